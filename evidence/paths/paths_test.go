@@ -1,0 +1,37 @@
+package paths
+
+import "testing"
+
+func TestRoles(t *testing.T) {
+	roles := map[string][]string{
+		"test": {"a/b_test.go", "tests/test_a.py", "app/tests.py", "src/a.test.ts", "test/a.js", "src/__tests__/a.tsx",
+			"tests/api.rs", "src/tests.rs", "src/test/java/x/CalcTest.java", "spec/a_spec.rb"},
+		"support": {"testdata/a_test.go", "tests/conftest.py", "conftest.py", "tests/__init__.py", "tests/data/a.json", "tests/common/mod.rs",
+			"test/helpers.js", "test/fixtures/a.test.js", "src/__snapshots__/a.snap", "Makefile", "pytest.ini", "jest.config.js",
+			"scripts/test.sh", "run_tests.py", "src/test/resources/a.txt", "src/test/java/x/TestUtils.java"},
+		"source": {"main.go", "latest.py", "src/contest.js", "src/lib.rs", "src/main/java/x/AbTest.java", "pkg/testing.go", "check.py"},
+		"doc":    {"README.md", "docs/a.rst", "LICENSE"},
+		"":       {"package.json", "requirements.txt", "go.sum", "logo.png"},
+	}
+	for want, files := range roles {
+		for _, file := range files {
+			for role, is := range map[string]func(string) bool{"test": IsTestPath, "support": IsTestSupport, "source": IsSource, "doc": IsDoc} {
+				if is(file) != (role == want) {
+					t.Errorf("%s: %s = %v, but its role is %q", file, role, is(file), want)
+				}
+			}
+		}
+	}
+}
+
+func TestManifests(t *testing.T) {
+	if got := ManifestOf("web/yarn.lock"); got != "web/package.json" {
+		t.Errorf("ManifestOf = %q", got)
+	}
+	if IsLockfile("a.lock") || !IsManifest("requirements/dev.txt") || !IsRunnerConfig("web/package.json") {
+		t.Error("a manifest or lockfile is misjudged")
+	}
+	if !IsVendored("a/vendor/b.go") || IsVendored("vendor.go") {
+		t.Error("a vendored file is misjudged")
+	}
+}
