@@ -1,0 +1,47 @@
+package trace
+
+import "time"
+
+// Trace is traces/ID.json: what happened for one task, in order.
+type Trace struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	ID            string    `json:"id"`
+	Task          string    `json:"task"`
+	Agent         string    `json:"agent"`
+	CreatedAt     time.Time `json:"createdAt"`
+	UpdatedAt     time.Time `json:"updatedAt"`
+	// FinalState is the latest decision, or "open" before the first.
+	FinalState string `json:"finalState"`
+	Steps      []Step `json:"steps"`
+}
+
+// Step is one entry of a Trace.
+type Step struct {
+	At        time.Time `json:"at"`
+	Iteration int       `json:"iteration,omitempty"`
+	// Action says what was done: plan, executor, check, decision.
+	Action  string `json:"action"`
+	Summary string `json:"summary"`
+	// Trusted is true for what Gateloop did itself, and false for an agent's account.
+	Trusted  bool     `json:"trusted"`
+	Command  string   `json:"command,omitempty"`
+	ExitCode *int     `json:"exitCode,omitempty"`
+	Files    []string `json:"files,omitempty"`
+}
+
+// NewTrace opens a trace.
+func NewTrace(id, task, agent string) *Trace {
+	now := time.Now().UTC()
+	return &Trace{SchemaVersion: SchemaVersion, ID: id, Task: task, Agent: agent, CreatedAt: now, UpdatedAt: now, FinalState: "open", Steps: []Step{}}
+}
+
+// Add appends steps, dating those that have no time.
+func (t *Trace) Add(steps ...Step) {
+	t.UpdatedAt = time.Now().UTC()
+	for _, s := range steps {
+		if s.At.IsZero() {
+			s.At = t.UpdatedAt
+		}
+		t.Steps = append(t.Steps, s)
+	}
+}
