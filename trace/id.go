@@ -27,9 +27,6 @@ func TaskID(task string) string {
 			slug = append(slug, byte(r))
 			continue
 		}
-		if unicode.Is(unicode.Mn, r) { // an accent that NFKD took off its letter
-			continue
-		}
 		lossy = lossy || unicode.In(r, unicode.L, unicode.N, unicode.So)
 		if len(slug) > 0 && slug[len(slug)-1] != '-' {
 			slug = append(slug, '-')
