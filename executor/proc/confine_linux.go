@@ -1,0 +1,84 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// devices are writable under every policy.
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+
+const (
+	fileWrites   = ll.AccessFSWriteFile | ll.AccessFSTruncate
+	folderWrites = fileWrites | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
+		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym | ll.AccessFSRefer
+	// Device nodes are allowed nowhere: through one of its own, root could write to the disk.
+	allWrites = folderWrites | ll.AccessFSMakeChar | ll.AccessFSMakeBlock
+)
+
+// Confinement names the mechanism that enforces a [Policy] here, or says why there is none.
+func Confinement() (mechanism string, err error) {
+	version, err := ll.LandlockGetABIVersion()
+	switch {
+	case errors.Is(err, unix.EOPNOTSUPP):
+		return "", errors.New("the kernel has Landlock switched off; add landlock to its lsm= boot parameter")
+	case err != nil:
+		return "", fmt.Errorf("the kernel offers no Landlock (%w); use Linux 5.19 or later, and in a container allow the landlock system calls", err)
+	case version < 2:
+		return "", errors.New("this kernel's Landlock forbids all renames across folders, which breaks builds; use Linux 5.19 or later")
+	}
+	return "landlock", nil
+}
+
+// execConfined starts p from a thread that confines itself and then ends.
+// So the supervisor stays outside the domain, where the program cannot signal or trace it.
+func execConfined(p program, write []string) (pid int, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread() // never unlocked, which ends the thread
+		if err = confineThread(write); err != nil {
+			// Not wrapped: a system error in the chain would be taken for the program's.
+			err = fmt.Errorf("cannot confine %q, so it was not started: %s", p.Argv[0], err.Error())
+			return
+		}
+		pid, err = p.exec()
+	}()
+	<-done
+	return pid, err
+}
+
+func confineThread(write []string) error {
+	var rules []landlock.Rule
+	for _, path := range write {
+		access := landlock.AccessFSSet(fileWrites)
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			access = folderWrites
+		}
+		rules = append(rules, landlock.PathAccess(access, path).IgnoreIfMissing())
+	}
+	// Best effort drops only what an older kernel cannot restrict: truncation before 6.2, signals before 6.12.
+	config := landlock.Config{HandledAccessFS: allWrites, Scoped: ll.ScopeSignal}.BestEffort()
+	ruleset, flags, err := config.NewRulesetFD(rules...)
+	if err != nil {
+		return err
+	}
+	if ruleset < 0 {
+		return errors.New("the kernel's Landlock cannot enforce the policy")
+	}
+	defer unix.Close(ruleset)
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	err = ll.LandlockRestrictSelf(ruleset, flags)
+	if errors.Is(err, unix.E2BIG) {
+		return errors.New("too many Landlock sandboxes are nested; run Gateloop outside some of them")
+	}
+	return err
+}

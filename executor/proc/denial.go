@@ -1,0 +1,124 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxDenials     = 8    // folders that are reported
+	maxDenialPaths = 256  // different paths that are looked at
+	maxDenialLine  = 4096 // bytes of a line that are read
+)
+
+// denialPatterns match the words for a refused write, and a quoted or bare absolute path.
+var denialPatterns = sync.OnceValues(func() (denial, path *regexp.Regexp) {
+	return regexp.MustCompile(`(?i)permission denied|operation not permitted|EACCES|EPERM|AccessDenied|PermissionDenied`),
+		regexp.MustCompile("['\"`‘“](/[^'\"`’”]+)['\"`’”]|(?:^|[\\s=(\\[])(/[^\\s:'\"`,;()\\[\\]]+)")
+})
+
+// ExplainDenial returns the folders that a failed write in output names and that p does not allow:
+// what "allow_write" in the config would have to list. A file that lies directly in the home folder
+// is named itself, because allowing that folder would allow nearly everything.
+func ExplainDenial(output string, p *Policy) []string {
+	if p == nil {
+		return nil
+	}
+	named := deniedPaths(output)
+	if len(named) == 0 {
+		return nil
+	}
+	allowed := p.paths()
+	var folders []string
+	for _, path := range named {
+		path = realPath(path)
+		if withinAny(path, allowed) || withinAny(path, []string{"/proc", "/sys"}) {
+			continue
+		}
+		if folder := folderToAllow(path); folder != "" && !withinAny(folder, folders) {
+			folders = append(slices.DeleteFunc(folders, func(f string) bool { return within(f, folder) }), folder)
+		}
+	}
+	slices.Sort(folders)
+	return folders[:min(len(folders), maxDenials)]
+}
+
+// deniedPaths finds the path that each complaint in output is about.
+func deniedPaths(output string) (paths []string) {
+	previous := ""
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line[:min(len(line), maxDenialLine)])
+		if line == "" || line == "Caused by:" {
+			continue
+		}
+		// The first test spares most lines the pattern.
+		if lower := strings.ToLower(line); strings.Contains(lower, "perm") || strings.Contains(lower, "acces") {
+			if path := deniedPath(line, previous); path != "" && !slices.Contains(paths, path) {
+				if paths = append(paths, path); len(paths) == maxDenialPaths {
+					break
+				}
+			}
+		}
+		previous = line
+	}
+	return paths
+}
+
+func deniedPath(line, previous string) string {
+	denial, pathPattern := denialPatterns()
+	if !denial.MatchString(line) {
+		return ""
+	}
+	// Rust programs give the cause on a line of its own, after the one with the path.
+	if strings.HasSuffix(line, "(os error 13)") && !strings.Contains(line, "/") {
+		line = previous
+	}
+	// The last path is the target: programs and sources come first.
+	matches := pathPattern.FindAllStringSubmatchIndex(line, -1)
+	if len(matches) == 0 {
+		return ""
+	}
+	m := matches[len(matches)-1]
+	if m[2] >= 0 {
+		return strings.TrimSuffix(line[m[2]:m[3]], `\`) // a quote may be escaped, as in JSON
+	}
+	start, end := m[4], m[5]
+	// Between a word and ": permission denied", a bare path may hold spaces.
+	if cause := denial.FindStringIndex(line[end:]); cause != nil {
+		between := line[end : end+cause[0]]
+		if rest, ok := strings.CutSuffix(between, ": "); ok && !strings.Contains(rest, ":") {
+			return line[start : end+len(rest)]
+		}
+		if start == 0 && strings.HasPrefix(between, ":") && strings.Count(between, ":") > 1 {
+			return "" // "/bin/sh: 1: cannot create x: Permission denied" names only who complains
+		}
+	}
+	return strings.TrimRight(line[start:end], ".")
+}
+
+// folderToAllow picks the narrowest folder that lets path be written.
+func folderToAllow(path string) string {
+	broad := []string{"/", "/dev"}
+	if home, err := os.UserHomeDir(); err == nil {
+		for _, dir := range []string{"", ".cache", ".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches"} {
+			broad = append(broad, realPath(filepath.Join(home, dir)))
+		}
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		broad = append(broad, realPath(cache))
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if slices.Contains(broad, path) {
+			return ""
+		}
+		return path
+	}
+	if parent := filepath.Dir(path); !slices.Contains(broad, parent) {
+		return parent
+	}
+	return path
+}

@@ -1,0 +1,103 @@
+package proc
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const sharedMemory = "/dev/shm"
+
+// Policy says where a confined process may write. It may read anything, and use the network.
+type Policy struct {
+	// Write lists folders, with all that is under them, and single files.
+	// One that does not exist when the process starts allows nothing, so create it first.
+	// The usual devices and /dev/shm need not be listed.
+	Write []string `json:"write"`
+
+	hideSharedMemory bool // it holds the repository or the cache
+}
+
+// NewPolicy allows the given paths and the system's temp folders,
+// but no temp folder that would expose the repository or Gateloop's cache.
+func NewPolicy(repoRoot string, write ...string) *Policy {
+	var guarded []string
+	if repoRoot != "" {
+		guarded = append(guarded, realPath(repoRoot))
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		guarded = append(guarded, realPath(filepath.Join(cache, "gateloop")))
+	}
+	exposes := func(dir string) bool {
+		dir = realPath(dir)
+		return slices.ContainsFunc(guarded, func(g string) bool { return within(g, dir) || within(dir, g) })
+	}
+	p := &Policy{Write: slices.Clone(write), hideSharedMemory: exposes(sharedMemory)}
+	// Many programs use /tmp whatever TMPDIR says.
+	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
+		if filepath.IsAbs(temp) && !exposes(temp) && !slices.Contains(p.Write, temp) {
+			p.Write = append(p.Write, temp)
+		}
+	}
+	return p
+}
+
+// With returns a copy of p that also allows the given paths. A nil policy stays nil.
+func (p *Policy) With(write ...string) *Policy {
+	if p == nil {
+		return nil
+	}
+	wider := *p
+	wider.Write = slices.Concat(p.Write, write)
+	return &wider
+}
+
+// paths returns all that p allows, as existing paths without links.
+func (p *Policy) paths() []string {
+	listed := slices.Clone(devices)
+	if !p.hideSharedMemory {
+		listed = append(listed, sharedMemory)
+	}
+	for _, path := range p.Write {
+		if abs, err := filepath.Abs(path); err == nil && path != "" {
+			listed = append(listed, abs)
+		}
+	}
+	slices.Sort(listed) // a folder comes before what is in it
+	var names, allowed []string
+	for _, path := range listed {
+		// A path inside an allowed folder needs no rule and gets none:
+		// an earlier process could have put a link there, to widen the policy.
+		if withinAny(path, names) || withinAny(path, allowed) {
+			continue
+		}
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			names, allowed = append(names, path), append(allowed, resolved)
+		}
+	}
+	return allowed
+}
+
+// realPath resolves the links in as much of path as exists.
+func realPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// within reports whether path is dir or lies under it.
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}

@@ -1,0 +1,196 @@
+package proc
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// Ending says why a process ended.
+type Ending string
+
+// The ways for a process to end.
+const (
+	Exited    Ending = "exited"    // by itself
+	TimedOut  Ending = "timed-out" // at Spec.Timeout
+	Idled     Ending = "idled"     // at Spec.Idle
+	Cancelled Ending = "cancelled" // with its context
+)
+
+// Result is how a supervised process ended.
+type Result struct {
+	// ExitCode is 128 plus the signal's number for a process that a signal ended.
+	// A process that was stopped may still exit with 0, so look at Ending too.
+	ExitCode int           `json:"exitCode"`
+	Ending   Ending        `json:"ending"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration"`
+	// Confined is false if no policy was given, or if [Confinement] says that the system has none.
+	Confined bool `json:"confined"`
+}
+
+// stopGrace is the time between SIGTERM and SIGKILL.
+var stopGrace = 2 * time.Second
+
+// Run runs a program under a supervisor, and returns when it and all its descendants are gone.
+// They are also ended if this process dies.
+//
+// The error is nil unless the program could not start: it is missing ([exec.ErrNotFound]),
+// or the system can confine but could not apply the policy.
+func Run(ctx context.Context, spec Spec) (Result, error) {
+	p, err := spec.resolve()
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Started: time.Now()}
+	if ctx.Err() != nil {
+		result.ExitCode, result.Ending = 128+int(syscall.SIGTERM), Cancelled
+		return result, nil
+	}
+	job := job{Program: p, Spool: spec.Spool, Grace: stopGrace}
+	if spec.Confine != nil {
+		if _, err := Confinement(); err == nil {
+			job.Confined, job.Write = true, spec.Confine.paths()
+		}
+	}
+	s, err := startSupervised(job, spec)
+	if err != nil {
+		return Result{}, err
+	}
+	code := make(chan int, 1)
+	go func() { code <- s.wait() }()
+	result.Ending = s.watch(ctx, spec)
+	if result.Ending != Exited {
+		s.stop()
+	}
+	result.ExitCode = <-code
+	result.Duration, result.Confined = time.Since(result.Started), job.Confined
+	s.close()
+	return result, nil
+}
+
+// supervised is our side of a supervisor.
+type supervised struct {
+	cmd              *exec.Cmd
+	streams          streams
+	control, reports *os.File
+	decoder          *gob.Decoder
+	child            int           // the program's pid
+	exited           chan struct{} // closed when the program has ended; its descendants may not have
+}
+
+func startSupervised(job job, spec Spec) (*supervised, error) {
+	s := &supervised{exited: make(chan struct{})}
+	if err := s.spawn(spec); err != nil {
+		return nil, fmt.Errorf("cannot start a supervisor for %q: %w", spec.Argv[0], err)
+	}
+	var report startReport
+	err := gob.NewEncoder(s.control).Encode(job)
+	if err == nil {
+		err = s.decoder.Decode(&report)
+	}
+	switch {
+	case err != nil:
+		err = fmt.Errorf("the supervisor of %q ended early: %w", spec.Argv[0], err)
+	case report.Errno != 0:
+		err = job.Program.startError(report.Errno)
+	case report.Failure != "":
+		err = errors.New(report.Failure)
+	default:
+		s.child = report.Pid
+		return s, nil
+	}
+	s.control.Close()
+	_ = s.cmd.Wait()
+	s.close()
+	return nil, err
+}
+
+func (s *supervised) spawn(spec Spec) error {
+	self, err := ownBinary()
+	if err != nil {
+		return err
+	}
+	theirControl, control, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirControl.Close()
+	reports, theirReports, err := os.Pipe()
+	if err != nil {
+		control.Close()
+		return err
+	}
+	defer theirReports.Close()
+	s.control, s.reports, s.decoder = control, reports, gob.NewDecoder(reports)
+	s.cmd = &exec.Cmd{
+		Path: self, Args: []string{supervisorName}, Dir: "/",
+		// The supervisor shares the child's standard error, where the runtime's debug output must not go.
+		Env:        append(os.Environ(), "GODEBUG=", "GOMAXPROCS=1"),
+		ExtraFiles: []*os.File{theirControl, theirReports},
+		// In its own session, it survives a signal to our process group.
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := s.streams.start(s.cmd, spec); err != nil {
+		control.Close()
+		reports.Close()
+		return err
+	}
+	return nil
+}
+
+// watch returns when the program has ended, or must be stopped.
+func (s *supervised) watch(ctx context.Context, spec Spec) Ending {
+	var timeout, idle <-chan time.Time
+	if spec.Timeout > 0 {
+		timeout = time.After(spec.Timeout)
+	}
+	if spec.Idle > 0 {
+		idle = time.After(spec.Idle)
+	}
+	for {
+		select {
+		case <-s.exited:
+			return Exited
+		case <-ctx.Done():
+			return Cancelled
+		case <-timeout:
+			return TimedOut
+		case <-idle:
+			left := spec.Idle - s.streams.silence()
+			if left <= 0 {
+				return Idled
+			}
+			idle = time.After(left)
+		}
+	}
+}
+
+func (s *supervised) stop() {
+	_, _ = s.control.Write([]byte{0})
+	// An unconfined child may have suspended its supervisor.
+	_ = s.cmd.Process.Signal(syscall.SIGCONT)
+}
+
+// wait returns the program's exit code, once the supervisor has ended all its descendants.
+func (s *supervised) wait() int {
+	code := 128 + int(syscall.SIGKILL)
+	_ = s.decoder.Decode(&code)
+	close(s.exited)
+	if s.cmd.Wait() != nil {
+		// The supervisor was killed. The program's process group is all that we can still reach.
+		_ = syscall.Kill(-s.child, syscall.SIGKILL)
+	}
+	return code
+}
+
+func (s *supervised) close() {
+	s.control.Close()
+	s.reports.Close()
+	s.streams.finish()
+}
