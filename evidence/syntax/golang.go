@@ -1,0 +1,224 @@
+package syntax
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+type goReader struct {
+	*builder
+	base int
+}
+
+func readGo(b *builder, src []byte) {
+	fset := token.NewFileSet()
+	r := goReader{b, fset.Base()}
+	file, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
+	b.Broken = err != nil
+	b.Package = file.Name.Name
+	for _, decl := range file.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			r.function(decl)
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				r.spec(decl.Tok, spec)
+			}
+		}
+		ast.Inspect(decl, r.visit)
+	}
+}
+
+func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-r.base, 0), len(r.src)) }
+
+func (r goReader) between(from, to token.Pos) string {
+	return r.src[r.offset(from):max(r.offset(from), r.offset(to))]
+}
+
+func (r goReader) add(d Def, n ast.Node, head string) {
+	d.Start, d.End = r.line(r.offset(n.Pos())), r.line(r.offset(n.End()))
+	d.Signature = signature(head)
+	d.Exported = token.IsExported(d.Name) && (d.Parent == "" || token.IsExported(d.Parent))
+	if d.Name == "_" {
+		return
+	}
+	r.Defs = append(r.Defs, d)
+	if d.Parent == "" {
+		r.names[d.Name], r.bound[d.Name] = true, true
+	}
+}
+
+func (r goReader) function(decl *ast.FuncDecl) {
+	d := Def{Name: decl.Name.Name, Kind: KindFunction}
+	if decl.Recv != nil && len(decl.Recv.List) > 0 {
+		receiver := decl.Recv.List[0].Type
+		d.Kind = KindMethod
+		d.Parent, _, _ = strings.Cut(strings.Trim(r.between(receiver.Pos(), receiver.End()), "*() "), "[")
+	}
+	for _, prefix := range []string{"Test", "Benchmark", "Fuzz", "Example"} {
+		if rest, ok := strings.CutPrefix(d.Name, prefix); ok && d.Name != "TestMain" {
+			next, _ := utf8.DecodeRuneInString(rest)
+			parameters := r.between(decl.Type.Params.Pos(), decl.Type.Params.End())
+			d.Test = !unicode.IsLower(next) && (strings.Contains(parameters, "testing.") || parameters == "()" && (prefix == "Example") == (d.Parent == ""))
+		}
+	}
+	r.add(d, decl, r.between(decl.Pos(), decl.Type.End()))
+}
+
+func (r goReader) spec(keyword token.Token, spec ast.Spec) {
+	switch spec := spec.(type) {
+	case *ast.ImportSpec:
+		line := r.line(r.offset(spec.Pos()))
+		imp := Import{Line: line, End: line}
+		imp.Path, _ = strconv.Unquote(spec.Path.Value)
+		switch {
+		case spec.Name == nil:
+			r.alias(GoPackageName(imp.Path), imp)
+		case spec.Name.Name == ".":
+			imp.Names = []string{"*"}
+		case spec.Name.Name != "_":
+			r.alias(spec.Name.Name, imp)
+		}
+		r.Imports = append(r.Imports, imp)
+	case *ast.ValueSpec:
+		for _, name := range spec.Names {
+			head := keyword.String() + " " + name.Name
+			if spec.Type != nil {
+				head += " " + r.between(spec.Type.Pos(), spec.Type.End())
+			}
+			r.add(Def{Name: name.Name, Kind: KindVariable}, spec, head)
+		}
+	case *ast.TypeSpec:
+		end, fields, kind := spec.End(), (*ast.FieldList)(nil), KindField
+		switch t := spec.Type.(type) {
+		case *ast.StructType:
+			end, fields = t.Fields.Opening, t.Fields
+		case *ast.InterfaceType:
+			end, fields, kind = t.Methods.Opening, t.Methods, KindMethod
+		}
+		r.add(Def{Name: spec.Name.Name, Kind: KindType}, spec, "type "+r.between(spec.Pos(), end))
+		if fields == nil {
+			return
+		}
+		for _, field := range fields.List {
+			for _, name := range field.Names {
+				r.add(Def{Name: name.Name, Parent: spec.Name.Name, Kind: kind}, field, name.Name+r.between(field.Names[len(field.Names)-1].End(), field.Type.End()))
+			}
+		}
+	}
+}
+
+// GoPackageName returns the name that a package has by convention: its path's last element, before any major version.
+func GoPackageName(importPath string) string {
+	name := path.Base(importPath)
+	if major, err := strconv.Atoi(strings.TrimPrefix(name, "v")); err == nil && major > 1 {
+		return path.Base(path.Dir(importPath))
+	}
+	return name
+}
+
+func (r goReader) bind(expressions ...ast.Expr) {
+	for _, e := range expressions {
+		if name, ok := e.(*ast.Ident); ok {
+			r.bound[name.Name] = true
+		}
+	}
+}
+
+func (r goReader) bindFields(lists ...*ast.FieldList) {
+	for _, list := range lists {
+		if list == nil {
+			continue
+		}
+		for _, field := range list.List {
+			for _, name := range field.Names {
+				r.bind(name)
+			}
+		}
+	}
+}
+
+// visit notes bindings and uses. It walks by hand past the identifiers that are neither.
+func (r goReader) visit(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.ImportSpec, *ast.BranchStmt:
+		return false
+	case *ast.Ident:
+		r.use(n.Name, r.offset(n.Pos()))
+	case *ast.SelectorExpr:
+		r.selects(r.between(n.X.Pos(), n.X.End()), n.Sel.Name, r.offset(n.Sel.Pos()), false)
+		ast.Inspect(n.X, r.visit)
+		return false
+	case *ast.KeyValueExpr:
+		if key, ok := n.Key.(*ast.Ident); ok {
+			r.selects("", key.Name, r.offset(key.Pos()), false)
+			ast.Inspect(n.Value, r.visit)
+			return false
+		}
+	case *ast.Field:
+		if n.Type != nil {
+			ast.Inspect(n.Type, r.visit)
+		}
+		return false
+	case *ast.FuncDecl:
+		r.bindFields(n.Recv)
+		if n.Recv != nil {
+			ast.Inspect(n.Recv, r.visit)
+		}
+		ast.Inspect(n.Type, r.visit)
+		if n.Body != nil {
+			ast.Inspect(n.Body, r.visit)
+		}
+		return false
+	case *ast.FuncType:
+		r.bindFields(n.TypeParams, n.Params, n.Results)
+	case *ast.TypeSpec:
+		r.bind(n.Name)
+		r.bindFields(n.TypeParams)
+	case *ast.ValueSpec:
+		for _, name := range n.Names {
+			r.bind(name)
+		}
+	case *ast.LabeledStmt:
+		r.bind(n.Label)
+	case *ast.AssignStmt:
+		if n.Tok == token.DEFINE {
+			r.bind(n.Lhs...)
+		}
+	case *ast.RangeStmt:
+		if n.Tok == token.DEFINE {
+			r.bind(n.Key, n.Value)
+		}
+	case *ast.CallExpr:
+		r.call(n)
+	}
+	return true
+}
+
+func (r goReader) call(n *ast.CallExpr) {
+	fun, ok := n.Fun.(*ast.SelectorExpr)
+	if !ok {
+		return
+	}
+	c := call{receiver: r.between(fun.X.Pos(), fun.X.End()), method: fun.Sel.Name, offset: r.offset(n.Pos())}
+	arguments := n.Args
+	if c.method == "CommandContext" && len(arguments) > 0 {
+		arguments = arguments[1:]
+	}
+	c.more = slices.ContainsFunc(arguments, func(argument ast.Expr) bool {
+		lit, ok := argument.(*ast.BasicLit)
+		if ok = ok && lit.Kind == token.STRING; ok {
+			word, _ := strconv.Unquote(lit.Value)
+			c.words = append(c.words, word)
+		}
+		return !ok
+	})
+	r.noteCall(c)
+}

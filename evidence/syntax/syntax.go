@@ -1,0 +1,186 @@
+// Package syntax reads what one source file defines, imports and uses.
+//
+// The result depends on the file's content and extension alone, so it can be cached by blob hash.
+package syntax
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"gateloop/trace/text"
+)
+
+// MaxSize is the size in bytes of the largest file that is parsed.
+const MaxSize = 1 << 20
+
+// A Language is one of the languages that have a parser.
+type Language string
+
+// The languages.
+const (
+	Go         Language = "go"
+	Python     Language = "python"
+	JavaScript Language = "javascript"
+	TypeScript Language = "typescript"
+	Rust       Language = "rust"
+	Java       Language = "java"
+)
+
+// LanguageOf returns the language of the file at name, or "" if it has no parser.
+func LanguageOf(name string) Language {
+	switch path.Ext(name) {
+	case ".go":
+		return Go
+	case ".py", ".pyi":
+		return Python
+	case ".js", ".jsx", ".mjs", ".cjs":
+		return JavaScript
+	case ".ts", ".tsx", ".mts", ".cts":
+		return TypeScript
+	case ".rs":
+		return Rust
+	case ".java":
+		return Java
+	}
+	return ""
+}
+
+// Family returns one name for languages whose files import each other.
+func (l Language) Family() Language {
+	if l == TypeScript {
+		return JavaScript
+	}
+	return l
+}
+
+// The kinds of Def.
+const (
+	KindFunction = "function"
+	KindMethod   = "method"
+	KindClass    = "class"
+	KindType     = "type" // also structs, enums, interfaces and traits
+	KindVariable = "variable"
+	KindField    = "field"
+	KindModule   = "module"
+	KindMacro    = "macro"
+	KindTest     = "test" // a JavaScript test or suite, named by its title
+)
+
+// A Def is a definition outside any function body.
+type Def struct {
+	Name       string
+	Parent     string // the enclosing class, receiver, module or suite
+	Kind       string
+	Signature  string // the declaration without its body, on one line
+	Start, End int    // lines, from 1, with decorators and attributes
+	Exported   bool
+	Test       bool
+}
+
+// FullName returns the name with its parent's before it.
+func (d Def) FullName() string {
+	if d.Parent == "" {
+		return d.Name
+	}
+	return d.Parent + "." + d.Name
+}
+
+// An Import names a module, and perhaps things in it.
+type Import struct {
+	// Path is in the language's own spelling: "a/b", "..a.b", "./a", "crate::a", "a.b.C".
+	Path string
+	// Names are taken from the module. "*" stands for all, and "default" for JavaScript's default export.
+	Names     []string
+	Line, End int
+	// Optional means that the code expects the import to fail at times, or that it is for some platforms only.
+	Optional bool
+	// Forward means that the file offers the names to its own importers.
+	Forward bool
+	// TypeOnly means that the import is erased before the program runs.
+	TypeOnly bool
+	// Mod marks Rust's `mod name;`, whose Path is "self::name", or the file that a path attribute gives.
+	Mod bool
+}
+
+// A Use is the first place where a file mentions a name.
+type Use struct {
+	Name string
+	Line int
+}
+
+// The kinds of Key.
+const (
+	KeyEnv     = "env"
+	KeyConfig  = "config"
+	KeyCommand = "command"
+)
+
+// A Key is a literal that names something outside the code:
+// an environment variable or a config key that is read, or a command line that is run.
+type Key struct {
+	Kind, Name string
+	Line       int
+	Fallback   bool // the code supplies a default
+}
+
+// A File is what is known of one source file.
+type File struct {
+	Language Language
+	Package  string // Go and Java
+	Defs     []Def
+	Imports  []Import
+	// Uses are names reached through a module, as in pkg.Name, each written as if it had been imported.
+	Uses []Import
+	// Names are what other files can take from this one, sorted.
+	Names []string
+	// Locals are the names that the file's imports bind, sorted.
+	Locals []string
+	// Free are names that the file uses and binds nowhere. Members are names that follow a dot.
+	Free, Members []Use
+	Keys          []Key
+	// Open means that the file may offer more than Names, through macros, inheritance or reflection.
+	Open bool
+	// Broken means that the file has syntax errors or is past a limit, so that the rest is incomplete.
+	Broken bool
+}
+
+// Offers reports whether name is among f.Names.
+func (f *File) Offers(name string) bool {
+	_, found := slices.BinarySearch(f.Names, name)
+	return found
+}
+
+// Parse reads src as the file at name. It never returns nil: a file in no known language gives an empty File.
+func Parse(name string, src []byte) *File {
+	lang := LanguageOf(name)
+	if lang == "" || len(src) > MaxSize {
+		return &File{Language: lang, Broken: lang != ""}
+	}
+	if decoded, err := text.Decode(src); err == nil {
+		src = decoded
+	}
+	b := newBuilder(lang, string(src))
+	if lang == Go {
+		readGo(b, src)
+		return b.finish()
+	}
+	root := b.flatten(name, src)
+	switch lang {
+	case Python:
+		readPython(b, root)
+	case Rust:
+		readRust(b, root)
+	case Java:
+		readJava(b, root)
+	default:
+		readScript(b, root)
+		b.Open = b.Open || isDeclaration(name)
+	}
+	return b.finish()
+}
+
+// isDeclaration reports whether name is a TypeScript declaration file, whose exports need no keyword.
+func isDeclaration(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
+}
