@@ -1,0 +1,78 @@
+//go:build e2e
+
+package cond
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"os/exec"
+	"testing"
+)
+
+var (
+	seed       = flag.Uint64("seed", 1, "seed of the generated conditions")
+	conditions = flag.Int("conditions", 10000, "how many conditions to generate")
+)
+
+const oracle = `
+import json, sys, warnings
+assert sys.version_info >= (3, 12), "sum() rounds otherwise before Python 3.12"
+warnings.simplefilter("ignore")
+job = json.load(sys.stdin)
+def answer(source):
+    code = compile(source, "condition", "eval")
+    try:
+        value = eval(code, dict(job["vars"]))
+    except Exception:
+        return "raises"
+    return "%s %r" % (bool(value), value)
+json.dump([answer(s) for s in job["sources"]], sys.stdout)
+`
+
+// TestAgreesWithPython compares each condition's truth and the repr of its value, or that both sides raise.
+func TestAgreesWithPython(t *testing.T) {
+	sources := generateConditions(*seed, *conditions)
+	for _, c := range pythonValues {
+		sources = append(sources, c[0])
+	}
+	job, err := json.Marshal(map[string]any{"vars": sampleVars(), "sources": sources})
+	if err != nil {
+		t.Fatal(err)
+	}
+	python := exec.Command("python3", "-c", oracle)
+	python.Stdin, python.Stderr = bytes.NewReader(job), t.Output()
+	out, err := python.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var answers []string
+	if err := json.Unmarshal(out, &answers); err != nil {
+		t.Fatal(err)
+	}
+	raising, limited := 0, 0
+	for i, source := range sources {
+		condition, err := Compile(source, sampleNames)
+		if err != nil {
+			t.Errorf("%s: %v", source, err)
+			continue
+		}
+		v, err := condition.run(sampleVars())
+		got := new(machine).repr(truth(v)) + " " + new(machine).repr(v)
+		if raised, ok := errors.AsType[*exception](err); ok && raised.class == "LimitError" && answers[i] != "raises" {
+			limited++
+			continue
+		} else if ok {
+			got = "raises"
+			raising++
+		}
+		if got != answers[i] || err != nil && got != "raises" {
+			t.Errorf("%s\n  ours:   %s (%v)\n  Python: %s", source, got, err, answers[i])
+		}
+	}
+	t.Logf("%d conditions; %d raise; %d pass a limit that Python lacks", len(sources), raising, limited)
+	if raising > len(sources)/2 || limited > len(sources)/1000 {
+		t.Error("too few conditions have a value to compare")
+	}
+}
