@@ -18,7 +18,7 @@ var grammar = map[byte]struct{ leaves, forms []string }{
 		[]string{"$N + $N", "$N - $N", "$N * $N", "$N / $N", "$N // $N", "($N) + 0 % $N", "+($N) % $N", "-$N", "(($N) ** $I)", "(-$I ** 2 ** 2)", "($N)", "($I & $I | $I ^ $I)", "(~$I << $I >> $I)",
 			"len($L)", "len($S)", "len($D)", "len($T)", "abs($N)", "round($N)", "round($N, $I)", "int($N)", "int($S)", "float($N)", "float(str($N))", "sum($L)", "sum([$N, $N, 0.1], $N)",
 			"min($N, $N)", "max($N, $N, $N)", "max($L, default=$I)", "min($L)", "($S).count($S)", "($L).count($A)", "($L).index($A)", "($S).index($S)", "($S).find($S)", "($S).find($S, $I)", "($S).rfind($S, $I, $I)",
-			"sum(1 for x in $L if x)", "($N if $B else $N)"},
+			"sum(1 for x in $L if x)", "($N if ($B) else $N)"},
 	},
 	'S': {
 		[]string{"''", "'a'", "'py'", "'.'", "' '", `"it's"`, `'a,b,,c'`, `' x  y\tz\n'`, `'l1\r\nl2\n\n'`, "'42'", "'-1_0'", "'²'", "'٣'", "'ÉΣ ΑΣ'", "'ǆemal o\\'neil'", "'aaa'", `'\x00\u200b\\'`, "'日本😀'", "'A1'", "phase", "payload['status']", "payload['word']"},
@@ -43,7 +43,7 @@ var grammar = map[byte]struct{ leaves, forms []string }{
 	},
 	'B': {
 		[]string{"True", "False", "is_complete", "payload['ok']"},
-		[]string{"$B and $B", "$B or $B", "not $B", "not $A", "($B)", "$B if $B else $B", "$A and $A or $A", "$N < $N", "$N <= $N < $N", "$N == $N != $N", "$N >= $N", "$S > $S", "$S == $S", "$L <= $L", "$L == $L", "$D == $D",
+		[]string{"$B and $B", "$B or $B", "not $B", "not $A", "($B)", "$B if ($B) else $B", "$A and $A or $A", "$N < $N", "$N <= $N < $N", "$N == $N != $N", "$N >= $N", "$S > $S", "$S == $S", "$L <= $L", "$L == $L", "$D == $D",
 			"$T <= $T", "$T > $T", "$T == $T", "($D).items() <= ($D).items()", "($A) == ($A)", "($A) < ($A)", "($A) is None", "($A) is not True", "$S in $S", "($A) in $L", "($A) not in $D", "($A) in $T", "$I not in $L not in $L", "$I in range($I, $I)",
 			"($A) in (x + 1 for x in $L)", "any($L)", "all($L)", "any(x > $N for x in $L)", "all(x < $S for x in $L)", "any([x.get('ok') for x in $L])", "bool($T)", "isinstance($A, (int, str))", "isinstance($A, list)",
 			"($S).startswith($S)", "($S).endswith(($S, $S))", "($S).startswith($S, $I, $I)", "($S).isdigit()", "($S).isdecimal()", "($S).isnumeric()", "($S).isalpha()", "($S).isalnum()", "($S).isspace()", "($S).islower()", "($S).isupper()",

@@ -89,12 +89,14 @@ var operations = map[string]operation{
 	".values": viewing("dict_values", func(_ *machine, d *dict) []any { return d.values }),
 	".items":  viewing("dict_items", (*machine).pairs),
 
-	".union":        onSet(func(m *machine, a, b set) any { return m.combine("|", a, b) }),
-	".intersection": onSet(func(m *machine, a, b set) any { return m.combine("&", a, b) }),
-	".difference":   onSet(func(m *machine, a, b set) any { return m.combine("-", a, b) }),
-	".isdisjoint":   onSet(func(m *machine, a, b set) any { return !truth(m.combine("&", a, b)) }),
-	".issubset":     onSet(func(m *machine, a, b set) any { return m.subset(a, b) }),
-	".issuperset":   onSet(func(m *machine, a, b set) any { return m.subset(b, a) }),
+	".union":        onSet(func(m *machine, a set, b any) any { return m.combine("|", a, b) }),
+	".intersection": onSet(func(m *machine, a set, b any) any { return m.combine("&", a, b) }),
+	".difference":   onSet(func(m *machine, a set, b any) any { return m.combine("-", a, b) }),
+	".issubset":     onSet(func(m *machine, a set, b any) any { return m.subset(a, m.newSet(m.items(b))) }),
+	".issuperset":   onSet(func(m *machine, a set, b any) any { return m.subset(b, a.dict) }),
+	".isdisjoint": onSet(func(m *machine, a set, b any) any {
+		return !slices.ContainsFunc(m.items(b), func(item any) bool { return m.contains(a.dict, item) })
+	}),
 
 	".count":        {params: "(value, /)", run: count},
 	".index":        {params: "(value, /)", run: position},
@@ -136,8 +138,8 @@ func viewing(class string, items func(*machine, *dict) []any) operation {
 	}}
 }
 
-func onSet(run func(m *machine, a, b set) any) operation {
+func onSet(run func(m *machine, a set, b any) any) operation {
 	return operation{params: "(iterable, /)", run: func(m *machine, a []any) any {
-		return run(m, receiver[set](a[0], "set"), m.newSet(m.items(a[1])))
+		return run(m, receiver[set](a[0], "set"), a[1])
 	}}
 }

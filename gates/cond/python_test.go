@@ -18,10 +18,11 @@ var (
 
 const oracle = `
 import json, sys, warnings
-assert sys.version_info >= (3, 12), "sum() rounds otherwise before Python 3.12"
 warnings.simplefilter("ignore")
 job = json.load(sys.stdin)
 def answer(source):
+    if sys.version_info < (3, 12) and "sum(" in source and "." in source:
+        return "too old"  # its sum() rounds floats otherwise
     code = compile(source, "condition", "eval")
     try:
         value = eval(code, dict(job["vars"]))
@@ -51,8 +52,12 @@ func TestAgreesWithPython(t *testing.T) {
 	if err := json.Unmarshal(out, &answers); err != nil {
 		t.Fatal(err)
 	}
-	raising, limited := 0, 0
+	raising, limited, old := 0, 0, 0
 	for i, source := range sources {
+		if answers[i] == "too old" {
+			old++
+			continue
+		}
 		condition, err := Compile(source, sampleNames)
 		if err != nil {
 			t.Errorf("%s: %v", source, err)
@@ -71,8 +76,8 @@ func TestAgreesWithPython(t *testing.T) {
 			t.Errorf("%s\n  ours:   %s (%v)\n  Python: %s", source, got, err, answers[i])
 		}
 	}
-	t.Logf("%d conditions; %d raise; %d pass a limit that Python lacks", len(sources), raising, limited)
-	if raising > len(sources)/2 || limited > len(sources)/1000 {
+	t.Logf("%d conditions; %d raise; %d pass a limit that Python lacks; %d need Python 3.12", len(sources), raising, limited, old)
+	if raising+old > len(sources)/2 || limited > len(sources)/1000 {
 		t.Error("too few conditions have a value to compare")
 	}
 }
