@@ -31,6 +31,7 @@ var pythonValues = [][2]string{
 	{"'prov' in payload['status'] and 'count' in payload and 7 not in payload['scores']", "True"},
 	{"7 // 2, -7 // 2, -7 % 3, 7 / 2, 2 ** 3 ** 2, -2 ** 2, 2 ** -1, 7.5 % -2", "(3, -4, 2, 3.5, 512, -4, 0.5, -0.5)"},
 	{"payload['big'] + 1, payload['big'] == 9007199254740992.0, payload['whole']", "(9007199254740994, False, 2.0)"},
+	{"1e16 // 3", "3333333333333333.0"},
 	{"round(2.5), round(3.5), round(2.675, 2), round(1250, -2)", "(2, 4, 2.67, 1200)"},
 	{"sum([0.1] * 10), 1.1 ** 10", "(1.0, 2.5937424601000023)"},
 	{"payload['status'].strip().lower() in ('approved', 'done')", "True"},

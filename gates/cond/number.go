@@ -201,7 +201,11 @@ func (m *machine) floatArithmetic(operator string, a, b float64) float64 {
 	if operator == "%" {
 		return math.Copysign(rest, b)
 	}
-	return math.Copysign(math.Round(quotient), a/b)
+	whole := math.Floor(quotient)
+	if quotient-whole > 0.5 { // the division fell just short of a whole number
+		whole++
+	}
+	return math.Copysign(whole, a/b)
 }
 
 func (m *machine) power(a, b float64) float64 {

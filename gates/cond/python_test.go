@@ -23,9 +23,10 @@ job = json.load(sys.stdin)
 def answer(source):
     if sys.version_info < (3, 12) and "sum(" in source and "." in source:
         return "too old"  # its sum() rounds floats otherwise
-    code = compile(source, "condition", "eval")
     try:
-        value = eval(code, dict(job["vars"]))
+        value = eval(source, dict(job["vars"]))
+    except SyntaxError:
+        return "refused"
     except Exception:
         return "raises"
     return "%s %r" % (bool(value), value)
@@ -59,8 +60,10 @@ func TestAgreesWithPython(t *testing.T) {
 			continue
 		}
 		condition, err := Compile(source, sampleNames)
+		if (err != nil) != (answers[i] == "refused") {
+			t.Errorf("%s\n  ours:   %v\n  Python: %s", source, err, answers[i])
+		}
 		if err != nil {
-			t.Errorf("%s: %v", source, err)
 			continue
 		}
 		v, err := condition.run(sampleVars())
