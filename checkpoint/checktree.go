@@ -1,0 +1,84 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// maxKeptTrees bounds how many check trees, and how many worktrees, a repository keeps for reuse.
+	maxKeptTrees = 3
+	// maxKeptBytes bounds the files that each of the two kinds keeps.
+	maxKeptBytes = 2 << 30
+)
+
+// worthKeeping reports whether a tree of this size may stay in the numbered place.
+func worthKeeping(place int, size int64) bool {
+	return place < maxKeptTrees && int64(place+1)*size <= maxKeptBytes
+}
+
+// CheckTree is a clean checkout for checks to run in.
+type CheckTree struct {
+	// Dir lies outside the repository and has the same base name. It has a git
+	// directory of its own, in which the tree is committed on top of Head.
+	Dir string
+	// Gaps says what could not be checked out, and why.
+	Gaps []string
+
+	release func()
+}
+
+// Release gives the folder back. It may be called more than once.
+func (t *CheckTree) Release() { t.release() }
+
+// CheckTree checks tree out in a folder that is the caller's alone until
+// Release. It holds nothing else, whatever its last user did to it.
+//
+// The first free place is reused, so that paths stay the same from run to run
+// and build caches stay warm.
+func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
+	place, lock, err := r.lockCheckTree()
+	if err != nil {
+		return nil, fmt.Errorf("reserve a check tree: %w", err)
+	}
+	c := r.checkTreeAt(place)
+	p, err := c.populate(ctx, tree, r.Head, filepath.Join(c.dir, ".git"))
+	if err != nil {
+		_ = lock.Close()
+		return nil, fmt.Errorf("check out tree %s: %w", tree.Short(), err)
+	}
+	return &CheckTree{Dir: c.dir, Gaps: p.gaps, release: sync.OnceFunc(func() {
+		if !worthKeeping(place, p.index.size()) {
+			_ = removeAll(c.state) // what stays is removed by the next user, or by a sweep
+		}
+		_ = lock.Close()
+	})}, nil
+}
+
+func (r *Repo) checkTreeAt(place int) checkout {
+	state := filepath.Join(r.CacheDir, "trees", strconv.Itoa(place))
+	name := filepath.Base(r.Root)
+	if name == "/" {
+		name = "root"
+	}
+	return checkout{r, filepath.Join(state, "in", name), state}
+}
+
+// lockCheckTree takes the first place that no process holds. The lock ends with its process.
+func (r *Repo) lockCheckTree() (int, *flock.Flock, error) {
+	if err := os.MkdirAll(filepath.Join(r.CacheDir, "trees"), 0o700); err != nil {
+		return 0, nil, err
+	}
+	for place := 0; ; place++ {
+		lock := flock.New(r.checkTreeAt(place).state + ".lock")
+		if held, err := lock.TryLock(); held || err != nil {
+			return place, lock, err
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package checkpoint
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// maxMetadata bounds what is read of a file in a git directory.
+const maxMetadata = 1 << 30
+
+var errNotRegular = errors.New("not a regular file")
+
+// openRegular opens a file that an agent may have replaced. It follows no link
+// at the end of the path, and does not wait on a pipe.
+func openRegular(name string) (*os.File, fs.FileInfo, error) {
+	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = &fs.PathError{Op: "open", Path: name, Err: errNotRegular}
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, err
+	}
+	return f, info, nil
+}
+
+func readRegular(name string) ([]byte, error) {
+	data, _, err := readRegularInfo(name)
+	return data, err
+}
+
+func readRegularInfo(name string) ([]byte, fs.FileInfo, error) {
+	f, info, err := openRegular(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	if info.Size() > maxMetadata {
+		return nil, nil, &fs.PathError{Op: "read", Path: name, Err: syscall.EFBIG}
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(f, data)
+	return data, info, err
+}
+
+// readLine returns a one-line file's text, or "" if it cannot be read.
+func readLine(name string) string {
+	data, _ := readRegular(name)
+	return strings.TrimRight(string(data), "\r\n")
+}
+
+// isFolder reports whether name is a folder itself, and not a link to one.
+func isFolder(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+// removeAll is os.RemoveAll, which follows no link, also for read-only folders
+// such as those of Go's module cache.
+func removeAll(name string) error {
+	if os.RemoveAll(name) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(name, func(name string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(name)
+}
+
+// makeFolder makes name a real folder, in place of whatever else it is.
+func makeFolder(name string) error {
+	if isFolder(name) {
+		return nil
+	}
+	if err := removeAll(name); err != nil {
+		return err
+	}
+	return os.MkdirAll(name, 0o777)
+}

@@ -1,0 +1,136 @@
+package checkpoint
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gateloop/executor/proc"
+)
+
+// steadyEnv undoes the inherited variables that would change what git prints,
+// or make it wait for a person or write what it only had to read.
+var steadyEnv = []string{
+	"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_DIFF_OPTS=",
+	"GIT_LITERAL_PATHSPECS=0", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0",
+}
+
+// userGit prepares a command in the user's repository, under the user's config.
+func userGit(dir string, args ...string) proc.Spec {
+	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
+	return proc.Spec{Argv: argv, Dir: dir, Env: steadyEnv}
+}
+
+// call is how one git command runs in the store. The zero value reads objects,
+// with no working tree and so with no attributes that an agent could write.
+type call struct {
+	workTree string
+	index    string
+	stdin    []byte
+	stdout   io.Writer
+	env      []string
+
+	// alone hides the user's objects. Git touches an object that it is asked to
+	// write and finds it has borrowed, so this is how commands write.
+	alone bool
+	// offline stops a partial clone from fetching the objects it lacks.
+	offline bool
+	// borrow names more folders of objects.
+	borrow []string
+}
+
+func (r *Repo) spec(c call, args ...string) proc.Spec {
+	env := slices.Concat(steadyEnv, c.env, []string{"GIT_DIR=" + r.store, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
+	dir := r.store
+	if c.workTree != "" {
+		dir = c.workTree
+		env = append(env, "GIT_WORK_TREE="+dir)
+	}
+	if c.index != "" {
+		env = append(env, "GIT_INDEX_FILE="+c.index)
+	}
+	settings := r.config.store
+	if !c.alone && r.commonDir != "" {
+		quoted := []string{quoteC(filepath.Join(r.commonDir, "objects"))}
+		for _, dir := range c.borrow {
+			quoted = append(quoted, quoteC(dir))
+		}
+		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"),
+			"GIT_SHALLOW_FILE="+filepath.Join(r.commonDir, "shallow"))
+		if !c.offline {
+			settings = slices.Concat(settings, r.config.fetch)
+		}
+	}
+	env = append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(settings)))
+	for i, s := range settings {
+		n := strconv.Itoa(i)
+		env = append(env, "GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value)
+	}
+	spec := proc.Spec{Argv: append([]string{"git"}, args...), Dir: dir, Env: env, Stdout: c.stdout}
+	if c.stdin != nil {
+		spec.Stdin = bytes.NewReader(c.stdin)
+	}
+	return spec
+}
+
+// git runs a command in the store and returns its output.
+func (r *Repo) git(ctx context.Context, c call, args ...string) ([]byte, error) {
+	out, err := proc.Output(ctx, r.spec(c, args...))
+	if err != nil {
+		return out, fmt.Errorf("git %s: %w", args[0], err)
+	}
+	return out, nil
+}
+
+// stream runs a command in the store while read consumes its output.
+func (r *Repo) stream(ctx context.Context, c call, read func(io.Reader) error, args ...string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	in, out := io.Pipe()
+	c.stdout = out
+	done := make(chan error, 1)
+	go func() {
+		_, err := r.git(ctx, c, args...)
+		out.CloseWithError(err)
+		done <- err
+	}()
+	err := read(in)
+	if err == nil {
+		_, err = io.Copy(io.Discard, in)
+	}
+	if err != nil {
+		cancel()
+		in.CloseWithError(err)
+		<-done
+		return err
+	}
+	return <-done
+}
+
+// quoteC quotes s the way git reads it in config values and lists of alternates.
+func quoteC(s string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(s) + `"`
+}
+
+// records splits the output of a command run with -z.
+func records(out []byte) []string {
+	if len(out) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
+}
+
+// terminated joins items, each followed by end, as a command's input.
+func terminated[S ~string](items []S, end byte) []byte {
+	out := []byte{}
+	for _, item := range items {
+		out = append(append(out, item...), end)
+	}
+	return out
+}

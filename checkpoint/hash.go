@@ -1,0 +1,198 @@
+package checkpoint
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// edit is a file that no index vouches for, so that it has to be read.
+type edit struct {
+	stray
+	old File // what the index has, if anything
+	// blob is the result. It stays empty for a file that has vanished.
+	blob ID
+	// convert says that git must make the blob, and hasCR that the file has a carriage return.
+	convert, hasCR bool
+}
+
+// hashEdits stores the content of edits, and sorts them.
+func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	slices.SortFunc(edits, func(a, b *edit) int { return strings.Compare(a.path, b.path) })
+	// The user may be typing: a file is remembered only if it was at rest well before it was read.
+	atRest := time.Now().Add(-100 * time.Millisecond)
+	recent, err := r.readIndex(c.recent)
+	if err != nil {
+		recent = &index{}
+	}
+	converts := r.converts(c.index.files) || slices.ContainsFunc(edits, func(e *edit) bool { return isAttributes(e.path) })
+	remembered := func(e *edit) (ID, bool) {
+		i, ok := search(recent.files, e.path)
+		if !ok || recent.stats[i] != e.stat {
+			return "", false
+		}
+		return recent.files[i].Blob, recent.files[i].Blob == e.old.Blob || r.keep(recent.files[i].Blob)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	learned := false
+	for _, e := range edits {
+		if blob, ok := remembered(e); ok {
+			e.blob = blob
+			continue
+		}
+		learned = learned || e.stat.settledBy(atRest)
+		group.Go(func() error { return r.hashEdit(ctx, c, e, converts) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil || !learned {
+		return err
+	}
+	recent = &index{}
+	for _, e := range edits {
+		if e.blob != "" && e.stat.settledBy(atRest) {
+			recent.add(File{e.path, e.blob, e.mode}, e.stat, false)
+		}
+	}
+	return r.writeIndex(c.recent, recent)
+}
+
+// converts reports whether any of a tree's files may differ on disk from its blob.
+func (r *Repo) converts(files []File) bool {
+	return r.config.converts || slices.ContainsFunc(files, func(f File) bool { return isAttributes(f.Path) })
+}
+
+func (r *Repo) hashEdit(ctx context.Context, c *capture, e *edit, converts bool) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	name := filepath.Join(c.dir, e.path)
+	for range 3 { // a file that shrinks as it is read is being saved
+		if err = r.hashFile(ctx, name, e, converts); !errors.Is(err, io.EOF) {
+			break
+		}
+	}
+	if errors.Is(err, fs.ErrPermission) && c.own && e.mode.IsRegular() && os.Chmod(name, fs.FileMode(e.mode).Perm()) == nil {
+		err = r.hashFile(ctx, name, e, converts)
+	}
+	switch {
+	case !exists(name) && gone(err):
+		return nil
+	case errors.Is(err, fs.ErrPermission) && !c.own && e.old.Blob == "" && !readable(name):
+		return nil // not the user's to read, so no part of their work
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%s keeps changing: stop what writes it, or ignore it", name)
+	}
+	return err
+}
+
+func readable(name string) bool {
+	f, _, err := openRegular(name)
+	return err == nil && f.Close() == nil
+}
+
+// hashFile sets the edit's blob, unless it leaves that to git.
+func (r *Repo) hashFile(ctx context.Context, name string, e *edit, converts bool) error {
+	if e.mode == ModeSymlink {
+		target, err := os.Readlink(name)
+		if err == nil {
+			e.blob, err = r.writeObject("blob", []byte(target))
+		}
+		return err
+	}
+	f, info, err := openRegular(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	id, hasCR, err := r.hashContent(f, info.Size())
+	switch {
+	case err != nil:
+		return err
+	case id == e.old.Blob || r.matchesPointer(ctx, e.old, f, info.Size()):
+		e.blob = e.old.Blob
+	case converts && r.recordedMode(e.mode, e.old.Mode).IsRegular():
+		e.convert, e.hasCR = true, hasCR
+	case r.keep(id):
+		e.blob = id
+	default:
+		e.blob, err = r.writeStream("blob", info.Size(), io.NewSectionReader(f, 0, info.Size()))
+	}
+	return err
+}
+
+var readBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// hashContent names the blob of the first size bytes of f.
+func (r *Repo) hashContent(f io.Reader, size int64) (id ID, hasCR bool, err error) {
+	buf := readBuffers.Get().(*[32 << 10]byte)
+	defer readBuffers.Put(buf)
+	h := r.newHash()
+	fmt.Fprintf(h, "blob %d\x00", size)
+	for size > 0 {
+		n, err := f.Read(buf[:min(size, int64(len(buf)))])
+		if err != nil {
+			return "", false, err
+		}
+		h.Write(buf[:n])
+		hasCR, size = hasCR || bytes.IndexByte(buf[:n], '\r') >= 0, size-int64(n)
+	}
+	return ID(hex.EncodeToString(h.Sum(nil))), hasCR, nil
+}
+
+// convertEdits has git make blobs as `git add` would: with line endings
+// normalised, and through the user's filters.
+func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) error {
+	if len(edits) == 0 {
+		return nil
+	}
+	// Git leaves CRLF alone in a file that was committed with it, so it must see the old blob.
+	var paths []string
+	var old []File
+	var oldBlobs []ID
+	for _, e := range edits {
+		if paths = append(paths, e.path); e.hasCR && e.old.Mode.IsRegular() {
+			old, oldBlobs = append(old, e.old), append(oldBlobs, e.old.Blob)
+		}
+	}
+	dir, remove, err := r.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	name := filepath.Join(dir, "index")
+	if err := errors.Join(r.adopt(ctx, oldBlobs), r.writeIndex(name, indexOf(old))); err != nil {
+		return err
+	}
+	// Above the threshold git would write a pack, which the store neither looks in nor sweeps.
+	add := call{workTree: c.dir, index: name, alone: true, stdin: terminated(paths, 0)}
+	if _, err := r.git(ctx, add, "-c", "core.bigFileThreshold=1024g", "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+		return err
+	}
+	added, err := r.readIndex(name)
+	if err != nil {
+		return err
+	}
+	for _, e := range edits {
+		e.blob = lookup(added.files, e.path).Blob
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Gateloop never runs git-lfs, which would write to the user's repository and
+// reach for the network. A checkout takes the content that the user already
+// has. A snapshot keeps the pointer while the file matches it, and otherwise
+// holds the real content, so that a patch never points at what only the cache has.
+
+// maxPointerSize is the limit that the LFS specification sets.
+const maxPointerSize = 1024
+
+type pointer struct {
+	oid  string
+	size int64
+}
+
+func parsePointer(data []byte) (p pointer, ok bool) {
+	if len(data) > maxPointerSize || !strings.HasPrefix(string(data), "version https://git-lfs.github.com/spec/") {
+		return p, false
+	}
+	for line := range strings.Lines(string(data)) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); key {
+		case "oid":
+			p.oid = strings.TrimPrefix(value, "sha256:")
+		case "size":
+			p.size, _ = strconv.ParseInt(value, 10, 64)
+		}
+	}
+	return p, len(p.oid) == 64 && ID(p.oid).valid()
+}
+
+// lfsObjects returns the folder of the user's LFS content, or "" if there is none.
+func (r *Repo) lfsObjects() string {
+	dir := filepath.Join(expandPath(cmp.Or(r.config.get("lfs.storage"), "lfs"), r.commonDir), "objects")
+	if r.commonDir == "" || !exists(dir) {
+		return ""
+	}
+	return dir
+}
+
+// matchesPointer reports whether old is an LFS pointer to the content of f.
+func (r *Repo) matchesPointer(ctx context.Context, old File, f io.ReaderAt, size int64) (matches bool) {
+	if !old.Mode.IsRegular() || r.lfsObjects() == "" {
+		return false
+	}
+	data, _ := r.ReadBlob(ctx, old.Blob) // what cannot be read is no match
+	p, ok := parsePointer(data)
+	if !ok || p.size != size {
+		return false
+	}
+	h := sha256.New()
+	_, err := io.Copy(h, io.NewSectionReader(f, 0, size))
+	return err == nil && hex.EncodeToString(h.Sum(nil)) == p.oid
+}
+
+// smudge replaces the pointers among files, just checked out in dir, with their content.
+// Where the user has not fetched it the pointer stays, as it does in their own checkout.
+func (r *Repo) smudge(dir string, files []File) error {
+	objects := r.lfsObjects()
+	if objects == "" {
+		return nil
+	}
+	for _, f := range files {
+		name := filepath.Join(dir, f.Path)
+		if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxPointerSize {
+			continue
+		}
+		data, _ := readRegular(name)
+		if p, ok := parsePointer(data); ok {
+			if err := copyContent(name, filepath.Join(objects, p.oid[:2], p.oid[2:4], p.oid)); err != nil && !errors.Is(err, os.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func copyContent(to, from string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}

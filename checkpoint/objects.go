@@ -1,0 +1,243 @@
+package checkpoint
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+
+	"gateloop/executor/proc"
+)
+
+const (
+	// go-git loads every pack index whole before its first look-up. Beyond this
+	// many bytes of them, starting git is quicker.
+	maxInProcessIndex = 128 << 10
+	// Beyond this many objects, git's quicker reading pays for starting it.
+	maxInProcessBatch = 16
+)
+
+var errMissingObject = errors.New("is not in the repository")
+
+// objectReader reads single objects: with go-git where that is quicker, and
+// otherwise from one long-lived `git cat-file`.
+type objectReader struct {
+	mu        sync.Mutex
+	opened    bool
+	inProcess []*filesystem.ObjectStorage
+	batch     *proc.Pipe
+	replies   *bufio.Reader
+}
+
+func (o *objectReader) close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.stop()
+}
+
+func (o *objectReader) stop() error {
+	batch := o.batch
+	if o.batch = nil; batch == nil {
+		return nil
+	}
+	return batch.Close()
+}
+
+// storages returns the object folders that go-git reads well. The caller holds the lock.
+func (r *Repo) storages() []*filesystem.ObjectStorage {
+	o := &r.objects
+	if !o.opened && !r.sha256 {
+		for _, dir := range []string{r.store, r.commonDir} {
+			if dir != "" && packIndexBytes(dir) <= maxInProcessIndex {
+				o.inProcess = append(o.inProcess, filesystem.NewObjectStorage(dotgit.New(osfs.New(dir)), cache.NewObjectLRU(4*cache.MiByte)))
+			}
+		}
+	}
+	o.opened = true
+	return o.inProcess
+}
+
+func packIndexBytes(gitDir string) (total int64) {
+	entries, _ := os.ReadDir(filepath.Join(gitDir, "objects", "pack"))
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasSuffix(e.Name(), ".idx") {
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+// read returns an object's kind and content.
+func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
+	if !id.valid() {
+		return "", nil, fmt.Errorf("%q is not the name of a git object", id)
+	}
+	if err := ctx.Err(); err != nil {
+		return "", nil, err
+	}
+	o := &r.objects
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, storage := range r.storages() {
+		// Whatever go-git fails at, such as a pack that gc has since replaced, git gets to try.
+		if kind, data, err := readInProcess(storage, id); err == nil {
+			return kind, data, nil
+		}
+	}
+	if o.batch == nil {
+		if o.batch, err = proc.Start(context.WithoutCancel(ctx), r.spec(call{}, "cat-file", "--batch")); err != nil {
+			return "", nil, err
+		}
+		o.replies = bufio.NewReaderSize(o.batch.Out, 64<<10)
+	}
+	if _, err = io.WriteString(o.batch.In, string(id)+"\n"); err == nil {
+		kind, data, err = readReply(o.replies)
+	}
+	if err != nil && !errors.Is(err, errMissingObject) {
+		err = fmt.Errorf("read object %s: %w", id.Short(), errors.Join(err, o.stop()))
+	}
+	return kind, data, err
+}
+
+func readInProcess(storage *filesystem.ObjectStorage, id ID) (kind string, data []byte, err error) {
+	object, err := storage.EncodedObject(plumbing.AnyObject, plumbing.NewHash(string(id)))
+	if err != nil {
+		return "", nil, err
+	}
+	content, err := object.Reader()
+	if err != nil {
+		return "", nil, err
+	}
+	defer content.Close()
+	data = make([]byte, object.Size())
+	_, err = io.ReadFull(content, data)
+	return object.Type().String(), data, err
+}
+
+// readHeader reads the line that `git cat-file` prints about an object.
+func readHeader(replies *bufio.Reader) (kind string, size int64, err error) {
+	line, err := replies.ReadString('\n')
+	if err != nil {
+		return "", 0, err
+	}
+	fields := strings.Fields(line)
+	if len(fields) != 3 {
+		return "", 0, fmt.Errorf("object %.12s %w", line, errMissingObject)
+	}
+	size, err = strconv.ParseInt(fields[2], 10, 64)
+	return fields[1], size, err
+}
+
+func readReply(replies *bufio.Reader) (kind string, data []byte, err error) {
+	kind, size, err := readHeader(replies)
+	if err != nil {
+		return "", nil, err
+	}
+	data = make([]byte, size+1) // and a newline
+	_, err = io.ReadFull(replies, data)
+	return kind, data[:size:size], err
+}
+
+// ReadBlob returns a blob's content.
+func (r *Repo) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
+	kind, data, err := r.read(ctx, id)
+	if err == nil && kind != "blob" {
+		return nil, fmt.Errorf("object %s is a %s, not a file", id.Short(), kind)
+	}
+	return data, err
+}
+
+// ReadBlobs calls use for each blob, in order and one at a time; use may keep
+// the content. It skips submodules, blobs larger than maxSize (unless that is
+// 0), and those that a partial clone has not fetched.
+func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(ID, []byte) error) error {
+	sizes, err := r.sizes(ctx, ids)
+	if err != nil {
+		return err
+	}
+	var wanted []ID
+	for i, id := range ids {
+		if sizes[i] >= 0 && (maxSize <= 0 || sizes[i] <= maxSize) {
+			wanted = append(wanted, id)
+		}
+	}
+	each := func(next func(ID) (string, []byte, error)) error {
+		for _, id := range wanted {
+			_, data, err := next(id)
+			if err == nil {
+				err = use(id, data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if len(wanted) <= maxInProcessBatch {
+		return each(func(id ID) (string, []byte, error) { return r.read(ctx, id) })
+	}
+	return r.stream(ctx, call{stdin: terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
+		replies := bufio.NewReaderSize(out, 64<<10)
+		return each(func(ID) (string, []byte, error) { return readReply(replies) })
+	}, "cat-file", "--batch", "--buffer")
+}
+
+// sizes returns the size of each blob, or -1 for one that is rightly absent:
+// a submodule's commit, or what a partial clone left on the server.
+func (r *Repo) sizes(ctx context.Context, ids []ID) ([]int64, error) {
+	sizes := make([]int64, len(ids))
+	var rest []ID
+	var at []int
+	for i, id := range ids {
+		if !id.valid() {
+			return nil, fmt.Errorf("%q is not the name of a git object", id)
+		}
+		if sizes[i] = -1; r.listings.isSubmodule(id) {
+			continue
+		}
+		if len(ids) <= maxInProcessBatch {
+			sizes[i] = r.sizeInProcess(id)
+		}
+		if sizes[i] < 0 {
+			rest, at = append(rest, id), append(at, i)
+		}
+	}
+	if len(rest) == 0 {
+		return sizes, nil
+	}
+	return sizes, r.stream(ctx, call{stdin: terminated(rest, '\n'), offline: true}, func(out io.Reader) error {
+		replies := bufio.NewReader(out)
+		for _, i := range at {
+			_, size, err := readHeader(replies)
+			if err == nil {
+				sizes[i] = size
+			} else if !errors.Is(err, errMissingObject) || !r.config.partial() {
+				return err
+			}
+		}
+		return nil
+	}, "cat-file", "--batch-check", "--buffer")
+}
+
+func (r *Repo) sizeInProcess(id ID) int64 {
+	r.objects.mu.Lock()
+	defer r.objects.mu.Unlock()
+	for _, storage := range r.storages() {
+		if size, err := storage.EncodedObjectSize(plumbing.NewHash(string(id))); err == nil {
+			return size
+		}
+	}
+	return -1
+}

@@ -1,0 +1,164 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"gateloop/executor/proc"
+)
+
+// Repo is the user's repository, and the store that goes with it. It is safe
+// for concurrent use, also by many processes.
+type Repo struct {
+	// Root is the top of the working tree: absolute, with links resolved.
+	Root string
+	// Sub is the path under Root of the folder that was opened, or "".
+	Sub string
+	// Head is the commit that was checked out when the repository was opened.
+	// It is empty for a plain folder.
+	Head ID
+	// CacheDir is this repository's folder in the user's cache.
+	CacheDir string
+
+	gitDir, commonDir string // the user's
+	store             string
+	sha256            bool
+	config            config
+	objects           objectReader
+	listings          listings
+
+	mu         sync.Mutex // guards the rest
+	refs       []ref
+	userIndex  *index
+	ignored    *[]string // at the last snapshot
+	submodules map[string]*Repo
+}
+
+// Open finds the repository that holds dir. It creates nothing in it.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		settings  []byte
+		configErr error
+		wg        sync.WaitGroup
+	)
+	wg.Go(func() { settings, configErr = proc.Output(ctx, userGit(dir, "config", "--list", "-z")) })
+	out, err := proc.Output(ctx, userGit(dir, "rev-parse", "--path-format=absolute",
+		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--revs-only", "HEAD^{commit}"))
+	wg.Wait()
+	if err == nil {
+		err = configErr
+	}
+	if err != nil {
+		return nil, explainOpen(dir, err)
+	}
+	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	switch {
+	case !filepath.IsAbs(lines[0]):
+		return nil, errors.New("this git is too old: install version 2.32 or later")
+	case strings.Contains(dir, "\n"):
+		return nil, fmt.Errorf("the path %q has a line break: rename the folder", dir)
+	case len(lines) < 5:
+		return nil, fmt.Errorf("%s: %w: make one with `git add -A && git commit`", lines[0], ErrNoCommit)
+	}
+	r := &Repo{Root: lines[0], gitDir: lines[1], commonDir: lines[2], Sub: strings.TrimSuffix(lines[3], "/"), Head: ID(lines[4])}
+	r.sha256 = len(r.Head) == 64
+	r.config = parseConfig(settings, r.Root, r.commonDir)
+	if err := r.openStore(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// OpenPlain opens a folder that is in no repository. Its .gitignore files
+// apply. It has no Head, so no history, merge base or worktree.
+func OpenPlain(ctx context.Context, dir string) (*Repo, error) {
+	dir, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := proc.Output(ctx, userGit(dir, "config", "--list", "-z"))
+	if err != nil {
+		return nil, explainOpen(dir, err)
+	}
+	r := &Repo{Root: dir, config: parseConfig(settings, dir, filepath.Join(dir, ".git"))}
+	if err := r.openStore(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Create makes dir a repository, with all its files in one commit on the branch
+// main. The user's config has no part in it, so it needs no identity and runs no hooks.
+func Create(ctx context.Context, dir, message string) error {
+	for _, args := range [][]string{{"init", "-q", "--template=", "-b", "main"}, {"add", "-A"}, {"commit", "-q", "--allow-empty", "-m", message}} {
+		spec := userGit(dir, args...)
+		spec.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=" + ownName,
+			"GIT_AUTHOR_EMAIL=" + ownMail, "GIT_COMMITTER_NAME=" + ownName, "GIT_COMMITTER_EMAIL=" + ownMail}, spec.Env...)
+		if _, err := proc.Output(ctx, spec); err != nil {
+			return explainOpen(dir, err)
+		}
+	}
+	return nil
+}
+
+// Close ends the repository's helper processes.
+func (r *Repo) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := r.objects.close()
+	for _, sub := range r.submodules {
+		if sub != nil {
+			err = errors.Join(err, sub.Close())
+		}
+	}
+	return err
+}
+
+func realFolder(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(abs)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return "", fmt.Errorf("the folder %s does not exist: check the path", abs)
+	case err != nil:
+		return "", err
+	case !info.IsDir():
+		return "", fmt.Errorf("%s is a file: name the repository's folder", abs)
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+func explainOpen(dir string, err error) error {
+	var exit *proc.ExitError
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("git is not installed, or not on PATH: %w", err)
+	case !errors.As(err, &exit):
+	case strings.Contains(string(exit.Stderr), "not a git repository"):
+		return fmt.Errorf("%s: %w: run `git init` and commit, or name another folder", dir, ErrNoRepository)
+	case strings.Contains(string(exit.Stderr), "must be run in a work tree"):
+		return fmt.Errorf("%s: %w with a working tree: name a checkout of it", dir, ErrNoRepository)
+	}
+	return fmt.Errorf("open %s: %w", dir, err)
+}
+
+// formatSettings returns the config that declares the repository's hash function.
+func (r *Repo) formatSettings() []setting {
+	if r.sha256 {
+		return []setting{{"core.repositoryformatversion", "1"}, {"extensions.objectformat", "sha256"}}
+	}
+	return []setting{{"core.repositoryformatversion", "0"}}
+}

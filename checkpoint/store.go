@@ -1,0 +1,182 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"compress/zlib"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// openStore finds the repository's cache folder, and makes the store if this is its first use.
+func (r *Repo) openStore() error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return fmt.Errorf("find the cache folder: %w: set XDG_CACHE_HOME or HOME", err)
+	}
+	key := sha256.Sum256(fmt.Append(nil, r.Root, "\x00", r.commonDir, "\x00", r.sha256))
+	r.CacheDir = filepath.Join(cache, "gateloop", "repos", hex.EncodeToString(key[:8]))
+	if _, err = os.Stat(filepath.Join(r.CacheDir, "store", "HEAD")); err != nil {
+		err = r.createStore()
+	}
+	if err == nil {
+		err = os.MkdirAll(filepath.Join(r.CacheDir, "tmp"), 0o700)
+	}
+	if err == nil {
+		r.CacheDir, err = filepath.EvalSymlinks(r.CacheDir)
+	}
+	if err != nil {
+		return fmt.Errorf("prepare the cache folder: %w: point XDG_CACHE_HOME at a folder you can write", err)
+	}
+	r.store = filepath.Join(r.CacheDir, "store")
+	touch(filepath.Join(r.CacheDir, "root"))
+	return nil
+}
+
+// createStore can be run by many processes at once, and again after a kill: HEAD comes last.
+func (r *Repo) createStore() error {
+	store := filepath.Join(r.CacheDir, "store")
+	for _, dir := range []string{"objects", "refs", "../tmp"} {
+		if err := os.MkdirAll(filepath.Join(store, dir), 0o700); err != nil {
+			return err
+		}
+	}
+	if r.commonDir != "" {
+		// info holds the user's excludes and attributes. git-crypt looks for its keys beside it.
+		for _, name := range []string{"info", "git-crypt"} {
+			if err := os.Symlink(filepath.Join(r.commonDir, name), filepath.Join(store, name)); err != nil && !errors.Is(err, os.ErrExist) {
+				return err
+			}
+		}
+	}
+	if err := errors.Join(
+		r.replaceFile(filepath.Join(r.CacheDir, "root"), []byte(r.Root)),
+		r.replaceFile(filepath.Join(store, "config"), formatConfig(append(r.formatSettings(), setting{"core.bare", "true"}))),
+	); err != nil {
+		return err
+	}
+	return r.replaceFile(filepath.Join(store, "HEAD"), []byte("ref: refs/heads/none\n"))
+}
+
+// replaceFile writes a file of the cache in one step.
+func (r *Repo) replaceFile(name string, data []byte) error {
+	f, err := os.CreateTemp(filepath.Join(r.CacheDir, "tmp"), "")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
+
+// scratch makes a folder for one operation.
+func (r *Repo) scratch() (dir string, remove func(), err error) {
+	dir, err = os.MkdirTemp(filepath.Join(r.CacheDir, "tmp"), "")
+	return dir, func() { _ = removeAll(dir) }, err
+}
+
+// touch marks a file as in use, and reports whether it exists.
+func touch(name string) bool {
+	now := time.Now()
+	return os.Chtimes(name, now, now) == nil
+}
+
+func (r *Repo) objectPath(id ID) string {
+	return filepath.Join(r.store, "objects", string(id[:2]), string(id[2:]))
+}
+
+// keep reports whether the store itself holds an object, and if so saves it from the next sweep.
+// An empty file is what a power cut leaves of one.
+func (r *Repo) keep(id ID) bool {
+	info, err := os.Lstat(r.objectPath(id))
+	return err == nil && info.Size() > 0 && (time.Since(info.ModTime()) < time.Hour || touch(r.objectPath(id)))
+}
+
+func (r *Repo) newHash() hash.Hash {
+	if r.sha256 {
+		return sha256.New()
+	}
+	return sha1.New()
+}
+
+// hashObject returns the name that an object would have.
+func (r *Repo) hashObject(kind string, data []byte) ID {
+	h := r.newHash()
+	fmt.Fprintf(h, "%s %d\x00", kind, len(data))
+	h.Write(data)
+	return ID(hex.EncodeToString(h.Sum(nil)))
+}
+
+// WriteBlob stores data as it is.
+func (r *Repo) WriteBlob(_ context.Context, data []byte) (ID, error) {
+	return r.writeObject("blob", data)
+}
+
+func (r *Repo) writeObject(kind string, data []byte) (ID, error) {
+	if id := r.hashObject(kind, data); r.keep(id) {
+		return id, nil
+	}
+	return r.writeStream(kind, int64(len(data)), bytes.NewReader(data))
+}
+
+var compressors = sync.Pool{New: func() any {
+	z, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	return z
+}}
+
+// writeStream stores the first size bytes of content as a loose object.
+func (r *Repo) writeStream(kind string, size int64, content io.Reader) (id ID, err error) {
+	f, err := os.CreateTemp(filepath.Join(r.CacheDir, "tmp"), "")
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		if err != nil {
+			_ = os.Remove(f.Name())
+		}
+	}()
+	buffered, h := bufio.NewWriter(f), r.newHash()
+	z := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(z)
+	z.Reset(buffered)
+	both := io.MultiWriter(h, z)
+	fmt.Fprintf(both, "%s %d\x00", kind, size)
+	_, err = io.CopyN(both, content, size)
+	if err := errors.Join(err, z.Close(), buffered.Flush(), f.Close()); err != nil {
+		return "", err
+	}
+	id = ID(hex.EncodeToString(h.Sum(nil)))
+	if err := os.MkdirAll(filepath.Dir(r.objectPath(id)), 0o700); err != nil {
+		return "", err
+	}
+	return id, os.Rename(f.Name(), r.objectPath(id))
+}
+
+// adopt copies borrowed blobs into the store, where the user's `git gc` cannot take them.
+func (r *Repo) adopt(ctx context.Context, blobs []ID) error {
+	var borrowed []ID
+	for _, id := range blobs {
+		if !r.keep(id) {
+			borrowed = append(borrowed, id)
+		}
+	}
+	return r.ReadBlobs(ctx, borrowed, 0, func(_ ID, data []byte) error {
+		_, err := r.writeObject("blob", data)
+		return err
+	})
+}

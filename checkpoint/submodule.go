@@ -1,0 +1,67 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+)
+
+// submodule opens the user's own checkout of a submodule, or returns nil if they have none.
+func (r *Repo) submodule(ctx context.Context, name string) *Repo {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if sub, ok := r.submodules[name]; ok {
+		return sub
+	}
+	var sub *Repo
+	if dir := filepath.Join(r.Root, name); gitDirOf(dir) != "" {
+		if sub, _ = Open(ctx, dir); sub != nil && sub.Sub != "" {
+			sub = nil // git passed over a broken .git, and found this repository
+		}
+	}
+	if r.submodules == nil {
+		r.submodules = map[string]*Repo{}
+	}
+	r.submodules[name] = sub
+	return sub
+}
+
+// submodule returns the checkout of a submodule inside c. Its repo is nil if the user has none.
+func (c checkout) submodule(ctx context.Context, name string) checkout {
+	key := sha256.Sum256([]byte(name))
+	return checkout{c.repo.submodule(ctx, name), filepath.Join(c.dir, name), filepath.Join(c.state, "modules", hex.EncodeToString(key[:8]))}
+}
+
+// populateSubmodules fills each submodule from the user's checkout of it, offline.
+func (c checkout) populateSubmodules(ctx context.Context, x *index) (gaps []string, err error) {
+	for i, f := range x.files {
+		if f.Mode != ModeSubmodule || x.sparse[i] {
+			continue
+		}
+		sub := c.submodule(ctx, f.Path)
+		var tree ID
+		if sub.repo != nil {
+			tree, _ = sub.repo.TreeOf(ctx, f.Blob)
+		}
+		if tree == "" {
+			gaps = append(gaps, fmt.Sprintf("the submodule %s is empty, as your checkout lacks its commit %s: run `git submodule update --init --recursive`", f.Path, f.Blob.Short()))
+			if err := removeAll(sub.dir); err != nil {
+				return nil, err
+			}
+			if err := makeFolder(sub.dir); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		p, err := sub.populate(ctx, tree, f.Blob, filepath.Join(sub.dir, ".git"))
+		if err != nil {
+			return nil, fmt.Errorf("submodule %s: %w", f.Path, err)
+		}
+		for _, gap := range p.gaps {
+			gaps = append(gaps, "in "+f.Path+", "+gap)
+		}
+	}
+	return gaps, nil
+}
