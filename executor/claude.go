@@ -1,0 +1,24 @@
+package executor
+
+import "strconv"
+
+var claudeCode = preset{
+	name:     "claude-code",
+	programs: []string{"claude"},
+	install:  "install it with `npm install -g @anthropic-ai/claude-code`",
+	login:    "run `claude auth login`, or set ANTHROPIC_API_KEY",
+	tokens:   true,
+	cost:     true,
+	state:    func(c *call) []string { return []string{c.folder("CLAUDE_CONFIG_DIR", ".claude")} },
+	args: func(c *call) []string {
+		// It tells its cost only at the end, so it has to keep that budget itself.
+		budget := ""
+		if c.MaxCostUSD > 0 {
+			budget = strconv.FormatFloat(c.MaxCostUSD, 'f', -1, 64)
+		}
+		return append([]string{
+			"-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk",
+			"--tools", "Read,Edit,Write,Glob,Grep,Bash", "--allowedTools", "Edit(./**),Bash",
+		}, flags("--add-dir", c.RunDir, "--model", c.Model, "--agent", c.Agent, "--resume", c.Session, "--max-budget-usd", budget)...)
+	},
+}

@@ -1,0 +1,28 @@
+package executor
+
+import "slices"
+
+var codex = preset{
+	name:     "codex",
+	programs: []string{"codex"},
+	install:  "install it with `npm install -g @openai/codex`",
+	login:    "run `codex login`, or set CODEX_API_KEY",
+	tokens:   true,
+	state:    func(c *call) []string { return []string{c.folder("CODEX_HOME", ".codex")} },
+	args: func(c *call) []string {
+		// Codex's sandbox does not start inside ours: every command fails, and yet the turn completes.
+		sandbox := []string{"--sandbox", "danger-full-access"}
+		if !c.confined {
+			sandbox[1] = "workspace-write"
+			if c.Confine != nil {
+				for _, dir := range c.Confine.Write {
+					sandbox = append(sandbox, "--add-dir", dir)
+				}
+			}
+		}
+		return slices.Concat(
+			[]string{"exec", "--json", "--skip-git-repo-check"}, sandbox,
+			flags("--cd", c.Dir, "--model", c.Model, "--profile", c.Agent, "resume", c.Session),
+			[]string{"-"})
+	},
+}

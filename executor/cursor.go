@@ -1,0 +1,19 @@
+package executor
+
+import "path/filepath"
+
+// From Cursor's documentation; never run.
+var cursor = preset{
+	name: "cursor",
+	// Its installer also adds "agent", which is too common a name to be taken for it.
+	programs: []string{"cursor-agent"},
+	install:  "see https://cursor.com/cli",
+	login:    "run `cursor-agent login`, or set CURSOR_API_KEY",
+	state: func(c *call) []string {
+		return []string{c.folder("CURSOR_CONFIG_DIR", ".cursor"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor")}
+	},
+	args: func(c *call) []string {
+		return append([]string{"-p", "--output-format", "stream-json", "--force", "--trust"},
+			flags("--workspace", c.Dir, "--model", c.Model, "--resume", c.Session)...)
+	},
+}

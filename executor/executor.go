@@ -1,0 +1,163 @@
+// Package executor runs agent CLIs: it builds their argv, decodes their events, enforces limits,
+// and says how a run truly ended.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/executor/proc"
+)
+
+// Options choose and configure an agent.
+type Options struct {
+	// Name is a preset's. With no Name and no Command, the only agent CLI installed is used.
+	Name string
+	// Command is a command line with placeholders. It replaces the preset's argv.
+	Command string
+	// Agent and Model are passed to the CLI; empty leaves the choice to its own config.
+	Agent, Model string
+	// Binary is the program to run in place of the preset's usual one.
+	Binary string
+	// MockScript is the path of the mock's script. With no Name and no Command, it chooses the mock.
+	MockScript string
+	// Transcript is the path of a saved session whose events are merged in after each run.
+	// A relative one is looked for in the agent's folder, then in Repo, then where Gateloop was started.
+	Transcript string
+	// Repo is the user's own checkout.
+	Repo     string
+	OpenCode OpenCodeDefaults
+}
+
+// Executor runs one agent CLI. Keep one for a whole run: it remembers what it has reported.
+// It is safe for concurrent use.
+type Executor struct {
+	// Name is the preset's name, or "command" for a command of the user's that names none.
+	Name string
+	// ReportsTokens and ReportsCost say which budgets can be enforced, and Sessions whether Request.Session is honoured.
+	ReportsTokens, ReportsCost, Sessions bool
+
+	options    Options
+	clis       []*preset // the agent CLIs that a run may start
+	transcript *transcript
+
+	// One of these says what to run.
+	command command
+	mock    *mockAgent
+	preset  *preset
+
+	program string // the preset's
+	major   int    // its version, where that matters
+}
+
+// New finds the agent and checks its options, so that no mistake shows only once work has been paid for.
+func New(ctx context.Context, options Options) (*Executor, error) {
+	e := &Executor{Name: strings.ToLower(strings.TrimSpace(options.Name)), options: options}
+	if options.Transcript != "" {
+		e.transcript = &transcript{path: options.Transcript, repo: options.Repo}
+	}
+	if e.Name == "" && options.Command == "" && options.MockScript != "" {
+		e.Name = mockName
+	}
+	named := presetNamed(e.Name)
+	if named == nil && e.Name != "" && e.Name != mockName {
+		return nil, fmt.Errorf("there is no executor %q; choose one of %s, or give --executor-command", options.Name, strings.Join(Names(), ", "))
+	}
+
+	var err error
+	switch {
+	case options.Command != "":
+		err = e.useCommand(named)
+	case e.Name == mockName:
+		e.mock, err = newMockAgent(options.MockScript)
+		e.ReportsTokens, e.ReportsCost, e.Sessions = true, true, true
+	default:
+		err = e.usePreset(ctx, named)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Executor) useCommand(named *preset) (err error) {
+	if e.command, err = parseCommand(e.options.Command); err != nil {
+		return fmt.Errorf("--executor-command: %w", err)
+	}
+	e.clis = e.command.clis()
+	if named != nil {
+		e.Name = named.name
+		if !slices.Contains(e.clis, named) {
+			e.clis = append(e.clis, named)
+		}
+	}
+	e.Name = cmp.Or(e.Name, "command")
+	return nil
+}
+
+func (e *Executor) usePreset(ctx context.Context, p *preset) (err error) {
+	if p == nil {
+		if p, err = onlyInstalled(e.options.Binary); err != nil {
+			return err
+		}
+	}
+	if e.options.Binary != "" {
+		if e.program, err = findProgram(e.options.Binary); err != nil {
+			return fmt.Errorf("the program set for %s cannot be run: %w", p.name, err)
+		}
+	} else if e.program = p.find(); e.program == "" {
+		return fmt.Errorf("%s is not installed: %q is not on PATH; %s", p.name, p.programs[0], p.install)
+	}
+	e.preset, e.clis, e.Name = p, []*preset{p}, p.name
+	e.ReportsTokens, e.ReportsCost, e.Sessions = p.tokens, p.cost, true
+	if p.versioned {
+		e.major = majorOf(cachedVersion(ctx, e.program))
+	}
+	return nil
+}
+
+// onlyInstalled picks the preset for a user who named none.
+func onlyInstalled(binary string) (*preset, error) {
+	if p := presetRunning(filepath.Base(binary)); p != nil {
+		return p, nil
+	}
+	var names []string
+	for _, p := range presets {
+		if p.find() != "" {
+			names = append(names, p.name)
+		}
+	}
+	switch len(names) {
+	case 0:
+		return nil, errors.New("no agent CLI is installed; install one and choose it with --executor (" + strings.Join(Names(), ", ") + "), or give --executor-command")
+	case 1:
+		return presetNamed(names[0]), nil
+	}
+	return nil, fmt.Errorf(`several agent CLIs are installed (%s); choose one with --executor, or with "executor" in gateloop.json`, strings.Join(names, ", "))
+}
+
+// findProgram returns the absolute path of a program on PATH, or of one relative to where Gateloop was started.
+func findProgram(name string) (string, error) {
+	path, err := proc.LookPath(proc.Spec{Argv: []string{name}})
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// OwnFiles returns globs for the files that the CLI writes for itself, which belong in no patch.
+func (e *Executor) OwnFiles() []string {
+	var globs []string
+	for _, p := range e.clis {
+		globs = append(globs, p.ownFiles...)
+	}
+	if path := e.options.Transcript; filepath.IsLocal(path) {
+		globs = append(globs, filepath.ToSlash(filepath.Clean(path)))
+	}
+	return globs
+}

@@ -1,0 +1,41 @@
+package executor
+
+import (
+	"os"
+	"path/filepath"
+
+	"gateloop/executor/stream"
+	"gateloop/trace"
+)
+
+var gemini = preset{
+	name:     "gemini",
+	programs: []string{"gemini"},
+	install:  "install it with `npm install -g @google/gemini-cli`",
+	login:    "run `gemini` once to sign in, or set GEMINI_API_KEY",
+	tokens:   true,
+	state:    func(c *call) []string { return []string{geminiHome(c)} },
+	// 41 is its own code for a missing login; the others are HTTP statuses modulo 256.
+	exitKinds: map[int]stream.Kind{41: stream.Auth, 401 % 256: stream.Auth, 403 % 256: stream.Auth, 429 % 256: stream.RateLimit},
+	prepare: func(c *call) (func(), error) {
+		return func() { _ = os.Remove(geminiPolicyFile(c)) }, trace.WriteFile(geminiPolicyFile(c), []byte(geminiPolicy))
+	},
+	args: func(c *call) []string {
+		return append([]string{
+			"--output-format", "stream-json", "--skip-trust", "--approval-mode", "auto_edit",
+			// Naming any policy turns off the user's own, unless they are named too.
+			"--policy", geminiPolicyFile(c), "--policy", filepath.Join(geminiHome(c), "policies"),
+		}, flags("--model", c.Model, "--resume", c.Session)...)
+	},
+}
+
+// geminiPolicy allows the shell. With --allowed-tools in its place, a command with $(…) is refused.
+const geminiPolicy = `[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+priority = 100
+`
+
+func geminiHome(c *call) string { return filepath.Join(c.folder("GEMINI_CLI_HOME", ""), ".gemini") }
+
+func geminiPolicyFile(c *call) string { return filepath.Join(c.RunDir, "gemini-policy.toml") }

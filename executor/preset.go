@@ -1,0 +1,126 @@
+package executor
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/executor/stream"
+)
+
+// presets lists the agent CLIs. Each has a file of its own.
+var presets = []*preset{&openCode, &codex, &claudeCode, &gemini, &cursor, &mimoCode}
+
+// A preset is what Gateloop knows of one agent CLI.
+type preset struct {
+	name string
+	// programs are the names that it is installed under, the usual one first.
+	programs []string
+	// install and login are remedies, for errors.
+	install, login string
+	// tokens and cost say what its events report.
+	tokens, cost bool
+	// versioned says that args needs the major version.
+	versioned bool
+
+	// args returns what follows the program. The prompt goes to standard input.
+	args func(c *call) []string
+	// state returns the folders that it must be able to write.
+	state func(c *call) []string
+
+	// The rest is optional.
+
+	// env returns variables to set.
+	env func(c *call) []string
+	// prepare runs before the CLI, and its result after it.
+	prepare func(c *call) (finish func(), err error)
+	// ownFiles are globs for what it writes into a project for itself.
+	ownFiles []string
+	// exitKinds says what exit codes mean, where its events do not.
+	exitKinds map[int]stream.Kind
+}
+
+// A call is one run of a CLI, as a preset sees it.
+type call struct {
+	Request
+	Options
+	major int
+	// confined says that Gateloop's confinement is in force.
+	confined bool
+	// custom says that the argv is the user's own.
+	custom bool
+}
+
+// getenv returns a variable as the CLI will see it.
+func (c *call) getenv(name string) string {
+	for _, entry := range slices.Backward(c.Env) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
+
+// folder returns the value of a variable or, if that is empty, a folder in the user's home.
+func (c *call) folder(variable, inHome string) string {
+	return cmp.Or(c.getenv(variable), filepath.Join(c.getenv("HOME"), inHome))
+}
+
+// xdgFolders returns a program's folders for data, state, cache and config.
+func (c *call) xdgFolders(name string) []string {
+	return []string{
+		filepath.Join(c.folder("XDG_DATA_HOME", ".local/share"), name),
+		filepath.Join(c.folder("XDG_STATE_HOME", ".local/state"), name),
+		filepath.Join(c.folder("XDG_CACHE_HOME", ".cache"), name),
+		filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), name),
+	}
+}
+
+// flags returns those of the given flag and value pairs that have a value.
+func flags(pairs ...string) (args []string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			args = append(args, pair...)
+		}
+	}
+	return args
+}
+
+// Names lists the values that Options.Name takes.
+func Names() (names []string) {
+	for _, p := range presets {
+		names = append(names, p.name)
+	}
+	return append(names, mockName)
+}
+
+// presetNamed also takes a program's name, such as "claude". It returns nil if there is no such preset.
+func presetNamed(name string) *preset {
+	for _, p := range presets {
+		if p.name == name {
+			return p
+		}
+	}
+	return presetRunning(name)
+}
+
+func presetRunning(program string) *preset {
+	for _, p := range presets {
+		if slices.Contains(p.programs, program) {
+			return p
+		}
+	}
+	return nil
+}
+
+// find returns the path of the preset's program, or "".
+func (p *preset) find() string {
+	for _, name := range p.programs {
+		if path, err := findProgram(name); err == nil {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,118 @@
+package executor
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"gateloop/executor/stream"
+	"gateloop/trace"
+)
+
+const maxTranscript = 32 << 20
+
+// A transcript is a saved session, whose events are added to those that a CLI printed. Its methods are nil-safe.
+type transcript struct {
+	path, repo string
+
+	mu       sync.Mutex
+	reported map[eventKey]int // in all calls so far
+	merged   bool
+}
+
+type eventKey [sha256.Size]byte
+
+// keyOf is the same for one event in two sources, whose clocks may differ.
+func keyOf(e trace.Event) eventKey {
+	if e.ID != "" {
+		return sha256.Sum256(fmt.Appendln(nil, e.Type, e.ID, e.Path, e.Command))
+	}
+	return sha256.Sum256(fmt.Appendln(nil, e.Type, e.Text, e.Tool, e.Path, e.Command, e.Message))
+}
+
+// saw notes that e has been reported.
+func (t *transcript) saw(e trace.Event) {
+	if t == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reported == nil {
+		t.reported = map[eventKey]int{}
+	}
+	t.reported[keyOf(e)]++
+}
+
+// merge adds the events that no call has reported yet. A transcript that cannot be read is an event, not a failure.
+func (t *transcript) merge(c *call, started time.Time, sink *eventSink) {
+	if t == nil {
+		return
+	}
+	events, err := t.read(c.Dir)
+	if err != nil {
+		events = []trace.Event{{Type: trace.Error, Message: "the transcript was not merged: " + err.Error()}}
+	}
+	t.mu.Lock()
+	// In a resumed run, what is older than this call was reported before the stop.
+	resumed := !t.merged && c.Iteration > 1
+	t.merged = true
+	var fresh []trace.Event
+	occurrences := map[eventKey]int{}
+	for _, e := range events {
+		key := keyOf(e)
+		if occurrences[key]++; occurrences[key] > t.reported[key] && (e.ID == "" || occurrences[key] == 1) {
+			fresh = append(fresh, e)
+		}
+	}
+	t.mu.Unlock()
+	for _, e := range fresh {
+		if resumed && !e.TS.IsZero() && e.TS.Before(started.Truncate(time.Millisecond)) {
+			t.saw(e)
+		} else {
+			sink.add(e)
+		}
+	}
+}
+
+// read returns no events and no error where there is no file: the CLI may never write one.
+func (t *transcript) read(dir string) ([]trace.Event, error) {
+	paths := []string{t.path}
+	if !filepath.IsAbs(t.path) {
+		paths = []string{filepath.Join(dir, t.path), filepath.Join(t.repo, t.path), t.path}
+	}
+	for _, path := range paths {
+		if events, err := readTranscript(path); !errors.Is(err, fs.ErrNotExist) {
+			return events, err
+		}
+	}
+	return nil, nil
+}
+
+func readTranscript(path string) ([]trace.Event, error) {
+	f, err := openRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > maxTranscript {
+		return nil, fmt.Errorf("%s is larger than %d MB", path, maxTranscript>>20)
+	}
+	// Not text.Decode: one bad byte in a tool's output must not cost the whole session.
+	data, err := io.ReadAll(transform.NewReader(io.LimitReader(f, maxTranscript), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	events, ok := stream.Transcript(data)
+	if !ok && len(data) > 0 {
+		return nil, fmt.Errorf("%s holds neither event lines nor an OpenCode export", path)
+	}
+	return events, nil
+}

@@ -1,0 +1,106 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gateloop/executor/proc"
+	"gateloop/executor/stream"
+)
+
+// grace is how long a CLI may stay silent after its terminal event before it is stopped.
+var grace = 10 * time.Second
+
+const (
+	// A CLI may sit out a rate limit this long. A longer wait is the caller's, whose limits then do not run.
+	maxOwnWait = time.Minute
+	maxDenied  = 8
+)
+
+// errSaidEnough stops a CLI whose events have told how its run ends.
+var errSaidEnough = errors.New("the executor's events have told its outcome")
+
+// A watcher reads a CLI's standard output as it comes, and stops the CLI when there is cause.
+type watcher struct {
+	call           *call
+	decoder        *stream.Decoder
+	events         *eventSink
+	stdout, stderr *log
+	policy         *proc.Policy
+	denied         []string
+	stop           context.CancelCauseFunc
+	lingering      *time.Timer
+}
+
+func newWatcher(c *call, told string, policy *proc.Policy, stop context.CancelCauseFunc) *watcher {
+	w := &watcher{
+		call: c, policy: policy, stop: stop,
+		events: &eventSink{request: &c.Request},
+		stdout: newLog(c.Stdout, c.Mask), stderr: newLog(c.Stderr, c.Mask),
+	}
+	w.decoder = stream.NewDecoder(stream.Config{Prompt: told, Earlier: c.SessionUsage, OnEvent: w.events.add, OnOutput: w.noteDenials})
+	return w
+}
+
+func (w *watcher) Write(p []byte) (int, error) {
+	w.stdout.Write(p)
+	w.decoder.Write(p)
+	if w.lingering != nil {
+		w.lingering.Stop()
+	}
+	if cause := w.cause(); cause != nil {
+		w.stop(cause)
+	} else if d := w.decoder; d.End != stream.Running && (!d.MayGoOn || w.call.custom) {
+		w.lingering = time.AfterFunc(grace, func() { w.stop(errSaidEnough) })
+	}
+	return len(p), nil
+}
+
+// cause returns the reason to stop the CLI now, if there is one.
+func (w *watcher) cause() error {
+	d, c := w.decoder, w.call
+	if f := d.Failure; f != nil {
+		// A first refusal that the CLI retries may be a token that it is about to refresh.
+		refused := f.Kind == stream.Auth && (d.End == stream.Failed || f.Repeats > 0)
+		if refused || f.Kind == stream.Stuck || f.Kind == stream.RateLimit && f.RetryAfter > maxOwnWait {
+			return errSaidEnough
+		}
+	}
+	switch {
+	case d.End != stream.Running:
+	case c.MaxSteps > 0 && d.Steps > c.MaxSteps:
+		return verdict{outcome: StepLimit, detail: fmt.Sprintf("the agent was stopped after more than %d steps", c.MaxSteps)}
+	case c.MaxTokens > 0 && d.Usage.Tokens() > c.MaxTokens:
+		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at %d tokens, with %d left in the budget", d.Usage.Tokens(), c.MaxTokens)}
+	case c.MaxCostUSD > 0 && d.Usage.CostUSD > c.MaxCostUSD:
+		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at $%.4g, with $%.4g left in the budget", d.Usage.CostUSD, c.MaxCostUSD)}
+	}
+	return nil
+}
+
+func (w *watcher) noteDenials(output string) {
+	if !w.call.confined || len(w.denied) >= maxDenied {
+		return
+	}
+	for _, dir := range proc.ExplainDenial(output, w.policy) {
+		if dir = w.call.Mask.String(dir); !slices.Contains(w.denied, dir) {
+			w.denied = append(w.denied, dir)
+		}
+	}
+}
+
+func (w *watcher) close() {
+	if w.lingering != nil {
+		w.lingering.Stop()
+	}
+	w.decoder.Close()
+	w.stdout.close()
+	w.stderr.close()
+	w.noteDenials(w.stderr.tail.String())
+	if !w.decoder.Structured {
+		w.noteDenials(w.decoder.FinalText())
+	}
+}
