@@ -29,6 +29,8 @@ type Agent struct {
 	Edit   []string `json:"edit"`
 	Prompt string   `json:"prompt"`
 	File   string   `json:"file"`
+	// Lines gives the line of each field in the file.
+	Lines map[string]int `json:"-"`
 }
 
 // MayEdit reports whether the agent may change the file at path.
@@ -71,8 +73,7 @@ func Parse(file string, data []byte) (*Agent, Problems) {
 	if err != nil {
 		return skip(err.Error())
 	}
-	a := &Agent{Prompt: body, File: file}
-	seen := map[string]bool{}
+	a := &Agent{Prompt: body, File: file, Lines: map[string]int{}}
 	for _, f := range fields {
 		if !slices.Contains(keys, f.key) {
 			if near := text.Nearest(f.key, keys); near != "" {
@@ -82,18 +83,18 @@ func Parse(file string, data []byte) (*Agent, Problems) {
 			continue
 		}
 		err := a.set(f)
-		if seen[f.key] {
+		if a.Lines[f.key] > 0 {
 			err = errors.New("is given twice; keep one")
 		}
 		if err != nil {
 			problems.Errors = append(problems.Errors, jsonc.Problem{File: file, Line: f.line, Message: f.key + " " + err.Error()})
 		}
-		seen[f.key] = f.key != "can_complete" || f.text() != ""
+		a.Lines[f.key] = f.line
 	}
 	if a.Name == "" {
 		return skip("its frontmatter has no name")
 	}
-	if !seen["can_complete"] {
+	if a.Lines["can_complete"] == 0 {
 		a.CanComplete = slices.Contains(completingRoles, strings.ToLower(a.Role))
 	}
 	return a, problems

@@ -32,7 +32,10 @@ func TestParse(t *testing.T) {
 		source := "---\nname: a\n" + fields + "\n---\n\nDo it.\n---\nWell.\n"
 		for _, saved := range []string{source, "\ufeff\n" + strings.ReplaceAll(source, "\n", "\r\n")} {
 			got, problems := Parse("a.md", []byte(saved))
-			if got == nil || !reflect.DeepEqual(*got, want) || problems.Errors != nil {
+			if got == nil {
+				t.Fatalf("%q: %v", saved, problems)
+			}
+			if got.Lines = nil; !reflect.DeepEqual(*got, want) || problems.Errors != nil {
 				t.Errorf("%q:\n got %+v, %v\nwant %+v", saved, got, problems, want)
 			}
 		}

@@ -1,0 +1,131 @@
+package workflows
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/agents"
+	"gateloop/trace/jsonc"
+	"gateloop/trace/text"
+)
+
+//go:embed *.json
+var shipped embed.FS
+
+const (
+	defaultMaxLoops = 10
+	// maxSlots bounds a workflow with its sub-workflows spelt out, which can double at each level.
+	maxSlots   = 1000
+	maxNesting = 16
+)
+
+// Loader finds and checks workflows.
+type Loader struct {
+	// Dirs are searched for a workflow's name, in order, before the shipped ones.
+	Dirs   []string
+	Agents *agents.Library
+	// MaxLoops is for workflows that give none. 0 stands for 10.
+	MaxLoops int
+}
+
+// Load reads the workflow that ref names, by path or by name, with its agents and sub-workflows.
+// It reports every problem that it finds, and returns no workflow if one is an error.
+func (l Loader) Load(ref string) (*Workflow, agents.Problems) {
+	r := &resolver{Loader: l}
+	r.problems.Add(l.Agents.Problems)
+	file, err := l.Find(ref, ".")
+	if err != nil {
+		r.problems.Errors = append(r.problems.Errors, jsonc.Problem{File: ref, Message: err.Error()})
+		return nil, r.problems
+	}
+	w := r.workflow(file)
+	var problems agents.Problems
+	if problems.Add(r.problems); len(problems.Errors) > 0 {
+		return nil, problems
+	}
+	return w, problems
+}
+
+// Find returns the file of a workflow. A path starts at dir.
+// The shipped ones answer to their names, and to workflows/NAME.json.
+func (l Loader) Find(ref, dir string) (string, error) {
+	name := ref
+	if !strings.EqualFold(filepath.Ext(ref), ".json") && filepath.Ext(ref) != ".jsonc" {
+		name += ".json"
+	}
+	candidates := []string{ref, name}
+	if !filepath.IsAbs(ref) {
+		candidates = []string{filepath.Join(dir, name)}
+		if ref == name || strings.Contains(ref, "/") { // a bare name is not the program of that name
+			candidates = append(candidates, filepath.Join(dir, ref), ref)
+		}
+		for _, dir := range l.Dirs {
+			candidates = append(candidates, filepath.Join(dir, name))
+		}
+	}
+	for _, file := range candidates {
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			return file, nil
+		}
+	}
+	name = strings.TrimPrefix(filepath.Clean(name), "workflows/")
+	if _, err := fs.Stat(shipped, name); err == nil {
+		return filepath.Join(agents.BuiltIn, name), nil
+	}
+	return "", fmt.Errorf("there is no workflow %q; %s", ref, suggestion(stem(ref), l.Names()))
+}
+
+// Names lists the workflows that can be run by name.
+func (l Loader) Names() []string {
+	folders := []fs.FS{shipped}
+	for _, dir := range l.Dirs {
+		folders = append(folders, os.DirFS(dir))
+	}
+	var names []string
+	for _, folder := range folders {
+		files, _ := fs.Glob(folder, "*.json") // the pattern is valid
+		for _, file := range files {
+			if !strings.HasPrefix(file, ".") && !strings.HasSuffix(file, ".schema.json") {
+				names = append(names, stem(file))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
+func suggestion(name string, names []string) string {
+	if near := text.Nearest(name, names); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "there are " + text.Clip(strings.Join(names, ", "), 400)
+}
+
+func read(file string) (*jsonc.Document, error) {
+	var data []byte
+	var err error
+	if name, ok := strings.CutPrefix(file, agents.BuiltIn+"/"); ok {
+		data, err = shipped.ReadFile(name)
+	} else {
+		data, err = jsonc.ReadFile(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return jsonc.Parse(file, data)
+}
+
+// identity is the same for every path to one file.
+func identity(file string) string {
+	resolved, _ := filepath.EvalSymlinks(file) // a shipped file is not on disk
+	absolute, _ := filepath.Abs(cmp.Or(resolved, file))
+	return absolute
+}
