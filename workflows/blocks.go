@@ -185,19 +185,3 @@ func (p promptBlocks) has(b block) bool {
 		return lead != "" && strings.HasSuffix(b.lead, lead)
 	})
 }
-
-// withoutEcho drops the part of message that runs from the prompt's first line to its last.
-// This catches the echo whose lines have gained a prefix.
-func withoutEcho(message, prompt string) string {
-	first, rest, multiline := strings.Cut(strings.TrimSpace(prompt), "\n")
-	last := rest[strings.LastIndexByte(rest, '\n')+1:]
-	end := strings.LastIndex(message, last)
-	if !multiline || end < 0 {
-		return message
-	}
-	start := strings.Index(message[:end], first)
-	if start < 0 {
-		return message
-	}
-	return message[:start] + message[end+len(last):]
-}

@@ -66,6 +66,20 @@ type Argv []string
 // Count is a whole number, which like OpenLoop we also take in quotes.
 type Count int
 
+// UnmarshalJSON reads each key on its own, so that one wrong value does not hide the problems after it.
+func (d *Definition) UnmarshalJSON(data []byte) error {
+	members, ok := asObject(data)
+	if !ok {
+		return errors.New("a workflow is a JSON object")
+	}
+	type fields Definition
+	var errs []error
+	for _, m := range members {
+		errs = append(errs, json.Unmarshal(object{m}.encode(), (*fields)(d)))
+	}
+	return errors.Join(errs...)
+}
+
 // UnmarshalJSON takes both forms. It keeps the slots that are right where others are not.
 func (s *Slots) UnmarshalJSON(data []byte) error {
 	items := []json.RawMessage{data}

@@ -124,7 +124,9 @@ func executorName(name string) (string, error) {
 // phase resolves the slots under key and its plural, of which a file may have one.
 func (s source) phase(key string, slots, singular Slots) (steps []Step) {
 	blank := func(slot Slot) bool { return slot.bare && strings.TrimSpace(slot.Agent) == "" }
-	given := func(slots Slots) bool { return slices.ContainsFunc(slots, func(slot Slot) bool { return !blank(slot) }) }
+	given := func(slots Slots) bool {
+		return slices.ContainsFunc(slots, func(slot Slot) bool { return !blank(slot) })
+	}
 	pointer := "/" + key + "s"
 	if given(singular) && given(slots) {
 		s.fail("/"+key, "%s and %ss mean the same; keep one", key, key)

@@ -45,9 +45,10 @@ func (u *Update) Set(key string, value any) {
 var ErrNoUpdate = errors.New("your reply has no <state_update> block; one written to a file or printed by a tool does not count")
 
 // ParseUpdate returns the update in an agent's final message: the last valid <state_update>, or else the last JSON code block.
-// What the message only repeats from the prompt does not count. The error tells the agent what to mend.
+// The executor has dropped any whole echo of the prompt; a block quoted from it does not count either.
+// The error tells the agent what to mend.
 func ParseUpdate(message, prompt string) (*Update, error) {
-	message = strings.ToValidUTF8(withoutEcho(message, prompt), "\ufffd")
+	message = strings.ToValidUTF8(message, "\ufffd")
 	failure := ErrNoUpdate
 	for _, scan := range []func(string) []block{taggedBlocks, codeBlocks} {
 		shown := echoes(scan(prompt))
