@@ -180,7 +180,7 @@ func (s source) step(at string, slot Slot) Step {
 
 // scriptName prefers the script's file to its interpreter.
 func scriptName(argv []string) string {
-	if len(argv) > 1 && filepath.Ext(argv[0]) == "" && filepath.Ext(argv[1]) != "" && !strings.ContainsAny(argv[1], " \n") {
+	if len(argv) > 1 && filepath.Ext(argv[0]) == "" && filepath.Ext(argv[1]) != "" && !strings.HasPrefix(argv[1], "-") {
 		return text.Line(stem(argv[1]))
 	}
 	return text.Line(stem(argv[0]))

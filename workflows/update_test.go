@@ -71,8 +71,8 @@ func TestAQuotedPromptIsNoUpdate(t *testing.T) {
 
 func TestParseOutput(t *testing.T) {
 	for output, want := range map[string]string{
-		"":                             "<nil>",
-		"ok\n{}":                       "<nil>",
+		"":                             "null",
+		"ok\n{}":                       "null",
 		"{\n \"coverage\": 81\n}\n":    `{"payload":{"coverage":81}}`,
 		"testing...\n{\"n\": 1}\r\n":   `{"payload":{"n":1}}`,
 		tagged(`{"n": 2}`) + "\nbye\n": `{"payload":{"n":2}}`,
