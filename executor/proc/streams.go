@@ -80,7 +80,8 @@ func (s *streams) feed(from io.Reader) (*os.File, error) {
 	s.finishers = append(s.finishers, func() { w.Close() })
 	go func() {
 		// A child need not read its input, so a broken pipe is no fault.
-		_, _ = io.Copy(w, from)
+		// The wrapper hides File.ReadFrom, which would block Close for as long as the reader blocks.
+		_, _ = io.Copy(struct{ io.Writer }{w}, from)
 		w.Close()
 	}()
 	return r, nil
