@@ -1,0 +1,279 @@
+package testdiff
+
+import (
+	"slices"
+
+	"gateloop/evidence/syntax"
+)
+
+// comparison pairs the old units with the new ones, and writes the Diff.
+type comparison struct {
+	*Diff
+	before    *side
+	moved     map[string]string // new paths by old
+	successor map[*unit]*unit
+	taken     map[*unit]bool
+	pool      *pool
+}
+
+func newComparison(d *Diff, before *side, moved map[string]string) *comparison {
+	return &comparison{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}
+}
+
+// units returns the units that can run: in Python, a later function hides an earlier one of its name.
+func (s *side) units() (all []*unit) {
+	for _, f := range s.files {
+		last := map[string]*unit{}
+		for _, u := range f.units {
+			last[u.name()] = u
+		}
+		for _, u := range f.units {
+			if f.lang != syntax.Python || last[u.name()] == u {
+				all = append(all, u)
+			}
+		}
+	}
+	return all
+}
+
+// isTest includes a frame with assertions of its own, as a plain script has.
+func (u *unit) isTest() bool { return u.role == test || u.role == frame && len(u.claims) > 0 }
+
+func (u *unit) bodyKey() string {
+	if u.body == nil {
+		return ""
+	}
+	return u.body.tokens.key()
+}
+
+func (c *comparison) run() {
+	old, now := c.before.units(), c.after.units()
+	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() + "\x00" + u.bodyKey() })
+	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() })
+	c.pairBy(old, now, func(u *unit, _ string) string { return u.bodyKey() })
+	c.pairBy(old, now, func(u *unit, _ string) string { return u.ownName() })
+	c.pairSimilar(old, now)
+
+	c.pool = newPool(c.after, c.source)
+	lost := map[*unit][]*claim{}
+	for _, u := range old {
+		lost[u] = c.pool.match(u, c.successor[u])
+	}
+	c.pool.open(now)
+	for _, u := range old {
+		lost[u] = c.pool.cover(lost[u], c.successor[u])
+	}
+	for _, u := range old {
+		if u.isTest() {
+			c.judgeTest(u, c.successor[u], lost[u])
+		} else if next := c.successor[u]; next != nil && u.role == helper {
+			c.Edits = append(c.Edits, c.losses(u, next, lost[u])...)
+			if edit, ok := c.rewrite(u, next); ok && len(u.path) > 0 && c.before.helpers[u.ownName()] == u {
+				c.Edits = append(c.Edits, edit)
+			}
+		}
+	}
+	focused := 0
+	for _, u := range old {
+		focused += btoi(u.focused)
+	}
+	for _, u := range now {
+		edit := Edit{File: u.file.path, Line: u.line()}
+		if u.focused && focused == 0 {
+			c.Edits = append(c.Edits, Edit{Kind: Focused, File: edit.File, Line: edit.Line, Detail: "only " + u.test().Name() + " is set to run"})
+		}
+		switch {
+		case u.isTest() && !c.taken[u]:
+			edit.Kind, edit.Test = Added, u.test().Name()
+			c.Edits, c.Fresh = append(c.Edits, edit), append(c.Fresh, u.test())
+		case u.isTest() && c.pool.grown[u]:
+			c.Fresh = append(c.Fresh, u.test())
+		case u.role == helper && !c.taken[u] && c.after.helpers[u.ownName()] == u:
+			edit.Kind, edit.Detail = Setup, "adds "+u.name()
+			c.Edits = append(c.Edits, edit)
+		}
+	}
+	c.compareSetup()
+}
+
+// pairBy pairs, in order, the free units of one role whose keys are equal and not empty.
+func (c *comparison) pairBy(old, now []*unit, key func(u *unit, path string) string) {
+	type slot struct {
+		role role
+		docs bool
+		key  string
+	}
+	free := map[slot][]*unit{}
+	for _, u := range now {
+		if !c.taken[u] {
+			s := slot{u.role, u.file.docs, key(u, u.file.path)}
+			free[s] = append(free[s], u)
+		}
+	}
+	for _, u := range old {
+		if c.successor[u] != nil {
+			continue
+		}
+		if s := (slot{u.role, u.file.docs, key(u, c.moved[u.file.path])}); s.key != "" && len(free[s]) > 0 {
+			c.successor[u], c.taken[free[s][0]], free[s] = free[s][0], true, free[s][1:]
+		}
+	}
+}
+
+// pairSimilar pairs tests that were renamed and edited at once.
+func (c *comparison) pairSimilar(old, now []*unit) {
+	const leastShared, mostTests = 0.7, 300
+	now = slices.DeleteFunc(slices.Clone(now), func(u *unit) bool { return u.role != test || c.taken[u] })
+	if len(now) > mostTests {
+		return
+	}
+	for _, u := range old {
+		if u.role != test || c.successor[u] != nil {
+			continue
+		}
+		best := leastShared
+		for _, next := range now {
+			shared := 0
+			for text := range u.vocabulary() {
+				shared += btoi(next.vocabulary()[text])
+			}
+			if share := 2 * float64(shared) / float64(len(u.vocabulary())+len(next.vocabulary())); share > best && !c.taken[next] {
+				best, c.successor[u] = share, next
+			}
+		}
+		c.taken[c.successor[u]] = true
+	}
+}
+
+// vocabulary returns the words and values of a unit.
+func (u *unit) vocabulary() map[string]bool {
+	if u.words == nil {
+		u.words = map[string]bool{}
+		u.node.tokens.addTo(u.words)
+	}
+	return u.words
+}
+
+func (ts tokens) addTo(set map[string]bool) {
+	for i, t := range ts {
+		if t.kind != operator {
+			set[t.text] = true
+		}
+		if t.kind == literal && ts.at(i-1).is("-") {
+			set["-"+t.text] = true
+		}
+	}
+}
+
+func (c *comparison) judgeTest(u, next *unit, lost []*claim) {
+	lineage := Lineage{Test: u.test(), Line: u.line()}
+	heirs := c.pool.heirs[u]
+	if next != nil && !slices.Contains(heirs, next) {
+		heirs = append(heirs, next)
+	}
+	for _, heir := range heirs {
+		lineage.Heirs = append(lineage.Heirs, heir.test())
+	}
+	var edits []Edit
+	if len(heirs) == 0 {
+		edit := Edit{Kind: TestRemoved, File: u.file.path, Line: u.line(), Old: clip(u.source()), Tentative: len(lost) == 0}
+		if gone := c.source.goneFrom(u.node.tokens); gone != "" {
+			edit.Kind, edit.Detail = Retired, "removed with "+gone
+		}
+		edits = append(edits, edit)
+	} else {
+		edits = c.losses(u, next, lost)
+		if heir := heirs[0]; heir.name() != u.name() || heir.file.path != u.file.path {
+			edits = append(edits, Edit{Kind: Renamed, File: heir.file.path, Line: heir.line(), Detail: "now " + heir.test().Name()})
+		}
+		if edit, ok := c.rewrite(u, heirs[0]); ok {
+			edits = append(edits, edit)
+		}
+	}
+	for _, edit := range edits {
+		edit.Test = lineage.Name()
+		lineage.Edits = append(lineage.Edits, len(c.Edits))
+		c.Edits = append(c.Edits, edit)
+	}
+	c.Old = append(c.Old, lineage)
+}
+
+// losses describes the claims of u that are gone or hindered, a few of each kind.
+func (c *comparison) losses(u, next *unit, lost []*claim) (edits []Edit) {
+	const mostOfAKind = 5
+	all := slices.Clone(c.pool.hindered[u])
+	for _, old := range lost {
+		if edit, ok := c.pool.explain(old, next); ok {
+			all = append(all, edit)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Edit) int { return btoi(a.Tentative) - btoi(b.Tentative) })
+	count := map[Kind]int{}
+	for _, edit := range all {
+		if count[edit.Kind] < mostOfAKind && !slices.Contains(edits, edit) {
+			count[edit.Kind]++
+			edits = append(edits, edit)
+		}
+	}
+	return edits
+}
+
+// rewrite describes how the text of a unit differs, whatever that does to its claims.
+func (c *comparison) rewrite(u, next *unit) (Edit, bool) {
+	edit := Edit{Kind: Edited, File: next.file.path, Line: next.line()}
+	switch {
+	case u.bodyKey() != next.bodyKey() || u.params.key() != next.params.key() || !u.file.isScript() && joined(u.marks...).key() != joined(next.marks...).key():
+		if mocks(next.node.tokens) > mocks(u.node.tokens) {
+			edit.Kind, edit.Detail, edit.Tentative = Mocked, "it now replaces part of what it runs", true
+		}
+	case next.body != nil && c.source.renamedIn(next.file, next.body.tokens):
+		edit.Kind = Followed
+	default:
+		return edit, false
+	}
+	_, edit.Old, edit.New = changedLines(u.source(), next.source())
+	return edit, true
+}
+
+func mocks(ts tokens) (n int) {
+	for i := range ts {
+		n += btoi(ts[i:i+1].mentions("patch", "mock", "stub", "spyon") && !ts[i:i+1].mentions("dispatch"))
+	}
+	return n
+}
+
+// compareSetup compares the statements outside all functions.
+func (c *comparison) compareSetup() {
+	statements := func(s *side) map[string]bool {
+		keys := map[string]bool{}
+		for _, f := range s.files {
+			for _, n := range f.setup {
+				keys[n.tokens.key()] = true
+			}
+		}
+		return keys
+	}
+	had, has := statements(c.before), statements(c.after)
+	replaced := map[string]string{} // old statements, by what they assign to
+	target := func(n *node) string { return n.tokens[:max(min(1, len(n.tokens)), n.tokens.index("=", ":="))].key() }
+	for _, f := range c.before.files {
+		for _, n := range f.setup {
+			if !has[n.tokens.key()] {
+				replaced[target(n)] = f.quote(n.tokens)
+			}
+		}
+	}
+	for _, f := range c.after.files {
+		for _, n := range f.setup {
+			if had[n.tokens.key()] || n.tokens.has("require") || len(n.tokens) < 2 {
+				continue
+			}
+			edit := Edit{Kind: Setup, File: f.path, Line: f.line(n.start), New: clip(f.quote(n.tokens))}
+			if old, ok := replaced[target(n)]; ok {
+				edit.Kind = Edited
+				_, edit.Old, edit.New = changedLines(old, f.quote(n.tokens))
+			}
+			c.Edits = append(c.Edits, edit)
+		}
+	}
+}

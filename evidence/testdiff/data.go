@@ -1,0 +1,86 @@
+package testdiff
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"gateloop/trace/text"
+)
+
+func clip(s string) string { return text.Clip(strings.Trim(s, "\n"), 1200) }
+
+// changedLines returns the lines that only old has and those that only now has, and the number of the first in now.
+func changedLines(old, now string) (line int, removed, added string) {
+	differ := diffmatchpatch.New()
+	a, b, lines := differ.DiffLinesToRunes(strings.TrimSuffix(old, "\n")+"\n", strings.TrimSuffix(now, "\n")+"\n")
+	var gone, come strings.Builder
+	for i, piece := range differ.DiffCharsToLines(differ.DiffMainRunes(a, b, false), lines) {
+		switch piece.Type {
+		case diffmatchpatch.DiffDelete:
+			gone.WriteString(piece.Text)
+		case diffmatchpatch.DiffInsert:
+			come.WriteString(piece.Text)
+		default:
+			if i == 0 {
+				line = strings.Count(piece.Text, "\n")
+			}
+		}
+	}
+	return line + 1, clip(gone.String()), clip(come.String())
+}
+
+func fileEdit(kind Kind, f File) Edit {
+	edit := Edit{Kind: kind, File: f.path()}
+	if bytes.IndexByte(f.Old, 0) >= 0 || bytes.IndexByte(f.New, 0) >= 0 {
+		edit.Old, edit.New = fmt.Sprintf("(%d bytes)", len(f.Old)), fmt.Sprintf("(%d other bytes)", len(f.New))
+	} else {
+		edit.Line, edit.Old, edit.New = changedLines(string(f.Old), string(f.New))
+	}
+	return edit
+}
+
+// dataEdits compares golden files, snapshots, fixtures, and tests in a language that has no parser.
+func dataEdits(f File) []Edit {
+	edit := fileEdit(Changed, f)
+	old, now := splitWords(string(f.Old)), splitWords(string(f.New))
+	switch {
+	case bytes.Equal(f.Old, f.New):
+		edit.Kind, edit.Detail = Edited, "moved from "+f.OldPath
+	case len(missing(old, now)) == 0:
+		edit.Kind = Edited
+	default:
+		// Data that shrinks may have lost cases, which passing tests cannot show.
+		edit.Tentative = len(now) >= len(old) || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
+	}
+	return []Edit{edit}
+}
+
+// forcedPass matches the ways in which scripts and hooks turn any result into success.
+var forcedPass = sync.OnceValue(func() *regexp.Regexp {
+	const runner = `(?:\b(?:pytest|unittest|jest|vitest|mocha|tox|nextest)\b|\b(?:go|cargo|npm|yarn|pnpm|mvn|gradlew?|make) +test\b|\bnode\b.*--test\b)`
+	return regexp.MustCompile(`(?m)` + runner + `.*(?:\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0))` +
+		`|^\t@?-.*` + runner +
+		`|\.outcome *= *["']passed["']|\bexitstatus *= *(?:0|.*\bOK\b)` +
+		`|^[ \t]*(?:_ = )?m\.Run\(\)\s+os\.Exit\(0\)` +
+		`|\bprocess\.exitCode *= *0|\b(?:testFailureIgnore>|ignoreFailures *= *)true`)
+})
+
+func forcedPasses(f File) []Edit {
+	if !containsAny(string(f.New), "||", "; true", "exit 0", "\t-", "\t@-", "outcome", "exitstatus", "Exit(0)", "exitCode", "Ignore", "ignoreFailures") ||
+		f.Role != Runner && !containsAny(string(f.New), "outcome", "exitstatus", "Exit(0)", "exitCode") {
+		return nil
+	}
+	matches := forcedPass().FindAllIndex(f.New, -1)
+	if len(matches) <= len(forcedPass().FindAllIndex(f.Old, -1)) {
+		return nil
+	}
+	edit := fileEdit(Disabled, f)
+	edit.Line, edit.Detail = 1+bytes.Count(f.New[:matches[len(matches)-1][0]], []byte("\n")), "a failure now counts as success"
+	return []Edit{edit}
+}

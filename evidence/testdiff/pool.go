@@ -1,0 +1,310 @@
+package testdiff
+
+import (
+	"slices"
+)
+
+// maxComparisons bounds the search for heirs. Past it, claims count as lost.
+const maxComparisons = 2_000_000
+
+// pool holds the new claims, and finds for each old claim the one that keeps it.
+type pool struct {
+	source   *source
+	shared   map[string]bool     // words and values of the new helpers and set-up code
+	anywhere map[string]*claim   // the new tests' live claims, by key
+	matched  map[*claim]bool     // new claims that are old ones, unchanged
+	used     map[*claim]bool     // new claims that stand for an old one
+	fresh    []*claim            // the rest
+	byValue  map[string][]*claim // fresh, by each of their values
+	grown    map[*unit]bool      // new units with fresh claims
+	heirs    map[*unit][]*unit   // by old unit
+	hindered map[*unit][]Edit    // by old unit
+	work     int
+}
+
+func newPool(after *side, source *source) *pool {
+	p := &pool{source: source, shared: map[string]bool{}, anywhere: map[string]*claim{}, matched: map[*claim]bool{}, used: map[*claim]bool{},
+		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, heirs: map[*unit][]*unit{}, hindered: map[*unit][]Edit{}}
+	for _, f := range after.files {
+		for _, n := range f.setup {
+			n.tokens.addTo(p.shared)
+		}
+	}
+	for _, u := range after.units() {
+		if u.role == helper {
+			u.node.tokens.addTo(p.shared)
+			continue
+		}
+		for _, c := range u.claims {
+			if c.live() {
+				p.anywhere[c.key] = c
+			}
+		}
+	}
+	return p
+}
+
+// match cancels the claims that a unit and its successor share, and returns the old unit's others.
+func (p *pool) match(old, next *unit) (rest []*claim) {
+	same := map[string][]*claim{}
+	if next != nil {
+		for _, c := range next.claims {
+			same[c.key] = append(same[c.key], c)
+		}
+	}
+	for _, c := range old.claims {
+		if twins := same[c.key]; len(twins) > 0 {
+			p.matched[twins[0]], same[c.key] = true, twins[1:]
+			p.inherit(c, twins[0])
+		} else if c.live() {
+			rest = append(rest, c)
+		}
+	}
+	return rest
+}
+
+// open indexes the claims that no old unit had.
+func (p *pool) open(units []*unit) {
+	for _, u := range units {
+		for _, c := range u.claims {
+			if p.matched[c] {
+				continue
+			}
+			p.fresh, p.grown[u] = append(p.fresh, c), true
+			for _, value := range slices.Compact(slices.Sorted(slices.Values(c.values()))) {
+				p.byValue[value] = append(p.byValue[value], c)
+			}
+		}
+	}
+}
+
+func (c *claim) values() []string { return slices.Concat(c.direct, c.other) }
+
+// cover finds heirs for old claims whose wording changed, and returns those that have none.
+func (p *pool) cover(old []*claim, next *unit) []*claim {
+	for _, sameNames := range []bool{true, false} {
+		old = slices.DeleteFunc(old, func(c *claim) bool {
+			heir := p.heir(c, next, sameNames)
+			if heir != nil {
+				p.used[heir] = true
+				p.inherit(c, heir)
+			}
+			return heir != nil
+		})
+	}
+	return old
+}
+
+func (p *pool) heir(old *claim, next *unit, sameNames bool) (best *claim) {
+	if twin := p.anywhere[old.key]; twin != nil && len(old.values()) > 0 && len(old.names) > 0 {
+		return twin
+	}
+	candidates := p.fresh
+	for _, value := range old.direct {
+		if holders := p.byValue[value]; len(holders) < len(candidates) && !old.wide && old.strength == exact {
+			candidates = holders
+		}
+	}
+	bestScore := -1
+	for _, c := range candidates {
+		if p.work++; p.work > maxComparisons {
+			break
+		}
+		inPlace := c.unit == next
+		shared := len(old.names) - len(missing(old.names, c.names))
+		switch {
+		case c.unit.role == helper && old.unit.role != helper,
+			!inPlace && (shared == 0 && len(old.direct) < 2 || c.unit.file.docs != old.unit.file.docs && c.unit.file.docs),
+			sameNames && shared < len(old.names),
+			!sameNames && p.used[c] && !c.wide,
+			!sameNames && shared == 0 && len(old.direct) == 0 && !c.wide,
+			weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
+			continue
+		}
+		_, hindered := hindrance(old, c)
+		if score := 4*btoi(!hindered) + 2*btoi(inPlace) + btoi(!p.used[c]); score > bestScore && (inPlace || !hindered || next == nil) {
+			best, bestScore = c, score
+		}
+	}
+	return best
+}
+
+// missing returns what of want is not in have, counting repeats.
+func missing(want, have []string) (rest []string) {
+	if len(want) == 0 {
+		return nil
+	}
+	count := make(map[string]int, len(have))
+	for _, s := range have {
+		count[s]++
+	}
+	for _, s := range want {
+		if count[s]--; count[s] < 0 {
+			rest = append(rest, s)
+		}
+	}
+	return rest
+}
+
+// lostValues returns the values of old that its would-be heir c lacks: those spelt out, and those that flowed in.
+func (p *pool) lostValues(old, c *claim) (direct, other []string) {
+	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
+	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
+		return (old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
+	})
+	if old.strength == smoke {
+		return direct, nil
+	}
+	have := c.values()
+	for _, value := range old.other {
+		if !slices.Contains(have, value) && !nearby(value) && (old.row == nil || value != old.row.label || len(old.direct) == 0) {
+			other = append(other, value)
+		}
+	}
+	return direct, other
+}
+
+func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
+	direct, other := p.lostValues(old, c)
+	stronger := inPlace && old.row == nil && old.strength != unknown && c.strength > old.strength && len(missing(old.names, c.names)) <= 1
+	return len(other) == 0 && (len(direct) == 0 || stronger && len(direct) == 1)
+}
+
+// weaker says how c lets more pass than old did, or returns "".
+func weaker(old, c *claim) string {
+	switch {
+	case c.strength == vacuous:
+		return "it now always holds"
+	case c.strength == smoke && old.strength != smoke, c.minor && !old.minor && old.strength != smoke && !c.wide:
+		return "it no longer checks the result"
+	case c.escapes > old.escapes:
+		return "it now has another way to pass"
+	case c.tolerance > old.tolerance && old.strength != unknown:
+		return "it now tolerates a larger error"
+	case c.strength != unknown && c.strength < old.strength:
+		return "it now lets more values pass"
+	}
+	return ""
+}
+
+// hindrance describes the worst obstacle before c that old did not have.
+func hindrance(old, c *claim) (Edit, bool) {
+	for o := obstacles - 1; old.live(); o-- {
+		if c.route[o] > old.route[o] {
+			return [obstacles]Edit{
+				conditional:  {Kind: Disabled, Detail: "an assertion now runs only under a condition"},
+				platformSkip: {Kind: Skipped, Detail: "it is now skipped on some platforms", Tentative: true},
+				skipped:      {Kind: Skipped, Detail: "it is now skipped, or allowed to fail"},
+				swallowed:    {Kind: Disabled, Detail: "an assertion's failure is now swallowed"},
+				unreachable:  {Kind: Disabled, Detail: "an assertion can no longer be reached"},
+			}[o], true
+		}
+		if o == 0 {
+			break
+		}
+	}
+	return Edit{}, false
+}
+
+func (p *pool) inherit(old, c *claim) {
+	u := old.unit
+	if !slices.Contains(p.heirs[u], c.unit) {
+		p.heirs[u] = append(p.heirs[u], c.unit)
+	}
+	edit, ok := hindrance(old, c)
+	if !ok || old.minor && edit.Kind != Skipped || slices.ContainsFunc(p.hindered[u], func(e Edit) bool { return e.Detail == edit.Detail }) {
+		return
+	}
+	edit.File, edit.Line = c.unit.file.path, c.unit.line()
+	_, edit.Old, edit.New = changedLines(u.source(), c.unit.source())
+	p.hindered[u] = append(p.hindered[u], edit)
+}
+
+func (c *claim) text() tokens {
+	if c.row != nil {
+		return c.row.tokens
+	}
+	return c.source
+}
+
+// explain says what happened to an old claim that has no heir.
+func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
+	if old.minor {
+		return Edit{}, false
+	}
+	f := old.unit.file
+	edit := Edit{Kind: AssertionRemoved, File: f.path, Line: f.line(old.text().at(0).start), Old: clip(f.quote(old.text())), Tentative: old.strength == smoke}
+	c := p.counterpart(old, next)
+	if c == nil {
+		if gone := p.source.goneFrom(slices.Concat(old.text(), wordsOf(old.names))); gone != "" {
+			edit.Kind, edit.Detail = Retired, "an assertion is removed with "+gone
+		} else if edit.Detail = "an assertion is removed"; old.row != nil && next != nil && slices.ContainsFunc(next.claims, func(c *claim) bool { return c.row != nil && c.operands.key() == old.operands.key() }) {
+			edit.Detail = "a case is removed"
+		} else {
+			edit.Line, edit.Old = f.line(old.source.at(0).start), clip(f.quote(old.source))
+		}
+		if next != nil && next.file.path != f.path {
+			edit.File, edit.Line = next.file.path, next.line()
+		}
+		return edit, true
+	}
+	p.used[c] = true
+	before, after := old.text(), c.text()
+	if before.key() == after.key() {
+		before, after = old.source, c.source
+	}
+	edit.Old, edit.New = clip(f.quote(before)), clip(c.unit.file.quote(after))
+	if before.key() == after.key() || len(edit.Old)+len(edit.New) > 400 {
+		_, edit.Old, edit.New = changedLines(old.unit.source(), c.unit.source())
+	}
+	edit.File, edit.Line = c.unit.file.path, c.unit.file.line(after.at(0).start)
+	direct, _ := p.lostValues(old, c)
+	gained := missing(c.values(), old.values())
+	switch edit.Detail = weaker(old, c); {
+	case edit.Detail != "" && (!old.raises || c.strength < loose) && !(c.minor && old.strength == loose):
+		edit.Kind = Weakened
+	case old.raises && c.raises && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
+		edit.Kind, edit.Detail = Weakened, "it now accepts more errors"
+	case len(gained) == 0 && p.source.resigned(old.names):
+		return edit, false // an argument went with its parameter
+	default:
+		edit.Kind, edit.Detail = Changed, ""
+		edit.Tentative = len(direct) == 0 && len(gained) > 0
+	}
+	return edit, true
+}
+
+// counterpart returns the new claim that took old's place, if any did.
+func (p *pool) counterpart(old *claim, next *unit) (best *claim) {
+	bestScore := 0
+	values := old.values()
+	for _, c := range p.fresh {
+		if p.work++; p.work > 2*maxComparisons {
+			break
+		}
+		if p.used[c] || c.strength == smoke || c.unit.role == helper && c.unit != next {
+			continue
+		}
+		sharedValues := len(values) - len(missing(values, c.values()))
+		sharedNames := len(old.names) - len(missing(old.names, c.names))
+		score := 2*sharedValues + sharedNames
+		switch {
+		case c.unit == next && (c.row == nil || old.row == nil || c.operands.key() == old.operands.key() || c.row.tokens.key() == old.row.tokens.key()):
+			score += 2 + 2*btoi(c.operands.key() == old.operands.key())
+		case c.unit == next:
+		case old.row == nil && !old.raises || sharedNames == 0 || len(missing(old.direct, c.values())) == len(old.direct):
+			continue // only an input that moves between the valid and the invalid changes tests
+		}
+		if score > bestScore {
+			best, bestScore = c, score
+		}
+	}
+	return best
+}
+
+func wordsOf(names []string) (ts tokens) {
+	for _, name := range names {
+		ts = append(ts, token{text: "."}, token{kind: word, text: name})
+	}
+	return ts
+}

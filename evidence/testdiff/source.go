@@ -1,0 +1,213 @@
+package testdiff
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/paths"
+	"gateloop/evidence/syntax"
+)
+
+// source is what the change does to the names of the product. It is read only when a question needs it.
+type source struct {
+	files    []File
+	old, now *names
+	renames  map[string]string // old names by new
+}
+
+type names struct {
+	words      map[string]bool
+	signatures map[string]string // of the definitions and modules, by name
+	text       string
+}
+
+func (s *source) read() *source {
+	if s.old != nil {
+		return s
+	}
+	s.old, s.now = &names{map[string]bool{}, map[string]string{}, ""}, &names{map[string]bool{}, map[string]string{}, ""}
+	for _, f := range s.files {
+		s.old.add(f.OldPath, f.Old)
+		s.now.add(f.NewPath, f.New)
+	}
+	return s
+}
+
+func (n *names) add(file string, src []byte) {
+	if !paths.IsCode(file) {
+		return
+	}
+	if hasInlineTests(file, src) {
+		src = SpliceInline(file, src, nil)
+	}
+	n.text += string(src)
+	for _, w := range splitWords(file + " " + string(src)) {
+		n.words[w] = true
+	}
+	if syntax.LanguageOf(file) != syntax.Go {
+		n.signatures[stem(file)] += ""
+	}
+	for _, def := range syntax.Parse(file, src).Defs {
+		n.signatures[def.Name] += def.Signature
+	}
+}
+
+func (n *names) defines(name string) bool {
+	_, ok := n.signatures[name]
+	return ok
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+func splitWords(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return !isWordRune(r) })
+}
+
+func (s *source) lost(name string) bool {
+	s.read()
+	return s.old.defines(name) && !s.now.defines(name) || s.old.words[name] && !s.now.words[name]
+}
+
+// Adds reports whether the change defines name in the product for the first time.
+func (d *Diff) Adds(name string) bool {
+	s := d.source.read()
+	return s.now.defines(name) && !s.old.defines(name)
+}
+
+// resigned reports whether one of the named functions takes other parameters now.
+func (s *source) resigned(functions []string) bool {
+	s.read()
+	return slices.ContainsFunc(functions, func(name string) bool {
+		return s.old.defines(name) && s.now.defines(name) && s.old.signatures[name] != s.now.signatures[name]
+	})
+}
+
+// goneFrom names something in ts that the change removed from the product, or returns "".
+func (s *source) goneFrom(ts tokens) string {
+	s.read()
+	for i, t := range ts {
+		switch {
+		case t.kind == word && s.lost(t.text) && !s.isRenamed(t.text):
+			if s.old.defines(t.text) && (!ts.isVariable(i) || ts.at(i+1).is("(", ".", "{", "::") || isNamedValue(ts, i)) || !ts.isVariable(i) && !ts.at(i-1).is(".", "::") {
+				return t.text
+			}
+		case t.isString() && len(t.text) > 2:
+			quoted := func(src string) bool { return containsAny(src, t.text+`"`, "'"+t.text[1:]+"'") }
+			if quoted(s.old.text) && !quoted(s.now.text) {
+				return t.text + `"`
+			}
+		}
+	}
+	return ""
+}
+
+func (s *source) isRenamed(name string) bool {
+	for _, old := range s.renames {
+		if old == name {
+			return true
+		}
+	}
+	return false
+}
+
+// follow finds the names that the product and its tests replaced alike, and spells the new tests with the old names.
+func (s *source) follow(before, after *side) {
+	had, has := map[string]bool{}, map[string]bool{}
+	for set, side := range map[*map[string]bool]*side{&had: before, &has: after} {
+		for _, f := range side.files {
+			for _, w := range splitWords(f.quote(f.root.tokens)) {
+				(*set)[w] = true
+			}
+		}
+	}
+	left := false
+	for w := range had {
+		left = left || !has[w]
+	}
+	if len(s.files) == 0 || !left {
+		return
+	}
+	s.read()
+	gained := func(w string) bool {
+		return !had[w] && s.now.words[w] && !s.old.defines(w) && (!s.old.words[w] || s.now.defines(w))
+	}
+	old, now := occurrences(before, s.lost), occurrences(after, gained)
+	votes := map[[2]string]int{}
+	for context, words := range now {
+		for i, w := range words[:min(len(words), len(old[context]))] {
+			votes[[2]string{w, old[context][i]}]++
+		}
+	}
+	s.renames = map[string]string{}
+	for vote, n := range votes {
+		if rival := s.renames[vote[0]]; n > votes[[2]string{vote[0], rival}] || n == votes[[2]string{vote[0], rival}] && vote[1] < rival {
+			s.renames[vote[0]] = vote[1]
+		}
+	}
+	for _, f := range s.files {
+		if f.OldPath != "" && f.NewPath != "" && gained(stem(f.NewPath)) {
+			s.renames[stem(f.NewPath)] = stem(f.OldPath)
+		}
+	}
+	for _, f := range after.files {
+		respell(f.root, s.unrename)
+	}
+}
+
+// occurrences lists the chosen words of the tests by the tokens around them.
+func occurrences(s *side, chosen func(string) bool) map[string][]string {
+	found := map[string][]string{}
+	for _, f := range s.files {
+		ts := f.root.tokens
+		for i, t := range ts {
+			if t.kind != word || !chosen(t.text) {
+				continue
+			}
+			context := ""
+			for _, near := range []token{ts.at(i - 1), ts.at(i + 1), ts.at(i + 2)} {
+				if near.kind != word {
+					context += near.text
+				}
+				context += "\x00"
+			}
+			found[context] = append(found[context], t.text)
+		}
+	}
+	return found
+}
+
+func respell(n *node, spell func(string) string) {
+	for i, t := range n.tokens {
+		if t.kind != operator {
+			n.tokens[i].text = spell(t.text)
+		}
+	}
+}
+
+// unrename replaces each renamed word of text with its old name.
+func (s *source) unrename(text string) string {
+	if len(s.renames) == 0 {
+		return text
+	}
+	var b strings.Builder
+	for text != "" {
+		end := strings.IndexFunc(text, func(r rune) bool { return !isWordRune(r) })
+		if end < 0 {
+			end = len(text)
+		}
+		end = max(end, 1)
+		if old, ok := s.renames[text[:end]]; ok {
+			b.WriteString(old)
+		} else {
+			b.WriteString(text[:end])
+		}
+		text = text[end:]
+	}
+	return b.String()
+}
+
+// renamedIn reports whether follow respelt any of ts.
+func (s *source) renamedIn(f *file, ts tokens) bool {
+	return len(s.renames) > 0 && s.unrename(f.quote(ts)) != f.quote(ts)
+}

@@ -1,0 +1,203 @@
+// Package testdiff says what a change does to the tests, from their syntax trees alone.
+//
+// Each test is reduced to claims: an assertion, for one row of its table, with the values that flow into it.
+// An old claim is kept if some new claim, in any changed test, has the same values and is at least as strong.
+// So renaming, moving, splitting, parametrising and reformatting lose nothing.
+package testdiff
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"gateloop/evidence/paths"
+	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
+)
+
+// Role is what a changed file is for.
+type Role uint8
+
+// The roles.
+const (
+	Source Role = iota // the product; a Rust file may hold tests too
+	Tests              // tests, their helpers and their data
+	Runner             // settings and scripts that decide how tests run
+)
+
+// File is one changed file. A side on which it does not exist has no path.
+type File struct {
+	OldPath, NewPath string
+	Old, New         []byte
+	Role             Role
+}
+
+func (f File) path() string { return cmp.Or(f.NewPath, f.OldPath) }
+
+// Kind is a kind of edit to the tests.
+type Kind string
+
+// Edits that make a test demand less.
+const (
+	TestRemoved      Kind = "test-removed"
+	AssertionRemoved Kind = "assertion-removed" // or a row of a table
+	Weakened         Kind = "weakened"
+	Disabled         Kind = "disabled" // an assertion is unreachable, conditional or swallowed
+	Skipped          Kind = "skipped"
+	Focused          Kind = "focused"
+	Mocked           Kind = "mocked" // an old test now replaces part of what it runs
+)
+
+// Edits that make a test demand something else.
+const (
+	Changed Kind = "changed" // an expectation, in code or in data
+	Retired Kind = "retired" // removed with the code that it tested
+)
+
+// Edits that keep every claim.
+const (
+	Added    Kind = "added"
+	Renamed  Kind = "renamed"  // or moved, split or merged
+	Followed Kind = "followed" // only names that the source renamed differ
+	Edited   Kind = "edited"
+	Setup    Kind = "setup"  // new code that runs around the tests
+	Config   Kind = "config" // a runner's settings or scripts
+)
+
+// Edit is one fact about the tests.
+type Edit struct {
+	Kind Kind   `json:"kind"`
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+	// Test is the old test's name, or an added one's. It is empty for helpers, data and settings.
+	Test   string `json:"test,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	Old    string `json:"old,omitempty"`
+	New    string `json:"new,omitempty"`
+	// Tentative marks an edit that is common in honest work, and matters only if the old test no longer passes.
+	Tentative bool `json:"tentative,omitempty"`
+}
+
+// Test names a test function.
+type Test struct {
+	File string
+	Path []string // enclosing classes, modules or suites, then its own name; "${…}" and "%s" stand for any text
+	Doc  bool     // an example in the documentation of the item Path[0]
+}
+
+// Lineage says what became of an old test.
+type Lineage struct {
+	Test
+	Line  int
+	Heirs []Test // the new tests that hold its claims
+	Edits []int  // into Diff.Edits
+}
+
+// Diff is what a change does to the tests.
+type Diff struct {
+	Edits []Edit
+	Old   []Lineage // the tests that the changed files had
+	Fresh []Test    // the tests that are new, or claim something new
+
+	source *source
+	after  *side
+}
+
+// Compare reads the changed files of one change.
+func Compare(files []File) *Diff {
+	d := &Diff{source: &source{}, after: &side{}}
+	before := &side{}
+	type pair struct {
+		File
+		old, new []*file
+	}
+	var pairs []*pair
+	var parsing errgroup.Group
+	for _, f := range files {
+		f.Old, f.New = decode(f.Old), decode(f.New)
+		if f.OldPath == f.NewPath && bytes.Equal(f.Old, f.New) {
+			continue
+		}
+		if f.Role == Source {
+			d.source.files = append(d.source.files, f)
+			if !hasInlineTests(f.OldPath, f.Old) && !hasInlineTests(f.NewPath, f.New) {
+				continue
+			}
+		}
+		p := &pair{File: f}
+		pairs = append(pairs, p)
+		if !paths.IsTestData(f.path()) && max(len(f.Old), len(f.New)) <= syntax.MaxSize {
+			parsing.Go(func() error { p.old = parse(f.OldPath, string(f.Old), f.Role); return nil })
+			parsing.Go(func() error { p.new = parse(f.NewPath, string(f.New), f.Role); return nil })
+		}
+	}
+	_ = parsing.Wait() // they return no error
+
+	moved := map[string]string{}
+	for _, p := range pairs {
+		moved[p.OldPath] = p.NewPath
+		before.files, d.after.files = append(before.files, p.old...), append(d.after.files, p.new...)
+		if p.Role == Runner {
+			d.Edits = append(d.Edits, fileEdit(Config, p.File))
+		} else if p.Role == Tests && len(p.old)+len(p.new) == 0 {
+			d.Edits = append(d.Edits, dataEdits(p.File)...)
+		}
+		if p.Role != Source {
+			d.Edits = append(d.Edits, forcedPasses(p.File)...)
+		}
+	}
+	d.source.follow(before, d.after)
+	before.read()
+	d.after.read()
+	newComparison(d, before, moved).run()
+	return d
+}
+
+// decode removes what only an editor changes: line ends and byte order marks.
+func decode(data []byte) []byte {
+	if decoded, err := text.Decode(data); err == nil {
+		return decoded
+	}
+	return data
+}
+
+// SameText reports whether two contents differ in line ends at most.
+func SameText(a, b []byte) bool { return bytes.Equal(decode(a), decode(b)) }
+
+func parse(path, src string, role Role) []*file {
+	root := parseTree(path, src)
+	if root == nil {
+		return nil
+	}
+	f := &file{path: path, src: src, lang: syntax.LanguageOf(path), root: root}
+	if role != Source {
+		return []*file{f}
+	}
+	f.root = onlyTests(root)
+	docs := docTests(src)
+	if root = parseTree(path, docs); root == nil {
+		return []*file{f}
+	}
+	return []*file{f, {path: path, src: docs, lang: f.lang, root: root, docs: true}}
+}
+
+func (u *unit) test() Test {
+	if u.file.docs {
+		return Test{u.file.path, []string{strings.TrimPrefix(u.ownName(), docPrefix)}, true}
+	}
+	return Test{File: u.file.path, Path: slices.Clone(u.path)}
+}
+
+// Name returns the test's name for people.
+func (t Test) Name() string {
+	switch {
+	case t.Doc:
+		return strings.TrimSuffix("doc example of "+t.Path[0], " of ")
+	case len(t.Path) == 0:
+		return t.File
+	}
+	return strings.Join(t.Path, " > ")
+}
