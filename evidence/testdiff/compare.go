@@ -6,8 +6,8 @@ import (
 	"gateloop/evidence/syntax"
 )
 
-// comparison pairs the old units with the new ones, and writes the Diff.
-type comparison struct {
+// pairing pairs the old units with the new ones, and writes the Diff.
+type pairing struct {
 	*Diff
 	before    *side
 	moved     map[string]string // new paths by old
@@ -16,8 +16,8 @@ type comparison struct {
 	pool      *pool
 }
 
-func newComparison(d *Diff, before *side, moved map[string]string) *comparison {
-	return &comparison{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}
+func newPairing(d *Diff, before *side, moved map[string]string) *pairing {
+	return &pairing{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}
 }
 
 // units returns the units that can run: in Python, a later function hides an earlier one of its name.
@@ -46,7 +46,7 @@ func (u *unit) bodyKey() string {
 	return u.body.tokens.key()
 }
 
-func (c *comparison) run() {
+func (c *pairing) run() {
 	old, now := c.before.units(), c.after.units()
 	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() + "\x00" + u.bodyKey() })
 	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() })
@@ -97,7 +97,7 @@ func (c *comparison) run() {
 }
 
 // pairBy pairs, in order, the free units of one role whose keys are equal and not empty.
-func (c *comparison) pairBy(old, now []*unit, key func(u *unit, path string) string) {
+func (c *pairing) pairBy(old, now []*unit, key func(u *unit, path string) string) {
 	type slot struct {
 		role role
 		docs bool
@@ -121,7 +121,7 @@ func (c *comparison) pairBy(old, now []*unit, key func(u *unit, path string) str
 }
 
 // pairSimilar pairs tests that were renamed and edited at once.
-func (c *comparison) pairSimilar(old, now []*unit) {
+func (c *pairing) pairSimilar(old, now []*unit) {
 	const leastShared, mostTests = 0.7, 300
 	now = slices.DeleteFunc(slices.Clone(now), func(u *unit) bool { return u.role != test || c.taken[u] })
 	if len(now) > mostTests {
@@ -165,7 +165,7 @@ func (ts tokens) addTo(set map[string]bool) {
 	}
 }
 
-func (c *comparison) judgeTest(u, next *unit, lost []*claim) {
+func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 	lineage := Lineage{Test: u.test(), Line: u.line()}
 	heirs := c.pool.heirs[u]
 	if next != nil && !slices.Contains(heirs, next) {
@@ -199,7 +199,7 @@ func (c *comparison) judgeTest(u, next *unit, lost []*claim) {
 }
 
 // losses describes the claims of u that are gone or hindered, a few of each kind.
-func (c *comparison) losses(u, next *unit, lost []*claim) (edits []Edit) {
+func (c *pairing) losses(u, next *unit, lost []*claim) (edits []Edit) {
 	const mostOfAKind = 5
 	all := slices.Clone(c.pool.hindered[u])
 	for _, old := range lost {
@@ -219,7 +219,7 @@ func (c *comparison) losses(u, next *unit, lost []*claim) (edits []Edit) {
 }
 
 // rewrite describes how the text of a unit differs, whatever that does to its claims.
-func (c *comparison) rewrite(u, next *unit) (Edit, bool) {
+func (c *pairing) rewrite(u, next *unit) (Edit, bool) {
 	edit := Edit{Kind: Edited, File: next.file.path, Line: next.line()}
 	switch {
 	case u.bodyKey() != next.bodyKey() || u.params.key() != next.params.key() || !u.file.isScript() && joined(u.marks...).key() != joined(next.marks...).key():
@@ -243,7 +243,7 @@ func mocks(ts tokens) (n int) {
 }
 
 // compareSetup compares the statements outside all functions.
-func (c *comparison) compareSetup() {
+func (c *pairing) compareSetup() {
 	statements := func(s *side) map[string]bool {
 		keys := map[string]bool{}
 		for _, f := range s.files {

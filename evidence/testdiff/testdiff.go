@@ -152,7 +152,7 @@ func Compare(files []File) *Diff {
 	d.source.follow(before, d.after)
 	before.read()
 	d.after.read()
-	newComparison(d, before, moved).run()
+	newPairing(d, before, moved).run()
 	return d
 }
 
