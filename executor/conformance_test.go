@@ -39,7 +39,8 @@ var subjects = []subject{
 		"-p --output-format stream-json --verbose --permission-mode dontAsk --tools Read,Edit,Write,Glob,Grep,Bash --allowedTools Edit(./**),Bash " +
 			"--add-dir RUN --model m1 --agent a1 --resume s1"},
 	{"gemini", "", "gemini", readAndEdit + "command_run sh fail.sh; command_run sh pass.sh", 0,
-		"--output-format stream-json --skip-trust --approval-mode auto_edit --policy RUN/gemini-policy.toml --policy HOME/.gemini/policies --model m1 --resume s1"},
+		"--output-format stream-json --skip-trust --approval-mode auto_edit --policy RUN/gemini-policy.toml --policy HOME/.gemini/policies " +
+			"--include-directories RUN --model m1 --resume s1"},
 	{"cursor", "", "cursor", readAndEdit + bothScripts, 0, "-p --output-format stream-json --force --trust --workspace DIR --model m1 --resume s1"},
 }
 

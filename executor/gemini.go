@@ -3,6 +3,7 @@ package executor
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gateloop/executor/stream"
 	"gateloop/trace"
@@ -24,18 +25,29 @@ var gemini = preset{
 		return append([]string{
 			"--output-format", "stream-json", "--skip-trust", "--approval-mode", "auto_edit",
 			// Naming any policy turns off the user's own, unless they are named too.
-			"--policy", geminiPolicyFile(c), "--policy", filepath.Join(geminiHome(c), "policies"),
+			"--policy", withoutComma(c, geminiPolicyFile(c)), "--policy", filepath.Join(geminiHome(c), "policies"),
+			"--include-directories", withoutComma(c, c.RunDir),
 		}, flags("--model", c.Model, "--resume", c.Session)...)
 	},
 }
 
-// geminiPolicy allows the shell. With --allowed-tools in its place, a command with $(…) is refused.
+// geminiPolicy allows the shell, as the other CLIs have it. Its low priority lets the user's own rules win.
 const geminiPolicy = `[[rule]]
 toolName = "run_shell_command"
 decision = "allow"
-priority = 100
+priority = 0
+allowRedirection = true
+allowCommandSubstitution = true
 `
 
 func geminiHome(c *call) string { return filepath.Join(c.folder("GEMINI_CLI_HOME", ""), ".gemini") }
 
 func geminiPolicyFile(c *call) string { return filepath.Join(c.RunDir, "gemini-policy.toml") }
+
+// withoutComma drops a comma in the repository's own path, at which Gemini would split a flag's value.
+func withoutComma(c *call, path string) string {
+	if rel, err := filepath.Rel(c.Dir, path); err == nil && strings.Contains(path, ",") {
+		return rel
+	}
+	return path
+}

@@ -12,6 +12,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv("PRESET_IN_BOX") != "" { // the environment is a test's own already
+		os.Exit(m.Run())
+	}
 	home, err := os.MkdirTemp("", "executor-home-")
 	if err != nil {
 		panic(err)
