@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -81,6 +82,25 @@ func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (sync
 	}
 	p.next.file, err = os.Stat(c.indexFile())
 	return synced{p.next, encoded}, err
+}
+
+// settle waits, for a few milliseconds at most, until the index is younger than
+// every file. Until then it vouches for none of the newest, and a file whose
+// conversion cannot be undone would look edited.
+func (c checkout) settle(x *index) {
+	if !c.repo.converts(x.files) {
+		return
+	}
+	for range 20 {
+		if !slices.ContainsFunc(x.stats, func(s stat) bool { return s.ctimeNano != 0 && !s.settledBy(x.file.ModTime()) }) {
+			return
+		}
+		time.Sleep(time.Millisecond)
+		_ = unix.Utimes(c.indexFile(), nil) // by the file system's own clock
+		if info, err := os.Stat(c.indexFile()); err == nil {
+			x.file = info
+		}
+	}
 }
 
 // open prepares both folders and reads the index. It is empty if it is damaged,

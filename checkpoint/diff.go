@@ -85,7 +85,24 @@ func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error)
 	if err := r.writeIndex(name, indexOf(files)); err != nil {
 		return "", err
 	}
-	if _, err := r.git(ctx, call{index: name, stdin: patch}, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+	// Reversed, the patch names the files that it starts from. The store needs its own copies to work alone.
+	touched, err := r.git(ctx, call{stdin: patch}, "apply", "--numstat", "-z", "--reverse", "--whitespace=nowarn")
+	if err != nil {
+		return "", err
+	}
+	for _, record := range records(touched) { // ADDED\tREMOVED\tPATH
+		fields := strings.SplitN(record, "\t", 3)
+		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule && !r.keep(f.Blob) {
+			data, err := r.ReadBlob(ctx, f.Blob)
+			if err == nil {
+				_, err = r.writeObject("blob", data)
+			}
+			if err != nil {
+				return "", err
+			}
+		}
+	}
+	if _, err := r.git(ctx, call{index: name, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn"); err != nil {
 		return "", err
 	}
 	patched, err := r.readIndex(name)

@@ -12,6 +12,9 @@ import (
 // privateBranch is the branch that worktrees and check trees are on.
 const privateBranch = "refs/heads/gateloop-run"
 
+// startRefs is the file of a private git directory that lists the refs it began with.
+const startRefs = "gateloop-refs"
+
 // copiedRefs are the kinds of the user's refs that a private git directory starts with.
 var copiedRefs = []string{"refs/heads", "refs/remotes", "refs/tags"}
 
@@ -32,22 +35,21 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 		{"user.name", ownName}, {"user.email", ownMail}, // unless the user's own follow
 	}...)
 	files := map[string][]byte{
-		"HEAD":        []byte("ref: " + privateBranch + "\n"),
-		privateBranch: []byte(head + "\n"),
-		"config":      formatConfig(append(settings, r.config.private...)),
-		"index":       index,
+		"HEAD":   []byte("ref: " + privateBranch + "\n"),
+		"config": formatConfig(append(settings, r.config.private...)),
+		"index":  index,
 	}
-	var packed []byte
+	packed := fmt.Appendf(nil, "%s %s\n", head, privateBranch)
 	for _, f := range refs {
 		for _, kind := range copiedRefs {
 			if within(f.name, kind) && f.target != "" {
 				files[f.name] = []byte("ref: " + f.target + "\n")
-			} else if within(f.name, kind) {
+			} else if within(f.name, kind) && !within(f.name, privateBranch) {
 				packed = fmt.Appendf(packed, "%s %s\n", f.id, f.name)
 			}
 		}
 	}
-	files["packed-refs"] = packed
+	files["packed-refs"], files[startRefs] = packed, packed
 	alternates := []string{filepath.Join(r.store, "objects")}
 	if r.commonDir != "" {
 		alternates = append(alternates, filepath.Join(r.commonDir, "objects"))
@@ -57,7 +59,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 	}
 	files["objects/info/alternates"] = terminated(alternates, '\n')
 
-	if err := removeAll(gitDir); err != nil {
+	if err := errors.Join(removeAll(gitDir), os.MkdirAll(filepath.Join(gitDir, "refs"), 0o777)); err != nil {
 		return err
 	}
 	for name, data := range files {
@@ -88,7 +90,7 @@ func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) 
 	if err := c.repo.writeGitDir(ctx, gitDir, p.head, p.encoded); err != nil {
 		return p, err
 	}
-	p.gaps, err = c.populateSubmodules(ctx, p.index)
+	p.gaps, err = c.populateSubmodules(ctx, p.index, false)
 	p.gaps = append(p.gaps, c.repo.filterGaps(ctx, files)...)
 	return p, err
 }

@@ -51,7 +51,7 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	learned := false
+	learned := false // of a file that is worth remembering
 	for _, e := range edits {
 		if blob, ok := remembered(e); ok {
 			e.blob = blob
@@ -63,7 +63,7 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil || !learned {
+	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil || !learned || c.recent == "" {
 		return err
 	}
 	recent = &index{}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,9 @@ type index struct {
 	sparse []bool
 	// file describes the index's own file, if it was read from one.
 	file fs.FileInfo
+
+	digested sync.Once
+	sum      string
 }
 
 // stat is the part of a file's metadata that git records. The zero value matches no file.

@@ -1,19 +1,24 @@
 package checkpoint
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+
+	"gateloop/executor/proc"
 )
 
-// Gateloop never runs git-lfs, which would write to the user's repository and
+// A run never starts git-lfs, which would write to the user's repository and
 // reach for the network. A checkout takes the content that the user already
 // has. A snapshot keeps the pointer while the file matches it, and otherwise
 // holds the real content, so that a patch never points at what only the cache has.
@@ -99,4 +104,39 @@ func copyContent(to, from string) error {
 	}
 	_, err = io.Copy(out, in)
 	return errors.Join(err, out.Close())
+}
+
+// toPointers hands the files that LFS tracks to the user's git-lfs, on their
+// way into a branch, and puts the pointers in their place.
+func (r *Repo) toPointers(ctx context.Context, files []File) (found bool, err error) {
+	if r.config.get("filter.lfs.clean") == "" || slices.Contains(r.config.missingFilters, "lfs") {
+		return false, nil
+	}
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
+	}
+	spec := userGit(r.Root, "check-attr", "-z", "--stdin", "filter")
+	spec.Stdin = bytes.NewReader(terminated(paths, 0))
+	out, err := proc.Output(ctx, spec)
+	answers := records(out) // PATH, "filter" and its value for each
+	if err != nil || len(answers) != 3*len(files) {
+		return false, err
+	}
+	for i, f := range files {
+		if answers[3*i+2] != "lfs" || !f.Mode.IsRegular() {
+			continue
+		}
+		data, err := r.ReadBlob(ctx, f.Blob)
+		if err != nil {
+			return false, err
+		}
+		spec := userGit(r.Root, "hash-object", "-w", "--stdin", "--path="+f.Path)
+		spec.Stdin = bytes.NewReader(data)
+		if out, err = proc.Output(ctx, spec); err != nil {
+			return false, fmt.Errorf("store %s with LFS: %w", f.Path, err)
+		}
+		files[i].Blob, found = ID(bytes.TrimSpace(out)), true
+	}
+	return found, nil
 }

@@ -49,10 +49,10 @@ func (r *Repo) knownRefs(ctx context.Context) ([]ref, error) {
 	return r.readRefs(ctx)
 }
 
-// packedRefs reads a git directory's packed-refs file.
-func packedRefs(gitDir string) map[string]ID {
+// readPackedRefs reads a file in the format of packed-refs.
+func readPackedRefs(name string) map[string]ID {
 	refs := map[string]ID{}
-	data, _ := readRegular(filepath.Join(gitDir, "packed-refs"))
+	data, _ := readRegular(name)
 	for line := range strings.Lines(string(data)) {
 		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); ID(id).valid() {
 			refs[name] = ID(id)
@@ -64,7 +64,7 @@ func packedRefs(gitDir string) map[string]ID {
 // plainRefs reads the refs of a git directory in which git must not be run,
 // as its config is the agent's. Symbolic refs are left out.
 func plainRefs(gitDir string) map[string]ID {
-	refs := packedRefs(gitDir)
+	refs := readPackedRefs(filepath.Join(gitDir, "packed-refs"))
 	_ = filepath.WalkDir(filepath.Join(gitDir, "refs"), func(name string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
 			if id := ID(readLine(name)); id.valid() {
@@ -81,7 +81,7 @@ func plainHead(gitDir string) ID {
 	head := readLine(filepath.Join(gitDir, "HEAD"))
 	if name, ok := strings.CutPrefix(head, "ref: "); ok && validPath(name) {
 		if head = readLine(filepath.Join(gitDir, name)); head == "" {
-			return packedRefs(gitDir)[name]
+			return readPackedRefs(filepath.Join(gitDir, "packed-refs"))[name]
 		}
 	}
 	if !ID(head).valid() {

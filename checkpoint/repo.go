@@ -111,8 +111,9 @@ func Create(ctx context.Context, dir, message string) error {
 	return nil
 }
 
-// Close ends the repository's helper processes.
+// Close ends the repository's helper processes. Once a day it also sweeps the cache.
 func (r *Repo) Close() error {
+	r.sweep()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.objects.close()

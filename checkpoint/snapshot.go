@@ -37,6 +37,8 @@ type capture struct {
 type captured struct {
 	tree    ID
 	ignored []string
+	// repositories are the new folders that have a .git of their own.
+	repositories []string
 	// strays are the outermost paths that the index does not list.
 	strays []stray
 }
@@ -141,7 +143,8 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f})
 		}
 	}
-	fresh, ignored, err := r.untracked(ctx, c, slices.Clone(s.strays))
+	got := captured{strays: s.strays}
+	fresh, err := r.untracked(ctx, c, &got)
 	if err != nil {
 		return captured{}, err
 	}
@@ -156,11 +159,11 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 			changes = append(changes, f)
 		}
 	}
-	tree, err := r.writeTree(ctx, overlay(c.index.files, changes), c.like)
+	got.tree, err = r.writeTree(ctx, overlay(c.index.files, changes), c.like)
 	if errors.Is(err, errMissingObject) {
 		err = fmt.Errorf("%w: run `git fsck`", err)
 	}
-	return captured{tree: tree, ignored: ignored, strays: s.strays}, err
+	return got, err
 }
 
 // recordedMode returns the mode that git would record, which is the old one

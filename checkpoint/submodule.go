@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 )
 
@@ -35,22 +37,22 @@ func (c checkout) submodule(ctx context.Context, name string) checkout {
 }
 
 // populateSubmodules fills each submodule from the user's checkout of it, offline.
-func (c checkout) populateSubmodules(ctx context.Context, x *index) (gaps []string, err error) {
+func (c checkout) populateSubmodules(ctx context.Context, x *index, onlyEmpty bool) (gaps []string, err error) {
 	for i, f := range x.files {
 		if f.Mode != ModeSubmodule || x.sparse[i] {
 			continue
 		}
 		sub := c.submodule(ctx, f.Path)
+		if entries, _ := os.ReadDir(sub.dir); onlyEmpty && len(entries) > 0 {
+			continue
+		}
 		var tree ID
 		if sub.repo != nil {
 			tree, _ = sub.repo.TreeOf(ctx, f.Blob)
 		}
 		if tree == "" {
 			gaps = append(gaps, fmt.Sprintf("the submodule %s is empty, as your checkout lacks its commit %s: run `git submodule update --init --recursive`", f.Path, f.Blob.Short()))
-			if err := removeAll(sub.dir); err != nil {
-				return nil, err
-			}
-			if err := makeFolder(sub.dir); err != nil {
+			if err := errors.Join(removeAll(sub.state), removeAll(sub.dir), makeFolder(sub.dir)); err != nil {
 				return nil, err
 			}
 			continue

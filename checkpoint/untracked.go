@@ -19,58 +19,85 @@ import (
 	"gateloop/trace"
 )
 
-// untracked sorts a scan's strays into the new files that belong in a snapshot,
-// and the paths that are ignored (a folder's ends in a slash). It goes down one
+// untracked returns the new files, among got's strays and below them, that
+// belong in a snapshot. It notes in got what it passes over. It goes down one
 // level at a time, so that it never enters an ignored folder.
-func (r *Repo) untracked(ctx context.Context, c *capture, level []stray) (fresh []stray, ignored []string, err error) {
+func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh []stray, err error) {
 	rules := ignoreRules{repo: r, dir: c.dir}
 	defer func() {
 		if closeErr := rules.close(); err != nil {
 			err = errors.Join(err, closeErr)
 		}
 	}()
-	for hidden := []stray(nil); len(level) > 0 || len(hidden) > 0; {
-		level = slices.DeleteFunc(level, func(s stray) bool {
-			return s.mode == modeSpecial || isDotGit(path.Base(s.path)) || c.excludes(s.path) ||
-				s.mode == modeDir && filepath.Join(c.dir, s.path) == filepath.Dir(filepath.Dir(r.CacheDir))
-		})
-		// The records are always ignored, and so is what lies in an ignored folder: git is asked about the rest.
-		if i := slices.IndexFunc(level, func(s stray) bool { return s.path == trace.ContextDir }); i >= 0 {
-			hidden = append(hidden, level[i])
-			level = slices.Delete(level, i, i+1)
-		}
-		verdicts, err := rules.ignores(ctx, level)
-		if err != nil {
-			return nil, nil, err
-		}
-		var next, nextHidden []stray
-		for i, s := range slices.Concat(level, hidden) {
-			isIgnored := i >= len(level) || verdicts[i]
+	cache := filepath.Dir(filepath.Dir(r.CacheDir))
+	// forced holds what lies in an ignored folder in which the agent tracks files.
+	level, forced := got.strays, []stray(nil)
+	var entered []string
+	for len(level)+len(forced) > 0 {
+		var asked []stray
+		for _, s := range level {
 			switch {
-			case c.excludes(s.path):
+			case isDotGit(path.Base(s.path)):
+				got.repositories = append(got.repositories, path.Dir(s.path))
+			case s.path == trace.ContextDir:
+				forced = append(forced, s)
+			case s.mode != modeSpecial && !c.excludes(s.path) && filepath.Join(c.dir, s.path) != cache:
+				asked = append(asked, s)
+			}
+		}
+		verdicts, err := rules.ignores(ctx, asked)
+		if err != nil {
+			return nil, err
+		}
+		all := append(asked, forced...)
+		level, forced = nil, nil
+		for i, s := range all {
+			isIgnored := i >= len(verdicts) || verdicts[i]
+			switch {
+			case isIgnored && c.excludes(s.path):
 			case isIgnored && !c.agentTracks(s):
 				if s.mode == modeDir {
 					s.path += "/"
 				}
-				ignored = append(ignored, s.path)
+				got.ignored = append(got.ignored, s.path)
 			case s.mode == modeDir:
 				children, err := c.children(s.path)
 				if err != nil {
-					return nil, nil, err
+					return nil, err
 				}
-				if isIgnored {
-					nextHidden = append(nextHidden, children...)
+				if entered = append(entered, s.path); isIgnored {
+					forced = append(forced, children...)
 				} else {
-					next = append(next, children...)
+					level = append(level, children...)
 				}
 			case s.mode != modeSpecial && validPath(s.path):
 				fresh = append(fresh, s)
 			}
 		}
-		level, hidden = next, nextHidden
+	}
+	got.ignored = collapse(got.ignored, entered, fresh)
+	return fresh, nil
+}
+
+// collapse sorts ignored paths, and lets an untracked folder with no fresh file
+// stand for all that it holds, as when it has a .gitignore that says "*".
+func collapse(ignored, folders []string, fresh []stray) []string {
+	barren := make(map[string]bool, len(folders))
+	for _, dir := range folders {
+		barren[dir] = true
+	}
+	for _, f := range fresh {
+		for dir := path.Dir(f.path); barren[dir]; dir = path.Dir(dir) {
+			delete(barren, dir)
+		}
+	}
+	for i, name := range ignored {
+		for dir := path.Dir(strings.TrimSuffix(name, "/")); barren[dir]; dir = path.Dir(dir) {
+			ignored[i] = dir + "/"
+		}
 	}
 	slices.Sort(ignored)
-	return fresh, ignored, nil
+	return slices.Compact(ignored)
 }
 
 // excludes reports whether a new path is one of those that the caller keeps out.

@@ -1,0 +1,205 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"gateloop/executor/proc"
+)
+
+// branch commits a change on top of its base commit, as a new branch of the user's.
+func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
+	ref := "refs/heads/" + req.Branch
+	if _, err := proc.Output(ctx, userGit(r.Root, "check-ref-format", ref)); err != nil || req.Branch == "HEAD" || req.Branch[0] == '-' {
+		return ApplyResult{}, fmt.Errorf("%q cannot name a git branch: choose another", req.Branch)
+	}
+	if _, err := proc.Output(ctx, userGit(r.Root, "show-ref", "-q", "--verify", ref)); err == nil {
+		return ApplyResult{}, fmt.Errorf("the branch %s exists: choose another name", req.Branch)
+	}
+	base, result, err := r.rebuild(ctx, req)
+	if err != nil {
+		return ApplyResult{}, err
+	}
+	b := &brancher{repo: r, base: base, tip: req.BaseCommit, committer: r.identity(ctx, "GIT_COMMITTER_IDENT"), author: r.identity(ctx, "GIT_AUTHOR_IDENT")}
+	if err := b.build(ctx, req, result); err != nil {
+		return ApplyResult{}, err
+	}
+	pack, err := r.git(ctx, call{stdin: terminated([]ID{b.tip, "^" + req.BaseCommit}, '\n')}, "pack-objects", "--revs", "--stdout", "-q")
+	if err != nil {
+		return ApplyResult{}, err
+	}
+	unpack := userGit(r.Root, "unpack-objects", "-q")
+	unpack.Stdin = bytes.NewReader(pack)
+	if _, err = proc.Output(ctx, unpack); err == nil {
+		_, err = proc.Output(ctx, userGit(r.Root, "update-ref", "-m", "gateloop apply", ref, string(b.tip), ""))
+	}
+	if err != nil {
+		return ApplyResult{}, fmt.Errorf("make the branch %s: %w", req.Branch, err)
+	}
+	b.out.Branch, b.out.Commit = req.Branch, b.tip
+	return b.out, nil
+}
+
+// identity returns the user's name and address, with the time, as a commit holds them.
+func (r *Repo) identity(ctx context.Context, variable string) string {
+	out, err := proc.Output(ctx, userGit(r.Root, "var", variable))
+	if err != nil {
+		return fmt.Sprintf("%s %d +0000", ownIdentity, time.Now().Unix())
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// brancher adds commits to a branch in the store.
+type brancher struct {
+	repo              *Repo
+	author, committer string
+	// base is the tree that the run began with, and floor what stands for it on the branch.
+	base, floor ID
+	tip         ID
+	out         ApplyResult
+}
+
+// build leaves the user's uncommitted edits out of the branch, but for the
+// files in which the change cannot be told apart from them.
+func (b *brancher) build(ctx context.Context, req ApplyRequest, result ID) (err error) {
+	r := b.repo
+	if b.floor, err = r.TreeOf(ctx, req.BaseCommit); err != nil {
+		return err
+	}
+	changes, err := r.Diff(ctx, b.base, result)
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		b.out.Files = append(b.out.Files, c.Path, cmp.Or(c.OldPath, c.Path))
+	}
+	slices.Sort(b.out.Files)
+	b.out.Files = slices.Compact(b.out.Files)
+	m, err := r.merge(ctx, b.base, b.floor, result)
+	if err == nil && len(m.conflicts) > 0 {
+		if err = b.commitUncommitted(ctx, m.conflicts, changes); err == nil {
+			m, err = r.merge(ctx, b.base, b.floor, result)
+		}
+	}
+	if err != nil {
+		return err
+	} else if len(m.conflicts) > 0 {
+		return fmt.Errorf("no branch was made: the change rests on your uncommitted changes to %s; apply it without --branch", strings.Join(m.conflicts, ", "))
+	}
+	if len(req.BasePatch) > 0 {
+		b.out.Notes = append(b.out.Notes, "the checks ran with your uncommitted changes, which the branch has only where the change rests on them")
+	}
+	usesLFS, err := r.toPointers(ctx, m.edits)
+	if err != nil {
+		return err
+	}
+	final, err := r.Overlay(ctx, b.floor, m.edits)
+	if err != nil {
+		return err
+	}
+	if req.Bundle != "" && (usesLFS || !b.replay(ctx, req)) {
+		b.out.Notes = append(b.out.Notes, "the agent's own commits do not fit the final change, so the branch is without them")
+	}
+	return b.commit(ctx, final, b.author, cmp.Or(strings.TrimSpace(req.Message), "Apply the agent's change"))
+}
+
+// commit adds a commit of tree, unless the branch is at that tree.
+func (b *brancher) commit(ctx context.Context, tree ID, author, message string) error {
+	current, err := b.repo.TreeOf(ctx, b.tip)
+	if err != nil || current == tree {
+		return err
+	}
+	b.tip, err = b.repo.writeCommit(tree, b.tip, author, b.committer, message)
+	b.out.Commits++
+	return err
+}
+
+// commitUncommitted commits the user's uncommitted versions of some files.
+func (b *brancher) commitUncommitted(ctx context.Context, paths []string, changes []Change) error {
+	files, err := b.repo.Files(ctx, b.base)
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		if c.OldPath != "" && slices.Contains(paths, c.Path) {
+			paths = append(paths, c.OldPath)
+		}
+	}
+	var edits []File
+	for _, name := range paths {
+		f := lookup(files, name)
+		edits = append(edits, File{name, f.Blob, f.Mode})
+	}
+	if b.floor, err = b.repo.Overlay(ctx, b.floor, edits); err != nil {
+		return err
+	}
+	return b.commit(ctx, b.floor, b.author, "Commit the uncommitted changes that the next commit builds on")
+}
+
+// replay adds the agent's commits, if they fit: a straight line from the base
+// that touches only files of the final change. Otherwise the history could
+// carry what no gate has seen, such as a file that was added and removed again.
+func (b *brancher) replay(ctx context.Context, req ApplyRequest) bool {
+	r, before := b.repo, *b
+	head := r.unbundle(ctx, req.Bundle)
+	if head == "" {
+		return true // there are only stashes or other branches
+	}
+	out, err := r.git(ctx, call{}, "rev-list", "--reverse", "--topo-order", string(head), "^"+string(req.BaseCommit))
+	fits, parent := err == nil, req.BaseCommit
+	for _, id := range parseIDs(out) {
+		_, data, err := r.read(ctx, id)
+		headers, message, _ := strings.Cut(string(data), "\n\n")
+		fits = fits && err == nil && ID(commitField(data, "parent")) == parent && strings.Count(headers, "\nparent ") == 1 &&
+			b.replayTree(ctx, ID(commitField(data, "tree")), commitField(data, "author"), message)
+		parent = id
+	}
+	if !fits {
+		*b = before
+	}
+	return fits
+}
+
+func (b *brancher) replayTree(ctx context.Context, tree ID, author, message string) bool {
+	m, err := b.repo.merge(ctx, b.base, b.floor, tree)
+	if err != nil || len(m.conflicts) > 0 || slices.ContainsFunc(m.edits, func(f File) bool {
+		_, ok := slices.BinarySearch(b.out.Files, f.Path)
+		return !ok
+	}) {
+		return false
+	}
+	if strings.HasPrefix(author, ownIdentity) {
+		author = b.author
+	}
+	tree, err = b.repo.Overlay(ctx, b.floor, m.edits)
+	return err == nil && b.commit(ctx, tree, author, message) == nil
+}
+
+// unbundle copies a bundle's objects into the store, and returns its HEAD, or "".
+func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
+	f, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	in := bufio.NewReader(f)
+	for line := ""; line != "\n"; {
+		if line, err = in.ReadString('\n'); err != nil {
+			return ""
+		}
+		if id, ok := strings.CutSuffix(line, " HEAD\n"); ok && ID(id).valid() {
+			head = ID(id)
+		}
+	}
+	spec := r.spec(call{}, "unpack-objects", "-q")
+	spec.Stdin = in
+	_, _ = proc.Output(ctx, spec) // the commits of a damaged pack turn out not to fit
+	return head
+}

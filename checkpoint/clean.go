@@ -1,0 +1,143 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"gateloop/trace"
+)
+
+const (
+	day = 24 * time.Hour
+	// objectLife is how long the store keeps an object that no snapshot has used.
+	objectLife = 14 * day
+	// cacheLife is how long a repository's cache folder outlives its last use.
+	cacheLife = 30 * day
+)
+
+// Clean removes the worktrees of the runs that are not live, after saving their
+// work as [Repo.Rescue] does, and the trees that are kept for reuse. It returns
+// the folders that it removed. It touches nothing that Gateloop did not make,
+// and follows no link.
+func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed []string, err error) {
+	worktrees := filepath.Dir(trace.NewStore(r.Root).Record("any").Worktree())
+	ids := slices.Concat(folderNames(worktrees), folderNames(filepath.Join(r.CacheDir, "worktrees")))
+	slices.Sort(ids)
+	var errs []error
+	for _, id := range slices.Compact(ids) {
+		if !validPath(id) || live(id) {
+			continue
+		}
+		found, err := r.Rescue(ctx, id)
+		if errs = append(errs, err); found && err == nil {
+			removed = append(removed, filepath.Join(worktrees, id))
+		}
+	}
+	trash, empty, err := r.scratch()
+	if err != nil {
+		return removed, errors.Join(append(errs, err)...)
+	}
+	defer empty()
+	for place := range maxKeptTrees {
+		if os.Rename(r.parkingPlace(place), filepath.Join(trash, strconv.Itoa(place))) == nil {
+			removed = append(removed, r.parkingPlace(place))
+		}
+	}
+	removed = append(removed, r.removeCheckTrees(0)...)
+	r.sweepStore()
+	return removed, errors.Join(errs...)
+}
+
+func folderNames(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if e.IsDir() {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}
+
+// removeCheckTrees removes the check trees that are not in use, from a place on.
+func (r *Repo) removeCheckTrees(from int) (removed []string) {
+	for _, name := range folderNames(filepath.Join(r.CacheDir, "trees")) {
+		place, err := strconv.Atoi(name)
+		if err != nil || place < from {
+			continue
+		}
+		state := r.checkTreeAt(place).state
+		lock := flock.New(state + ".lock")
+		if held, _ := lock.TryLock(); held && removeAll(state) == nil {
+			removed = append(removed, state)
+		}
+		_ = lock.Close()
+	}
+	return removed
+}
+
+// sweep bounds the cache. It does its work once a day, and what it fails to remove waits for the next.
+func (r *Repo) sweep() {
+	if r.due(filepath.Join(r.CacheDir, "swept")) {
+		r.removeCheckTrees(maxKeptTrees)
+		r.sweepStore()
+	}
+	repos := filepath.Dir(r.CacheDir)
+	if !r.due(filepath.Join(repos, "swept")) {
+		return
+	}
+	for _, name := range folderNames(repos) {
+		dir := filepath.Join(repos, name)
+		root := filepath.Join(dir, "root")
+		_, err := os.Lstat(readLine(root))
+		deleted, resumable := errors.Is(err, fs.ErrNotExist), len(folderNames(filepath.Join(dir, "worktrees"))) > 0
+		if unused := age(root); unused > cacheLife && (deleted || !resumable) || unused > day && deleted && !resumable {
+			_ = removeAll(filepath.Join(dir, "store", "HEAD")) // first, so that a half-removed store is made anew
+			_ = removeAll(dir)
+		}
+	}
+}
+
+// due reports whether a day has passed since it last said so.
+func (r *Repo) due(stamp string) bool {
+	if !exists(stamp) {
+		_ = r.replaceFile(stamp, nil)
+	}
+	return age(stamp) > day && touch(stamp)
+}
+
+// age returns how long ago a file was written or touched, or 0 if there is none.
+func age(name string) time.Duration {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return 0
+	}
+	return time.Since(info.ModTime())
+}
+
+// sweepStore removes old objects, though none that a worktree may need, and what killed processes left.
+func (r *Repo) sweepStore() {
+	life := objectLife
+	for _, id := range folderNames(filepath.Join(r.CacheDir, "worktrees")) {
+		life = max(life, age(filepath.Join(r.CacheDir, "worktrees", id, "git", startRefs))+day)
+	}
+	_ = filepath.WalkDir(filepath.Join(r.store, "objects"), func(name string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() && age(name) > life {
+			_ = os.Remove(name)
+		}
+		return nil
+	})
+	temporary, _ := os.ReadDir(filepath.Join(r.CacheDir, "tmp"))
+	for _, e := range temporary {
+		if name := filepath.Join(r.CacheDir, "tmp", e.Name()); age(name) > day {
+			_ = removeAll(name)
+		}
+	}
+}

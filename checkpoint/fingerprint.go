@@ -1,0 +1,106 @@
+package checkpoint
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Fingerprint is the state of the user's git directory, by part: "HEAD", each
+// ref by its full name, "config", "info/exclude", "info/attributes",
+// "hooks/NAME" and "index". It leaves out what editors change unasked: remote
+// branches, which they fetch, and the index's record of file times.
+type Fingerprint map[string]string
+
+// Changed names the parts that differ in later, sorted.
+func (f Fingerprint) Changed(later Fingerprint) []string {
+	var names []string
+	for name, value := range f {
+		if later[name] != value {
+			names = append(names, name)
+		}
+	}
+	for name := range later {
+		if _, ok := f[name]; !ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Fingerprint records the user's git directory. It does not look at the working tree.
+func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
+	f := Fingerprint{}
+	if r.Head == "" {
+		return f, nil
+	}
+	refs, err := r.readRefs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range refs {
+		if !within(ref.name, "refs/remotes") && !within(ref.name, "refs/prefetch") {
+			f[ref.name] = string(ref.id)
+		}
+	}
+	f["HEAD"] = readLine(filepath.Join(r.gitDir, "HEAD"))
+	// Dropping any stash but the newest changes only the log.
+	if log := digestFiles(filepath.Join(r.commonDir, "logs", "refs", "stash")); log != "" {
+		f["refs/stash"] += " " + log
+	}
+	f["config"] = digestFiles(filepath.Join(r.commonDir, "config"), filepath.Join(r.gitDir, "config.worktree"))
+	for _, name := range []string{"info/exclude", "info/attributes"} {
+		f[name] = digestFiles(filepath.Join(r.commonDir, name))
+	}
+	hooks := filepath.Join(r.commonDir, "hooks")
+	if custom := r.config.get("core.hookspath"); custom != "" {
+		hooks = expandPath(custom, r.Root)
+	}
+	entries, _ := os.ReadDir(hooks)
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && !e.IsDir() && !strings.HasSuffix(e.Name(), ".sample") {
+			f["hooks/"+e.Name()] = fmt.Sprint(info.Mode(), " ", digestFiles(filepath.Join(hooks, e.Name())))
+		}
+	}
+	x, err := r.readUserIndex(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f["index"] = x.digest()
+	return f, nil
+}
+
+// digestFiles hashes the content of the files that exist, or returns "" if none does.
+func digestFiles(names ...string) string {
+	var all []byte
+	for _, name := range names {
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			data, _ := readRegular(resolved)
+			all = append(all, data...)
+		}
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	sum := sha256.Sum256(all)
+	return hex.EncodeToString(sum[:12])
+}
+
+// digest hashes what is staged.
+func (x *index) digest() string {
+	x.digested.Do(func() {
+		h, line := sha256.New(), []byte(nil)
+		for _, f := range x.files {
+			line = append(append(append(line[:0], f.Path...), 0, byte(f.Mode), byte(f.Mode>>8)), f.Blob...)
+			h.Write(line)
+		}
+		x.sum = hex.EncodeToString(h.Sum(nil)[:12])
+	})
+	return x.sum
+}

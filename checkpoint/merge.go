@@ -1,0 +1,152 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"gateloop/executor/proc"
+)
+
+// merged is a change carried over to another tree.
+type merged struct {
+	// edits turn that tree into the result, as in [Repo.Overlay].
+	edits []File
+	// combined names the files that both sides had edited, and conflicts those that could not be merged.
+	combined, conflicts []string
+}
+
+// merge carries the change from base to theirs over to ours, following either
+// side's renames. What ours has already is no conflict.
+func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err error) {
+	changes, err := r.Diff(ctx, base, theirs)
+	if err != nil {
+		return m, err
+	}
+	files, err := r.Files(ctx, ours)
+	if err != nil {
+		return m, err
+	}
+	renames := sync.OnceValues(func() (map[string]string, error) {
+		changes, err := r.Diff(ctx, base, ours)
+		to := map[string]string{}
+		for _, c := range changes {
+			if c.Status == Renamed {
+				to[c.OldPath] = c.Path
+			}
+		}
+		return to, err
+	})
+	for _, c := range changes {
+		from, to := c.Path, c.Path
+		if c.Status == Renamed {
+			from = c.OldPath
+		}
+		mine := lookup(files, from)
+		switch {
+		case mine.Blob != "" || c.Status == Added:
+		case c.Status == Renamed:
+			mine = lookup(files, to)
+		default:
+			moved, err := renames()
+			if err != nil {
+				return m, err
+			}
+			// A file that was moved to where the change adds one is the change's own doing.
+			if name := moved[from]; name != "" && !slices.ContainsFunc(changes, func(c Change) bool { return c.Path == name }) {
+				if mine, to = lookup(files, name), name; c.Status == Deleted {
+					m.conflicts = append(m.conflicts, c.Path)
+					continue
+				}
+			}
+		}
+		result, clean, err := r.mergeFile(ctx, File{Blob: c.Old, Mode: c.OldMode}, mine, File{Blob: c.New, Mode: c.NewMode})
+		if err != nil {
+			return m, err
+		}
+		result.Path = to
+		there := lookup(files, to)
+		if !clean || there.Blob != "" && there != mine && there != result {
+			m.conflicts = append(m.conflicts, c.Path)
+			continue
+		}
+		if mine.Blob != "" && mine.Path != to {
+			m.edits = append(m.edits, File{Path: mine.Path})
+		}
+		if there.Blob != result.Blob || there.Mode != result.Mode {
+			if m.edits = append(m.edits, result); result.Blob != c.New && mine.Blob != c.Old {
+				m.combined = append(m.combined, to)
+			}
+		}
+	}
+	m.conflicts = append(m.conflicts, displaced(files, m.edits)...)
+	slices.Sort(m.conflicts)
+	m.conflicts = slices.Compact(m.conflicts)
+	return m, nil
+}
+
+// displaced names the files that edits would remove without saying so: by
+// putting a folder in a file's place, or the reverse.
+func displaced(files, edits []File) (names []string) {
+	edited := map[string]bool{}
+	for _, e := range edits {
+		edited[e.Path] = true
+	}
+	after := overlay(files, edits)
+	for _, f := range files {
+		if !edited[f.Path] && lookup(after, f.Path).Blob == "" {
+			names = append(names, f.Path)
+		}
+	}
+	return names
+}
+
+// pick returns whichever side differs from base, unless both do, and differently.
+func pick[T comparable](base, ours, theirs T) (result T, ok bool) {
+	if ours == base {
+		return theirs, true
+	}
+	return ours, theirs == base || theirs == ours
+}
+
+// mergeFile merges the blobs and modes of three versions. An absent one is the zero File.
+func (r *Repo) mergeFile(ctx context.Context, base, ours, theirs File) (result File, clean bool, err error) {
+	ours.Path = ""
+	if result, ok := pick(base, ours, theirs); ok {
+		return result, true, nil
+	}
+	if !base.Mode.IsRegular() || !ours.Mode.IsRegular() || !theirs.Mode.IsRegular() {
+		return result, false, nil
+	}
+	result.Mode, _ = pick(base.Mode, ours.Mode, theirs.Mode) // there are only two
+	if result.Blob, clean = pick(base.Blob, ours.Blob, theirs.Blob); clean {
+		return result, true, nil
+	}
+	dir, remove, err := r.scratch()
+	if err != nil {
+		return result, false, err
+	}
+	defer remove()
+	args := []string{"merge-file", "-p", "-q"}
+	for _, id := range []ID{ours.Blob, base.Blob, theirs.Blob} {
+		data, err := r.ReadBlob(ctx, id)
+		if err != nil {
+			return result, false, err
+		}
+		args = append(args, filepath.Join(dir, string(id)))
+		if err := os.WriteFile(args[len(args)-1], data, 0o600); err != nil {
+			return result, false, err
+		}
+	}
+	out, err := r.git(ctx, call{}, args...)
+	if exit := new(proc.ExitError); errors.As(err, &exit) {
+		return result, false, ctx.Err() // the edits overlap, or the file is binary
+	} else if err != nil {
+		return result, false, err
+	}
+	result.Blob, err = r.writeObject("blob", out)
+	return result, true, err
+}

@@ -1,0 +1,5 @@
+//go:build e2e
+
+package checkpoint
+
+const propertySeeds = 200

@@ -1,0 +1,343 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/trace"
+)
+
+// Worktree is the checkout that an agent works in. Call its methods only while no agent runs in it.
+type Worktree struct {
+	// Dir is .agent-context/worktrees/RUN-ID in the user's repository.
+	Dir string
+	// GitDir is the agent's own git directory, which it must be allowed to write.
+	GitDir string
+	// Env goes to every process that runs in Dir.
+	Env []string
+	// Gaps says what could not be checked out, and why.
+	Gaps []string
+
+	checkout checkout
+
+	mu    sync.Mutex // guards the rest
+	saved worktreeState
+	index *index
+	last  *captured
+	// heads remembers which commit the agent was on when each tree was first seen.
+	heads map[ID]ID
+}
+
+// worktreeState is what a worktree needs after a crash. Its file is written
+// when the checkout is whole, and is the first thing to be removed.
+type worktreeState struct {
+	// Base is the tree that it started from, and Start the commit that holds it: Parent, or a child of it.
+	Base    ID       `json:"base"`
+	Start   ID       `json:"start"`
+	Parent  ID       `json:"parent"`
+	Exclude []string `json:"exclude"`
+	Gaps    []string `json:"gaps"`
+}
+
+func (r *Repo) worktree(runID string) (*Worktree, error) {
+	if !validPath(runID) || strings.Contains(runID, "/") {
+		return nil, fmt.Errorf("%q cannot name a worktree", runID)
+	}
+	dir, state := trace.NewStore(r.Root).Record(runID).Worktree(), filepath.Join(r.CacheDir, "worktrees", runID)
+	return &Worktree{
+		Dir: dir, GitDir: filepath.Join(state, "git"), checkout: checkout{r, dir, state}, heads: map[ID]ID{},
+		// Were .git deleted, git would otherwise go on upwards and find the user's repository.
+		Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)},
+	}, nil
+}
+
+func (w *Worktree) stateFile() string { return filepath.Join(w.checkout.state, "state.json") }
+
+func (w *Worktree) save() error {
+	data, err := json.Marshal(w.saved)
+	if err != nil {
+		return err
+	}
+	return w.checkout.repo.replaceFile(w.stateFile(), data)
+}
+
+// present reports whether Dir is a folder that no link leads to.
+func (w *Worktree) present() bool {
+	resolved, err := filepath.EvalSymlinks(w.Dir)
+	return err == nil && resolved == w.Dir && isFolder(w.Dir)
+}
+
+// NewWorktree checks base out for a run, which the caller has locked. What an
+// earlier run of that name abandoned is saved first, by [Repo.Rescue].
+func (r *Repo) NewWorktree(ctx context.Context, runID string, base ID) (*Worktree, error) {
+	w, err := r.worktree(runID)
+	if err != nil {
+		return nil, err
+	}
+	if err := trace.NewStore(r.Root).Prepare(); err != nil {
+		return nil, err
+	}
+	if _, err := r.Rescue(ctx, runID); err != nil {
+		return nil, err
+	}
+	if err := w.makeRoom(); err != nil {
+		return nil, err
+	}
+	if err := w.create(ctx, base); err != nil {
+		return nil, errors.Join(fmt.Errorf("create the worktree: %w", err), w.remove())
+	}
+	return w, nil
+}
+
+// makeRoom clears Dir of the patch that an earlier run exported, and of nothing else.
+func (w *Worktree) makeRoom() error {
+	if err := errors.Join(trace.MakeDir(filepath.Dir(w.Dir)), os.MkdirAll(filepath.Dir(w.checkout.state), 0o700)); err != nil {
+		return err
+	}
+	if isFolder(w.Dir) {
+		entries, _ := os.ReadDir(w.Dir)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.Contains(e.Name(), "diff.patch") }) {
+			return fmt.Errorf("%s holds files that are not Gateloop's: move it away, or give the run another --id", w.Dir)
+		}
+	}
+	return removeAll(w.Dir)
+}
+
+func (w *Worktree) create(ctx context.Context, base ID) error {
+	r := w.checkout.repo
+	w.unpark()
+	p, err := w.checkout.populate(ctx, base, r.Head, w.GitDir)
+	if err != nil {
+		return err
+	}
+	if err := w.link(); err != nil {
+		return err
+	}
+	w.checkout.settle(p.index)
+	w.index, w.Gaps = p.index, p.gaps
+	w.saved = worktreeState{Base: base, Start: p.head, Parent: r.Head, Gaps: p.gaps}
+	w.heads[base] = p.head
+	return w.save()
+}
+
+// link points Dir's .git at GitDir, unless it does so already.
+func (w *Worktree) link() error {
+	name, text := filepath.Join(w.Dir, ".git"), "gitdir: "+w.GitDir
+	if readLine(name) == text {
+		return nil
+	}
+	if err := removeAll(name); err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte(text+"\n"), 0o666)
+}
+
+// OpenWorktree takes up the worktree of a run that crashed, with its edits. The
+// error is fs.ErrNotExist if it is gone, or was never whole.
+func (r *Repo) OpenWorktree(ctx context.Context, runID string) (*Worktree, error) {
+	w, err := r.worktree(runID)
+	if err != nil {
+		return nil, err
+	}
+	if !w.load() || !w.present() {
+		return nil, fmt.Errorf("the worktree of %s: %w", runID, fs.ErrNotExist)
+	}
+	if w.index, err = r.readIndex(w.checkout.indexFile()); err != nil || w.index.file == nil {
+		files, err := r.Files(ctx, w.saved.Base)
+		if err != nil {
+			return nil, err
+		}
+		w.index = indexOf(files)
+	}
+	return w, w.repair(ctx)
+}
+
+func (w *Worktree) load() bool {
+	data, err := readRegular(w.stateFile())
+	if err != nil || json.Unmarshal(data, &w.saved) != nil {
+		return false
+	}
+	w.Gaps = w.saved.Gaps
+	return true
+}
+
+// repair makes git work for the next agent, whatever the last one did to .git
+// and wherever it was killed. A repository that it started in Dir stays.
+func (w *Worktree) repair(ctx context.Context) error {
+	r := w.checkout.repo
+	if !isFolder(w.GitDir) || !exists(filepath.Join(w.GitDir, "objects")) {
+		if err := r.writeGitDir(ctx, w.GitDir, w.saved.Start, r.encodeIndex(w.index)); err != nil {
+			return err
+		}
+	}
+	root, err := os.OpenRoot(w.GitDir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range []string{"index", "HEAD", "config", "packed-refs", privateBranch} {
+		_ = root.Remove(name + ".lock") // seldom there
+	}
+	if isFolder(filepath.Join(w.Dir, ".git")) {
+		return nil
+	}
+	return w.link()
+}
+
+// Snapshot returns the tree of the files as they are on disk: those it started
+// with, the new ones that are not ignored, and the ignored ones that the agent
+// has added to its index. New files that match exclude, which holds paths and
+// globs, are left out; Reset and Leftovers then leave them alone too.
+func (w *Worktree) Snapshot(ctx context.Context, exclude ...string) (ID, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Equal(exclude, w.saved.Exclude) {
+		w.saved.Exclude = slices.Clone(exclude)
+		if err := w.save(); err != nil {
+			return "", err
+		}
+	}
+	err := w.capture(ctx)
+	if err == nil {
+		err = w.repair(ctx)
+	}
+	if err != nil {
+		return "", fmt.Errorf("snapshot the worktree: %w", err)
+	}
+	if _, seen := w.heads[w.last.tree]; !seen {
+		w.heads[w.last.tree] = plainHead(w.GitDir)
+	}
+	return w.last.tree, nil
+}
+
+func (w *Worktree) capture(ctx context.Context) error {
+	if !w.present() {
+		return fmt.Errorf("%s has been removed, or replaced by a link", w.Dir)
+	}
+	r := w.checkout.repo
+	staged := sync.OnceValue(func() []File {
+		if own := filepath.Join(w.Dir, ".git"); isFolder(own) {
+			return r.stagedFiles(ctx, own)
+		}
+		return r.stagedFiles(ctx, w.GitDir)
+	})
+	got, err := r.capture(ctx, &capture{
+		dir: w.Dir, own: true, index: w.index, recent: filepath.Join(w.checkout.state, "recent"),
+		like: w.saved.Base, exclude: w.saved.Exclude, staged: staged,
+		gitlink: func(f File) ID {
+			// A patch can move a submodule only to a commit that the user has.
+			head := plainHead(filepath.Join(w.Dir, f.Path, ".git"))
+			if sub := r.submodule(ctx, f.Path); sub != nil && head != "" && head != f.Blob {
+				if _, err := sub.TreeOf(ctx, head); err == nil {
+					return head
+				}
+			}
+			return f.Blob
+		},
+	})
+	if err == nil {
+		w.last = &got
+	}
+	return err
+}
+
+// stagedFiles lists the index of an agent's git directory. One that cannot be read lists nothing.
+func (r *Repo) stagedFiles(ctx context.Context, gitDir string) []File {
+	name := filepath.Join(gitDir, "index")
+	x, err := r.readIndex(name)
+	if err == nil {
+		return x.files
+	} else if !errors.Is(err, errIndexFormat) {
+		return nil
+	}
+	out, _ := r.git(ctx, call{index: name, borrow: []string{filepath.Join(gitDir, "objects")}}, listIndex...)
+	return parseListing(out).files
+}
+
+// Reset makes the files those of tree, and stages them. Ignored and excluded
+// files stay. The agent's branch goes back to where it was when tree was seen;
+// the commits that this drops are kept for [Worktree.Leftovers].
+func (w *Worktree) Reset(ctx context.Context, tree ID) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	files, err := w.checkout.repo.Files(ctx, tree)
+	// Restoring a .gitignore can bring to light files that it was hiding, so look again.
+	for round := 0; err == nil && round < 4; round++ {
+		if err = w.capture(ctx); err == nil && round > 0 && w.last.tree == tree {
+			return nil
+		} else if err == nil {
+			err = w.restore(ctx, files, tree)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("reset the worktree: %w", err)
+	}
+	return nil
+}
+
+func (w *Worktree) restore(ctx context.Context, files []File, tree ID) error {
+	current, err := w.checkout.repo.Files(ctx, w.last.tree)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, f := range current {
+		if lookup(w.index.files, f.Path).Blob == "" {
+			if err := removeAll(filepath.Join(w.Dir, f.Path)); err != nil {
+				return err
+			}
+			pruneFolders(root, f.Path)
+		}
+	}
+	s, err := w.checkout.sync(ctx, files, true)
+	if err != nil {
+		return err
+	}
+	w.checkout.settle(s.index)
+	w.index = s.index
+	if _, err := w.checkout.populateSubmodules(ctx, s.index, true); err != nil {
+		return err
+	}
+	if err := w.repair(ctx); err != nil {
+		return err
+	}
+	return w.rewind(tree, s.encoded)
+}
+
+// rewind sets the agent's git directory back, following no link out of it.
+func (w *Worktree) rewind(tree ID, index []byte) error {
+	root, err := os.OpenRoot(w.GitDir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	write := func(name string, data []byte) error {
+		return errors.Join(root.MkdirAll(filepath.Dir(name), 0o777), root.RemoveAll(name), root.WriteFile(name, data, 0o666))
+	}
+	head, target := plainHead(w.GitDir), w.heads[tree]
+	if target == "" {
+		target = w.saved.Start
+	}
+	if head != target && head != "" {
+		branch, onBranch := strings.CutPrefix(readLine(filepath.Join(w.GitDir, "HEAD")), "ref: ")
+		if !onBranch {
+			branch = "HEAD"
+		}
+		if err := errors.Join(write("refs/gateloop/rolled-back/"+head.Short(), []byte(head+"\n")), write(branch, []byte(target+"\n"))); err != nil {
+			return err
+		}
+	}
+	return write("index", index)
+}
