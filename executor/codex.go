@@ -1,6 +1,9 @@
 package executor
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 var codex = preset{
 	name:     "codex",
@@ -9,6 +12,12 @@ var codex = preset{
 	login:    "run `codex login`, or set CODEX_API_KEY",
 	tokens:   true,
 	state:    func(c *call) []string { return []string{c.folder("CODEX_HOME", ".codex")} },
+	prepare: func(c *call) (func(), error) {
+		if c.confined && (c.command.uses("workspace-write") || c.command.uses("--full-auto")) {
+			return nil, errors.New("its sandbox does not start inside Gateloop's confinement; give it --sandbox danger-full-access, or use --executor codex")
+		}
+		return func() {}, nil
+	},
 	args: func(c *call) []string {
 		// Codex's sandbox does not start inside ours: every command fails, and yet the turn completes.
 		sandbox := []string{"--sandbox", "danger-full-access"}

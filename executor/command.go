@@ -19,7 +19,7 @@ const maxArgument = 128<<10 - 1
 // command is the argv of the user's own command line, with its placeholders still in it.
 type command []string
 
-func parseCommand(line string) (command, error) {
+func parseCommand(startDir, line string) (command, error) {
 	argv, err := proc.Split(line)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func parseCommand(line string) (command, error) {
 	if strings.Contains(argv[0], "{repo}") || strings.Contains(argv[0], "{runDir}") {
 		return argv, nil // there is no such folder yet
 	}
-	program, err := findProgram(argv[0])
+	program, err := findProgram(startDir, argv[0])
 	if p := presetRunning(argv[0]); err != nil && p != nil {
 		if program = p.find(); program == "" {
 			return nil, fmt.Errorf("%w; %s", err, p.install)
@@ -60,12 +60,12 @@ func (c command) fill(r *call) ([]string, error) {
 
 // clis returns the agent CLIs that the command names, itself or in a script that it runs.
 // Confined without their state folders, they fail or hang.
-func (c command) clis() (found []*preset) {
+func (c command) clis(startDir string) (found []*preset) {
 	text := strings.Join(c, " ")
-	if program, err := findProgram(c[0]); err == nil && presetRunning(filepath.Base(c[0])) == nil {
+	if program, err := findProgram(startDir, c[0]); err == nil && presetRunning(filepath.Base(c[0])) == nil {
 		text += scriptText(program, "#!")
 		if len(c) > 1 && strings.HasSuffix(program, "sh") {
-			text += scriptText(c[1], "")
+			text += scriptText(resolve(startDir, c[1]), "")
 		}
 	}
 	separates := func(r rune) bool {

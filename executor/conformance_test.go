@@ -30,7 +30,7 @@ const (
 )
 
 var subjects = []subject{
-	{"opencode", "1.19.5", "opencode", readAndEdit + bothScripts, 0.01605, "run --format json --title run1 --session s1 --agent a1 --dir DIR --model m1"},
+	{"opencode", "1.19.5", "opencode", readAndEdit + bothScripts, 0.01605, "run --format json --title run1 --session s1 --agent a1 --print-logs --dir DIR --model m1 --log-level ERROR"},
 	{"opencode", "opencode v2.2.5", "opencode2", readAndEdit + bothScripts, 0.01605, "run --format json --title run1 --session s1 --agent a1 --standalone --model m1"},
 	{"mimocode", "", "opencode", readAndEdit + bothScripts, 0.01605, "run --format json --dir DIR --model m1 --agent a1 --session s1"},
 	{"codex", "", "codex", "command_run cat greet.txt =0; file_edit greet.txt; " + bothScripts, 0,

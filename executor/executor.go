@@ -27,10 +27,12 @@ type Options struct {
 	// MockScript is the path of the mock's script. With no Name and no Command, it chooses the mock.
 	MockScript string
 	// Transcript is the path of a saved session whose events are merged in after each run.
-	// A relative one is looked for in the agent's folder, then in Repo, then where Gateloop was started.
+	// A relative one is looked for in the agent's folder, then in Repo, then in StartDir.
 	Transcript string
 	// Repo is the user's own checkout.
-	Repo     string
+	Repo string
+	// StartDir is where the user started the run, and where relative paths in these options start. Empty means here.
+	StartDir string
 	OpenCode OpenCodeDefaults
 }
 
@@ -59,7 +61,7 @@ type Executor struct {
 func New(ctx context.Context, options Options) (*Executor, error) {
 	e := &Executor{Name: strings.ToLower(strings.TrimSpace(options.Name)), options: options}
 	if options.Transcript != "" {
-		e.transcript = &transcript{path: options.Transcript, repo: options.Repo}
+		e.transcript = new(transcript)
 	}
 	if e.Name == "" && options.Command == "" && options.MockScript != "" {
 		e.Name = mockName
@@ -74,7 +76,7 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 	case options.Command != "":
 		err = e.useCommand(named)
 	case e.Name == mockName:
-		e.mock, err = newMockAgent(options.MockScript)
+		e.mock, err = newMockAgent(resolve(options.StartDir, options.MockScript))
 		e.ReportsTokens, e.ReportsCost, e.Sessions = true, true, true
 	default:
 		err = e.usePreset(ctx, named)
@@ -86,10 +88,10 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 }
 
 func (e *Executor) useCommand(named *preset) (err error) {
-	if e.command, err = parseCommand(e.options.Command); err != nil {
+	if e.command, err = parseCommand(e.options.StartDir, e.options.Command); err != nil {
 		return fmt.Errorf("--executor-command: %w", err)
 	}
-	e.clis = e.command.clis()
+	e.clis = e.command.clis(e.options.StartDir)
 	if named != nil {
 		e.Name = named.name
 		if !slices.Contains(e.clis, named) {
@@ -107,7 +109,7 @@ func (e *Executor) usePreset(ctx context.Context, p *preset) (err error) {
 		}
 	}
 	if e.options.Binary != "" {
-		if e.program, err = findProgram(e.options.Binary); err != nil {
+		if e.program, err = findProgram(e.options.StartDir, e.options.Binary); err != nil {
 			return fmt.Errorf("the program set for %s cannot be run: %w", p.name, err)
 		}
 	} else if e.program = p.find(); e.program == "" {
@@ -141,13 +143,24 @@ func onlyInstalled(binary string) (*preset, error) {
 	return nil, fmt.Errorf(`several agent CLIs are installed (%s); choose one with --executor, or with "executor" in gateloop.json`, strings.Join(names, ", "))
 }
 
-// findProgram returns the absolute path of a program on PATH, or of one relative to where Gateloop was started.
-func findProgram(name string) (string, error) {
+// findProgram returns the absolute path of a program on PATH, or of one relative to dir.
+func findProgram(dir, name string) (string, error) {
+	if strings.Contains(name, "/") && dir != "" {
+		name = resolve(dir, name)
+	}
 	path, err := proc.LookPath(proc.Spec{Argv: []string{name}})
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
+}
+
+// resolve starts a relative path at dir.
+func resolve(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 // OwnFiles returns globs for the files that the CLI writes for itself, which belong in no patch.

@@ -70,7 +70,7 @@ func TestVersionIsAskedOncePerBinary(t *testing.T) {
 }
 
 func TestCommand(t *testing.T) {
-	t.Chdir(filepath.Dir(program(t, "my agént.sh", `printf '%s\n' "$@" >argv; cat >stdin`)))
+	start := filepath.Dir(program(t, "my agént.sh", `printf '%s\n' "$@" >argv; cat >stdin`))
 	const task = `fix {repo} "now"; $(touch x) | {prompt}`
 	r := Request{Task: task, Prompt: "the prompt", PromptFile: "/p.md", Dir: t.TempDir(), RunDir: t.TempDir()}
 	for args, want := range map[string][2]string{
@@ -78,7 +78,7 @@ func TestCommand(t *testing.T) {
 		"--file={prompt}":                {"--file=/p.md\n", ""},
 		"{repo} {runDir} {agent} {what}": {r.Dir + "\n" + r.RunDir + "\nplan\n{what}\n", "the prompt"},
 	} {
-		result, _ := run(t, mustNew(t, Options{Command: `"./my agént.sh" ` + args, Agent: "plan"}), r)
+		result, _ := run(t, mustNew(t, Options{Command: `"./my agént.sh" ` + args, Agent: "plan", StartDir: start}), r)
 		wantOutcome(t, result, Success, "")
 		if got := [2]string{readFile(t, r.Dir+"/argv"), readFile(t, r.Dir+"/stdin")}; got != want {
 			t.Errorf("%s: argv and input are %q, want %q", args, got, want)
@@ -101,6 +101,15 @@ func TestCommandGetsTheStateFoldersOfItsCLI(t *testing.T) {
 		if entries, _ := os.ReadDir(home); len(entries) != 1 {
 			t.Errorf("%s: home holds %v", command, entries)
 		}
+	}
+}
+
+func TestCodexSandboxInsideOursIsRefused(t *testing.T) {
+	needConfinement(t)
+	e := mustNew(t, Options{Command: program(t, "codex", "") + " exec --sandbox workspace-write"})
+	run(t, e, Request{})
+	if _, err := e.Run(t.Context(), Request{Dir: t.TempDir(), Confine: &proc.Policy{}}); err == nil || !strings.Contains(err.Error(), "danger-full-access") {
+		t.Errorf("error is %v", err)
 	}
 }
 

@@ -22,6 +22,7 @@ type log struct {
 	out  io.Writer
 	mask *secret.Masker
 	hash hash.Hash
+	size int64
 	tail *proc.Tail // unmasked
 
 	held   []byte // a secret is only found in whole lines
@@ -36,6 +37,7 @@ func newLog(out io.Writer, mask *secret.Masker) *log {
 // Write never fails: a log that cannot be written is no reason to lose the agent's work.
 func (l *log) Write(p []byte) (int, error) {
 	l.hash.Write(p)
+	l.size += int64(len(p))
 	l.tail.Write(p)
 	if l.out == nil {
 		return len(p), nil

@@ -21,6 +21,7 @@ var openCode = preset{
 	},
 	prepare:  keepConfig("opencode"),
 	ownFiles: pluginFiles("opencode"),
+	retryLog: `error.error="AI_APICallError`,
 }
 
 // OpenCodeDefaults are settings for every `opencode run`. Other CLIs do not see them.
@@ -59,6 +60,9 @@ func openCodeArgs(c *call) []string {
 	}
 	if d.Pure != nil && *d.Pure {
 		args = append(args, "--pure")
+	}
+	if d.LogLevel == "" { // only its log shows that it is sitting out a rate limit
+		args, d.LogLevel = append(args, "--print-logs"), "ERROR"
 	}
 	return slices.Concat(args, flags("--dir", c.Dir, "--model", d.Model, "--variant", d.Variant, "--log-level", strings.ToUpper(d.LogLevel)), d.ExtraArgs)
 }

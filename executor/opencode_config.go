@@ -23,7 +23,7 @@ func folderRules(c *call, variable string) []string {
 		return nil // the CLI will say what is wrong with it
 	}
 	rules := map[string]string{} // encoded in sorted order, and the last match wins
-	if !c.custom {
+	if c.command == nil {
 		rules["*"] = "deny"
 	}
 	if c.RunDir != "" {

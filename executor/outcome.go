@@ -52,6 +52,8 @@ func (e *Executor) judge(w *watcher, ended proc.Result, cause error) verdict {
 		return verdict{outcome: Success}
 	case exited && ended.ExitCode != 0 && e.preset != nil:
 		failure = e.preset.explainExit(ended.ExitCode, failure, w.lastWords())
+	case !exited && failure == nil && e.preset != nil:
+		failure = w.silentRetry(e.preset.retryLog)
 	}
 
 	switch {
@@ -80,6 +82,18 @@ func (p *preset) explainExit(code int, f *stream.Failure, lastWords string) *str
 		f.Kind = p.exitKinds[code]
 	}
 	return f
+}
+
+// silentRetry returns the failure that a CLI was sitting out when it was stopped, if its log tells of one.
+func (w *watcher) silentRetry(marker string) *stream.Failure {
+	log := w.stderr.tail.String()
+	log = log[max(0, int64(len(log))-(w.stderr.size-w.stderrSeen)):]
+	i := strings.LastIndex(log, marker)
+	if marker == "" || i < 0 {
+		return nil
+	}
+	line, _, _ := strings.Cut(log[i:], "\n")
+	return stream.Classify(0, line)
 }
 
 func exitMessage(code int, lastWords string) string {

@@ -88,6 +88,18 @@ func TestFailureBeforeAnyEvent(t *testing.T) {
 	}
 }
 
+func TestRateLimitThatOnlyTheLogShows(t *testing.T) {
+	const logged = `echo 'level=ERROR message="stream error" error.error="AI_APICallError: Rate limit reached"' >&2;`
+	for script, want := range map[string]Outcome{logged + hang: RateLimited, logged + "sleep 0.3;" + step + hang: Idled} {
+		e := subjects[0].fake(t, script)
+		t.Run(string(want), func(t *testing.T) {
+			t.Parallel()
+			result, _ := run(t, e, Request{Idle: 2 * time.Second})
+			wantOutcome(t, result, want, "")
+		})
+	}
+}
+
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	result, err := scripted(t, say("working")+hang).Run(ctx, Request{Dir: t.TempDir(), OnEvent: func(trace.Event) { cancel() }})

@@ -40,6 +40,8 @@ type preset struct {
 	ownFiles []string
 	// exitKinds says what exit codes mean, where its events do not.
 	exitKinds map[int]stream.Kind
+	// retryLog marks the lines of standard error that tell of a request which it retries with no event.
+	retryLog string
 }
 
 // A call is one run of a CLI, as a preset sees it.
@@ -49,8 +51,8 @@ type call struct {
 	major int
 	// confined says that Gateloop's confinement is in force.
 	confined bool
-	// custom says that the argv is the user's own.
-	custom bool
+	// command is the user's own, if that replaces the preset's argv.
+	command command
 }
 
 // getenv returns a variable as the CLI will see it.
@@ -118,7 +120,7 @@ func presetRunning(program string) *preset {
 // find returns the path of the preset's program, or "".
 func (p *preset) find() string {
 	for _, name := range p.programs {
-		if path, err := findProgram(name); err == nil {
+		if path, err := findProgram("", name); err == nil {
 			return path
 		}
 	}

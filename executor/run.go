@@ -74,7 +74,7 @@ type Result struct {
 
 // Run runs the agent once, until it and all its descendants are gone. The error is nil unless it could not start.
 func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
-	c := &call{Request: r, Options: e.options, major: e.major, custom: e.command != nil}
+	c := &call{Request: r, Options: e.options, major: e.major, command: e.command}
 	if r.Confine != nil {
 		_, err := proc.Confinement()
 		c.confined = err == nil
@@ -87,7 +87,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		if p.prepare != nil {
 			finish, err := p.prepare(c)
 			if err != nil {
-				return Result{}, fmt.Errorf("prepare to run %s: %w", p.name, err)
+				return Result{}, fmt.Errorf("cannot run %s: %w", p.name, err)
 			}
 			defer finish()
 		}
@@ -155,7 +155,7 @@ func (e *Executor) spec(c *call) (spec proc.Spec, told string, err error) {
 	}
 	for _, p := range e.clis {
 		// A command of the user's is changed only so far as to let the CLI read the prompt's file.
-		if p.env != nil && (!c.custom || e.command.uses("{prompt}")) {
+		if p.env != nil && (e.command == nil || e.command.uses("{prompt}")) {
 			spec.Env = append(spec.Env, p.env(c)...)
 		}
 		for _, dir := range p.state(c) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -21,8 +20,6 @@ const maxTranscript = 32 << 20
 
 // A transcript is a saved session, whose events are added to those that a CLI printed. Its methods are nil-safe.
 type transcript struct {
-	path, repo string
-
 	mu       sync.Mutex
 	reported map[eventKey]int // in all calls so far
 	merged   bool
@@ -56,7 +53,7 @@ func (t *transcript) merge(c *call, started time.Time, sink *eventSink) {
 	if t == nil {
 		return
 	}
-	events, err := t.read(c.Dir)
+	events, err := findTranscript(c)
 	if err != nil {
 		events = []trace.Event{{Type: trace.Error, Message: "the transcript was not merged: " + err.Error()}}
 	}
@@ -82,14 +79,10 @@ func (t *transcript) merge(c *call, started time.Time, sink *eventSink) {
 	}
 }
 
-// read returns no events and no error where there is no file: the CLI may never write one.
-func (t *transcript) read(dir string) ([]trace.Event, error) {
-	paths := []string{t.path}
-	if !filepath.IsAbs(t.path) {
-		paths = []string{filepath.Join(dir, t.path), filepath.Join(t.repo, t.path), t.path}
-	}
-	for _, path := range paths {
-		if events, err := readTranscript(path); !errors.Is(err, fs.ErrNotExist) {
+// findTranscript returns no events and no error where there is no file: the CLI may never write one.
+func findTranscript(c *call) ([]trace.Event, error) {
+	for _, dir := range []string{c.Dir, c.Repo, c.StartDir} {
+		if events, err := readTranscript(resolve(dir, c.Transcript)); !errors.Is(err, fs.ErrNotExist) {
 			return events, err
 		}
 	}

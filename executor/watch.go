@@ -33,6 +33,7 @@ type watcher struct {
 	denied         []string
 	stop           context.CancelCauseFunc
 	lingering      *time.Timer
+	stderrSeen     int64 // its size when standard output last spoke
 }
 
 func newWatcher(c *call, told string, policy *proc.Policy, stop context.CancelCauseFunc) *watcher {
@@ -48,12 +49,13 @@ func newWatcher(c *call, told string, policy *proc.Policy, stop context.CancelCa
 func (w *watcher) Write(p []byte) (int, error) {
 	w.stdout.Write(p)
 	w.decoder.Write(p)
+	w.stderrSeen = w.stderr.size
 	if w.lingering != nil {
 		w.lingering.Stop()
 	}
 	if cause := w.cause(); cause != nil {
 		w.stop(cause)
-	} else if d := w.decoder; d.End != stream.Running && (!d.MayGoOn || w.call.custom) {
+	} else if d := w.decoder; d.End != stream.Running && (!d.MayGoOn || w.call.command != nil) {
 		w.lingering = time.AfterFunc(grace, func() { w.stop(errSaidEnough) })
 	}
 	return len(p), nil

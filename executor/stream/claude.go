@@ -154,6 +154,9 @@ func (b *claudeBlock) complete(call toolCall) toolCall {
 func (c *claude) result(d *Decoder, e *claudeEvent, at time.Time) {
 	c.settled = c.settled.Add(e.Usage.usage())
 	c.settled.CostUSD = since(e.TotalCost, d.config.Earlier.CostUSD)
+	// A result at a limit leaves out the last message.
+	c.settled.InputTokens = max(c.settled.InputTokens, d.Usage.InputTokens)
+	c.settled.CachedTokens = max(c.settled.CachedTokens, d.Usage.CachedTokens)
 	d.Usage = c.settled
 	if !e.IsError && !strings.HasPrefix(e.Subtype, "error") {
 		if len(d.reply) == 0 { // --output-format json prints the result alone
