@@ -12,6 +12,7 @@ package checkpoint
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -33,6 +34,8 @@ func (id ID) Short() string { return string(id[:min(len(id), 12)]) }
 func (id ID) valid() bool {
 	return (len(id) == 40 || len(id) == 64) && strings.Trim(string(id), "0123456789abcdef") == ""
 }
+
+func (id ID) invalid() error { return fmt.Errorf("%q is not the name of a git object", id) }
 
 // Mode is the kind of a file, as git records it.
 type Mode uint32

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -64,7 +65,33 @@ func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 	if from == to {
 		return nil, nil
 	}
-	return r.git(ctx, call{}, diffArgs(from, to, "--binary")...)
+	patch, err := r.git(ctx, call{}, diffArgs(from, to, "--binary")...)
+	if err != nil || !bytes.Contains(patch, []byte("\nrename from ")) {
+		return patch, err
+	}
+	before, err := r.Files(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.Files(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	// `git apply` refuses to put a folder where a link was, or the reverse, by way of a rename.
+	if linkBecomesFolder(before, after) || linkBecomesFolder(after, before) {
+		return r.git(ctx, call{}, diffArgs(from, to, "--binary", "--no-renames")...)
+	}
+	return patch, nil
+}
+
+func linkBecomesFolder(before, after []File) bool {
+	return slices.ContainsFunc(before, func(f File) bool {
+		if f.Mode != ModeSymlink {
+			return false
+		}
+		start, end := below(after, f.Path)
+		return start < end
+	})
 }
 
 // PatchTree returns tree with a patch applied.
@@ -144,7 +171,7 @@ func (r *Repo) measure(ctx context.Context, changes []Change) error {
 			edited = append(edited, c.Old, c.New)
 		}
 	}
-	sizes, err := r.sizes(ctx, blobs)
+	sizes, err := r.Sizes(ctx, blobs)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ var steadyEnv = []string{
 
 // userGit prepares a command in the user's repository, under the user's config.
 func userGit(dir string, args ...string) proc.Spec {
-	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
+	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
 	return proc.Spec{Argv: argv, Dir: dir, Env: steadyEnv}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -82,7 +83,7 @@ func packIndexBytes(gitDir string) (total int64) {
 // read returns an object's kind and content.
 func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
 	if !id.valid() {
-		return "", nil, fmt.Errorf("%q is not the name of a git object", id)
+		return "", nil, id.invalid()
 	}
 	if err := ctx.Err(); err != nil {
 		return "", nil, err
@@ -163,14 +164,21 @@ func (r *Repo) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
 // the content. It skips submodules, blobs larger than maxSize (unless that is
 // 0), and those that a partial clone has not fetched.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(ID, []byte) error) error {
-	sizes, err := r.sizes(ctx, ids)
-	if err != nil {
-		return err
+	wanted := slices.DeleteFunc(slices.Clone(ids), r.listings.isSubmodule)
+	if i := slices.IndexFunc(wanted, func(id ID) bool { return !id.valid() }); i >= 0 {
+		return wanted[i].invalid()
 	}
-	var wanted []ID
-	for i, id := range ids {
-		if sizes[i] >= 0 && (maxSize <= 0 || sizes[i] <= maxSize) {
-			wanted = append(wanted, id)
+	if maxSize > 0 || r.config.partial() {
+		sizes, err := r.Sizes(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		all := wanted
+		wanted = nil
+		for i, size := range sizes {
+			if (maxSize <= 0 || size <= maxSize) && (size >= 0 || !r.config.partial()) {
+				wanted = append(wanted, all[i])
+			}
 		}
 	}
 	each := func(next func(ID) (string, []byte, error)) error {
@@ -194,15 +202,15 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 	}, "cat-file", "--batch", "--buffer")
 }
 
-// sizes returns the size of each blob, or -1 for one that is rightly absent:
-// a submodule's commit, or what a partial clone left on the server.
-func (r *Repo) sizes(ctx context.Context, ids []ID) ([]int64, error) {
+// Sizes returns the size of each blob, or -1 for one that is not here, such as
+// a submodule's commit or what a partial clone left on the server.
+func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 	sizes := make([]int64, len(ids))
 	var rest []ID
 	var at []int
 	for i, id := range ids {
 		if !id.valid() {
-			return nil, fmt.Errorf("%q is not the name of a git object", id)
+			return nil, id.invalid()
 		}
 		if sizes[i] = -1; r.listings.isSubmodule(id) {
 			continue
@@ -223,7 +231,7 @@ func (r *Repo) sizes(ctx context.Context, ids []ID) ([]int64, error) {
 			_, size, err := readHeader(replies)
 			if err == nil {
 				sizes[i] = size
-			} else if !errors.Is(err, errMissingObject) || !r.config.partial() {
+			} else if !errors.Is(err, errMissingObject) {
 				return err
 			}
 		}

@@ -113,7 +113,7 @@ func (e editor) edit(count int) {
 		}
 		switch op := e.IntN(10); {
 		case op == 0:
-			check(os.Symlink(oddNames[e.IntN(len(oddNames))], e.vacate()))
+			check(os.Symlink([]string{".", "nowhere", "no\nwhere/else"}[e.IntN(3)], e.vacate()))
 		case op < 4 || old == "":
 			check(os.WriteFile(e.vacate(), e.content(), []fs.FileMode{0o644, 0o644, 0o755}[e.IntN(3)]))
 		case op == 4:
