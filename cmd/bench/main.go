@@ -1,0 +1,55 @@
+// Command bench measures Gateloop. Each benchmark is a subcommand in a file of
+// its own, and compares with a baseline taken in the same run.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+)
+
+// benchmark is one subcommand.
+type benchmark struct {
+	// args names its positional arguments, for the usage line.
+	args    string
+	summary string
+	// setup declares its flags, and returns what runs once they are parsed.
+	setup func(flags *flag.FlagSet) func(ctx context.Context, args []string) error
+}
+
+// benchmarks is filled in by each benchmark's init function.
+var benchmarks = map[string]benchmark{}
+
+func main() {
+	var name string
+	if len(os.Args) > 1 {
+		name = os.Args[1]
+	}
+	b, ok := benchmarks[name]
+	if !ok {
+		fmt.Fprintln(os.Stderr, "usage: bench NAME [flags] [arguments]")
+		for _, name := range slices.Sorted(maps.Keys(benchmarks)) {
+			fmt.Fprintf(os.Stderr, "  %-12s %s\n", name, benchmarks[name].summary)
+		}
+		os.Exit(2)
+	}
+	flags := flag.NewFlagSet(name, flag.ExitOnError)
+	flags.Usage = func() {
+		fmt.Fprintf(os.Stderr, "usage: bench %s [flags] %s\n%s\n", name, b.args, b.summary)
+		flags.PrintDefaults()
+	}
+	run := b.setup(flags)
+	_ = flags.Parse(os.Args[2:]) // exits on an error
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, flags.Args())
+	stop()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "bench %s: %v\n", name, err)
+		os.Exit(1)
+	}
+}

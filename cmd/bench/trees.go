@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"gateloop/checkpoint"
+)
+
+func init() {
+	benchmarks["trees"] = benchmark{
+		summary: "each git step of a run, against `git status`",
+		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
+			files := flags.Int("files", 10000, "files in the generated repository")
+			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
+			return func(ctx context.Context, _ []string) error { return benchTrees(ctx, max(*files, 1), max(*rounds, 1)) }
+		},
+	}
+}
+
+func benchTrees(ctx context.Context, files, rounds int) error {
+	w, err := newWorkspace()
+	if err != nil {
+		return err
+	}
+	defer w.remove()
+	dir, err := w.generate(ctx, files)
+	if err != nil {
+		return err
+	}
+	watch := &stopwatch{samples: map[string][]sample{}}
+	for round := range rounds + 1 {
+		watch.time("git status", func() (err error) { _, err = succeed(ctx, dir, "git", "status", "--porcelain"); return })
+		if playTrees(ctx, watch, dir, round); watch.err != nil {
+			return watch.err
+		}
+	}
+	printMachine()
+	fmt.Printf("%-20s %12s %9s %9s %14s\n", "", "cold wall ms", "wall ms", "CPU ms", "CPU / status")
+	status := median(watch.samples["git status"][1:])
+	for _, step := range watch.order {
+		cold, warm := watch.samples[step][0], median(watch.samples[step][1:])
+		fmt.Printf("%-20s %12.1f %9.1f %9.1f %14.2f\n", step, milliseconds(cold.wall), milliseconds(warm.wall), milliseconds(warm.cpu), float64(warm.cpu)/float64(status.cpu))
+	}
+	return nil
+}
+
+// playTrees does what a run of one iteration asks of git.
+func playTrees(ctx context.Context, watch *stopwatch, dir string, round int) {
+	var (
+		repo       *checkpoint.Repo
+		worktree   *checkpoint.Worktree
+		base, tree checkpoint.ID
+	)
+	watch.time("open", func() (err error) { repo, err = checkpoint.Open(ctx, dir); return })
+	watch.time("snapshot the user's", func() (err error) { base, err = repo.Snapshot(ctx); return })
+	watch.time("fingerprint", func() (err error) { _, err = repo.Fingerprint(ctx); return })
+	watch.time("new worktree", func() (err error) { worktree, err = repo.NewWorktree(ctx, "bench", base); return })
+	if watch.err == nil {
+		watch.err = os.WriteFile(filepath.Join(worktree.Dir, generatedPath(0)), fmt.Appendf(nil, "package pkg0 // %d\n", round), 0o644)
+	}
+	watch.time("snapshot the agent's", func() (err error) { tree, err = worktree.Snapshot(ctx); return })
+	watch.time("diff", func() (err error) { _, err = repo.Diff(ctx, base, tree); return })
+	watch.time("patch", func() (err error) { _, err = repo.Patch(ctx, base, tree); return })
+	watch.time("check tree", func() error {
+		checked, err := repo.CheckTree(ctx, tree)
+		if err == nil {
+			checked.Release()
+		}
+		return err
+	})
+	watch.time("discard", func() error {
+		_, err := worktree.Leftovers(ctx, filepath.Join(filepath.Dir(dir), "leftovers"))
+		return errors.Join(err, worktree.Discard(ctx), repo.Close())
+	})
+}
+
+// stopwatch times steps in this process. After a step fails it skips the rest.
+type stopwatch struct {
+	order   []string
+	samples map[string][]sample
+	err     error
+}
+
+func (s *stopwatch) time(step string, run func() error) {
+	if s.err != nil {
+		return
+	}
+	if s.samples[step] == nil {
+		s.order = append(s.order, step)
+	}
+	start, cpu := time.Now(), usedCPU()
+	s.err = run()
+	s.samples[step] = append(s.samples[step], sample{wall: time.Since(start), cpu: usedCPU() - cpu})
+}
+
+// usedCPU returns the CPU time of this process and its finished children.
+func usedCPU() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // fails only for a bad argument
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
