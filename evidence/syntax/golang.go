@@ -170,7 +170,7 @@ func (r goReader) visit(n ast.Node) bool {
 	case *ast.FuncDecl:
 		r.bindFields(n.Recv)
 		if n.Recv != nil {
-			ast.Inspect(n.Recv, r.visit)
+			ast.Inspect(n.Recv, r.visitReceiver)
 		}
 		ast.Inspect(n.Type, r.visit)
 		if n.Body != nil {
@@ -198,6 +198,19 @@ func (r goReader) visit(n ast.Node) bool {
 		}
 	case *ast.CallExpr:
 		r.call(n)
+	}
+	return true
+}
+
+// visitReceiver is visit for a receiver, where brackets declare type parameters.
+func (r goReader) visitReceiver(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.IndexExpr:
+		r.bind(n.Index)
+	case *ast.IndexListExpr:
+		r.bind(n.Indices...)
+	case *ast.Ident:
+		r.use(n.Name, r.offset(n.Pos()))
 	}
 	return true
 }

@@ -40,6 +40,9 @@ func (r javaReader) walk(n *node, s javaScope) {
 		if n.is("enum_declaration") {
 			r.names["values"], r.names["valueOf"] = true, true
 		}
+		for _, component := range n.get("parameters").children() {
+			r.names[component.get("name").String()] = true
+		}
 		s.parent, s.private, s.implicit = n.get("name").String(), !exported, n.is("interface_declaration", "annotation_type_declaration")
 	case "method_declaration", "constructor_declaration", "annotation_type_element_declaration":
 		r.member(n, n.get("name"), KindMethod, n.get("body"), s)

@@ -1,0 +1,103 @@
+package refs
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/evidence/delta"
+	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
+)
+
+// checkKeys finds the environment variables and config keys that a file reads and nothing defines.
+func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses []miss) {
+	for _, key := range file.Keys {
+		if key.Kind == syntax.KeyCommand || !want(key.Line, key.Line, key.Name) || key.Kind == syntax.KeyEnv && isWellKnown(key.Name) {
+			continue
+		}
+		word := key.Name[strings.LastIndexAny(key.Name, ".:/")+1:]
+		if word == "" || strings.ContainsAny(key.Name, " {%*") || c.defines(word) || slices.ContainsFunc(misses, func(m miss) bool { return m.Name == key.Name }) {
+			continue
+		}
+		p := Problem{Kind: Env, File: from, Line: key.Line, Name: key.Name, Doubt: "it may be set outside the repository"}
+		if key.Kind == syntax.KeyConfig {
+			p.Kind = Config
+		}
+		if near := text.Nearest(word, c.keyNames(file, word)); near != "" {
+			p.Nearest = strings.TrimSuffix(key.Name, word) + near
+		}
+		if !key.Fallback || p.Nearest != "" { // With a default, the read is the definition, unless it looks like a slip.
+			misses = append(misses, miss{Problem: p, end: key.Line, id: "key " + key.Name, word: word})
+		}
+	}
+	return misses
+}
+
+// defines reports whether any line of the tree, other than one that reads the key, mentions it.
+// Settings files, code that sets a default, and documentation all count.
+func (c *checker) defines(word string) bool {
+	known, seen := c.defined[word]
+	if seen {
+		return known
+	}
+	// Frameworks map max-size, maxSize and MAX_SIZE to one key.
+	spellings := []string{word, strings.ToLower(word), strings.ToUpper(strings.ReplaceAll(word, "-", "_"))}
+	for _, spelling := range slices.Compact(spellings) {
+		files := c.Containing(spelling)
+		known = known || len(files) > commonWord || slices.ContainsFunc(files, func(file string) bool {
+			keys, number := c.Parse(file)[0].Keys, 0
+			for line := range bytes.Lines(c.Read(file)) {
+				number++
+				// A call's literal can stand on the line after its start.
+				reads := func(key syntax.Key) bool {
+					return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != syntax.KeyCommand
+				}
+				if delta.HasWord(line, spelling) && (spelling == word || syntax.LanguageOf(file) == "") && !slices.ContainsFunc(keys, reads) {
+					return true
+				}
+			}
+			return false
+		})
+	}
+	c.defined[word] = known
+	return known
+}
+
+var settingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Za-z_][\w-]*)["']?\s*[:=]`) })
+
+// keyNames returns the keys that word may be a slip for: the file's others, and those in the settings files.
+func (c *checker) keyNames(file *syntax.File, word string) (names []string) {
+	for _, key := range file.Keys {
+		names = append(names, key.Name[strings.LastIndexAny(key.Name, ".:/")+1:])
+	}
+	read := 0
+	for _, f := range c.Under(".") {
+		if name := strings.ToLower(f.Path); containsAny(name, ".env", "config", "settings", "application", "compose") && (isSettings(f.Path) || strings.HasSuffix(name, ".py")) && judged(f.Path) {
+			if read++; read > maxWitnesses {
+				break
+			}
+			data := c.Read(f.Path)
+			for _, m := range settingName().FindAllSubmatch(data[:min(len(data), 64<<10)], -1) {
+				names = append(names, string(m[1]))
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == word })
+}
+
+// isWellKnown reports whether the system, a toolchain or a CI service sets the variable.
+func isWellKnown(name string) bool {
+	name = strings.ToUpper(name)
+	return strings.Contains(wellKnown, " "+name+" ") || slices.ContainsFunc(strings.Fields(wellKnownPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+const (
+	wellKnown = " PATH HOME USER USERNAME LOGNAME SHELL PWD TMPDIR TEMP TMP TERM COLORTERM COLUMNS LINES LANG LANGUAGE TZ EDITOR VISUAL PAGER BROWSER DISPLAY" +
+		" HOST HOSTNAME PORT CI DEBUG NO_COLOR FORCE_COLOR CLICOLOR HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY APPDATA LOCALAPPDATA USERPROFILE SYSTEMROOT COMSPEC" +
+		" PATHEXT VIRTUAL_ENV JAVA_HOME CLASSPATH CC CXX CFLAGS LDFLAGS OUT_DIR TARGET PROFILE MODE DEV PROD SSR BASE_URL SOURCE_DATE_EPOCH READTHEDOCS" +
+		" GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG "
+	wellKnownPrefixes = "LC_ XDG_ LD_ SSH_ GIT_ GITHUB_ RUNNER_ CI_ GITLAB_ NODE_ NPM_ PYTHON PYTEST_ CONDA_ CARGO RUST TERM_ JEST_ VITEST AWS_ KUBERNETES_"
+)

@@ -1,0 +1,222 @@
+package refs
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"gateloop/evidence/paths"
+)
+
+// A commandLine is a line of shell in some file.
+type commandLine struct {
+	number int
+	text   string
+}
+
+// commandReader returns the function that finds the command lines in a file of this name, or nil.
+func commandReader(file string) func(c *checker, file string) []commandLine {
+	name := strings.ToLower(path.Base(file))
+	switch ext := path.Ext(name); {
+	case name == "package.json":
+		return scriptLines
+	case isMakefile(file) || isJustfile(file):
+		return recipeLines
+	case ext == ".sh" || ext == ".bash" || ext == "" && inFolder(file, ".husky"):
+		return shellLines
+	case strings.HasPrefix(name, "dockerfile"):
+		return dockerLines
+	case (ext == ".yml" || ext == ".yaml") && !paths.IsLockfile(file):
+		return pipelineLines
+	case (ext == ".md" || ext == ".mdx" || ext == ".rst") && !containsAny(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
+		return documentLines
+	}
+	return nil
+}
+
+func isMakefile(file string) bool {
+	return slices.Contains([]string{"makefile", "gnumakefile"}, strings.ToLower(path.Base(file))) || path.Ext(file) == ".mk"
+}
+
+func isJustfile(file string) bool {
+	return strings.EqualFold(strings.TrimPrefix(path.Base(file), "."), "justfile") || path.Ext(file) == ".just"
+}
+
+// numbered splits text into lines, joining those that end in a backslash to the next.
+func numbered(text string, first int) (lines []commandLine) {
+	var joined strings.Builder
+	start := first
+	for i, line := range strings.Split(text, "\n") {
+		head, continued := strings.CutSuffix(line, `\`)
+		if joined.WriteString(head); !continued {
+			lines = append(lines, commandLine{start, joined.String()})
+			joined.Reset()
+			start = first + i + 1
+		}
+	}
+	return lines
+}
+
+func scriptLines(c *checker, file string) (lines []commandLine) {
+	scripts, inside := c.Scripts(path.Dir(file)), false
+	for _, line := range numbered(string(c.Read(file)), 1) {
+		inside = inside || strings.Contains(line.text, `"scripts"`)
+		for _, part := range strings.Split(line.text, `"`) {
+			if script, ok := scripts[part]; ok && inside && containsAny(line.text, `"`+part+`":`, `"`+part+`" :`) {
+				lines = append(lines, commandLine{line.number, script})
+			}
+		}
+	}
+	return lines
+}
+
+func recipeLines(c *checker, file string) (lines []commandLine) {
+	for _, line := range numbered(string(c.Read(file)), 1) {
+		if strings.HasPrefix(line.text, "\t") || isJustfile(file) && strings.HasPrefix(line.text, " ") {
+			recipe := strings.NewReplacer("$(MAKE)", "make", "${MAKE}", "make").Replace(line.text)
+			lines = append(lines, commandLine{line.number, strings.TrimLeft(recipe, " \t@-+")})
+		}
+	}
+	return lines
+}
+
+var hereDocument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<-?\s*\\?["']?([A-Za-z_]\w*)`) })
+
+// shell drops from lines the text of here-documents and of quotes that span lines.
+func shell(all []commandLine) (lines []commandLine) {
+	end, quote := "", byte(0)
+	for _, line := range all {
+		switch {
+		case end != "":
+			if strings.TrimSpace(line.text) == end {
+				end = ""
+			}
+		case quote != 0:
+			_, quote = splitCommands(string(quote) + line.text)
+		default:
+			lines = append(lines, line)
+			if _, quote = splitCommands(line.text); strings.Contains(line.text, "<<") {
+				if m := hereDocument().FindStringSubmatch(line.text); m != nil {
+					end, quote = m[1], 0
+				}
+			}
+		}
+	}
+	return lines
+}
+
+func shellLines(c *checker, file string) []commandLine {
+	return shell(numbered(string(c.Read(file)), 1))
+}
+
+func dockerLines(c *checker, file string) (lines []commandLine) {
+	for _, line := range numbered(string(c.Read(file)), 1) {
+		if command, ok := strings.CutPrefix(line.text, "RUN "); ok {
+			lines = append(lines, commandLine{line.number, command})
+		}
+	}
+	return lines
+}
+
+// pipelineLines reads the keys under which CI services and task runners keep shell commands.
+func pipelineLines(c *checker, file string) (lines []commandLine) {
+	var walk func(n *yaml.Node, runs bool)
+	walk = func(n *yaml.Node, runs bool) {
+		if first := n.Line; n.Kind == yaml.ScalarNode && runs {
+			if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+				first++
+			}
+			lines = append(lines, shell(numbered(n.Value, first))...)
+		}
+		for i, child := range n.Content {
+			if n.Kind != yaml.MappingNode {
+				walk(child, runs)
+			} else if key := n.Content[i&^1].Value; i%2 == 1 && key != "with" {
+				walk(child, slices.Contains([]string{"run", "script", "before_script", "after_script", "commands", "cmds"}, key))
+			}
+		}
+	}
+	var document yaml.Node
+	if data := c.Read(file); containsAny(string(data), "run:", "script:", "commands:", "cmds:") && yaml.Unmarshal(data, &document) == nil {
+		walk(&document, false)
+	}
+	return lines
+}
+
+// documentLines reads shell code blocks, prompts and code spans.
+func documentLines(c *checker, file string) (lines []commandLine) {
+	fenced, isShell := false, false
+	for _, line := range numbered(string(c.Read(file)), 1) {
+		trimmed := strings.TrimSpace(line.text)
+		command, prompted := strings.CutPrefix(trimmed, "$ ")
+		switch {
+		case strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") && path.Ext(file) != ".rst":
+			language, _, _ := strings.Cut(strings.TrimLeft(trimmed, "`~ "), " ")
+			fenced = !fenced
+			isShell = fenced && slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console", "shell-session"}, language)
+		case prompted || isShell || !fenced && strings.HasPrefix(line.text, "    ") && !strings.Contains(trimmed, "`") && strings.Count(trimmed, " ") < 4:
+			lines = append(lines, commandLine{line.number, command})
+		case !fenced:
+			for i, span := range strings.Split(strings.ReplaceAll(trimmed, "``", "`"), "`") {
+				if i%2 == 1 && strings.Contains(span, " ") {
+					lines = append(lines, commandLine{line.number, span})
+				}
+			}
+		}
+	}
+	return lines
+}
+
+// splitCommands splits a line of shell into simple commands, and returns the quote that it leaves open, if any.
+// It is lenient, as it reads other people's scripts: expansions stay in their words, and redirections end a command.
+func splitCommands(line string) (commands [][]string, quote byte) {
+	var words []string
+	var word []byte
+	redirected, depth := false, 0
+	endWord := func() {
+		if len(word) > 0 && !redirected {
+			words = append(words, string(word))
+		}
+		word = nil
+	}
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\' && quote != '\'' && i+1 < len(line):
+			i++
+			word = append(word, line[i])
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+			word = append(word, c)
+		case c == '\'' || c == '"':
+			quote = c
+		case c == '(' && len(word) > 0 || depth > 0: // $(...), a function's name(), or an array
+			if word = append(word, c); c == '(' {
+				depth++
+			} else if c == ')' {
+				depth--
+			}
+		case c == '#' && len(word) == 0:
+			i = len(line)
+		case c == ' ' || c == '\t':
+			endWord()
+		case c == '>' || c == '<':
+			word, redirected = nil, true
+		case strings.IndexByte(";&|()", c) >= 0 && (i == 0 || line[i-1] != '>'):
+			if endWord(); len(words) > 0 {
+				commands = append(commands, words)
+			}
+			words, redirected = nil, false
+		default:
+			word = append(word, c)
+		}
+	}
+	if endWord(); len(words) > 0 {
+		commands = append(commands, words)
+	}
+	return commands, quote
+}

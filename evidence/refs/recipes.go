@@ -1,0 +1,89 @@
+package refs
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// recipes are the names that a runner accepts.
+type recipes struct {
+	names []string
+	// file is the manifest that they come from, or the first of several.
+	file string
+	// open means that there may be more: through variables, includes or a generator.
+	open bool
+}
+
+func (r *recipes) has(name string) bool {
+	return slices.ContainsFunc(r.names, func(recipe string) bool {
+		prefix, suffix, pattern := strings.Cut(recipe, "%")
+		return recipe == name || pattern && strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix)
+	})
+}
+
+// runnable returns, sorted, the scripts or targets that one file defines.
+func (c *checker) runnable(file string) []string {
+	r := &recipes{}
+	c.addRecipes(r, file)
+	slices.Sort(r.names)
+	return r.names
+}
+
+func (c *checker) addRecipes(r *recipes, file string) {
+	if path.Base(file) == "package.json" {
+		r.names = slices.AppendSeq(r.names, maps.Keys(c.Scripts(path.Dir(file))))
+	}
+	if !isMakefile(file) && !isJustfile(file) {
+		return
+	}
+	for _, line := range numbered(string(c.Read(file)), 1) {
+		head, tail, isRule := strings.Cut(line.text, ":")
+		words := strings.Fields(strings.TrimPrefix(head, "@"))
+		switch {
+		case len(words) == 0 || line.text[0] == '\t' || words[0][0] == '#':
+		case slices.Contains([]string{"include", "-include", "sinclude", "import", "mod", ".DEFAULT"}, words[0]) || strings.Contains(head, "$(eval"):
+			r.open = true
+		case isJustfile(file) && words[0] == "alias" && len(words) > 1:
+			r.names = append(r.names, words[1])
+		case !isRule || strings.HasPrefix(strings.TrimLeft(tail, ":"), "="):
+		case isJustfile(file):
+			r.names = append(r.names, words[0])
+		case strings.Contains(head, "="):
+		case strings.Contains(head, "$"):
+			r.names = append(r.names, words...)
+			// A variable alone can hold any names. With a path or a suffix beside it, it names files.
+			r.open = r.open || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "$") && !strings.ContainsAny(word, "/.") })
+		default:
+			r.names = append(r.names, words...)
+		}
+	}
+}
+
+// recipesOf returns what a runner accepts in the file only or, if that is "", anywhere in the tree.
+func (c *checker) recipesOf(runner, only string) *recipes {
+	r := c.recipes[runner+" "+only]
+	if r != nil {
+		return r
+	}
+	r = &recipes{file: only}
+	c.recipes[runner+" "+only] = r
+	if only != "" {
+		c.addRecipes(r, only)
+	}
+	if only == "" || r.open {
+		for _, f := range c.Under(".") {
+			switch name := path.Base(f.Path); {
+			case runner == "npm" && name == "package.json", runner == "make" && isMakefile(name), runner == "just" && isJustfile(name):
+				if c.addRecipes(r, f.Path); r.file == "" || len(f.Path) < len(r.file) && only == "" {
+					r.file = f.Path
+				}
+			case runner == "make" && slices.Contains([]string{"CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure", "configure.ac"}, name):
+				r.open = true
+			}
+		}
+	}
+	slices.Sort(r.names)
+	return r
+}

@@ -1,0 +1,148 @@
+package refs
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/delta"
+	"gateloop/evidence/imports"
+	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
+)
+
+// strayNames finds the bare names, and the members, that a file uses and that nothing defines any more.
+// In Go and Python, where a file's scope can be known, it also finds those that nothing ever defined.
+func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
+	if file.Broken {
+		return nil
+	}
+	before, old := from, file
+	if change := f.Changed(from); change != nil {
+		before, old = change.PathBefore(), change.Before
+	}
+	for _, use := range file.Free {
+		_, wasFree := syntax.Find(old.Free, use.Name)
+		if wasFree && f.gone.words[use.Name] == nil || isBuiltin(file.Language, use.Name) {
+			continue
+		}
+		wasOwn := !wasFree && definesAtTop(old, use.Name)
+		mayBeInvented := !wasFree && (file.Language == syntax.Go || file.Language == syntax.Python)
+		if !wasOwn && !mayBeInvented && f.gone.words[use.Name] == nil {
+			continue
+		}
+		s := f.new.search(use.Name)
+		if s.inScope(from, file) {
+			continue
+		}
+		m := miss{Problem: Problem{Kind: Symbol, File: from, Line: use.Line, Name: use.Name, Doubt: s.doubt}, end: use.Line}
+		m.Removed = wasOwn || f.Old.Has(before) && f.old.search(use.Name).inScope(before, old) || file.Language == syntax.Go && f.gone.words[use.Name] != nil && !wasFree
+		if !m.Removed && (!mayBeInvented || s.doubt != "") {
+			continue
+		}
+		if !m.Removed && file.Language == syntax.Python {
+			m.Doubt = "Python code can add built-in names"
+		}
+		m.Nearest = text.Nearest(use.Name, slices.Concat(s.names, file.Names, file.Locals))
+		misses = append(misses, m)
+	}
+	for _, use := range file.Members {
+		if parent := f.gone.members[use.Name]; parent != "" && f.usesLostMember(from, use.Name, parent) {
+			p := Problem{Kind: Symbol, File: from, Line: use.Line, Name: use.Name, In: parent, Removed: true, Doubt: "the value may be of another type"}
+			misses = append(misses, miss{Problem: p, end: use.Line})
+		}
+	}
+	return misses
+}
+
+func definesAtTop(file *syntax.File, name string) bool {
+	return file.Offers(name) || slices.Contains(file.Locals, name) ||
+		slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Name == name && d.Parent == "" && !d.Test })
+}
+
+// inScope reports whether the name is visible in a file that does not bind it.
+func (s *search) inScope(from string, file *syntax.File) bool {
+	s.seen[from] = true
+	switch dir := path.Dir(from); file.Language.Family() {
+	case syntax.Go:
+		if s.in(s.GoPackage(dir, true)) || s.mayBePackage(from, file) {
+			return true
+		}
+		if s.generatesGo(dir) {
+			s.doubt = "go generate may write it"
+		}
+	case syntax.Java:
+		for _, folder := range append(s.JavaFolders(file.Package), dir) {
+			if slices.ContainsFunc(s.In(folder), func(other string) bool { return imports.Stem(other) == s.name }) {
+				return true
+			}
+		}
+		if file.Open && (!startsUpper(s.name) || s.definedAnywhere(file.Language)) {
+			return true // inherited, as far as can be told
+		}
+	case syntax.JavaScript:
+		if s.definedAnywhere(file.Language) || startsUpper(s.name) {
+			s.doubt = "it may be a global"
+		}
+	default:
+		if _, mentioned := syntax.Find(file.Members, s.name); file.Open && (mentioned || file.Language == syntax.Python) {
+			return true
+		}
+	}
+	return s.throughGlobs(from, file, false)
+}
+
+// mayBePackage reports whether the name may be that of an imported Go package, which need not match its path.
+func (s *search) mayBePackage(from string, file *syntax.File) bool {
+	if !strings.Contains(string(s.Read(from)), s.name+".") {
+		return false
+	}
+	return slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
+		t := s.Locate(from, imp)
+		if t.Status == imports.Local {
+			return s.Parse(t.Files[0])[0].Package == s.name
+		}
+		return t.Status != imports.Standard && !slices.ContainsFunc(file.Uses, func(use syntax.Import) bool { return use.Path == imp.Path })
+	})
+}
+
+// definedAnywhere reports whether a file that others can see into without an import defines the name.
+func (s *search) definedAnywhere(lang syntax.Language) bool {
+	files := s.Containing(s.name)
+	return slices.ContainsFunc(s.Parse(files[:min(len(files), commonWord)]...), func(file *syntax.File) bool {
+		return file.Language.Family() == lang.Family() && (file.Open || lang == syntax.Java) &&
+			slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Name == s.name })
+	})
+}
+
+// usesLostMember reports whether from uses a removed method or field whose name nothing in the tree defines now.
+func (f *finder) usesLostMember(from, name, parent string) bool {
+	if !distinctive(name) || strings.HasPrefix(name, "__") || !delta.HasWord(f.New.Read(from), parent) && len(name) < 12 {
+		return false
+	}
+	defined, seen := f.witnessed["member "+name]
+	if !seen {
+		files := f.New.Containing(name)
+		defined = len(files) > commonWord
+		for _, file := range files[:min(len(files), commonWord)] {
+			defined = defined || syntax.LanguageOf(file) != "" && (containsAny(string(f.New.Read(file)), "."+name+" = ", " "+name+": ", "self."+name+": ", "fn "+name) ||
+				slices.ContainsFunc(f.New.Parse(file)[0].Defs, func(d syntax.Def) bool { return d.Name == name }))
+		}
+		f.witnessed["member "+name] = defined
+	}
+	return !defined
+}
+
+func isBuiltin(lang syntax.Language, name string) bool {
+	switch lang.Family() {
+	case syntax.Go:
+		return strings.Contains(goBuiltins, " "+name+" ")
+	case syntax.Python:
+		return strings.Contains(pythonBuiltins, " "+name+" ") || strings.HasPrefix(name, "__") || strings.HasSuffix(name, "Warning")
+	case syntax.Rust:
+		return strings.Contains(rustPrelude, " "+name+" ")
+	case syntax.JavaScript:
+		return strings.Contains(scriptGlobals, " "+name+" ")
+	}
+	return strings.Contains(javaLang, " "+name+" ")
+}

@@ -1,0 +1,197 @@
+package refs
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gateloop/evidence/delta"
+	"gateloop/evidence/imports"
+	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
+)
+
+// A search looks for one name in a module, and in the modules that it takes everything from.
+type search struct {
+	*checker
+	name  string
+	seen  map[string]bool
+	doubt string
+	names []string // all that were on offer
+}
+
+func (c *checker) search(name string) *search {
+	return &search{checker: c, name: name, seen: map[string]bool{}}
+}
+
+// in reports whether one of the files offers the name.
+func (s *search) in(files []string) bool {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return s.seen[file] })
+	parsed := s.Parse(files...)
+	for i, file := range parsed {
+		if s.seen[files[i]] = true; file.Language == "" || file.Offers(s.name) {
+			return true
+		}
+	}
+	for i, file := range parsed {
+		s.names = append(s.names, file.Names...)
+		if file.Open || file.Broken {
+			if delta.HasWord(s.Read(files[i]), s.name) {
+				return true
+			}
+			s.doubt = "the module can define names that its text does not show"
+		}
+		if s.throughGlobs(files[i], file, true) {
+			return true
+		}
+	}
+	return false
+}
+
+// throughGlobs looks in the modules that file imports everything from.
+func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool) bool {
+	for _, imp := range file.Imports {
+		if !slices.Contains(imp.Names, "*") || forwardedOnly && !imp.Forward || s.name == "default" && file.Language != syntax.Rust {
+			continue
+		}
+		t := s.Locate(from, imp)
+		if t.Status == imports.Local && len(t.Rest) == 0 {
+			if _, isModule := s.Submodule(from, imp, s.name); isModule || s.in(t.Files) {
+				return true
+			}
+			continue
+		}
+		// Variants and the standard preludes' traits start with a capital.
+		last := lastWord(file.Language, imp.Path)
+		if file.Language != syntax.Rust || startsUpper(s.name) || !startsUpper(last) && (t.Status != imports.Standard || last != "prelude") {
+			s.doubt = "it may come from " + imp.Path + ", all of whose names are imported"
+		}
+	}
+	return false
+}
+
+func startsUpper(name string) bool { return name != "" && unicode.IsUpper(rune(name[0])) }
+
+// checkNames checks what imp takes from the project's own module t.
+func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, t imports.Target, isUse bool, want filter) (misses []miss) {
+	names, files := imp.Names, t.Files
+	if len(t.Rest) > 0 {
+		names = t.Rest[:1]
+	}
+	if file.Language == syntax.Go && path.Dir(from) == path.Dir(files[0]) { // An external test sees export_test.go too.
+		files = c.GoPackage(path.Dir(from), true)
+	}
+	for _, name := range names {
+		if name == "*" || name == "" || !want(imp.Line, imp.End, imp.Path, name) || isImplicit(file.Language, name) {
+			continue
+		}
+		inner, isModule := c.Submodule(from, imp, name)
+		if len(t.Rest) == 0 && (isModule || file.Language == syntax.Python && inner.Status == imports.Unknown) {
+			continue
+		}
+		s := c.search(name)
+		if s.in(files) || c.suppliedOtherwise(from, imp, files, name, isUse) {
+			continue
+		}
+		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: imp.Path, Doubt: cmp.Or(t.Doubt, s.doubt)}, word: name}
+		m.id = "symbol " + name + " in " + append(slices.Clip(files), imp.Path)[0]
+		switch file.Language {
+		case syntax.Python:
+			if len(files) == 0 || strings.Contains(files[0], "__init__") {
+				module := c.missingModule(from, syntax.Import{Path: imp.Path + "." + name}, inner)
+				m.ignored, m.Doubt = module.ignored, cmp.Or(m.Doubt, module.Doubt)
+				s.names = append(s.names, imports.Stem(module.Nearest))
+			}
+			if t.Package != "" && len(files) == 0 { // A mere folder may share its name with an installed package.
+				if c.Declares(from, t.Package) {
+					continue
+				}
+				m.Doubt = "a package of that name may be installed"
+			}
+		case syntax.Rust:
+			if m.In = files[0]; !c.conventional(from) {
+				m.Doubt = "the file's place in its crate is not the usual one"
+			}
+		case syntax.Go:
+			if c.generatesGo(path.Dir(files[0])) {
+				m.Doubt = "go generate may write it"
+			}
+		}
+		m.Nearest = text.Nearest(name, s.names)
+		misses = append(misses, m)
+	}
+	return misses
+}
+
+// isImplicit reports whether every module, or every class, has the name.
+func isImplicit(lang syntax.Language, name string) bool {
+	switch lang.Family() {
+	case syntax.Python:
+		return slices.Contains(strings.Fields("__name__ __file__ __doc__ __path__ __dict__ __package__ __spec__ __loader__ __class__ __annotations__ __builtins__"), name)
+	case syntax.JavaScript:
+		return slices.Contains([]string{"__esModule", "hasOwnProperty", "toString", "constructor"}, name)
+	case syntax.Java:
+		return slices.Contains([]string{"toString", "hashCode", "equals", "getClass", "name", "ordinal", "compareTo"}, name)
+	}
+	return false
+}
+
+// suppliedOtherwise reports whether a name that a module does not define gets there in one of its language's other ways.
+func (c *checker) suppliedOtherwise(from string, imp syntax.Import, files []string, name string, isUse bool) bool {
+	quoted := regexp.QuoteMeta(name)
+	var pattern string
+	switch lang := syntax.LanguageOf(from).Family(); lang {
+	case syntax.Rust:
+		pattern = `(macro_rules!\s*|proc_macro_derive\(\s*)` + quoted + `\b`
+	case syntax.Python, syntax.JavaScript:
+		if isUse && lang == syntax.Python && c.hidesModule(from, imp) {
+			return true
+		}
+		// Another file may add it: to the module object, or to its declaration.
+		module := `(\w+)`
+		if len(files) > 0 && !isUse {
+			module = regexp.QuoteMeta(imports.ModuleName(files[0]))
+		}
+		pattern = `\b` + module + `\.` + quoted + `\s*=[^=]|(setattr|defineProperty)\([\w.]+,\s*["']` + quoted + `["']|(?s)declare module .*\b(interface|type|function|const) ` + quoted + `\b`
+	default:
+		return false
+	}
+	adds, err := regexp.Compile(pattern)
+	others := c.Containing(name)
+	return err == nil && slices.ContainsFunc(others[:min(len(others), maxSuspects)], func(file string) bool {
+		return syntax.LanguageOf(file) != "" && slices.ContainsFunc(adds.FindAllSubmatch(c.Read(file), -1), func(match [][]byte) bool {
+			return !strings.HasPrefix(string(match[0]), "self.") && !strings.HasPrefix(string(match[0]), "this.")
+		})
+	})
+}
+
+// hidesModule reports whether a Python package binds the name of its module imp to something else, as `from .a import a` does.
+func (c *checker) hidesModule(from string, imp syntax.Import) bool {
+	name := lastWord(syntax.Python, imp.Path)
+	parent := strings.TrimSuffix(imp.Path, name)
+	if strings.Trim(parent, ".") != "" {
+		parent = strings.TrimSuffix(parent, ".")
+	}
+	if parent == "" {
+		return false
+	}
+	files := c.Locate(from, syntax.Import{Path: parent}).Files
+	if !c.search(name).in(files) {
+		return false
+	}
+	return !slices.ContainsFunc(c.Parse(files[0])[0].Imports, func(own syntax.Import) bool {
+		_, isModule := c.Submodule(files[0], own, name)
+		return isModule && slices.Contains(own.Names, name)
+	})
+}
+
+// conventional reports whether a Rust file is a crate's root, or is declared by the file that its place suggests.
+func (c *checker) conventional(file string) bool {
+	parents, name := c.RustParents(file), imports.ModuleName(file)
+	return len(parents) == 0 || slices.ContainsFunc(parents, func(parent string) bool {
+		return containsAny(string(c.Read(parent)), "mod "+name+";", "mod r#"+name+";")
+	})
+}
