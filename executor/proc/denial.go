@@ -24,6 +24,7 @@ var denialPatterns = sync.OnceValues(func() (denial, path *regexp.Regexp) {
 // ExplainDenial returns the folders that a failed write in output names and that p does not allow:
 // what "allow_write" in the config would have to list. A file that lies directly in the home folder
 // is named itself, because allowing that folder would allow nearly everything.
+// Nothing is returned that would expose the repository or the cache: those writes are meant to fail.
 func ExplainDenial(output string, p *Policy) []string {
 	if p == nil {
 		return nil
@@ -39,7 +40,7 @@ func ExplainDenial(output string, p *Policy) []string {
 		if withinAny(path, allowed) || withinAny(path, []string{"/proc", "/sys"}) {
 			continue
 		}
-		if folder := folderToAllow(path); folder != "" && !withinAny(folder, folders) {
+		if folder := p.folderToAllow(path); folder != "" && !p.exposes(folder) && !withinAny(folder, folders) {
 			folders = append(slices.DeleteFunc(folders, func(f string) bool { return within(f, folder) }), folder)
 		}
 	}
@@ -101,7 +102,7 @@ func deniedPath(line, previous string) string {
 }
 
 // folderToAllow picks the narrowest folder that lets path be written.
-func folderToAllow(path string) string {
+func (p *Policy) folderToAllow(path string) string {
 	broad := []string{"/", "/dev"}
 	if home, err := os.UserHomeDir(); err == nil {
 		for _, dir := range []string{"", ".cache", ".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches"} {
@@ -117,7 +118,7 @@ func folderToAllow(path string) string {
 		}
 		return path
 	}
-	if parent := filepath.Dir(path); !slices.Contains(broad, parent) {
+	if parent := filepath.Dir(path); !slices.Contains(broad, parent) && !p.exposes(parent) {
 		return parent
 	}
 	return path

@@ -16,31 +16,32 @@ type Policy struct {
 	// The usual devices and /dev/shm need not be listed.
 	Write []string `json:"write"`
 
-	hideSharedMemory bool // it holds the repository or the cache
+	guarded []string // the repository and the cache, without links
 }
 
 // NewPolicy allows the given paths and the system's temp folders,
 // but no temp folder that would expose the repository or Gateloop's cache.
 func NewPolicy(repoRoot string, write ...string) *Policy {
-	var guarded []string
+	p := &Policy{Write: slices.Clone(write)}
 	if repoRoot != "" {
-		guarded = append(guarded, realPath(repoRoot))
+		p.guarded = append(p.guarded, realPath(repoRoot))
 	}
 	if cache, err := os.UserCacheDir(); err == nil {
-		guarded = append(guarded, realPath(filepath.Join(cache, "gateloop")))
+		p.guarded = append(p.guarded, realPath(filepath.Join(cache, "gateloop")))
 	}
-	exposes := func(dir string) bool {
-		dir = realPath(dir)
-		return slices.ContainsFunc(guarded, func(g string) bool { return within(g, dir) || within(dir, g) })
-	}
-	p := &Policy{Write: slices.Clone(write), hideSharedMemory: exposes(sharedMemory)}
 	// Many programs use /tmp whatever TMPDIR says.
 	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
-		if filepath.IsAbs(temp) && !exposes(temp) && !slices.Contains(p.Write, temp) {
+		if filepath.IsAbs(temp) && !p.exposes(temp) && !slices.Contains(p.Write, temp) {
 			p.Write = append(p.Write, temp)
 		}
 	}
 	return p
+}
+
+// exposes reports whether allowing path would let a process write in the repository or the cache.
+func (p *Policy) exposes(path string) bool {
+	path = realPath(path)
+	return slices.ContainsFunc(p.guarded, func(g string) bool { return within(g, path) || within(path, g) })
 }
 
 // With returns a copy of p that also allows the given paths. A nil policy stays nil.
@@ -56,7 +57,7 @@ func (p *Policy) With(write ...string) *Policy {
 // paths returns all that p allows, as existing paths without links.
 func (p *Policy) paths() []string {
 	listed := slices.Clone(devices)
-	if !p.hideSharedMemory {
+	if !p.exposes(sharedMemory) {
 		listed = append(listed, sharedMemory)
 	}
 	for _, path := range p.Write {

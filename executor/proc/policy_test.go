@@ -39,7 +39,8 @@ func TestExplainDenial(t *testing.T) {
 	t.Setenv("HOME", "/people/u")
 	t.Setenv("XDG_CACHE_HOME", "")
 	tree := tempDir(t)
-	policy := &Policy{Write: []string{tree}}
+	cache, _ := os.UserCacheDir()
+	policy := NewPolicy("/code/repo", tree)
 	for output, want := range map[string][]string{
 		"open /data/out/a.txt: permission denied":                                          {"/data/out"},
 		"/bin/sh: 1: cannot create /data/my out/a: Permission denied":                      {"/data/my out"},
@@ -56,6 +57,9 @@ func TestExplainDenial(t *testing.T) {
 		"/bin/sh: 1: cannot create out.txt: Permission denied":                             nil,
 		"/bin/bash: out.txt: Permission denied":                                            nil,
 		"GET https://example.com/a/b: permission denied":                                   nil,
+		"open /code/repo/src/a.go: permission denied":                                      nil,
+		"open " + cache + "/gateloop/a/b: permission denied":                               nil,
+		"open /code/notes.txt: permission denied":                                          {"/code/notes.txt"},
 		"open /data/a: no such file or directory":                                          nil,
 	} {
 		if got := ExplainDenial(output, policy); !slices.Equal(got, want) {

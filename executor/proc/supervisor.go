@@ -43,7 +43,7 @@ type startReport struct {
 }
 
 // Entering here works in any binary that links this package, tests included,
-// and comes before the start-up work of most other packages.
+// and comes before the costly start-up work of the libraries, which build patterns and tables.
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
 		syscall.Exit(supervise())
