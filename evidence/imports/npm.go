@@ -202,3 +202,11 @@ func (r *Resolver) builtFile(home string, targets []string, depth int) Target {
 	found.Status, found.Files = Local, slices.Compact(found.Files)
 	return found
 }
+
+// IsEntryPoint reports whether file is what an import of its npm package, or of that package's folder, leads to.
+func (r *Resolver) IsEntryPoint(file string) bool {
+	home := path.Dir(r.Above(path.Dir(file), "package.json"))
+	return slices.Contains(r.roots.get("entry:"+home, func() []string {
+		return append(r.inPackage(home, ".").Files, r.entryPoint(home, 1).Files...)
+	}), file)
+}

@@ -1,0 +1,139 @@
+package impact
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/imports"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/syntax"
+)
+
+const maxTests = 200
+
+// A Test is a file of tests that bears on the change.
+type Test struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// relatedTests returns the tests that bear on the change, the closest first.
+func (w *walker) relatedTests() []Test {
+	tests, listed := []Test{}, map[string]bool{}
+	add := func(file, reason string) {
+		if !listed[file] && w.New.Has(file) {
+			listed[file] = true
+			tests = append(tests, Test{file, reason})
+		}
+	}
+	for _, file := range w.Files {
+		if paths.IsTestPath(file.Path) && !paths.IsVendored(file.Path) {
+			add(file.Path, "is among the files")
+		}
+	}
+	for _, file := range w.Files {
+		for _, test := range w.ownTests(file.Path) {
+			add(test, ownReason(test, file.Path))
+		}
+	}
+	for _, test := range w.tests {
+		if len(test.Uses) > 0 {
+			add(test.Path, "uses "+strings.Join(test.Uses[:min(len(test.Uses), 3)], ", "))
+		} else if test.Depth == 1 {
+			add(test.Path, "depends on "+test.Via)
+		}
+	}
+	for _, file := range w.Files {
+		for _, test := range w.testsAround(file.Change) {
+			add(test, "shares a folder with "+file.Path)
+		}
+	}
+	for _, dependent := range slices.Concat(w.direct, w.indirect) {
+		for _, test := range w.ownTests(dependent.Path) {
+			add(test, "tests "+dependent.Path+", a dependent")
+		}
+	}
+	for _, test := range w.tests {
+		add(test.Path, "depends on "+test.Via+", a dependent")
+	}
+	w.partial = w.partial || len(tests) > maxTests
+	return tests[:min(len(tests), maxTests)]
+}
+
+func ownReason(test, file string) string {
+	if test == file {
+		return "holds its own tests"
+	}
+	return "is named for " + file
+}
+
+// ownTests returns the tests in a source file, and the test files named for it that lie nearest.
+func (w *walker) ownTests(file string) (tests []string) {
+	if !paths.IsSource(file) {
+		return nil
+	}
+	ext, dir := path.Ext(file), path.Dir(file)
+	if ext == ".go" {
+		return slices.DeleteFunc([]string{strings.TrimSuffix(file, ext) + "_test.go"}, func(test string) bool { return !w.New.Has(test) })
+	}
+	name, exts := strings.TrimLeft(imports.ModuleName(file), "_"), []string{ext}
+	if syntax.LanguageOf(file).Family() == syntax.JavaScript {
+		exts = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts"}
+	}
+	for _, stem := range []string{"test_" + name, name + "_test", name + "_spec", name + ".test", name + ".spec", name + "Test", name + "Tests", name + "IT", "Test" + name, name} {
+		for _, ext := range exts {
+			tests = append(tests, w.New.Named(stem+ext)...)
+		}
+	}
+	tests = slices.DeleteFunc(tests, func(test string) bool { return !paths.IsTestPath(test) || paths.IsVendored(test) })
+	// Of many test_utils.py, the one that shares the most folder names is meant.
+	likeness := func(test string) (shared int) {
+		for folder := range strings.SplitSeq(dir, "/") {
+			if strings.Contains("/"+test, "/"+folder+"/") {
+				shared++
+			}
+		}
+		return shared
+	}
+	best := 0
+	for _, test := range tests {
+		best = max(best, likeness(test))
+	}
+	tests = slices.DeleteFunc(tests, func(test string) bool { return likeness(test) < best })
+	if ext == ".rs" && slices.ContainsFunc(w.New.Parse(file)[0].Defs, func(d syntax.Def) bool { return d.Test }) {
+		tests = append([]string{file}, tests...)
+	}
+	return tests
+}
+
+// testsAround returns the tests that see a file without importing it: a Go package's, and those beside a fixture or under a conftest.py.
+func (w *walker) testsAround(change checkpoint.Change) (tests []string) {
+	dir := path.Dir(change.Path)
+	var files []string
+	switch {
+	case path.Base(change.Path) == "conftest.py":
+		for _, f := range w.New.Under(dir) {
+			files = append(files, f.Path)
+		}
+	case paths.IsTestData(change.Path):
+		for paths.IsTestData(dir + "/_") {
+			dir = path.Dir(dir)
+		}
+		files = w.New.In(dir)
+	case path.Ext(change.Path) == ".go":
+		files = w.New.GoPackage(dir, true)
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !paths.IsTestPath(file) })
+}
+
+// tested reports whether any test was found that reaches file, directly or through its users.
+func (w *walker) tested(file string, visited map[string]bool) bool {
+	if visited[file] {
+		return false
+	}
+	visited[file] = true
+	return paths.IsTestPath(file) || len(w.ownTests(file)) > 0 || len(w.testsAround(checkpoint.Change{Path: file})) > 0 ||
+		slices.ContainsFunc(w.users[file], func(user string) bool { return w.tested(user, visited) })
+}
