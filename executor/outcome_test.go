@@ -50,6 +50,7 @@ func TestOutcome(t *testing.T) {
 		{name: "limit", script: apiError(429, `,"responseHeaders":{"retry-after":"7"}`), want: RateLimited, retryAfter: 7 * time.Second},
 		{name: "long limit that the CLI sits out", script: apiError(429, `,"responseHeaders":{"retry-after":"3600"}`) + hang, want: RateLimited, retryAfter: time.Hour},
 		{name: "no credit", script: apiError(429, `,"responseBody":"insufficient_quota"`), want: AuthError, detail: "credit"},
+		{name: "auth error and no exit", script: apiError(401, "") + hang, want: AuthError},
 		{name: "auth error while Claude retries", script: head(3, "claude-auth-error.jsonl") + hang, want: AuthError},
 		{name: "auth error while Codex retries", script: head(5, "codex-auth-error.jsonl") + hang, want: AuthError},
 		{name: "token refreshed", script: head(2, "claude-auth-error.jsonl") + "sleep 0.3;" + head(99, "claude-success.jsonl"), want: Success},

@@ -56,7 +56,11 @@ func (w *watcher) Write(p []byte) (int, error) {
 	if cause := w.cause(); cause != nil {
 		w.stop(cause)
 	} else if d := w.decoder; d.End != stream.Running && (!d.MayGoOn || w.call.command != nil) {
-		w.lingering = time.AfterFunc(grace, func() { w.stop(errSaidEnough) })
+		wait := grace
+		if d.End == stream.Failed && d.Failure.Kind == stream.Auth {
+			wait /= 20 // just enough to exit with its own code
+		}
+		w.lingering = time.AfterFunc(wait, func() { w.stop(errSaidEnough) })
 	}
 	return len(p), nil
 }
@@ -66,7 +70,7 @@ func (w *watcher) cause() error {
 	d, c := w.decoder, w.call
 	if f := d.Failure; f != nil {
 		// A first refusal that the CLI retries may be a token that it is about to refresh.
-		refused := f.Kind == stream.Auth && (d.End == stream.Failed || f.Repeats > 0)
+		refused := f.Kind == stream.Auth && d.End == stream.Running && f.Repeats > 0
 		if refused || f.Kind == stream.Stuck || f.Kind == stream.RateLimit && f.RetryAfter > maxOwnWait {
 			return errSaidEnough
 		}

@@ -58,7 +58,12 @@ func (a agent) play(p Play) {
 	for _, command := range p.Run {
 		a.run(command)
 	}
-	a.print("step_finish", part{Type: "step-finish", Reason: "tool-calls", Cost: p.Usage.Cost, Tokens: &tokens{p.Usage.Input, p.Usage.Output}})
+	// Usage comes with the last event where it can, so that whether a budget stops the call is no race.
+	var early Usage
+	if p.Delay > 0 || p.Error != nil && p.Say == "" {
+		early, p.Usage = p.Usage, Usage{}
+	}
+	a.finishStep("tool-calls", early)
 	time.Sleep(time.Duration(p.Delay * float64(time.Second)))
 	if p.Error != nil {
 		a.printError(*p.Error)
@@ -68,7 +73,11 @@ func (a agent) play(p Play) {
 	}
 	a.print("step_start", part{Type: "step-start"})
 	a.print("text", part{Type: "text", Text: cmp.Or(p.Say, "Done.")})
-	a.print("step_finish", part{Type: "step-finish", Reason: "stop", Tokens: &tokens{}})
+	a.finishStep("stop", p.Usage)
+}
+
+func (a agent) finishStep(reason string, u Usage) {
+	a.print("step_finish", part{Type: "step-finish", Reason: reason, Cost: u.Cost, Tokens: &tokens{u.Input, u.Output}})
 }
 
 // edited reports an edit. Like a real agent, the mock goes on after one that failed.
