@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -31,6 +32,8 @@ type Frame struct {
 	Due   due `json:"due,omitempty"`
 	// Outcome is how the loop ended.
 	Outcome string `json:"outcome,omitempty"`
+	// Judged is true while no step has run since the gate did.
+	Judged bool `json:"judged,omitempty"`
 }
 
 // due is what a frame must do before its next step.
@@ -50,7 +53,7 @@ type MoveKind int
 const (
 	// RunStep is answered with Finish or Stop.
 	RunStep MoveKind = iota
-	// RunGate is answered with Accept, Reject or Stop.
+	// RunGate is answered with Accept or Reject. The gate also sees the work of a loop whose rounds ran out.
 	RunGate
 	End
 )
@@ -123,6 +126,8 @@ func (c *Cursor) Next(root *Workflow, facts Facts) (Move, error) {
 		case f.Due == dueEnd:
 			f.State.TerminationReason = f.Outcome
 			return Move{Kind: End, Notes: notes}, nil
+		case f.Due == dueGate && f.Judged:
+			f.Due = dueEnd
 		case f.Due == dueGate && (nested || w.Ungated):
 			c.Accept()
 		case f.Due == dueGate:
@@ -149,10 +154,8 @@ func (c *Cursor) Next(root *Workflow, facts Facts) (Move, error) {
 			return move, nil
 		case f.State.Phase != Finalization:
 			f.Due = dueIteration
-		case len(steps) > 0:
-			f.Due = dueGate
 		default:
-			f.Due = dueEnd
+			f.Due = dueGate
 		}
 	}
 	return Move{Kind: End}, nil
@@ -162,14 +165,14 @@ func (c *Cursor) Next(root *Workflow, facts Facts) (Move, error) {
 func (f *Frame) iterate(w *Workflow) {
 	switch {
 	case len(w.Loop) == 0:
-		f.State.IsComplete, f.Due = true, dueGate
+		f.State.IsComplete, f.Due, f.Judged = true, dueGate, false
 	case f.State.Iteration < w.MaxLoops:
 		f.State.Phase, f.Index, f.Due = Loop, 0, ""
 		f.State.Iteration++
 	case w.FinalizeOnAbort:
 		f.finalize(MaxLoopsReached)
 	default:
-		f.Outcome, f.Due = MaxLoopsReached, dueEnd
+		f.Outcome, f.Due = MaxLoopsReached, dueGate
 	}
 }
 
@@ -187,7 +190,7 @@ func (c *Cursor) Finish(root *Workflow, u *Update) (notes []string) {
 	if u != nil {
 		notes = f.State.apply(*u, steps[f.Index])
 	}
-	f.Index++
+	f.Index, f.Judged = f.Index+1, false
 	// As in OpenLoop, preparation may find that there is nothing for the loop to do.
 	if f.State.Phase == Loop || f.State.Phase == Preparation && f.Index == len(steps) {
 		f.Due = dueCondition
@@ -211,38 +214,45 @@ func (c *Cursor) leave(root *Workflow) {
 	c.Finish(root, nil)
 }
 
-// Accept answers RunGate: the work may stand.
+// Accept answers RunGate: no agent need do more for the work.
 func (c *Cursor) Accept() {
 	f := c.top()
-	f.State.Payload = without(f.State.Payload, gateKey)
-	if f.State.Phase == Finalization {
-		f.Due = dueEnd
-	} else {
+	f.State.Payload, f.Judged = without(f.State.Payload, gateKey), true
+	if f.Outcome == "" {
 		f.finalize(Completed)
 	}
 }
 
 // Reject answers RunGate: the work needs another round. The verdict enters the state as payload.gate.
-// It reports whether the workflow has a loop to go back to. If not, the engine must Stop.
-func (c *Cursor) Reject(root *Workflow, verdict any) bool {
+// Once the loop is over, the workflow ends all the same.
+func (c *Cursor) Reject(root *Workflow, verdict any) {
 	f := c.top()
-	f.State.IsComplete = false
+	f.State.IsComplete, f.Judged = false, true
 	f.State.Payload = merge(without(f.State.Payload, gateKey), object{{gateKey, encode(verdict)}}.encode())
-	if f.State.Phase == Finalization || len(root.Loop) == 0 {
-		return false
+	if c.Looping(root) {
+		f.Due = dueIteration
+	} else {
+		f.Outcome = cmp.Or(f.Outcome, Completed)
 	}
-	f.Due = dueIteration
-	return true
 }
+
+// Looping reports whether the workflow has a loop that is not over.
+func (c *Cursor) Looping(root *Workflow) bool { return len(root.Loop) > 0 && c.Outcome() == "" }
+
+// Outcome returns how the outermost loop ended, or "" before it has.
+func (c *Cursor) Outcome() string { return c.Frames[0].Outcome }
+
+// Ended reports whether Next has nothing more to give.
+func (c *Cursor) Ended() bool { return c.Halt != "" || c.Frames[0].Due == dueEnd }
 
 // Stop ends the run where it stands.
 func (c *Cursor) Stop(reason string) { c.Halt = reason }
 
-// Reopen lets a run that has ended go on: after its last finished step, or with more rounds if they ran out.
+// Reopen lets a run go on: after its last finished step, or with more rounds if it had come to its end.
 func (c *Cursor) Reopen() {
 	c.Halt = ""
-	if f := &c.Frames[0]; len(c.Frames) == 1 && f.Due == dueEnd && f.Outcome == MaxLoopsReached {
-		f.State.Phase, f.State.TerminationReason = Loop, ""
+	if f := &c.Frames[0]; f.Due == dueEnd {
+		f.State.Phase, f.State.TerminationReason, f.State.IsComplete = Loop, "", false
 		f.Outcome, f.Due = "", dueIteration
 	}
 }

@@ -46,8 +46,8 @@ func play(t *testing.T, w *Workflow, c *Cursor, replies map[string]string) strin
 			c.Finish(w, u)
 		case reply == "":
 			c.Accept()
-		case !c.Reject(w, reply):
-			c.Stop("gate")
+		default:
+			c.Reject(w, reply)
 		}
 		reload()
 	}
@@ -70,13 +70,14 @@ func TestCursor(t *testing.T) {
 		replies replies
 		want    string
 	}{
-		"approval on the last round": {nil, replies{"v@2": done}, "p@0 a@1 v@1 a@2 v@2 gate@2 f@2 gate@2 completed"},
-		"the author cannot complete": {nil, replies{"a@1": done}, "p@0 a@1 v@1 a@2 v@2 max_loops_reached"},
-		"the gate overrules":         {nil, replies{"v@1": done, "gate@1": "red", "v@2": done}, "p@0 a@1 v@1 gate@1 a@2 v@2 gate@2 f@2 gate@2 completed"},
-		"finalize on abort":          {func(w *Workflow) { w.FinalizeOnAbort = true }, nil, "p@0 a@1 v@1 a@2 v@2 f@2 gate@2 max_loops_reached"},
-		"no gate":                    {func(w *Workflow) { w.Ungated = true }, replies{"v@1": done}, "p@0 a@1 v@1 f@1 completed"},
-		"no loop":                    {func(w *Workflow) { w.Loop = nil }, nil, "p@0 gate@0 f@0 gate@0 completed"},
-		"no loop to go back to":      {func(w *Workflow) { w.Loop = nil }, replies{"gate@0": "red"}, "p@0 gate@0 gate"},
+		"approval on the last round":  {nil, replies{"v@2": done}, "p@0 a@1 v@1 a@2 v@2 gate@2 f@2 gate@2 completed"},
+		"the author cannot complete":  {nil, replies{"a@1": done}, "p@0 a@1 v@1 a@2 v@2 gate@2 max_loops_reached"},
+		"the gate overrules":          {nil, replies{"v@1": done, "gate@1": "red", "v@2": done}, "p@0 a@1 v@1 gate@1 a@2 v@2 gate@2 f@2 gate@2 completed"},
+		"overruled on the last round": {nil, replies{"v@2": done, "gate@2": "red"}, "p@0 a@1 v@1 a@2 v@2 gate@2 max_loops_reached"},
+		"finalize on abort":           {func(w *Workflow) { w.FinalizeOnAbort = true }, nil, "p@0 a@1 v@1 a@2 v@2 f@2 gate@2 max_loops_reached"},
+		"no gate":                     {func(w *Workflow) { w.Ungated = true }, replies{"v@1": done}, "p@0 a@1 v@1 f@1 completed"},
+		"no loop":                     {func(w *Workflow) { w.Loop = nil }, nil, "p@0 gate@0 f@0 gate@0 completed"},
+		"no loop to go back to":       {func(w *Workflow) { w.Loop = nil }, replies{"gate@0": "red"}, "p@0 gate@0 completed"},
 		"a condition after each step": {func(w *Workflow) { w.Condition = "payload['n'] > 1 and gate['passed']" }, replies{"a@1": `{"n": 1}`, "a@2": `{"n": 2}`},
 			"p@0 a@1 v@1 a@2 facts gate@2 f@2 gate@2 completed"},
 		"orchestrate": {func(w *Workflow) { *w = *Single(2) }, replies{"gate@1": "red"}, "@1 gate@1 @2 gate@2 completed"},
@@ -103,7 +104,7 @@ func TestSubWorkflowResumesInsideAndMergesBack(t *testing.T) {
 		c.Reopen()
 	}
 	expect(map[string]string{"x@1": `{"outer": 1}`, "sub/a@1": `{"inner": 2}`, "sub/v@2": "stop"}, "x@1 sub/a@1 sub/v@1 sub/a@2 sub/v@2 stopped")
-	expect(map[string]string{"sub/v@2": done}, "sub/v@2 max_loops_reached")
+	expect(map[string]string{"sub/v@2": done}, "sub/v@2 gate@1 max_loops_reached")
 	if got, want := string(c.Root().Payload), `{"outer":1,"inner":2,"workflows":{"sub":{"termination_reason":"completed","iterations":2}}}`; got != want {
 		t.Errorf("payload = %s", got)
 	}

@@ -155,3 +155,16 @@ func position(m *machine, a []any) any {
 	}
 	return newInt(i)
 }
+
+// intersection looks no further once it has all of s, as Python's does.
+func intersection(m *machine, s set, other any) any {
+	both := set{&dict{}}
+	for _, item := range m.items(other) {
+		if m.contains(s.dict, item) {
+			if m.store(both.dict, item, nil); len(both.keys) == len(s.keys) {
+				break
+			}
+		}
+	}
+	return both
+}

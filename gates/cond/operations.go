@@ -90,7 +90,7 @@ var operations = map[string]operation{
 	".items":  viewing("dict_items", (*machine).pairs),
 
 	".union":        onSet(func(m *machine, a set, b any) any { return m.combine("|", a, b) }),
-	".intersection": onSet(func(m *machine, a set, b any) any { return m.combine("&", a, b) }),
+	".intersection": onSet(intersection),
 	".difference":   onSet(func(m *machine, a set, b any) any { return m.combine("-", a, b) }),
 	".issubset":     onSet(func(m *machine, a set, b any) any { return m.subset(a, m.newSet(m.items(b))) }),
 	".issuperset":   onSet(func(m *machine, a set, b any) any { return m.subset(b, a.dict) }),
