@@ -77,6 +77,13 @@ func (d *Diff) Backport() map[string][]byte {
 	return ported
 }
 
+// HasPortableTests reports whether some fresh test names nothing that the change adds.
+func (d *Diff) HasPortableTests() bool {
+	return slices.ContainsFunc(d.fresh, func(u *unit) bool {
+		return u.body != nil && !slices.ContainsFunc(u.body.tokens, func(t token) bool { return t.kind == word && d.Adds(t.text) })
+	})
+}
+
 // pruneImport cuts the added names out of an import's list, or says that the whole import must go.
 func (d *Diff) pruneImport(n *node) (spans []span, whole bool) {
 	ts := n.tokens

@@ -85,9 +85,9 @@ func (c *pairing) run() {
 		switch {
 		case u.isTest() && !c.taken[u]:
 			edit.Kind, edit.Test = Added, u.test().Name()
-			c.Edits, c.Fresh = append(c.Edits, edit), append(c.Fresh, u.test())
+			c.Edits, c.fresh = append(c.Edits, edit), append(c.fresh, u)
 		case u.isTest() && c.pool.grown[u]:
-			c.Fresh = append(c.Fresh, u.test())
+			c.fresh = append(c.fresh, u)
 		case u.role == helper && !c.taken[u] && c.after.helpers[u.ownName()] == u:
 			edit.Kind, edit.Detail = Setup, "adds "+u.name()
 			c.Edits = append(c.Edits, edit)

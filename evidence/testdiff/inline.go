@@ -139,7 +139,7 @@ func SpliceInline(path string, host, donor []byte) []byte {
 		donated[d.key] = d
 	}
 	for _, d := range docsOf(to) {
-		if other := donated[d.key]; examples(d.text) != examples(other.text) {
+		if other := donated[d.key]; exampleCode(d.text) != exampleCode(other.text) {
 			spans = append(spans, span{d.start, d.end, other.text})
 		}
 	}
@@ -225,7 +225,7 @@ func exampleLines(comment, name string) (lines []string) {
 	return lines
 }
 
-func examples(comment string) string {
+func exampleCode(comment string) string {
 	return strings.Join(strings.Fields(strings.Join(exampleLines(comment, ""), " ")), " ")
 }
 

@@ -19,14 +19,19 @@ type source struct {
 type names struct {
 	words      map[string]bool
 	signatures map[string]string // of the definitions and modules, by name
+	homes      map[string]string // their files
 	text       string
+}
+
+func newNames() *names {
+	return &names{words: map[string]bool{}, signatures: map[string]string{}, homes: map[string]string{}}
 }
 
 func (s *source) read() *source {
 	if s.old != nil {
 		return s
 	}
-	s.old, s.now = &names{map[string]bool{}, map[string]string{}, ""}, &names{map[string]bool{}, map[string]string{}, ""}
+	s.old, s.now = newNames(), newNames()
 	for _, f := range s.files {
 		s.old.add(f.OldPath, f.Old)
 		s.now.add(f.NewPath, f.New)
@@ -47,9 +52,11 @@ func (n *names) add(file string, src []byte) {
 	}
 	if syntax.LanguageOf(file) != syntax.Go {
 		n.signatures[stem(file)] += ""
+		n.homes[stem(file)] += file
 	}
 	for _, def := range syntax.Parse(file, src).Defs {
 		n.signatures[def.Name] += def.Signature
+		n.homes[def.Name] += file
 	}
 }
 
@@ -73,6 +80,12 @@ func (s *source) lost(name string) bool {
 func (d *Diff) Adds(name string) bool {
 	s := d.source.read()
 	return s.now.defines(name) && !s.old.defines(name)
+}
+
+// Reshapes reports whether the change removes, renames or moves name, or alters its declaration.
+func (d *Diff) Reshapes(name string) bool {
+	s := d.source.read()
+	return s.lost(name) || s.resigned([]string{name}) || s.old.defines(name) && s.old.homes[name] != s.now.homes[name]
 }
 
 // resigned reports whether one of the named functions takes other parameters now.

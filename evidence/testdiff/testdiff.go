@@ -102,6 +102,7 @@ type Diff struct {
 	Old   []Lineage // the tests that the changed files had
 	Fresh []Test    // the tests that are new, or claim something new
 
+	fresh  []*unit
 	source *source
 	after  *side
 }
@@ -153,6 +154,9 @@ func Compare(files []File) *Diff {
 	before.read()
 	d.after.read()
 	newPairing(d, before, moved).run()
+	for _, u := range d.fresh {
+		d.Fresh = append(d.Fresh, u.test())
+	}
 	return d
 }
 

@@ -210,16 +210,10 @@ func edit(content, blocks string) (string, error) {
 	return content[1:], nil
 }
 
-// write makes dir hold f in place of the files of previous.
-func (f Files) write(dir string, previous Files) error {
-	for path := range previous {
-		if err := os.Remove(filepath.Join(dir, path)); err != nil {
-			return err
-		}
-	}
+func (f Files) write(dir string) error {
 	for path, content := range f {
 		mode := os.FileMode(0o644)
-		if strings.HasPrefix(content, "#!") {
+		if isScript(content) {
 			mode = 0o755
 		}
 		path = filepath.Join(dir, path)
@@ -231,4 +225,8 @@ func (f Files) write(dir string, previous Files) error {
 		}
 	}
 	return nil
+}
+
+func isScript(content string) bool {
+	return strings.HasPrefix(content, "#!") && !strings.HasPrefix(content, "#![")
 }
