@@ -68,7 +68,7 @@ func (t *transcriber) withoutEcho(line []byte) []byte {
 // advance cuts the prompt's next line, and what precedes it, from s.
 // At the start of a line of output, it also finds its place again after garbled lines or in a new echo.
 func (t *transcriber) advance(s []byte, atStart bool) (after []byte, ok bool) {
-	if _, after, ok = bytes.Cut(s, t.prompt[t.next]); ok {
+	if after, ok = t.cut(s, t.next); ok {
 		t.next = (t.next + 1) % len(t.prompt)
 		return after, true
 	}
@@ -81,10 +81,18 @@ func (t *transcriber) advance(s []byte, atStart bool) (after []byte, ok bool) {
 			return nil, true
 		}
 	}
-	if _, after, ok = bytes.Cut(s, t.prompt[0]); ok {
+	if after, ok = t.cut(s, 0); ok {
 		t.next = 1
 	}
 	return after, ok
+}
+
+// cut returns what follows line i of the prompt in s, if that is nothing or the prompt's next line.
+// Anything may follow the last line.
+func (t *transcriber) cut(s []byte, i int) (after []byte, ok bool) {
+	_, after, ok = bytes.Cut(s, t.prompt[i])
+	after = bytes.TrimSpace(after)
+	return after, ok && (len(after) == 0 || i+1 == len(t.prompt) || bytes.HasPrefix(after, t.prompt[i+1]))
 }
 
 func (t *transcriber) String() string {

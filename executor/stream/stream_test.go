@@ -40,6 +40,7 @@ func TestEchoIsNotTheFinalText(t *testing.T) {
 		"cut short":       {strings.TrimSuffix(prompt, "Good luck."), ""},
 		"in an event":     {`{"type":"text","sessionID":"s","part":{"text":` + string(text) + `}}`, ""},
 		"honest copy":     {"Done.\n" + sample, "Done.\n" + sample},
+		"heading quoted":  {`{"plan": "## Your task is clear"}`, `{"plan": "## Your task is clear"}`},
 		"echo and copy":   {prompt + "\n" + sample, sample},
 	} {
 		if d, _ := decode(prompt, c.output, 7); d.FinalText() != c.want {
