@@ -1,0 +1,194 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"gateloop/evidence/deps"
+	"gateloop/executor/proc"
+	"gateloop/trace"
+)
+
+const (
+	storeVersion = 1 // raise it when the same run would give another Run
+	// storeAge limits the harm of what no key covers, such as a database that the tests use.
+	storeAge = 7 * 24 * time.Hour
+	lockPoll = 50 * time.Millisecond
+)
+
+// Base returns the checks' results on the base. They come from the store if the tree, the command,
+// the toolchain and the installed dependencies are the same. Of several runs that need one result, one computes it.
+func (r *Runner) Base(ctx context.Context, checks []Check) ([]Run, error) {
+	select {
+	case r.baseTurn <- struct{}{}:
+		defer func() { <-r.baseTurn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	missing := map[string]Check{} // by file in the store
+	for _, c := range checks {
+		if _, known := r.baseRun(c); known {
+			continue
+		}
+		file, err := r.storeFile(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if !r.load(file, c) {
+			missing[file] = c
+		}
+	}
+	if err := r.compute(ctx, checks, missing); err != nil {
+		return nil, err
+	}
+	var runs []Run
+	for _, c := range checks {
+		run, _ := r.baseRun(c)
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// compute finds the missing results, in the order of checks.
+func (r *Runner) compute(ctx context.Context, checks []Check, missing map[string]Check) error {
+	if len(missing) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(r.storeDir(), 0o700); err != nil {
+		return err
+	}
+	files := map[string]string{} // by identity
+	// Every process locks in the same order.
+	for _, file := range slices.Sorted(maps.Keys(missing)) {
+		lock := flock.New(file + ".lock")
+		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+			return err
+		}
+		defer lock.Close()
+		if c := missing[file]; !r.load(file, c) {
+			files[c.identity()] = file
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	// A check may need what an earlier one builds, so those run too.
+	wanted := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return files[c.identity()] == "" && c.Kind != KindBuild })
+	results, err := r.runAll(ctx, r.base, wanted, true)
+	for _, res := range results {
+		file := files[res.Check.identity()]
+		if file == "" {
+			continue
+		}
+		r.remember(res.Run)
+		if (res.Status == Pass || res.Status == Fail) && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
+			_ = trace.WriteJSON(file, res.Run) // a result that is not stored is only computed again
+		}
+	}
+	r.prune()
+	return err
+}
+
+func (r *Runner) baseRun(c Check) (Run, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	run, known := r.baseRuns[c.identity()]
+	run.Check, run.Tests, run.Gaps = c, slices.Clone(run.Tests), slices.Clone(run.Gaps)
+	return run, known
+}
+
+func (r *Runner) remember(run Run) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.baseRuns[run.Check.identity()] = run
+}
+
+// storeDir is in the user's cache folder, which no confined program may write.
+func (r *Runner) storeDir() string { return filepath.Join(r.repo.CacheDir, "results") }
+
+func (r *Runner) load(file string, c Check) bool {
+	info, err := os.Stat(file)
+	if err != nil || time.Since(info.ModTime()) > storeAge {
+		return false
+	}
+	var run Run
+	data, _ := os.ReadFile(file)
+	if json.Unmarshal(data, &run) != nil || run.Tree != r.base || run.Check.identity() != c.identity() {
+		return false
+	}
+	run.Cached = true
+	r.remember(run)
+	return true
+}
+
+func (r *Runner) prune() {
+	entries, _ := os.ReadDir(r.storeDir())
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > storeAge {
+			_ = os.Remove(filepath.Join(r.storeDir(), entry.Name()))
+		}
+	}
+}
+
+// storeFile returns where c's result belongs. The key is made from the state of files, and starts no toolchain.
+func (r *Runner) storeFile(ctx context.Context, c Check) (string, error) {
+	installed, err := r.installed.Fingerprint(ctx, c.Argv, c.dir())
+	if err != nil {
+		return "", err
+	}
+	key := sha256.New()
+	fmt.Fprintln(key, storeVersion, r.base, r.repo.Head, c.identity(), r.options.Retries, installed)
+	for _, v := range slices.Sorted(slices.Values(os.Environ())) {
+		if !isSessionVariable(v) {
+			fmt.Fprintf(key, "%q\n", v)
+		}
+	}
+	stampToolchains(key, c)
+	return filepath.Join(r.storeDir(), hex.EncodeToString(key.Sum(nil))+".json"), nil
+}
+
+// isSessionVariable reports whether a variable differs between terminals and says nothing to a test.
+func isSessionVariable(v string) bool {
+	return slices.ContainsFunc([]string{
+		"_=", "PWD=", "OLDPWD=", "SHLVL=", "COLUMNS=", "LINES=", "WINDOWID=", "GPG_TTY=", "STY=", "SECURITYSESSIONID=",
+		"TERM", "TMUX", "ITERM_", "KITTY_", "WEZTERM_", "VSCODE_", "GNOME_TERMINAL_", "SSH_", "XDG_SESSION_", "DIRENV_", "STARSHIP_",
+	}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+}
+
+// stampToolchains writes what changes when a program that c may start is installed, upgraded or switched.
+func stampToolchains(key io.Writer, c Check) {
+	home, _ := os.UserHomeDir()
+	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup")
+	files, _ := filepath.Glob(rustup + "/toolchains/*/bin/rustc")
+	// A version manager's programs stay the same when its choice changes.
+	files = append(files, rustup+"/settings.toml", home+"/.tool-versions", home+"/.config/mise/config.toml", home+"/.volta/tools/user/platform.json")
+	for _, arg := range c.Argv {
+		if filepath.IsAbs(arg) {
+			files = append(files, arg)
+		}
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(dir) {
+			files = append(files, dir)
+		}
+	}
+	for _, program := range []string{c.Argv[0], "go", "node", "java", "cc"} {
+		if file, err := proc.LookPath(proc.Spec{Argv: []string{program}, Dir: "/"}); err == nil {
+			files = append(files, file)
+		}
+	}
+	deps.StampFiles(key, files...)
+}

@@ -1,0 +1,135 @@
+// Package checks finds a project's checks, runs them in a clean tree, and reports test by test.
+package checks
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks/report"
+	"gateloop/executor/proc"
+)
+
+// Kind is what a check can show.
+type Kind string
+
+// The kinds of check.
+const (
+	KindTest  Kind = "test"
+	KindBuild Kind = "build"
+	KindLint  Kind = "lint"
+)
+
+// Origin says who chose a check.
+type Origin string
+
+// The origins of a check.
+const (
+	Detected Origin = "detected"
+	Config   Origin = "config"
+	Flag     Origin = "flag"
+	Added    Origin = "added" // detected in the change, because the base has none
+)
+
+// The values of Check.Runner.
+const (
+	RunnerGo       = "go"
+	RunnerPytest   = "pytest"
+	RunnerUnittest = "unittest"
+	RunnerNode     = "node" // a package's script, or one of the runners that such scripts start
+	RunnerCargo    = "cargo"
+	RunnerMaven    = "maven"
+	RunnerGradle   = "gradle"
+)
+
+// Check is a command that judges a tree.
+type Check struct {
+	// Name is the command as shown, with its folder if that is not the root.
+	Name string   `json:"name"`
+	Argv []string `json:"argv"`
+	// Dir is the folder that it runs in; "" is the root.
+	Dir  string `json:"dir,omitempty"`
+	Kind Kind   `json:"kind"`
+	// Runner is "" for a command that we do not know. Runners that it starts may still report.
+	Runner string `json:"runner,omitempty"`
+	Origin Origin `json:"origin"`
+	// Only has the test files that [Narrow] chose.
+	Only []string `json:"only,omitempty"`
+}
+
+func (c Check) dir() string { return cmp.Or(c.Dir, ".") }
+
+// identity is equal for checks that run the same thing.
+func (c Check) identity() string {
+	return strings.Join([]string{c.dir(), proc.Join(c.Argv), string(c.Kind), c.Runner, proc.Join(c.Only)}, "\n")
+}
+
+type (
+	// Test is the result of one test.
+	Test = report.Test
+	// TestStatus is how one test ended.
+	TestStatus = report.Status
+)
+
+// The ways for a test to end.
+const (
+	Passed  = report.Passed
+	Failed  = report.Failed
+	Skipped = report.Skipped
+	Broken  = report.Broken // it did not build or load
+)
+
+const commandPrefix = "check: "
+
+// IsCommand reports whether t stands for a whole command: one that gave no report, or failed outside its tests.
+func IsCommand(t Test) bool { return strings.HasPrefix(t.ID, commandPrefix) }
+
+// Status is how a check ended.
+type Status string
+
+// The ways for a check to end. Only Pass is green.
+const (
+	Pass        Status = "pass"
+	Fail        Status = "fail"
+	TimedOut    Status = "timed-out"
+	Unavailable Status = "unavailable" // it could not run, through no fault of the change
+)
+
+// Run is the result of one check on one tree.
+type Run struct {
+	Check    Check         `json:"check"`
+	Tree     checkpoint.ID `json:"tree"`
+	Status   Status        `json:"status"`
+	ExitCode int           `json:"exitCode"`
+	// Tests are sorted by ID. A run that is Fail or TimedOut has at least one that is Failed or Broken.
+	Tests []Test `json:"tests,omitempty"`
+	// Reported is set if the runner gave a whole report, test by test.
+	Reported bool `json:"reported"`
+	// Output is the start and the end of what was printed.
+	Output string `json:"output,omitempty"`
+	// Detail has the cause and the remedy of anything but a plain pass or failure.
+	Detail string `json:"detail,omitempty"`
+	// Gaps say why the result may not be about this tree's code. With any, a pass is not to be trusted.
+	Gaps     []string      `json:"gaps,omitempty"`
+	Duration time.Duration `json:"duration"`
+	Cached   bool          `json:"cached,omitempty"`
+	Confined bool          `json:"confined"`
+	// Partial is set if the check was narrowed.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Red returns the tests that are Failed or Broken.
+func (r Run) Red() []Test {
+	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !t.Status.Red() })
+}
+
+// within returns p relative to dir, if it is dir or lies in it.
+func within(p, dir string) (string, bool) {
+	if p == dir {
+		return ".", true
+	}
+	return strings.CutPrefix(p, strings.TrimPrefix(path.Clean(dir)+"/", "./"))
+}

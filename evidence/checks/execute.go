@@ -1,0 +1,104 @@
+package checks
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/checks/report"
+	"gateloop/evidence/deps"
+	"gateloop/executor/proc"
+)
+
+const outputLimit = 32 << 10 // bytes kept of what a check prints
+
+// run runs one check to its end: with downloads that it turns out to need, and with retries.
+func (b *bench) run(ctx context.Context, c Check) (result, error) {
+	res, err := b.execute(ctx, c, selection{files: c.Only})
+	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
+		res, err = b.execute(ctx, c, selection{files: c.Only})
+	}
+	if err != nil || res.Status != Fail {
+		return res, err
+	}
+	if b.env.Unfetched(ctx, res.Output) {
+		res.unavailable("dependencies are missing and could not be downloaded; run the check once in your own checkout, with a network")
+		return res, nil
+	}
+	if denial := b.env.ExplainDenial(res.Output); denial != "" {
+		res.Detail, res.transient = strings.TrimSpace(res.Detail+"\n"+denial), true
+		return res, nil
+	}
+	return res, b.retry(ctx, &res)
+}
+
+// execute starts c once, and judges what it reports.
+func (b *bench) execute(ctx context.Context, c Check, s selection) (result, error) {
+	res := b.newResult(c)
+	command, err := b.env.Command(ctx, c.Argv, c.dir())
+	if err != nil {
+		return res, err
+	}
+	hooks, err := b.instrument(&command, c, s)
+	if err != nil {
+		return res, err
+	}
+	defer hooks.remove()
+	resolved := c
+	resolved.Argv = command.Argv
+	command.Argv = arguments(b.tree, resolved, s, len(hooks.pathFiles) > 0)
+	before := b.junitFiles(c)
+
+	output := proc.NewTail(outputLimit)
+	lines := &report.Lines{Parsers: []report.Parser{&report.Go{Echo: output}}}
+	var sink io.Writer = lines
+	if c.Runner != RunnerGo {
+		lines.Parsers = []report.Parser{&report.TAP{}}
+		if c.Runner == RunnerCargo || len(b.env.Manifests("Cargo.toml")) > 0 {
+			lines.Parsers = slices.Insert(lines.Parsers, 0, report.Parser(&report.Cargo{}))
+			command.Env = deps.SetVar(deps.SetVar(command.Env, "CARGO_TERM_QUIET", "false"), "CARGO_TERM_VERBOSE", "false")
+		}
+		sink = io.MultiWriter(output, lines)
+	}
+	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
+	ended, err := proc.Run(ctx, command.Spec)
+	if ctx.Err() != nil {
+		return res, ctx.Err()
+	}
+	if err != nil {
+		res.notStarted(err)
+		return res, nil
+	}
+
+	printed := lines.Reports()
+	res.Output, res.ExitCode, res.Duration, res.Confined = report.Plain(output.String()), ended.ExitCode, ended.Duration, ended.Confined
+	reports := choose(c, ended, printed, hooks.reports(), func() []report.Report { return b.junitReports(c, before) })
+	l := &locator{bench: b, folder: c.dir(), sources: map[string]string{}, goDirs: map[string]places{}}
+	for i := range reports {
+		l.locate(ctx, &reports[i])
+	}
+	direct := c.Runner == RunnerGo || c.Runner == RunnerCargo || (c.Runner == RunnerPytest || c.Runner == RunnerUnittest) && len(hooks.pathFiles) > 0
+	res.judge(reports, ended, direct, b.options.Timeout)
+	return res, nil
+}
+
+// choose returns the reports to believe. What a runner wrote to a file goes before what was printed,
+// among which the code under test can print too.
+func choose(c Check, ended proc.Result, printed, hooked []report.Report, junit func() []report.Report) []report.Report {
+	if c.Runner == RunnerGo || c.Runner == RunnerCargo {
+		return printed[:1]
+	}
+	reports := hooked
+	if len(reports) == 0 {
+		reports = junit()
+	}
+	for _, r := range printed {
+		// A script may ask its runner for a form that we cannot read; then its exit code must do.
+		usable := r.Found && (r.Whole || ended.ExitCode != 0 || slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Status.Red() }))
+		if usable && (r.Format == report.CargoTest && c.Runner == "" || len(reports) == 0 && c.Runner != RunnerPytest && c.Runner != RunnerUnittest) {
+			reports = append(reports, r)
+		}
+	}
+	return reports
+}

@@ -1,0 +1,143 @@
+package checks
+
+import (
+	"embed"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"gateloop/evidence/checks/report"
+	"gateloop/evidence/deps"
+	"gateloop/trace"
+)
+
+// maxReport is the most bytes that are read of one report file.
+const maxReport = 128 << 20
+
+//go:embed hooks/*.py hooks/*.cjs hooks/*.sh
+var hookFiles embed.FS
+
+// hooks is a folder of small programs that make the runners which a command starts write their reports into its "out".
+// That is the only part of it which the command may write, and no other command may.
+type hooks struct {
+	dir       string
+	pathFiles []string // that load the Python hook
+}
+
+// instrument adds the hooks for the tree's languages to a command.
+func (b *bench) instrument(command *deps.Command, c Check, s selection) (*hooks, error) {
+	h := &hooks{}
+	set := func(name, value string) { command.Env = deps.SetVar(command.Env, name, value) }
+	command.Env = append(command.Env, "GATELOOP_REPORTING") // unset: this Gateloop may itself be under test
+	node := c.Runner == RunnerNode || c.Runner == "" && len(b.env.Manifests("package.json")) > 0
+	golang := (c.Runner == "" || c.Runner == RunnerNode) && len(b.env.Manifests("go.mod")) > 0
+	python := len(command.SitePackages) > 0 && slices.Contains([]string{"", RunnerNode, RunnerPytest, RunnerUnittest}, c.Runner)
+	if node {
+		// Results that these tools remember could be of another tree, and come without a report.
+		command.Env = append(command.Env, "TURBO_FORCE=true", "TURBO_DAEMON=false", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
+	}
+	if c.Kind != KindTest || !node && !golang && !python {
+		return h, nil
+	}
+	var err error
+	if h.dir, err = b.env.Scratch(); err != nil {
+		return nil, err
+	}
+	write := func(name string, content []byte) {
+		name = filepath.Join(h.dir, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, content, 0o700))
+	}
+	install := func(hook, name string) {
+		content, _ := hookFiles.ReadFile("hooks/" + hook)
+		write(name, content)
+	}
+	err = os.Mkdir(h.dir+"/out", 0o700)
+	command.Confine = command.Confine.With(h.dir + "/out")
+	if len(s.files) > 0 {
+		var files []string
+		for _, file := range s.files {
+			files = append(files, path.Join(b.dir, file))
+		}
+		slices.Sort(files)
+		list, _ := json.Marshal(slices.Compact(files))
+		write("only.json", list)
+	}
+	if node {
+		install("node.cjs", "node.cjs")
+		install("node-reporter.cjs", "node-reporter.cjs")
+		set("NODE_OPTIONS", strings.TrimSpace(deps.GetVar(command.Env, "NODE_OPTIONS")+" --require "+strconv.Quote(h.dir+"/node.cjs")))
+	}
+	if golang {
+		install("go.sh", "bin/go")
+		set("PATH", h.dir+"/bin:"+deps.GetVar(command.Env, "PATH"))
+	}
+	if python {
+		install("gateloop_report.py", "python/gateloop_report.py")
+		write("python/gateloop_report-1.dist-info/METADATA", []byte("Metadata-Version: 2.1\nName: gateloop-report\nVersion: 1\n"))
+		write("python/gateloop_report-1.dist-info/entry_points.txt", []byte("[pytest11]\ngateloop_report = gateloop_report\n"))
+		for _, site := range command.SitePackages {
+			// An earlier check may have put a link in the folder's place.
+			if resolved, _ := filepath.EvalSymlinks(site); resolved == site {
+				h.pathFiles = append(h.pathFiles, site+"/gateloop-report.pth")
+				err = errors.Join(err, trace.WriteFile(site+"/gateloop-report.pth", []byte(h.dir+"/python\nimport gateloop_report\n")))
+			}
+		}
+	}
+	return h, err
+}
+
+func (h *hooks) remove() {
+	for _, file := range h.pathFiles {
+		_ = os.Remove(file)
+	}
+}
+
+// reports reads what the runners wrote.
+func (h *hooks) reports() (reports []report.Report) {
+	if h.dir == "" {
+		return nil
+	}
+	files, _ := os.ReadDir(h.dir + "/out")
+	for _, file := range files {
+		read := report.Jest
+		switch filepath.Ext(file.Name()) {
+		case ".events":
+			read = byLine(&report.Events{})
+		case ".gotest":
+			read = byLine(&report.Go{})
+		case ".jest":
+		default:
+			continue
+		}
+		reports = append(reports, readReport(filepath.Join(h.dir, "out", file.Name()), read))
+	}
+	return reports
+}
+
+func byLine(parser report.Parser) func(io.Reader) report.Report {
+	return func(r io.Reader) report.Report {
+		lines := &report.Lines{Parsers: []report.Parser{parser}}
+		_, _ = io.Copy(lines, r)
+		return lines.Reports()[0]
+	}
+}
+
+// readReport reads a file that a check wrote, which may be anything. What cannot be read is a report cut short.
+func readReport(name string, read func(io.Reader) report.Report) report.Report {
+	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return report.Report{Found: true}
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxReport {
+		return report.Report{Found: true}
+	}
+	return read(f)
+}

@@ -1,0 +1,214 @@
+"""Reports the results of pytest and unittest to Gateloop, in a file of their own.
+
+PYTEST_DONT_REWRITE
+"""
+import os
+import sys
+
+_HERE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_NESTED = "GATELOOP_REPORTING"  # set while a runner reports, so that runners which its tests start do not
+
+
+class _Report:
+    def __init__(self):
+        import json
+
+        self.dumps = json.dumps
+        self.pid = os.getpid()
+        self.file = open(os.path.join(_HERE, "out", "%s.events" % os.urandom(6).hex()), "w")
+        self.only = set()
+        if os.path.exists(os.path.join(_HERE, "only.json")):
+            with open(os.path.join(_HERE, "only.json"), encoding="utf-8") as only:
+                self.only = set(json.load(only))
+        os.environ[_NESTED] = "1"
+
+    def write(self, **event):
+        if os.getpid() == self.pid:
+            self.file.write(self.dumps(event) + "\n")
+            self.file.flush()
+
+    def test(self, file, line, name, status, message=""):
+        if len(message) > 4000:
+            message = message[:1000] + "\n...\n" + message[-3000:]
+        self.write(file=file, line=line, name=name[:1000], status=status, message=message)
+
+    def close(self, whole):
+        if whole:
+            self.write(end=True)
+        self.file.close()
+        os.environ.pop(_NESTED, None)
+
+
+def pytest_configure(config):
+    if _NESTED not in os.environ and not hasattr(config, "workerinput") and not config.option.help:
+        config.pluginmanager.register(_Pytest(config), "gateloop_session")
+
+
+class _Pytest:
+    def __init__(self, config):
+        self.config = config
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.report = None
+        self.open = {}  # node id: [status, message]
+        self.finished = 0
+
+    def pytest_sessionstart(self):
+        if not self.config.option.collectonly:
+            self.report = _Report()
+
+    def place(self, nodeid):
+        file, _, name = nodeid.partition("::")
+        return os.path.normpath(os.path.join(self.root, file)), name
+
+    def pytest_collection_modifyitems(self, items):
+        if self.report and self.report.only:
+            items[:] = [item for item in items if self.place(item.nodeid)[0] in self.report.only]
+
+    def pytest_collectreport(self, report):
+        if self.report and not report.passed:
+            file, name = self.place(report.nodeid)
+            self.report.test(file, 0, name, "broken" if report.failed else "skipped", self.message(report))
+
+    def pytest_runtest_logreport(self, report):
+        if not self.report:
+            return
+        result = self.open.setdefault(report.nodeid, [None, ""])
+        subtest = hasattr(report, "context")
+        if result[0] != "failed":
+            if report.failed:
+                result[:] = "failed", self.message(report)
+            elif report.skipped and not subtest:
+                result[:] = "skipped", self.message(report)
+            elif report.passed and report.when == "call" and not subtest:
+                result[0] = "passed"
+        if report.when not in ("setup", "call"):
+            status, message = self.open.pop(report.nodeid)
+            if status:
+                file, name = self.place(report.nodeid)
+                self.report.test(file, (report.location[1] or 0) + 1, name, status, message)
+                self.finished += 1
+
+    @staticmethod
+    def message(report):
+        if isinstance(report.longrepr, tuple):
+            return str(report.longrepr[2])
+        if hasattr(report, "wasxfail"):
+            return "expected to fail " + report.wasxfail
+        return report.longreprtext
+
+    def pytest_sessionfinish(self, session, exitstatus):
+        if self.report:
+            self.report.close(int(exitstatus) in (0, 1, 5) and self.finished >= session.testscollected)
+            self.report = None
+
+
+def _cases(suite):
+    try:
+        members = list(suite)
+    except TypeError:
+        return [suite]
+    return [case for member in members for case in _cases(member)]
+
+
+def _place(test):
+    """Returns a unittest case's file, line and name. A module that did not load has no name."""
+    kind = type(test)
+    method = getattr(test, "_testMethodName", None)
+    if kind.__module__ == "unittest.loader":
+        for folder in sys.path:
+            for end in (".py", "/__init__.py"):
+                file = os.path.abspath(os.path.join(folder, method.replace(".", "/") + end))
+                if os.path.exists(file):
+                    return file, 0, ""
+        return method, 0, ""
+    if method is None or kind.__module__ == "doctest":  # also a fixture that failed: "setUpClass (module.Class)"
+        return "", 0, test.id()
+    file = os.path.abspath(getattr(sys.modules.get(kind.__module__), "__file__", None) or kind.__module__)
+    function = getattr(kind, method, None)
+    code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
+    line = code.co_firstlineno if code and os.path.abspath(code.co_filename) == file else 0
+    return file, line, kind.__name__ + "::" + method
+
+
+def _watch(result, report):
+    """Reports what a unittest result is told."""
+    running = {}
+
+    def record(test, status, message):
+        test = getattr(test, "test_case", test)  # of a subtest
+        if id(test) not in running:
+            file, line, name = _place(test)
+            report.test(file, line, name, status, message)
+        elif running[id(test)][0] != "failed":
+            running[id(test)] = status, message
+
+    def failure(test, error):
+        record(test, "failed", result._exc_info_to_string(error, test))
+
+    def start(test):
+        running[id(test)] = "passed", ""
+
+    def stop(test):
+        if id(test) in running:
+            status, message = running.pop(id(test))
+            file, line, name = _place(test)
+            report.test(file, line, name, "broken" if status == "failed" and not name else status, message)
+
+    def listen(name, listener):
+        original = getattr(result, name)
+
+        def both(*args):
+            listener(*args)
+            return original(*args)
+
+        setattr(result, name, both)
+
+    listen("startTest", start)
+    listen("stopTest", stop)
+    listen("addError", failure)
+    listen("addFailure", failure)
+    listen("addSubTest", lambda test, _, error: error and failure(test, error))
+    listen("addSkip", lambda test, reason: hasattr(test, "test_case") or record(test, "skipped", str(reason)))
+    listen("addExpectedFailure", lambda test, _: record(test, "skipped", "expected to fail"))
+    listen("addUnexpectedSuccess", lambda test: record(test, "failed", "passed, but was expected to fail"))
+    return result
+
+
+def _patch_unittest(module):
+    original = module.TextTestRunner.run
+
+    def run(self, test):
+        if _NESTED in os.environ:
+            return original(self, test)
+        report, whole = _Report(), False
+        if report.only:
+            test = sys.modules["unittest"].TestSuite(c for c in _cases(test) if _place(c)[0] in report.only)
+        make = self._makeResult
+        self._makeResult = lambda: _watch(make(), report)
+        try:
+            result = original(self, test)
+            whole = not result.shouldStop
+            return result
+        finally:
+            del self._makeResult
+            report.close(whole)
+
+    module.TextTestRunner.run = run
+
+
+class _UnittestFinder:
+    """Patches unittest's runner when it is imported, so that other programs do not pay for the import."""
+
+    def find_spec(self, name, path, target=None):
+        if name != "unittest.runner":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec = PathFinder.find_spec(name, path)
+        if spec:
+            load = spec.loader.exec_module
+            spec.loader.exec_module = lambda module: (load(module), _patch_unittest(module))
+        return spec
+
+
+sys.meta_path.insert(0, _UnittestFinder())

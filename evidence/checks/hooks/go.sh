@@ -1,0 +1,30 @@
+#!/bin/sh
+# Stands first in PATH as `go`, so that a script's `go test` also leaves a report. The script sees verbose output.
+here=${0%/bin/go}
+PATH=$(printf %s ":$PATH:" | awk -v own=":$here/bin:" '{ while (i = index($0, own)) $0 = substr($0, 1, i) substr($0, i + length(own)); print substr($0, 2, length($0) - 2) }')
+[ "$1" = test ] && [ -z "$GATELOOP_REPORTING" ] || exec go "$@"
+export GATELOOP_REPORTING=1
+json=
+for arg; do
+	case $arg in
+	-c | -n | -h | -list | -list=*) exec go "$@" ;;
+	-json | --json | -json=true) json=1 ;;
+	esac
+done
+shift
+report=$here/out/$$
+{
+	go test -json "$@"
+	echo $? >"$report.exit"
+} | tee -a "$report.gotest" | if [ "$json" ]; then cat; else
+	awk '
+	!/^\{"/ { print; next }
+	i = index($0, "\"Output\":\"") {
+		s = substr($0, i + 10)
+		gsub(/\\\\/, "\001", s); gsub(/\\"/, "\002", s); sub(/".*/, "", s)
+		gsub(/\\n/, "\n", s); gsub(/\\t/, "\t", s); gsub(/\\u003c/, "<", s); gsub(/\\u003e/, ">", s); gsub(/\\u0026/, "\\&", s)
+		gsub(/\002/, "\"", s); gsub(/\001/, "\\\\", s)
+		printf "%s", s
+	}'
+fi
+exit "$(cat "$report.exit")"

@@ -1,0 +1,139 @@
+// Loaded into every Node process of a check. In a test runner that we know,
+// it has the results written to a file of their own. Elsewhere it does nothing.
+'use strict';
+const fs = require('fs');
+const path = require('path');
+
+const NESTED = 'GATELOOP_REPORTING'; // set by a runner that reports, so that runners which its tests start do not
+
+function create(suffix) {
+  const file = path.join(__dirname, 'out', `${process.pid}-${process.hrtime.bigint()}${suffix}`);
+  fs.writeFileSync(file, '');
+  return file;
+}
+
+// events starts a report, and returns the function that adds to it.
+function events() {
+  const fd = fs.openSync(create('.events'), 'a');
+  const { writeSync } = fs;
+  return (event) => {
+    if (event.message) event.message = event.message.slice(0, 4000);
+    writeSync(fd, JSON.stringify(event) + '\n');
+  };
+}
+
+function describe(error) {
+  if (!(error instanceof Object)) return String(error);
+  const stack = String(error.stack || '');
+  return stack.includes(error.message) ? stack : `${error.message}\n${stack}`;
+}
+
+// only returns the test files under the working directory that the run is narrowed to, if it is.
+function only() {
+  const list = path.join(__dirname, 'only.json');
+  if (!fs.existsSync(list)) return [];
+  return JSON.parse(fs.readFileSync(list, 'utf8')).filter((file) => file.startsWith(process.cwd() + path.sep));
+}
+
+function addArguments(...args) {
+  const end = process.argv.indexOf('--', 2);
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...args);
+  process.env[NESTED] = '1';
+}
+
+const has = (pattern) => process.argv.slice(2).some((arg) => pattern.test(arg));
+
+function jest() {
+  if (has(/^--(outputFile|listTests|showConfig|version|help|clearCache)/)) return;
+  process.argv = process.argv.filter((arg) => !/^--watch(All)?(=true)?$/.test(arg));
+  const files = only().map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
+  addArguments('--watchAll=false', `--outputFile=${create('.jest')}`, ...files, '--json', '--testLocationInResults');
+}
+
+function vitest() {
+  if (has(/^(--outputFile(=|$|\.json)|--version|--help|bench$|list$|init$)/)) return;
+  const shown = has(/^--reporter/) ? [] : ['--reporter=default'];
+  addArguments('--watch=false', ...shown, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...only());
+}
+
+function mocha(home) {
+  const loaded = require(home);
+  const { prototype } = loaded.Mocha || loaded.default || loaded;
+  const { loadFilesAsync, run } = prototype;
+  let write;
+  const begin = () => {
+    process.env[NESTED] = '1';
+    write = write || events();
+  };
+  prototype.loadFilesAsync = async function (...args) {
+    prototype.loadFilesAsync = loadFilesAsync;
+    begin();
+    const files = only();
+    if (files.length) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || !/test|spec/i.test(path.basename(file)));
+    let current;
+    this.suite.on('pre-require', (_, file) => (current = file));
+    try {
+      return await loadFilesAsync.apply(this, args);
+    } catch (error) {
+      write({ file: current, status: 'broken', message: describe(error) });
+      throw error;
+    }
+  };
+  prototype.run = function (...args) {
+    prototype.run = run;
+    begin();
+    const runner = run.apply(this, args);
+    let seen = 0;
+    const record = (status) => (test, error) => {
+      seen += test.type === 'hook' ? 0 : 1;
+      const name = test.titlePath().filter(Boolean).join(' > ');
+      write({ file: test.file, name, status, message: error && describe(error) });
+    };
+    runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
+    runner.once('end', () => seen >= runner.total && write({ end: true }));
+    return runner;
+  };
+}
+
+// Node has read its options by now, so it is started again with our reporter beside the user's.
+function nodeTest() {
+  if (parseInt(process.versions.node, 10) < 20) return;
+  const options = process.execArgv.filter((arg) => arg !== '--watch');
+  const given = [...options, ...(process.env.NODE_OPTIONS || '').split(/\s+/)];
+  const count = (pattern) => given.filter((arg) => pattern.test(arg)).length;
+  if (!count(/^--test-reporter(=|$)/)) options.push('--test-reporter=spec');
+  if (!count(/^--test-reporter-destination/)) options.push('--test-reporter-destination=stdout');
+  options.push(`--test-reporter=${path.join(__dirname, 'node-reporter.cjs')}`, '--test-reporter-destination=stdout');
+  const files = only();
+  const args = [...options, ...(files.length ? files : process.argv.slice(1))];
+  const env = { ...process.env, [NESTED]: 'node:test' };
+  const { status } = require('child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env });
+  process.exit(status === null ? 1 : status);
+}
+
+// The runner takes a test file that exits with 0 for one that passed, however few of its tests have run.
+function nodeTestFile() {
+  process.env[NESTED] = '1';
+  if (process.execArgv.includes('--test-force-exit')) return;
+  let drained = false;
+  process.once('beforeExit', () => (drained = true));
+  process.once('exit', (code) => {
+    if (!drained && code === 0) create('.events');
+  });
+}
+
+function main() {
+  if (!require('worker_threads').isMainThread) return;
+  if (process.env[NESTED] === 'node:test' && process.env.NODE_TEST_CONTEXT) return nodeTestFile();
+  if (process.env[NESTED]) return;
+  if (process.execArgv.includes('--test')) return nodeTest();
+  if (!process.argv[1] || !fs.existsSync(process.argv[1])) return;
+  const program = fs.realpathSync(process.argv[1]);
+  if (/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(program)) return jest();
+  if (/\/vitest\/vitest\.mjs$/.test(program)) return vitest();
+  const home = /^(.*\/mocha)\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.c?js)$/.exec(program);
+  if (home) mocha(home[1]);
+}
+
+module.exports = { events, describe };
+main();

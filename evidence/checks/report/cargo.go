@@ -1,0 +1,198 @@
+package report
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// Cargo reads what `cargo test` prints, both streams in order.
+// The harness has no channel of its own, so each binary's lines must agree with both of its counts.
+type Cargo struct {
+	builder
+	binary *cargoBinary
+	errors notes // the compiler's, since the last crate that failed
+	inside bool  // the line belongs to a compiler error
+}
+
+type cargoBinary struct {
+	name, root string
+	unit       bool // it uses the standard harness for certain
+	announced  int  // -1 until "running N tests"
+	tests      []*cargoTest
+	byName     map[string]*cargoTest
+	details    bool       // the results are over
+	current    *cargoTest // whose captured output this is
+	output     notes      // what belongs to no test
+}
+
+type cargoTest struct {
+	name   string
+	status Status // "" if other output came between its name and its result
+	output notes
+}
+
+// Line implements [Parser].
+func (c *Cargo) Line(line string) {
+	line = Plain(line)
+	trimmed := strings.TrimSpace(line)
+	indented := strings.HasPrefix(line, "   ") && (c.binary == nil || !c.binary.details)
+	switch {
+	case indented && strings.HasPrefix(trimmed, "Running ") && strings.HasSuffix(trimmed, ")"):
+		target, program, _ := strings.Cut(strings.TrimSuffix(trimmed[len("Running "):], ")"), " (")
+		name, _, _ := strings.Cut(path.Base(program), "-")
+		root, unit := strings.CutPrefix(target, "unittests ")
+		c.begin(name, root, unit)
+	case indented && strings.HasPrefix(trimmed, "Doc-tests "):
+		c.begin(trimmed[len("Doc-tests "):]+" (doc)", "", true)
+	case c.binary == nil:
+		c.compilerLine(line)
+	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
+		c.abandon(Failed)
+	case strings.HasPrefix(line, "test result: ") && c.binary.announced >= 0:
+		c.summary(line)
+	default:
+		c.binary.line(line)
+	}
+}
+
+func (c *Cargo) compilerLine(line string) {
+	if rest, ok := strings.CutPrefix(line, "error: could not compile `"); ok {
+		crate, _, _ := strings.Cut(rest, "`")
+		crate = strings.ReplaceAll(crate, "-", "_")
+		if c.repeats[crate] == 0 {
+			c.add(Test{ID: crate, Name: crate, Suite: crate, Status: Broken, Message: c.errors.String()})
+		}
+		c.errors, c.inside, c.cut = notes{}, false, true
+		return
+	}
+	if strings.HasPrefix(line, "error") || strings.HasPrefix(line, "warning") {
+		c.inside = line[0] == 'e'
+	}
+	if c.inside {
+		c.errors.add(line + "\n")
+	}
+}
+
+func (c *Cargo) begin(name, root string, unit bool) {
+	c.abandon(Passed)
+	c.found = true
+	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*cargoTest{}}
+}
+
+func (b *cargoBinary) line(line string) {
+	if b.announced < 0 {
+		if rest, ok := strings.CutPrefix(line, "running "); ok {
+			count, _, _ := strings.Cut(rest, " test")
+			if n, err := strconv.Atoi(count); err == nil && n >= 0 {
+				b.announced = n
+				return
+			}
+		}
+		b.output.add(line + "\n")
+		return
+	}
+	switch {
+	case line == "failures:" || line == "successes:":
+		b.details, b.current = true, nil
+	case b.details && strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
+		b.current = b.byName[strings.TrimSuffix(line[len("---- "):], " stdout ----")]
+	case b.current != nil:
+		b.current.output.add(line + "\n")
+	case b.details:
+	default:
+		b.result(line)
+	}
+}
+
+// result reads "test NAME ... ok". A test's child process may print before, or in the middle of, that line.
+func (b *cargoBinary) result(line string) {
+	head, verdict, found := strings.Cut(line, " ... ")
+	if at := strings.LastIndex(head, "test "); found && at >= 0 && len(b.tests) < maxTests {
+		if strings.HasPrefix(head, "test ") {
+			at = 0
+		}
+		name := head[at+len("test "):]
+		for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
+			name = strings.TrimSuffix(name, mode)
+		}
+		t := &cargoTest{name: shorten(name)}
+		b.tests, b.byName[t.name] = append(b.tests, t), t
+	} else {
+		verdict = line
+		b.output.add(line + "\n")
+	}
+	if len(b.tests) == 0 || b.tests[len(b.tests)-1].status != "" {
+		return
+	}
+	switch t := b.tests[len(b.tests)-1]; {
+	case strings.HasSuffix(verdict, "FAILED"):
+		t.status = Failed
+	case verdict == "ignored" || strings.HasPrefix(verdict, "ignored, "):
+		t.status = Skipped
+	case strings.HasSuffix(verdict, "ok"):
+		t.status = Passed
+	}
+}
+
+func (c *Cargo) summary(line string) {
+	b := c.binary
+	var word string
+	var passed, failed, ignored int
+	_, err := fmt.Sscanf(line, "test result: %s %d passed; %d failed; %d ignored", &word, &passed, &failed, &ignored)
+	counts := map[Status]int{}
+	for _, t := range b.tests {
+		counts[t.status]++
+	}
+	if err != nil || len(b.tests) != b.announced || counts[Passed] != passed || counts[Failed] != failed || counts[Skipped] != ignored {
+		c.cut = true
+	}
+	c.end()
+}
+
+// abandon ends a binary that gave no summary.
+// One with a harness of its own gives none, and counts as one test.
+func (c *Cargo) abandon(status Status) {
+	b := c.binary
+	if b == nil {
+		return
+	}
+	custom := b.announced < 0 && !b.unit
+	c.cut = c.cut || !custom
+	if custom || status == Failed {
+		c.add(Test{ID: b.name, Name: b.name, Suite: b.name, File: b.root, Status: status, Message: b.output.String()})
+	}
+	c.end()
+}
+
+func (c *Cargo) end() {
+	b := c.binary
+	c.binary = nil
+	for _, t := range b.tests {
+		if t.status == "" {
+			continue
+		}
+		test := Test{Name: t.name, Suite: b.name, File: b.root, Status: t.status, Message: t.output.String()}
+		// A doc test is "FILE - ITEM (line N)", and its line is not part of who it is.
+		if rest, line, ok := strings.Cut(t.name, "(line "); ok && b.root == "" {
+			test.Name = strings.TrimSuffix(strings.TrimSpace(rest), " -")
+			test.File, _, _ = strings.Cut(test.Name, " - ")
+			test.Line, _ = strconv.Atoi(strings.TrimSuffix(line, ")"))
+			if strings.Contains(test.Message, "Couldn't compile the test.") {
+				test.Status = Broken
+			}
+		}
+		test.ID = b.name + "::" + test.Name
+		if strings.HasSuffix(b.root, "main.rs") && b.unit {
+			test.ID = b.name + " (bin)::" + test.Name // a crate's library has the same name
+		}
+		c.add(test)
+	}
+}
+
+// Report implements [Parser].
+func (c *Cargo) Report() Report {
+	c.abandon(Passed)
+	return c.report(CargoTest)
+}

@@ -1,0 +1,87 @@
+package checks
+
+import (
+	"context"
+	"slices"
+)
+
+// maxRetried is the most failed tests that are worth another try. More than that is no accident.
+const maxRetried = 20
+
+// retry runs a failed check's tests again, and marks those that pass as flaky.
+//
+// A test that passes alone may fail for certain after another one, and that is a real failure.
+// So it is flaky only once it has also passed in the whole check.
+func (b *bench) retry(ctx context.Context, res *result) error {
+	if res.ExitCode == 0 || res.Check.Kind != KindTest || b.isBase && !res.Reported {
+		return nil
+	}
+	suspects := slices.DeleteFunc(res.Red(), func(t Test) bool { return t.Status == Broken || b.failedOnBase(t.ID) })
+	if len(suspects) == 0 || len(suspects) > maxRetried {
+		return nil
+	}
+	part := selection{tests: suspects}
+	for _, t := range suspects {
+		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
+			part = selection{files: res.Check.Only}
+			break
+		}
+	}
+	whole := len(part.tests) == 0
+	for left := b.options.Retries; left > 0; left-- {
+		again, err := b.execute(ctx, res.Check, part)
+		res.Duration += again.Duration
+		if err != nil || again.Status == TimedOut || again.Status == Unavailable {
+			return err
+		}
+		passed := slices.DeleteFunc(slices.Clone(suspects), func(t Test) bool { return !again.passes(t) })
+		switch {
+		case len(passed) == 0:
+		case whole || again.Reported && res.Reported && len(again.Tests) >= len(res.Tests):
+			if res.accept(again, passed); res.Status == Pass {
+				return nil
+			}
+			if suspects = slices.DeleteFunc(suspects, again.passes); len(suspects) == 0 {
+				return nil
+			}
+		default:
+			whole, part, left = true, selection{files: res.Check.Only}, b.options.Retries+1
+		}
+	}
+	return nil
+}
+
+func (r *result) passes(t Test) bool {
+	i, found := slices.BinarySearchFunc(r.Tests, t, byID)
+	return found && r.Tests[i].Status == Passed || !found && r.Status == Pass && (IsCommand(t) || t.Name == t.Suite)
+}
+
+// accept marks the tests that passed in another whole run as flaky. If that run was green, it takes the first one's place.
+func (r *result) accept(again result, passed []Test) {
+	for _, t := range passed {
+		i, _ := slices.BinarySearchFunc(r.Tests, t, byID)
+		r.Tests[i].Status, r.Tests[i].Flaky = Passed, true
+	}
+	if again.Status == Pass && len(r.Red()) == 0 {
+		flaky := slices.DeleteFunc(r.Tests, func(t Test) bool { return !t.Flaky })
+		r.Tests = slices.Concat(flaky, again.Tests)
+		slices.SortStableFunc(r.Tests, byID)
+		r.Tests = slices.CompactFunc(r.Tests, func(a, b Test) bool { return a.ID == b.ID })
+		r.Status, r.ExitCode, r.Reported, r.Detail = Pass, 0, again.Reported, ""
+	} else if len(r.Red()) == 0 {
+		// Each run failed in something else.
+		r.Tests, r.Output, r.ExitCode, r.Reported, r.Detail = again.Tests, again.Output, again.ExitCode, again.Reported, again.Detail
+	}
+}
+
+// failedOnBase reports whether a run of the base that is already at hand has this test as Failed.
+func (r *Runner) failedOnBase(id string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, run := range r.baseRuns {
+		if i, found := slices.BinarySearchFunc(run.Tests, Test{ID: id}, byID); found && run.Tests[i].Status == Failed {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,219 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/npm"
+	"gateloop/trace/secret"
+)
+
+// Defaults for [Options].
+const (
+	DefaultTimeout = 30 * time.Minute
+	DefaultRetries = 2
+)
+
+// Options say how checks are run.
+type Options struct {
+	// Timeout limits each run of one check. Zero means DefaultTimeout.
+	Timeout time.Duration
+	// Retries is how often failed tests are run again.
+	Retries int
+	Deps    deps.Options
+	Mask    *secret.Masker
+}
+
+// Runner runs checks on the trees of one repository, against one base.
+type Runner struct {
+	repo      *checkpoint.Repo
+	base      checkpoint.ID
+	options   Options
+	installed *deps.Installed
+
+	baseTurn chan struct{} // held while the base's results are found
+	mu       sync.Mutex
+	baseRuns map[string]Run // by the check's identity
+}
+
+// NewRunner returns a runner for the changes to base. It does no work yet.
+func NewRunner(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Runner {
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	return &Runner{
+		repo: repo, base: base, options: options, installed: deps.NewInstalled(repo, base, options.Deps),
+		baseTurn: make(chan struct{}, 1), baseRuns: map[string]Run{},
+	}
+}
+
+// Provision prepares an agent's working directory, which holds tree, as [deps.Provision] does.
+// It shares the runner's look at the user's checkout.
+func (r *Runner) Provision(ctx context.Context, dir string, tree checkpoint.ID) (*deps.Env, error) {
+	return r.provision(ctx, dir, tree, true)
+}
+
+func (r *Runner) provision(ctx context.Context, dir string, tree checkpoint.ID, agent bool) (*deps.Env, error) {
+	return deps.Provision(ctx, deps.Request{
+		Repo: r.repo, Dir: dir, Tree: tree, Base: r.base, Agent: agent, Options: r.options.Deps, Installed: r.installed,
+	})
+}
+
+// Preflight returns why one of the checks could not even start, with the remedy. It runs none of them.
+// With a setup command, which may install anything, it has no opinion.
+func (r *Runner) Preflight(ctx context.Context, checks []Check) error {
+	if r.options.Deps.Setup != "" {
+		return nil
+	}
+	for _, c := range checks {
+		err := r.installed.Available(ctx, c.Argv, c.dir())
+		if err == nil {
+			err = r.scriptAvailable(ctx, c)
+		}
+		if err != nil {
+			return fmt.Errorf("the check `%s` cannot run: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// scriptAvailable returns an error if c is a package's script whose dependencies were never installed.
+func (r *Runner) scriptAvailable(ctx context.Context, c Check) error {
+	if !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, c.Argv[0]) {
+		return nil
+	}
+	p := npm.Read(r.repo.FS(ctx, r.base), c.dir())
+	if p == nil {
+		return nil
+	}
+	program, _, _ := strings.Cut(p.Script(c.Argv[len(c.Argv)-1]), " ")
+	if _, declared := p.Needs[program]; !declared || r.installed.Available(ctx, []string{program}, c.dir()) == nil {
+		return nil
+	}
+	for dir := filepath.Join(r.repo.Root, c.Dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if onDisk(filepath.Join(dir, "node_modules", program)) || onDisk(filepath.Join(dir, ".pnp.cjs")) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is not installed; run `%s install`, or put that under \"setup\" in the config", program, c.Argv[0])
+}
+
+// Run runs the checks on tree, in order, in one clean checkout. Its results are never stored.
+// An error means that Gateloop could not do its part, or that ctx ended.
+func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([]Run, error) {
+	results, err := r.runAll(ctx, tree, checks, false)
+	if err != nil {
+		return nil, err
+	}
+	runs := make([]Run, len(results))
+	for i, result := range results {
+		if result.Status == Unavailable && tree != r.base {
+			if err := r.blame(ctx, &result); err != nil {
+				return nil, err
+			}
+		}
+		runs[i] = result.Run
+	}
+	return runs, nil
+}
+
+// blame turns "could not run" into a failure where the base shows that the change is the cause.
+func (r *Runner) blame(ctx context.Context, res *result) error {
+	c := res.Check
+	c.Only = nil
+	base, err := r.Base(ctx, []Check{c})
+	if err == nil && (base[0].Status == Pass || res.neverStarted && base[0].Status != Unavailable) {
+		res.fail(Broken, res.Detail)
+	}
+	return err
+}
+
+// runAll runs checks in one new tree.
+func (r *Runner) runAll(ctx context.Context, tree checkpoint.ID, checks []Check, isBase bool) ([]result, error) {
+	if len(checks) == 0 {
+		return nil, nil
+	}
+	checkout, err := r.repo.CheckTree(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Release()
+	env, err := r.provision(ctx, checkout.Dir, tree, false)
+	defer env.Close()
+	setup, failed := errors.AsType[*deps.SetupError](err)
+	if err != nil && !failed {
+		return nil, err
+	}
+	b := bench{Runner: r, env: env, id: tree, tree: r.repo.FS(ctx, tree), isBase: isBase}
+	if b.dir, err = filepath.EvalSymlinks(checkout.Dir); err != nil {
+		return nil, err
+	}
+	var results []result
+	for _, c := range checks {
+		res := b.newResult(c)
+		if failed {
+			res.notStarted(setup)
+		} else if res, err = b.run(ctx, c); err != nil {
+			return nil, err
+		}
+		if res.Status != Pass {
+			res.Gaps = append(res.Gaps, checkout.Gaps...)
+		}
+		b.finish(&res)
+		results = append(results, res)
+	}
+	return results, nil
+}
+
+// bench is a provisioned checkout, for one check after another.
+type bench struct {
+	*Runner
+	env    *deps.Env
+	id     checkpoint.ID
+	tree   fs.FS
+	dir    string
+	isBase bool
+}
+
+// finish makes a result fit to keep: without secrets, and without the checkout's own path.
+func (b *bench) finish(res *result) {
+	clean := func(s string) string {
+		if s == "" {
+			return ""
+		}
+		return b.options.Mask.String(strings.ToValidUTF8(b.relative(s), "?"))
+	}
+	if b.env != nil {
+		res.Gaps = slices.Concat(b.env.Gaps, res.Gaps)
+		if b.env.Notes != "" && (res.Status != Pass || len(res.Gaps) > 0) {
+			res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.Notes)
+		}
+	}
+	res.Output, res.Detail = clean(res.Output), clean(res.Detail)
+	for i := range res.Tests {
+		res.Tests[i].Message = clean(res.Tests[i].Message)
+	}
+}
+
+// relative returns s with the checkout's paths made relative to its root.
+func (b *bench) relative(s string) string {
+	if !strings.Contains(s, b.dir) {
+		return s
+	}
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "file://"+b.dir+"/", ""), b.dir+"/", "")
+	return strings.ReplaceAll(s, b.dir, ".")
+}
+
+func onDisk(p string) bool {
+	_, err := os.Stat(p)
+	return err == nil
+}

@@ -1,0 +1,205 @@
+package deps
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/fnv"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const copiers = 8 // goroutines that walk or copy one folder
+
+// entry is a file, link or folder of the user's, as it was when listed.
+type entry struct {
+	name     string
+	mode     fs.FileMode
+	modified time.Time
+	stamp    uint64 // covers a folder's children
+	size     int64  // likewise
+	link     string
+	children []*entry // by name
+}
+
+// Stamp returns a value that changes when the file does. It covers the change time, which no program can set back.
+func Stamp(info fs.FileInfo) uint64 {
+	stat := info.Sys().(*syscall.Stat_t)
+	return mix("", stat.Ino, uint64(info.Size()), uint64(info.Mode()), uint64(info.ModTime().UnixNano()), uint64(changeTime(stat)))
+}
+
+func mix(name string, values ...uint64) uint64 {
+	data := []byte(name)
+	for _, v := range values {
+		data = binary.LittleEndian.AppendUint64(data, v)
+	}
+	h := fnv.New64a()
+	_, _ = h.Write(data)
+	return h.Sum64()
+}
+
+// list describes root/p, without the children that skip names. It returns nil if they exceed a limit that is not negative.
+func list(root, p string, info fs.FileInfo, limit int64, skip func(p string) bool) *entry {
+	source := filepath.Join(root, p)
+	e := &entry{name: info.Name(), mode: info.Mode(), modified: info.ModTime()}
+	switch {
+	case info.IsDir():
+		names, _ := os.ReadDir(source)
+		for _, name := range names {
+			child := p + "/" + name.Name()
+			if isToolCache(child) || skip != nil && skip(child) {
+				continue
+			}
+			info, err := name.Info()
+			if err != nil || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
+				continue
+			}
+			c := list(root, child, info, limit, skip)
+			if c == nil {
+				return nil
+			}
+			e.children, e.stamp = append(e.children, c), mix(c.name, e.stamp, c.stamp)
+			if e.size += c.size + 4096; limit >= 0 && e.size > limit {
+				return nil
+			}
+		}
+	case info.Mode().IsRegular():
+		if e.stamp, e.size = Stamp(info), info.Size(); limit >= 0 && e.size > limit {
+			return nil
+		}
+	default:
+		e.link, _ = os.Readlink(source)
+		e.stamp = mix(e.link)
+	}
+	return e
+}
+
+// isToolCache reports whether p holds results made from the user's code, which must not stand in for the tree's.
+func isToolCache(p string) bool {
+	dir, name := path.Split(p)
+	return name == "__pycache__" || strings.HasSuffix(dir, "node_modules/") &&
+		slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name)
+}
+
+// mirror makes copies in a tree equal to the user's files, as listed.
+// A copy that was parked is kept only if neither it nor its source has been touched since it was made.
+type mirror struct {
+	env   *Env
+	group errgroup.Group
+	mu    sync.Mutex
+	seals []uint64 // of the copies that are now right
+}
+
+func (m *mirror) sync(p string, e *entry) error {
+	target := m.env.path(p)
+	switch {
+	case e.mode.IsDir():
+		return m.syncFolder(p, e)
+	case e.link != "":
+		link := m.env.retargetLink(p, e.link)
+		if old, err := os.Readlink(target); err == nil && old == link {
+			return nil
+		}
+		return errors.Join(removeAll(target), os.Symlink(link, target))
+	}
+	info, err := os.Lstat(target)
+	rewrite := m.env.rewriter(p)
+	if err != nil || rewrite != nil || !m.env.slot.sealed(mix(p, e.stamp, Stamp(info))) {
+		if err == nil {
+			if err := removeAll(target); err != nil {
+				return err
+			}
+		}
+		err := copyFile(filepath.Join(m.env.found.root, p), target, e.mode.Perm()|0o200, rewrite)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // the user has removed it meanwhile
+		}
+		if err := errors.Join(err, os.Chtimes(target, time.Time{}, e.modified)); err != nil {
+			return err
+		}
+		if info, err = os.Lstat(target); err != nil {
+			return err
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.seals = append(m.seals, mix(p, e.stamp, Stamp(info)))
+	return nil
+}
+
+func (m *mirror) syncFolder(p string, e *entry) error {
+	target := m.env.path(p)
+	if info, err := os.Lstat(target); err != nil || !info.IsDir() || info.Mode().Perm()&0o700 != 0o700 {
+		if err := errors.Join(removeAll(target), os.Mkdir(target, 0o755)); err != nil {
+			return err
+		}
+	} else {
+		old, err := os.ReadDir(target)
+		if err != nil {
+			return err
+		}
+		for _, o := range old {
+			_, kept := slices.BinarySearchFunc(e.children, o.Name(), func(c *entry, name string) int { return strings.Compare(c.name, name) })
+			if !kept {
+				if err := removeAll(filepath.Join(target, o.Name())); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	for _, child := range e.children {
+		job := func() error { return m.sync(p+"/"+child.name, child) }
+		if !child.mode.IsDir() || !m.group.TryGo(job) {
+			if err := job(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// copyFile creates to, which must not exist. File systems that can share blocks do.
+func copyFile(from, to string, mode fs.FileMode, rewrite func(string) string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	var content io.Reader = in
+	if rewrite != nil {
+		data, err := io.ReadAll(in)
+		if err != nil {
+			return err
+		}
+		content = strings.NewReader(rewrite(string(data)))
+	}
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	return errors.Join(err, out.Close())
+}
+
+// removeAll is os.RemoveAll, also for folders that were made read-only.
+func removeAll(p string) error {
+	if os.RemoveAll(p) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(p, func(dir string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(p)
+}

@@ -1,0 +1,152 @@
+package deps
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/paths"
+)
+
+var storeLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("?storeDir"?: "?).*(/v\d+)`) })
+
+// rewriter returns what a copy of p needs done to it, or nil. pnpm writes absolute paths into two kinds of file.
+func (e *Env) rewriter(p string) func(string) string {
+	switch {
+	case strings.HasSuffix(path.Dir(p), "node_modules/.bin"):
+		return func(s string) string {
+			if !strings.HasPrefix(s, "#!") {
+				return s
+			}
+			return e.retargetText(s)
+		}
+	case strings.HasSuffix(p, "node_modules/.modules.yaml"):
+		store := strings.ReplaceAll(GetVar(e.Vars, "npm_config_store_dir"), "$", "$$")
+		return func(s string) string { return storeLine().ReplaceAllString(s, "${1}"+store+"${2}") }
+	}
+	return nil
+}
+
+func (e *Env) packages() (packages []*npm.Package) {
+	for _, dir := range e.layout.dirs("package.json") {
+		if p := npm.Read(e.tree, dir); p != nil {
+			packages = append(packages, p)
+		}
+	}
+	return packages
+}
+
+// staleBuilds returns the packages whose build, as the user has it, was made from other sources than the tree's.
+// Each comes after those that it uses.
+func (e *Env) staleBuilds(ctx context.Context) ([]*npm.Package, error) {
+	built := func(dir string) bool {
+		return slices.ContainsFunc(e.found.items, func(it item) bool { return it.role == build && it.owner == dir })
+	}
+	if e.req.Agent || !slices.ContainsFunc(e.found.items, func(it item) bool { return it.role == build }) {
+		return nil, nil
+	}
+	changed, err := e.changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
+	sources := slices.DeleteFunc(slices.Concat(changed, edits), paths.IsDoc)
+	return slices.DeleteFunc(npm.Affected(e.packages(), sources), func(p *npm.Package) bool { return !built(p.Dir) }), err
+}
+
+// rebuild makes the builds that carry left out. If one fails, the tests that need it fail.
+func (e *Env) rebuild(ctx context.Context) error {
+	stale, err := e.staleBuilds(ctx)
+	if err != nil || e.req.Setup != "" {
+		return err
+	}
+	var roots []string // whose own build has run
+	for _, p := range stale {
+		root := p.Root(e.tree)
+		switch script := buildScript(p); {
+		case script != "":
+			e.attempt(ctx, []string{p.Manager(e.tree), "run", script}, p.Dir)
+		case buildScript(root) == "":
+			e.gap("%s has a build but no \"build\" script to make it from the changed code; put the command under \"setup\" in the config", path.Join(p.Dir, "package.json"))
+		case !slices.Contains(roots, root.Dir):
+			roots = append(roots, root.Dir)
+			e.attempt(ctx, []string{p.Manager(e.tree), "run", buildScript(root)}, root.Dir)
+		}
+	}
+	return e.noteCopiedPackages(ctx)
+}
+
+func buildScript(p *npm.Package) string {
+	for _, name := range []string{"build", "compile", "prepare", "prepack"} {
+		if p.Script(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// noteCopiedPackages adds a gap for each changed package that another loads from an installed copy, not through a link.
+func (e *Env) noteCopiedPackages(ctx context.Context) error {
+	if e.req.Agent || !slices.ContainsFunc(e.found.items, func(it item) bool { return it.role == modules }) {
+		return nil
+	}
+	changed, err := e.changes(ctx)
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	packages := e.packages()
+	affected := npm.Affected(packages, slices.DeleteFunc(slices.Clone(changed), paths.IsDoc))
+	for _, user := range packages {
+		for name, spec := range user.Needs {
+			dir, local := user.LocalPath(spec)
+			i := slices.IndexFunc(affected, func(p *npm.Package) bool {
+				return local && p.Dir == dir || strings.HasPrefix(spec, "workspace:") && p.Name == name
+			})
+			if i < 0 {
+				continue
+			}
+			if found := e.resolveModule(user.Dir, name); found != "" && found != e.path(affected[i].Dir) {
+				e.gap("%s is installed as a copy, so the checks of %s loaded its old code; put the install command under \"setup\" in the config", name, user.Dir)
+			}
+		}
+	}
+	slices.Sort(e.Gaps)
+	return nil
+}
+
+// resolveModule returns the folder that Node would load name from, for code in dir.
+func (e *Env) resolveModule(dir, name string) string {
+	for ; ; dir = path.Dir(dir) {
+		if found, err := filepath.EvalSymlinks(e.path(path.Join(dir, "node_modules", name))); err == nil || dir == "." {
+			return found
+		}
+	}
+}
+
+// nodeInstall returns the install that a change to this manifest or lockfile calls for, if any.
+func (e *Env) nodeInstall(ctx context.Context, file string) (argv []string, dir string) {
+	p := npm.Read(e.tree, path.Dir(file))
+	if p == nil {
+		return nil, ""
+	}
+	root := p.Root(e.tree)
+	if path.Base(file) == "package.json" {
+		old := npm.Read(e.req.Repo.FS(ctx, e.req.Base), p.Dir)
+		if old != nil && old.Install == p.Install || old == nil && p.Install == "" && root == p {
+			return nil, ""
+		}
+	}
+	switch manager := p.Manager(e.tree); manager {
+	case "npm":
+		return []string{"npm", "install", "--no-audit", "--no-fund", "--prefer-offline"}, root.Dir
+	case "pnpm":
+		return []string{"pnpm", "install", "--no-frozen-lockfile", "--prefer-offline", "--config.confirmModulesPurge=false"}, root.Dir
+	default:
+		return []string{manager, "install"}, root.Dir
+	}
+}

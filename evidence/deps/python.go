@@ -1,0 +1,241 @@
+package deps
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gateloop/executor/proc"
+)
+
+const probeTimeout = time.Minute
+
+// interpreter is one of the user's Python environments.
+type interpreter struct {
+	program string // as it calls itself
+	base    string // the real program behind it
+	library string // its folder under lib: "python3.12"
+	prefix  string
+	userBin string
+	sites   []string
+
+	mu     sync.Mutex
+	listed map[string][]string // its scripts, by folder
+}
+
+// describePython imports nothing that a file in the working directory could stand in for.
+const describePython = `import os, site, sys
+name = "%s%d.%d" % ("pypy" if sys.implementation.name == "pypy" else "python", *sys.version_info[:2])
+name += "t" * ("t" in sys.abiflags)
+base = os.path.join(sys.base_prefix, "bin", name)
+known = site.getsitepackages() + [site.getusersitepackages()]
+print("", "gateloop", sys.executable, os.path.realpath(base if os.path.exists(base) else sys.executable), name, sys.prefix,
+      os.path.join(site.getuserbase(), "bin"), *[p for p in sys.path if p in known], sep="\n")`
+
+// interpreter asks a Python about itself, once. It returns nil if there is no such Python 3.
+func (in *Installed) interpreter(ctx context.Context, program, dir string) *interpreter {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	python, asked := in.interpreters[program]
+	if asked || program == "" {
+		return python
+	}
+	_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-EBc", describePython), "\ngateloop\n")
+	if lines := strings.Split(strings.TrimSpace(answer), "\n"); len(lines) >= 5 {
+		python = &interpreter{program: lines[0], base: lines[1], library: lines[2], prefix: lines[3], userBin: lines[4], sites: lines[5:]}
+		python.listed = map[string][]string{}
+		for _, known := range in.interpreters {
+			if known != nil && known.prefix == python.prefix && known.base == python.base {
+				python = known
+			}
+		}
+	}
+	if ctx.Err() == nil {
+		in.interpreters[program] = python
+	}
+	return python
+}
+
+// ask returns what a program prints, run in the user's checkout with no right to write there.
+func (in *Installed) ask(ctx context.Context, dir string, argv ...string) string {
+	for dir != "." && !exists(filepath.Join(in.repo.Root, dir)) {
+		dir = path.Dir(dir)
+	}
+	out := proc.NewTail(64 << 10)
+	spec := proc.Spec{Argv: argv, Dir: filepath.Join(in.repo.Root, dir), Stdout: out, Timeout: probeTimeout, Confine: proc.NewPolicy(in.repo.Root)}
+	if result, err := proc.Run(ctx, spec); err != nil || result.ExitCode != 0 {
+		return ""
+	}
+	return out.String()
+}
+
+// pythons returns the user's environments that program, run in dir, may use. The first is the one that it would.
+func (in *Installed) pythons(ctx context.Context, s *survey, program, dir string) (found []*interpreter) {
+	add := func(program string) bool {
+		python := in.interpreter(ctx, program, dir)
+		if python != nil && !slices.Contains(found, python) {
+			found = append(found, python)
+		}
+		return python != nil
+	}
+	name := path.Base(program)
+	if !isPython(name) && name != "pytest" && !s.layout.python {
+		return nil
+	}
+	if filepath.IsAbs(program) && add(interpreterOf(program)) {
+		return found
+	}
+	own := add(s.venvFor(dir)) || add(activeVenv()) || add(in.managedVenv(ctx, s, dir))
+	if isPython(name) && name != "python" && name != "python3" && (!own || found[0].library != name) {
+		found = nil
+		own = add(lookPath(name))
+	}
+	if !own {
+		_ = add(lookPath("python3")) || add(lookPath("python"))
+	}
+	// pytest may be installed apart, as by pipx or the system's packages.
+	if len(found) == 0 || !found[0].has("pytest") {
+		add(interpreterOf(lookPath("pytest")))
+	}
+	return found
+}
+
+func isPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }
+
+// venvFor returns the interpreter of the environment in the checkout that is nearest to dir.
+func (s *survey) venvFor(dir string) string {
+	for ; ; dir = path.Dir(dir) {
+		beside := slices.DeleteFunc(slices.Clone(s.venvs), func(venv string) bool { return path.Dir(venv) != dir })
+		for _, venv := range beside {
+			if filepath.Join(s.root, venv) == os.Getenv("VIRTUAL_ENV") {
+				beside = []string{venv}
+			}
+		}
+		if len(beside) > 0 {
+			return filepath.Join(s.root, beside[0], "bin", "python")
+		}
+		if dir == "." {
+			return ""
+		}
+	}
+}
+
+func activeVenv() string {
+	if venv := os.Getenv("VIRTUAL_ENV"); venv != "" {
+		return filepath.Join(venv, "bin", "python")
+	}
+	return ""
+}
+
+// managedVenv returns the interpreter that Poetry or Pipenv keeps for dir outside the checkout.
+func (in *Installed) managedVenv(ctx context.Context, s *survey, dir string) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	program, asked := in.managed[dir]
+	switch {
+	case asked:
+	case exists(filepath.Join(s.root, dir, "poetry.lock")):
+		program = in.ask(ctx, dir, "poetry", "env", "info", "--executable")
+	case exists(filepath.Join(s.root, dir, "Pipfile")):
+		program = in.ask(ctx, dir, "pipenv", "--py")
+	}
+	in.managed[dir] = strings.TrimSpace(program)
+	return in.managed[dir]
+}
+
+func lookPath(name string) string {
+	program, _ := proc.LookPath(proc.Spec{Argv: []string{name}, Dir: "/"})
+	return program
+}
+
+// interpreterOf returns program if it is a Python, the Python that it is a script of, or "".
+func interpreterOf(program string) string {
+	if isPython(filepath.Base(program)) {
+		return program
+	}
+	python, _ := splitScript(head(program, 1024))
+	return python
+}
+
+// splitScript returns the Python that a script names, and the code after its header.
+// Installers write "#!PYTHON" or, where that cannot work, three lines that sh and Python both accept.
+func splitScript(script string) (python, code string) {
+	first, code, _ := strings.Cut(script, "\n")
+	if rest, ok := strings.CutPrefix(code, "'''exec' "); ok && first == "#!/bin/sh" {
+		python, code, _ = strings.Cut(rest, ` "$0" "$@"`)
+		_, code, _ = strings.Cut(code, "'''\n")
+		python = strings.Trim(python, `"'`)
+	} else if rest, ok := strings.CutPrefix(first, "#!"); ok {
+		python, _, _ = strings.Cut(strings.TrimSpace(rest), " -")
+	}
+	if !filepath.IsAbs(python) || !isPython(filepath.Base(python)) || strings.Contains(python, "/env ") {
+		return "", ""
+	}
+	return python, code
+}
+
+func head(file string, size int64) string {
+	f, err := os.Open(file)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	var data bytes.Buffer
+	_, _ = io.CopyN(&data, f, size)
+	return data.String()
+}
+
+// has reports whether a module is installed.
+func (p *interpreter) has(module string) bool {
+	return slices.ContainsFunc(p.sites, func(site string) bool {
+		return exists(filepath.Join(site, module)) || exists(filepath.Join(site, module+".py"))
+	})
+}
+
+// ErrNoPytest says that no environment at hand has pytest.
+var ErrNoPytest = errors.New("pytest is not installed in the project's Python; install it there (python -m pip install pytest), " +
+	"activate the environment that has it, or name another check")
+
+// runsPytest reports whether argv starts pytest itself.
+func runsPytest(argv []string) bool {
+	name := path.Base(argv[0])
+	return name == "pytest" || isPython(name) && len(argv) > 2 && argv[1] == "-m" && argv[2] == "pytest"
+}
+
+// withPytest returns the index of the environment to run pytest in, or -1.
+// One that the user made for the project is not given up for a pytest that lacks its packages.
+func withPytest(pythons []*interpreter, argv []string) int {
+	if len(pythons) > 0 && !pythons[0].has("pytest") && exists(pythons[0].prefix+"/pyvenv.cfg") && path.Base(argv[0]) != "pytest" {
+		return -1
+	}
+	return slices.IndexFunc(pythons, func(p *interpreter) bool { return p.has("pytest") })
+}
+
+// Available returns why argv could not start in dir of a provisioned tree, or nil.
+func (in *Installed) Available(ctx context.Context, argv []string, dir string) error {
+	s, err := in.survey(ctx)
+	if err != nil {
+		return err
+	}
+	bins := []string{os.Getenv("PATH")}
+	pythons := in.pythons(ctx, s, argv[0], dir)
+	for _, python := range pythons {
+		bins = append(bins, filepath.Dir(python.program))
+	}
+	switch {
+	case len(pythons) > 0 && runsPytest(argv) && withPytest(pythons, argv) < 0:
+		return ErrNoPytest
+	case len(pythons) > 0 && (argv[0] == "python" || argv[0] == "python3"):
+		return nil
+	}
+	_, err = proc.LookPath(proc.Spec{Argv: argv, Dir: filepath.Join(s.root, dir), Env: []string{"PATH=" + strings.Join(bins, ":")}})
+	return err
+}

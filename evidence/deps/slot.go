@@ -1,0 +1,131 @@
+package deps
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/gofrs/flock"
+
+	"gateloop/checkpoint"
+)
+
+const (
+	keptSlots = 3  // of each role; further ones serve a busy moment and are emptied
+	shortTemp = 24 // bytes of a temp folder's path that leave room for a socket's name, which has 104 in all
+)
+
+// slot is a folder in the repository's cache that one tree has to itself while it lives.
+// It keeps what is slow to make again: copies of installed dependencies, and Cargo's build folder.
+// The lock ends with its process, and the next holder clears up after a crash.
+type slot struct {
+	dir    string
+	shared string // what all slots of this role share: downloads
+	temp   string
+	kept   bool
+	lock   *flock.Flock
+	seals  []uint64 // of the parked files, sorted
+}
+
+func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
+	role := filepath.Join(repo.CacheDir, "deps", "checks")
+	if agent {
+		role = filepath.Join(repo.CacheDir, "deps", "agent")
+	}
+	if err := os.MkdirAll(role, 0o700); err != nil {
+		return nil, err
+	}
+	role, err := filepath.EvalSymlinks(role)
+	if err != nil {
+		return nil, err
+	}
+	for n := 0; ; n++ {
+		s := &slot{dir: filepath.Join(role, strconv.Itoa(n)), shared: filepath.Join(role, "shared"), kept: n < keptSlots}
+		s.lock = flock.New(s.dir + ".lock")
+		if free, err := s.lock.TryLock(); err != nil {
+			return nil, err
+		} else if !free {
+			continue
+		}
+		if err := s.open(repo.Root); err != nil {
+			s.release()
+			return nil, err
+		}
+		return s, nil
+	}
+}
+
+func (s *slot) open(root string) (err error) {
+	s.clear()
+	if err := os.MkdirAll(s.scratch(), 0o700); err != nil {
+		return err
+	}
+	parent := os.TempDir()
+	if _, inside := under(parent, root); (inside || len(parent) > shortTemp) && exists("/tmp") {
+		parent = "/tmp"
+	}
+	if s.temp, err = os.MkdirTemp(parent, "gl"); err != nil {
+		return fmt.Errorf("create a temp folder: %w; set TMPDIR to a writable one", err)
+	}
+	return os.Symlink(s.temp, filepath.Join(s.dir, "temp"))
+}
+
+func (s *slot) scratch() string { return filepath.Join(s.dir, "scratch") }
+
+// clear removes what belongs to one holder.
+func (s *slot) clear() {
+	link := filepath.Join(s.dir, "temp")
+	if temp, err := os.Readlink(link); err == nil {
+		_ = removeAll(temp)
+		_ = os.Remove(link)
+	}
+	_ = removeAll(s.scratch())
+}
+
+func (s *slot) release() {
+	if s.clear(); !s.kept {
+		_ = removeAll(s.dir)
+	}
+	_ = s.lock.Close()
+}
+
+func (s *slot) parked(p string) string {
+	return filepath.Join(s.dir, "parked", strconv.FormatUint(mix(p), 16))
+}
+
+// park moves a tree's copy of the folder p into the slot. Across file systems it stays, and is copied anew next time.
+func (s *slot) park(p, from string) {
+	if s.kept && os.MkdirAll(filepath.Dir(s.parked(p)), 0o700) == nil && removeAll(s.parked(p)) == nil {
+		_ = os.Rename(from, s.parked(p))
+	}
+}
+
+// unpark moves the parked copy of p into a tree, if there is one. Nothing in it is to be trusted without its seal.
+func (s *slot) unpark(p, to string) { _ = os.Rename(s.parked(p), to) }
+
+func (s *slot) loadSeals() {
+	data, _ := os.ReadFile(filepath.Join(s.dir, "seals"))
+	for ; len(data) >= 8; data = data[8:] {
+		s.seals = append(s.seals, binary.LittleEndian.Uint64(data))
+	}
+}
+
+func (s *slot) sealed(seal uint64) bool {
+	_, found := slices.BinarySearch(s.seals, seal)
+	return found
+}
+
+func (s *slot) saveSeals(seals []uint64) error {
+	slices.Sort(seals)
+	if slices.Equal(seals, s.seals) {
+		return nil
+	}
+	var data []byte
+	for _, seal := range seals {
+		data = binary.LittleEndian.AppendUint64(data, seal)
+	}
+	return os.WriteFile(filepath.Join(s.dir, "seals"), data, 0o600) // a torn file only costs copies
+}
