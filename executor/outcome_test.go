@@ -113,6 +113,14 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestLostSession(t *testing.T) {
+	e := subjects[4].fake(t, `echo '{"type":"result","subtype":"error_during_execution","is_error":true,"session_id":"gone","errors":["No conversation found"]}'; exit 1`)
+	result, _ := run(t, e, Request{Session: "gone"})
+	if wantOutcome(t, result, Failed, "No conversation found"); result.Session != "" {
+		t.Errorf("session is %q", result.Session)
+	}
+}
+
 func TestSessionIDIsNeverAFlag(t *testing.T) {
 	result, _ := run(t, scripted(t, strings.Replace(stop, `"s"`, `"--auto"`, 1)), Request{})
 	if result.Session != "" {

@@ -58,7 +58,8 @@ type Result struct {
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 	// FinalText is the agent's last message, less any echo of the prompt.
 	FinalText string `json:"finalText"`
-	Session   string `json:"session,omitempty"`
+	// Session is empty if there is none to continue.
+	Session string `json:"session,omitempty"`
 	// Usage is this call's alone, also in a continued session.
 	Usage  trace.Usage `json:"usage"`
 	Events int         `json:"events"`
@@ -123,6 +124,9 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 	}
 	v := e.judge(w, ended, context.Cause(ctx))
 	result.Outcome, result.Detail, result.RetryAfter = v.outcome, v.detail, v.retryAfter
+	if v.outcome == Failed && r.Session != "" && w.decoder.Steps == 0 {
+		result.Session = "" // Claude Code names even a session that it could not find
+	}
 	if v.outcome == Failed && !w.decoder.Structured && e.preset != nil && e.preset.versioned {
 		forgetVersion(e.program)
 	}
