@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gateloop/evidence/syntax"
 )
 
 // strength orders assertions by how few values pass them.
@@ -102,7 +104,7 @@ func (w *walk) method(name string, args []tokens) []assertion {
 		if len(args) > 2 {
 			a.tolerance = tolerance(args[2], containsAny(name, "almost", "close") && !args[2].has("delta", "atol", "rtol"))
 		}
-	case containsAny(name, "instance", "defined", "istype"):
+	case containsAny(name, "instance", "defined", "istype", "exist"):
 		a.strength = loose
 	case containsAny(name, "nil", "none", "null") || name == "error":
 		a.strength, arity = exact, 1
@@ -145,6 +147,9 @@ func tolerance(ts tokens, places bool) float64 {
 // condition rates an expression that must have the given truth.
 func (w *walk) condition(ts tokens, truth bool) []assertion {
 	ts = ts.bare()
+	if w.file.lang == syntax.Python && ts.index(",") > 0 {
+		return []assertion{{operands: ts, strength: vacuous}} // a tuple
+	}
 	for _, operators := range [][]string{{"||", "or"}, {"&&", "and"}} {
 		parts := ts.split(operators...)
 		if len(parts) < 2 {
@@ -219,7 +224,7 @@ func comparison(left, right tokens, equal, twoSided bool) assertion {
 	switch {
 	case !twoSided:
 		a.operands = left
-	case equal && left.key() == right.key() && !left.has("("), len(left) == 1 && len(right) == 1 && left[0].kind == literal && right[0].kind == literal:
+	case equal && left.key() == right.key(), len(left) == 1 && len(right) == 1 && left[0].kind == literal && right[0].kind == literal:
 		a.strength = vacuous
 	case either(func(ts tokens) bool { return len(ts) == 1 && ts.has("true", "false", "True", "False") }):
 		a.strength = partial

@@ -38,7 +38,7 @@ func (w *walk) claim(source tokens, asserted []assertion, r route) {
 func (w *walk) expand(c claim, direct, indirect flow) {
 	c.unit, c.direct, c.other = w.unit, direct.values, indirect.values
 	c.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(direct.names, indirect.names))))
-	c.key = fmt.Sprint(c.operands.key(), c.strength, c.tolerance, c.escapes, c.other, c.names)
+	c.key = fmt.Sprint(c.operands.key(), c.strength, c.tolerance, c.escapes, c.direct, c.other, c.names)
 	if len(indirect.rows) == 0 || len(w.unit.claims)+len(indirect.rows) > maxClaims {
 		w.unit.claims = append(w.unit.claims, &c)
 		return

@@ -157,7 +157,7 @@ func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	}
 	have := c.values()
 	for _, value := range old.other {
-		if !slices.Contains(have, value) && !nearby(value) && (old.row == nil || value != old.row.label || len(old.direct) == 0) {
+		if value != `"` && !slices.Contains(have, value) && !nearby(value) && (old.row == nil || value != old.row.label || len(old.direct) == 0) {
 			other = append(other, value)
 		}
 	}
@@ -259,7 +259,8 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	}
 	edit.File, edit.Line = c.unit.file.path, c.unit.file.line(after.at(0).start)
 	direct, _ := p.lostValues(old, c)
-	gained := missing(c.values(), old.values())
+	had := old.values()
+	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
 	switch edit.Detail = weaker(old, c); {
 	case edit.Detail != "" && (!old.raises || c.strength < loose) && !(c.minor && old.strength == loose):
 		edit.Kind = Weakened

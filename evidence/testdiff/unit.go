@@ -1,6 +1,7 @@
 package testdiff
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -210,6 +211,7 @@ func (w *walk) definition(n *node, marks []*node, r route) bool {
 func (w *walk) newUnit(role role, name string, whole, fn *node, r route) *unit {
 	u := &unit{file: w.file, role: role, path: append(slices.Clip(w.unit.path), name), node: whole, body: fn.child("body"), scope: w.scope, route: r}
 	head := fn.before(u.body)
+	head = head[len(fn.before(cmp.Or(fn.child("name"), &node{}))):]
 	if open := head.index("("); open >= 0 && fn.shape == function {
 		for _, param := range head[open+1 : head.closer(open)].split(",") {
 			u.params = append(u.params, param[0])
