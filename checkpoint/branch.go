@@ -1,12 +1,10 @@
 package checkpoint
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -180,26 +178,4 @@ func (b *brancher) replayTree(ctx context.Context, tree ID, author, message stri
 	}
 	tree, err = b.repo.Overlay(ctx, b.floor, m.edits)
 	return err == nil && b.commit(ctx, tree, author, message) == nil
-}
-
-// unbundle copies a bundle's objects into the store, and returns its HEAD, or "".
-func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
-	f, err := os.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	in := bufio.NewReader(f)
-	for line := ""; line != "\n"; {
-		if line, err = in.ReadString('\n'); err != nil {
-			return ""
-		}
-		if id, ok := strings.CutSuffix(line, " HEAD\n"); ok && ID(id).valid() {
-			head = ID(id)
-		}
-	}
-	spec := r.spec(call{}, "unpack-objects", "-q")
-	spec.Stdin = in
-	_, _ = proc.Output(ctx, spec) // the commits of a damaged pack turn out not to fit
-	return head
 }

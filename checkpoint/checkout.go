@@ -272,7 +272,7 @@ func (r *Repo) extract(ctx context.Context, dir string, files, tree []File) erro
 	if err := r.writeIndex(name, indexOf(slices.Compact(listed))); err != nil {
 		return err
 	}
-	if _, err := r.git(ctx, call{workTree: dir, index: name, stdin: terminated(paths, 0)}, "checkout-index", "--force", "-z", "--stdin"); err != nil {
+	if err := r.convert(ctx, call{workTree: dir, index: name, stdin: terminated(paths, 0)}, "checkout-index", "--force", "-z", "--stdin"); err != nil {
 		return err
 	}
 	return r.smudge(dir, files)

@@ -27,6 +27,8 @@ type config struct {
 	store, fetch []setting
 	// private goes into the git directories of worktrees and check trees.
 	private []setting
+	// filters says that store has clean or smudge filters.
+	filters bool
 	// missingFilters names the filters whose program is not installed.
 	missingFilters []string
 	// converts says that a file may differ from its blob even in a tree with no .gitattributes.
@@ -107,7 +109,7 @@ func (c *config) addFilters(root string) {
 		case name == "lfs":
 			c.private = append(c.private, s)
 		default:
-			c.private, c.store = append(c.private, s), append(c.store, s)
+			c.private, c.store, c.filters = append(c.private, s), append(c.store, s), true
 		}
 	}
 }

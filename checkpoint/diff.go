@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -58,85 +56,6 @@ type Change struct {
 func diffArgs(from, to ID, options ...string) []string {
 	args := append([]string{"diff-tree", "-r", "-p", "-M", "--full-index", "--no-ext-diff", "--no-textconv"}, options...)
 	return append(args, "--end-of-options", string(from), string(to))
-}
-
-// Patch returns the difference between two trees as `git apply` takes it.
-func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
-	if from == to {
-		return nil, nil
-	}
-	patch, err := r.git(ctx, call{}, diffArgs(from, to, "--binary")...)
-	if err != nil || !bytes.Contains(patch, []byte("\nrename from ")) {
-		return patch, err
-	}
-	before, err := r.Files(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := r.Files(ctx, to)
-	if err != nil {
-		return nil, err
-	}
-	// `git apply` refuses to put a folder where a link was, or the reverse, by way of a rename.
-	if linkBecomesFolder(before, after) || linkBecomesFolder(after, before) {
-		return r.git(ctx, call{}, diffArgs(from, to, "--binary", "--no-renames")...)
-	}
-	return patch, nil
-}
-
-func linkBecomesFolder(before, after []File) bool {
-	return slices.ContainsFunc(before, func(f File) bool {
-		if f.Mode != ModeSymlink {
-			return false
-		}
-		start, end := below(after, f.Path)
-		return start < end
-	})
-}
-
-// PatchTree returns tree with a patch applied.
-func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error) {
-	if len(bytes.TrimSpace(patch)) == 0 {
-		return tree, nil
-	}
-	files, err := r.Files(ctx, tree)
-	if err != nil {
-		return "", err
-	}
-	dir, remove, err := r.scratch()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	name := filepath.Join(dir, "index")
-	if err := r.writeIndex(name, indexOf(files)); err != nil {
-		return "", err
-	}
-	// Reversed, the patch names the files that it starts from. The store needs its own copies to work alone.
-	touched, err := r.git(ctx, call{stdin: patch}, "apply", "--numstat", "-z", "--reverse", "--whitespace=nowarn")
-	if err != nil {
-		return "", err
-	}
-	for _, record := range records(touched) { // ADDED\tREMOVED\tPATH
-		fields := strings.SplitN(record, "\t", 3)
-		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule && !r.keep(f.Blob) {
-			data, err := r.ReadBlob(ctx, f.Blob)
-			if err == nil {
-				_, err = r.writeObject("blob", data)
-			}
-			if err != nil {
-				return "", err
-			}
-		}
-	}
-	if _, err := r.git(ctx, call{index: name, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return "", err
-	}
-	patched, err := r.readIndex(name)
-	if err != nil {
-		return "", err
-	}
-	return r.writeTree(ctx, patched.files, tree)
 }
 
 // Diff lists the changes between two trees, sorted by Path.

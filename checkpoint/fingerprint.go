@@ -34,6 +34,24 @@ func (f Fingerprint) Changed(later Fingerprint) []string {
 	return names
 }
 
+// Advanced returns the name of the branch that is checked out in both
+// fingerprints, or "HEAD" if none is, provided that it gained commits on top
+// and lost none. Otherwise it returns "".
+func (r *Repo) Advanced(ctx context.Context, before, after Fingerprint) string {
+	name, onBranch := strings.CutPrefix(before["HEAD"], "ref: ")
+	if !onBranch {
+		name = "HEAD"
+	} else if before["HEAD"] != after["HEAD"] {
+		return ""
+	}
+	if from, to := before[name], after[name]; from != to && ID(from).valid() && ID(to).valid() {
+		if _, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", from, to); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
 // Fingerprint records the user's git directory. It does not look at the working tree.
 func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	f := Fingerprint{}

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -86,6 +87,22 @@ func (r *Repo) git(ctx context.Context, c call, args ...string) ([]byte, error) 
 		return out, fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return out, nil
+}
+
+// convert runs a command that may start the user's filters. In a tree that an
+// agent has written, one such as "./clean.sh" is the agent's code, so there it is confined.
+func (r *Repo) convert(ctx context.Context, c call, args ...string) error {
+	if !r.config.filters || c.workTree == r.Root {
+		_, err := r.git(ctx, c, args...)
+		return err
+	}
+	spec, stderr := r.spec(c, args...), proc.NewTail(4<<10)
+	spec.Stderr, spec.Confine = stderr, proc.NewPolicy(r.Root, c.workTree, filepath.Dir(c.index), filepath.Join(r.store, "objects"))
+	result, err := proc.Run(ctx, spec)
+	if err == nil && result.ExitCode != 0 {
+		err = &proc.ExitError{Program: "git", Code: result.ExitCode, Stderr: stderr.String()}
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 // stream runs a command in the store while read consumes its output.

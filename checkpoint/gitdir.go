@@ -90,7 +90,7 @@ func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) 
 	if err := c.repo.writeGitDir(ctx, gitDir, p.head, p.encoded); err != nil {
 		return p, err
 	}
-	p.gaps, err = c.populateSubmodules(ctx, p.index, false)
+	p.gaps, err = c.populateSubmodules(ctx, p.index, func(File) bool { return false })
 	p.gaps = append(p.gaps, c.repo.filterGaps(ctx, files)...)
 	return p, err
 }

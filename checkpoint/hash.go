@@ -182,9 +182,8 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 	if err := errors.Join(r.adopt(ctx, oldBlobs), r.writeIndex(name, indexOf(old))); err != nil {
 		return err
 	}
-	// Above the threshold git would write a pack, which the store neither looks in nor sweeps.
 	add := call{workTree: c.dir, index: name, alone: true, stdin: terminated(paths, 0)}
-	if _, err := r.git(ctx, add, "-c", "core.bigFileThreshold=1024g", "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+	if err := r.convert(ctx, add, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 		return err
 	}
 	added, err := r.readIndex(name)

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 )
 
@@ -37,15 +36,12 @@ func (c checkout) submodule(ctx context.Context, name string) checkout {
 }
 
 // populateSubmodules fills each submodule from the user's checkout of it, offline.
-func (c checkout) populateSubmodules(ctx context.Context, x *index, onlyEmpty bool) (gaps []string, err error) {
+func (c checkout) populateSubmodules(ctx context.Context, x *index, skip func(File) bool) (gaps []string, err error) {
 	for i, f := range x.files {
-		if f.Mode != ModeSubmodule || x.sparse[i] {
+		if f.Mode != ModeSubmodule || x.sparse[i] || skip(f) {
 			continue
 		}
 		sub := c.submodule(ctx, f.Path)
-		if entries, _ := os.ReadDir(sub.dir); onlyEmpty && len(entries) > 0 {
-			continue
-		}
 		var tree ID
 		if sub.repo != nil {
 			tree, _ = sub.repo.TreeOf(ctx, f.Blob)

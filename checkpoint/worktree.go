@@ -307,7 +307,9 @@ func (w *Worktree) restore(ctx context.Context, files []File, tree ID) error {
 	}
 	w.checkout.settle(s.index)
 	w.index = s.index
-	if _, err := w.checkout.populateSubmodules(ctx, s.index, true); err != nil {
+	// A submodule is left alone, with any work in it, unless it is at another commit.
+	inPlace := func(f File) bool { return lookup(current, f.Path) == f }
+	if _, err := w.checkout.populateSubmodules(ctx, s.index, inPlace); err != nil {
 		return err
 	}
 	if err := w.repair(ctx); err != nil {

@@ -1,0 +1,128 @@
+package checkpoint
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/executor/proc"
+	"gateloop/trace"
+)
+
+const stashPrefix = "refs/gateloop/stash/"
+
+// agentRefs returns the refs that are new or have moved in a private git directory, and those it began with.
+func agentRefs(gitDir string) (moved, start map[string]ID) {
+	moved, start = plainRefs(gitDir), readPackedRefs(filepath.Join(gitDir, startRefs))
+	maps.DeleteFunc(moved, func(name string, id ID) bool {
+		return start[name] == id || name == "refs/stash" || strings.ContainsAny(name, " \n")
+	})
+	if head := plainHead(gitDir); head != "" && head != start[privateBranch] {
+		moved["HEAD"] = head
+	}
+	log, _ := readRegular(filepath.Join(gitDir, "logs", "refs", "stash"))
+	lines := slices.Collect(strings.Lines(string(log)))
+	slices.Reverse(lines)
+	for n, line := range lines { // OLD NEW WHO WHEN MESSAGE
+		if f := strings.Fields(line); len(f) > 1 && ID(f[1]).valid() {
+			moved[fmt.Sprint(stashPrefix, n)] = ID(f[1])
+		}
+	}
+	return moved, start
+}
+
+// bundle saves what was committed in a private git directory as dir/name (see
+// gitformat-bundle). Git never runs there: the store borrows its objects. A git
+// directory that is too damaged for that is the agent's doing, and so no error.
+func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, dir, name string) (l Leftovers, err error) {
+	moved, start := agentRefs(gitDir)
+	if len(moved) == 0 {
+		return l, nil
+	}
+	// The commit of the user's uncommitted changes goes in, since the user does not have it.
+	first := start[privateBranch]
+	start[privateBranch] = parent
+	var known, tips, stashes []ID
+	for _, id := range start {
+		if id != "" {
+			known = append(known, "^"+id)
+		}
+	}
+	var refs []byte
+	for _, ref := range slices.Sorted(maps.Keys(moved)) {
+		refs = fmt.Appendf(refs, "%s %s\n", moved[ref], ref)
+		if strings.HasPrefix(ref, stashPrefix) {
+			stashes = append(stashes, moved[ref])
+			continue
+		}
+		if tips = append(tips, moved[ref]); ref != "HEAD" && ref != privateBranch {
+			l.Refs = append(l.Refs, ref)
+		}
+	}
+	c := call{borrow: []string{filepath.Join(gitDir, "objects")}, offline: true}
+	list := func(revisions []ID, option string) (out []byte) {
+		if c.stdin = terminated(slices.Concat(revisions, known), '\n'); err == nil {
+			out, err = r.git(ctx, c, "rev-list", "--ignore-missing", option, "--stdin")
+		}
+		return out
+	}
+	commits, edges, objects := list(tips, "--topo-order"), list(slices.Concat(tips, stashes), "--boundary"), list(slices.Concat(tips, stashes), "--objects")
+	if err != nil {
+		return Leftovers{Lost: []string{"the agent's commits could not be read: " + err.Error()}}, ctx.Err()
+	}
+	l.Commits, l.Stashes = len(slices.DeleteFunc(parseIDs(commits), func(id ID) bool { return id == first })), len(stashes)
+	if l.Commits+l.Stashes+len(l.Refs) == 0 {
+		return Leftovers{}, nil // only HEAD moved, to a commit that the user has
+	}
+
+	header := []byte("# v2 git bundle\n")
+	if r.sha256 {
+		header = []byte("# v3 git bundle\n@object-format=sha256\n")
+	}
+	for _, id := range parseIDs(edges) {
+		if id[0] == '-' {
+			header = fmt.Appendf(header, "%s\n", id)
+		}
+	}
+	file, err := trace.Create(filepath.Join(dir, name))
+	if err != nil {
+		return l, err
+	}
+	if _, err = file.Write(append(append(header, refs...), '\n')); err == nil {
+		c.stdin, c.stdout = append([]byte{}, objects...), file
+		_, err = r.git(ctx, c, "pack-objects", "--stdout", "-q")
+	}
+	if err != nil {
+		file.Discard()
+		return l, fmt.Errorf("save the agent's commits: %w", err)
+	}
+	l.Bundle = name
+	return l, file.Commit()
+}
+
+// unbundle copies a bundle's objects into the store, and returns its HEAD, or "".
+func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
+	f, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	in := bufio.NewReader(f)
+	for line := ""; line != "\n"; {
+		if line, err = in.ReadString('\n'); err != nil {
+			return ""
+		}
+		if id, ok := strings.CutSuffix(line, " HEAD\n"); ok && ID(id).valid() {
+			head = ID(id)
+		}
+	}
+	spec := r.spec(call{}, "unpack-objects", "-q")
+	spec.Stdin = in
+	_, _ = proc.Output(ctx, spec) // the commits of a damaged pack turn out not to fit
+	return head
+}
