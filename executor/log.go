@@ -38,7 +38,7 @@ func newLog(out io.Writer, mask *secret.Masker) *log {
 func (l *log) Write(p []byte) (int, error) {
 	l.hash.Write(p)
 	l.size += int64(len(p))
-	l.tail.Write(p)
+	_, _ = l.tail.Write(p)
 	if l.out == nil {
 		return len(p), nil
 	}
@@ -52,7 +52,7 @@ func (l *log) Write(p []byte) (int, error) {
 	}
 	if len(l.held) > maxHeld {
 		l.late = proc.NewTail(maxLateLog)
-		l.late.Write(l.held)
+		_, _ = l.late.Write(l.held)
 		l.held = nil
 	}
 	return len(p), nil

@@ -38,6 +38,7 @@ func TestOutcome(t *testing.T) {
 	}{
 		{name: "alive after its result", script: say("done") + stop + hang, want: Success},
 		{name: "alive after its failure", script: head(9, "gemini-http-500.jsonl") + hang, want: Failed, detail: "Internal server error"},
+		{name: "slow after compacting", script: "echo \"$(" + stop + strings.Replace(say("Go on"), `"text":`, `"synthetic":true,"text":`, 1) + ")\"; sleep 0.5;" + apiError(500, ""), want: Failed},
 		{name: "silent", script: step + hang, request: Request{Idle: 300 * time.Millisecond}, want: Idled, detail: "300ms"},
 		{name: "slow", script: fmt.Sprintf(endlessly, step), request: Request{Timeout: 300 * time.Millisecond}, want: TimedOut, detail: "--timeout"},
 		{name: "error and exit 0", script: apiError(500, ""), want: Failed, detail: "APIError: no"},

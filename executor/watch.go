@@ -47,8 +47,8 @@ func newWatcher(c *call, told string, policy *proc.Policy, stop context.CancelCa
 }
 
 func (w *watcher) Write(p []byte) (int, error) {
-	w.stdout.Write(p)
-	w.decoder.Write(p)
+	_, _ = w.stdout.Write(p)
+	_, _ = w.decoder.Write(p)
 	w.stderrSeen = w.stderr.size
 	if w.lingering != nil {
 		w.lingering.Stop()

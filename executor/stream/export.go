@@ -44,7 +44,7 @@ func Transcript(data []byte) (events []trace.Event, ok bool) {
 		}
 		return events, true
 	}
-	d.Write(data)
+	_, _ = d.Write(data)
 	d.Close()
 	if !d.Structured {
 		return nil, false

@@ -18,7 +18,7 @@ func decode(prompt, output string, size int) (*Decoder, []trace.Event) {
 	var events []trace.Event
 	d := NewDecoder(Config{Prompt: prompt, OnEvent: func(e trace.Event) { events = append(events, e) }})
 	for piece := range slices.Chunk([]byte(output), size) {
-		d.Write(piece)
+		_, _ = d.Write(piece)
 	}
 	d.Close()
 	return d, events
