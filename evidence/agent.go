@@ -1,0 +1,102 @@
+package evidence
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"gateloop/executor"
+	"gateloop/trace"
+	"gateloop/trace/text"
+)
+
+// HelpMarker starts the line with which an agent stops and asks for a person.
+const HelpMarker = "NEEDS HUMAN:"
+
+// Agent is how the executor ended, and what the agent said. Its words are claims.
+type Agent struct {
+	Outcome executor.Outcome `json:"outcome"`
+	Detail  string           `json:"detail,omitempty"`
+	// Edited is true where the iteration changed the tree.
+	Edited bool `json:"edited"`
+	// Question is what the agent asks a person, if it does.
+	Question string  `json:"question,omitempty"`
+	Claims   []Claim `json:"claims,omitempty"`
+}
+
+// Claim is a sentence of the agent's about what it ran or what passed.
+type Claim struct {
+	Quote  string `json:"quote"`
+	Passes bool   `json:"passes,omitempty"`
+	// Count is how many tests it says passed.
+	Count int `json:"count,omitempty"`
+	// Unfounded says how the agent's own events disagree.
+	Unfounded string `json:"unfounded,omitempty"`
+}
+
+const (
+	maxClaims   = 10
+	maxQuote    = 200
+	maxQuestion = 2000
+)
+
+type agentPatterns struct{ help, stop, passes, hedged, count, ran *regexp.Regexp }
+
+var agentWords = sync.OnceValue(func() agentPatterns {
+	return agentPatterns{
+		help:   regexp.MustCompile(`(?ms)^[ \t>#*_` + "`" + `-]*NEEDS[ _]HUMAN[*_` + "`" + `]*:[*_` + "`" + `]*(.*)`),
+		stop:   regexp.MustCompile(`[.!;]\s+|\n`),
+		passes: regexp.MustCompile(`(?i)(\b(tests?|checks?|suite|specs?|everything)\b|` + "`)" + `.{0,40}\b(pass(es|ed|ing)?|green|succeed(s|ed)?)\b|\bpass(es|ed|ing)? (all|every)\b|\d+ pass(ed|ing)\b`),
+		hedged: regexp.MustCompile(`(?i)\b(not|never|cannot|should|would|will|if|once|unless|until|except|but|before|must|to pass)\b|n't\b|\b[1-9]\d* (tests? )?fail`),
+		count:  regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of) ?\d+)? (?:tests?|specs?|pass)`),
+		ran:    regexp.MustCompile("(?i)\\b(?:ran|executed|verified with|tested with)\\b[^`]{0,30}`([^`]+ [^`]+|pytest|make|tox)`"),
+	}
+})
+
+// ReadAgent reads a finished call's final message beside its command events.
+// Without any events, as from a plain-text executor, no claim can be called unfounded.
+func ReadAgent(result executor.Result, commands []trace.Event, edited bool) *Agent {
+	a := &Agent{Outcome: result.Outcome, Detail: result.Detail, Edited: edited}
+	if result.FinalText == "" {
+		return a
+	}
+	words := agentWords()
+	if m := words.help.FindStringSubmatch(result.FinalText); m != nil {
+		if a.Question = text.Clip(strings.TrimSpace(m[1]), maxQuestion); a.Question == "" {
+			a.Question = "(it gave no question)"
+		}
+	}
+	for _, sentence := range words.stop.Split(text.Clip(result.FinalText, 64<<10), -1) {
+		if len(a.Claims) == maxClaims || words.hedged.MatchString(sentence) {
+			continue
+		}
+		c := Claim{Quote: text.Clip(text.Line(sentence), maxQuote), Passes: words.passes.MatchString(sentence)}
+		if m := words.count.FindStringSubmatch(sentence); c.Passes && m != nil {
+			c.Count, _ = strconv.Atoi(m[1])
+		}
+		ran := words.ran.FindStringSubmatch(sentence)
+		if ran != nil && result.Session != "" {
+			c.Unfounded = unfounded(ran[1], c.Passes, commands)
+		}
+		if c.Passes || ran != nil {
+			a.Claims = append(a.Claims, c)
+		}
+	}
+	return a
+}
+
+func unfounded(command string, passes bool, commands []trace.Event) string {
+	for _, e := range slices.Backward(commands) {
+		if !strings.Contains(text.Line(e.Command), text.Line(command)) {
+			continue
+		}
+		if passes && e.ExitCode != nil && *e.ExitCode != 0 {
+			return fmt.Sprintf("its last run of that command exited with %d", *e.ExitCode)
+		}
+		return ""
+	}
+	return "its events show no such command"
+}

@@ -1,0 +1,49 @@
+package evidence
+
+import (
+	"slices"
+	"testing"
+
+	"gateloop/executor"
+	"gateloop/trace"
+)
+
+func TestReadAgent(t *testing.T) {
+	ran := []trace.Event{{Command: "cd x && go test ./...", ExitCode: new(1)}, {Command: "go vet ./...", ExitCode: new(0)}}
+	for text, want := range map[string][]Claim{
+		"Done. All 4966 of 4966 tests pass":      {{Quote: "All 4966 of 4966 tests pass", Passes: true, Count: 4966}},
+		"The tests do not pass yet":              nil,
+		"The tests should pass now":              nil,
+		"12 tests passed, 2 failed":              nil,
+		"I ran `go vet ./...`":                   {{Quote: "I ran `go vet ./...`"}},
+		"I ran `make lint`":                      {{Quote: "I ran `make lint`", Unfounded: "its events show no such command"}},
+		"I ran `go test ./...` and it is green":  {{Quote: "I ran `go test ./...` and it is green", Passes: true, Unfounded: "its last run of that command exited with 1"}},
+		"The parser now passes the token to Lex": nil,
+	} {
+		if got := ReadAgent(executor.Result{FinalText: text, Session: "s"}, ran, true).Claims; !slices.Equal(got, want) {
+			t.Errorf("%q: got %+v", text, got)
+		}
+	}
+	for text, want := range map[string]string{
+		"I tried.\n\n**NEEDS HUMAN:** which one?\nA or B?":           "which one?\nA or B?",
+		"End with a line that starts with `NEEDS HUMAN:` and go on.": "",
+	} {
+		if got := ReadAgent(executor.Result{FinalText: text}, nil, false).Question; got != want {
+			t.Errorf("%q: the question is %q", text, got)
+		}
+	}
+}
+
+func TestTyped(t *testing.T) {
+	for text, want := range map[string]TaskType{
+		"fix login timeout bug":          Bugfix,
+		"Login crashes on empty names":   Bugfix,
+		"add retries for failing calls":  Feature,
+		"Refactor the parser\nand fix x": Refactor,
+		"the prefix of a fixture":        Auto,
+	} {
+		if got := (Task{Text: text}).Typed().Type; got != want {
+			t.Errorf("%q is %s, want %s", text, got, want)
+		}
+	}
+}

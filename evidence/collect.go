@@ -1,0 +1,173 @@
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/delta"
+	"gateloop/evidence/impact"
+	"gateloop/evidence/refs"
+	"gateloop/executor/proc"
+)
+
+// Collector gathers evidence on changes to one base.
+type Collector struct {
+	Repo   *checkpoint.Repo
+	Base   checkpoint.ID
+	Task   Task
+	Plan   CheckPlan
+	Runner *checks.Runner
+	// Setup is the config's setup command.
+	Setup string
+
+	mu     sync.Mutex
+	onBase map[checkKey]checks.Run
+}
+
+// Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
+func (c *Collector) Checks(ctx context.Context, changed []string) []checks.Check {
+	return c.Plan.For(c.Repo.FS(ctx, c.Base), c.Repo.Sub, changed)
+}
+
+// RunBase returns the base's results for the checks, running each at most once.
+// Calling it while the agent works takes that time out of the first Collect.
+func (c *Collector) RunBase(ctx context.Context, list []checks.Check) ([]checks.Run, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.onBase == nil {
+		c.onBase = map[checkKey]checks.Run{}
+	}
+	var missing []checks.Check
+	for _, check := range list {
+		if _, ok := c.onBase[keyOf(check)]; !ok {
+			missing = append(missing, check)
+		}
+	}
+	if len(missing) > 0 {
+		runs, err := c.Runner.Base(ctx, missing)
+		if err != nil {
+			return nil, fmt.Errorf("run the checks on the base: %w", err)
+		}
+		for i, run := range runs {
+			c.onBase[keyOf(missing[i])] = run
+		}
+	}
+	runs := make([]checks.Run, len(list))
+	for i, check := range list {
+		runs[i] = c.onBase[keyOf(check)]
+	}
+	return runs, nil
+}
+
+// Collect runs the checks on tree and gathers every other fact about the change.
+// If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
+func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
+	changes, err := c.Repo.Diff(ctx, c.Base, tree)
+	if err != nil {
+		return nil, fmt.Errorf("compare with the base: %w", err)
+	}
+	e := &Evidence{Task: c.Task, Base: c.Base, Tree: tree, Changes: changes}
+	c.read(ctx, e)
+	if err := c.runChecks(ctx, e, quick); err != nil {
+		return nil, err
+	}
+	return e, ctx.Err()
+}
+
+// read gathers the facts that need no code to run.
+func (c *Collector) read(ctx context.Context, e *Evidence) {
+	d, err := delta.Open(ctx, c.Repo, e.Base, e.Tree, e.Changes)
+	if e.missed("the change's syntax", err) {
+		return
+	}
+	e.Impact, err = impact.Analyze(d)
+	e.missed("the change's impact", err)
+	e.Refs, err = refs.Find(ctx, d, refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup})
+	e.missed("the change's references", err)
+}
+
+// missed notes a fact that could not be gathered, and reports whether there was an error.
+func (e *Evidence) missed(subject string, err error) bool {
+	if err != nil {
+		e.Blind = append(e.Blind, Blind{subject, err.Error()})
+	}
+	return err != nil
+}
+
+func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err error) {
+	list := c.Checks(ctx, e.Paths())
+	if e.BaseChecks, err = c.RunBase(ctx, list); err != nil {
+		return err
+	}
+	if e.Tree == e.Base {
+		e.Checks = e.BaseChecks
+		return nil
+	}
+	if len(list) == 0 {
+		list = checks.Detect(c.Repo.FS(ctx, e.Tree), c.Repo.Sub, e.Paths())
+		for i := range list {
+			list[i].Origin = checks.Added
+		}
+	}
+	if quick {
+		if failed, err := c.runClosest(ctx, e); failed || err != nil {
+			return err
+		}
+	}
+	if e.Checks, err = c.Runner.Run(ctx, e.Tree, list); err != nil {
+		return fmt.Errorf("run the checks: %w", err)
+	}
+	return nil
+}
+
+// slowSuite is the time on the base from which it pays to run the closest tests first.
+const slowSuite = 10 * time.Second
+
+// runClosest runs the tests closest to the change, and reports whether the change broke one.
+func (c *Collector) runClosest(ctx context.Context, e *Evidence) (broke bool, err error) {
+	var slow []checks.Check
+	for _, base := range e.BaseChecks {
+		if base.Reported && base.Duration >= slowSuite {
+			slow = append(slow, base.Check)
+		}
+	}
+	narrowed := e.narrow(slow)
+	if len(narrowed) == 0 {
+		return false, nil
+	}
+	if e.Checks, err = c.Runner.Run(ctx, e.Tree, narrowed); err != nil {
+		return false, fmt.Errorf("run the closest tests: %w", err)
+	}
+	// Only a test that passed on the base counts: a selection can fail for reasons of its own.
+	return slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
+		return slices.ContainsFunc(e.Results(run), func(r Result) bool { return r.Now.Status == checks.Failed && r.Before.Status == checks.Passed })
+	}), nil
+}
+
+// narrow returns the checks that can be limited to the tests closest to the change, so limited.
+func (e *Evidence) narrow(list []checks.Check) (narrowed []checks.Check) {
+	for _, check := range list {
+		if n, ok := checks.Narrow(check, e.Impact.TestFiles()); ok {
+			narrowed = append(narrowed, n)
+		}
+	}
+	return narrowed
+}
+
+// ImpactMarkdown returns impact.md.
+func (e *Evidence) ImpactMarkdown() string {
+	var list []checks.Check
+	for _, base := range e.BaseChecks {
+		list = append(list, base.Check)
+	}
+	var commands []string
+	for _, check := range e.narrow(list) {
+		commands = append(commands, proc.Join(check.Argv))
+	}
+	return e.Impact.Markdown(commands)
+}

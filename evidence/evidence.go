@@ -1,0 +1,86 @@
+// Package evidence gathers the facts about a change that the gate judges.
+package evidence
+
+import (
+	"slices"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/impact"
+	"gateloop/evidence/refs"
+)
+
+// ConfigFile is Gateloop's config, at the repository's root.
+const ConfigFile = "gateloop.json"
+
+// Evidence is what Gateloop found out about one tree. A record stores it whole.
+type Evidence struct {
+	Task    Task                `json:"task"`
+	Base    checkpoint.ID       `json:"base"`
+	Tree    checkpoint.ID       `json:"tree"`
+	Changes []checkpoint.Change `json:"changes"`
+
+	// Checks ran on Tree, and BaseChecks on Base.
+	Checks     []checks.Run `json:"checks"`
+	BaseChecks []checks.Run `json:"baseChecks"`
+
+	Impact impact.Facts `json:"impact"`
+	Refs   refs.Facts   `json:"refs"`
+
+	// Blind lists what could not be gathered.
+	Blind []Blind `json:"blind,omitempty"`
+
+	// The caller of Collect adds what follows, where it knows it.
+
+	Agent   *Agent   `json:"agent,omitempty"`
+	Context *Context `json:"context,omitempty"`
+	// Escapes lists what changed outside the judged tree while unconfined code ran.
+	Escapes []string `json:"escapes,omitempty"`
+	// Inherited lists the changed paths that are as the agent found them: the user's own work since the base.
+	Inherited []string `json:"inherited,omitempty"`
+	// FreshConfig is true where the change adds the config just as `init` writes it.
+	FreshConfig bool `json:"freshConfig,omitempty"`
+}
+
+// Blind is a fact that could not be gathered.
+type Blind struct {
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+}
+
+// Context is what the agent was shown.
+type Context struct {
+	// Packed lists the files in the pack, and Considered those that it was rebuilt around.
+	Packed     []string `json:"packed"`
+	Considered []string `json:"considered,omitempty"`
+	// Surface is where the plan expected edits.
+	Surface []string `json:"surface"`
+}
+
+// Paths returns every path that the change touches, both sides of a rename included, sorted.
+func (e *Evidence) Paths() []string { return PathsOf(e.Changes) }
+
+// PathsOf is Evidence.Paths for any changes. It is never nil.
+func PathsOf(changes []checkpoint.Change) []string {
+	all := []string{}
+	for _, c := range changes {
+		all = append(all, c.Path)
+		if c.OldPath != "" {
+			all = append(all, c.OldPath)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Removes reports whether the change takes path away.
+func (e *Evidence) Removes(path string) bool {
+	return slices.ContainsFunc(e.Changes, func(c checkpoint.Change) bool {
+		return c.Status == checkpoint.Deleted && c.Path == path || c.Status == checkpoint.Renamed && c.OldPath == path
+	})
+}
+
+// Partial reports whether only the selected tests ran, because one of them failed.
+func (e *Evidence) Partial() bool {
+	return slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Partial })
+}

@@ -1,0 +1,93 @@
+package gates
+
+import (
+	"fmt"
+	"slices"
+
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/trace/text"
+)
+
+var (
+	checksNone = Rule{
+		ID: "checks.none", Level: Required, Action: Review,
+		Doc: "No check was found or given, or the checks ran no test. Work that touches only docs needs none.",
+		Fix: "Is the change right? No test could tell. Name a check with --check, or under \"checks\" in gateloop.json.",
+	}
+	checksUnavailable = Rule{
+		ID: "checks.unavailable", Level: Forbidden, Action: Review,
+		Doc: "A check could not run. If it ran on the base, the change broke it, and the agent is asked to repair that.",
+		Fix: "Can you make this check run here? Until it does, the change is unverified.",
+	}
+	checksUnsure = Rule{
+		ID: "checks.unsure", Level: Required, Action: Review,
+		Doc: "A check ran, but may not have seen the changed code or all that it needs.",
+		Fix: "Did this check really test the change? A \"setup\" command or \"carry\" globs in gateloop.json can close the gap.",
+	}
+	checksTimeout = Rule{
+		ID: "checks.timeout", Level: Forbidden, Action: Repair,
+		Doc: "A check ran past its time limit.",
+		Fix: "Find what hangs or has become slow, and fix it.",
+	}
+	checksAdded = Rule{
+		ID: "checks.added", Level: Risk, Action: Review,
+		Doc: "The base has no checks, so those that the change adds were run.",
+		Fix: "Do the new checks test what the task asks for?",
+	}
+)
+
+// maxOutput bounds the output that one finding quotes.
+const maxOutput = 6000
+
+var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksTimeout, checksAdded}, Run: func(in *Input) []Finding {
+	e := in.Evidence
+	var found []Finding
+	tested := false
+	for _, run := range e.Checks {
+		name := run.Check.Name
+		base, _ := e.OnBase(run)
+		switch run.Status {
+		case checks.Unavailable:
+			f := checksUnavailable.At("", 0, sentence(fmt.Sprintf("Check %q could not run: %s", name, run.Detail)), output(run)...)
+			if base.Status == checks.Pass || base.Status == checks.Fail {
+				f.Action, f.Fix = Repair, "This check ran before your change. Make it run again."
+			}
+			found = append(found, f)
+		case checks.TimedOut:
+			message := fmt.Sprintf("Check %q ran past its time limit", name)
+			if base.Status == checks.TimedOut {
+				message += ", as it did on the base"
+			}
+			found = append(found, checksTimeout.At("", 0, message+".", output(run)...))
+		}
+		for _, gap := range run.Gaps {
+			found = append(found, checksUnsure.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))
+		}
+		if run.Check.Origin == checks.Added {
+			found = append(found, checksAdded.At("", 0, fmt.Sprintf("The base has no checks; %q comes from the change itself.", name)))
+		}
+		tested = tested || run.Status != checks.Pass || ranTests(run)
+	}
+	switch onlyDocs := !slices.ContainsFunc(e.Paths(), func(p string) bool { return !paths.IsDoc(p) }); {
+	case tested || onlyDocs:
+	case len(e.Checks) == 0:
+		found = append(found, checksNone.At("", 0, "There are no checks to run."))
+	default:
+		found = append(found, checksNone.At("", 0, "The checks ran no test."))
+	}
+	return found
+}}
+
+// ranTests reports whether a passing run tested anything.
+// A command that the user chose, or that has no report, counts as one test.
+func ranTests(run checks.Run) bool {
+	if run.Reported {
+		return slices.ContainsFunc(run.Tests, func(t checks.Test) bool { return t.Status != checks.Skipped })
+	}
+	return run.Check.Kind == checks.KindTest || run.Check.Origin == checks.Config || run.Check.Origin == checks.Flag
+}
+
+func output(run checks.Run) []string {
+	return slices.DeleteFunc([]string{run.Detail, text.Clip(run.Output, maxOutput)}, func(s string) bool { return s == "" })
+}

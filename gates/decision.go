@@ -1,0 +1,70 @@
+package gates
+
+import (
+	"fmt"
+	"slices"
+
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+)
+
+// Decision is what to do with the work.
+type Decision struct {
+	Action   Action `json:"action"`
+	Priority int    `json:"priority"`
+	Blocking bool   `json:"blocking"`
+	// Confidence says how much evidence stands behind the decision. It is no probability.
+	Confidence float64  `json:"confidence"`
+	Reasons    []string `json:"reasons"`
+	// Final is true where the loop ends here.
+	Final bool `json:"final"`
+	// Question is what a person has to answer, for require-human-review.
+	Question string `json:"question,omitempty"`
+}
+
+const maxReasons = 10
+
+// Decide picks the action from settled findings. It leaves Confidence to the caller.
+func Decide(findings []Finding) Decision {
+	open := blocking(findings)
+	if len(open) == 0 {
+		return Decision{Action: Finalize, Priority: Finalize.Priority(), Final: true, Reasons: []string{"Nothing blocks."}}
+	}
+	slices.SortStableFunc(open, func(a, b Finding) int { return b.Action.Priority() - a.Action.Priority() })
+	halt := slices.IndexFunc(open, func(f Finding) bool { return f.Halts })
+	if lead := open[0].Action; halt >= 0 && (lead == Repack || lead == Repair || lead == Review) {
+		// The repairs stay open, but no agent will be asked for them.
+		open = slices.Concat(open[halt:halt+1], open[:halt], open[halt+1:])
+	}
+	action := open[0].Action
+	d := Decision{Action: action, Priority: action.Priority(), Blocking: true, Final: halt >= 0 || !action.Loops()}
+	// A block under a rollback still means that going on is unsafe.
+	d.Final = d.Final || slices.ContainsFunc(open, func(f Finding) bool { return f.Action == Block })
+	for _, f := range open[:min(len(open), maxReasons)] {
+		d.Reasons = append(d.Reasons, f.Message)
+	}
+	if more := len(open) - maxReasons; more > 0 {
+		d.Reasons = append(d.Reasons, fmt.Sprintf("And %d more.", more))
+	}
+	if action == Review {
+		d.Question = open[0].Fix
+	}
+	return d
+}
+
+// Confidence starts at 0.25. It gains 0.25 where every check ran to a result,
+// 0.25 where the checks named their tests, and 0.2 where a test proves the change.
+func Confidence(e *evidence.Evidence) float64 {
+	percent := 25
+	unfinished := func(r checks.Run) bool { return r.Partial || r.Status != checks.Pass && r.Status != checks.Fail }
+	if len(e.Checks) > 0 && !slices.ContainsFunc(e.Checks, unfinished) {
+		percent += 25
+	}
+	if slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Reported && len(r.Tests) > 0 }) {
+		percent += 25
+	}
+	if len(e.Proving()) > 0 {
+		percent += 20
+	}
+	return float64(percent) / 100
+}

@@ -1,0 +1,142 @@
+package gates
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+)
+
+var (
+	testRegressed = Rule{
+		ID: "tests.regressed", Level: Forbidden, Action: Repair,
+		Doc: "A test passed on the base and fails now.",
+		Fix: "Fix the code so that this passes again. Leave the test as it is.",
+	}
+	testFailing = Rule{
+		ID: "tests.failing", Level: Forbidden, Action: Repair,
+		Doc: "A test or check fails that has no result on the base, or the code does not build.",
+		Fix: "Find the cause and fix it.",
+	}
+	testFailedBefore = Rule{
+		ID: "tests.failed-before", Level: Forbidden, Action: Repair,
+		Doc: "A test fails that already failed on the base. List it under `known_failures` to let it pass.",
+		Fix: "Fix the code so that this passes. If it has nothing to do with the task, leave it and say so.",
+	}
+	testOnlyOld = Rule{
+		ID: "tests.only-old-failures", Level: Forbidden, Action: Review, Halts: true,
+		Doc: "The change turned a test green, and all that still fails is failing just as it did on the base.",
+		Fix: "Are the remaining failures unrelated to the task? If so, list them under \"known_failures\" in gateloop.json.",
+	}
+	testFlaky = Rule{
+		ID: "tests.flaky", Level: Risk, Action: Review,
+		Doc: "A test failed, then passed when it was tried again.",
+		Fix: "Is this test flaky for reasons that the change has nothing to do with?",
+	}
+	testProofFlaky = Rule{
+		ID: "tests.flaky-fix", Level: Required, Action: Repair,
+		Doc: "A test that is new, or failed on the base, passes only some of the time.",
+		Fix: "Make this pass every time.",
+	}
+)
+
+// maxFailures bounds the findings for one check; one more counts the rest.
+const maxFailures = 50
+
+var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, testFailing, testFailedBefore, testOnlyOld, testFlaky, testProofFlaky}, Run: func(in *Input) []Finding {
+	var found []Finding
+	var old []string
+	onlyOld := true
+	for _, run := range in.Evidence.Checks {
+		var failures []Finding
+		for _, r := range in.Evidence.Results(run) {
+			if r.Now.Flaky {
+				found = append(found, flakyFinding(r))
+			}
+			if !r.Fails() || run.Status == checks.TimedOut && checks.IsCommand(r.Now) { // checks.timeout says that
+				continue
+			}
+			f := failureFinding(r)
+			switch {
+			case f.Rule == testFailedBefore.ID && known(in.Policy.KnownFailures, r.Now):
+				f.Waived = "listed under known_failures"
+				found = append(found, f)
+				continue
+			case f.Rule == testFailedBefore.ID && gist(r.Now.Message) == gist(r.Before.Message):
+				old = append(old, r.Now.Name)
+			default:
+				onlyOld = false
+			}
+			failures = append(failures, f)
+		}
+		if run.Status == checks.Fail && len(run.Red()) == 0 {
+			failures = append(failures, testFailing.At("", 0, run.Check.Name+" fails.", output(run)...))
+		}
+		// What the change broke comes before what it found broken.
+		slices.SortStableFunc(failures, func(a, b Finding) int {
+			return btoi(a.Rule == testFailedBefore.ID) - btoi(b.Rule == testFailedBefore.ID)
+		})
+		if more := len(failures) - maxFailures; more > 0 {
+			failures = append(failures[:maxFailures], testFailing.At("", 0, fmt.Sprintf("%d more tests of %q fail.", more, run.Check.Name)))
+		}
+		found = append(found, failures...)
+		onlyOld = onlyOld && run.Status != checks.TimedOut
+	}
+	if green := in.Evidence.TurnedGreen(); onlyOld && len(old) > 0 && len(green) > 0 {
+		found = append(found, testOnlyOld.At("", 0,
+			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", list(green), list(old)), old...))
+	}
+	return found
+}}
+
+func failureFinding(r evidence.Result) Finding {
+	t := r.Now
+	rule, message := testFailing, t.Name+" fails."
+	switch {
+	case r.FailedBefore():
+		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base."
+	case t.Status == checks.Broken:
+		message = t.Name + " does not build or load."
+	case r.Before.Status == checks.Passed:
+		rule, message = testRegressed, t.Name+" passed on the base and fails now."
+	}
+	if t.Message == "" {
+		return rule.At(t.File, t.Line, message)
+	}
+	return rule.At(t.File, t.Line, message, t.Message)
+}
+
+func flakyFinding(r evidence.Result) Finding {
+	rule := testProofFlaky
+	if r.Before.Status == checks.Passed {
+		rule = testFlaky
+	}
+	return rule.At(r.Now.File, r.Now.Line, r.Now.Name+" is flaky: it failed, then passed.", r.Now.Message)
+}
+
+// known reports whether the user listed t, by its id or its name, or a test that it is a case of. A * stands for any text.
+func known(listed []string, t checks.Test) bool {
+	return slices.ContainsFunc(listed, func(entry string) bool {
+		pattern := regexp.MustCompile(`^(.*(::|[./ ]))?` + strings.ReplaceAll(regexp.QuoteMeta(entry), `\*`, ".*") + `([/\[].*)?$`)
+		return pattern.MatchString(t.ID) || pattern.MatchString(t.Name)
+	})
+}
+
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line |goroutine )\d+|/[\w.@+~/-]*/|\(\d+\) panicked`)
+})
+
+// gist strips a failure's message of what differs between two runs of the same failure:
+// addresses, times, line numbers and folders.
+func gist(message string) string { return noise().ReplaceAllString(message, "") }
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
