@@ -65,6 +65,9 @@ func (s Store) Find(name string) (Record, error) {
 
 // Records lists each task's latest run and, if asked, the earlier ones.
 func (s Store) Records(history bool) ([]Record, error) {
+	if info, err := os.Lstat(filepath.Join(s.Dir, "runs")); err == nil && !info.IsDir() {
+		return nil, nil // what a link leads to is not ours
+	}
 	entries, err := os.ReadDir(filepath.Join(s.Dir, "runs"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -117,13 +120,13 @@ func (s Store) Archive(id string) error {
 	}
 	targets := to.parts()
 	for i, part := range from.parts() {
+		if err := MakeDir(filepath.Dir(part)); err != nil {
+			return err
+		}
 		if _, err := os.Lstat(part); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := MakeDir(filepath.Dir(targets[i])); err != nil {
-			return err
-		}
-		if err := os.Rename(part, targets[i]); err != nil {
+		if err := Move(part, targets[i]); err != nil {
 			return fmt.Errorf("move the earlier run of %s to the history: %w", id, err)
 		}
 	}
@@ -132,12 +135,18 @@ func (s Store) Archive(id string) error {
 
 // Remove deletes a record. The caller holds the task's lock.
 func (s Store) Remove(r Record) error {
+	root, err := os.OpenRoot(s.Dir) // no link leads out of it
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	parts := r.parts()
 	if r.Earlier > 0 {
-		return os.RemoveAll(r.Dir)
+		parts = []string{r.Dir}
 	}
 	var errs []error
-	for _, part := range r.parts() {
-		errs = append(errs, os.RemoveAll(part))
+	for _, part := range parts {
+		errs = append(errs, root.RemoveAll(strings.TrimPrefix(part, s.Dir+string(filepath.Separator))))
 	}
 	return errors.Join(errs...)
 }

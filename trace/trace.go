@@ -1,15 +1,22 @@
 package trace
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+)
 
 // Trace is traces/ID.json: what happened for one task, in order.
 type Trace struct {
-	SchemaVersion int       `json:"schemaVersion"`
-	ID            string    `json:"id"`
-	Task          string    `json:"task"`
-	Agent         string    `json:"agent"`
-	CreatedAt     time.Time `json:"createdAt"`
-	UpdatedAt     time.Time `json:"updatedAt"`
+	SchemaVersion int    `json:"schemaVersion"`
+	ID            string `json:"id"`
+	Task          string `json:"task"`
+	// Type is the task's type, where one was given or inferred.
+	Type      string    `json:"type,omitempty"`
+	Agent     string    `json:"agent"`
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
 	// FinalState is the latest decision, or "open" before the first.
 	FinalState string `json:"finalState"`
 	Steps      []Step `json:"steps"`
@@ -44,4 +51,17 @@ func (t *Trace) Add(steps ...Step) {
 		}
 		t.Steps = append(t.Steps, s)
 	}
+}
+
+// OpenTrace reads the trace with the given id.
+func (s Store) OpenTrace(id string) (*Trace, error) {
+	if err := CheckID(id); err != nil {
+		return nil, err
+	}
+	var t Trace
+	err := ReadJSON(s.Record(id).Trace(), &t)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no trace %q here; `gateloop run TASK` opens one and prints its id", id)
+	}
+	return &t, err
 }

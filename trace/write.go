@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // WriteFile replaces path with data in one step, private to the user.
@@ -77,16 +78,35 @@ func Create(path string) (*Pending, error) {
 // Commit closes the file and moves it into place.
 func (p *Pending) Commit() error {
 	err := p.Close()
-	if info, statErr := os.Lstat(p.path); err == nil && statErr == nil && info.IsDir() {
-		err = os.RemoveAll(p.path)
-	}
 	if err == nil {
-		err = os.Rename(p.Name(), p.path)
+		err = replace(p.Name(), p.path)
 	}
 	if err != nil {
 		p.Discard()
 	}
 	return err
+}
+
+// Move renames a file as WriteFile would write it.
+func Move(from, to string) error {
+	if err := MakeDir(filepath.Dir(to)); err != nil {
+		return err
+	}
+	return replace(from, to)
+}
+
+func replace(from, to string) error {
+	if info, err := os.Lstat(to); err == nil && info.IsDir() {
+		if err := os.RemoveAll(to); err != nil {
+			return err
+		}
+	}
+	return os.Rename(from, to)
+}
+
+// Append opens a private log for appending. It refuses a link.
+func Append(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NOFOLLOW, 0o600)
 }
 
 // Discard closes the file and removes it.

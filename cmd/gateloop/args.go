@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"gateloop/harness"
+	"gateloop/trace/text"
+)
+
+// greedyFlag takes every word up to the next flag: --for a.go b.go.
+type greedyFlag struct{ *cli.StringSliceFlag }
+
+// flagsFirst moves a command's flags before its positionals, where urfave/cli looks for them.
+func flagsFirst(app *cli.App, args []string) []string {
+	var command *cli.Command
+	n := 1
+	for choices := app.Commands; n < len(args); n++ {
+		i := slices.IndexFunc(choices, func(c *cli.Command) bool { return c.HasName(args[n]) })
+		if i < 0 {
+			break
+		}
+		command, choices = choices[i], choices[i].Subcommands
+	}
+	if command == nil || len(command.Subcommands) > 0 || args[len(args)-1] == "--generate-bash-completion" {
+		return args
+	}
+	flags, positionals := slices.Clone(args[:n]), []string{"--"}
+	for rest := args[n:]; len(rest) > 0; {
+		arg := rest[0]
+		rest = rest[1:]
+		if arg == "--" {
+			positionals = append(positionals, rest...)
+			break
+		}
+		if !isFlag(arg) {
+			positionals = append(positionals, arg)
+			continue
+		}
+		flags = append(flags, arg)
+		i := slices.IndexFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), strings.TrimLeft(arg, "-")) })
+		if i < 0 || !command.Flags[i].(cli.DocGenerationFlag).TakesValue() {
+			continue
+		}
+		if len(rest) == 0 {
+			return flags // which says that the value is missing
+		}
+		flags, rest = append(flags, rest[0]), rest[1:]
+		for _, greedy := command.Flags[i].(greedyFlag); greedy && len(rest) > 0 && !isFlag(rest[0]); rest = rest[1:] {
+			flags = append(flags, arg, rest[0])
+		}
+	}
+	return append(flags, positionals...)
+}
+
+// isFlag tells a flag from "-", and from a task that starts with a dash, such as a list item.
+func isFlag(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return len(name) > 1 && name[0] == '-' && !strings.ContainsAny(name, " \t\n")
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	message := err.Error()
+	if name, ok := strings.CutPrefix(message, "flag provided but not defined: -"); ok {
+		var names []string
+		for _, f := range c.Command.Flags {
+			names = append(names, f.Names()...)
+		}
+		message = "unknown flag --" + name
+		if near := text.Nearest(name, names); near != "" {
+			message += " (did you mean --" + near + "?)"
+		}
+	}
+	return fmt.Errorf("%s; see `%s --help`", strings.Replace(message, "argument: -", "argument: --", 1), c.Command.HelpName)
+}
+
+// needsCommand is the action of a command that only groups others.
+func needsCommand(c *cli.Context) error {
+	var names []string
+	for _, sub := range c.Command.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	if !c.Args().Present() {
+		if c.Command.Name == c.App.Name {
+			return cli.ShowAppHelp(c)
+		}
+		return fmt.Errorf("%s needs one of: %s", c.Command.HelpName, strings.Join(names, ", "))
+	}
+	hint := ""
+	if near := text.Nearest(c.Args().First(), names); near != "" {
+		hint = fmt.Sprintf(" (did you mean %q?)", near)
+	}
+	return fmt.Errorf("unknown command %q%s; see `%s --help`", c.Args().First(), hint, c.Command.HelpName)
+}
+
+// repoArg returns the optional REPO at position n, which must be the last.
+func repoArg(c *cli.Context, n int) (string, error) {
+	if c.NArg() < n || c.NArg() > n+1 {
+		hint := ""
+		if c.NArg() > n && strings.HasPrefix(c.Command.ArgsUsage, "TASK") {
+			hint = "; put a task of several words in quotes"
+		}
+		return "", fmt.Errorf("usage: %s %s%s", c.Command.HelpName, c.Command.ArgsUsage, hint)
+	}
+	if c.NArg() == n {
+		return ".", nil
+	}
+	return c.Args().Get(n), nil
+}
+
+// nameArgs reads `NAME [REPO]`, where NAME is an id or a file.
+func nameArgs(c *cli.Context) (name, repo string, err error) {
+	repo, err = repoArg(c, 1)
+	return c.Args().First(), repo, err
+}
+
+// taskArgs reads `TASK [REPO]`. A TASK of "-" is read from standard input.
+func taskArgs(c *cli.Context) (task, repo string, err error) {
+	if task, repo, err = nameArgs(c); err != nil {
+		return "", "", err
+	}
+	if task == "-" {
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, harness.MaxTask+1))
+		if err == nil && len(data) <= harness.MaxTask {
+			data, err = text.Decode(data)
+		}
+		if err != nil {
+			return "", "", fmt.Errorf("read the task: %w", err)
+		}
+		if task = string(data); len(data) <= harness.MaxTask {
+			task = strings.TrimSpace(task)
+		}
+	}
+	return task, repo, harness.CheckTask(task)
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"gateloop/harness"
+	"gateloop/trace/text"
+)
+
+// progress shows a run as it goes. On a terminal the current stage is one line that is redrawn; elsewhere each note is a plain line.
+type progress struct {
+	*console
+	file *os.File
+	done chan struct{}
+
+	mu              sync.Mutex
+	stage, activity string
+	since           time.Time
+	// shown counts the stage's plain lines.
+	shown int
+}
+
+// maxShown bounds the plain lines for one stage; the record has them all.
+const maxShown = 200
+
+func newProgress(f *os.File) *progress {
+	p := &progress{console: newConsole(f), file: f, done: make(chan struct{})}
+	if p.terminal {
+		go p.tick()
+	}
+	return p
+}
+
+func (p *progress) note(n harness.Note) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	label, message := fmt.Sprintf("[%d]", n.Iteration), text.Clip(text.Line(n.Text), 300)
+	switch p.shown++; {
+	case n.Kind == harness.Decided:
+		p.stage = ""
+		p.line("%s %s: %s", dim(label), outcome(n.Action), message)
+	case n.Kind == harness.Stage:
+		p.stage, p.activity, p.since, p.shown = label+" "+message, "", time.Now(), 0
+		if !p.terminal {
+			p.line("%s", p.stage)
+		}
+	case n.Kind == harness.Activity && p.terminal:
+		p.activity, p.shown = ": "+message, p.shown-1
+	case p.shown <= maxShown:
+		p.line("%s   %s", dim(label), message)
+	}
+	p.draw()
+}
+
+func (p *progress) tick() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-ticker.C:
+			p.mu.Lock()
+			p.erase()
+			p.draw()
+			p.mu.Unlock()
+		}
+	}
+}
+
+func (p *progress) draw() {
+	if !p.terminal || p.stage == "" {
+		return
+	}
+	status := fmt.Sprintf("%s (%s)%s", p.stage, time.Since(p.since).Round(time.Second), p.activity)
+	room, _, err := term.GetSize(int(p.file.Fd()))
+	if err != nil || room <= 0 {
+		room = 80
+	}
+	for i, r := range status {
+		if room--; r > 0x10ff { // may take two columns
+			room--
+		}
+		if room <= 0 {
+			status = status[:i]
+			break
+		}
+	}
+	fmt.Fprint(p.w, p.format("%s", dim(status)))
+}
+
+func (p *progress) erase() {
+	if p.terminal && p.stage != "" {
+		fmt.Fprint(p.w, "\r\x1b[K")
+	}
+}
+
+func (p *progress) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.erase()
+	p.stage = ""
+	close(p.done)
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"gateloop/harness"
+	"gateloop/trace/text"
+)
+
+func init() { register(runsCommand, showCommand, applyCommand, cleanCommand) }
+
+func runsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "runs", Category: groupRecords, Usage: "list the runs, newest first", ArgsUsage: "[REPO]",
+		Description: "Example: gateloop runs --all",
+		Flags:       []cli.Flag{boolFlag("all", "list each task's earlier runs too, as ID@N"), jsonFlag()},
+		Action: func(c *cli.Context) error {
+			repo, err := repoArg(c, 0)
+			if err != nil {
+				return err
+			}
+			runs, err := harness.Runs(c.Context, repo, c.Bool("all"))
+			if err != nil {
+				return err
+			}
+			return report(c, runs, func(out *console) {
+				if len(runs) == 0 {
+					out.line("No runs yet. Start one with `gateloop orchestrate TASK`.")
+				}
+				idWidth, outcomeWidth := 0, 0
+				for _, r := range runs {
+					idWidth, outcomeWidth = max(idWidth, len(r.ID)), max(outcomeWidth, len(r.Outcome))
+				}
+				for _, r := range runs {
+					out.line("%s  %s  %s  %s, %s", bold(r.ID).pad(idWidth), outcome(r.Outcome).pad(outcomeWidth),
+						r.UpdatedAt.Local().Format(time.DateTime), text.Count(r.Iterations, "iteration"), text.Count(r.Files, "file"))
+				}
+			})
+		},
+	}
+}
+
+func showCommand() *cli.Command {
+	return &cli.Command{
+		Name: "show", Category: groupRecords, Usage: "show a run: its iterations, findings and decision", ArgsUsage: "ID [REPO]",
+		Description: "Example: gateloop show fix-login-timeout-bug --patch",
+		Flags:       []cli.Flag{boolFlag("patch", "print the patch alone"), jsonFlag()},
+		Action: func(c *cli.Context) error {
+			id, repo, err := nameArgs(c)
+			if err != nil {
+				return err
+			}
+			run, err := harness.Show(c.Context, repo, id)
+			if err != nil {
+				return err
+			}
+			if c.Bool("patch") {
+				return printPatch(run)
+			}
+			return report(c, run.Summary, func(out *console) {
+				out.line("Task (%s, by %s):", run.Type, run.Executor)
+				out.quote("  ", run.Task, 5)
+				out.line("")
+				for _, it := range run.Iterations {
+					out.line("[%d] %s: %s %s", it.Iteration, outcome(it.Decision.Action), it.Decision.Reasons[0], dim("("+it.Tests.String()+")"))
+				}
+				for _, file := range run.ChangedFiles {
+					out.line("  changed: %s", file)
+				}
+				out.findings(run.Findings)
+				out.summary(run.Summary, id, repo)
+			})
+		},
+	}
+}
+
+// printPatch gives a pipe the exact bytes, and a terminal text.
+func printPatch(run harness.Shown) error {
+	patch, err := run.Patch()
+	if err != nil {
+		return err
+	}
+	if newConsole(os.Stdout).terminal {
+		patch = []byte(text.Printable(string(patch)))
+	}
+	_, err = os.Stdout.Write(patch)
+	return err
+}
+
+func applyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "apply", Category: groupRecords, Usage: "apply a run's patch, whole or not at all", ArgsUsage: "ID [REPO]",
+		Description: "Edits that you have made since are merged in.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
+		Flags: []cli.Flag{
+			stringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
+			boolFlag("force", "apply it although it was not finalized"), jsonFlag(),
+		},
+		Action: func(c *cli.Context) error {
+			id, repo, err := nameArgs(c)
+			if err != nil {
+				return err
+			}
+			result, err := harness.Apply(c.Context, repo, id, harness.ApplyOptions{Force: c.Bool("force"), Branch: c.String("branch")})
+			if err != nil {
+				return err
+			}
+			return report(c, result, func(out *console) {
+				switch {
+				case result.Branch != "":
+					out.line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
+				case len(result.Files) == 0:
+					out.line("There is nothing to apply: your checkout has all of %s.", id)
+				default:
+					out.line("Applied %s to %s. Nothing is staged or committed.", id, text.Count(len(result.Files), "file"))
+				}
+				for _, file := range result.Merged {
+					out.line("  merged with your own edits, which the gate has not seen: %s", file)
+				}
+				for _, note := range result.Notes {
+					out.line("  %s %s", dim("note:"), note)
+				}
+			})
+		},
+	}
+}
+
+func cleanCommand() *cli.Command {
+	return &cli.Command{
+		Name: "clean", Category: groupRecords, Usage: "remove leftover worktrees and cached trees", ArgsUsage: "[REPO]",
+		Description: "The work in a crashed run's worktree is saved to its patch first. Live runs are left alone.\n\nExample: gateloop clean",
+		Flags:       []cli.Flag{boolFlag("all", "delete the records and their patches too"), jsonFlag()},
+		Action: func(c *cli.Context) error {
+			repo, err := repoArg(c, 0)
+			if err != nil {
+				return err
+			}
+			done, err := harness.Clean(c.Context, repo, c.Bool("all"))
+			if err != nil {
+				return err
+			}
+			return report(c, done, func(out *console) {
+				out.line("Removed %s and %s.", text.Count(len(done.Removed), "folder"), text.Count(len(done.Records), "record"))
+				for _, id := range done.Running {
+					out.line("Left %s alone: it is running.", id)
+				}
+			})
+		},
+	}
+}

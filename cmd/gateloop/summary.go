@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/executor/proc"
+	"gateloop/gates"
+	"gateloop/harness/record"
+	"gateloop/trace"
+	"gateloop/trace/text"
+)
+
+// summary prints how a run ended, and what to do next. name is the run's, and repo the folder that the user gave.
+func (c *console) summary(s *record.Summary, name, repo string) {
+	c.line("")
+	facts := []string{text.Count(len(s.Iterations), "iteration"), text.Count(len(s.ChangedFiles), "file") + " changed"}
+	if s.Decision != nil && s.Status == record.Finished {
+		facts = append(facts, fmt.Sprintf("confidence %.2f", s.Decision.Confidence))
+	}
+	if cost := s.Cost(); cost != "" {
+		facts = append(facts, cost)
+	}
+	c.line("%s  %s (%s)", outcome(s.Outcome()), bold(name), strings.Join(facts, ", "))
+	if s.Status == record.Finished && s.Decision != nil {
+		c.decision(*s.Decision, s.Findings, s.Proof)
+	}
+	for _, note := range s.Remarks() {
+		c.line("  %s %s", dim("note:"), note)
+	}
+	c.line("")
+	c.line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
+	c.line("Report: %s", located(repo, name, s.Artifacts.Report))
+	c.line("%s", next(s, name, repo))
+}
+
+func (c *console) decision(d gates.Decision, findings []gates.Finding, proof []string) {
+	for _, reason := range d.Reasons {
+		c.line("  - %s", text.Clip(reason, 600))
+	}
+	if len(proof) > 0 && !d.Blocking {
+		c.line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
+	}
+	if passed := len(findings) - len(gates.Verdict{Findings: findings}.Blocking()); passed > 0 {
+		c.line("  - The report has %s that did not block.", text.Count(passed, "finding"))
+	}
+	if d.Question != "" {
+		c.line("  %s %s", bold("To answer:"), d.Question)
+	}
+}
+
+// findings prints each finding with its place, evidence and remedy.
+func (c *console) findings(findings []gates.Finding) {
+	const evidenceLines = 12
+	for _, f := range findings {
+		effect := dim(string(f.Level))
+		if f.Blocking {
+			effect = outcome(f.Action)
+		}
+		c.line("")
+		c.line("  %s %s %s", effect, dim(f.Rule), f.Place())
+		c.line("    - %s", f.Message)
+		if len(f.Evidence) > 0 {
+			c.quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
+		}
+		if f.Old != "" || f.New != "" {
+			c.sideBySide(f)
+		}
+		if f.Waived != "" {
+			c.line("    - %s", f.Waived)
+		} else if f.Blocking && f.Fix != f.Message {
+			c.line("    - %s", f.Fix)
+		}
+	}
+}
+
+func (c *console) sideBySide(f gates.Finding) {
+	const widest = 60
+	rows, width := slices.Concat([][2]string{{"old", "new"}}, record.SideBySide(f)), 0
+	for i := range rows {
+		rows[i][0], rows[i][1] = strings.ReplaceAll(rows[i][0], "\t", "  "), strings.ReplaceAll(rows[i][1], "\t", "  ")
+		width = min(max(width, len(rows[i][0])), widest)
+	}
+	for _, row := range rows {
+		c.line("    %s %-*s %s %s", dim("│"), width, row[0], dim("│"), row[1])
+	}
+}
+
+// located returns where one of a run's files is, as seen from here.
+func located(repo, name, path string) string {
+	dir, err := filepath.Abs(repo)
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if rec, err := trace.NewStore(dir).Find(name); err == nil {
+			path = filepath.Join(rec.Dir, strings.TrimPrefix(path, trace.ContextDir))
+			break
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	cwd, _ := os.Getwd()
+	if rel, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(rel) {
+		return rel
+	}
+	return path
+}
+
+// next returns the summary's last line.
+func next(s *record.Summary, name, repo string) string {
+	command := func(verb string, flags ...string) string {
+		argv := []string{"gateloop", verb, name}
+		if repo != "." {
+			argv = append(argv, repo)
+		}
+		return proc.Join(append(argv, flags...))
+	}
+	switch {
+	case s.Status == record.Running:
+		return "It is still running."
+	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
+		return "Next:   " + command("resume")
+	case s.Applied != "":
+		return "The patch has been applied to " + s.Applied + "."
+	case !s.Finalized() && s.Unscripted:
+		return "Not finalized: with no script, the mock only writes a note and claims success. Run `gateloop demo` to see a run that finalizes."
+	case s.Sandbox.Mode == gates.InPlace:
+		return "The edits are in your checkout; nothing was reverted. Next: " + command("show")
+	case s.Finalized():
+		return "Next:   " + command("apply")
+	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
+		return "Next:   " + command("show") + ", then, if you accept it, " + command("apply", "--force")
+	}
+	return "Next:   " + command("show")
+}

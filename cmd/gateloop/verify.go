@@ -1,0 +1,87 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"gateloop/evidence"
+	"gateloop/harness/record"
+	"gateloop/harness/verify"
+	"gateloop/trace/text"
+)
+
+func init() { register(verifyCommand, policyCommand, nextCommand) }
+
+func verifyFlags(more ...cli.Flag) []cli.Flag {
+	return slices.Concat(gateFlags(), more, []cli.Flag{
+		baseFlag(), typeFlag(),
+		stringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
+		listFlag("approve", "pass the review findings of `RULE`"),
+		stringFlag("reason", "the `TEXT` that goes on record with --approve"),
+		jsonFlag(),
+	})
+}
+
+func verifyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "verify", Category: groupJudge, Usage: "run the checks and the gate on the working tree", ArgsUsage: "[REPO]",
+		Description: "Example: gateloop verify --base main",
+		Flags:       verifyFlags(boolFlag("diff", "judge the change against the base, as is always done")),
+		Action:      func(c *cli.Context) error { return judgeTree(c, "", record.Verdict.Verify) },
+	}
+}
+
+func policyCommand() *cli.Command {
+	return &cli.Command{
+		Name: "policy", Category: groupJudge, Usage: "the same verdict, as a list of findings", ArgsUsage: "[REPO]",
+		Description: `Example: gateloop policy --base main --approve boundary.protected --reason "the new CI job is meant"`,
+		Flags:       verifyFlags(),
+		Action:      func(c *cli.Context) error { return judgeTree(c, "", record.Verdict.Policy) },
+	}
+}
+
+func nextCommand() *cli.Command {
+	return &cli.Command{
+		Name: "loop", Category: groupJudge, Usage: "the same verdict for a task, as what to do next", ArgsUsage: "TASK [REPO]",
+		Description: `Example: gateloop loop "fix login timeout bug" --write`,
+		Flags:       verifyFlags(boolFlag("write", "keep the report under .agent-context/loops/")),
+		Action: func(c *cli.Context) error {
+			task, _, err := taskArgs(c)
+			if err != nil {
+				return err
+			}
+			return judgeTree(c, task, record.Verdict.Loop)
+		},
+	}
+}
+
+// judgeTree judges the working tree and reports one view of the verdict. With a task, REPO is the second positional.
+func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) View) error {
+	repo, err := repoArg(c, min(len(task), 1))
+	if err != nil {
+		return err
+	}
+	v, err := verify.Run(c.Context, verify.Request{
+		Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
+		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Options: options(c),
+	})
+	if err != nil {
+		return err
+	}
+	err = report(c, view(v), func(out *console) {
+		e := v.Input.Evidence
+		out.line("%s changed against %s.", text.Count(len(e.Changes), "file"), v.Base)
+		for _, check := range v.Checks() {
+			out.line("  %s %s: %s", outcome(check.Status), check.Name, check.Tests)
+		}
+		out.findings(v.Findings)
+		out.line("")
+		out.line("%s  (confidence %.2f)", outcome(v.Decision.Action), v.Decision.Confidence)
+		out.decision(v.Decision, nil, e.Proving())
+	})
+	if err == nil && v.Decision.Blocking {
+		return errNo
+	}
+	return err
+}

@@ -1,0 +1,182 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/executor"
+	"gateloop/executor/proc"
+	"gateloop/harness/record"
+	"gateloop/trace"
+	"gateloop/trace/text"
+)
+
+// session is an agent's conversation, with what it has cost so far.
+type session struct {
+	id    string
+	usage trace.Usage
+}
+
+// agentCall is one turn of an agent.
+type agentCall struct {
+	executor *executor.Executor
+	// name is the workflow agent's, or "".
+	name string
+	// dir is the turn's folder in the record, which the agent may write.
+	dir string
+	// prompt is told whether the agent remembers its earlier turns.
+	prompt func(continued bool) string
+	// session is continued, if the executor can.
+	session session
+	// timeout replaces the config's, unless it is zero.
+	timeout time.Duration
+}
+
+// turn is how an agentCall ended.
+type turn struct {
+	executor.Result
+	session session
+	// changed lists the files that the turn edited.
+	changed []string
+}
+
+// call runs an agent, snapshots what it did, and records both.
+func (r *run) call(ctx context.Context, c agentCall) (turn, error) {
+	s := r.state
+	log, err := r.openLog()
+	if err != nil {
+		return turn{}, err
+	}
+	defer log.close()
+	before := s.Summary.Tree
+	if err := r.beginEdits(ctx); err != nil {
+		return turn{}, err
+	}
+	t, prompt, runErr := r.converse(ctx, c, log)
+
+	// The work is saved even if the run has been interrupted.
+	saving := context.WithoutCancel(ctx)
+	if err := r.endEdits(saving, c.executor.OwnFiles()); err != nil {
+		return t, errors.Join(runErr, err)
+	}
+	if t.changed, err = r.changedSince(saving, before); err != nil {
+		return t, err
+	}
+	file := record.ExecutorFile{
+		Header:         record.NewHeader("executor-result", r.record.ID, s.Cursor.Iteration),
+		Summary:        record.ExecutorSummary{Executor: c.executor.Name, ExitCode: t.ExitCode, Command: proc.Join(t.Argv), ChangedFiles: t.changed, Events: log.count},
+		ExecutorResult: record.ExecutorResult{Result: t.Result, TreeBefore: before, TreeAfter: s.Summary.Tree},
+	}
+	// These go over whatever the agent left in its folder.
+	err = errors.Join(
+		trace.WriteFile(filepath.Join(c.dir, "prompt.md"), []byte(prompt)),
+		trace.WriteFile(filepath.Join(c.dir, "diff.patch"), r.patch),
+		trace.WriteJSON(filepath.Join(c.dir, "executor.result.json"), file),
+		log.keep(c.dir),
+	)
+	r.traceTurn(c, t, log.commands)
+	s.Agent = evidence.ReadAgent(t.Result, log.commands, s.Summary.Tree != s.PassStart)
+	return t, errors.Join(runErr, err, ctx.Err())
+}
+
+// converse runs the executor until it gives an answer: rate limits are waited out, and a lost session is started anew.
+func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, prompt string, err error) {
+	s := r.state
+	if c.executor.Sessions {
+		t.session = c.session
+	}
+	for retry := 0; ; retry++ {
+		prompt = r.judge.Mask.String(c.prompt(t.session.id != ""))
+		req := executor.Request{
+			Task: s.Summary.Task, Prompt: prompt, PromptFile: filepath.Join(c.dir, "prompt.md"),
+			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.Iteration, Step: c.name,
+			Session: t.session.id, SessionUsage: t.session.usage,
+			Env: r.space.env, Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
+			Mask: r.judge.Mask, OnEvent: log.event, Stdout: log.stdout, Stderr: log.stderr,
+		}
+		r.limit(&req)
+		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
+			return t, prompt, err
+		}
+		r.note(Stage, "%s is working", strings.TrimSpace(c.executor.Name+" "+c.name))
+		if t.Result, err = c.executor.Run(ctx, req); err != nil {
+			if ctx.Err() != nil {
+				return t, prompt, err
+			}
+			t.Outcome, t.ExitCode, t.Detail = executor.Failed, -1, r.judge.Mask.String(err.Error())
+		}
+		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
+		r.noteDenied(t.Denied)
+
+		switch {
+		case t.Outcome == executor.Failed && req.Session != "" && t.FinalText == "" && t.Usage.Tokens() == 0 && t.Session == "":
+			t.session = session{}
+		case t.Outcome == executor.RateLimited:
+			if again, err := r.waitOut(ctx, &t.Result, retry); !again {
+				return t, prompt, err
+			}
+		default:
+			if c.executor.Sessions && t.Session != "" {
+				t.session = session{t.Session, t.session.usage.Add(t.Usage)}
+			}
+			return t, prompt, nil
+		}
+	}
+}
+
+// waitOut waits for a rate limit to pass, and reports whether to call again.
+func (r *run) waitOut(ctx context.Context, result *executor.Result, retry int) (bool, error) {
+	wait, ok := r.rateLimitWait(result.RetryAfter, retry)
+	if !ok {
+		result.Detail += fmt.Sprintf("; waiting it out would pass the cap of %s (rate_limit_wait)", r.state.Config.RateLimitWait.Duration())
+		return false, nil
+	}
+	r.note(Stage, "rate limit: waiting %s", wait.Round(time.Second))
+	r.state.Waited += wait
+	select {
+	case <-time.After(wait):
+		return true, nil
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+}
+
+// noteDenied explains the writes that confinement refused.
+func (r *run) noteDenied(dirs []string) {
+	for _, dir := range dirs {
+		if rel, err := filepath.Rel(r.repo.Root, dir); err == nil && filepath.IsLocal(rel) {
+			r.remark("The agent tried to write in your checkout (%s), and was refused.", rel)
+		} else {
+			r.remark(`The agent was refused a write in %s. To allow it, add to gateloop.json: "allow_write": [%q]`, dir, dir)
+		}
+	}
+}
+
+// remark adds a note to the record, once.
+func (r *run) remark(format string, args ...any) {
+	if note, notes := fmt.Sprintf(format, args...), &r.state.Summary.Notes; !slices.Contains(*notes, note) {
+		*notes = append(*notes, note)
+	}
+}
+
+func (r *run) changedSince(ctx context.Context, tree checkpoint.ID) ([]string, error) {
+	changes, err := r.repo.Diff(ctx, tree, r.state.Summary.Tree)
+	return evidence.PathsOf(changes), err
+}
+
+func (r *run) traceTurn(c agentCall, t turn, commands []trace.Event) {
+	const maxCommands, maxSummary = 100, 500
+	n := r.state.Cursor.Iteration
+	for _, e := range commands[max(0, len(commands)-maxCommands):] {
+		r.trace.Add(trace.Step{At: e.TS, Iteration: n, Action: string(e.Type), Summary: "reported by the agent", Command: text.Clip(e.Command, maxSummary), ExitCode: e.ExitCode})
+	}
+	summary := strings.TrimSpace(fmt.Sprintf("%s %s: %s", c.name, t.Outcome, text.Clip(t.FinalText+t.Detail, maxSummary)))
+	r.trace.Add(trace.Step{Iteration: n, Action: "executor", Summary: summary, ExitCode: &t.ExitCode, Files: t.changed})
+}

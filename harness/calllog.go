@@ -1,0 +1,80 @@
+package harness
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"gateloop/trace"
+	"gateloop/trace/text"
+)
+
+// callLog takes an agent's output as it comes. Until the call ends it lies in runs/ID/live/, out of the agent's reach.
+// A call that a crash cut short is continued there.
+type callLog struct {
+	run                    *run
+	events, stdout, stderr *os.File
+	encoder                *json.Encoder
+	err                    error
+
+	count    int
+	commands []trace.Event
+}
+
+// maxCommands bounds the command events that are held for comparing with claims.
+const maxCommands = 2000
+
+func (r *run) openLog() (*callLog, error) {
+	l := &callLog{run: r}
+	if err := trace.MakeDir(r.record.Run("live")); err != nil {
+		return nil, err
+	}
+	for name, file := range map[string]**os.File{"executor.events.jsonl": &l.events, "executor.stdout.log": &l.stdout, "executor.stderr.log": &l.stderr} {
+		var err error
+		if *file, err = trace.Append(r.record.Run("live", name)); err != nil {
+			l.close()
+			return nil, err
+		}
+	}
+	l.encoder = json.NewEncoder(l.events)
+	l.encoder.SetEscapeHTML(false)
+	return l, nil
+}
+
+func (l *callLog) event(e trace.Event) {
+	l.count++
+	if l.err == nil {
+		l.err = l.encoder.Encode(e)
+	}
+	switch e.Type {
+	case trace.CommandRun, trace.TestRun:
+		e.Command = text.Clip(e.Command, 2000)
+		if l.commands = append(l.commands, e); len(l.commands) > maxCommands {
+			l.commands = l.commands[1:]
+		}
+		l.run.note(Activity, "run %s", e.Command)
+	case trace.FileEdit:
+		l.run.note(Activity, "edit %s", e.Path)
+	case trace.FileRead:
+		l.run.note(Activity, "read %s", e.Path)
+	case trace.Error:
+		l.run.note(Warning, "%s", e.Message)
+	}
+}
+
+// keep moves the logs into the call's folder.
+func (l *callLog) keep(dir string) error {
+	errs := []error{l.err}
+	for _, f := range []*os.File{l.events, l.stdout, l.stderr} {
+		errs = append(errs, trace.Move(f.Name(), filepath.Join(dir, filepath.Base(f.Name()))))
+	}
+	_ = os.Remove(filepath.Dir(l.events.Name())) // stays only if it holds something
+	return errors.Join(errs...)
+}
+
+func (l *callLog) close() {
+	for _, f := range []*os.File{l.events, l.stdout, l.stderr} {
+		_ = f.Close() // nothing is buffered, and a nil file is an error only
+	}
+}

@@ -1,0 +1,5 @@
+package harness
+
+import "context"
+
+func (r *run) pack(context.Context) error { return nil }

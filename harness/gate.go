@@ -1,0 +1,131 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/gates"
+	"gateloop/harness/prompt"
+	"gateloop/harness/record"
+	"gateloop/trace"
+)
+
+// gate judges the work so far, records the verdict, and readies the next iteration if there is one.
+func (r *run) gate(ctx context.Context) (gates.Decision, error) {
+	s, sum := r.state, &r.state.Summary
+	r.note(Stage, "running the checks")
+	e, err := r.gather(ctx)
+	if err != nil {
+		return gates.Decision{}, err
+	}
+	result, err := r.judge.Decide(gates.Input{Evidence: e, History: s.History, Spent: r.spent()})
+	if err != nil {
+		return gates.Decision{}, err
+	}
+	verdict, d, n := record.Verdict{Result: result, Base: sum.Base}, result.Decision, s.Cursor.Iteration
+	it := record.Iteration{
+		Iteration: n, Directory: record.Relative(r.record, r.record.Iteration(n)),
+		Tree: sum.Tree, ChangedFiles: sum.ChangedFiles, Tests: e.Tally(), Decision: d,
+	}
+	r.trace.Add(verdict.Steps(n)...)
+	r.trace.FinalState = string(d.Action)
+	if err := trace.WriteFile(r.record.Iteration(n, "diff.patch"), r.patch); err != nil {
+		return d, err
+	}
+	if err := record.WriteIteration(r.record, it, verdict, *r.trace); err != nil {
+		return d, err
+	}
+	r.tell(Note{Kind: Decided, Action: string(d.Action), Text: d.Reasons[0]})
+
+	// From here the iteration counts as judged, so an interrupt waits for the state to say so.
+	ctx = context.WithoutCancel(ctx)
+	feedback := &prompt.Feedback{Action: d.Action, Findings: verdict.Blocking()}
+	switch {
+	case d.Action == gates.Rollback:
+		if err := r.rollBack(ctx, feedback); err != nil {
+			return d, err
+		}
+	case !e.Partial():
+		s.Accepted, s.Open = sum.Tree, feedback.Findings
+	}
+	if d.Action == gates.Repack {
+		s.Repack = feedback.Findings
+		if err := r.pack(ctx); err != nil {
+			return d, err
+		}
+	}
+	s.Feedback, s.Agent, s.PassStart = feedback, nil, sum.Tree
+	s.History = append(s.History, result.Input.Remember(result.Verdict))
+	sum.Iterations = append(sum.Iterations, it)
+	sum.Decision, sum.Findings, sum.Proof = &d, result.Findings, result.Input.Evidence.Proving()
+	if d.Final {
+		return d, nil // the ending reports
+	}
+	return d, r.report()
+}
+
+// gather collects the evidence on the latest snapshot, and adds what only the loop knows.
+func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
+	s, sum := r.state, &r.state.Summary
+	if err := r.watchOutside(ctx); err != nil {
+		return nil, err
+	}
+	e, err := r.judge.Collect(ctx, sum.Tree, r.spent() == "")
+	if err != nil {
+		return nil, err
+	}
+	if err := r.compareOutside(ctx); err != nil { // the checks ran the agent's code
+		return nil, err
+	}
+	e.Agent, e.Context, e.Escapes = s.Agent, r.context, s.Escapes
+	if s.Judged != sum.BaseTree {
+		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, p) })
+	}
+	return e, nil
+}
+
+// rollBack returns to the last acceptable tree, and offers the agent the part of its patch that no finding names.
+func (r *run) rollBack(ctx context.Context, f *prompt.Feedback) error {
+	s := r.state
+	changes, err := r.repo.Diff(ctx, s.Accepted, s.Summary.Tree)
+	if err != nil {
+		return err
+	}
+	var innocent []checkpoint.File
+	for _, c := range changes {
+		guilty := func(f gates.Finding) bool {
+			return f.Action == gates.Rollback && f.File != "" && (f.File == c.Path || f.File == c.OldPath)
+		}
+		if c.Binary || slices.ContainsFunc(f.Findings, guilty) {
+			continue
+		}
+		if c.Status == checkpoint.Renamed {
+			innocent = append(innocent, checkpoint.File{Path: c.OldPath})
+		}
+		innocent = append(innocent, checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode})
+	}
+	if len(innocent) > 0 {
+		tree, err := r.repo.Overlay(ctx, s.Accepted, innocent)
+		if err != nil {
+			return err
+		}
+		patch, err := r.repo.Patch(ctx, s.Accepted, tree)
+		if err != nil {
+			return err
+		}
+		if err := trace.WriteFile(r.record.Iteration(s.Cursor.Iteration, "reuse.patch"), patch); err != nil {
+			return err
+		}
+		if f.Reuse = r.judge.Mask.String(string(patch)); len(f.Reuse) > prompt.MaxReuse {
+			f.Reuse = f.Reuse[:prompt.MaxReuse] + "\n[the rest is too long to show]"
+		}
+	}
+	f.Open = s.Open
+	if err := r.space.worktree.Reset(ctx, s.Accepted); err != nil {
+		return fmt.Errorf("roll the worktree back: %w", err)
+	}
+	return r.export(ctx, s.Accepted)
+}

@@ -1,0 +1,109 @@
+// Package judge joins a config to the evidence and the gate. The loop, `verify`, MCP and CI all judge through it.
+package judge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/deps"
+	"gateloop/gates"
+	"gateloop/harness/config"
+	"gateloop/trace/secret"
+)
+
+// Judge gives verdicts on changes to one base.
+type Judge struct {
+	*evidence.Collector
+	// Policy is the config's. A caller sets its Setting, NeedsChange and Approvals.
+	Policy gates.Policy
+	Mask   *secret.Masker
+}
+
+// New returns a judge of changes to the tree base. A task of type auto gets the type that its words suggest.
+func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config) (*Judge, error) {
+	plan, err := CheckPlan(cfg)
+	if err != nil {
+		return nil, err
+	}
+	j := &Judge{
+		Policy: gates.Policy{
+			Setting: cfg.Checkpoint, FailOn: cfg.FailOn,
+			Protected: cfg.Protected, Allow: cfg.Allow, Deny: cfg.Deny, AllowTestChanges: cfg.AllowTestChanges,
+			KnownFailures: cfg.KnownFailures, Waivers: cfg.Waivers, Rules: cfg.Rules,
+		},
+		Mask: secret.NewMasker(os.Environ()),
+	}
+	const never = 365 * 24 * time.Hour
+	runner := checks.NewRunner(repo, base, checks.Options{
+		Timeout: cmp.Or(cfg.CheckTimeout.Duration(), never), Retries: *cfg.FlakyRetries, Mask: j.Mask,
+		Deps: deps.Options{Setup: cfg.Setup, Carry: cfg.Carry, AllowWrite: cfg.AllowWrite, Unconfined: !*cfg.Confine},
+	})
+	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Setup: cfg.Setup}
+	return j, nil
+}
+
+// CheckPlan returns the checks that cfg names.
+func CheckPlan(cfg config.Config) (plan evidence.CheckPlan, err error) {
+	if plan.Given, err = planned(cfg.Checks); err != nil {
+		return plan, err
+	}
+	plan.Extra, err = planned(cfg.PathChecks)
+	return plan, err
+}
+
+func planned(list []config.Check) ([]evidence.PlannedCheck, error) {
+	var plan []evidence.PlannedCheck
+	for _, c := range list {
+		dir := path.Clean(c.Dir)
+		if dir == "." {
+			dir = ""
+		}
+		check, err := checks.FromCommand(c.Command, dir, checks.Config)
+		if err != nil {
+			return nil, fmt.Errorf("check %q: %w", c.Command, err)
+		}
+		plan = append(plan, evidence.PlannedCheck{Check: check, Paths: c.Paths})
+	}
+	return plan, nil
+}
+
+// Result is a verdict with all that it depends on.
+type Result struct {
+	Input gates.Input
+	gates.Verdict
+}
+
+// Decide runs the gate on in, under the judge's policy.
+// Secrets are masked first, so that the verdict follows from exactly what a record may hold.
+func (j *Judge) Decide(in gates.Input) (*Result, error) {
+	in.Policy = j.Policy
+	plain, err := json.Marshal(in.Evidence)
+	if err != nil {
+		return nil, fmt.Errorf("encode the evidence: %w", err)
+	}
+	if masked := j.Mask.Bytes(plain); !bytes.Equal(masked, plain) {
+		in.Evidence = new(evidence.Evidence)
+		if err := json.Unmarshal(masked, in.Evidence); err != nil {
+			return nil, fmt.Errorf("mask the evidence: %w", err)
+		}
+	}
+	return &Result{in, gates.Judge(in)}, nil
+}
+
+// Tree judges tree as an agent's first iteration in a worktree, with loops left.
+func (j *Judge) Tree(ctx context.Context, tree checkpoint.ID) (*Result, error) {
+	e, err := j.Collect(ctx, tree, false)
+	if err != nil {
+		return nil, err
+	}
+	return j.Decide(gates.Input{Evidence: e})
+}

@@ -1,0 +1,185 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"gateloop/evidence/checks"
+	"gateloop/gates"
+	"gateloop/trace/text"
+)
+
+// page builds a Markdown report. Every argument that it is given stays text.
+type page struct{ strings.Builder }
+
+func (p *page) printf(format string, args ...any) {
+	for i, arg := range args {
+		args[i] = text.Markdown(fmt.Sprint(arg))
+	}
+	fmt.Fprintf(p, format, args...)
+}
+
+func (p *page) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	p.printf("\n## %v\n\n", title)
+	for _, item := range items {
+		p.printf("- %v\n", item)
+	}
+}
+
+func (p *page) decision(d gates.Decision) {
+	p.printf("\n**%v** (confidence %v)\n\n", d.Action, d.Confidence)
+	for _, reason := range d.Reasons {
+		p.printf("- %v\n", reason)
+	}
+	if d.Question != "" {
+		p.printf("\nTo answer: %v\n", d.Question)
+	}
+}
+
+func (p *page) findings(findings []gates.Finding) {
+	if len(findings) > 0 {
+		p.printf("\n## Findings\n")
+	}
+	for _, f := range findings {
+		effect := "does not block"
+		if f.Blocking {
+			effect = string(f.Action)
+		} else if f.Waived != "" {
+			effect = f.Waived
+		}
+		p.printf("\n### %v\n\n%v, %v: %v.", f.Message, f.Rule, f.Level, effect)
+		if f.Place() != "" {
+			p.printf(" At %v.", f.Place())
+		}
+		p.printf("\n")
+		if len(f.Evidence) > 0 {
+			p.WriteString("\n" + text.Fence("", strings.Join(f.Evidence, "\n")))
+		}
+		if f.Old != "" || f.New != "" {
+			p.printf("\n| Old | New |\n|---|---|\n")
+			for _, row := range SideBySide(f) {
+				p.printf("| %v | %v |\n", row[0], row[1])
+			}
+		}
+		if f.Waived == "" {
+			p.printf("\n%v\n", f.Fix)
+		}
+	}
+}
+
+// SideBySide pairs the lines of a finding's Old and New.
+func SideBySide(f gates.Finding) [][2]string {
+	var rows [][2]string
+	for side, body := range []string{f.Old, f.New} {
+		for i, line := range strings.Split(strings.TrimRight(body, "\n"), "\n") {
+			if i == len(rows) {
+				rows = append(rows, [2]string{})
+			}
+			rows[i][side] = line
+		}
+	}
+	return rows
+}
+
+func (p *page) checks(all []Check) {
+	p.printf("\n## Checks\n\n")
+	if len(all) == 0 {
+		p.printf("None ran.\n")
+		return
+	}
+	p.printf("| Check | On the base | Now | Seconds |\n|---|---|---|---|\n")
+	for _, c := range all {
+		base := string(c.BaseStatus)
+		if c.Origin == checks.Added {
+			base = "not there: the change adds this check"
+		} else if c.Reported && c.BaseTests != nil {
+			base += ": " + c.BaseTests.String()
+		}
+		now := string(c.Status)
+		if c.Reported {
+			now += ": " + c.Result()
+		}
+		p.printf("| %v | %v | %v | %v |\n", c.Name, base, now, fmt.Sprintf("%.1f", c.Seconds))
+	}
+}
+
+// Markdown returns policy.md.
+func (v Policy) Markdown() string {
+	var p page
+	p.printf("# Policy\n\n%v changed against %v; findings block from the level %v.\n", text.Count(len(v.ChangedFiles), "file"), v.Base, v.FailOn)
+	p.decision(v.Decision)
+	p.findings(v.Findings)
+	return p.String()
+}
+
+// Markdown returns verify.md.
+func (v Verify) Markdown() string {
+	var p page
+	p.printf("# Verification\n\nGateloop ran these checks itself, in a clean checkout of tree %v.\n", v.Tree)
+	p.decision(v.Decision)
+	p.checks(v.Checks)
+	p.list("Tests that fail without the change and pass with it", v.Proof)
+	var claims []string
+	for _, c := range v.Claims {
+		claims = append(claims, c.Quote)
+	}
+	p.list("What the agent said, which is no evidence", claims)
+	p.findings(v.Findings)
+	return p.String()
+}
+
+// Markdown returns loop.md.
+func (v Loop) Markdown() string {
+	var p page
+	p.printf("# Loop\n\nTask: %v\n\nNext: **%v**. Risk: %v.\n\n", text.Clip(v.Task, maxTitle), v.Status, v.Risk)
+	for _, next := range v.Decisions {
+		p.printf("- %v: %v %v\n", next.Action, next.Reason, next.Do)
+	}
+	p.checks(v.Checks)
+	p.list("Changed files", v.ChangedFiles)
+	return p.String()
+}
+
+const maxTitle = 300
+
+// Markdown returns orchestrator.md.
+func (s *Summary) Markdown() string {
+	var p page
+	p.printf("# Run %v\n\nTask (%v): %v\n", s.TaskID, s.Type, text.Clip(s.Task, maxTitle))
+	if s.Status != Finished {
+		p.printf("\nWhen this was written the run was **%v**. %v\n", s.Status, s.Error)
+	}
+	if s.Decision != nil {
+		p.decision(*s.Decision)
+	}
+	p.printf("\n| | |\n|---|---|\n| Patch | %v |\n| Base | %v |\n| Executor | %v |\n| Isolation | %v, confinement: %v |\n",
+		s.Artifacts.Patch, s.Base, s.Executor, s.Sandbox.Mode, s.Sandbox.Confinement)
+	if cost := s.Cost(); cost != "" {
+		p.printf("| Cost | %v |\n", cost)
+	}
+	if len(s.Iterations) > 0 {
+		p.printf("\n## Iterations\n\n| # | Decision | Tests | Why |\n|---|---|---|---|\n")
+	}
+	for _, it := range s.Iterations {
+		p.printf("| %v | %v | %v | %v |\n", it.Iteration, it.Decision.Action, it.Tests, it.Decision.Reasons[0])
+	}
+	p.list("Tests that fail without the change and pass with it", s.Proof)
+	p.list("Changed files", s.ChangedFiles)
+	p.list("Notes", s.Remarks())
+	p.findings(s.Findings)
+	return p.String()
+}
+
+// Cost returns the tokens and dollars spent, or "" where the executor told neither.
+func (s *Summary) Cost() string {
+	switch {
+	case s.Usage.CostUSD > 0:
+		return fmt.Sprintf("%d tokens, $%.2f", s.Usage.Tokens(), s.Usage.CostUSD)
+	case s.Usage.Tokens() > 0:
+		return fmt.Sprintf("%d tokens", s.Usage.Tokens())
+	}
+	return ""
+}

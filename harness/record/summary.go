@@ -1,0 +1,204 @@
+// Package record holds the files that a run leaves: their types, their schemas and their Markdown.
+package record
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/gates"
+	"gateloop/trace"
+)
+
+// Status says how far a run got.
+type Status string
+
+// The statuses. Only a finished run has a last decision.
+const (
+	Running     Status = "running"
+	Finished    Status = "finished"
+	Interrupted Status = "interrupted"
+	// Failed means that Gateloop itself could not go on, as on a full disk.
+	Failed Status = "failed"
+)
+
+// Summary is orchestrator.json.
+type Summary struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Version       string `json:"gateloopVersion"`
+	Task          string `json:"task"`
+	TaskID        string `json:"taskId"`
+	// Type is the task's type, given or inferred.
+	Type   evidence.TaskType `json:"type"`
+	Status Status            `json:"status"`
+	Error  string            `json:"error,omitempty"`
+
+	// Base is the --base, or else the commit that the run started on.
+	Base       string        `json:"base"`
+	BaseCommit checkpoint.ID `json:"baseCommit"`
+	// BaseTree is what the user saw at the start. The patch leads from it to Tree.
+	BaseTree checkpoint.ID `json:"baseTree"`
+	Tree     checkpoint.ID `json:"tree"`
+	// PatchSHA256 lets `apply` refuse a patch other than the one that was judged.
+	PatchSHA256 string `json:"patchSha256"`
+	// Applied says where the patch has been applied, if it has.
+	Applied string `json:"applied,omitempty"`
+
+	Executor string `json:"executor"`
+	// Unscripted is true for the mock with no script. Only the advice in the terminal depends on it.
+	Unscripted   bool        `json:"unscripted,omitempty"`
+	MaxLoops     int         `json:"maxLoops"`
+	ChangedFiles []string    `json:"changedFiles"`
+	Iterations   []Iteration `json:"iterations"`
+	// Decision is the latest, and nil before the first.
+	Decision *gates.Decision `json:"decision"`
+	Findings []gates.Finding `json:"findings"`
+	// Proof names the tests that fail without the change and pass with it.
+	Proof []string `json:"proof,omitempty"`
+
+	Usage     trace.Usage `json:"usage"`
+	StartedAt time.Time   `json:"startedAt"`
+	UpdatedAt time.Time   `json:"updatedAt"`
+	// Notes hold what a reader should know beside the verdict.
+	Notes     []string  `json:"notes,omitempty"`
+	Artifacts Artifacts `json:"artifacts"`
+	Sandbox   Sandbox   `json:"sandbox"`
+}
+
+// Iteration is one judged pass of the loop.
+type Iteration struct {
+	Iteration    int            `json:"iteration"`
+	Directory    string         `json:"directory"`
+	Tree         checkpoint.ID  `json:"tree"`
+	ChangedFiles []string       `json:"changedFiles"`
+	Tests        evidence.Tally `json:"tests"`
+	Decision     gates.Decision `json:"decision"`
+}
+
+// Artifacts are paths from the repository's root, while the run is its task's latest.
+type Artifacts struct {
+	Patch  string `json:"patch"`
+	Report string `json:"report"`
+	Run    string `json:"run"`
+	Trace  string `json:"trace"`
+}
+
+// Sandbox says how the agent was kept from the user's files.
+type Sandbox struct {
+	Mode gates.Setting `json:"mode"`
+	// Confinement is the mechanism, or "none". Unconfined says what it does not cover in this run.
+	Confinement string `json:"confinement"`
+	Unconfined  string `json:"unconfined,omitempty"`
+	// Leftovers name what the patch cannot hold, and where it is kept.
+	Leftovers []Leftovers `json:"leftovers,omitempty"`
+}
+
+// Leftovers is what one worktree left beside its patch.
+type Leftovers struct {
+	// Directory holds the files, under runs/ID.
+	Directory string `json:"directory"`
+	checkpoint.Leftovers
+}
+
+// Finalized reports whether the gate said yes.
+func (s *Summary) Finalized() bool {
+	return s.Status == Finished && s.Decision != nil && s.Decision.Action == gates.Finalize
+}
+
+// Outcome returns the last decision of a finished run, or else its status.
+func (s *Summary) Outcome() string {
+	if s.Status == Finished && s.Decision != nil {
+		return string(s.Decision.Action)
+	}
+	return string(s.Status)
+}
+
+// PatchFile returns the path of a run's patch as it stands, which every ending leaves.
+func PatchFile(r trace.Record) string { return r.Run("diff.patch") }
+
+// BasePatchFile returns the path of the user's uncommitted changes at the start.
+func BasePatchFile(r trace.Record) string { return r.Run("base.patch") }
+
+// Digest returns data's SHA-256 in hex.
+func Digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// Write writes orchestrator.json and orchestrator.md.
+func (s *Summary) Write(r trace.Record) error {
+	s.UpdatedAt = time.Now().UTC()
+	return errors.Join(
+		trace.WriteFile(r.Orchestrator("orchestrator.md"), []byte(s.Markdown())),
+		trace.WriteJSON(r.Orchestrator("orchestrator.json"), s),
+	)
+}
+
+// Load reads a run's summary. A run that says it is running, and whose process is gone, reads as interrupted.
+func Load(store trace.Store, r trace.Record) (*Summary, error) {
+	live := r.Earlier == 0 && store.Live(r.ID) // asked first: a run that ends meanwhile reads as it ended
+	var s Summary
+	err := trace.ReadJSON(r.Orchestrator("orchestrator.json"), &s)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s %w; its files are in %s", r.Name(), ErrNoAgent, r.Run())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Status == Running && !live {
+		s.Status = Interrupted
+	}
+	return &s, nil
+}
+
+// ErrNoAgent means that a record holds context only.
+var ErrNoAgent = errors.New("has no agent's run")
+
+// Entry is one line of `runs`.
+type Entry struct {
+	ID string `json:"id"`
+	// Outcome is a decision, a status, "prepared" for context only, or "damaged".
+	Outcome    string    `json:"outcome"`
+	Task       string    `json:"task"`
+	Iterations int       `json:"iterations"`
+	Files      int       `json:"changedFiles"`
+	UpdatedAt  time.Time `json:"updatedAt"`
+}
+
+// List returns the store's runs, newest first.
+func List(store trace.Store, history bool) ([]Entry, error) {
+	records, err := store.Records(history)
+	entries := []Entry{}
+	for _, r := range records {
+		entry := Entry{ID: r.Name(), Outcome: "damaged"}
+		switch s, err := Load(store, r); {
+		case err == nil:
+			entry = Entry{r.Name(), s.Outcome(), s.Task, len(s.Iterations), len(s.ChangedFiles), s.UpdatedAt}
+		case errors.Is(err, ErrNoAgent):
+			var t trace.Trace
+			_ = trace.ReadJSON(r.Trace(), &t) // without a trace it is listed by its id alone
+			entry.Outcome, entry.Task, entry.UpdatedAt = "prepared", t.Task, t.UpdatedAt
+		}
+		entries = append(entries, entry)
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(a.ID, b.ID)) })
+	return entries, err
+}
+
+// Remarks returns the notes, with what confinement did not cover and what the patch cannot hold.
+func (s *Summary) Remarks() []string {
+	notes := slices.Clone(s.Notes)
+	if s.Sandbox.Unconfined != "" {
+		notes = append(notes, s.Sandbox.Unconfined)
+	}
+	for _, l := range s.Sandbox.Leftovers {
+		notes = append(notes, l.Notes()...)
+		if l.Bundle != "" || len(l.Submodules) > 0 {
+			notes = append(notes, fmt.Sprintf("What the patch cannot hold is kept in %s/%s.", s.Artifacts.Run, l.Directory))
+		}
+	}
+	return notes
+}

@@ -1,0 +1,141 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"gateloop/checkpoint"
+	"gateloop/gates"
+	"gateloop/harness/config"
+	"gateloop/harness/record"
+	"gateloop/trace"
+)
+
+// Resume goes on with a run that was stopped, crashed, or whose executor failed.
+// The interrupted step runs again, on the edits that it had made.
+// more may raise the run's limits or name another executor; a higher MaxLoops or budget also reopens a run that the gate ended.
+// For a run that has nothing left to do it returns the summary. Its results are as those of [Orchestrate].
+func Resume(ctx context.Context, dir, id string, more config.Options, progress Progress) (*record.Summary, error) {
+	if err := more.Validate(); err != nil {
+		return nil, err
+	}
+	repo, rec, unlock, err := claim(ctx, dir, id)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if rec.Earlier > 0 {
+		return nil, fmt.Errorf("%s is in the history; only a task's latest run can be resumed", id)
+	}
+	if err := rescue(ctx, repo, rec); err != nil {
+		return nil, err
+	}
+	s, err := loadState(rec)
+	if err != nil {
+		return nil, err
+	}
+	// What happens to a run after its end, such as `apply`, is written to the summary alone.
+	if err := trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &s.Summary); err != nil {
+		return nil, err
+	}
+	repo.Sub = s.Sub
+	r := newRun(repo, s, progress)
+	if !s.reopenLoop(more) {
+		return &s.Summary, r.applyIfAsked(ctx)
+	}
+	if err := errors.Join(r.chooseExecutor(ctx), r.reopen(ctx)); err != nil {
+		return nil, err
+	}
+	p, err := r.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Summary.Status = record.Running
+	s.Summary.Artifacts.Patch = record.Relative(rec, record.PatchFile(rec))
+	if err := errors.Join(r.report(), r.save(), os.RemoveAll(rec.Worktree("diff.patch"))); err != nil {
+		return nil, err
+	}
+	return r.sit(ctx, p)
+}
+
+// reopenLoop lays more over the run's config, and reports whether there is anything left to do.
+func (s *State) reopenLoop(more config.Options) bool {
+	sum := &s.Summary
+	s.Config = s.Config.With(more)
+	if more.MaxLoops != nil {
+		sum.MaxLoops = *more.MaxLoops
+	}
+	if s.Cursor.Phase != Done {
+		return true
+	}
+	next := s.Cursor.Iteration + 1
+	raised := more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
+	switch {
+	case sum.Finalized():
+		return false
+	case slices.ContainsFunc(sum.Findings, gates.Finding.ExecutorFailed):
+		// The agent never had its turn, so the pass is neither counted nor remembered.
+		sum.MaxLoops++
+		s.History = s.History[:len(s.History)-1]
+		s.Feedback.Findings = slices.DeleteFunc(s.Feedback.Findings, gates.Finding.ExecutorFailed)
+		if len(s.History) == 0 {
+			s.Feedback = nil
+		}
+	case !raised || sum.MaxLoops < next:
+		return false
+	}
+	s.Cursor, s.Waited = Cursor{Phase: Loop, Iteration: next}, 0
+	return true
+}
+
+// reopen reads what an earlier sitting left. If the cache has lost the run's trees, it rebuilds them from the patches.
+func (r *run) reopen(ctx context.Context) error {
+	sum := &r.state.Summary
+	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
+	_ = trace.ReadJSON(r.record.Trace(), r.trace) // a crash may have come before the first
+
+	rebuild := func(from checkpoint.ID, file string) error {
+		patch, err := os.ReadFile(file)
+		if err == nil {
+			_, err = r.repo.PatchTree(ctx, from, patch)
+		}
+		return err
+	}
+	committed, err := r.repo.TreeOf(ctx, sum.BaseCommit)
+	if err == nil {
+		err = rebuild(committed, record.BasePatchFile(r.record))
+	}
+	if err != nil {
+		return fmt.Errorf("rebuild the tree that run %s started from: %w", r.record.ID, err)
+	}
+	files := []string{record.PatchFile(r.record), r.record.Iteration(r.state.Cursor.Iteration, "diff.patch")}
+	for _, it := range sum.Iterations {
+		if it.Tree == r.state.Accepted {
+			files = append(files, r.record.Iteration(it.Iteration, "diff.patch"))
+		}
+	}
+	for _, file := range files {
+		_ = rebuild(sum.BaseTree, file) // whichever tree is still missing shows below
+	}
+	return r.export(ctx, sum.Tree)
+}
+
+// claim opens the repository in dir and locks the run that name stands for. release undoes both.
+func claim(ctx context.Context, dir, name string) (repo *checkpoint.Repo, rec trace.Record, release func(), err error) {
+	if repo, err = checkpoint.Open(ctx, dir); err != nil {
+		return nil, rec, nil, err
+	}
+	store := trace.NewStore(repo.Root)
+	unlock := func() {}
+	if rec, err = store.Find(name); err == nil && rec.Earlier == 0 {
+		unlock, err = store.Lock(rec.ID)
+	}
+	if err != nil {
+		_ = repo.Close()
+		return nil, rec, nil, err
+	}
+	return repo, rec, func() { unlock(); _ = repo.Close() }, nil
+}

@@ -1,0 +1,227 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/executor"
+	"gateloop/harness/judge"
+	"gateloop/harness/prompt"
+	"gateloop/harness/record"
+	"gateloop/trace"
+)
+
+// run is one sitting of a run: from its start, or from a resume, to its next ending.
+type run struct {
+	repo     *checkpoint.Repo
+	store    trace.Store
+	record   trace.Record
+	state    *State
+	trace    *trace.Trace
+	progress Progress
+	// clock is when Elapsed was last brought up to date.
+	clock time.Time
+
+	executor *executor.Executor
+	session  session
+	judge    *judge.Judge
+	// checks are those that every change gets.
+	checks []checks.Check
+	space  *workspace
+
+	packed  string
+	context *evidence.Context
+	// patch leads from the base tree to Summary.Tree.
+	patch []byte
+}
+
+func newRun(repo *checkpoint.Repo, s *State, progress Progress) *run {
+	store := trace.NewStore(repo.Root)
+	return &run{repo: repo, store: store, record: store.Record(s.Summary.TaskID), state: s, progress: progress, clock: time.Now()}
+}
+
+// start begins a run. All that can be refused is refused before the task's earlier run is moved away.
+func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progress) (*record.Summary, error) {
+	r := newRun(repo, s, progress)
+	if err := r.chooseExecutor(ctx); err != nil {
+		return nil, err
+	}
+	unlock, err := r.store.Lock(r.record.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := r.fixBase(ctx); err != nil {
+		return nil, err
+	}
+	p, err := r.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := Retire(ctx, repo, r.record.ID); err != nil {
+		return nil, err
+	}
+	if err := r.openRecord(ctx); err != nil {
+		return nil, err
+	}
+	return r.sit(ctx, p)
+}
+
+// fixBase takes what the user sees as the tree to start from.
+func (r *run) fixBase(ctx context.Context) error {
+	s, sum := r.state, &r.state.Summary
+	tree, err := r.repo.Snapshot(ctx)
+	if err != nil {
+		return fmt.Errorf("read the working tree: %w", err)
+	}
+	sum.Base, sum.BaseCommit = cmp.Or(s.BaseRef, string(r.repo.Head)), r.repo.Head
+	sum.BaseTree, sum.Tree, s.Judged, s.Accepted, s.PassStart = tree, tree, tree, tree, tree
+	if s.BaseRef != "" {
+		base, err := r.repo.MergeBase(ctx, s.BaseRef)
+		if err != nil {
+			return err
+		}
+		s.Judged = base.Tree
+	}
+	s.Cursor = Cursor{Phase: Preparation}
+	return nil
+}
+
+// prepare makes the judge and the program, and refuses checks whose program is missing.
+func (r *run) prepare(ctx context.Context) (p *program, err error) {
+	s := r.state
+	task := evidence.Task{Text: s.Summary.Task, Type: s.Summary.Type}
+	if r.judge, err = judge.New(r.repo, s.Judged, task, s.Config); err != nil {
+		return nil, err
+	}
+	r.judge.Policy.NeedsChange = true
+	r.checks = r.judge.Checks(ctx, nil)
+	if err := r.judge.Runner.Preflight(ctx, r.checks); err != nil {
+		return nil, err
+	}
+	return r.program()
+}
+
+func (r *run) chooseExecutor(ctx context.Context) (err error) {
+	s, o := r.state, r.state.Config.ExecutorOptions()
+	o.Transcript, o.Repo, o.StartDir = s.Transcript, r.repo.Root, s.StartDir
+	if r.executor, err = executor.New(ctx, o); err != nil {
+		return err
+	}
+	s.Summary.Executor = r.executor.Name
+	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
+	return r.checkBudgets(r.executor)
+}
+
+// openRecord writes what a crash from here on must find.
+func (r *run) openRecord(ctx context.Context) error {
+	sum := &r.state.Summary
+	sum.StartedAt = time.Now().UTC()
+	sum.Sandbox.Mode = r.state.Config.Checkpoint
+	sum.Artifacts = record.Artifacts{
+		Patch:  record.Relative(r.record, record.PatchFile(r.record)),
+		Report: record.Relative(r.record, r.record.Orchestrator("orchestrator.md")),
+		Run:    record.Relative(r.record, r.record.Run()),
+		Trace:  record.Relative(r.record, r.record.Trace()),
+	}
+	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
+
+	committed, err := r.repo.TreeOf(ctx, sum.BaseCommit)
+	if err != nil {
+		return err
+	}
+	uncommitted, err := r.repo.Patch(ctx, committed, sum.BaseTree)
+	if err != nil {
+		return err
+	}
+	if err := trace.WriteFile(record.BasePatchFile(r.record), uncommitted); err != nil {
+		return err
+	}
+	if err := r.export(ctx, sum.BaseTree); err != nil {
+		return err
+	}
+	if err := r.save(); err != nil {
+		return err
+	}
+	return r.report()
+}
+
+// sit plays p to an ending. Whatever the ending, it leaves the patch and the record, and no worktree.
+func (r *run) sit(ctx context.Context, p *program) (*record.Summary, error) {
+	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
+	var background sync.WaitGroup
+	baseCtx, stopBase := context.WithCancel(ctx)
+	background.Go(func() { _, _ = r.judge.RunBase(baseCtx, r.checks) })
+
+	var setup errgroup.Group
+	setup.Go(func() error { return r.openWorkspace(ctx) })
+	setup.Go(func() error { return r.pack(ctx) })
+	err := setup.Wait()
+	started := err == nil
+	if started {
+		err = r.play(ctx, p)
+	}
+	stopBase()
+	background.Wait()
+
+	if ctx.Err() != nil && r.state.Cursor.Phase != Done {
+		err = ctx.Err()
+	}
+	err = errors.Join(err, r.finish(context.WithoutCancel(ctx), err))
+	if !started && r.state.Cursor.Phase == Preparation && ctx.Err() == nil {
+		return nil, err
+	}
+	return &r.state.Summary, errors.Join(err, r.applyIfAsked(ctx))
+}
+
+// export makes tree the run's result so far, and writes the patch to it.
+func (r *run) export(ctx context.Context, tree checkpoint.ID) (err error) {
+	sum := &r.state.Summary
+	if r.patch, err = r.repo.Patch(ctx, sum.BaseTree, tree); err != nil {
+		return fmt.Errorf("export the patch: %w", err)
+	}
+	changes, err := r.repo.Diff(ctx, sum.BaseTree, tree)
+	if err != nil {
+		return fmt.Errorf("export the patch: %w", err)
+	}
+	if err := trace.WriteFile(record.PatchFile(r.record), r.patch); err != nil {
+		return err
+	}
+	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = tree, evidence.PathsOf(changes), record.Digest(r.patch)
+	return nil
+}
+
+func (r *run) save() error {
+	r.tick()
+	return r.state.save(r.record)
+}
+
+// tick brings Elapsed up to date.
+func (r *run) tick() {
+	now := time.Now()
+	r.state.Elapsed += now.Sub(r.clock)
+	r.clock = now
+}
+
+// report writes the files that show the run as a whole.
+func (r *run) report() error {
+	return errors.Join(trace.WriteJSON(r.record.Trace(), r.trace), r.state.Summary.Write(r.record))
+}
+
+// relative keeps the checkout's path out of what an agent reads.
+func (r *run) relative(s string) string {
+	if r.inPlace() {
+		return s
+	}
+	return prompt.Relative(s, r.space.dir, filepath.Clean(r.repo.Root))
+}

@@ -1,0 +1,42 @@
+package setup
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/tools/txtar"
+
+	"gateloop/checkpoint"
+)
+
+// DemoTask is the task that the demo's mock is scripted for.
+const DemoTask = "fix login timeout bug"
+
+//go:embed demo.txtar
+var demo []byte
+
+// Demo creates a small repository with a bug, and returns its folder. With no dir, it makes a temporary one.
+func Demo(ctx context.Context, dir string) (_ string, err error) {
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "gateloop-demo-"); err != nil {
+			return "", err
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return "", fmt.Errorf("%s is not empty; name a new folder for the demo, or none", dir)
+	}
+	files, err := txtar.FS(txtar.Parse(demo))
+	if err == nil {
+		err = os.CopyFS(dir, files)
+	}
+	if err == nil {
+		err = checkpoint.Create(ctx, dir, "Add login sessions")
+	}
+	if err != nil {
+		return "", fmt.Errorf("create the demo in %s: %w", dir, err)
+	}
+	return filepath.Abs(dir)
+}

@@ -1,0 +1,131 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/executor"
+	"gateloop/executor/proc"
+	"gateloop/gates"
+	"gateloop/harness/config"
+	"gateloop/harness/judge"
+)
+
+// Health is one of ok, warning and problem.
+type Health string
+
+// The healths. Only a problem keeps a run from finalizing.
+const (
+	OK      Health = "ok"
+	Warning Health = "warning"
+	Problem Health = "problem"
+)
+
+// Item is one line of a diagnosis.
+type Item struct {
+	Subject string `json:"subject"`
+	Health  Health `json:"health"`
+	Detail  string `json:"detail"`
+}
+
+// Diagnosis says what works here and what does not.
+type Diagnosis struct {
+	Healthy bool   `json:"healthy"`
+	Items   []Item `json:"items"`
+}
+
+func (d *Diagnosis) add(subject string, health Health, format string, args ...any) {
+	d.Items = append(d.Items, Item{subject, health, fmt.Sprintf(format, args...)})
+	d.Healthy = d.Healthy && health != Problem
+}
+
+// Doctor looks at the agents, confinement and the repository in dir, and runs its checks in a fresh tree.
+func Doctor(ctx context.Context, dir string) (Diagnosis, error) {
+	d := Diagnosis{Healthy: true}
+	agents := executor.Installed(ctx)
+	for _, a := range agents {
+		d.add("agent", OK, "%s %s (%s)", a.Name, a.Version, a.Path)
+	}
+	if len(agents) == 0 {
+		d.add("agent", Warning, "no agent CLI is on PATH; install one of %s, or use --executor-command", strings.Join(executor.Names(), ", "))
+	}
+	if mechanism, err := proc.Confinement(); err != nil {
+		d.add("confinement", Warning, "none (%v); your checkout and refs are compared before and after instead", err)
+	} else {
+		d.add("confinement", OK, "%s limits writes; reads and the network are not confined", mechanism)
+	}
+	if err := d.repository(ctx, dir); err != nil && ctx.Err() == nil {
+		d.add("repository", Problem, "%v", err)
+	}
+	return d, ctx.Err()
+}
+
+func (d *Diagnosis) repository(ctx context.Context, dir string) error {
+	repo, err := checkpoint.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	tree, err := repo.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	d.add("repository", OK, "%s at %s", repo.Root, repo.Head.Short())
+	cfg, err := config.Load(repo.Root)
+	if err != nil {
+		d.add("config", Problem, "%v", err)
+		return nil
+	}
+	if !*cfg.Confine {
+		d.add("config", Warning, "it turns confinement off")
+	}
+	if cfg.Executor != "" || cfg.ExecutorCommand != "" {
+		if _, err := executor.New(ctx, cfg.ExecutorOptions()); err != nil {
+			d.add("config", Problem, "%v", err)
+		}
+	}
+	j, err := judge.New(repo, tree, evidence.Task{}, cfg)
+	if err != nil {
+		return err
+	}
+	files, err := repo.Files(ctx, tree)
+	if err != nil {
+		return err
+	}
+	var everything []string
+	for _, f := range files {
+		everything = append(everything, f.Path)
+	}
+	list := j.Checks(ctx, everything)
+	if len(list) == 0 {
+		d.add("checks", Problem, `none found, so no change of code can be finalized; name one under "checks" in gateloop.json`)
+		return nil
+	}
+	runs, err := j.Runner.Run(ctx, tree, list) // never the stored result: the question is whether they pass now
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		d.check(j.Policy, run)
+	}
+	return nil
+}
+
+// check says what the gate would make of this run, if a change left it as it is.
+func (d *Diagnosis) check(policy gates.Policy, run checks.Run) {
+	runs := []checks.Run{run}
+	policy.Rules = nil
+	verdict := gates.Judge(gates.Input{Policy: policy, Evidence: &evidence.Evidence{Checks: runs, BaseChecks: runs}})
+	if !verdict.Decision.Blocking {
+		d.add("check", OK, "%s: %s in a fresh tree, %.1f s", run.Check.Name, evidence.TallyOf(run), run.Duration.Seconds())
+		return
+	}
+	first := verdict.Blocking()[0]
+	lines := slices.Concat(verdict.Decision.Reasons, first.Evidence)
+	d.add("check", Problem, "%s: %s in a fresh tree\n%s", run.Check.Name, evidence.TallyOf(run), strings.Join(lines, "\n"))
+}
