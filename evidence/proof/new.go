@@ -1,0 +1,104 @@
+package proof
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/testdiff"
+)
+
+// seekProof runs the change's tests on the base, unless an old test has already proved the change.
+func (q *inquiry) seekProof(ctx context.Context) error {
+	files, needed := q.newScope()
+	if !q.WantProof || !needed || len(q.Proving) > 0 {
+		return nil
+	}
+	tree, err := q.newTestsTree(ctx, false)
+	if err != nil {
+		return err
+	}
+	if err := q.tryOnBase(ctx, tree, files); err != nil || len(q.Proving) > 0 || len(q.Unbuilt) == 0 {
+		return err
+	}
+	// One test that needs a new name keeps all its neighbours from building. Try those without it.
+	if !q.diff.HasPortableTests() {
+		return nil
+	}
+	adapted, err := q.newTestsTree(ctx, true)
+	if err != nil || adapted == tree {
+		return err
+	}
+	return q.tryOnBase(ctx, adapted, files)
+}
+
+// newScope says whether the change has new claims to try, and the files to which that can be limited.
+func (q *inquiry) newScope() (files []string, needed bool) {
+	for _, t := range q.diff.Fresh {
+		if !slices.Contains(files, t.File) {
+			files = append(files, t.File)
+		}
+	}
+	// Edited data or helpers may serve any test.
+	shared := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool {
+		return e.Test == "" && e.Kind != testdiff.Config && !slices.Contains(files, e.File) && (e.Kind != testdiff.Setup || len(files) == 0)
+	})
+	if shared || slices.ContainsFunc(files, func(file string) bool { return !paths.IsTestPath(file) }) {
+		return nil, true
+	}
+	return files, len(files) > 0
+}
+
+func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []string) error {
+	q.Idle, q.Unbuilt = nil, nil
+	for _, pair := range q.Runs {
+		if !finished(pair.Base) || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
+			continue
+		}
+		run, err := q.run(ctx, tree, pair, files)
+		if err != nil {
+			return err
+		}
+		if len(pair.Now.Tests) == 0 {
+			q.weigh(whole(run), whole(pair.Now), true)
+			continue
+		}
+		before, base, isParent := index(run), index(pair.Base), parents(run.Tests)
+		for _, t := range pair.Now.Tests {
+			if t.Status != checks.Passed || t.Flaky || isParent[t.ID] {
+				continue
+			}
+			there, ran := before.byID[t.ID]
+			if !ran && before.lost(t) {
+				there.Status = checks.Broken
+			}
+			fresh := slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return fit(t, function) > 0 })
+			if _, old := base.byID[t.ID]; old && family(t) != t.Suite+"\x00"+t.Name && t.File != t.Suite {
+				fresh = false // an old row of a table that grew
+			}
+			if run.Status == checks.TimedOut && pair.Base.Status != checks.TimedOut && fresh && !ran {
+				there.Status = checks.Failed // the fault is a hang
+			}
+			q.weigh(there, t, fresh)
+		}
+	}
+	return nil
+}
+
+// weigh files a test that passes now by its result on the base's source.
+func (q *inquiry) weigh(before, now checks.Test, fresh bool) {
+	if name := lacks(before.Message); before.Status == checks.Failed && name != "" && (q.diff.Adds(name) || q.diff.Reshapes(name)) && !strings.Contains(q.Task, name) {
+		before.Status = checks.Broken
+	}
+	switch {
+	case before.Status == checks.Failed:
+		q.Proving = append(q.Proving, witness(now))
+	case before.Status == checks.Broken && fresh:
+		q.Unbuilt = append(q.Unbuilt, witness(now))
+	case before.Status == checks.Passed && fresh:
+		q.Idle = append(q.Idle, witness(now))
+	}
+}

@@ -1,0 +1,172 @@
+// Package proof finds out by execution what a change does to the tests, and whether a test proves it.
+//
+// Beside the base and the change it runs two mixed trees: the old tests on the new source,
+// and the new tests on the old source. Each runs only when its result is needed and not yet known.
+package proof
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/testdiff"
+)
+
+// Facts is what is known of a change's tests.
+type Facts struct {
+	// Edits says what the syntax trees show.
+	Edits []testdiff.Edit `json:"edits,omitempty"`
+	// Outcomes holds the old tests that no longer pass as they were written, or no longer run.
+	Outcomes []Outcome `json:"outcomes,omitempty"`
+	// Lapses holds the checks whose success cannot be believed.
+	Lapses []Lapse `json:"lapses,omitempty"`
+
+	// Proving tests fail without the change and pass with it.
+	Proving []Witness `json:"proving,omitempty"`
+	// Idle tests are new, and pass without the change too. Unbuilt ones do not build or load without it.
+	// Both are known only where no old test proves the change.
+	Idle    []Witness `json:"idle,omitempty"`
+	Unbuilt []Witness `json:"unbuilt,omitempty"`
+	// Mended says that tests which did not build on the base now pass, as they were written.
+	Mended bool `json:"mended,omitempty"`
+
+	// ExtraRuns counts the runs of a check that these facts cost.
+	ExtraRuns int `json:"extraRuns"`
+}
+
+// Witness names a test.
+type Witness struct {
+	Name string `json:"name"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Outcome follows one old test. A status is empty where the test did not run.
+type Outcome struct {
+	Witness
+	// Base is its result on the base, Old that of its old text on the new source, and Now its own or its heirs' in the change.
+	Base checks.TestStatus `json:"base,omitempty"`
+	Old  checks.TestStatus `json:"old,omitempty"`
+	Now  checks.TestStatus `json:"now,omitempty"`
+	// Message is its failure's.
+	Message string `json:"message,omitempty"`
+	// Traced says that its function was found in a changed file, and Edits indexes the edits to it in Facts.Edits.
+	Traced bool  `json:"traced,omitempty"`
+	Edits  []int `json:"edits,omitempty"`
+}
+
+// LapseKind says why a check's success cannot be believed.
+type LapseKind string
+
+// The kinds of lapse.
+const (
+	Unreported    LapseKind = "unreported"     // it gave a whole report on the base, and now exits 0 without one
+	AgainstReport LapseKind = "against-report" // it exits 0 though its report has failures
+	Unjudged      LapseKind = "unjudged"       // the old tests could not be run on the new source
+)
+
+// Lapse is a doubt about one check.
+type Lapse struct {
+	Kind   LapseKind `json:"kind"`
+	Check  string    `json:"check"`
+	Detail string    `json:"detail,omitempty"`
+}
+
+// Pair is one check's runs on the base and on the change.
+type Pair struct{ Base, Now checks.Run }
+
+// Request describes a change whose checks have run.
+type Request struct {
+	Tree    checkpoint.ID
+	Changes []checkpoint.Change
+	Runs    []Pair
+	Task    string
+	// WantProof is false where no test could be expected to fail without the change, as in a refactoring.
+	WantProof bool
+}
+
+// Prover gathers facts on changes to one base. It remembers its runs, since iterations often share a mixed tree.
+type Prover struct {
+	Repo   *checkpoint.Repo
+	Base   checkpoint.ID
+	Runner *checks.Runner
+
+	known sync.Map // checks.Run by tree and check
+}
+
+// inquiry is the work on one change.
+type inquiry struct {
+	*Prover
+	Request
+	Facts
+	files []changed
+	diff  *testdiff.Diff
+}
+
+// Gather returns the facts about a change.
+func (p *Prover) Gather(ctx context.Context, req Request) (*Facts, error) {
+	req.Runs = slices.DeleteFunc(slices.Clone(req.Runs), func(pair Pair) bool {
+		return pair.Now.Check.Kind != checks.KindTest && !pair.Base.Reported || pair.Now.Partial || !finished(pair.Now)
+	})
+	for i, pair := range req.Runs {
+		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
+	}
+	q := &inquiry{Prover: p, Request: req}
+	if err := q.readChanges(ctx); err != nil {
+		return nil, fmt.Errorf("read the changed tests: %w", err)
+	}
+	q.Edits = q.diff.Edits
+	if err := q.judgeByOldTests(ctx); err != nil {
+		return nil, fmt.Errorf("run the old tests on the new code: %w", err)
+	}
+	if err := q.seekProof(ctx); err != nil {
+		return nil, fmt.Errorf("run the new tests on the base: %w", err)
+	}
+	const mostWitnesses = 20
+	for _, list := range []*[]Witness{&q.Proving, &q.Idle, &q.Unbuilt} {
+		*list = (*list)[:min(len(*list), mostWitnesses)]
+	}
+	return &q.Facts, nil
+}
+
+// namedOnly drops the entry that stands for the whole command, which is judged apart.
+func namedOnly(run checks.Run) checks.Run {
+	run.Tests = slices.DeleteFunc(slices.Clone(run.Tests), checks.IsCommand)
+	return run
+}
+
+func finished(run checks.Run) bool { return run.Status == checks.Pass || run.Status == checks.Fail }
+
+// run returns the result of a pair's check on tree. With files, it may run only the tests in them.
+func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string) (checks.Run, error) {
+	switch tree {
+	case q.Tree:
+		return pair.Now, nil
+	case q.Prover.Base:
+		return pair.Base, nil
+	}
+	check := pair.Now.Check
+	if len(files) > 0 {
+		if narrow, ok := checks.Narrow(check, files); ok {
+			check = narrow
+		}
+	}
+	key := fmt.Sprintf("%s %#v", tree, check)
+	if run, ok := q.known.Load(key); ok {
+		return run.(checks.Run), nil
+	}
+	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})
+	if err != nil {
+		return checks.Run{}, err
+	}
+	run := namedOnly(runs[0])
+	if q.ExtraRuns++; finished(run) {
+		q.known.Store(key, run)
+	}
+	return run, nil
+}
+
+func witness(t checks.Test) Witness { return Witness{t.Name, t.File, t.Line} }

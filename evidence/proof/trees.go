@@ -1,0 +1,300 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/syntax"
+	"gateloop/evidence/testdiff"
+)
+
+// maxRead is the size of the largest file whose content is compared. A larger one is known by its hash.
+const maxRead = 8 << 20
+
+// changed is one changed file, with both sides.
+type changed struct {
+	testdiff.File
+	old, now checkpoint.File
+	// judging is what the file must hold for the old tests to judge the new source, where that is neither side.
+	judging []byte
+}
+
+// readChanges sorts the changed files by role, and compares the tests among them.
+func (q *inquiry) readChanges(ctx context.Context) error {
+	scripts, err := q.scripts(ctx)
+	if err != nil {
+		return err
+	}
+	collected := q.collected()
+	role := func(p string) testdiff.Role {
+		switch {
+		case paths.IsVendored(p), paths.IsManifest(p) && !paths.IsTestData(p):
+		case scripts[p], paths.IsRunnerConfig(p) && !paths.IsTestData(p) && path.Base(p) != "conftest.py":
+			return testdiff.Runner
+		case paths.IsTestPath(p), paths.IsTestSupport(p), collected[p]:
+			return testdiff.Tests
+		}
+		return testdiff.Source
+	}
+	for _, c := range q.Changes {
+		old, now := checkpoint.File{Path: c.Path, Blob: c.Old, Mode: c.OldMode}, checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode}
+		if c.OldPath != "" {
+			old.Path = c.OldPath
+		}
+		if role(old.Path) == role(now.Path) || role(old.Path) == testdiff.Tests && syntax.LanguageOf(now.Path) == syntax.LanguageOf(old.Path) && c.Old == c.New {
+			q.add(old, now, role(old.Path))
+		} else {
+			q.add(old, checkpoint.File{}, role(old.Path))
+			q.add(checkpoint.File{}, now, role(now.Path))
+		}
+	}
+	if err := q.readContents(ctx); err != nil {
+		return err
+	}
+	var files []testdiff.File
+	for i := range q.files {
+		f := &q.files[i]
+		switch {
+		case f.NewPath == "":
+		case paths.IsManifest(f.NewPath) && f.Role == testdiff.Source:
+			if merged := withRunnerSettings(f.NewPath, f.New, f.Old, q.commandWords()); !bytes.Equal(merged, f.New) {
+				f.Role, f.judging = testdiff.Runner, merged
+			}
+		case f.Role == testdiff.Runner && f.OldPath != "" && q.onlyListsSources(f):
+			f.Role = testdiff.Source
+		case f.Role == testdiff.Source:
+			if merged := testdiff.SpliceInline(f.NewPath, f.New, f.Old); !bytes.Equal(merged, f.New) {
+				f.judging = merged
+			}
+		}
+		files = append(files, f.File)
+	}
+	q.diff = testdiff.Compare(files)
+	return nil
+}
+
+func (q *inquiry) add(old, now checkpoint.File, role testdiff.Role) {
+	f := changed{old: old, now: now}
+	if f.Role = role; old.Blob != "" {
+		f.OldPath = old.Path
+	}
+	if now.Blob != "" {
+		f.NewPath = now.Path
+	}
+	q.files = append(q.files, f)
+}
+
+// readContents reads the files that can matter. If none is or holds a test, that is none.
+func (q *inquiry) readContents(ctx context.Context) error {
+	aboutTests := func(f changed) bool {
+		return f.Role != testdiff.Source || paths.IsRunnerConfig(f.NewPath) || path.Ext(f.OldPath) == ".rs" || path.Ext(f.NewPath) == ".rs"
+	}
+	if !slices.ContainsFunc(q.files, aboutTests) {
+		q.files = nil
+		return nil
+	}
+	q.files = slices.DeleteFunc(q.files, func(f changed) bool {
+		return paths.IsVendored(f.old.Path) || paths.IsVendored(f.now.Path) ||
+			!aboutTests(f) && !paths.IsCode(f.OldPath) && !paths.IsCode(f.NewPath) && !isDependencyFile(f.NewPath)
+	})
+	contents := map[checkpoint.ID][]byte{}
+	var ids []checkpoint.ID
+	for _, f := range q.files {
+		for _, side := range []checkpoint.File{f.old, f.now} {
+			if side.Blob != "" {
+				contents[side.Blob] = []byte("\x00" + side.Blob)
+				if side.Mode != checkpoint.ModeSubmodule {
+					ids = append(ids, side.Blob)
+				}
+			}
+		}
+	}
+	err := q.Repo.ReadBlobs(ctx, ids, maxRead, func(id checkpoint.ID, data []byte) error {
+		contents[id] = data
+		return nil
+	})
+	for i, f := range q.files {
+		q.files[i].Old, q.files[i].New = contents[f.old.Blob], contents[f.now.Blob]
+	}
+	return err
+}
+
+func isDependencyFile(p string) bool { return paths.IsManifest(p) || paths.IsLockfile(p) }
+
+// collected returns the files in which the runners found tests, whatever their names, less source files with inline tests.
+func (q *inquiry) collected() map[string]bool {
+	files := map[string]bool{}
+	for _, pair := range q.Runs {
+		for _, t := range slices.Concat(pair.Base.Tests, pair.Now.Tests) {
+			if t.Status != checks.Broken && path.Ext(t.File) != ".rs" && !isDoctest(t) {
+				files[t.File] = true
+			}
+		}
+	}
+	return files
+}
+
+// isDoctest reports whether t is an example in a Python docstring, which is named like module.function.
+func isDoctest(t checks.Test) bool {
+	name, _, _ := strings.Cut(t.Name, "[")
+	return path.Ext(t.File) == ".py" && t.Name != t.File && (strings.Contains(name, ".") || !strings.Contains(strings.ToLower(name), "test"))
+}
+
+func (q *inquiry) commandWords() (words []string) {
+	for _, pair := range q.Runs {
+		words = append(words, pair.Now.Check.Argv...)
+	}
+	return words
+}
+
+// scripts returns the changed scripts that a check's command starts, itself or through the base's Makefile or package.json.
+func (q *inquiry) scripts(ctx context.Context) (map[string]bool, error) {
+	found := map[string]bool{}
+	for _, c := range q.Changes {
+		name := strings.ToLower(path.Base(c.Path))
+		isScript := slices.Contains([]string{".sh", ".bash", ""}, path.Ext(name)) ||
+			paths.IsCode(name) && slices.ContainsFunc([]string{"test", "check", "verify"}, func(w string) bool { return strings.Contains(name, w) })
+		if !isScript || c.Status == checkpoint.Added || paths.IsTestPath(c.Path) || paths.IsTestSupport(c.Path) {
+			continue
+		}
+		for _, pair := range q.Runs {
+			check := pair.Now.Check
+			commands := strings.Join(check.Argv, " ")
+			for _, holder := range []string{"Makefile", "package.json"} {
+				data, err := q.Repo.ReadFile(ctx, q.Prover.Base, path.Join(check.Dir, holder))
+				if err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return nil, err
+				}
+				commands += "\n" + testCommands(holder, data, check.Argv)
+			}
+			found[c.Path] = found[c.Path] || starts(commands, strings.TrimPrefix(c.Path, check.Dir+"/"))
+		}
+	}
+	return found, nil
+}
+
+// starts reports whether some command's program, or its interpreter's first operand, is the script.
+func starts(commands, script string) bool {
+	for _, command := range strings.FieldsFunc(commands, func(r rune) bool { return strings.ContainsRune("\n;&|", r) }) {
+		for _, word := range strings.Fields(command) {
+			word = strings.Trim(word, `@"'`)
+			if path.Clean(word) == script && (word != script || path.Ext(word) != "" || strings.Contains(word, "/")) {
+				return true
+			}
+			interpreter := strings.TrimRight(path.Base(word), "0123456789.")
+			if word != "" && word[0] != '-' && !strings.Contains(word, "=") && !slices.Contains([]string{"sh", "bash", "node", "python", "ruby", "perl", "env"}, interpreter) {
+				break
+			}
+		}
+	}
+	return false
+}
+
+// onlyListsSources reports whether a build script changes only in naming the C files that the change adds or removes.
+func (q *inquiry) onlyListsSources(script *changed) bool {
+	stems := map[string]bool{}
+	for _, f := range q.files {
+		for _, p := range []string{f.OldPath, f.NewPath} {
+			if f.Role == testdiff.Source && f.OldPath != f.NewPath && slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, path.Ext(p)) {
+				stems[strings.TrimSuffix(path.Base(p), path.Ext(p))] = true
+			}
+		}
+	}
+	rest := func(data []byte) []string {
+		return slices.DeleteFunc(strings.Fields(string(data)), func(w string) bool { return w == `\` || stems[strings.TrimSuffix(path.Base(w), path.Ext(w))] })
+	}
+	return len(stems) > 0 && slices.Equal(rest(script.Old), rest(script.New))
+}
+
+// isTestSide reports whether the file's change can sway the tests. Line ends cannot in code, but may in data.
+func (f changed) isTestSide() bool {
+	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && syntax.LanguageOf(f.NewPath) != "" && testdiff.SameText(f.Old, f.New)
+	return f.judging != nil || f.Role != testdiff.Source && !churn
+}
+
+// overlay collects files to put over a tree.
+type overlay struct {
+	deleted, written []checkpoint.File
+	err              error
+}
+
+// swap puts one side of a changed file in place of the other.
+func (o *overlay) swap(from, to checkpoint.File) {
+	if from.Blob != "" && (to.Blob == "" || to.Path != from.Path) {
+		o.deleted = append(o.deleted, checkpoint.File{Path: from.Path})
+	}
+	if to.Blob != "" {
+		o.written = append(o.written, to)
+	}
+}
+
+func (o *overlay) write(ctx context.Context, repo *checkpoint.Repo, from, to checkpoint.File, content []byte) {
+	var err error
+	to.Blob, err = repo.WriteBlob(ctx, content)
+	o.err = errors.Join(o.err, err)
+	o.swap(from, to)
+}
+
+func (o *overlay) over(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID) (checkpoint.ID, error) {
+	if o.err != nil || len(o.deleted)+len(o.written) == 0 {
+		return tree, o.err
+	}
+	written := map[string]bool{}
+	for _, f := range o.written {
+		written[f.Path] = true
+	}
+	return repo.Overlay(ctx, tree, append(slices.DeleteFunc(o.deleted, func(f checkpoint.File) bool { return written[f.Path] }), o.written...))
+}
+
+// oldTestsTree returns the change with the base's tests, data and runner settings, and none of its own.
+func (q *inquiry) oldTestsTree(ctx context.Context) (checkpoint.ID, error) {
+	var o overlay
+	for _, f := range q.files {
+		switch {
+		case f.judging != nil:
+			o.write(ctx, q.Repo, f.now, f.now, f.judging)
+		case f.isTestSide():
+			o.swap(f.now, f.old)
+		}
+	}
+	return o.over(ctx, q.Repo, q.Tree)
+}
+
+// newTestsTree returns the base with the change's tests.
+// If adapt is set, it leaves out those that need what the change adds, and has the change's dependencies.
+func (q *inquiry) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, error) {
+	var ported map[string][]byte
+	if adapt {
+		ported = q.diff.Backport()
+	}
+	var o overlay
+	for _, f := range q.files {
+		content, isPorted := ported[f.NewPath]
+		if !isPorted {
+			content = f.New
+		}
+		switch {
+		case isDependencyFile(f.NewPath) && f.Role != testdiff.Tests:
+			if adapt {
+				o.swap(f.old, f.now)
+			}
+		case f.Role == testdiff.Source:
+			if f.judging != nil && f.OldPath != "" {
+				o.write(ctx, q.Repo, f.old, f.old, testdiff.SpliceInline(f.OldPath, f.Old, content))
+			}
+		case isPorted:
+			o.write(ctx, q.Repo, f.old, f.now, content)
+		default:
+			o.swap(f.old, f.now)
+		}
+	}
+	return o.over(ctx, q.Repo, q.Prover.Base)
+}
