@@ -67,7 +67,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 			req.Bundle = rec.Run(l.Directory, l.Bundle)
 		}
 	}
-	if result, err = repo.Apply(ctx, req); errors.As(err, new(*checkpoint.ConflictError)) {
+	if result, err = repo.Apply(ctx, req); errors.Is(err, checkpoint.ErrConflict) {
 		return result, fmt.Errorf("%w: %w", ErrRefused, err)
 	} else if err != nil {
 		return result, err

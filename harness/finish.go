@@ -78,7 +78,7 @@ func (r *run) keepLeftovers(ctx context.Context, w *checkpoint.Worktree) error {
 	if err != nil {
 		return fmt.Errorf("keep the agent's commits: %w", err)
 	}
-	if len(left.Notes()) == 0 {
+	if left.Empty() {
 		return nil
 	}
 	box.Leftovers = append(box.Leftovers, record.Leftovers{Directory: dir, Leftovers: left})

@@ -45,10 +45,10 @@ type State struct {
 	History  []gates.Pass     `json:"history,omitempty"`
 	Feedback *prompt.Feedback `json:"feedback,omitempty"`
 	// Agent is the account of this iteration's last call.
-	Agent   *evidence.Agent `json:"agent,omitempty"`
+	Agent *evidence.Agent `json:"agent,omitempty"`
 	// Outside is set while unconfined code runs, and Escapes lists what such code has changed.
 	Outside *Outside `json:"outside,omitempty"`
-	Escapes []string        `json:"escapes,omitempty"`
+	Escapes []string `json:"escapes,omitempty"`
 	// Repack is the evidence that the context was last packed around.
 	Repack []gates.Finding `json:"repack,omitempty"`
 

@@ -195,10 +195,7 @@ func (s *Summary) Remarks() []string {
 		notes = append(notes, s.Sandbox.Unconfined)
 	}
 	for _, l := range s.Sandbox.Leftovers {
-		notes = append(notes, l.Notes()...)
-		if l.Bundle != "" || len(l.Submodules) > 0 {
-			notes = append(notes, fmt.Sprintf("What the patch cannot hold is kept in %s/%s.", s.Artifacts.Run, l.Directory))
-		}
+		notes = append(notes, l.Notes(s.Artifacts.Run+"/"+l.Directory)...)
 	}
 	return notes
 }

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// TestImportsPointDown holds the direction of imports.
+func TestImportsPointDown(t *testing.T) {
+	layers := map[string]int{"cmd": 7, "harness": 6, "workflows": 5, "agents": 4, "gates": 4, "evidence": 3, "checkpoint": 2, "executor": 1, "trace": 0}
+	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "gateloop/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	top := func(pkg string) string { return strings.Split(pkg, "/")[1] }
+	for line := range strings.Lines(string(out)) {
+		pkgs := strings.Fields(line)
+		from, known := layers[top(pkgs[0])]
+		if !known {
+			t.Errorf("%s is in none of the layers", pkgs[0])
+		}
+		for _, imported := range pkgs[1:] {
+			if strings.HasPrefix(imported, "gateloop/") && top(imported) != top(pkgs[0]) && layers[top(imported)] >= from {
+				t.Errorf("%s imports %s", pkgs[0], imported)
+			}
+		}
+	}
+}
