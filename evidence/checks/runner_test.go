@@ -135,8 +135,13 @@ func TestChecksCannotReachTheStoreOrTheCheckout(t *testing.T) {
 	for _, dir := range []string{p.storeDir(), p.root} {
 		// The command names the folder in two parts, or it would be led into the tree.
 		run := p.check(`sh -c 'touch "$0$1/planted"' / `+dir[1:], "")
-		if run.Status != Fail || !run.Confined || onDisk(dir+"/planted") || !strings.Contains(run.Detail, `"allow_write": ["`+dir+`"]`) {
+		if run.Status != Fail || !run.Confined || onDisk(dir+"/planted") {
 			t.Errorf("a write to %s: %+v", dir, run)
 		}
+	}
+	elsewhere, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	if run := p.check("touch "+elsewhere+"/x", ""); !strings.Contains(run.Detail, `"allow_write": ["`+elsewhere+`"]`) {
+		t.Errorf("a denied write is not explained: %+v", run)
 	}
 }
