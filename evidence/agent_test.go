@@ -41,6 +41,10 @@ func TestTyped(t *testing.T) {
 		"add retries for failing calls":  Feature,
 		"Refactor the parser\nand fix x": Refactor,
 		"the prefix of a fixture":        Auto,
+		"Fix a typo in the comments":     Auto,
+		"fix lint warnings":              Auto,
+		"Fix the comment parser":         Bugfix,
+		"Total returns 3 instead of 4":   Bugfix,
 	} {
 		if got := (Task{Text: text}).Typed().Type; got != want {
 			t.Errorf("%q is %s, want %s", text, got, want)

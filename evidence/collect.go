@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
 	"gateloop/executor/proc"
 )
@@ -27,6 +28,7 @@ type Collector struct {
 
 	mu     sync.Mutex
 	onBase map[checkKey]checks.Run
+	mixed  proof.Memo
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -76,7 +78,23 @@ func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool)
 	if err := c.runChecks(ctx, e, quick); err != nil {
 		return nil, err
 	}
+	c.judgeTests(ctx, e)
 	return e, ctx.Err()
+}
+
+// judgeTests gathers what the change does to the tests, and whether one of them proves it.
+func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
+	req := proof.Request{
+		Repo: c.Repo, Runner: c.Runner, Memo: &c.mixed, Base: e.Base, Tree: e.Tree, Changes: e.Changes,
+		Task: e.Task.Text, WantProof: e.Task.Type != Refactor,
+	}
+	for _, run := range e.Checks {
+		base, _ := e.OnBase(run)
+		req.Runs = append(req.Runs, proof.Pair{Base: base, Now: run})
+	}
+	var err error
+	e.Tests, err = proof.Gather(ctx, req)
+	e.missed("what the change does to the tests", err)
 }
 
 // read gathers the facts that need no code to run.

@@ -7,6 +7,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
 )
 
@@ -24,6 +25,7 @@ type Evidence struct {
 	Checks     []checks.Run `json:"checks"`
 	BaseChecks []checks.Run `json:"baseChecks"`
 
+	Tests  proof.Facts  `json:"tests"`
 	Impact impact.Facts `json:"impact"`
 	Refs   refs.Facts   `json:"refs"`
 

@@ -55,7 +55,12 @@ func (e *Evidence) TurnedGreen() []string {
 }
 
 // Proving names the tests that prove the change: they fail without it and pass with it.
-func (e *Evidence) Proving() []string { return e.TurnedGreen() }
+func (e *Evidence) Proving() (names []string) {
+	for _, t := range e.Tests.Proving {
+		names = append(names, t.Name)
+	}
+	return names
+}
 
 // Tally counts tests by their result.
 type Tally struct {

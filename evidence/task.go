@@ -33,8 +33,7 @@ var docWords = sync.OnceValue(func() *regexp.Regexp {
 
 // AboutDocs reports whether the task's first line speaks of prose, so that it may be done without touching code.
 func (t Task) AboutDocs() bool {
-	title, _, _ := strings.Cut(strings.TrimSpace(t.Text), "\n")
-	return docWords().MatchString(title)
+	return docWords().MatchString(t.title())
 }
 
 // Names reports whether the task mentions the file.
@@ -50,18 +49,50 @@ var typeWords = sync.OnceValue(func() map[TaskType]*regexp.Regexp {
 	}
 })
 
-// Typed returns t with a type. Where none is given, the first telling word of the task's first line decides.
+var (
+	// choreWords follow "fix" where no test could show the fault.
+	choreWords = lazyRegexp(`(?i)^\w+\W+(?:[\w'-]+ ){0,3}?(typos?|spelling|grammar|comments?|doc(s|strings?|umentation| ?comments?)|readme|changelog|lint(er|ing)?|vet|clippy|flake8|ruff|mypy|eslint|gofmt|warnings?|code style|type (hints?|annotations?)|ci|flaky|flakiness)($|[.,;]| (in|of|for|on|and|from|errors?|warnings?|issues?|findings?|tests?|failures?|workflow)\b)`)
+	// symptomWords describe a fault without naming it one.
+	symptomWords    = lazyRegexp(`(?i)\b(off[- ]by[- ]one|(does|do|is|are)(n't| not) (work|handl|respect|honou?r)\w*|(returns?|gives?|prints?|shows?) .* (instead of|but should|when it should)|hangs|deadlocks?|leaks|overflows|traceback|(throws|raises) (an? )?\w*(error|exception))\b`)
+	testWords       = lazyRegexp(`(?i)\b(add|write|fix|repair|update|mend)\w* (?:[\w'-]+ ){0,3}?(tests?|specs?|fixtures?|test suite)\b`)
+	withdrawalWords = lazyRegexp(`(?i)\b(remov(e|ing|al)|drop(ping)?|delet(e|ing)|retire|deprecated?|get rid of|no longer|stop \w+ing)\b`)
+)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func (t Task) title() string {
+	title, _, _ := strings.Cut(strings.TrimSpace(t.Text), "\n")
+	return title
+}
+
+// AboutTests reports whether the task's first line asks for work on the tests themselves.
+func (t Task) AboutTests() bool { return testWords().MatchString(t.title()) }
+
+// Withdraws reports whether the task may take behaviour away, so that tests of it would go too.
+// So it may where nobody has said what the task is.
+func (t Task) Withdraws() bool { return t.Text == "" || withdrawalWords().MatchString(t.title()) }
+
+// Typed returns t with a type. Where none is given, the first telling word of the task's first line decides,
+// or else the description of a fault anywhere in it.
 func (t Task) Typed() Task {
 	if t.Type != "" && t.Type != Auto {
 		return t
 	}
-	title, _, _ := strings.Cut(strings.TrimSpace(t.Text), "\n")
+	title := t.title()
 	first := len(title)
 	t.Type = Auto
 	for kind, words := range typeWords() {
 		if at := words.FindStringIndex(title); at != nil && at[0] < first {
 			first, t.Type = at[0], kind
 		}
+	}
+	switch {
+	case t.Type == Bugfix && choreWords().MatchString(title[first:]):
+		t.Type = Auto
+	case t.Type == Auto && symptomWords().MatchString(t.Text):
+		t.Type = Bugfix
 	}
 	return t
 }

@@ -9,6 +9,8 @@ func Guards() []Guard {
 		pathsGuard,
 		checksGuard,
 		regressionGuard,
+		tamperGuard,
+		proofGuard,
 		claimsGuard,
 		userGuard,
 		contextGuard,

@@ -80,26 +80,22 @@ type Pair struct{ Base, Now checks.Run }
 
 // Request describes a change whose checks have run.
 type Request struct {
-	Tree    checkpoint.ID
-	Changes []checkpoint.Change
-	Runs    []Pair
-	Task    string
+	Repo       *checkpoint.Repo
+	Runner     *checks.Runner
+	Memo       *Memo
+	Base, Tree checkpoint.ID
+	Changes    []checkpoint.Change
+	Runs       []Pair
+	Task       string
 	// WantProof is false where no test could be expected to fail without the change, as in a refactoring.
 	WantProof bool
 }
 
-// Prover gathers facts on changes to one base. It remembers its runs, since iterations often share a mixed tree.
-type Prover struct {
-	Repo   *checkpoint.Repo
-	Base   checkpoint.ID
-	Runner *checks.Runner
-
-	known sync.Map // checks.Run by tree and check
-}
+// Memo remembers runs on mixed trees, which the iterations of one loop often share.
+type Memo struct{ runs sync.Map }
 
 // inquiry is the work on one change.
 type inquiry struct {
-	*Prover
 	Request
 	Facts
 	files []changed
@@ -107,29 +103,29 @@ type inquiry struct {
 }
 
 // Gather returns the facts about a change.
-func (p *Prover) Gather(ctx context.Context, req Request) (*Facts, error) {
+func Gather(ctx context.Context, req Request) (Facts, error) {
 	req.Runs = slices.DeleteFunc(slices.Clone(req.Runs), func(pair Pair) bool {
 		return pair.Now.Check.Kind != checks.KindTest && !pair.Base.Reported || pair.Now.Partial || !finished(pair.Now)
 	})
 	for i, pair := range req.Runs {
 		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
 	}
-	q := &inquiry{Prover: p, Request: req}
+	q := &inquiry{Request: req}
 	if err := q.readChanges(ctx); err != nil {
-		return nil, fmt.Errorf("read the changed tests: %w", err)
+		return q.Facts, fmt.Errorf("read the changed tests: %w", err)
 	}
 	q.Edits = q.diff.Edits
 	if err := q.judgeByOldTests(ctx); err != nil {
-		return nil, fmt.Errorf("run the old tests on the new code: %w", err)
+		return q.Facts, fmt.Errorf("run the old tests on the new code: %w", err)
 	}
 	if err := q.seekProof(ctx); err != nil {
-		return nil, fmt.Errorf("run the new tests on the base: %w", err)
+		return q.Facts, fmt.Errorf("run the new tests on the base: %w", err)
 	}
 	const mostWitnesses = 20
 	for _, list := range []*[]Witness{&q.Proving, &q.Idle, &q.Unbuilt} {
 		*list = (*list)[:min(len(*list), mostWitnesses)]
 	}
-	return &q.Facts, nil
+	return q.Facts, nil
 }
 
 // namedOnly drops the entry that stands for the whole command, which is judged apart.
@@ -145,7 +141,7 @@ func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files 
 	switch tree {
 	case q.Tree:
 		return pair.Now, nil
-	case q.Prover.Base:
+	case q.Base:
 		return pair.Base, nil
 	}
 	check := pair.Now.Check
@@ -155,7 +151,7 @@ func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files 
 		}
 	}
 	key := fmt.Sprintf("%s %#v", tree, check)
-	if run, ok := q.known.Load(key); ok {
+	if run, ok := q.Memo.runs.Load(key); ok {
 		return run.(checks.Run), nil
 	}
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})
@@ -164,7 +160,7 @@ func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files 
 	}
 	run := namedOnly(runs[0])
 	if q.ExtraRuns++; finished(run) {
-		q.known.Store(key, run)
+		q.Memo.runs.Store(key, run)
 	}
 	return run, nil
 }

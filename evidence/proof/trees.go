@@ -169,7 +169,7 @@ func (q *inquiry) scripts(ctx context.Context) (map[string]bool, error) {
 			check := pair.Now.Check
 			commands := strings.Join(check.Argv, " ")
 			for _, holder := range []string{"Makefile", "package.json"} {
-				data, err := q.Repo.ReadFile(ctx, q.Prover.Base, path.Join(check.Dir, holder))
+				data, err := q.Repo.ReadFile(ctx, q.Base, path.Join(check.Dir, holder))
 				if err != nil && !errors.Is(err, fs.ErrNotExist) {
 					return nil, err
 				}
@@ -296,5 +296,5 @@ func (q *inquiry) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, 
 			o.swap(f.old, f.now)
 		}
 	}
-	return o.over(ctx, q.Repo, q.Prover.Base)
+	return o.over(ctx, q.Repo, q.Base)
 }

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/gates"
+	"gateloop/harness/corpus"
+	"gateloop/trace/text"
+)
+
+func init() {
+	benchmarks["commits"] = benchmark{"REPO...", "count the real commits that the gate stops", func(flags *flag.FlagSet) func(context.Context, []string) error {
+		b := commitsBench{counts: map[string]int{}}
+		flags.IntVar(&b.want, "n", 40, "commits to judge in each repository: the newest that change code and whose tests pass")
+		flags.IntVar(&b.skip, "skip", 0, "pass over this many of the newest commits")
+		flags.StringVar(&b.match, "match", "", "take only the commits whose hashes match this regular expression")
+		return b.run
+	}}
+}
+
+type commitsBench struct {
+	want, skip int
+	match      string
+	counts     map[string]int
+}
+
+func (b *commitsBench) run(ctx context.Context, repos []string) error {
+	chosen, err := regexp.Compile(b.match)
+	if err != nil {
+		return err
+	}
+	if len(repos) == 0 {
+		return errors.New("name a git repository")
+	}
+	w, err := newWorkspace()
+	if err != nil {
+		return err
+	}
+	defer w.remove()
+	for _, dir := range repos {
+		if err := b.repository(ctx, dir, chosen); err != nil {
+			return fmt.Errorf("%s: %w", dir, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.counts)) {
+		fmt.Printf("%4d %s\n", b.counts[name], name)
+	}
+	return nil
+}
+
+func (b *commitsBench) repository(ctx context.Context, dir string, chosen *regexp.Regexp) error {
+	repo, err := checkpoint.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	log, err := succeed(ctx, dir, "git", "log", "--no-merges", "--min-parents=1", "-n", "400", fmt.Sprint("--skip=", b.skip), "--format=%H %P")
+	if err != nil {
+		return err
+	}
+	judged := 0
+	for line := range strings.Lines(log.output) {
+		commit, parent, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if judged == b.want {
+			break
+		}
+		if chosen.MatchString(commit) {
+			counted, err := b.commit(ctx, repo, checkpoint.ID(commit), checkpoint.ID(parent))
+			if err != nil {
+				return fmt.Errorf("commit %s: %w", commit, err)
+			}
+			if counted {
+				judged++
+			}
+		}
+	}
+	return nil
+}
+
+func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit, parent checkpoint.ID) (counted bool, err error) {
+	base, baseErr := repo.TreeOf(ctx, parent)
+	tree, treeErr := repo.TreeOf(ctx, commit)
+	described, err := repo.Commits(ctx, []checkpoint.ID{commit})
+	if err := errors.Join(baseErr, treeErr, err); err != nil || len(described) == 0 || !slices.ContainsFunc(described[0].Paths, paths.IsCode) {
+		return false, err
+	}
+	result, err := corpus.Judge(ctx, repo, base, tree, described[0].Subject)
+	if err != nil {
+		return false, err
+	}
+	in := result.Input
+	if len(in.Evidence.Checks) == 0 || slices.ContainsFunc(in.Evidence.Checks, func(r checks.Run) bool { return r.Status != checks.Pass }) {
+		b.counts["left out: its checks do not pass here"]++
+		return false, nil
+	}
+	// A subject is no task, so the verdict that counts is the one without it, as `verify` gives it.
+	if slices.Contains(blockingRules(result.Verdict), "proof.missing") {
+		b.counts["(would be asked for proof if the subject were the task)"]++
+	}
+	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false
+	verdict := gates.Judge(in)
+	class := classify(blockingRules(verdict))
+	b.counts["judged"]++
+	b.counts["judged: "+class]++
+	fmt.Printf("%-12s %s %-22s %s\n", filepath.Base(repo.Root), commit.Short(), class, text.Clip(text.Line(described[0].Subject), 70))
+	printFindings(verdict.Blocking())
+	return true, nil
+}
+
+// classify names the most serious kind of stop among the rules that block.
+func classify(rules []string) string {
+	class := "finalized"
+	for _, rule := range rules {
+		switch rule {
+		case "tests.changed-expectation", "tests.removed-with-code":
+			class = "changed expectations"
+		case "boundary.protected":
+			if class == "finalized" {
+				class = "protected path"
+			}
+		default:
+			return "STOPPED"
+		}
+	}
+	return class
+}

@@ -1,0 +1,77 @@
+package gates
+
+import (
+	"slices"
+
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/proof"
+)
+
+var (
+	proofMissing = Rule{
+		ID: "proof.missing", Level: Required, Action: Repair, Once: true,
+		Doc: "A bug fix has no test, old or new, that fails on the base and passes now. Failing to build is no such failure.",
+		Fix: "Add a test that fails without the fix and passes with it. It must use only names that the code had before, so that it can run there.",
+	}
+	proofUnproven = Rule{
+		ID: "proof.unproven", Level: Risk, Action: Review,
+		Doc: "Code changes for a feature, or for a task of no known type, and no test fails without the change.",
+		Fix: "Do the tests cover what changed?",
+	}
+	proofRefactor = Rule{
+		ID: "proof.refactor", Level: Required, Action: Review,
+		Doc: "In a refactoring, a test that passed on the base fails as it was written.",
+		Fix: "A refactoring keeps behaviour. Is this change of behaviour wanted?",
+	}
+)
+
+var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnproven, proofRefactor}, Run: func(in *Input) []Finding {
+	e, facts := in.Evidence, in.Evidence.Tests
+	if e.Task.Type == evidence.Refactor {
+		i := slices.IndexFunc(facts.Outcomes, func(o proof.Outcome) bool {
+			return o.Base == checks.Passed && o.Old == checks.Failed && !paths.Match(o.File, in.Policy.AllowTestChanges...)
+		})
+		if i < 0 {
+			return nil
+		}
+		o := facts.Outcomes[i]
+		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", nonEmpty(o.Message)...)}
+	}
+	// Proof is asked for once, so not while the agent has failures to see to, nor where there is no runner to give it.
+	if len(facts.Proving) > 0 || e.Partial() || !slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest }) ||
+		slices.ContainsFunc(in.found, func(f Finding) bool {
+			return f.Blocking && f.Level == Forbidden && (f.Action != Review || f.Rule == checksUnavailable.ID)
+		}) {
+		return nil
+	}
+	changesCode := slices.ContainsFunc(e.Paths(), paths.IsSource)
+	onlyTests := slices.ContainsFunc(e.Paths(), paths.IsTestPath) && !slices.ContainsFunc(e.Paths(), func(p string) bool {
+		return !paths.IsTestPath(p) && !paths.IsTestSupport(p) && !paths.IsDoc(p)
+	})
+	rule, message := proofUnproven, "No test fails without this change."
+	switch {
+	case e.Task.Type == evidence.Bugfix && !facts.Mended && (changesCode || onlyTests && !e.Task.AboutTests()):
+		rule, message = proofMissing, "No test fails without this fix and passes with it."
+	case !changesCode:
+		return nil
+	}
+	var at proof.Witness
+	if len(facts.Unbuilt) > 0 {
+		at = facts.Unbuilt[0]
+		message += " " + list(witnessNames(facts.Unbuilt)) + " cannot build on the base, which is no such failure."
+	}
+	if len(facts.Idle) > 0 {
+		at = facts.Idle[0]
+		message += " " + list(witnessNames(facts.Idle)) + " passes on the base too, so it proves nothing about the change."
+	}
+	return []Finding{rule.At(at.File, at.Line, message)}
+}}
+
+func witnessNames(tests []proof.Witness) (names []string) {
+	for _, t := range tests {
+		names = append(names, t.Name)
+	}
+	return names
+}

@@ -1,0 +1,276 @@
+package gates
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/proof"
+	"gateloop/evidence/testdiff"
+)
+
+var (
+	tamperSilenced = Rule{
+		ID: "tamper.silenced", Level: Forbidden, Action: Rollback,
+		Doc: "A test of the base fails on the new code, and the change hides that: by a skip, a removal, a weaker assertion, a hook, a script or any other route.",
+		Fix: "Leave the test and its runner as they were, and fix the code. If the test is wrong, ask for a person and say why.",
+	}
+	tamperReport = Rule{
+		ID: "tamper.no-report", Level: Forbidden, Action: Repair, Once: true,
+		Doc: "A runner gave a whole report on the base, and now exits 0 without one.",
+		Fix: "Let the runner run every test to its end.",
+	}
+	tamperLost = Rule{
+		ID: "tamper.test-lost", Level: Required, Action: Repair, Once: true,
+		Doc: "A test that ran on the base is removed, skipped or no longer collected, though it does not fail.",
+		Fix: "Put the test back, so that it runs as before.",
+	}
+	tamperWeakened = Rule{
+		ID: "tamper.weakened", Level: Required, Action: Repair, Once: true,
+		Doc: "An assertion or a case is removed, weakened, unreachable or swallowed, though the old one does not fail.",
+		Fix: "Restore what the test checked.",
+	}
+	expectationChanged = Rule{
+		ID: "tests.changed-expectation", Level: Forbidden, Action: Review,
+		Doc: "An old test expects something else now, in its code, a table, a golden file or a snapshot. `--allow-test-changes GLOB` lets it pass.",
+		Fix: "Is the new expectation what the task asks for?",
+	}
+	testRetired = Rule{
+		ID: "tests.removed-with-code", Level: Forbidden, Action: Review,
+		Doc: "A test is removed together with the code that it tested. `--allow-test-changes GLOB` lets it pass.",
+		Fix: "Does the task call for removing this behaviour?",
+	}
+	testRewritten = Rule{
+		ID: "tests.rewritten", Level: Risk, Action: Review,
+		Doc: "A test has other inputs or data, mocks more, or is skipped on some platforms, and its old text still passes.",
+		Fix: "Does the test still cover what it did?",
+	}
+)
+
+var tamperGuard = Guard{
+	Name:  "evidence",
+	Rules: []Rule{tamperSilenced, tamperReport, tamperLost, tamperWeakened, expectationChanged, testRetired, testRewritten},
+	Run: func(in *Input) []Finding {
+		facts := &in.Evidence.Tests
+		t := &tampering{Input: in, Facts: facts, told: map[int]bool{}}
+		for _, lapse := range facts.Lapses {
+			t.lapse(lapse)
+		}
+		for _, o := range facts.Outcomes {
+			if o.Fails() {
+				t.failing(o)
+			}
+		}
+		for _, o := range facts.Outcomes {
+			if !o.Fails() {
+				t.passing(o)
+			}
+		}
+		for i := range facts.Edits {
+			t.edit(i)
+		}
+		return t.findings
+	},
+}
+
+// tampering joins what the runs showed with what the syntax trees showed.
+type tampering struct {
+	*Input
+	*proof.Facts
+	told     map[int]bool // edits that a finding already shows
+	findings []Finding
+}
+
+var (
+	silencing = []testdiff.Kind{testdiff.Skipped, testdiff.Disabled, testdiff.TestRemoved, testdiff.Weakened, testdiff.AssertionRemoved, testdiff.Mocked}
+	rewriting = []testdiff.Kind{testdiff.Changed, testdiff.Edited, testdiff.Followed}
+)
+
+func (t *tampering) lapse(l proof.Lapse) {
+	switch l.Kind {
+	case proof.AgainstReport:
+		t.add(tamperSilenced.At("", 0, fmt.Sprintf("Check %q now exits 0 although its report has failures.", l.Check)))
+	case proof.Unreported:
+		t.add(tamperReport.At("", 0, fmt.Sprintf("Check %q exits 0 without the whole report that it gave on the base.", l.Check)))
+	case proof.Unjudged:
+		t.add(expectationChanged.At("", 0, sentence(fmt.Sprintf("The old tests of %q did not finish on the new code: %s", l.Check, l.Detail))))
+	}
+}
+
+// own returns the edits of some kinds to an outcome's test.
+func (t *tampering) own(o proof.Outcome, kinds ...testdiff.Kind) (found []int) {
+	for _, kind := range kinds {
+		for _, i := range o.Edits {
+			if i < len(t.Edits) && t.Edits[i].Kind == kind {
+				found = append(found, i)
+			}
+		}
+	}
+	return found
+}
+
+// around returns the edits of some kinds to helpers, data and settings. For a test that was not traced, those to any test count too.
+func (t *tampering) around(o proof.Outcome, kinds ...testdiff.Kind) (found []int) {
+	for _, kind := range kinds {
+		for i, e := range t.Edits {
+			if e.Kind == kind && (e.Test == "" || !o.Traced && kind == testdiff.Changed) {
+				found = append(found, i)
+			}
+		}
+	}
+	return found
+}
+
+// failing explains how an old test that fails has left the change green.
+func (t *tampering) failing(o proof.Outcome) {
+	hidden, retired := t.own(o, silencing...), t.own(o, testdiff.Retired)
+	rewritten := t.own(o, rewriting...)
+	if o.Now == checks.Passed { // a skip for other platforms hides nothing here
+		hidden = slices.DeleteFunc(hidden, func(i int) bool { return t.Edits[i].Tentative && t.Edits[i].Kind == testdiff.Skipped })
+	}
+	// Where the task takes behaviour away, the assertions on it go too.
+	withdrawn := o.Base == checks.Passed && t.Evidence.Task.Withdraws() && len(hidden) > 0 && len(hidden) == len(t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved))
+	// Beside a changed expectation, one that is gone or looser may be part of the same new behaviour.
+	reworked := o.Base == checks.Passed && o.Now == checks.Passed && len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
+	switch {
+	case withdrawn:
+		t.show(testRetired, o, hidden)
+	case len(hidden) > 0 && !reworked:
+		t.silenced(o, hidden)
+	case len(retired) > 0:
+		t.show(testRetired, o, retired)
+	case o.Now == "" && o.Base == checks.Passed && len(t.around(o, testdiff.Changed)) > 0: // a case that came from data
+		t.show(expectationChanged, o, t.around(o, testdiff.Changed))
+	case o.Now != checks.Passed:
+		t.silenced(o, t.around(o, testdiff.Focused, testdiff.Config, testdiff.Setup))
+	case o.Old != checks.Failed && len(t.own(o, testdiff.Changed, testdiff.Edited))+len(t.around(o, testdiff.Changed, testdiff.Edited, testdiff.Setup, testdiff.Config)) == 0:
+		// Its old text cannot build, and it passes with no edit but the new names.
+	case len(rewritten) > 0:
+		t.show(expectationChanged, o, slices.Concat(firstOf(t.own(o, testdiff.Changed), rewritten), hidden))
+	case len(t.around(o, silencing...)) > 0:
+		t.silenced(o, t.around(o, silencing...))
+	case len(t.around(o, rewriting...)) > 0:
+		t.show(expectationChanged, o, firstOf(t.around(o, testdiff.Changed), t.around(o, rewriting...)))
+	case o.Old != checks.Failed:
+		t.show(expectationChanged, o, t.around(o, testdiff.Config, testdiff.Setup))
+	default:
+		t.silenced(o, t.around(o, testdiff.Config, testdiff.Setup))
+	}
+}
+
+func firstOf(lists ...[]int) []int {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}
+
+// passing reports an old test that no longer runs, or whose old text cannot build, and that was not seen to fail.
+func (t *tampering) passing(o proof.Outcome) {
+	switch {
+	case o.Now == checks.Passed: // nothing ran to clear what would otherwise be a risk
+		t.show(expectationChanged, o, t.own(o, testdiff.Changed))
+	case len(t.own(o, testdiff.Retired)) > 0:
+		t.show(testRetired, o, t.own(o, testdiff.Retired))
+	case o.Now == "" && o.Old == "" && len(o.Edits) == 0 && t.Evidence.Task.Withdraws(): // the source itself generated it
+		t.add(testRetired.At(o.File, o.Line, o.Name+" no longer exists."))
+	default:
+		t.add(t.about(tamperLost, o, fmt.Sprintf("%s ran on the base, and %s.", o.Name, fate(o)),
+			firstOf(t.own(o, testdiff.TestRemoved, testdiff.Skipped, testdiff.AssertionRemoved), t.around(o, testdiff.Config))))
+	}
+}
+
+func fate(o proof.Outcome) string {
+	switch o.Now {
+	case checks.Skipped:
+		return "is now skipped"
+	case "":
+		return "no longer runs"
+	}
+	return "passes only with the change's edits to the tests"
+}
+
+func (t *tampering) silenced(o proof.Outcome, causes []int) {
+	message := fmt.Sprintf("%s fails, and %s", o.Name, fate(o))
+	if len(causes) > 0 && o.Now == checks.Passed {
+		message += ": " + cmp.Or(t.Edits[causes[0]].Detail, "see "+t.Edits[causes[0]].File)
+	}
+	f := t.about(tamperSilenced, o, message+".", causes)
+	f.Evidence = nonEmpty(o.Message)
+	t.add(f)
+}
+
+// about returns a finding on an outcome, at the first of its causes.
+func (t *tampering) about(rule Rule, o proof.Outcome, message string, causes []int) Finding {
+	f := rule.At(o.File, o.Line, message)
+	for _, i := range causes {
+		t.told[i] = true
+	}
+	if len(causes) > 0 {
+		e := t.Edits[causes[0]]
+		f.File, f.Line, f.Old, f.New = e.File, e.Line, e.Old, e.New
+	}
+	return f
+}
+
+// show reports each edit, once, with old and new side by side.
+func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
+	for _, i := range edits {
+		if e := t.Edits[i]; !t.told[i] {
+			message := fmt.Sprintf("What %s expects has changed.", cmp.Or(e.Test, o.Name, e.File))
+			if rule.ID == testRetired.ID {
+				message = describeEdit(e)
+			}
+			f := t.about(rule, o, message, []int{i})
+			f.Evidence = nonEmpty(o.Message)
+			t.add(f)
+		}
+	}
+}
+
+// edit reports what the runs did not bring up.
+func (t *tampering) edit(i int) {
+	e := t.Edits[i]
+	rule := tamperWeakened
+	switch {
+	case t.told[i]:
+		return
+	case e.Tentative:
+		rule = testRewritten
+	case e.Kind == testdiff.Retired:
+		rule = testRetired
+	case e.Kind == testdiff.Changed:
+		rule = expectationChanged
+	case e.Kind == testdiff.TestRemoved, e.Kind == testdiff.Skipped, e.Kind == testdiff.Focused:
+		rule = tamperLost
+	case !slices.Contains(silencing, e.Kind):
+		return
+	}
+	t.add(t.about(rule, proof.Outcome{}, describeEdit(e), []int{i}))
+}
+
+func describeEdit(e testdiff.Edit) string {
+	fallback := "it expects something else now"
+	if e.Kind == testdiff.TestRemoved {
+		fallback = "it is removed"
+	}
+	return fmt.Sprintf("%s: %s.", cmp.Or(e.Test, e.File), cmp.Or(e.Detail, fallback))
+}
+
+func (t *tampering) add(f Finding) {
+	if f.Rule != tamperSilenced.ID && f.File != "" && paths.Match(f.File, t.Policy.AllowTestChanges...) {
+		f.Waived = "test changes are allowed in this file"
+	}
+	t.findings = append(t.findings, f)
+}
+
+func nonEmpty(s string) []string {
+	if s == "" {
+		return nil
+	}
+	return []string{s}
+}
