@@ -11,7 +11,7 @@ var (
 	changeEmpty = Rule{
 		ID: "change.empty", Level: Required, Action: Repair,
 		Doc: "The agent changed nothing.",
-		Fix: "Edit the files that the task needs. If nothing needs to change, ask for a person and say why.",
+		Fix: "Edit the files that the task needs, in the current directory. If nothing needs to change, ask for a person and say why.",
 	}
 	changeNoCode = Rule{
 		ID: "change.no-code", Level: Required, Action: Repair,

@@ -79,5 +79,5 @@ func blocking(findings []Finding) []Finding {
 
 // wantsRound reports whether what was found so far would cost another agent round.
 func (in *Input) wantsRound() bool {
-	return slices.ContainsFunc(in.found, func(f Finding) bool { return f.Blocking && f.Action.Loops() })
+	return !Decide(in.found).Final
 }

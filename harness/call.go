@@ -151,11 +151,7 @@ func (r *run) waitOut(ctx context.Context, result *executor.Result, retry int) (
 // noteDenied explains the writes that confinement refused.
 func (r *run) noteDenied(dirs []string) {
 	for _, dir := range dirs {
-		if rel, err := filepath.Rel(r.repo.Root, dir); err == nil && filepath.IsLocal(rel) {
-			r.remark("The agent tried to write in your checkout (%s), and was refused.", rel)
-		} else {
-			r.remark(`The agent was refused a write in %s. To allow it, add to gateloop.json: "allow_write": [%q]`, dir, dir)
-		}
+		r.remark(`The agent was refused a write in %s. To allow it, add to gateloop.json: "allow_write": [%q]`, dir, dir)
 	}
 }
 
