@@ -149,7 +149,7 @@ func (e *Env) Command(ctx context.Context, argv []string, dir string) (Command, 
 			c.Argv[i] = flag + "=" + e.retargetPath(value)
 		}
 	}
-	err := e.choosePython(ctx, &c, dir)
+	err := e.choosePython(ctx, &c, argv[0], dir)
 	c.Confine = e.Policy // a new environment has widened it
 	return c, err
 }

@@ -90,7 +90,7 @@ func (in *Installed) pythons(ctx context.Context, s *survey, program, dir string
 	if !isPython(name) && name != "pytest" && !s.layout.python {
 		return nil
 	}
-	if filepath.IsAbs(program) && add(interpreterOf(program)) {
+	if add(interpreterOf(s.locate(program, dir))) {
 		return found
 	}
 	own := add(s.venvFor(dir)) || add(activeVenv()) || add(in.managedVenv(ctx, s, dir))
@@ -106,6 +106,17 @@ func (in *Installed) pythons(ctx context.Context, s *survey, program, dir string
 		add(interpreterOf(lookPath("pytest")))
 	}
 	return found
+}
+
+// locate returns the file that a program's path means in the user's checkout, or "" for a bare name.
+func (s *survey) locate(program, dir string) string {
+	switch {
+	case !strings.Contains(program, "/"):
+		return ""
+	case filepath.IsAbs(program):
+		return program
+	}
+	return filepath.Join(s.root, dir, program)
 }
 
 func isPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }

@@ -41,13 +41,14 @@ func (e *Env) providePython(ctx context.Context) error {
 		return nil
 	}
 	c := Command{Spec: proc.Spec{Argv: []string{"python3"}, Env: e.Vars}}
-	err := e.choosePython(ctx, &c, cmp.Or(e.req.Repo.Sub, "."))
+	err := e.choosePython(ctx, &c, "python3", cmp.Or(e.req.Repo.Sub, "."))
 	e.Vars = c.Env
 	return err
 }
 
 // choosePython makes c use the tree's environments in place of the user's.
-func (e *Env) choosePython(ctx context.Context, c *Command, dir string) error {
+// program is c's, as the user spelled it.
+func (e *Env) choosePython(ctx context.Context, c *Command, program, dir string) error {
 	var bins []string
 	if made := e.madeVenv(dir); made != "" {
 		bins = []string{made + "/bin"}
@@ -55,7 +56,7 @@ func (e *Env) choosePython(ctx context.Context, c *Command, dir string) error {
 	} else {
 		found := *e.found
 		found.layout = e.layout // the change may bring the first Python file
-		pythons := e.req.Installed.pythons(ctx, &found, c.Argv[0], dir)
+		pythons := e.req.Installed.pythons(ctx, &found, program, dir)
 		if i := withPytest(pythons, c.Argv); i > 0 && runsPytest(c.Argv) {
 			pythons = pythons[i:]
 		}
@@ -64,10 +65,15 @@ func (e *Env) choosePython(ctx context.Context, c *Command, dir string) error {
 			if err != nil {
 				return err
 			}
-			bins, c.SitePackages = append(bins, v.dir+"/bin"), append(c.SitePackages, v.site)
+			bins = append(bins, v.dir+"/bin")
+		}
+		for _, v := range e.venvs {
+			c.SitePackages = append(c.SitePackages, v.site)
 		}
 		if len(pythons) > 0 {
-			if own := filepath.Join(bins[0], path.Base(c.Argv[0])); filepath.IsAbs(c.Argv[0]) && interpreterOf(c.Argv[0]) != "" && exists(own) {
+			// A script of the repository's stays the tree's, even if a command has its name.
+			named := found.locate(program, dir)
+			if own := filepath.Join(bins[0], path.Base(c.Argv[0])); filepath.Dir(named) == filepath.Dir(interpreterOf(named)) && named != "" && exists(own) {
 				c.Argv[0] = own
 			}
 		}
