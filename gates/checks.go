@@ -71,6 +71,7 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 	}
 	switch onlyDocs := !slices.ContainsFunc(e.Paths(), func(p string) bool { return !paths.IsDoc(p) }); {
 	case tested || onlyDocs:
+	case in.Policy.Workflow && !slices.ContainsFunc(e.Paths(), paths.IsCode):
 	case len(e.Checks) == 0:
 		found = append(found, checksNone.At("", 0, "There are no checks to run."))
 	default:

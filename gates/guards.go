@@ -5,6 +5,7 @@ package gates
 func Guards() []Guard {
 	return []Guard{
 		agentGuard,
+		workflowGuard,
 		changeGuard,
 		pathsGuard,
 		checksGuard,

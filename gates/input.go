@@ -17,6 +17,9 @@ type Input struct {
 	// Spent says what has run out, such as "all 3 loops", or is empty while the loop may go on.
 	Spent string `json:"spent,omitempty"`
 
+	// Unfinished says why a workflow stops short of its end, if it does.
+	Unfinished string `json:"unfinished,omitempty"`
+
 	// found holds the findings of the guards that ran before this one.
 	found []Finding
 }
@@ -40,6 +43,8 @@ type Policy struct {
 	FailOn  Level   `json:"failOn"`
 	// NeedsChange is true where doing nothing cannot be the task.
 	NeedsChange bool `json:"needsChange,omitempty"`
+	// Workflow is true for a workflow's work, which needs no checks unless it changes code.
+	Workflow bool `json:"workflow,omitempty"`
 
 	// Protected adds to the built-in protected paths. Allow lifts protection, or else bounds the edits. Deny beats Allow.
 	Protected []string `json:"protected,omitempty"`

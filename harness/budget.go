@@ -22,9 +22,6 @@ func (r *run) checkBudgets(e *executor.Executor) error {
 // limit sets the limits of one call: its own, within what is left of the run's budgets.
 func (r *run) limit(req *executor.Request) {
 	cfg, used := r.state.Config, r.state.Summary.Usage
-	if req.Timeout == 0 {
-		req.Timeout = cfg.Timeout.Duration()
-	}
 	req.Idle, req.MaxSteps = cfg.IdleTimeout.Duration(), *cfg.MaxSteps
 	if left, bounded := r.timeLeft(); bounded && (req.Timeout == 0 || left < req.Timeout) {
 		req.Timeout = max(left, time.Millisecond)
@@ -58,10 +55,15 @@ func (r *run) spentBudget() string {
 
 // spent names what keeps the loop from another iteration, or returns "".
 func (r *run) spent() string {
-	if budget := r.spentBudget(); budget != "" || r.state.Cursor.Iteration < r.state.Summary.MaxLoops {
+	switch s, budget := r.state, r.spentBudget(); {
+	case budget != "":
 		return budget
+	case s.iteration() >= s.Summary.MaxLoops:
+		return "its " + text.Count(s.Summary.MaxLoops, "loop")
+	case !s.Cursor.Looping(s.Workflow):
+		return "its steps"
 	}
-	return "its " + text.Count(r.state.Summary.MaxLoops, "loop")
+	return ""
 }
 
 // Waits for a rate limit that names no time double from the first to the last.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,8 +36,9 @@ type agentCall struct {
 	prompt func(continued bool) string
 	// session is continued, if the executor can.
 	session session
-	// timeout replaces the config's, unless it is zero.
 	timeout time.Duration
+	// env adds to the workspace's environment.
+	env []string
 }
 
 // turn is how an agentCall ended.
@@ -63,14 +65,14 @@ func (r *run) call(ctx context.Context, c agentCall) (turn, error) {
 
 	// The work is saved even if the run has been interrupted.
 	saving := context.WithoutCancel(ctx)
-	if err := r.endEdits(saving, c.executor.OwnFiles()); err != nil {
+	if err := r.endEdits(saving); err != nil {
 		return t, errors.Join(runErr, err)
 	}
 	if t.changed, err = r.changedSince(saving, before); err != nil {
 		return t, err
 	}
 	file := record.ExecutorFile{
-		Header:         record.NewHeader("executor-result", r.record.ID, s.Cursor.Iteration),
+		Header:         record.NewHeader("executor-result", r.record.ID, s.iteration()),
 		Summary:        record.ExecutorSummary{Executor: c.executor.Name, ExitCode: t.ExitCode, Command: proc.Join(t.Argv), ChangedFiles: t.changed, Events: log.count},
 		ExecutorResult: record.ExecutorResult{Result: t.Result, TreeBefore: before, TreeAfter: s.Summary.Tree},
 	}
@@ -96,10 +98,13 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		prompt = r.judge.Mask.String(c.prompt(t.session.id != ""))
 		req := executor.Request{
 			Task: s.Summary.Task, Prompt: prompt, PromptFile: filepath.Join(c.dir, "prompt.md"),
-			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.Iteration, Step: c.name,
+			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.State().Iteration, Step: c.name,
 			Session: t.session.id, SessionUsage: t.session.usage,
-			Env: r.space.env, Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
+			Env: slices.Concat(r.space.env, c.env), Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
 			Mask: r.judge.Mask, OnEvent: log.event, Stdout: log.stdout, Stderr: log.stderr,
+		}
+		if c.name != "" { // a command that takes only {task} must still learn its role and the state
+			req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, outputWriter{r})
 		}
 		r.limit(&req)
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
@@ -169,7 +174,7 @@ func (r *run) changedSince(ctx context.Context, tree checkpoint.ID) ([]string, e
 
 func (r *run) traceTurn(c agentCall, t turn, commands []trace.Event) {
 	const maxCommands, maxSummary = 100, 500
-	n := r.state.Cursor.Iteration
+	n := r.state.iteration()
 	for _, e := range commands[max(0, len(commands)-maxCommands):] {
 		r.trace.Add(trace.Step{At: e.TS, Iteration: n, Action: string(e.Type), Summary: "reported by the agent", Command: text.Clip(e.Command, maxSummary), ExitCode: e.ExitCode})
 	}

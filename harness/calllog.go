@@ -54,6 +54,8 @@ func (l *callLog) event(e trace.Event) {
 			l.commands = l.commands[1:]
 		}
 		l.run.note(Activity, "run %s", e.Command)
+	case trace.Message:
+		l.run.output(e.Text)
 	case trace.FileEdit:
 		l.run.note(Activity, "edit %s", e.Path)
 	case trace.FileRead:

@@ -1,77 +1,38 @@
 package harness
 
-import "context"
+import (
+	"context"
 
-// Phase is a part of a program.
-type Phase string
-
-// The phases, in order. Done has no steps.
-const (
-	Preparation  Phase = "preparation"
-	Loop         Phase = "loop"
-	Finalization Phase = "finalization"
-	Done         Phase = "done"
+	"gateloop/workflows"
 )
 
-// Cursor is the next thing that a run does. A Step past the loop's last is the gate.
-type Cursor struct {
-	Phase     Phase `json:"phase"`
-	Iteration int   `json:"iteration"`
-	Step      int   `json:"step"`
-}
-
-// step is one slot of a phase. After a stop or a crash it runs again, on the edits it had made.
-type step func(context.Context) error
-
-// program is what the engine plays: steps once, steps in a loop that the gate ends, and steps once more.
-type program struct {
-	preparation, loop, finalization []step
-	// ends is asked after each step of the loop whether the work so far goes to the gate.
-	ends func() bool
-}
-
-// play runs p from the cursor to its end, saving the state after each step.
-func (r *run) play(ctx context.Context, p *program) error {
-	for at := &r.state.Cursor; at.Phase != Done; {
-		if err := ctx.Err(); err != nil {
-			return err
+// play runs the workflow from the cursor to its end, saving the state before each move.
+// Orchestrate is a workflow with one agent in its loop, whose every pass goes to the gate.
+func (r *run) play(ctx context.Context) error {
+	s := r.state
+	facts := func() (gate, checks any, err error) { return r.facts(ctx) }
+	for {
+		move, err := s.Cursor.Next(s.Workflow, facts)
+		for _, note := range move.Notes {
+			r.note(Warning, "%s", note)
 		}
-		if err := r.advance(ctx, p, at); err != nil {
-			return err
+		if err == nil {
+			err = r.save()
 		}
-		if err := r.save(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *run) advance(ctx context.Context, p *program, at *Cursor) error {
-	steps := map[Phase][]step{Preparation: p.preparation, Loop: p.loop, Finalization: p.finalization}[at.Phase]
-	switch {
-	case at.Step < len(steps):
-		if err := steps[at.Step](ctx); err != nil {
-			return err
-		}
-		if at.Step++; at.Phase == Loop && p.ends() {
-			at.Step = len(steps)
-		}
-	case at.Phase == Preparation:
-		*at = Cursor{Phase: Loop, Iteration: 1}
-	case at.Phase == Finalization:
-		at.Phase = Done
-	default:
-		decision, err := r.gate(ctx)
 		switch {
-		case err != nil:
+		case err != nil || move.Kind == workflows.End:
 			return err
-		case !decision.Final:
-			*at = Cursor{Phase: Loop, Iteration: at.Iteration + 1}
-		case decision.Blocking || len(p.finalization) == 0:
-			at.Phase = Done
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case move.Kind == workflows.RunGate:
+			err = r.passGate(ctx)
+		case s.Flow == nil:
+			err = r.work(ctx)
 		default:
-			at.Phase, at.Step = Finalization, 0
+			err = r.step(ctx, move)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return nil
 }

@@ -23,6 +23,9 @@ func (r *run) finish(ctx context.Context, cause error) error {
 	default:
 		sum.Status = record.Finished
 	}
+	if sum.Workflow != nil {
+		r.conclude()
+	}
 	r.trace.FinalState = sum.Outcome()
 	return errors.Join(err, r.save(), r.report())
 }
@@ -44,7 +47,7 @@ func (r *run) closeWorkspace(ctx context.Context) error {
 		defer w.deps.Close()
 	}
 	if s.Editing && (w.worktree != nil || r.inPlace()) {
-		if err := r.endEdits(ctx, nil); err != nil {
+		if err := r.endEdits(ctx); err != nil {
 			return err
 		}
 	}

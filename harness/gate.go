@@ -14,18 +14,23 @@ import (
 )
 
 // gate judges the work so far, records the verdict, and readies the next iteration if there is one.
-func (r *run) gate(ctx context.Context) (gates.Decision, error) {
+// unfinished says why a workflow stops short of its end, if it does.
+func (r *run) gate(ctx context.Context, unfinished string) (gates.Decision, error) {
 	s, sum := r.state, &r.state.Summary
 	r.note(Stage, "running the checks")
 	e, err := r.gather(ctx)
 	if err != nil {
 		return gates.Decision{}, err
 	}
-	result, err := r.judge.Decide(gates.Input{Evidence: e, History: s.History, Spent: r.spent()})
+	// A later verdict on one iteration, as after finalization, takes the earlier one's place.
+	if last := len(sum.Iterations) - 1; last >= 0 && sum.Iterations[last].Iteration == s.iteration() {
+		sum.Iterations, s.History = sum.Iterations[:last], s.History[:len(s.History)-1]
+	}
+	result, err := r.judge.Decide(gates.Input{Evidence: e, History: s.History, Spent: r.spent(), State: s.Cursor.State().Digest(), Unfinished: unfinished})
 	if err != nil {
 		return gates.Decision{}, err
 	}
-	verdict, d, n := record.Verdict{Result: result, Base: sum.Base}, result.Decision, s.Cursor.Iteration
+	verdict, d, n := record.Verdict{Result: result, Base: sum.Base}, result.Decision, s.iteration()
 	it := record.Iteration{
 		Iteration: n, Directory: record.Relative(r.record, r.record.Iteration(n)),
 		Tree: sum.Tree, ChangedFiles: sum.ChangedFiles, Tests: e.Tally(), Decision: d,
@@ -73,7 +78,7 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	if err := r.watchOutside(ctx); err != nil {
 		return nil, err
 	}
-	e, err := r.judge.Collect(ctx, sum.Tree, r.spent() == "")
+	e, err := r.collect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +121,7 @@ func (r *run) rollBack(ctx context.Context, f *prompt.Feedback) error {
 		if err != nil {
 			return err
 		}
-		if err := trace.WriteFile(r.record.Iteration(s.Cursor.Iteration, "reuse.patch"), patch); err != nil {
+		if err := trace.WriteFile(r.record.Iteration(s.iteration(), "reuse.patch"), patch); err != nil {
 			return err
 		}
 		if f.Reuse = r.judge.Mask.String(string(patch)); len(f.Reuse) > prompt.MaxReuse {

@@ -18,6 +18,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/secret"
+	"gateloop/workflows"
 )
 
 // MaxTask bounds a task's text.
@@ -113,19 +114,15 @@ func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*State, er
 		Task: task, TaskID: cmp.Or(req.ID, trace.TaskID(task)), Type: evidence.Task{Text: task, Type: req.Type}.Typed().Type,
 		MaxLoops: *cfg.MaxLoops, ChangedFiles: []string{}, Iterations: []record.Iteration{}, Findings: []gates.Finding{},
 	}
+	s.Workflow = workflows.Single(*cfg.MaxLoops)
+	s.Cursor = workflows.Start(s.Workflow, workflows.Meta{})
 	return s, nil
-}
-
-// program returns the steps that the run's state stands for.
-// Orchestrate is a workflow with one agent in its loop, whose every pass goes to the gate.
-func (r *run) program() (*program, error) {
-	return &program{loop: []step{r.work}, ends: func() bool { return true }}, nil
 }
 
 // work is orchestrate's one step.
 func (r *run) work(ctx context.Context) error {
 	s := r.state
-	request := agentCall{executor: r.executor, dir: r.record.Iteration(s.Cursor.Iteration), session: r.session}
+	request := agentCall{executor: r.executor, dir: r.record.Iteration(s.iteration()), session: r.session, timeout: s.Config.Timeout.Duration()}
 	request.prompt = func(continued bool) string {
 		parts := []string{prompt.Opening, r.relative(prompt.Task(s.Summary.Task))}
 		if s.Feedback != nil {
@@ -139,5 +136,8 @@ func (r *run) work(ctx context.Context) error {
 	}
 	result, err := r.call(ctx, request)
 	r.session = result.session
+	if err == nil {
+		s.Cursor.Finish(s.Workflow, nil)
+	}
 	return err
 }

@@ -82,7 +82,7 @@ func (r *run) lookOutside(ctx context.Context) (*Outside, error) {
 			return nil, fmt.Errorf("read the working tree: %w", err)
 		}
 	}
-	open := []string{r.record.Run("live"), r.record.Iteration(r.state.Cursor.Iteration)}
+	open := []string{r.record.Run("live"), r.record.Iteration(r.state.iteration())}
 	err = filepath.WalkDir(r.record.Run(), func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // what is gone or unreadable shows as changed

@@ -1,6 +1,9 @@
 package harness
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // NoteKind says what a progress note is about.
 type NoteKind string
@@ -14,14 +17,25 @@ const (
 	// Decided carries a decision's action, and its first reason as the text.
 	Decided NoteKind = "decision"
 	Warning NoteKind = "warning"
+	// Output is what a workflow's agent or script printed, and may have many lines.
+	Output NoteKind = "output"
+	// Asking carries a Question.
+	Asking NoteKind = "question"
 )
 
 // Note is one line of progress. Its text may come from an agent or a repository.
 type Note struct {
-	Kind      NoteKind `json:"kind"`
-	Iteration int      `json:"iteration,omitempty"`
-	Action    string   `json:"action,omitempty"`
-	Text      string   `json:"text"`
+	Kind      NoteKind  `json:"kind"`
+	Iteration int       `json:"iteration,omitempty"`
+	Action    string    `json:"action,omitempty"`
+	Text      string    `json:"text"`
+	Question  *Question `json:"-"`
+}
+
+// Question asks a person for a yes. A Progress that can ask sets Yes before it returns, and gives up when Cancel closes.
+type Question struct {
+	Yes    bool
+	Cancel <-chan struct{}
 }
 
 // Progress receives a run's notes, one at a time. It may be nil.
@@ -32,8 +46,31 @@ func (r *run) note(kind NoteKind, format string, args ...any) {
 }
 
 func (r *run) tell(n Note) {
-	if r.progress != nil {
-		n.Iteration = r.state.Cursor.Iteration
-		r.progress(n)
+	n.Iteration = r.state.iteration()
+	if n.Kind == Output {
+		r.log.Quote(n.Text)
+	} else {
+		r.log.Line(n.Iteration, strings.TrimPrefix(n.Action+": "+n.Text, ": "))
 	}
+	r.progress.tell(n)
+}
+
+func (p Progress) tell(n Note) {
+	if p != nil {
+		p(n)
+	}
+}
+
+// output passes on what a workflow's step printed.
+func (r *run) output(s string) {
+	if r.state.Flow != nil && strings.TrimSpace(s) != "" {
+		r.tell(Note{Kind: Output, Text: s})
+	}
+}
+
+type outputWriter struct{ *run }
+
+func (w outputWriter) Write(p []byte) (int, error) {
+	w.output(string(p))
+	return len(p), nil
 }

@@ -4,15 +4,25 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"gateloop/checkpoint"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
 
+// openRecords opens the repository around dir, or else a plain folder in which a workflow has run.
+func openRecords(ctx context.Context, dir string) (*checkpoint.Repo, error) {
+	if _, err := os.Stat(filepath.Join(dir, trace.ContextDir)); err != nil {
+		return checkpoint.Open(ctx, dir)
+	}
+	repo, _, err := openAnywhere(ctx, dir)
+	return repo, err
+}
+
 // Runs lists the runs of the repository in dir, newest first.
 func Runs(ctx context.Context, dir string, history bool) ([]record.Entry, error) {
-	repo, err := checkpoint.Open(ctx, dir)
+	repo, err := openRecords(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +41,7 @@ func (s Shown) Patch() ([]byte, error) { return os.ReadFile(record.PatchFile(s.R
 
 // Show returns a run. If it crashed, the work in its worktree is first brought into its patch.
 func Show(ctx context.Context, dir, id string) (Shown, error) {
-	repo, err := checkpoint.Open(ctx, dir)
+	repo, err := openRecords(ctx, dir)
 	if err != nil {
 		return Shown{}, err
 	}
@@ -79,7 +89,7 @@ type Cleaned struct {
 // With records, it also deletes every record but those of live runs.
 func Clean(ctx context.Context, dir string, records bool) (Cleaned, error) {
 	done := Cleaned{Removed: []string{}, Records: []string{}, Running: []string{}}
-	repo, err := checkpoint.Open(ctx, dir)
+	repo, err := openRecords(ctx, dir)
 	if err != nil {
 		return done, err
 	}

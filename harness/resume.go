@@ -22,6 +22,11 @@ func Resume(ctx context.Context, dir, id string, more config.Options, progress P
 	if err := more.Validate(); err != nil {
 		return nil, err
 	}
+	return resume(ctx, dir, id, WorkflowRequest{Request: Request{Options: more}}, nil, progress)
+}
+
+// resume also takes what only a workflow's run can use: its flags, and resume_reasons in place of the stored ones.
+func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons []string, progress Progress) (*record.Summary, error) {
 	repo, rec, unlock, err := claim(ctx, dir, id)
 	if err != nil {
 		return nil, err
@@ -43,14 +48,18 @@ func Resume(ctx context.Context, dir, id string, more config.Options, progress P
 	}
 	repo.Sub = s.Sub
 	r := newRun(repo, s, progress)
-	if !s.reopenLoop(more) {
+	if reasons != nil {
+		s.Config.ResumeReasons = reasons
+	}
+	if open, err := s.reopenLoop(more); err != nil {
+		return nil, err
+	} else if !open {
 		return &s.Summary, r.applyIfAsked(ctx)
 	}
 	if err := errors.Join(r.chooseExecutor(ctx), r.reopen(ctx)); err != nil {
 		return nil, err
 	}
-	p, err := r.prepare(ctx)
-	if err != nil {
+	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
 	s.Summary.Status = record.Running
@@ -58,24 +67,25 @@ func Resume(ctx context.Context, dir, id string, more config.Options, progress P
 	if err := errors.Join(r.report(), r.save(), os.RemoveAll(rec.Worktree("diff.patch"))); err != nil {
 		return nil, err
 	}
-	return r.sit(ctx, p)
+	return r.sit(ctx)
 }
 
 // reopenLoop lays more over the run's config, and reports whether there is anything left to do.
-func (s *State) reopenLoop(more config.Options) bool {
+func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 	sum := &s.Summary
-	s.Config = s.Config.With(more)
+	s.Config = s.Config.With(more.Options)
 	if more.MaxLoops != nil {
 		sum.MaxLoops = *more.MaxLoops
 	}
-	if s.Cursor.Phase != Done {
-		return true
-	}
-	next := s.Cursor.Iteration + 1
+	s.Workflow.MaxLoops = sum.MaxLoops
 	raised := more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
 	switch {
+	case s.Flow != nil:
+		return s.reopenWorkflow(more, raised)
+	case !s.Cursor.Ended():
+		return true, nil
 	case sum.Finalized():
-		return false
+		return false, nil
 	case slices.ContainsFunc(sum.Findings, gates.Finding.ExecutorFailed):
 		// The agent never had its turn, so the pass is neither counted nor remembered.
 		sum.MaxLoops++
@@ -84,11 +94,12 @@ func (s *State) reopenLoop(more config.Options) bool {
 		if len(s.History) == 0 {
 			s.Feedback = nil
 		}
-	case !raised || sum.MaxLoops < next:
-		return false
+	case !raised || sum.MaxLoops <= s.iteration():
+		return false, nil
 	}
-	s.Cursor, s.Waited = Cursor{Phase: Loop, Iteration: next}, 0
-	return true
+	s.Workflow.MaxLoops, s.Waited = sum.MaxLoops, 0
+	s.Cursor.Reopen()
+	return true, nil
 }
 
 // reopen reads what an earlier sitting left. If the cache has lost the run's trees, it rebuilds them from the patches.
@@ -104,14 +115,14 @@ func (r *run) reopen(ctx context.Context) error {
 		}
 		return err
 	}
-	committed, err := r.repo.TreeOf(ctx, sum.BaseCommit)
+	committed, err := r.committedTree(ctx)
 	if err == nil {
 		err = rebuild(committed, record.BasePatchFile(r.record))
 	}
 	if err != nil {
 		return fmt.Errorf("rebuild the tree that run %s started from: %w", r.record.ID, err)
 	}
-	files := []string{record.PatchFile(r.record), r.record.Iteration(r.state.Cursor.Iteration, "diff.patch")}
+	files := []string{record.PatchFile(r.record), r.record.Iteration(r.state.iteration(), "diff.patch")}
 	for _, it := range sum.Iterations {
 		if it.Tree == r.state.Accepted {
 			files = append(files, r.record.Iteration(it.Iteration, "diff.patch"))
@@ -125,7 +136,7 @@ func (r *run) reopen(ctx context.Context) error {
 
 // claim opens the repository in dir and locks the run that name stands for. release undoes both.
 func claim(ctx context.Context, dir, name string) (repo *checkpoint.Repo, rec trace.Record, release func(), err error) {
-	if repo, err = checkpoint.Open(ctx, dir); err != nil {
+	if repo, err = openRecords(ctx, dir); err != nil {
 		return nil, rec, nil, err
 	}
 	store := trace.NewStore(repo.Root)

@@ -15,6 +15,8 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/executor"
+	"gateloop/harness/config"
+	"gateloop/harness/flow"
 	"gateloop/harness/judge"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
@@ -32,8 +34,13 @@ type run struct {
 	// clock is when Elapsed was last brought up to date.
 	clock time.Time
 
+	// executor and session are orchestrate's, and cast and log a workflow's.
+	cast     *cast
+	log      *flow.Log
 	executor *executor.Executor
 	session  session
+	// ownFiles are the globs of what the executors write for themselves.
+	ownFiles []string
 	judge    *judge.Judge
 	// checks are those that every change gets.
 	checks []checks.Check
@@ -64,8 +71,7 @@ func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progre
 	if err := r.fixBase(ctx); err != nil {
 		return nil, err
 	}
-	p, err := r.prepare(ctx)
-	if err != nil {
+	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
 	if err := Retire(ctx, repo, r.record.ID); err != nil {
@@ -74,7 +80,7 @@ func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progre
 	if err := r.openRecord(ctx); err != nil {
 		return nil, err
 	}
-	return r.sit(ctx, p)
+	return r.sit(ctx)
 }
 
 // fixBase takes what the user sees as the tree to start from.
@@ -93,34 +99,46 @@ func (r *run) fixBase(ctx context.Context) error {
 		}
 		s.Judged = base.Tree
 	}
-	s.Cursor = Cursor{Phase: Preparation}
 	return nil
 }
 
-// prepare makes the judge and the program, and refuses checks whose program is missing.
-func (r *run) prepare(ctx context.Context) (p *program, err error) {
+// prepare makes the judge, and refuses checks whose program is missing.
+func (r *run) prepare(ctx context.Context) (err error) {
 	s := r.state
 	task := evidence.Task{Text: s.Summary.Task, Type: s.Summary.Type}
 	if r.judge, err = judge.New(r.repo, s.Judged, task, s.Config); err != nil {
-		return nil, err
+		return err
 	}
 	r.judge.Policy.NeedsChange = true
-	r.checks = r.judge.Checks(ctx, nil)
-	if err := r.judge.Runner.Preflight(ctx, r.checks); err != nil {
-		return nil, err
+	if s.Flow != nil {
+		r.setPolicy()
 	}
-	return r.program()
+	if s.Workflow.Ungated {
+		return nil
+	}
+	r.checks = r.judge.Checks(ctx, nil)
+	return r.judge.Runner.Preflight(ctx, r.checks)
 }
 
 func (r *run) chooseExecutor(ctx context.Context) (err error) {
-	s, o := r.state, r.state.Config.ExecutorOptions()
-	o.Transcript, o.Repo, o.StartDir = s.Transcript, r.repo.Root, s.StartDir
-	if r.executor, err = executor.New(ctx, o); err != nil {
-		return err
+	if r.state.Flow != nil {
+		return r.castWorkflow(ctx)
 	}
-	s.Summary.Executor = r.executor.Name
+	if r.executor, err = r.newExecutor(ctx, r.state.Config); err == nil {
+		r.state.Summary.Executor, r.ownFiles = r.executor.Name, r.executor.OwnFiles()
+	}
+	return err
+}
+
+func (r *run) newExecutor(ctx context.Context, cfg config.Config) (*executor.Executor, error) {
+	s, o := r.state, cfg.ExecutorOptions()
+	o.Transcript, o.Repo, o.StartDir = s.Transcript, r.repo.Root, s.StartDir
+	e, err := executor.New(ctx, o)
+	if err != nil {
+		return nil, err
+	}
 	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
-	return r.checkBudgets(r.executor)
+	return e, r.checkBudgets(e)
 }
 
 // openRecord writes what a crash from here on must find.
@@ -136,7 +154,7 @@ func (r *run) openRecord(ctx context.Context) error {
 	}
 	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
 
-	committed, err := r.repo.TreeOf(ctx, sum.BaseCommit)
+	committed, err := r.committedTree(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,8 +174,16 @@ func (r *run) openRecord(ctx context.Context) error {
 	return r.report()
 }
 
-// sit plays p to an ending. Whatever the ending, it leaves the patch and the record, and no worktree.
-func (r *run) sit(ctx context.Context, p *program) (*record.Summary, error) {
+// committedTree returns the tree of the commit that the run started on. Outside git, that is the base tree itself.
+func (r *run) committedTree(ctx context.Context) (checkpoint.ID, error) {
+	if sum := &r.state.Summary; sum.BaseCommit == "" {
+		return sum.BaseTree, nil
+	}
+	return r.repo.TreeOf(ctx, r.state.Summary.BaseCommit)
+}
+
+// sit plays the workflow to an ending. Whatever the ending, it leaves the patch and the record, and no worktree.
+func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
 	var background sync.WaitGroup
 	baseCtx, stopBase := context.WithCancel(ctx)
@@ -167,18 +193,21 @@ func (r *run) sit(ctx context.Context, p *program) (*record.Summary, error) {
 	setup.Go(func() error { return r.openWorkspace(ctx) })
 	setup.Go(func() error { return r.pack(ctx) })
 	err := setup.Wait()
+	if err == nil {
+		err = r.openStory()
+	}
 	started := err == nil
 	if started {
-		err = r.play(ctx, p)
+		err = r.play(ctx)
 	}
 	stopBase()
 	background.Wait()
 
-	if ctx.Err() != nil && r.state.Cursor.Phase != Done {
+	if ctx.Err() != nil && !r.state.Cursor.Ended() {
 		err = ctx.Err()
 	}
-	err = errors.Join(err, r.finish(context.WithoutCancel(ctx), err))
-	if !started && r.state.Cursor.Phase == Preparation && ctx.Err() == nil {
+	err = errors.Join(err, r.finish(context.WithoutCancel(ctx), err), r.log.Close())
+	if !started && r.state.iteration() == 0 && ctx.Err() == nil {
 		return nil, err
 	}
 	return &r.state.Summary, errors.Join(err, r.applyIfAsked(ctx))

@@ -29,7 +29,7 @@ func Retire(ctx context.Context, repo *checkpoint.Repo, id string) error {
 func rescue(ctx context.Context, repo *checkpoint.Repo, rec trace.Record) error {
 	var shown record.Summary
 	err := trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &shown)
-	if err == nil && (shown.Status == record.Finished || shown.Status == record.Interrupted) {
+	if err == nil && (shown.Status == record.Finished || shown.Status == record.Interrupted || shown.Status == record.Aborted) {
 		return nil
 	}
 	s, err := loadState(rec)
@@ -53,7 +53,7 @@ func (r *run) salvage(ctx context.Context) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if r.state.Cursor.Phase == Done {
+	if r.state.Cursor.Ended() {
 		return r.finish(ctx, nil)
 	}
 	return r.finish(ctx, context.Canceled)

@@ -13,6 +13,7 @@ import (
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/workflows"
 )
 
 // State is state.json: all that a run needs to go on from where it stopped.
@@ -29,7 +30,10 @@ type State struct {
 	Transcript string        `json:"transcript,omitempty"`
 	Apply      bool          `json:"apply,omitempty"`
 
-	Cursor Cursor `json:"cursor"`
+	Workflow *workflows.Workflow `json:"workflow"`
+	Cursor   *workflows.Cursor   `json:"cursor"`
+	// Flow is nil in orchestrate.
+	Flow *Flow `json:"flow,omitempty"`
 	// Editing is true while the worktree may hold edits that no snapshot has.
 	// At any other time it may be half made, and is never read.
 	Editing bool `json:"editing,omitempty"`
@@ -57,6 +61,9 @@ type State struct {
 	Waited  time.Duration `json:"waited,omitempty"`
 }
 
+// iteration returns the round of the outermost loop, which is 0 before the first.
+func (s *State) iteration() int { return s.Cursor.Root().Iteration }
+
 func stateFile(r trace.Record) string { return r.Run("state.json") }
 
 func loadState(r trace.Record) (*State, error) {
@@ -64,6 +71,9 @@ func loadState(r trace.Record) (*State, error) {
 	err := trace.ReadJSON(stateFile(r), &s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s %w", r.Name(), record.ErrNoAgent)
+	}
+	if err == nil && (s.Workflow == nil || s.Cursor == nil || len(s.Cursor.Frames) == 0) {
+		err = fmt.Errorf("%s does not say where the run stands", stateFile(r))
 	}
 	return &s, err
 }

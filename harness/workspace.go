@@ -85,12 +85,12 @@ func (r *run) beginEdits(ctx context.Context) error {
 	return r.save()
 }
 
-// endEdits snapshots the files, but for those that the globs name, and exports the patch.
-func (r *run) endEdits(ctx context.Context, exclude []string) error {
+// endEdits snapshots the files, but for the executors' own, and exports the patch.
+func (r *run) endEdits(ctx context.Context) error {
 	if err := r.compareOutside(ctx); err != nil {
 		return err
 	}
-	tree, err := r.space.snapshot(ctx, r.repo, exclude)
+	tree, err := r.space.snapshot(ctx, r.repo, r.ownFiles)
 	if err != nil {
 		return fmt.Errorf("snapshot the agent's work: %w", err)
 	}

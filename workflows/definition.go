@@ -31,6 +31,7 @@ type Definition struct {
 	FinalizeOnAbort   bool   `json:"finalize_on_abort,omitempty" jsonschema:"Run finalization also when the rounds run out."`
 	Gate              *bool  `json:"gate,omitempty" jsonschema:"False turns the gate off, so that the agents' word stands."`
 	NeedsTask         bool   `json:"needs_task,omitempty" jsonschema:"Refuse to run without --task."`
+	NeedsChange       *bool  `json:"needs_change,omitempty" jsonschema:"Whether the gate refuses a run that changes nothing. By default it does if there is a task, and an agent whose role is author."`
 	Type              string `json:"type,omitempty" jsonschema:"What the gate takes the work for: auto, bugfix, feature or refactor."`
 
 	Workdir          string                    `json:"workdir,omitempty" jsonschema:"The folder to work in."`

@@ -69,6 +69,7 @@ func (r *resolver) workflow(file string) *Workflow {
 		FinalizeOnAbort: d.FinalizeOnAbort,
 		Ungated:         d.Gate != nil && !*d.Gate,
 		NeedsTask:       d.NeedsTask,
+		NeedsChange:     d.NeedsChange,
 		Type:            strings.ToLower(strings.TrimSpace(d.Type)),
 		Workdir:         strings.TrimSpace(d.Workdir),
 		LogDir:          strings.TrimSpace(d.LogDir),
@@ -159,7 +160,7 @@ func (s source) step(at string, slot Slot) Step {
 	case agent != "" && workflow == "" && !isScript:
 		step = s.agent(at, agent)
 	case isScript && agent == "" && workflow == "":
-		step = Step{Name: scriptName(slot.Script), Script: slot.Script, CanComplete: true}
+		step = Step{Name: scriptName(slot.Script), Script: slot.Script, Dir: filepath.Dir(s.file), CanComplete: true}
 		if own.Executor != "" || own.Model != "" {
 			s.fail(at, "a script has no executor or model")
 		}

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -33,6 +34,11 @@ func (s State) JSON() string {
 	var b bytes.Buffer
 	_ = json.Indent(&b, encode(s), "", "  ") // encode gives valid JSON
 	return b.String()
+}
+
+// Digest is the same for two states in which the steps have said the same.
+func (s State) Digest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(without(s.Payload, gateKey)))
 }
 
 // apply authorises a step's update and merges it.

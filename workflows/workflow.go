@@ -27,6 +27,7 @@ type Workflow struct {
 	FinalizeOnAbort bool   `json:"finalizeOnAbort,omitempty"`
 	Ungated         bool   `json:"ungated,omitempty"`
 	NeedsTask       bool   `json:"needsTask,omitempty"`
+	NeedsChange     *bool  `json:"needsChange,omitempty"`
 	Type            string `json:"type,omitempty"`
 	Workdir         string `json:"workdir,omitempty"`
 	LogDir          string `json:"logDir,omitempty"`
@@ -40,6 +41,8 @@ type Step struct {
 	Agent    *agents.Agent `json:"agent,omitempty"`
 	Script   []string      `json:"script,omitempty"`
 	Workflow *Workflow     `json:"workflow,omitempty"`
+	// Dir is the folder of the file that names the script.
+	Dir string `json:"dir,omitempty"`
 	// CanComplete says whether the step may set is_complete.
 	CanComplete bool `json:"canComplete,omitempty"`
 	// Settings are the agent's and the slot's own.
@@ -59,6 +62,9 @@ type Settings struct {
 // With returns s with over laid on top. A model belongs to its executor, so it does not carry over to another.
 func (s Settings) With(over Settings) Settings {
 	if over.Executor != "" && s.Executor != "" && over.Executor != s.Executor {
+		s.Model = ""
+	}
+	if over.OpenCode.Model != "" && cmp.Or(over.Executor, s.Executor) == "opencode" {
 		s.Model = ""
 	}
 	return Settings{

@@ -124,17 +124,22 @@ func taskArgs(c *cli.Context) (task, repo string, err error) {
 	if task, repo, err = nameArgs(c); err != nil {
 		return "", "", err
 	}
+	task, err = readTask(task)
+	return task, repo, err
+}
+
+func readTask(task string) (string, error) {
 	if task == "-" {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, harness.MaxTask+1))
 		if err == nil && len(data) <= harness.MaxTask {
 			data, err = text.Decode(data)
 		}
 		if err != nil {
-			return "", "", fmt.Errorf("read the task: %w", err)
+			return "", fmt.Errorf("read the task: %w", err)
 		}
 		if task = string(data); len(data) <= harness.MaxTask {
 			task = strings.TrimSpace(task)
 		}
 	}
-	return task, repo, harness.CheckTask(task)
+	return task, harness.CheckTask(task)
 }

@@ -39,7 +39,7 @@ func main() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	app := newApp()
-	err := app.RunContext(ctx, flagsFirst(app, os.Args))
+	err := app.RunContext(ctx, flagsFirst(app, fromOpenLoop(os.Args)))
 	os.Exit(exitCode(ctx, err))
 }
 

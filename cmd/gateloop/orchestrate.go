@@ -117,8 +117,17 @@ func demoCommand() *cli.Command {
 
 // drive runs a loop with live progress, and reports its ending.
 func drive(c *cli.Context, repo string, loop func(harness.Progress) (*record.Summary, error)) error {
+	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
+		sum, err := loop(p)
+		return sum, repo, err
+	})
+}
+
+// driveIn is drive for a loop that finds its own repository.
+func driveIn(c *cli.Context, loop func(harness.Progress) (sum *record.Summary, repo string, err error)) error {
 	progress := newProgress(os.Stderr)
-	sum, err := loop(progress.note)
+	progress.verbose = c.Bool("verbose")
+	sum, repo, err := loop(progress.note)
 	progress.stop()
 	if sum == nil {
 		return err

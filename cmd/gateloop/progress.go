@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"math"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +20,8 @@ type progress struct {
 	*console
 	file *os.File
 	done chan struct{}
+	// verbose shows what a workflow's steps print.
+	verbose bool
 
 	mu              sync.Mutex
 	stage, activity string
@@ -37,11 +42,18 @@ func newProgress(f *os.File) *progress {
 }
 
 func (p *progress) note(n harness.Note) {
+	if n.Kind == harness.Output && !p.verbose {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
 	label, message := fmt.Sprintf("[%d]", n.Iteration), text.Clip(text.Line(n.Text), 300)
 	switch p.shown++; {
+	case n.Kind == harness.Output:
+		p.quote("    ", n.Text, math.MaxInt)
+	case n.Kind == harness.Asking:
+		n.Question.Yes = p.ask(message, n.Question.Cancel)
 	case n.Kind == harness.Decided:
 		p.stage = ""
 		p.line("%s %s: %s", dim(label), outcome(n.Action), message)
@@ -56,6 +68,25 @@ func (p *progress) note(n harness.Note) {
 		p.line("%s   %s", dim(label), message)
 	}
 	p.draw()
+}
+
+// ask reads a yes from the terminal. Without one, the answer is no.
+func (p *progress) ask(question string, cancel <-chan struct{}) bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(p.file.Fd())) {
+		return false
+	}
+	fmt.Fprint(p.w, p.format("%s [y/N] ", question))
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return line == "y" || line == "yes"
+	case <-cancel:
+		return false
+	}
 }
 
 func (p *progress) tick() {

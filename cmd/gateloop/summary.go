@@ -12,12 +12,13 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/text"
+	"gateloop/workflows"
 )
 
 // summary prints how a run ended, and what to do next. name is the run's, and repo the folder that the user gave.
 func (c *console) summary(s *record.Summary, name, repo string) {
 	c.line("")
-	facts := []string{text.Count(len(s.Iterations), "iteration"), text.Count(len(s.ChangedFiles), "file") + " changed"}
+	facts := []string{text.Count(s.Rounds(), "iteration"), text.Count(len(s.ChangedFiles), "file") + " changed"}
 	if s.Decision != nil && s.Status == record.Finished {
 		facts = append(facts, fmt.Sprintf("confidence %.2f", s.Decision.Confidence))
 	}
@@ -25,6 +26,9 @@ func (c *console) summary(s *record.Summary, name, repo string) {
 		facts = append(facts, cost)
 	}
 	c.line("%s  %s (%s)", outcome(s.Outcome()), bold(name), strings.Join(facts, ", "))
+	if s.Workflow != nil {
+		c.line("  %s", strings.TrimSpace(s.Workflow.Line()+" "+s.Workflow.Detail))
+	}
 	if s.Status == record.Finished && s.Decision != nil {
 		c.decision(*s.Decision, s.Findings, s.Proof)
 	}
@@ -120,6 +124,8 @@ func next(s *record.Summary, name, repo string) string {
 	switch {
 	case s.Status == record.Running:
 		return "It is still running."
+	case s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
+		return "Next:   " + command("show") + ", or " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
 	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
 		return "Next:   " + command("resume")
 	case s.Applied != "":

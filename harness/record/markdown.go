@@ -152,6 +152,9 @@ func (s *Summary) Markdown() string {
 	if s.Status != Finished {
 		p.printf("\nWhen this was written the run was **%v**. %v\n", s.Status, s.Error)
 	}
+	if s.Workflow != nil {
+		p.printf("\n%v %v\n", s.Workflow.Line(), s.Workflow.Detail)
+	}
 	if s.Decision != nil {
 		p.decision(*s.Decision)
 	}

@@ -24,6 +24,8 @@ const (
 	Running     Status = "running"
 	Finished    Status = "finished"
 	Interrupted Status = "interrupted"
+	// Aborted means that a workflow ended before the gate had its say.
+	Aborted Status = "aborted"
 	// Failed means that Gateloop itself could not go on, as on a full disk.
 	Failed Status = "failed"
 )
@@ -49,6 +51,8 @@ type Summary struct {
 	PatchSHA256 string `json:"patchSha256"`
 	// Applied says where the patch has been applied, if it has.
 	Applied string `json:"applied,omitempty"`
+
+	Workflow *Workflow `json:"workflow,omitempty"`
 
 	Executor string `json:"executor"`
 	// Unscripted is true for the mock with no script. Only the advice in the terminal depends on it.
@@ -109,6 +113,14 @@ type Leftovers struct {
 // Finalized reports whether the gate said yes.
 func (s *Summary) Finalized() bool {
 	return s.Status == Finished && s.Decision != nil && s.Decision.Action == gates.Finalize
+}
+
+// Rounds counts the iterations. Of a workflow's, the gate sees only some.
+func (s *Summary) Rounds() int {
+	if s.Workflow != nil {
+		return s.Workflow.State.Iteration
+	}
+	return len(s.Iterations)
 }
 
 // Outcome returns the last decision of a finished run, or else its status.
@@ -176,7 +188,7 @@ func List(store trace.Store, history bool) ([]Entry, error) {
 		entry := Entry{ID: r.Name(), Outcome: "damaged"}
 		switch s, err := Load(store, r); {
 		case err == nil:
-			entry = Entry{r.Name(), s.Outcome(), s.Task, len(s.Iterations), len(s.ChangedFiles), s.UpdatedAt}
+			entry = Entry{r.Name(), s.Outcome(), s.Task, s.Rounds(), len(s.ChangedFiles), s.UpdatedAt}
 		case errors.Is(err, ErrNoAgent):
 			var t trace.Trace
 			_ = trace.ReadJSON(r.Trace(), &t) // without a trace it is listed by its id alone

@@ -16,11 +16,13 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/workflows"
 )
 
 // types holds each file's type, by the file's name less ".json".
 var types = map[string]reflect.Type{
 	"config":          reflect.TypeFor[config.Config](),
+	"workflow":        reflect.TypeFor[workflows.Definition](),
 	"orchestrator":    reflect.TypeFor[record.Summary](),
 	"state":           reflect.TypeFor[harness.State](),
 	"traces":          reflect.TypeFor[trace.Trace](),
@@ -47,15 +49,23 @@ func Of(name string) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("there is no schema %q; name one of %s", name, strings.Join(Names(), ", "))
 	}
+	if name == "workflow" { // its slots have short forms
+		s, err := workflows.Schema()
+		if err != nil {
+			return nil, err
+		}
+		return trace.Marshal(s)
+	}
 	long, err := jsonschema.For[config.Check](nil)
 	if err != nil {
 		return nil, err
 	}
 	s, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[json.RawMessage](): {},
-		reflect.TypeFor[config.Check]():    {AnyOf: []*jsonschema.Schema{{Type: "string"}, long}},
-		reflect.TypeFor[gates.Action]():    enum(gates.Actions),
-		reflect.TypeFor[gates.Level]():     enum(gates.Levels),
+		reflect.TypeFor[json.RawMessage]():    {},
+		reflect.TypeFor[config.Check]():       {AnyOf: []*jsonschema.Schema{{Type: "string"}, long}},
+		reflect.TypeFor[workflows.Workflow](): {Type: "object"}, // it holds itself
+		reflect.TypeFor[gates.Action]():       enum(gates.Actions),
+		reflect.TypeFor[gates.Level]():        enum(gates.Levels),
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("generate the schema of %s: %w", name, err)

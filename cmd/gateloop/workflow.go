@@ -1,0 +1,167 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"gateloop/harness"
+	"gateloop/harness/flow"
+	"gateloop/harness/record"
+	"gateloop/trace/jsonc"
+)
+
+func init() { register(workflowCommand) }
+
+func configFlag() cli.Flag {
+	return stringFlag("config", "read this config `FILE`, not gateloop.json or openloop.json")
+}
+
+func workflowCommand() *cli.Command {
+	limits := limitFlags()
+	limits[slices.IndexFunc(limits, func(f cli.Flag) bool { return f.Names()[0] == "max-loops" })] = countFlag("max-loops", "stop after `N` rounds of the loop", "the workflow's")
+	run := &cli.Command{
+		Name: "run", Usage: "run a workflow, by its file or its name", ArgsUsage: "FILE [REPO]", Action: runWorkflow,
+		Description: "`gateloop --cli --workflow FILE` is this with --apply.\n\nExample: gateloop workflow run fix_and_review --task \"fix login timeout bug\"",
+		Flags: slices.Concat([]cli.Flag{
+			stringFlag("task", "the `TEXT` that every agent gets as its task; - reads standard input"),
+			stringFlag("workflow", "the workflow's `FILE`, in place of the argument"),
+			stringFlag("resume", "go on with the `RUN` that has this id or this log"),
+			configFlag(),
+			stringFlag("workdir", "work in this `DIR`"),
+			stringFlag("init-script", "set the environment with this shell `TEXT`, or this script"),
+			stringFlag("opencode-defaults", "lay this `JSON` over opencode_defaults"),
+			stringFlag("on-missing-state", "`WHAT` to do if an agent gives no update: ask (default), continue or abort"),
+			stringFlag("log-dir", "also write the log into `DIR`"),
+			stringFlag("log-file", "also write the log to `FILE`"),
+			boolFlag("no-log-file", "write no log"),
+			&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show what agents and scripts print", DisableDefaultText: true},
+		}, executorFlags(), limits, gateFlags(), []cli.Flag{
+			checkpointFlag(), typeFlag(),
+			stringFlag("base", "judge all that has changed since the merge base of `REF`, not the agents' edits alone"),
+			stringFlag("id", "the run's `ID` (default: the slug of the task, or of the workflow's name)"),
+			boolFlag("apply", "apply the patch if it is finalized"),
+			jsonFlag(),
+		}),
+	}
+	validate := &cli.Command{
+		Name: "validate", Usage: "report every problem in these workflows, or in all workflows and agents", ArgsUsage: "[FILE...]", Action: validateWorkflows,
+		Description: "Example: gateloop workflow validate workflows/release.json", Flags: []cli.Flag{configFlag(), jsonFlag()},
+	}
+	list := &cli.Command{
+		Name: "list", Usage: "list the workflows and the agents", ArgsUsage: "[REPO]", Action: listWorkflows,
+		Description: "Example: gateloop workflow list", Flags: []cli.Flag{configFlag(), jsonFlag()},
+	}
+	return &cli.Command{Name: "workflow", Category: groupAgents, Usage: "run, validate or list multi-agent workflows", Subcommands: []*cli.Command{run, validate, list}}
+}
+
+// fromOpenLoop turns OpenLoop's command line, which has flags and no command, into ours.
+func fromOpenLoop(args []string) []string {
+	if len(args) < 2 || !isFlag(args[1]) {
+		return args
+	}
+	rest := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg == "--cli" })
+	switch {
+	case len(rest) < len(args)-1:
+		return slices.Concat(args[:1], []string{"workflow", "run", "--apply"}, rest)
+	case slices.ContainsFunc(rest, func(arg string) bool {
+		return strings.HasPrefix(arg, "--workflow") || strings.HasPrefix(arg, "--resume")
+	}):
+		return slices.Concat(args[:1], []string{"workflow", "run"}, rest)
+	}
+	return args
+}
+
+func runWorkflow(c *cli.Context) (err error) {
+	req := harness.WorkflowRequest{
+		Request: request(c), Workflow: c.String("workflow"), Resume: c.String("resume"),
+		Config: c.String("config"), Workdir: c.String("workdir"), InitScript: c.String("init-script"),
+		OnMissingState: harness.MissingState(c.String("on-missing-state")),
+		LogDir:         c.String("log-dir"), LogFile: c.String("log-file"), NoLogFile: c.Bool("no-log-file"),
+	}
+	switch {
+	case req.Workflow != "" && req.Resume != "":
+		return errors.New("--resume goes on with the workflow that the run has stored; give --workflow or --resume, not both")
+	case req.Workflow != "" || req.Resume != "":
+		req.Repo, err = repoArg(c, 0)
+	case !c.Args().Present():
+		return errors.New("name a workflow, or a run to --resume; `gateloop workflow list` shows the workflows")
+	default:
+		req.Workflow, req.Repo, err = nameArgs(c)
+	}
+	if err == nil && c.IsSet("task") {
+		req.Task, err = readTask(c.String("task"))
+	}
+	if err == nil && c.IsSet("opencode-defaults") {
+		err = jsonc.Unmarshal("--opencode-defaults", []byte(c.String("opencode-defaults")), &req.OpenCode)
+	}
+	if err != nil {
+		return err
+	}
+	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
+		sum, dir, err := harness.RunWorkflow(c.Context, req, p)
+		if here, _ := os.Getwd(); dir == here {
+			dir = "."
+		}
+		return sum, dir, err
+	})
+}
+
+func validateWorkflows(c *cli.Context) error {
+	dir, refs := ".", c.Args().Slice()
+	if n := len(refs) - 1; n >= 0 {
+		if info, err := os.Stat(refs[n]); err == nil && info.IsDir() { // a REPO, as other commands take
+			dir, refs = refs[n], refs[:n]
+		}
+	}
+	source, err := flow.Open(dir, c.String("config"))
+	if err != nil {
+		return err
+	}
+	catalog := source.Check(refs...)
+	err = report(c, catalog, func(out *console) {
+		for _, p := range catalog.Problems {
+			out.line("%s", p)
+		}
+		for _, w := range catalog.Workflows {
+			if w.Valid {
+				out.line("%s  %s", outcome("ok"), w.File)
+			}
+		}
+	})
+	if err == nil && !catalog.Valid {
+		err = errors.New("there are errors; a workflow that has one does not start")
+	}
+	return err
+}
+
+func listWorkflows(c *cli.Context) error {
+	dir, err := repoArg(c, 0)
+	if err != nil {
+		return err
+	}
+	source, err := flow.Open(dir, c.String("config"))
+	if err != nil {
+		return err
+	}
+	catalog := source.Check()
+	return report(c, catalog, func(out *console) {
+		width := 0
+		for _, e := range slices.Concat(catalog.Workflows, catalog.Agents) {
+			width = max(width, len(e.Name))
+		}
+		for i, entries := range [][]flow.Entry{catalog.Workflows, catalog.Agents} {
+			out.line("%s", bold([]string{"Workflows", "Agents"}[i]))
+			for _, e := range entries {
+				if !e.Valid {
+					e.Description = "Has errors: see `gateloop workflow validate`"
+				}
+				out.line("  %-*s  %s", width, e.Name, strings.TrimSpace(fmt.Sprintf("%s [%s]", e.Description, e.File)))
+			}
+		}
+	})
+}
