@@ -128,8 +128,8 @@ func (r Run) Red() []Test {
 
 // within returns p relative to dir, if it is dir or lies in it.
 func within(p, dir string) (string, bool) {
-	if p == dir {
+	if dir = path.Clean(dir); p == dir {
 		return ".", true
 	}
-	return strings.CutPrefix(p, strings.TrimPrefix(path.Clean(dir)+"/", "./"))
+	return strings.CutPrefix(p, strings.TrimPrefix(dir+"/", "./"))
 }
