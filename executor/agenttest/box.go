@@ -105,7 +105,9 @@ func New(t testing.TB, agents ...Agent) *Box {
 		must(t, err)
 		must(t, os.Symlink(program, root+"/bin/"+name))
 	}
-	b.Env = append(b.Env, "PATH="+strings.Join(append(path, "/usr/bin", "/bin"), ":"), "HOME="+b.Home, "TMPDIR="+root+"/tmp",
+	setPath := "PATH=" + strings.Join(append(path, "/usr/bin", "/bin"), ":")
+	b.Write(b.Home, map[string]string{".profile": setPath + "\n"}) // Codex runs commands in a login shell
+	b.Env = append(b.Env, setPath, "HOME="+b.Home, "TMPDIR="+root+"/tmp",
 		"SHELL=/bin/sh", "LANG=C.UTF-8", "GOCACHE="+root+"/gocache", "GOTOOLCHAIN=local", "GOPROXY=off")
 	return b
 }
