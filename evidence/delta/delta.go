@@ -88,6 +88,13 @@ func Open(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, 
 	return d, d.Err()
 }
 
+// View returns one tree, whose index is already open, as a Side. A look-up that fails gives an empty answer.
+func View(ctx context.Context, repo *checkpoint.Repo, ix *index.Index, tree checkpoint.ID) *Side {
+	d := &Delta{ctx: ctx, cache: syntax.NewCache(repo), index: func() *index.Index { return ix }}
+	d.New = &Side{imports.NewResolver(repo.FS(ctx, tree), ix.Files()), d}
+	return d.New
+}
+
 // Changed returns the change to the file at path, or nil.
 func (d *Delta) Changed(path string) *File { return d.byPath[path] }
 
@@ -155,8 +162,11 @@ func (s *Side) Containing(name string) (found []string) {
 	return found
 }
 
-// HasWord reports whether text holds word with no letter, digit or underscore beside it.
-func HasWord(text []byte, word string) bool {
+// HasWord reports whether text holds word as a whole word.
+func HasWord(text []byte, word string) bool { return CountWord(text, word) > 0 }
+
+// CountWord counts the places where text holds word without its first or last identifier running on.
+func CountWord(text []byte, word string) (count int) {
 	inWord := func(i int) bool {
 		return i >= 0 && i < len(text) && (text[i] == '_' || text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' || text[i] >= '0' && text[i] <= '9')
 	}
@@ -165,9 +175,10 @@ func HasWord(text []byte, word string) bool {
 		if i < 0 {
 			break
 		}
-		if from += i; !inWord(from-1) && !inWord(from+len(word)) {
-			return true
+		from += i
+		if end := from + len(word); (!inWord(from-1) || !inWord(from)) && (!inWord(end) || !inWord(end-1)) {
+			count++
 		}
 	}
-	return false
+	return count
 }

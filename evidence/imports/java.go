@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gateloop/evidence/syntax"
 )
@@ -37,7 +36,7 @@ func (r *Resolver) JavaFolders(pkg string) []string {
 
 func (r *Resolver) locateJava(imp syntax.Import) Target {
 	pkg, class := imp.Path, ""
-	if dot := strings.LastIndexByte(pkg, '.'); dot >= 0 && dot+1 < len(pkg) && (unicode.IsUpper(rune(pkg[dot+1])) || !slices.Contains(imp.Names, "*")) {
+	if dot := strings.LastIndexByte(pkg, '.'); dot >= 0 && (syntax.IsCapitalized(pkg[dot+1:]) || !slices.Contains(imp.Names, "*")) {
 		pkg, class = pkg[:dot], pkg[dot+1:]
 	}
 	var files []string

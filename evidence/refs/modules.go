@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"gateloop/evidence/imports"
+	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
@@ -25,6 +26,7 @@ func (c *checker) checkImports(from string, file *syntax.File, want filter) (mis
 		case t.Status == imports.Local:
 			found = c.checkNames(from, file, imp, t, isUse, want)
 		case isUse && file.Language != syntax.Rust: // Its import answers for the module. Only Rust needs none.
+		case t.Status == imports.Missing && file.Language == syntax.Java && c.inSchema(lastWord(syntax.Java, imp.Path)):
 		case t.Status == imports.Missing && (t.Package == "" || !c.Declares(from, t.Package)):
 			found = []miss{c.missingModule(from, imp, t)}
 		case t.Status == imports.External && !c.Declares(from, t.Package):
@@ -62,9 +64,9 @@ func (c *checker) missingModule(from string, imp syntax.Import, t imports.Target
 	case m.Doubt != "":
 	case t.Package != "" && lang != syntax.Python:
 		m.Doubt = "a package of that name may be installed"
-	case lang == syntax.Java && c.looksGenerated(m.word):
+	case lang == syntax.Java && looksGenerated(m.word):
 		m.Doubt = "a code generator may write it"
-	case lang == syntax.Python && c.extendsPath(from, t.Wanted):
+	case lang == syntax.Python && (c.extendsPath(t.Wanted) || imp.Path[0] != '.' && c.arrangesImports(from)):
 		m.Doubt = "the package finds its modules at run time"
 	case lang == syntax.Go && c.generatesGo(path.Dir(t.Wanted)):
 		m.Doubt = "go generate may write it"
@@ -89,17 +91,18 @@ func (c *checker) nearestPath(wanted, from string) string {
 	byStem := map[string]string{}
 	var stems []string
 	for _, child := range c.Children(dir) {
-		if file := path.Join(dir, child); file != from && byStem[imports.Stem(child)] == "" {
+		if file := path.Join(dir, child); file != from && (path.Ext(child) == "" || paths.IsCode(child) || path.Ext(child) == ".json") && byStem[imports.Stem(child)] == "" {
 			byStem[imports.Stem(child)], stems = file, append(stems, imports.Stem(child))
 		}
 	}
-	if near := text.Nearest(imports.Stem(name), stems); near != "" {
-		return byStem[near]
+	nearest := byStem[text.Nearest(imports.Stem(name), stems)]
+	// The very name, in a folder close by, beats a similar one.
+	for _, file := range c.Named(path.Base(wanted) + path.Ext(from)) {
+		if file != from && judged(file) && (nearest == "" || strings.HasPrefix(file, dir+"/") || path.Dir(file) == path.Dir(dir)) {
+			nearest = file
+		}
 	}
-	if elsewhere := c.Named(path.Base(wanted) + path.Ext(from)); len(elsewhere) > 0 && elsewhere[0] != from {
-		return elsewhere[0]
-	}
-	return ""
+	return nearest
 }
 
 // ignores reports whether the tree's .gitignore files cover any of the paths, which share a folder.
@@ -119,15 +122,17 @@ func (c *checker) ignores(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), false) })
 }
 
-// looksGenerated reports whether a Java class has the name that a well-known generator gives, or one that a schema holds.
-func (c *checker) looksGenerated(class string) bool {
+// looksGenerated reports whether a Java class has the name that a well-known generator gives.
+func looksGenerated(class string) bool {
 	has := func(test func(string, string) bool, parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return test(class, part) })
 	}
-	if class == "R" || len(class) > 2 && class[0] == 'Q' && class[1] < 'a' || has(strings.HasPrefix, "AutoValue_", "Immutable", "Dagger", "Hilt_") ||
-		has(strings.HasSuffix, "_", "BuildConfig", "Binding", "Grpc", "OuterClass", "OrBuilder", "MapperImpl", "BaseVisitor", "BaseListener") {
-		return true
-	}
+	return class == "R" || len(class) > 2 && class[0] == 'Q' && class[1] < 'a' || has(strings.HasPrefix, "AutoValue_", "Immutable", "Dagger", "Hilt_") ||
+		has(strings.HasSuffix, "_", "BuildConfig", "Binding", "Grpc", "OuterClass", "OrBuilder", "MapperImpl", "BaseVisitor", "BaseListener")
+}
+
+// inSchema reports whether a file that Java classes are generated from names the class.
+func (c *checker) inSchema(class string) bool {
 	stem := strings.TrimSuffix(strings.TrimSuffix(class, "Parser"), "Lexer")
 	return slices.ContainsFunc(c.Containing(stem), func(file string) bool {
 		return slices.Contains([]string{".proto", ".thrift", ".avsc", ".avdl", ".g4", ".jj", ".xsd", ".wsdl", ".yaml", ".graphqls", ".aidl"}, path.Ext(file)) ||
@@ -136,7 +141,7 @@ func (c *checker) looksGenerated(class string) bool {
 }
 
 // extendsPath reports whether Python code around a missing module makes modules that are not files.
-func (c *checker) extendsPath(from, wanted string) bool {
+func (c *checker) extendsPath(wanted string) bool {
 	for dir := range imports.Up(path.Dir(wanted)) {
 		if src := string(c.Read(dir+"/__init__.py")) + string(c.Read(dir+".py")); containsAny(src, "sys.modules[", "sys.meta_path", "extend_path", "declare_namespace", "__path__ =", "__path__.") {
 			return true
@@ -145,8 +150,12 @@ func (c *checker) extendsPath(from, wanted string) bool {
 	if strings.HasPrefix(path.Base(wanted), "_") && c.Above(path.Dir(wanted), "Cargo.toml", "CMakeLists.txt", "meson.build") != "" {
 		return true
 	}
-	return containsAny(string(c.Read(from)), "sys.path.", "sys.modules[", "syspath") ||
-		strings.Contains(string(c.Read(c.Above(path.Dir(wanted), "setup.py"))), "."+path.Base(wanted))
+	return strings.Contains(string(c.Read(c.Above(path.Dir(wanted), "setup.py"))), "."+path.Base(wanted))
+}
+
+// arrangesImports reports whether a Python file changes where modules are found, or declares dependencies of its own.
+func (c *checker) arrangesImports(file string) bool {
+	return containsAny(string(c.Read(file)), "sys.path.", "sys.modules[", "syspath", "# /// script")
 }
 
 // generatesGo reports whether dir may get Go files that git ignores.

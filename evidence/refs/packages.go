@@ -30,7 +30,7 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 	switch file.Language.Family() {
 	case syntax.Rust:
 		s := c.search(pkg)
-		if s.in([]string{from}) || s.throughGlobs(from, file, false) {
+		if s.asker = from; s.in([]string{from}) || s.throughGlobs(from, file, false) {
 			return nil
 		}
 		m.Doubt = s.doubt
@@ -43,7 +43,7 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 		if same := slices.Concat(c.Named(pkg+".py"), c.folders(pkg)); len(same) > 0 {
 			m.Nearest, m.Doubt = same[0], "the project has a module of that name, which may be on the path"
 		}
-		if containsAny(string(c.Read(from)), "sys.path.", "sys.modules[", "syspath", "# /// script") {
+		if c.arrangesImports(from) {
 			m.Doubt = "the file arranges its own imports"
 		}
 	case syntax.JavaScript:

@@ -61,6 +61,8 @@ func (c *checker) addRecipes(r *recipes, file string) {
 	}
 }
 
+const sphinxBuilders = "html dirhtml singlehtml latex latexpdf epub man text gettext linkcheck doctest coverage spelling clean"
+
 // recipesOf returns what a runner accepts in the file only or, if that is "", anywhere in the tree.
 func (c *checker) recipesOf(runner, only string) *recipes {
 	r := c.recipes[runner+" "+only]
@@ -76,7 +78,13 @@ func (c *checker) recipesOf(runner, only string) *recipes {
 		for _, f := range c.Under(".") {
 			switch name := path.Base(f.Path); {
 			case runner == "npm" && name == "package.json", runner == "make" && isMakefile(name), runner == "just" && isJustfile(name):
-				if c.addRecipes(r, f.Path); r.file == "" || len(f.Path) < len(r.file) && only == "" {
+				known := len(r.names)
+				c.addRecipes(r, f.Path)
+				// A rule for any target, as Sphinx writes in docs/, says nothing of a command that may run elsewhere.
+				if all := slices.Index(r.names[known:], "%"); all >= 0 && f.Path != name && only == "" {
+					r.names, r.open = append(slices.Delete(r.names, known+all, known+all+1), strings.Fields(sphinxBuilders)...), true
+				}
+				if r.file == "" || len(f.Path) < len(r.file) && only == "" {
 					r.file = f.Path
 				}
 			case runner == "make" && slices.Contains([]string{"CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure", "configure.ac"}, name):

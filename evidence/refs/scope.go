@@ -47,7 +47,7 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 		misses = append(misses, m)
 	}
 	for _, use := range file.Members {
-		if parent := f.gone.members[use.Name]; parent != "" && f.usesLostMember(from, use.Name, parent) {
+		if parent := f.gone.members[use.Name]; parent != "" && !slices.Contains(file.Locals, use.Name) && f.usesLostMember(from, use.Name, parent) {
 			p := Problem{Kind: Symbol, File: from, Line: use.Line, Name: use.Name, In: parent, Removed: true, Doubt: "the value may be of another type"}
 			misses = append(misses, miss{Problem: p, end: use.Line})
 		}
@@ -77,11 +77,11 @@ func (s *search) inScope(from string, file *syntax.File) bool {
 				return true
 			}
 		}
-		if file.Open && (!startsUpper(s.name) || s.definedAnywhere(file.Language)) {
+		if file.Open && (!syntax.IsCapitalized(s.name) || s.definedAnywhere(file.Language)) {
 			return true // inherited, as far as can be told
 		}
 	case syntax.JavaScript:
-		if s.definedAnywhere(file.Language) || startsUpper(s.name) {
+		if s.definedAnywhere(file.Language) || syntax.IsCapitalized(s.name) {
 			s.doubt = "it may be a global"
 		}
 	default:
@@ -125,7 +125,9 @@ func (f *finder) usesLostMember(from, name, parent string) bool {
 		files := f.New.Containing(name)
 		defined = len(files) > commonWord
 		for _, file := range files[:min(len(files), commonWord)] {
-			defined = defined || syntax.LanguageOf(file) != "" && (containsAny(string(f.New.Read(file)), "."+name+" = ", " "+name+": ", "self."+name+": ", "fn "+name) ||
+			defined = defined || syntax.LanguageOf(file) != "" && (slices.ContainsFunc([]string{"." + name + " = ", name + ": ", "fn " + name}, func(form string) bool {
+				return delta.HasWord(f.New.Read(file), form)
+			}) ||
 				slices.ContainsFunc(f.New.Parse(file)[0].Defs, func(d syntax.Def) bool { return d.Name == name }))
 		}
 		f.witnessed["member "+name] = defined

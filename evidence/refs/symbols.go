@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
@@ -17,7 +16,9 @@ import (
 // A search looks for one name in a module, and in the modules that it takes everything from.
 type search struct {
 	*checker
-	name  string
+	name string
+	// asker is the file with the reference, which does not define the name just by mentioning it.
+	asker string
 	seen  map[string]bool
 	doubt string
 	names []string // all that were on offer
@@ -32,14 +33,14 @@ func (s *search) in(files []string) bool {
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return s.seen[file] })
 	parsed := s.Parse(files...)
 	for i, file := range parsed {
-		if s.seen[files[i]] = true; file.Language == "" || file.Offers(s.name) {
+		if s.seen[files[i]] = true; file.Language == "" || file.Offers(s.name) && (files[i] != s.asker || s.mentionedBeside()) {
 			return true
 		}
 	}
 	for i, file := range parsed {
 		s.names = append(s.names, file.Names...)
 		if file.Open || file.Broken {
-			if delta.HasWord(s.Read(files[i]), s.name) {
+			if files[i] != s.asker && delta.HasWord(s.Read(files[i]), s.name) || files[i] == s.asker && s.mentionedBeside() {
 				return true
 			}
 			s.doubt = "the module can define names that its text does not show"
@@ -49,6 +50,13 @@ func (s *search) in(files []string) bool {
 		}
 	}
 	return false
+}
+
+// mentionedBeside reports whether the asker has the name anywhere but in the reference, and in Rust paths that start with it.
+func (s *search) mentionedBeside() bool {
+	source := s.Read(s.asker)
+	paths := delta.CountWord(source, s.name+"::")
+	return delta.CountWord(source, s.name) > max(paths, 1)
 }
 
 // throughGlobs looks in the modules that file imports everything from.
@@ -64,19 +72,32 @@ func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool
 			}
 			continue
 		}
+		if t.Status == imports.Local && len(t.Rest) == 1 && !syntax.IsCapitalized(t.Rest[0]) && s.inInnerModule(t.Files[0], t.Rest[0]) {
+			return true
+		}
 		// Variants and the standard preludes' traits start with a capital.
 		last := lastWord(file.Language, imp.Path)
-		if file.Language != syntax.Rust || startsUpper(s.name) || !startsUpper(last) && (t.Status != imports.Standard || last != "prelude") {
+		if file.Language != syntax.Rust || syntax.IsCapitalized(s.name) || !syntax.IsCapitalized(last) && (t.Status != imports.Standard || last != "prelude") {
 			s.doubt = "it may come from " + imp.Path + ", all of whose names are imported"
 		}
 	}
 	return false
 }
 
-func startsUpper(name string) bool { return name != "" && unicode.IsUpper(rune(name[0])) }
+// inInnerModule looks in a Rust module that has no file of its name: an inline one, or one that a path attribute mounts.
+func (s *search) inInnerModule(from, module string) bool {
+	file := s.Parse(from)[0]
+	return slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Parent == module && d.Name == s.name }) ||
+		slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
+			return imp.Mod && strings.HasSuffix(imp.Path, ".rs") && s.in(s.Locate(from, imp).Files)
+		})
+}
 
 // checkNames checks what imp takes from the project's own module t.
 func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, t imports.Target, isUse bool, want filter) (misses []miss) {
+	if strings.Contains(imp.Path, "?") { // A bundler's query makes another module of the file.
+		return nil
+	}
 	names, files := imp.Names, t.Files
 	if len(t.Rest) > 0 {
 		names = t.Rest[:1]
@@ -93,7 +114,7 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 			continue
 		}
 		s := c.search(name)
-		if s.in(files) || c.suppliedOtherwise(from, imp, files, name, isUse) {
+		if s.asker = from; s.in(files) || c.suppliedOtherwise(from, imp, files, name, isUse) {
 			continue
 		}
 		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: imp.Path, Doubt: cmp.Or(t.Doubt, s.doubt)}, word: name}

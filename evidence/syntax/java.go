@@ -3,7 +3,6 @@ package syntax
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // javaScope says where in a file a node lies.
@@ -124,7 +123,7 @@ func (r javaReader) member(n, name *node, kind string, body *node, s javaScope) 
 func (r javaReader) importDeclaration(n *node) {
 	segments := strings.Split(strings.Join(strings.Fields(n.first("scoped_identifier", "identifier").String()), ""), ".")
 	local := segments[len(segments)-1]
-	class := slices.IndexFunc(segments, func(s string) bool { return s != "" && unicode.IsUpper(rune(s[0])) })
+	class := slices.IndexFunc(segments, IsCapitalized)
 	if class < 0 {
 		class = len(segments) - 1
 	}

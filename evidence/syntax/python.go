@@ -24,10 +24,8 @@ func readPython(b *builder, root *node) {
 func (r pythonReader) bind(target *node, s pythonScope) {
 	if s.top() {
 		r.bindAll(target, r.names)
-	} else if s.function { // A class's attributes are not in scope in its methods.
+	} else {
 		r.bindAll(target, nil)
-	} else if target.is("identifier") {
-		r.bound[target.text] = true
 	}
 }
 
@@ -119,9 +117,7 @@ func isPublic(name string) bool {
 
 func (r pythonReader) definition(n *node, s pythonScope) pythonScope {
 	name := n.get("name").String()
-	if s.class == "" || s.function || n.kind == "class_definition" {
-		r.bind(n.get("name"), s)
-	}
+	r.bind(n.get("name"), s)
 	r.bindAll(n.get("type_parameters"), nil)
 	d := Def{Name: name, Parent: s.class, Kind: KindFunction, Exported: !s.private && isPublic(name), Test: strings.HasPrefix(name, "test")}
 	if n.kind == "class_definition" {

@@ -3,7 +3,6 @@ package syntax
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // rustScope says where in a file a node lies.
@@ -121,7 +120,9 @@ func (r *rustReader) walk(n *node, attributes []*node, s rustScope) {
 	case "scoped_identifier", "scoped_type_identifier":
 		if segments := pathSegments(n); segments != nil {
 			r.paths = append(r.paths, rustPath{segments, r.importAt(n, ""), s, ""})
-			r.use(segments[0], n.start)
+			if IsCapitalized(segments[0]) { // A module or a crate is checked as a path.
+				r.use(segments[0], n.start)
+			}
 			r.selects("", segments[len(segments)-1], n.start, false)
 		} else if path := n.get("path"); path != nil {
 			r.walk(path, nil, s)
@@ -294,7 +295,7 @@ func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int)
 			return slices.Concat(head, p.segments[1:])
 		}
 		return nil
-	case unicode.IsUpper(rune(first[0])): // A type from the prelude or a glob.
+	case IsCapitalized(first): // A type from the prelude or a glob.
 		return nil
 	}
 	return p.segments

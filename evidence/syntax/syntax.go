@@ -180,6 +180,9 @@ func Parse(name string, src []byte) *File {
 	return b.finish()
 }
 
+// IsCapitalized reports whether name starts with a capital, as types do in Rust and Java.
+func IsCapitalized(name string) bool { return name != "" && name[0] >= 'A' && name[0] <= 'Z' }
+
 // isDeclaration reports whether name is a TypeScript declaration file, whose exports need no keyword.
 func isDeclaration(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
