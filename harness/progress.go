@@ -19,6 +19,8 @@ const (
 	Warning NoteKind = "warning"
 	// Output is what a workflow's agent or script printed, and may have many lines.
 	Output NoteKind = "output"
+	// Updated carries a step's update of the state.
+	Updated NoteKind = "update"
 	// Asking carries a Question.
 	Asking NoteKind = "question"
 )

@@ -125,10 +125,14 @@ type finding struct {
 	Message  string       `json:"message"`
 }
 
-// verdictOf returns the verdict for agents. What only a person can answer is left out, so that nobody is invited to make it go away.
-func verdictOf(d gates.Decision, blocking []gates.Finding) verdict {
+// verdictOf returns the verdict for agents, or nil.
+// What only a person can answer is left out, so that nobody is invited to make it go away.
+func verdictOf(d gates.Decision, blocking []gates.Finding) any {
 	const shown = 20
 	blocking = slices.DeleteFunc(slices.Clone(blocking), func(f gates.Finding) bool { return f.Action == gates.Review })
+	if len(blocking) == 0 {
+		return nil
+	}
 	return newVerdict(d, blocking[:min(len(blocking), shown)])
 }
 

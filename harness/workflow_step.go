@@ -71,8 +71,7 @@ func (r *run) step(ctx context.Context, move workflows.Move) (err error) {
 	}
 	s.Flow.StepStart = ""
 	if a.update != nil {
-		r.log.Line(s.iteration(), label+" updates the state:")
-		r.log.Quote(a.update.String())
+		r.note(Updated, "%s: %s", label, a.update)
 	}
 	for _, note := range s.Cursor.Finish(s.Workflow, a.update) {
 		r.note(Warning, "%s: %s", label, note)

@@ -223,12 +223,14 @@ func (c *Cursor) Accept() {
 	}
 }
 
-// Reject answers RunGate: the work needs another round. The verdict enters the state as payload.gate.
+// Reject answers RunGate: the work needs another round. The verdict, unless it is nil, enters the state as payload.gate.
 // Once the loop is over, the workflow ends all the same.
 func (c *Cursor) Reject(root *Workflow, verdict any) {
 	f := c.top()
 	f.State.IsComplete, f.Judged = false, true
-	f.State.Payload = merge(without(f.State.Payload, gateKey), object{{gateKey, encode(verdict)}}.encode())
+	if f.State.Payload = without(f.State.Payload, gateKey); verdict != nil {
+		f.State.Payload = merge(f.State.Payload, object{{gateKey, encode(verdict)}}.encode())
+	}
 	if c.Looping(root) {
 		f.Due = dueIteration
 	} else {

@@ -99,12 +99,16 @@ func resumeCommand() *cli.Command {
 func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Category: groupSetUp, Usage: "create a small buggy repository, and orchestrate it with the mock", ArgsUsage: "[DIR]",
-		Description: "Example: gateloop demo", Flags: []cli.Flag{jsonFlag()},
+		Description: "Example: gateloop demo",
+		Flags:       []cli.Flag{boolFlag("workflow", "create one with no tests instead, and run the workflow "+setup.DemoWorkflow), jsonFlag()},
 		Action: func(c *cli.Context) error {
 			if _, err := repoArg(c, 0); err != nil {
 				return err
 			}
-			dir, err := setup.Demo(c.Context, c.Args().First())
+			if c.Bool("workflow") {
+				return demoWorkflow(c)
+			}
+			dir, err := setup.Demo(c.Context, setup.BuggyDemo, c.Args().First())
 			if err != nil {
 				return err
 			}

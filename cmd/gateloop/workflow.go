@@ -12,6 +12,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/harness/setup"
 	"gateloop/trace/jsonc"
 )
 
@@ -108,6 +109,18 @@ func runWorkflow(c *cli.Context) (err error) {
 			dir = "."
 		}
 		return sum, dir, err
+	})
+}
+
+func demoWorkflow(c *cli.Context) error {
+	dir, err := setup.Demo(c.Context, setup.UntestedDemo, c.Args().First())
+	if err != nil {
+		return err
+	}
+	newConsole(os.Stderr).line("Scripted agents will run the workflow %s in %s.", setup.DemoWorkflow, dir)
+	req := harness.WorkflowRequest{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}
+	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
+		return harness.RunWorkflow(c.Context, req, p)
 	})
 }
 

@@ -15,11 +15,19 @@ import (
 // DemoTask is the task that the demo's mock is scripted for.
 const DemoTask = "fix login timeout bug"
 
-//go:embed demo.txtar
-var demo []byte
+// DemoWorkflow is the workflow that the second demo's mock is scripted for.
+const DemoWorkflow = "test_generation"
 
-// Demo creates a small repository with a bug, and returns its folder. With no dir, it makes a temporary one.
-func Demo(ctx context.Context, dir string) (_ string, err error) {
+// The demos' repositories: one with a bug, and one with no tests.
+var (
+	//go:embed demo.txtar
+	BuggyDemo []byte
+	//go:embed demo_workflow.txtar
+	UntestedDemo []byte
+)
+
+// Demo creates one of the demos' repositories, and returns its folder. With no dir, it makes a temporary one.
+func Demo(ctx context.Context, demo []byte, dir string) (_ string, err error) {
 	if dir == "" {
 		if dir, err = os.MkdirTemp("", "gateloop-demo-"); err != nil {
 			return "", err
@@ -33,7 +41,7 @@ func Demo(ctx context.Context, dir string) (_ string, err error) {
 		err = os.CopyFS(dir, files)
 	}
 	if err == nil {
-		err = checkpoint.Create(ctx, dir, "Add login sessions")
+		err = checkpoint.Create(ctx, dir, "Start the project")
 	}
 	if err != nil {
 		return "", fmt.Errorf("create the demo in %s: %w", dir, err)
