@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,7 +49,16 @@ func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
 		return nil, fmt.Errorf("reserve a check tree: %w", err)
 	}
 	c := r.checkTreeAt(place)
-	p, err := c.populate(ctx, tree, r.Head, filepath.Join(c.dir, ".git"))
+	neighbours, _ := os.ReadDir(filepath.Dir(c.dir)) // an unconfined check can write beside its tree
+	for _, e := range neighbours {
+		if name := filepath.Join(filepath.Dir(c.dir), e.Name()); name != c.dir {
+			err = errors.Join(err, removeAll(name))
+		}
+	}
+	var p populated
+	if err == nil {
+		p, err = c.populate(ctx, tree, r.Head, filepath.Join(c.dir, ".git"))
+	}
 	if err != nil {
 		_ = lock.Close()
 		return nil, fmt.Errorf("check out tree %s: %w", tree.Short(), err)

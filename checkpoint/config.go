@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -49,7 +50,12 @@ var (
 	}
 )
 
-// parseConfig reads the output of `git config --list -z`.
+// listConfig does without userGit, whose own settings would be listed too.
+func listConfig(ctx context.Context, dir string) ([]byte, error) {
+	return proc.Output(ctx, proc.Spec{Argv: []string{"git", "config", "--list", "-z"}, Dir: dir, Env: steadyEnv})
+}
+
+// parseConfig reads the output of listConfig.
 func parseConfig(out []byte, root, commonDir string) config {
 	var c config
 	for _, record := range records(out) {

@@ -110,8 +110,12 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 			err = w.adopt(ctx)
 		}
 	}
+	record := trace.NewStore(r.Root).Record(runID)
 	if err == nil {
-		err = w.rescue(ctx, trace.NewStore(r.Root).Record(runID))
+		err = w.rescue(ctx, record)
+	}
+	if err != nil && w != nil && w.present() && w.countFromHead(ctx) == nil {
+		err = w.rescue(ctx, record) // the base may have gone with rewritten history
 	}
 	if err != nil {
 		return true, fmt.Errorf("save the work in the abandoned worktree of %s: %w", runID, err)
@@ -124,14 +128,21 @@ func pointsIntoCache(dir, runID string) bool {
 	return strings.Contains(target, "/gateloop/repos/") && strings.HasSuffix(target, "/worktrees/"+runID+"/git")
 }
 
-// adopt stands in for a state that went with the cache: the edits are counted from Head.
-func (w *Worktree) adopt(ctx context.Context) error {
+// countFromHead takes Head for the base, in place of one that is lost.
+func (w *Worktree) countFromHead(ctx context.Context) error {
 	r := w.checkout.repo
 	files, err := r.Files(ctx, r.Head)
-	if err != nil {
+	w.index, w.last = indexOf(files), nil
+	w.saved.Base, w.saved.Start, w.saved.Parent = r.Head, r.Head, r.Head
+	return err
+}
+
+// adopt stands in for a state that went with the cache.
+func (w *Worktree) adopt(ctx context.Context) error {
+	r := w.checkout.repo
+	if err := w.countFromHead(ctx); err != nil {
 		return err
 	}
-	w.index, w.saved = indexOf(files), worktreeState{Base: r.Head, Start: r.Head, Parent: r.Head}
 	// The state folder must not be seen without its file, or Dir would pass for half made.
 	dir, _, err := r.scratch()
 	if err != nil {

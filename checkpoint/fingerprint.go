@@ -62,12 +62,15 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	if err != nil {
 		return nil, err
 	}
+	f["HEAD"] = readLine(filepath.Join(r.gitDir, "HEAD"))
 	for _, ref := range refs {
+		if ref.current { // with refs in a reftable, the file does not say
+			f["HEAD"] = "ref: " + ref.name
+		}
 		if !within(ref.name, "refs/remotes") && !within(ref.name, "refs/prefetch") {
 			f[ref.name] = string(ref.id)
 		}
 	}
-	f["HEAD"] = readLine(filepath.Join(r.gitDir, "HEAD"))
 	// Dropping any stash but the newest changes only the log.
 	if log := digestFiles(filepath.Join(r.commonDir, "logs", "refs", "stash")); log != "" {
 		f["refs/stash"] += " " + log

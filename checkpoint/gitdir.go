@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -92,6 +93,9 @@ func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) 
 	}
 	p.gaps, err = c.populateSubmodules(ctx, p.index, func(File) bool { return false })
 	p.gaps = append(p.gaps, c.repo.filterGaps(ctx, files)...)
+	if i := slices.Index(p.index.sparse, true); i >= 0 {
+		p.gaps = append(p.gaps, fmt.Sprintf("your sparse checkout leaves out some files, such as %s, and so does this tree", files[i].Path))
+	}
 	return p, err
 }
 

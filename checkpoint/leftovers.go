@@ -120,16 +120,14 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 		if !isFolder(sub.dir) {
 			continue
 		}
-		start := f.Blob
-		if sub.repo == nil || !exists(sub.indexFile()) {
-			// It began empty, so all that it holds is new.
-			empty, err := c.repo.writeTree(ctx, nil, "")
-			if err != nil {
-				return err
-			}
-			sub.repo, start = c.repo, empty
+		var err error
+		start, x := f.Blob, &index{}
+		if sub.repo != nil && exists(sub.indexFile()) {
+			x, err = sub.repo.readIndex(sub.indexFile())
+		} else { // it began empty, or the user no longer has it: all that it holds is new
+			sub.repo = c.repo
+			start, err = c.repo.writeTree(ctx, nil, "")
 		}
-		x, err := sub.repo.readIndex(sub.indexFile())
 		if err != nil {
 			return err
 		}

@@ -113,7 +113,7 @@ func (e editor) edit(count int) {
 		}
 		switch op := e.IntN(10); {
 		case op == 0:
-			check(os.Symlink([]string{".", "nowhere", "no\nwhere/else"}[e.IntN(3)], e.vacate()))
+			check(os.Symlink([]string{"é b", "nowhere", "no\nwhere/else"}[e.IntN(3)], e.vacate()))
 		case op < 4 || old == "":
 			check(os.WriteFile(e.vacate(), e.content(), []fs.FileMode{0o644, 0o644, 0o755}[e.IntN(3)]))
 		case op == 4:
@@ -173,10 +173,9 @@ func TestPatchReproducesWorktree(t *testing.T) {
 			verify()
 
 			if len(patch) > 0 {
-				copied, file := must(r.CheckTree(ctx, base)), filepath.Join(t.TempDir(), "patch")
+				copied := must(r.CheckTree(ctx, base))
 				defer copied.Release()
-				check(os.WriteFile(file, patch, 0o600))
-				gittest.Git(t, copied.Dir, "apply", "--whitespace=nowarn", file)
+				gitApply(t, copied.Dir, patch)
 				equal(t, "after git apply", onDisk(copied.Dir), want)
 			}
 			must(r.Apply(ctx, ApplyRequest{BaseCommit: r.Head, BasePatch: basePatch, Patch: patch}))

@@ -15,7 +15,13 @@ import (
 
 type tree = map[string]string
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) {
+	if dir := os.Getenv(playEnv); dir != "" {
+		play(dir, os.Args[1], os.Args[2] == "forever")
+		return
+	}
+	gittest.Main(m)
+}
 
 // must returns value, and panics, which fails the test, if there is an error.
 func must[T any](value T, err error) T {

@@ -12,9 +12,10 @@ import (
 )
 
 type ref struct {
-	name   string
-	id     ID
-	target string // of a symbolic ref
+	name    string
+	id      ID
+	target  string // of a symbolic ref
+	current bool   // whether it is the branch that is checked out
 }
 
 // readRefs lists the user's refs, sorted by name.
@@ -23,13 +24,13 @@ func (r *Repo) readRefs(ctx context.Context) ([]ref, error) {
 	if r.Head == "" {
 		return refs, nil
 	}
-	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(objectname) %(refname) %(symref)"))
+	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(objectname):%(refname):%(symref):%(HEAD)"))
 	if err != nil {
 		return nil, fmt.Errorf("list refs: %w", err)
 	}
 	for line := range strings.Lines(string(out)) {
-		if f := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(f) == 3 {
-			refs = append(refs, ref{name: f[1], id: ID(f[0]), target: f[2]})
+		if f := strings.Split(strings.TrimSuffix(line, "\n"), ":"); len(f) == 4 {
+			refs = append(refs, ref{name: f[1], id: ID(f[0]), target: f[2], current: f[3] == "*"})
 		}
 	}
 	r.mu.Lock()

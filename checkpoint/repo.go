@@ -32,6 +32,8 @@ type Repo struct {
 	config            config
 	objects           objectReader
 	listings          listings
+	compared          sync.Once
+	differs           bool
 
 	mu         sync.Mutex // guards the rest
 	refs       []ref
@@ -51,7 +53,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		configErr error
 		wg        sync.WaitGroup
 	)
-	wg.Go(func() { settings, configErr = proc.Output(ctx, userGit(dir, "config", "--list", "-z")) })
+	wg.Go(func() { settings, configErr = listConfig(ctx, dir) })
 	out, err := proc.Output(ctx, userGit(dir, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--revs-only", "HEAD^{commit}"))
 	wg.Wait()
@@ -86,7 +88,7 @@ func OpenPlain(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := proc.Output(ctx, userGit(dir, "config", "--list", "-z"))
+	settings, err := listConfig(ctx, dir)
 	if err != nil {
 		return nil, explainOpen(dir, err)
 	}

@@ -18,6 +18,7 @@ import (
 type sighting struct {
 	mode Mode
 	stat stat
+	huge bool // larger than maxNewFile
 }
 
 // stray is something on disk that the index does not list. For a folder, it lists nothing inside either.
@@ -102,7 +103,7 @@ func look(fd int, name string) (sighting, error) {
 	case unix.S_IFDIR:
 		mode = modeDir
 	}
-	return sighting{mode, statOf(&st)}, nil
+	return sighting{mode, statOf(&st), mode != modeDir && st.Size > maxNewFile}, nil
 }
 
 var direntBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}

@@ -2,4 +2,9 @@
 
 package checkpoint
 
-const propertySeeds = 200
+// The sizes of the tests that repeat.
+const (
+	propertySeeds = 200
+	kills         = 100
+	processes     = 64
+)

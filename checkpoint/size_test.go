@@ -2,4 +2,9 @@
 
 package checkpoint
 
-const propertySeeds = 8
+// The sizes of the tests that repeat.
+const (
+	propertySeeds = 8
+	kills         = 6
+	processes     = 8
+)

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"gateloop/executor/proc"
 	"gateloop/trace"
 )
 
@@ -83,45 +80,6 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return r.Ignored(ctx)
-}
-
-// readUserIndex returns the user's index, parsing it only if it has changed.
-func (r *Repo) readUserIndex(ctx context.Context) (*index, error) {
-	if r.Head == "" {
-		return &index{}, nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	name := filepath.Join(r.gitDir, "index")
-	info, _ := os.Stat(name)
-	if x := r.userIndex; x != nil && x.file != nil && info != nil && os.SameFile(info, x.file) && info.ModTime().Equal(x.file.ModTime()) && info.Size() == x.file.Size() {
-		return x, nil
-	}
-	x, err := r.readIndex(name)
-	if err != nil {
-		out, err := proc.Output(ctx, userGit(r.Root, listIndex...))
-		if err != nil {
-			return nil, fmt.Errorf("read the index: %w", err)
-		}
-		x = parseListing(out)
-		x.file = info
-	}
-	r.userIndex = x
-	return x, nil
-}
-
-// listIndex has git list an index that parseIndex cannot read.
-var listIndex = []string{"ls-files", "-z", "--stage", "-t"}
-
-func parseListing(out []byte) *index {
-	x := &index{}
-	for _, line := range records(out) { // TAG MODE ID STAGE\tPATH
-		info, name, _ := strings.Cut(line, "\t")
-		if f := strings.Fields(info); len(f) == 4 && (len(x.files) == 0 || x.files[len(x.files)-1].Path != name) {
-			x.add(File{Path: name, Blob: ID(f[2]), Mode: parseMode(f[1])}, stat{}, f[0] == "S")
-		}
-	}
-	return x
 }
 
 func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {

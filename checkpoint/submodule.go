@@ -35,6 +35,16 @@ func (c checkout) submodule(ctx context.Context, name string) checkout {
 	return checkout{c.repo.submodule(ctx, name), filepath.Join(c.dir, name), filepath.Join(c.state, "modules", hex.EncodeToString(key[:8]))}
 }
 
+// dirty reports whether the working tree differed from Head when this was first asked.
+func (r *Repo) dirty(ctx context.Context) bool {
+	r.compared.Do(func() {
+		now, _ := r.Snapshot(ctx) // what cannot be read counts as a difference
+		committed, _ := r.TreeOf(ctx, r.Head)
+		r.differs = now != committed
+	})
+	return r.differs
+}
+
 // populateSubmodules fills each submodule from the user's checkout of it, offline.
 func (c checkout) populateSubmodules(ctx context.Context, x *index, skip func(File) bool) (gaps []string, err error) {
 	for i, f := range x.files {
@@ -56,6 +66,9 @@ func (c checkout) populateSubmodules(ctx context.Context, x *index, skip func(Fi
 		p, err := sub.populate(ctx, tree, f.Blob, filepath.Join(sub.dir, ".git"))
 		if err != nil {
 			return nil, fmt.Errorf("submodule %s: %w", f.Path, err)
+		}
+		if sub.repo.dirty(ctx) {
+			gaps = append(gaps, fmt.Sprintf("your uncommitted changes in the submodule %s are left out: commit them there", f.Path))
 		}
 		for _, gap := range p.gaps {
 			gaps = append(gaps, "in "+f.Path+", "+gap)

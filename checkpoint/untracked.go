@@ -19,6 +19,10 @@ import (
 	"gateloop/trace"
 )
 
+// maxNewFile is the size above which an untracked file counts as ignored. A
+// forgotten dump or log would otherwise be copied into every tree and patch.
+const maxNewFile = 100 << 20
+
 // untracked returns the new files, among got's strays and below them, that
 // belong in a snapshot. It notes in got what it passes over. It goes down one
 // level at a time, so that it never enters an ignored folder.
@@ -52,7 +56,7 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 		all := append(asked, forced...)
 		level, forced = nil, nil
 		for i, s := range all {
-			isIgnored := i >= len(verdicts) || verdicts[i]
+			isIgnored := i >= len(verdicts) || verdicts[i] || s.huge
 			switch {
 			case isIgnored && c.excludes(s.path):
 			case isIgnored && !c.agentTracks(s):

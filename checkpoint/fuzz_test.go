@@ -1,0 +1,35 @@
+package checkpoint
+
+import (
+	"bufio"
+	"bytes"
+	"slices"
+	"testing"
+)
+
+// The parsers of git's output and objects never panic, and keep their promises, on any input.
+func FuzzParsers(f *testing.F) {
+	f.Add([]byte(":100644 100644 a b R90\x00x\x00y\x00\x00diff --git a/x /y b/x /y\nindex a..b 100644\n@@ -1,2 +3 @@\n"))
+	f.Add([]byte("100644 a\x0001234567890123456789"))
+	f.Add([]byte("H 100644 abc 0\ta\x00"))
+	f.Add([]byte("filter.a.clean\ncat\x00remote.o.promisor\x00"))
+	f.Add([]byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		changes, _ := parseDiff(bufio.NewReaderSize(bytes.NewReader(data), 64))
+		for _, c := range changes {
+			if slices.ContainsFunc(slices.Concat(c.Added, c.Removed), func(l Lines) bool { return l.Count <= 0 }) {
+				t.Errorf("an empty range in %+v", c)
+			}
+		}
+		if entries, _ := parseTree(data, 20); !slices.IsSortedFunc(entries, byPath) {
+			t.Errorf("unsorted tree %v", entries)
+		}
+		if p, ok := parsePointer(data); ok && !validPath(p.oid) {
+			t.Errorf("pointer to %q", p.oid)
+		}
+		if x := parseListing(data); len(x.files) != len(x.stats) {
+			t.Error("uneven index")
+		}
+		equal(t, "lines", bytes.Count(quoteHeaders(data), []byte("\n")), bytes.Count(data, []byte("\n")))
+	})
+}
