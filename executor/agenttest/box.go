@@ -61,9 +61,8 @@ type Box struct {
 	// Env is the whole environment of a command.
 	Env []string
 
-	t     testing.TB
-	root  string
-	tools string
+	t    testing.TB
+	root string
 }
 
 // Result is what a command in a Box did.
@@ -80,8 +79,8 @@ func New(t testing.TB, agents ...Agent) *Box {
 	root, err := os.MkdirTemp("", "agenttest-") // t.TempDir's parent is closed to other users
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
-	b := &Box{t: t, root: root, tools: toolsDir(t), Home: root + "/home", Repo: root + "/repo"}
-	for _, dir := range []string{b.Home, b.Repo, root + "/bin", root + "/tmp", root + "/agents", root + "/gocache", b.goCache()} {
+	b := &Box{t: t, root: root, Home: root + "/home", Repo: root + "/repo"}
+	for _, dir := range []string{b.Home, b.Repo, root + "/bin", root + "/tmp", root + "/agents", root + "/gocache", goCache} {
 		must(t, os.MkdirAll(dir, 0o755))
 	}
 	b.Write(root, map[string]string{"model-server.mjs": modelServer})
@@ -89,7 +88,7 @@ func New(t testing.TB, agents ...Agent) *Box {
 
 	path := []string{root + "/bin"}
 	for _, agent := range agents {
-		if _, err := os.Stat(filepath.Join(b.tools, "agents", agent.Name, "installed")); err != nil {
+		if _, err := os.Stat(filepath.Join(toolsDir, "agents", agent.Name, "installed")); err != nil {
 			t.Fatalf("%s is not installed; run .ci/install-agents: %v", agent.Name, err)
 		}
 		path = append(path, filepath.Join(root, "agents", agent.Name, "bin"))
@@ -112,21 +111,11 @@ func New(t testing.TB, agents ...Agent) *Box {
 	return b
 }
 
-func toolsDir(t testing.TB) string {
-	if dir := os.Getenv("GATELOOP_TOOLS"); dir != "" {
-		return dir
-	}
-	if userCache == ".cache" {
-		t.Fatal("set GATELOOP_TOOLS or HOME")
-	}
-	return filepath.Join(userCache, "gateloop-ci")
-}
-
-// userCache is read before any TestMain moves the home folder.
-var userCache = cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
+// toolsDir is as in .ci/install-agents. It is read before any TestMain moves the home folder.
+var toolsDir = cmp.Or(os.Getenv("GATELOOP_TOOLS"), cmp.Or(os.Getenv("XDG_CACHE_HOME"), os.Getenv("HOME")+"/.cache")+"/gateloop-ci")
 
 // goCache is shared by all boxes, so that the standard library is compiled once.
-func (b *Box) goCache() string { return filepath.Join(b.tools, "agents-gocache") }
+var goCache = filepath.Join(toolsDir, "agents-gocache")
 
 // Write writes files, by their paths under dir.
 func (b *Box) Write(dir string, files map[string]string) {
@@ -189,7 +178,7 @@ func (b *Box) RunWithInput(stdin io.Reader, script []Step, argv ...string) Resul
 	if os.Getuid() != 0 {
 		args = append(args, "--map-root-user")
 	}
-	args = append(args, "sh", "-c", enter, "sh", b.root, b.tools+"/agents", b.goCache(), strconv.Itoa(os.Getuid()), strconv.Itoa(os.Getgid()))
+	args = append(args, "sh", "-c", enter, "sh", b.root, toolsDir+"/agents", goCache, strconv.Itoa(os.Getuid()), strconv.Itoa(os.Getgid()))
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(b.t.Context(), "unshare", append(args, argv...)...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.Repo, b.Env, stdin, &stdout, &stderr

@@ -91,7 +91,7 @@ func (c *claude) decode(d *Decoder, line []byte) {
 		case "init":
 			d.End = Running
 		case "api_retry":
-			f := Classify(e.ErrorStatus, "retrying after an API error: "+e.Error)
+			f := Classify(e.ErrorStatus, "API error: "+e.Error)
 			f.RetryAfter = seconds(e.RetryDelay / 1000)
 			d.fail(Running, at, f)
 		}
