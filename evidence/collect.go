@@ -13,7 +13,6 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
-	"gateloop/executor/proc"
 )
 
 // Collector gathers evidence on changes to one base.
@@ -185,7 +184,7 @@ func (e *Evidence) ImpactMarkdown() string {
 	}
 	var commands []string
 	for _, check := range e.narrow(list) {
-		commands = append(commands, proc.Join(check.Argv))
+		commands = append(commands, check.Command())
 	}
 	return e.Impact.Markdown(commands)
 }

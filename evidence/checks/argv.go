@@ -6,12 +6,41 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gateloop/executor/proc"
 )
 
 // selection is the part of a check to run. The zero value is all of it.
 type selection struct {
 	files []string
 	tests []Test // if set, only these of the files' tests are needed
+}
+
+// Command returns c as a person would type it in its folder. For a narrowed check that names the tests.
+func (c Check) Command() string {
+	var files, packages []string
+	for _, file := range c.Only {
+		file, _ = within(file, c.dir())
+		files, packages = append(files, file), append(packages, strings.TrimSuffix("./"+path.Dir(file), "/."))
+	}
+	argv := slices.Clone(c.Argv)
+	switch i := slices.Index(argv, "./..."); {
+	case len(files) == 0:
+	case c.Runner == RunnerGo && i >= 0:
+		slices.Sort(packages)
+		argv = slices.Replace(argv, i, i+1, slices.Compact(packages)...)
+	case c.Runner == RunnerUnittest && slices.Contains(argv, "discover"):
+		argv = append(argv[:slices.Index(argv, "discover")], files...)
+	case c.Runner == RunnerNode && argv[0] == "npm" && !slices.Contains(argv, "--"):
+		argv = append(append(argv, "--"), files...)
+	case c.Runner == RunnerPytest || c.Runner == RunnerNode:
+		argv = append(argv, files...)
+	case c.Runner == RunnerCargo:
+		argv = append(argv, narrowCargo(argv, selection{files: c.Only})...)
+	case c.Runner == RunnerMaven:
+		argv = append(argv, narrowMaven(argv, c.Only)...)
+	}
+	return proc.Join(argv)
 }
 
 // arguments returns c's command with what makes its runner report on every test, and with the selection.
@@ -41,13 +70,7 @@ func arguments(tree fs.FS, c Check, s selection, pythonHook bool) []string {
 		}
 		argv = append(argv, narrowCargo(argv, s)...)
 	case RunnerMaven:
-		if len(s.files) > 0 && !hasFlag(argv, "-Dtest") {
-			var classes []string
-			for _, file := range s.files {
-				classes = append(classes, strings.TrimSuffix(path.Base(file), path.Ext(file))+"*")
-			}
-			argv = append(argv, "-Dtest="+strings.Join(classes, ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
-		}
+		argv = append(argv, narrowMaven(argv, s.files)...)
 	case RunnerGradle:
 		argv = append(argv, "--no-daemon", "--no-build-cache")
 	}
@@ -92,6 +115,18 @@ func narrowGo(tree fs.FS, c Check, s selection) []string {
 		packages = slices.Insert(packages, 0, "-run=^("+run+")$")
 	}
 	return slices.Concat(c.Argv[:first], packages, c.Argv[end:])
+}
+
+// narrowMaven returns the arguments that select the files' classes, in whichever modules have them.
+func narrowMaven(argv, files []string) []string {
+	if len(files) == 0 || hasFlag(argv, "-Dtest") {
+		return nil
+	}
+	var classes []string
+	for _, file := range files {
+		classes = append(classes, strings.TrimSuffix(path.Base(file), path.Ext(file))+"*")
+	}
+	return []string{"-Dtest=" + strings.Join(classes, ","), "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"}
 }
 
 // narrowCargo returns the arguments that select failed tests by name, or files that are targets of their own.

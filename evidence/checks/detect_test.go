@@ -134,6 +134,15 @@ func TestNarrow(t *testing.T) {
 	}
 }
 
+func TestNarrowedCommand(t *testing.T) {
+	for command, want := range map[string]string{"go test ./... -v": "go test ./a -v", "npm test": "npm test -- b.test.js", "pytest -q": "pytest -q test_c.py"} {
+		c, _ := FromCommand(command, "sub", Flag)
+		if c, _ = Narrow(c, []string{"sub/a/a_test.go", "sub/b.test.js", "sub/test_c.py", "test_d.py"}); c.Command() != want {
+			t.Errorf("%s is narrowed to %q, want %q", command, c.Command(), want)
+		}
+	}
+}
+
 func FuzzDetect(f *testing.F) {
 	f.Add(`{"workspaces": ["*"], "scripts": {"test": "x"}}`, "a/b.go")
 	f.Add("use ./a\ntest:\n[workspace]", "a/a/a")

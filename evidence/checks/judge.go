@@ -107,7 +107,7 @@ func merge(reports []report.Report) (tests []Test) {
 }
 
 var notFound = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\S+: (?:line )?(?:\d+: )?['‘]?([^\s:'’]+)['’]?: (?:(?:command )?not found|No such file or directory)$`)
+	return regexp.MustCompile(`(?m)^\S+: (?:line )?(?:\d+: )?(?:exec: )?['‘]?([^\s:'’]+)['’]?: (?:(?:command )?not found|No such file or directory)$`)
 })
 
 // missingProgram returns the cause and the remedy if a script failed for want of a program, or else "".

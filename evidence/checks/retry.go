@@ -28,7 +28,11 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 		}
 	}
 	whole := len(part.tests) == 0
-	for left := b.options.Retries; left > 0; left-- {
+	retries := b.options.Retries
+	if b.isBase {
+		retries = min(retries, 1) // it is expected to fail, and this only keeps an accident from passing for a bug
+	}
+	for left := retries; left > 0; left-- {
 		again, err := b.execute(ctx, res.Check, part)
 		res.Duration += again.Duration
 		if err != nil || again.Status == TimedOut || again.Status == Unavailable {
@@ -45,7 +49,7 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 				return nil
 			}
 		default:
-			whole, part, left = true, selection{files: res.Check.Only}, b.options.Retries+1
+			whole, part, left = true, selection{files: res.Check.Only}, retries+1
 		}
 	}
 	return nil

@@ -59,12 +59,8 @@ func (e *Env) carry(ctx context.Context) error {
 
 // tracked reports whether the tree has p, or anything in it.
 func (e *Env) tracked(p string) bool {
-	for _, f := range e.layout.in(path.Dir(p)) {
-		if _, in := under(f.Path, p); in {
-			return true
-		}
-	}
-	return false
+	_, found := e.layout.find(p)
+	return found || len(e.layout.in(p)) > 0
 }
 
 func (e *Env) makeParents(p string) {
@@ -107,7 +103,7 @@ func (e *Env) noteIfStale(ctx context.Context, it item) error {
 // madeFrom returns a file of the item that may have been built from source, or nil.
 func (it item) madeFrom(source string) *entry {
 	ext := path.Ext(source)
-	stem := strings.TrimSuffix(source, ext)
+	stem := strings.TrimSuffix(path.Base(source), ext)
 	var match func(name string) bool
 	switch ext {
 	case ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90", ".cu", ".zig":
@@ -116,11 +112,14 @@ func (it item) madeFrom(source string) *entry {
 		match = func(name string) bool {
 			return (paths.IsCode(name) || path.Ext(name) == ".mo") && !strings.Contains(name, "version")
 		}
-	default:
-		// a.js beside a.ts
-		if paths.IsCode(source) && paths.IsCode(it.path) && strings.TrimSuffix(it.path, path.Ext(it.path)) == stem {
-			return it.entry
+	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".vue", ".svelte":
+		if !it.entry.mode.IsDir() && path.Dir(it.path) != path.Dir(source) {
+			return nil
 		}
+		match = func(name string) bool {
+			return slices.Contains([]string{stem + ".js", stem + ".mjs", stem + ".cjs"}, name)
+		}
+	default:
 		return nil
 	}
 	if paths.IsTestPath(source) {

@@ -29,7 +29,7 @@ func (e *Env) confine(context.Context) error {
 	downloads := allow(filepath.Join(shared, "downloads"))
 	e.set("PIP_CACHE_DIR", downloads+"/pip")
 	e.set("UV_CACHE_DIR", downloads+"/uv")
-	if !e.inPlace() {
+	if !e.inPlace() && e.mayUsePnpm() {
 		e.set("npm_config_store_dir", downloads+"/pnpm")
 		e.set("pnpm_config_store_dir", downloads+"/pnpm")
 		e.set("pnpm_config_verify_deps_before_run", "false") // it would install again, because the paths are new

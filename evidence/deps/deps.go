@@ -99,7 +99,7 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	if !e.inPlace() {
 		steps = append(steps, e.carry, e.retargetVars, e.reachOutside, e.providePython, e.installChanged, e.rebuild)
 	}
-	for _, step := range append(steps, e.setup) {
+	for _, step := range append(steps, e.setup, e.activatePython) {
 		if err := step(ctx); err != nil {
 			e.Close()
 			return nil, err

@@ -118,6 +118,20 @@ func TestCopiesAreTheUsersOwnAgain(t *testing.T) {
 	}
 }
 
+func TestClean(t *testing.T) {
+	t.Parallel()
+	root := gittest.New(t, files{".gitignore": "node_modules"})
+	gittest.Write(t, root, files{"node_modules/a.js": ""})
+	live, _ := provision(t, root, nil, Options{})
+	ended, done := provision(t, root, nil, Options{})
+	unused := ended.slot.dir
+	done()
+	removed, err := Clean(live.req.Repo)
+	if err != nil || !slices.Equal(removed, []string{unused}) || exists(unused) || !exists(live.slot.scratch()) {
+		t.Errorf("Clean = %q, %v; want only %s gone", removed, err, unused)
+	}
+}
+
 func stampOf(t *testing.T, file string) uint64 {
 	info, err := os.Stat(file)
 	must(t, err)
@@ -135,17 +149,20 @@ func TestLinksInTheTreeSteerNoCopy(t *testing.T) {
 	}
 }
 
-func TestStaleProductsAreGaps(t *testing.T) {
+func TestStaleProducts(t *testing.T) {
 	t.Parallel()
 	root := gittest.New(t, files{
 		".gitignore": "*.so\nnode_modules\n", "src/ext.c": "", "lib/package.json": `{"name": "lib"}`,
 		"package.json": `{"dependencies": {"lib": "file:lib"}}`,
 	})
 	gittest.Write(t, root, files{"src/ext.so": "", "node_modules/lib/index.js": "a copy"})
-	for changed, want := range map[string]string{"src/ext.c": "src/ext.so was built before", "lib/index.js": "lib is installed as a copy", "src/a.py": ""} {
+	for changed, want := range map[string]string{"src/ext.c": "src/ext.so was built before", "lib/index.js": "", "src/a.py": ""} {
 		e, done := provision(t, root, files{changed: "new"}, Options{})
 		if got := strings.Join(e.Gaps, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: gaps %q, want %q", changed, got, want)
+		}
+		if got := head(e.path("node_modules/lib/index.js"), 10); (got == "new") != (changed == "lib/index.js") {
+			t.Errorf("%s: the installed copy of lib holds %q", changed, got)
 		}
 		done()
 	}

@@ -24,8 +24,8 @@ import (
 	"gateloop/trace/text"
 )
 
-// maxUnasked is the size in bytes of the largest ignored file or folder that is carried on a guess.
-const maxUnasked = 256 << 20
+// maxUnasked is how many bytes of ignored files are carried on a guess. What does not fit is left out.
+const maxUnasked = 512 << 20
 
 // Installed is what the user's checkout has beside its tracked files. It looks once, when first asked.
 type Installed struct {
@@ -49,10 +49,11 @@ func NewInstalled(repo *checkpoint.Repo, base checkpoint.ID, options Options) *I
 }
 
 type survey struct {
-	root   string // without links
-	layout *layout
-	items  []item
-	venvs  []string // folders in the checkout
+	root    string // without links
+	layout  *layout
+	items   []item
+	venvs   []string // folders in the checkout
+	unasked int64    // bytes carried on a guess
 }
 
 // item is an ignored file or folder that new trees get a copy of.
@@ -150,7 +151,7 @@ func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, 
 	case wanted != nil && wanted(p, folder):
 		it.role = asked
 	case guess && s.isGenerated(p, folder):
-		limit = maxUnasked
+		limit = max(maxUnasked-s.unasked, 0)
 	default:
 		// Cargo and others tag their large folders as caches.
 		if link, _ := os.Readlink(source); folder && wanted != nil && link == "" && !exists(source+"/CACHEDIR.TAG") && !exists(source+"/.git") {
@@ -165,8 +166,14 @@ func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, 
 	if it.role == asked {
 		skip = func(child string) bool { return !wanted(child, false) && !wanted(child, true) }
 	}
-	if it.entry = list(s.root, p, info, limit, skip); it.entry != nil {
-		s.items = append(s.items, it)
+	if link, err := os.Lstat(source); err == nil && it.role != modules && it.role != build {
+		info = link // a link stays one: it may lead to a whole disk
+	}
+	if it.entry = list(s.root, p, info, limit, skip); it.entry == nil {
+		return
+	}
+	if s.items = append(s.items, it); limit >= 0 {
+		s.unasked += it.entry.size
 	}
 }
 

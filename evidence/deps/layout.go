@@ -46,11 +46,13 @@ func (l *layout) in(dir string) []checkpoint.File {
 	if dir == "." {
 		return l.files
 	}
-	find := func(p string) int {
-		i, _ := slices.BinarySearchFunc(l.files, p, func(f checkpoint.File, p string) int { return strings.Compare(f.Path, p) })
-		return i
-	}
-	return l.files[find(dir+"/"):find(dir+"0")] // "0" follows "/"
+	first, _ := l.find(dir + "/")
+	end, _ := l.find(dir + "0") // "0" follows "/"
+	return l.files[first:end]
+}
+
+func (l *layout) find(p string) (int, bool) {
+	return slices.BinarySearchFunc(l.files, p, func(f checkpoint.File, p string) int { return strings.Compare(f.Path, p) })
 }
 
 // around returns the folders with such a manifest that a command in dir may build:

@@ -2,6 +2,8 @@ package deps
 
 import (
 	"context"
+	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -30,6 +32,15 @@ func (e *Env) rewriter(p string) func(string) string {
 		return func(s string) string { return storeLine().ReplaceAllString(s, "${1}"+store+"${2}") }
 	}
 	return nil
+}
+
+// mayUsePnpm is false for a tree of another package manager, which would warn of pnpm's variables in every command.
+func (e *Env) mayUsePnpm() bool {
+	dirs := e.layout.dirs("package.json")
+	return len(dirs) == 0 || slices.ContainsFunc(dirs, func(dir string) bool {
+		return e.tracked(path.Join(dir, "pnpm-lock.yaml")) || e.tracked(path.Join(dir, "pnpm-workspace.yaml")) ||
+			exists(filepath.Join(e.found.root, dir, "node_modules", ".modules.yaml"))
+	})
 }
 
 func (e *Env) packages() (packages []*npm.Package) {
@@ -67,6 +78,9 @@ func (e *Env) rebuild(ctx context.Context) error {
 	}
 	var roots []string // whose own build has run
 	for _, p := range stale {
+		if err := e.refreshCopies(ctx); err != nil {
+			return err
+		}
 		root := p.Root(e.tree)
 		switch script := buildScript(p); {
 		case script != "":
@@ -78,7 +92,7 @@ func (e *Env) rebuild(ctx context.Context) error {
 			e.attempt(ctx, []string{p.Manager(e.tree), "run", buildScript(root)}, root.Dir)
 		}
 	}
-	return e.noteCopiedPackages(ctx)
+	return e.refreshCopies(ctx)
 }
 
 func buildScript(p *npm.Package) string {
@@ -90,8 +104,8 @@ func buildScript(p *npm.Package) string {
 	return ""
 }
 
-// noteCopiedPackages adds a gap for each changed package that another loads from an installed copy, not through a link.
-func (e *Env) noteCopiedPackages(ctx context.Context) error {
+// refreshCopies brings up to date each changed package that another loads from an installed copy, not through a link.
+func (e *Env) refreshCopies(ctx context.Context) error {
 	if e.req.Agent || !slices.ContainsFunc(e.found.items, func(it item) bool { return it.role == modules }) {
 		return nil
 	}
@@ -110,13 +124,38 @@ func (e *Env) noteCopiedPackages(ctx context.Context) error {
 			if i < 0 {
 				continue
 			}
-			if found := e.resolveModule(user.Dir, name); found != "" && found != e.path(affected[i].Dir) {
-				e.gap("%s is installed as a copy, so the checks of %s loaded its old code; put the install command under \"setup\" in the config", name, user.Dir)
+			source, found := e.path(affected[i].Dir), e.resolveModule(user.Dir, name)
+			if found == "" || found == source {
+				continue
+			}
+			if p, inside := under(found, e.req.Dir); !inside || !strings.Contains(p, "node_modules/") || replacePackage(found, source) != nil {
+				e.gap("%s loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", user.Dir, name, found)
 			}
 		}
 	}
 	slices.Sort(e.Gaps)
 	return nil
+}
+
+// replacePackage makes the folder old a copy of source, but for their own dependencies.
+func replacePackage(old, source string) error {
+	isOwn := func(e os.DirEntry) bool { return e.Name() == "node_modules" || e.Name() == ".git" }
+	stale, err := os.ReadDir(old)
+	for _, entry := range slices.DeleteFunc(stale, isOwn) {
+		err = errors.Join(err, removeAll(filepath.Join(old, entry.Name())))
+	}
+	fresh, readErr := os.ReadDir(source)
+	for _, entry := range slices.DeleteFunc(fresh, isOwn) {
+		from, to := filepath.Join(source, entry.Name()), filepath.Join(old, entry.Name())
+		switch _, holdsOld := under(old, from); {
+		case holdsOld:
+		case entry.IsDir():
+			err = errors.Join(err, os.CopyFS(to, os.DirFS(from)))
+		case entry.Type().IsRegular():
+			err = errors.Join(err, copyFile(from, to, 0o755, nil))
+		}
+	}
+	return errors.Join(err, readErr)
 }
 
 // resolveModule returns the folder that Node would load name from, for code in dir.

@@ -94,6 +94,9 @@ func respell(manifest, old, target string) string {
 func (e *Env) reachOutside(context.Context) error {
 	for _, ref := range e.found.outsideRefs(e.tree, e.layout) {
 		file := e.path(ref.manifest)
+		if e.tracked(path.Join(path.Dir(ref.manifest), "vendor/modules.txt")) && path.Base(ref.manifest) != "Cargo.toml" {
+			continue // the code is in the tree, and the go command insists on the path as it was
+		}
 		if e.req.Agent && e.tracked(ref.manifest) {
 			// An edit would enter the patch, so a link beside the worktree stands for the folder, where there is room.
 			link := filepath.Join(filepath.Dir(file), ref.written)

@@ -25,7 +25,8 @@ type interpreter struct {
 	library string // its folder under lib: "python3.12"
 	prefix  string
 	userBin string
-	sites   []string
+	sites   []string // where packages are installed
+	path    []string // all of sys.path
 
 	mu     sync.Mutex
 	listed map[string][]string // its scripts, by folder
@@ -38,7 +39,7 @@ name += "t" * ("t" in sys.abiflags)
 base = os.path.join(sys.base_prefix, "bin", name)
 known = site.getsitepackages() + [site.getusersitepackages()]
 print("", "gateloop", sys.executable, os.path.realpath(base if os.path.exists(base) else sys.executable), name, sys.prefix,
-      os.path.join(site.getuserbase(), "bin"), *[p for p in sys.path if p in known], sep="\n")`
+      os.path.join(site.getuserbase(), "bin"), ":".join(p for p in sys.path if p in known), ":".join(sys.path[1:]), sep="\n")`
 
 // interpreter asks a Python about itself, once. It returns nil if there is no such Python 3.
 func (in *Installed) interpreter(ctx context.Context, program, dir string) *interpreter {
@@ -48,10 +49,12 @@ func (in *Installed) interpreter(ctx context.Context, program, dir string) *inte
 	if asked || program == "" {
 		return python
 	}
-	_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-EBc", describePython), "\ngateloop\n")
-	if lines := strings.Split(strings.TrimSpace(answer), "\n"); len(lines) >= 5 {
-		python = &interpreter{program: lines[0], base: lines[1], library: lines[2], prefix: lines[3], userBin: lines[4], sites: lines[5:]}
-		python.listed = map[string][]string{}
+	_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-Bc", describePython), "\ngateloop\n")
+	if lines := strings.Split(strings.TrimSpace(answer), "\n"); len(lines) >= 7 {
+		python = &interpreter{
+			program: lines[0], base: lines[1], library: lines[2], prefix: lines[3], userBin: lines[4],
+			sites: filepath.SplitList(lines[5]), path: filepath.SplitList(lines[6]), listed: map[string][]string{},
+		}
 		for _, known := range in.interpreters {
 			if known != nil && known.prefix == python.prefix && known.base == python.base {
 				python = known
@@ -206,7 +209,7 @@ func head(file string, size int64) string {
 
 // has reports whether a module is installed.
 func (p *interpreter) has(module string) bool {
-	return slices.ContainsFunc(p.sites, func(site string) bool {
+	return slices.ContainsFunc(p.path, func(site string) bool {
 		return exists(filepath.Join(site, module)) || exists(filepath.Join(site, module+".py"))
 	})
 }

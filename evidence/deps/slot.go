@@ -2,11 +2,13 @@ package deps
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -56,6 +58,30 @@ func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
 		}
 		return s, nil
 	}
+}
+
+// Clean removes the copies, build folders and downloads that no live tree uses, and returns their folders.
+func Clean(repo *checkpoint.Repo) (removed []string, err error) {
+	roles, _ := filepath.Glob(filepath.Join(repo.CacheDir, "deps", "*"))
+	for _, role := range roles {
+		locks, _ := filepath.Glob(filepath.Join(role, "*.lock"))
+		var unused []string
+		for _, file := range locks {
+			s := &slot{dir: strings.TrimSuffix(file, ".lock"), lock: flock.New(file)}
+			if free, _ := s.lock.TryLock(); free {
+				defer s.lock.Close()
+				s.clear()
+				unused = append(unused, s.dir)
+			}
+		}
+		if len(unused) == len(locks) {
+			unused = append(unused, filepath.Join(role, "shared"))
+		}
+		for _, dir := range slices.DeleteFunc(unused, func(dir string) bool { return !exists(dir) }) {
+			removed, err = append(removed, dir), errors.Join(err, removeAll(dir))
+		}
+	}
+	return removed, err
 }
 
 func (s *slot) open(root string) (err error) {

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 )
 
@@ -23,7 +21,7 @@ type venv struct {
 	source    *interpreter
 }
 
-// providePython gives the tree an environment wherever the checkout has one, and puts the project's first in PATH.
+// providePython gives the tree an environment wherever the checkout has one.
 func (e *Env) providePython(ctx context.Context) error {
 	e.set("PYTHONDONTWRITEBYTECODE", "1") // neither into the user's packages, nor where the next tree could find it
 	if !e.layout.python {
@@ -36,8 +34,15 @@ func (e *Env) providePython(ctx context.Context) error {
 			}
 		}
 	}
-	if !e.req.Agent {
-		e.set("UV_NO_SYNC", "1")
+	if !e.req.Agent && len(e.venvs) > 0 {
+		e.set("UV_NO_SYNC", "1") // `uv run` would take the environment for empty, and install everything again
+	}
+	return nil
+}
+
+// activatePython puts the project's environment in the variables of an agent, whose commands we do not see.
+func (e *Env) activatePython(ctx context.Context) error {
+	if !e.req.Agent || e.inPlace() {
 		return nil
 	}
 	c := Command{Spec: proc.Spec{Argv: []string{"python3"}, Env: e.Vars}}
@@ -81,7 +86,12 @@ func (e *Env) choosePython(ctx context.Context, c *Command, program, dir string)
 	if len(bins) > 0 {
 		c.Env = SetVar(c.Env, "PATH", strings.Join(append(bins, GetVar(c.Env, "PATH")), ":"))
 		c.Env = SetVar(c.Env, "VIRTUAL_ENV", filepath.Dir(bins[0]))
-		c.Env = SetVar(c.Env, "UV_PROJECT_ENVIRONMENT", filepath.Dir(bins[0]))
+	}
+	// A script may start an interpreter that we do not know of, in which the user's checkout is installed.
+	if name := path.Base(program); len(bins) > 0 && !isPython(name) && name != "pytest" {
+		if roots := e.sourceRoots(); len(roots) > 0 {
+			c.Env = SetVar(c.Env, "PYTHONPATH", strings.Join(append(filepath.SplitList(GetVar(c.Env, "PYTHONPATH")), roots...), ":"))
+		}
 	}
 	return nil
 }
@@ -190,127 +200,4 @@ func (p *interpreter) scripts(bin string, all bool) []string {
 	}
 	p.listed[bin] = names
 	return names
-}
-
-// copyPathFiles copies the source's .pth files and the import hooks of its editable installs, leading into the tree.
-func (e *Env) copyPathFiles(v *venv) error {
-	for _, site := range slices.Backward(v.source.sites) {
-		entries, _ := os.ReadDir(site)
-		for _, entry := range entries {
-			name := entry.Name()
-			isPath := strings.HasSuffix(name, ".pth")
-			if !isPath && (name[0] != '_' || !strings.HasSuffix(name, ".py")) {
-				continue
-			}
-			old := head(filepath.Join(site, name), 4<<20)
-			content := e.retargetText(old)
-			if isPath {
-				content = e.retargetPathFile(site, old)
-			}
-			if isPath || content != old {
-				if err := os.WriteFile(filepath.Join(v.site, name), []byte(content), 0o644); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (e *Env) retargetPathFile(site, content string) string {
-	var out strings.Builder
-	for line := range strings.Lines(content) {
-		switch line = strings.TrimRight(line, " \r\n"); {
-		case line == "" || line[0] == '#':
-		case strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
-			// Namespace packages look for themselves beside the file.
-			line = strings.ReplaceAll(line, "sys._getframe(1).f_locals['sitedir']", fmt.Sprintf("%q", site))
-		default:
-			if !filepath.IsAbs(line) {
-				line = filepath.Join(site, line)
-			}
-			if resolved, err := filepath.EvalSymlinks(line); err == nil {
-				line = resolved
-			}
-		}
-		out.WriteString(e.retargetText(line) + "\n")
-	}
-	return out.String()
-}
-
-// locateModules prints where each module named would be loaded from, if not from the standard library.
-const locateModules = `import sys
-del sys.path[0]
-import importlib.util, os
-for name in sys.argv[1:]:
-    try:
-        spec = importlib.util.find_spec(name)
-        place = os.path.realpath(spec.origin if spec.has_location else list(spec.submodule_search_locations)[0])
-    except Exception:
-        continue
-    if "-packages" in place or not place.startswith(os.path.dirname(os.path.realpath(os.__file__))):
-        print("", name, place, sep="\t")`
-
-// leadIntoTree writes the environment's search path, and asks Python where the tree's own modules would come from.
-// A folder whose modules come from elsewhere, such as an installed copy or another checkout, goes first.
-func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
-	modules := e.pythonModules()
-	var first, last []string
-	for _, root := range modules {
-		if path.Base(root) == "src" {
-			last = append(last, e.path(root))
-		}
-	}
-	slices.Sort(last)
-	for round := 0; ; round++ {
-		// Python reads path files in the order of their names.
-		err := errors.Join(
-			os.WriteFile(v.site+"/0-gateloop.pth", []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
-			os.WriteFile(v.site+"/zz-gateloop.pth", []byte(strings.Join(slices.Compact(last), "\n")+"\n"), 0o644))
-		if err != nil || len(modules) == 0 {
-			return err
-		}
-		out := proc.NewTail(1 << 20)
-		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
-		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
-		if err != nil || result.ExitCode != 0 {
-			e.gap("%s could not say where it loads the project's modules from; check that it works", v.source.program)
-			return ctx.Err()
-		}
-		for line := range strings.Lines(out.String()) {
-			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if _, inside := under(place, e.req.Dir); inside || modules[name] == "" {
-				continue
-			}
-			if first = append(first, e.path(modules[name])); round > 0 {
-				e.gap("Python loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", name, place)
-			}
-		}
-		if len(first) == 0 || round > 0 {
-			return nil
-		}
-	}
-}
-
-// pythonModules maps the top-level modules of the tree's installable projects to the folders that they are imported from.
-func (e *Env) pythonModules() map[string]string {
-	modules := map[string]string{}
-	for _, project := range e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg") {
-		for _, root := range []string{project, path.Join(project, "src"), path.Join(project, "lib"), path.Join(project, "python")} {
-			if exists(e.path(root + "/__init__.py")) {
-				continue
-			}
-			for _, f := range e.layout.in(root) {
-				rest, _ := under(f.Path, root)
-				name, inner, _ := strings.Cut(rest, "/")
-				name = strings.TrimSuffix(name, ".py")
-				// Only a folder that is there for sources can be trusted to hold namespace packages.
-				if modules[name] == "" && strings.HasSuffix(rest, ".py") && (inner == "" || inner == "__init__.py" || root != project) &&
-					!strings.ContainsAny(name, ".- ") && name != "setup" && paths.IsSource(f.Path) {
-					modules[name] = root
-				}
-			}
-		}
-	}
-	return modules
 }

@@ -1,0 +1,152 @@
+package deps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/paths"
+	"gateloop/executor/proc"
+)
+
+// copyPathFiles copies the source's .pth files and the import hooks of its editable installs, leading into the tree.
+func (e *Env) copyPathFiles(v *venv) error {
+	for _, site := range slices.Backward(v.source.sites) {
+		entries, _ := os.ReadDir(site)
+		for _, entry := range entries {
+			name := entry.Name()
+			isPath := strings.HasSuffix(name, ".pth")
+			if !isPath && (name[0] != '_' || !strings.HasSuffix(name, ".py")) {
+				continue
+			}
+			old := head(filepath.Join(site, name), 4<<20)
+			content := e.retargetText(old)
+			if isPath {
+				content = e.retargetPathFile(site, old)
+			}
+			if isPath || content != old {
+				if err := os.WriteFile(filepath.Join(v.site, name), []byte(content), 0o644); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Env) retargetPathFile(site, content string) string {
+	var out strings.Builder
+	for line := range strings.Lines(content) {
+		switch line = strings.TrimRight(line, " \r\n"); {
+		case line == "" || line[0] == '#':
+		case strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "import\t"):
+			// Namespace packages look for themselves beside the file.
+			line = strings.ReplaceAll(line, "sys._getframe(1).f_locals['sitedir']", fmt.Sprintf("%q", site))
+		default:
+			if !filepath.IsAbs(line) {
+				line = filepath.Join(site, line)
+			}
+			if resolved, err := filepath.EvalSymlinks(line); err == nil {
+				line = resolved
+			}
+		}
+		out.WriteString(e.retargetText(line) + "\n")
+	}
+	return out.String()
+}
+
+// locateModules prints where each module named would be loaded from, if not from the standard library.
+const locateModules = `import sys
+del sys.path[0]
+import importlib.util, os
+for name in sys.argv[1:]:
+    try:
+        spec = importlib.util.find_spec(name)
+        place = os.path.realpath(spec.origin if spec.has_location else list(spec.submodule_search_locations)[0])
+    except Exception:
+        continue
+    if "-packages" in place or not place.startswith(os.path.dirname(os.path.realpath(os.__file__))):
+        print("", name, place, sep="\t")`
+
+// leadIntoTree writes the environment's search path, and asks Python where the tree's own modules would come from.
+// A folder whose modules come from elsewhere, such as an installed copy or another checkout, goes first.
+func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
+	modules := e.pythonModules()
+	var first, last []string
+	for _, root := range modules {
+		if path.Base(root) == "src" {
+			last = append(last, e.path(root))
+		}
+	}
+	slices.Sort(last)
+	for round := 0; ; round++ {
+		// Python reads path files in the order of their names.
+		err := errors.Join(
+			os.WriteFile(v.site+"/0-gateloop.pth", []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
+			os.WriteFile(v.site+"/zz-gateloop.pth", []byte(strings.Join(slices.Compact(last), "\n")+"\n"), 0o644))
+		if err != nil || len(modules) == 0 {
+			return err
+		}
+		out := proc.NewTail(1 << 20)
+		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
+		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
+		if err != nil || result.ExitCode != 0 {
+			e.gap("%s could not say where it loads the project's modules from; check that it works", v.source.program)
+			return ctx.Err()
+		}
+		for line := range strings.Lines(out.String()) {
+			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			if _, inside := under(place, e.req.Dir); inside || modules[name] == "" {
+				continue
+			}
+			if first = append(first, e.path(modules[name])); round > 0 {
+				e.gap("Python loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", name, place)
+			}
+		}
+		if len(first) == 0 || round > 0 {
+			return nil
+		}
+	}
+}
+
+// sourceRoots returns the tree's src folders that hold only packages. A lone module there might hide one of the standard library's.
+func (e *Env) sourceRoots() (roots []string) {
+	for _, project := range e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg") {
+		src := path.Join(project, "src")
+		packages, _ := fs.Glob(e.tree, src+"/*/__init__.py")
+		if modules, _ := fs.Glob(e.tree, src+"/*.py"); len(packages) > 0 && len(modules) == 0 {
+			roots = append(roots, e.path(src))
+		}
+	}
+	return roots
+}
+
+// pythonModules maps the top-level modules of the tree's installable projects to the folders that they are imported from.
+func (e *Env) pythonModules() map[string]string {
+	modules := map[string]string{}
+	for _, project := range e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg") {
+		for _, root := range []string{project, path.Join(project, "src"), path.Join(project, "lib"), path.Join(project, "python")} {
+			if exists(e.path(root + "/__init__.py")) {
+				continue
+			}
+			for _, f := range e.layout.in(root) {
+				rest, _ := under(f.Path, root)
+				name, inner, _ := strings.Cut(rest, "/")
+				name = strings.TrimSuffix(name, ".py")
+				// Only a folder that is there for sources can be trusted to hold namespace packages.
+				if modules[name] == "" && strings.HasSuffix(rest, ".py") && (inner == "" || inner == "__init__.py" || root != project) &&
+					!strings.ContainsAny(name, ".- ") && name != "setup" && paths.IsSource(f.Path) {
+					modules[name] = root
+				}
+			}
+		}
+	}
+	return modules
+}
