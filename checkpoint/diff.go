@@ -3,10 +3,12 @@ package checkpoint
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -67,50 +69,68 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 	err := r.stream(ctx, call{}, func(out io.Reader) (err error) {
 		changes, err = parseDiff(bufio.NewReaderSize(out, 64<<10))
 		return err
-	}, diffArgs(from, to, "--raw", "-z", "--no-abbrev", "-U0", "--ignore-cr-at-eol")...)
-	if err != nil {
-		return nil, err
+	}, diffArgs(from, to, "--raw", "-z", "--no-abbrev", "-U0")...)
+	if err == nil {
+		err = r.measure(ctx, changes)
 	}
-	return changes, r.measure(ctx, changes)
+	if err == nil {
+		err = r.discountEndings(ctx, from, to, changes)
+	}
+	return changes, err
+}
+
+func (r *Repo) measure(ctx context.Context, changes []Change) error {
+	var blobs []ID
+	var sized []*Change
+	for i, c := range changes {
+		if c.New != "" && c.NewMode != ModeSubmodule {
+			blobs, sized = append(blobs, c.New), append(sized, &changes[i])
+		}
+	}
+	sizes, err := r.Sizes(ctx, blobs)
+	for i := 0; err == nil && i < len(sized); i++ {
+		sized[i].Size = max(sizes[i], 0)
+	}
+	return err
 }
 
 // maxEndingsSize bounds the files whose line endings are compared.
 const maxEndingsSize = 4 << 20
 
-// measure fills in what git's diff does not say: sizes, and changes of line endings.
-func (r *Repo) measure(ctx context.Context, changes []Change) error {
-	var blobs, edited []ID
-	var sized []*Change
-	for i := range changes {
-		c := &changes[i]
-		if c.New != "" && c.NewMode != ModeSubmodule {
-			blobs, sized = append(blobs, c.New), append(sized, c)
-		}
+// discountEndings takes out of changes the lines that differ only in their
+// ending. That needs a diff of its own: told to ignore endings, newer versions
+// of git do not list a file that has no other change.
+func (r *Repo) discountEndings(ctx context.Context, from, to ID, changes []Change) error {
+	var blobs []ID
+	var edited []*Change
+	for i, c := range changes {
 		if c.OldMode.IsRegular() && c.NewMode.IsRegular() && c.Old != c.New && !c.Binary {
-			edited = append(edited, c.Old, c.New)
+			blobs, edited = append(blobs, c.Old, c.New), append(edited, &changes[i])
 		}
-	}
-	sizes, err := r.Sizes(ctx, blobs)
-	if err != nil {
-		return err
-	}
-	for i, c := range sized {
-		c.Size = max(sizes[i], 0)
 	}
 	type endings struct{ lf, crlf bool }
 	kinds := map[ID]endings{}
-	err = r.ReadBlobs(ctx, edited, maxEndingsSize, func(id ID, data []byte) error {
-		if all, crlf := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n")); all > 0 {
-			kinds[id] = endings{lf: all > crlf, crlf: crlf > 0}
-		}
+	err := r.ReadBlobs(ctx, blobs, maxEndingsSize, func(id ID, data []byte) error {
+		all, crlf := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n"))
+		kinds[id] = endings{lf: all > crlf, crlf: crlf > 0}
 		return nil
 	})
-	for _, c := range sized {
-		before, hadLines := kinds[c.Old]
-		after, hasLines := kinds[c.New]
-		c.Endings = hadLines && hasLines && before != after
+	edited = slices.DeleteFunc(edited, func(c *Change) bool {
+		before, after := kinds[c.Old], kinds[c.New]
+		return (!before.lf || !after.crlf) && (!before.crlf || !after.lf)
+	})
+	if err != nil || len(edited) == 0 {
+		return err
 	}
-	return err
+	return r.stream(ctx, call{}, func(out io.Reader) error {
+		hunks, err := parseHunks(bufio.NewReaderSize(out, 64<<10))
+		for _, c := range edited {
+			h := cmp.Or(hunks[[2]ID{c.Old, c.New}], &Change{})
+			c.Endings = kinds[c.Old] != kinds[c.New] || !slices.Equal(c.Added, h.Added)
+			c.Added, c.Removed = h.Added, h.Removed
+		}
+		return err
+	}, diffArgs(from, to, "-U0", "--ignore-cr-at-eol")...)
 }
 
 // parseDiff reads the raw records of `git diff-tree -z`, and then its hunks.
