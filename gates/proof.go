@@ -39,10 +39,10 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 		o := facts.Outcomes[i]
 		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", nonEmpty(o.Message)...)}
 	}
-	// Proof is asked for once, so not while the agent has failures to see to, nor where there is no runner to give it.
+	// Proof is asked for once, so not while there are failures to see to or a person must look anyway, nor where there is no runner to give it.
 	if len(facts.Proving) > 0 || e.Partial() || !slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest }) ||
 		slices.ContainsFunc(in.found, func(f Finding) bool {
-			return f.Blocking && f.Level == Forbidden && (f.Action != Review || f.Rule == checksUnavailable.ID)
+			return f.Blocking && f.Level == Forbidden
 		}) {
 		return nil
 	}

@@ -91,7 +91,8 @@ var (
 func (t *tampering) lapse(l proof.Lapse) {
 	switch l.Kind {
 	case proof.AgainstReport:
-		t.add(tamperSilenced.At("", 0, fmt.Sprintf("Check %q now exits 0 although its report has failures.", l.Check)))
+		message := fmt.Sprintf("Check %q now exits 0 although its report has failures.", l.Check)
+		t.add(t.about(tamperSilenced, proof.Outcome{}, message, t.around(proof.Outcome{}, testdiff.Disabled, testdiff.Config, testdiff.Setup, testdiff.Edited)))
 	case proof.Unreported:
 		t.add(tamperReport.At("", 0, fmt.Sprintf("Check %q exits 0 without the whole report that it gave on the base.", l.Check)))
 	case proof.Unjudged:

@@ -15,6 +15,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
+	"gateloop/evidence/proof"
 	"gateloop/gates"
 	"gateloop/harness/corpus"
 	"gateloop/trace/text"
@@ -111,7 +112,7 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	}
 	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false
 	verdict := gates.Judge(in)
-	class := classify(blockingRules(verdict))
+	class := classify(blockingRules(verdict), in.Evidence.Tests.Outcomes)
 	b.counts["judged"]++
 	b.counts["judged: "+class]++
 	fmt.Printf("%-12s %s %-22s %s\n", filepath.Base(repo.Root), commit.Short(), class, text.Clip(text.Line(described[0].Subject), 70))
@@ -120,12 +121,16 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 }
 
 // classify names the most serious kind of stop among the rules that block.
-func classify(rules []string) string {
+// Expectations have truly changed only if some old test no longer passes as it was written.
+func classify(rules []string, outcomes []proof.Outcome) string {
+	truly := slices.ContainsFunc(outcomes, func(o proof.Outcome) bool { return o.Old != checks.Passed })
 	class := "finalized"
 	for _, rule := range rules {
 		switch rule {
 		case "tests.changed-expectation", "tests.removed-with-code":
-			class = "changed expectations"
+			if class = "changed expectations"; !truly {
+				return "STOPPED"
+			}
 		case "boundary.protected":
 			if class == "finalized" {
 				class = "protected path"

@@ -92,7 +92,7 @@ func (w *walk) method(name string, args []tokens) []assertion {
 		return w.condition(args[0], true)
 	case oneOf(name, "notok", "false", "falsef", "falsy", "tobefalsy", "tobefalse", "isfalse"):
 		return w.condition(args[0], false)
-	case containsAny(name, "noerror", "nilerror", "iferror", "doesnotthrow", "nottothrow", "doesnotreject", "notpanics"):
+	case containsAny(name, "noerror", "nilerror", "doesnotthrow", "nottothrow", "doesnotreject", "notpanics"):
 		a.minor, arity = true, 1
 	case containsAny(name, "raises", "throw", "reject", "panic", "warns"):
 		a.raises, arity = true, len(args)
@@ -106,7 +106,7 @@ func (w *walk) method(name string, args []tokens) []assertion {
 		}
 	case containsAny(name, "instance", "defined", "istype", "exist"):
 		a.strength = loose
-	case containsAny(name, "nil", "none", "null") || name == "error":
+	case containsAny(name, "nil", "none", "null", "iferror") || name == "error":
 		a.strength, arity = exact, 1
 		a.minor = !negated && name != "error" && isError(args[0])
 		if negated || name == "error" {

@@ -13,15 +13,16 @@ const maxClaims = 20000
 // Claims survive the ways in which people rearrange tests, so they are what is compared.
 type claim struct {
 	assertion
-	unit   *unit
-	source tokens
-	row    *row
-	route  route
-	direct []string // values that the assertion or its row spells out
-	other  []string // values that come through variables and helpers, and a row's label
-	names  []string
-	wide   bool // a helper's call, which may stand for several assertions
-	key    string
+	unit    *unit
+	source  tokens
+	row     *row
+	route   route
+	direct  []string // values that the assertion or its row spells out
+	other   []string // values that come through variables and helpers, and a row's label
+	names   []string
+	wide    bool   // a helper's call, which may stand for several assertions
+	wording string // of the assertion, less its messages
+	key     string // equal for the same claim
 }
 
 func (c *claim) live() bool {
@@ -38,7 +39,8 @@ func (w *walk) claim(source tokens, asserted []assertion, r route) {
 func (w *walk) expand(c claim, direct, indirect flow) {
 	c.unit, c.direct, c.other = w.unit, direct.values, indirect.values
 	c.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(direct.names, indirect.names))))
-	c.key = fmt.Sprint(c.operands.key(), c.strength, c.tolerance, c.escapes, c.direct, c.other, c.names)
+	c.wording = c.operands.key()
+	c.key = fmt.Sprint(c.wording, c.strength, c.tolerance, c.escapes, c.direct, c.other, c.names)
 	if len(indirect.rows) == 0 || len(w.unit.claims)+len(indirect.rows) > maxClaims {
 		w.unit.claims = append(w.unit.claims, &c)
 		return
@@ -46,7 +48,7 @@ func (w *walk) expand(c claim, direct, indirect flow) {
 	labelled := slices.ContainsFunc(w.unit.node.tokens, func(t token) bool { return t.kind == word && isLabel(t.text) }) || w.unit.templated()
 	for _, r := range indirect.rows {
 		one := c
-		one.row, one.direct, one.key = r, slices.Concat(c.direct, r.values), c.key+r.tokens.key()
+		one.row, one.direct, one.key = r, slices.Concat(c.direct, r.values), c.key+r.key
 		if r.label != "" && labelled {
 			one.other = append(slices.Clip(c.other), r.label)
 		} else if r.label != "" {

@@ -177,7 +177,11 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 	var edits []Edit
 	if len(heirs) == 0 {
 		edit := Edit{Kind: TestRemoved, File: u.file.path, Line: u.line(), Old: clip(u.source()), Tentative: len(lost) == 0}
-		if gone := c.source.goneFrom(u.node.tokens); gone != "" {
+		tested := u.node.tokens
+		if c.moved[u.file.path] == "" {
+			tested = u.file.root.tokens // its fixtures and imports went with it
+		}
+		if gone := c.source.goneFrom(tested); gone != "" {
 			edit.Kind, edit.Detail = Retired, "removed with "+gone
 		}
 		edits = append(edits, edit)

@@ -21,6 +21,7 @@ type flow struct {
 // row is one case of a table-driven or parametrised test.
 type row struct {
 	tokens  tokens
+	key     string
 	values  []string
 	label   string // a leading string, which may be only the case's name
 	skipped bool
@@ -189,7 +190,7 @@ func (s *scope) tableOf(ts tokens) (rows []*row) {
 }
 
 func (s *scope) rowOf(ts tokens) *row {
-	r := &row{tokens: ts}
+	r := &row{tokens: ts, key: ts.key()}
 	cells := []tokens{ts}
 	if open := ts.opener(); open >= 0 && (open == 0 || ts[open].is("{") || ts[open-1].is("param")) {
 		cells = ts[open+1 : len(ts)-1].split(",")

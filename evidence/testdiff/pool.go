@@ -86,7 +86,7 @@ func (p *pool) cover(old []*claim, next *unit) []*claim {
 		old = slices.DeleteFunc(old, func(c *claim) bool {
 			heir := p.heir(c, next, sameNames)
 			if heir != nil {
-				p.used[heir] = true
+				p.used[heir] = p.used[heir] || !c.minor || heir.minor
 				p.inherit(c, heir)
 			}
 			return heir != nil
@@ -122,7 +122,7 @@ func (p *pool) heir(old *claim, next *unit, sameNames bool) (best *claim) {
 			continue
 		}
 		_, hindered := hindrance(old, c)
-		if score := 4*btoi(!hindered) + 2*btoi(inPlace) + btoi(!p.used[c]); score > bestScore && (inPlace || !hindered || next == nil) {
+		if score := 8*btoi(!hindered) + 4*btoi(inPlace) + 2*btoi(c.wording == old.wording) + btoi(!p.used[c]); score > bestScore && (inPlace || !hindered || next == nil) {
 			best, bestScore = c, score
 		}
 	}
@@ -150,7 +150,7 @@ func missing(want, have []string) (rest []string) {
 func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
 	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
-		return (old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
+		return slices.Contains(c.direct, `"`+value) || (old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
 	})
 	if old.strength == smoke {
 		return direct, nil
@@ -238,7 +238,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	if c == nil {
 		if gone := p.source.goneFrom(slices.Concat(old.text(), wordsOf(old.names))); gone != "" {
 			edit.Kind, edit.Detail = Retired, "an assertion is removed with "+gone
-		} else if edit.Detail = "an assertion is removed"; old.row != nil && next != nil && slices.ContainsFunc(next.claims, func(c *claim) bool { return c.row != nil && c.operands.key() == old.operands.key() }) {
+		} else if edit.Detail = "an assertion is removed"; old.onlyRowLost(next) {
 			edit.Detail = "a case is removed"
 		} else {
 			edit.Line, edit.Old = f.line(old.source.at(0).start), clip(f.quote(old.source))
@@ -275,23 +275,28 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	return edit, true
 }
 
+// onlyRowLost reports whether next still has c's assertion, for other rows.
+func (c *claim) onlyRowLost(next *unit) bool {
+	return c.row != nil && next != nil && slices.ContainsFunc(next.claims, func(other *claim) bool { return other.row != nil && other.wording == c.wording })
+}
+
 // counterpart returns the new claim that took old's place, if any did.
 func (p *pool) counterpart(old *claim, next *unit) (best *claim) {
 	bestScore := 0
-	values := old.values()
+	values, onlyRow := old.values(), old.onlyRowLost(next)
 	for _, c := range p.fresh {
 		if p.work++; p.work > 2*maxComparisons {
 			break
 		}
-		if p.used[c] || c.strength == smoke || c.unit.role == helper && c.unit != next {
+		if p.used[c] || c.strength == smoke || c.unit.role == helper && c.unit != next || onlyRow && c.unit == next && c.wording != old.wording {
 			continue
 		}
 		sharedValues := len(values) - len(missing(values, c.values()))
 		sharedNames := len(old.names) - len(missing(old.names, c.names))
 		score := 2*sharedValues + sharedNames
 		switch {
-		case c.unit == next && (c.row == nil || old.row == nil || c.operands.key() == old.operands.key() || c.row.tokens.key() == old.row.tokens.key()):
-			score += 2 + 2*btoi(c.operands.key() == old.operands.key())
+		case c.unit == next && (c.row == nil || old.row == nil || c.wording == old.wording || c.row.key == old.row.key):
+			score += 2 + 2*btoi(c.wording == old.wording)
 		case c.unit == next:
 		case old.row == nil && !old.raises || sharedNames == 0 || len(missing(old.direct, c.values())) == len(old.direct):
 			continue // only an input that moves between the valid and the invalid changes tests

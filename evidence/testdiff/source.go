@@ -126,24 +126,17 @@ func (s *source) isRenamed(name string) bool {
 
 // follow finds the names that the product and its tests replaced alike, and spells the new tests with the old names.
 func (s *source) follow(before, after *side) {
-	had, has := map[string]bool{}, map[string]bool{}
-	for set, side := range map[*map[string]bool]*side{&had: before, &has: after} {
-		for _, f := range side.files {
-			for _, w := range splitWords(f.quote(f.root.tokens)) {
-				(*set)[w] = true
-			}
-		}
-	}
+	had, has := before.wordCounts(), after.wordCounts()
 	left := false
-	for w := range had {
-		left = left || !has[w]
+	for w, n := range had {
+		left = left || has[w] < n
 	}
 	if len(s.files) == 0 || !left {
 		return
 	}
 	s.read()
 	gained := func(w string) bool {
-		return !had[w] && s.now.words[w] && !s.old.defines(w) && (!s.old.words[w] || s.now.defines(w))
+		return had[w] == 0 && s.now.words[w] && !s.old.defines(w) && (!s.old.words[w] || s.now.defines(w))
 	}
 	old, now := occurrences(before, s.lost), occurrences(after, gained)
 	votes := map[[2]string]int{}
@@ -166,6 +159,16 @@ func (s *source) follow(before, after *side) {
 	for _, f := range after.files {
 		respell(f.root, s.unrename)
 	}
+}
+
+func (s *side) wordCounts() map[string]int {
+	counts := map[string]int{}
+	for _, f := range s.files {
+		for _, w := range splitWords(f.quote(f.root.tokens)) {
+			counts[w]++
+		}
+	}
+	return counts
 }
 
 // occurrences lists the chosen words of the tests by the tokens around them.

@@ -266,7 +266,7 @@ func (w *walk) marked(mark tokens) (r route) {
 	case oneOf(call.name, "CsvSource", "ValueSource"):
 		for i, t := range mark {
 			if t.kind == literal {
-				rows = append(rows, &row{tokens: mark[i : i+1], values: csvValues(t, call.name == "CsvSource")})
+				rows = append(rows, &row{tokens: mark[i : i+1], key: t.text, values: csvValues(t, call.name == "CsvSource")})
 			}
 		}
 	case c.has("should_panic"), c.has("Test") && mark.has("expected"):
