@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gateloop/executor/proc"
 )
@@ -47,6 +48,7 @@ type Executor struct {
 	options    Options
 	clis       []*preset // the agent CLIs that a run may start
 	transcript *transcript
+	grace      time.Duration
 
 	// One of these says what to run.
 	command command
@@ -59,7 +61,7 @@ type Executor struct {
 
 // New finds the agent and checks its options, so that no mistake shows only once work has been paid for.
 func New(ctx context.Context, options Options) (*Executor, error) {
-	e := &Executor{Name: strings.ToLower(strings.TrimSpace(options.Name)), options: options}
+	e := &Executor{Name: strings.ToLower(strings.TrimSpace(options.Name)), options: options, grace: defaultGrace}
 	if options.Transcript != "" {
 		e.transcript = new(transcript)
 	}

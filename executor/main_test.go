@@ -28,7 +28,6 @@ func TestMain(m *testing.M) {
 		}
 	}
 	os.Setenv("HOME", home)
-	grace = 200 * time.Millisecond
 	code := m.Run()
 	os.RemoveAll(home)
 	os.Exit(code)

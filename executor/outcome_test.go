@@ -62,6 +62,9 @@ func TestOutcome(t *testing.T) {
 		{name: "at each limit", script: step + step + "sleep 0.1;" + stop, request: Request{MaxSteps: 3, MaxTokens: 200, MaxCostUSD: 1}, want: Success},
 	} {
 		e := scripted(t, c.script)
+		if strings.Contains(c.script, "sleep") && c.request.MaxSteps == 0 {
+			e.grace = 200 * time.Millisecond // the others must be left to exit by themselves
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			result, _ := run(t, e, c.request)

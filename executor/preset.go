@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gateloop/executor/stream"
 )
@@ -49,6 +50,7 @@ type call struct {
 	Request
 	Options
 	major int
+	grace time.Duration
 	// confined says that Gateloop's confinement is in force.
 	confined bool
 	// command is the user's own, if that replaces the preset's argv.

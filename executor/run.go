@@ -75,7 +75,7 @@ type Result struct {
 
 // Run runs the agent once, until it and all its descendants are gone. The error is nil unless it could not start.
 func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
-	c := &call{Request: r, Options: e.options, major: e.major, command: e.command}
+	c := &call{Request: r, Options: e.options, major: e.major, grace: e.grace, command: e.command}
 	if r.Confine != nil {
 		_, err := proc.Confinement()
 		c.confined = err == nil

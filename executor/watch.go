@@ -11,10 +11,9 @@ import (
 	"gateloop/executor/stream"
 )
 
-// grace is how long a CLI may stay silent after its terminal event before it is stopped.
-var grace = 10 * time.Second
-
 const (
+	// A CLI may stay silent this long after its terminal event before it is stopped.
+	defaultGrace = 10 * time.Second
 	// A CLI may sit out a rate limit this long. A longer wait is the caller's, whose limits then do not run.
 	maxOwnWait = time.Minute
 	maxDenied  = 8
@@ -56,7 +55,7 @@ func (w *watcher) Write(p []byte) (int, error) {
 	if cause := w.cause(); cause != nil {
 		w.stop(cause)
 	} else if d := w.decoder; d.End != stream.Running && (!d.MayGoOn || w.call.command != nil) {
-		wait := grace
+		wait := w.call.grace
 		if d.End == stream.Failed && d.Failure.Kind == stream.Auth {
 			wait /= 20 // just enough to exit with its own code
 		}
