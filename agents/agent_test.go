@@ -55,7 +55,7 @@ func TestParseReportsEveryProblemWithItsLine(t *testing.T) {
 func TestLoad(t *testing.T) {
 	dir := t.TempDir()
 	for name, content := range map[string]string{
-		"team/deep/mine.md": "---\nname: amala\n---\nMine.",
+		"team/deep/mine.md": "---\nname: Amala\n---\nMine.",
 		"one.md":            "---\nname: twin\n---\n",
 		"two.md":            "---\nname: twin\n---\n",
 		"README.md":         "# Our agents",

@@ -22,7 +22,7 @@ var shipped embed.FS
 // BuiltIn stands for the folder of the files that Gateloop ships.
 const BuiltIn = "(built in)"
 
-// Library holds the agents that workflows can name.
+// Library holds the agents that workflows can name. The case of a name's letters does not count.
 type Library struct {
 	agents map[string]*Agent
 	// faults are the errors in each agent's file. They count only against the workflows that use it.
@@ -66,16 +66,18 @@ func (l *Library) scan(fsys fs.FS, dir string) {
 		}
 		agent, problems := Parse(file, data)
 		l.Problems.Warnings = append(l.Problems.Warnings, problems.Warnings...)
-		switch {
-		case agent == nil:
-			skipped[strings.TrimSuffix(path.Base(name), path.Ext(name))] = problems.Warnings
-		case found[agent.Name] != "":
-			message := fmt.Sprintf("the name %q is taken by %s; rename one", agent.Name, found[agent.Name])
+		if agent == nil {
+			skipped[strings.ToLower(strings.TrimSuffix(path.Base(name), path.Ext(name)))] = problems.Warnings
+			return nil
+		}
+		switch key := strings.ToLower(agent.Name); {
+		case found[key] != "":
+			message := fmt.Sprintf("the name %q is taken by %s; rename one", agent.Name, found[key])
 			l.Problems.Errors = append(l.Problems.Errors, jsonc.Problem{File: file, Line: 1, Message: message})
 		default:
-			if found[agent.Name] = file; l.agents[agent.Name] == nil {
-				l.agents[agent.Name] = agent
-				l.faults[agent.Name] = append(l.faults[agent.Name], problems.Errors...)
+			if found[key] = file; l.agents[key] == nil {
+				l.agents[key] = agent
+				l.faults[key] = append(l.faults[key], problems.Errors...)
 			}
 		}
 		return nil
@@ -102,7 +104,10 @@ func read(fsys fs.FS, name string) ([]byte, error) {
 }
 
 // Get returns the agent of that name, or nil, and the errors in its file.
-func (l *Library) Get(name string) (*Agent, []jsonc.Problem) { return l.agents[name], l.faults[name] }
+func (l *Library) Get(name string) (*Agent, []jsonc.Problem) {
+	key := strings.ToLower(name)
+	return l.agents[key], l.faults[key]
+}
 
 // Names returns the agents' names in order.
 func (l *Library) Names() []string { return slices.Sorted(maps.Keys(l.agents)) }

@@ -122,6 +122,9 @@ func (a *Argv) UnmarshalJSON(data []byte) (err error) {
 
 // UnmarshalJSON takes both forms.
 func (c *Count) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
 	number, err := strconv.ParseFloat(strings.Trim(string(data), `" `), 64)
 	if err != nil || number != math.Trunc(number) || number < 0 || number > math.MaxInt32 {
 		return errors.New("must be a whole number, and not negative")

@@ -24,7 +24,7 @@ func load(t *testing.T, ref string, files map[string]string) (*Workflow, agents.
 }
 
 const everyForm = `{
-	"preparation_agent": "proteus", "finalization_agent": null, "finalization_agents": {"script": "python3 'my report.py'"},
+	"preparation_agent": "Proteus", "timeout": null, "finalization_agent": null, "finalization_agents": {"script": "python3 'my report.py'"},
 	"loop_agents": [" amala ", null, "", {"agent": "vera", "executor": "Codex", "timeout": 0}, {"workflow": "fix_and_review", "model": "m"}],
 	"max_loops": 4, "workdir": null, "end_state_condition": null, "gate": false, "opencode_defaults": {"model": null, "extra_args": ["--x"]}
 }`

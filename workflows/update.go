@@ -42,7 +42,7 @@ func (u *Update) Set(key string, value any) {
 }
 
 // ErrNoUpdate is the error of a message that does not even try to give an update.
-var ErrNoUpdate = errors.New("your reply has no <state_update> block; one written to a file or printed by a tool does not count")
+var ErrNoUpdate = errors.New("the reply has no <state_update> block; one written to a file or printed by a tool does not count")
 
 // ParseUpdate returns the update in an agent's final message: the last valid <state_update>, or else the last JSON code block.
 // The executor has dropped any whole echo of the prompt; a block quoted from it does not count either.

@@ -10,6 +10,7 @@ import (
 
 	"gateloop/executor"
 	"gateloop/gates"
+	"gateloop/workflows"
 )
 
 // Config is gateloop.json. Every key is optional.
@@ -38,7 +39,7 @@ type Config struct {
 	AgentsDir        string                    `json:"agents_dir,omitempty"`
 	WorkflowsDir     string                    `json:"workflows_dir,omitempty"`
 	OpenCodeBinary   string                    `json:"opencode_binary,omitempty"`
-	DefaultMaxLoops  int                       `json:"default_max_loops,omitempty"`
+	DefaultMaxLoops  workflows.Count           `json:"default_max_loops,omitempty"`
 	DefaultTimeout   *Seconds                  `json:"default_timeout,omitempty"`
 	Workdir          string                    `json:"workdir,omitempty"`
 	InitScript       string                    `json:"init_script,omitempty"`

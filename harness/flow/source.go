@@ -96,7 +96,7 @@ func Path(dir, path string) string {
 
 func (s *Source) loader() workflows.Loader {
 	dirs := s.folders(cmp.Or(s.Config.WorkflowsDir, "workflows"), s.dir)
-	return workflows.Loader{Dirs: dirs, MaxLoops: s.Config.DefaultMaxLoops}
+	return workflows.Loader{Dirs: dirs, MaxLoops: int(s.Config.DefaultMaxLoops)}
 }
 
 func (s *Source) agents(more ...string) *agents.Library {
