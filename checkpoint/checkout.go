@@ -65,7 +65,7 @@ func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (sync
 	for _, i := range p.remove {
 		name := old.files[i].Path
 		if s.seen[i].mode != 0 {
-			if err := removeAll(filepath.Join(c.dir, name)); err != nil {
+			if err := RemoveAll(filepath.Join(c.dir, name)); err != nil {
 				return synced{}, err
 			}
 		}
@@ -111,7 +111,7 @@ func (c checkout) open() (x *index, encoded []byte, err error) {
 	}
 	settings := filepath.Join(c.state, "settings")
 	if readLine(settings) != c.repo.config.digest {
-		if err := removeAll(c.indexFile()); err != nil {
+		if err := RemoveAll(c.indexFile()); err != nil {
 			return nil, nil, err
 		}
 		return &index{}, nil, c.repo.replaceFile(settings, []byte(c.repo.config.digest))
@@ -126,7 +126,7 @@ func (c checkout) open() (x *index, encoded []byte, err error) {
 
 func (c checkout) removeStrays(strays []stray) error {
 	for _, s := range strays {
-		if err := removeAll(filepath.Join(c.dir, s.path)); err != nil {
+		if err := RemoveAll(filepath.Join(c.dir, s.path)); err != nil {
 			return err
 		}
 	}

@@ -52,7 +52,7 @@ func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
 	neighbours, _ := os.ReadDir(filepath.Dir(c.dir)) // an unconfined check can write beside its tree
 	for _, e := range neighbours {
 		if name := filepath.Join(filepath.Dir(c.dir), e.Name()); name != c.dir {
-			err = errors.Join(err, removeAll(name))
+			err = errors.Join(err, RemoveAll(name))
 		}
 	}
 	var p populated
@@ -65,7 +65,7 @@ func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
 	}
 	return &CheckTree{Dir: c.dir, Gaps: p.gaps, release: sync.OnceFunc(func() {
 		if !worthKeeping(place, p.index.size()) {
-			_ = removeAll(c.state) // what stays is removed by the next user, or by a sweep
+			_ = RemoveAll(c.state) // what stays is removed by the next user, or by a sweep
 		}
 		_ = lock.Close()
 	})}, nil

@@ -75,7 +75,7 @@ func (r *Repo) removeCheckTrees(from int) (removed []string) {
 		}
 		state := r.checkTreeAt(place).state
 		lock := flock.New(state + ".lock")
-		if held, _ := lock.TryLock(); held && removeAll(state) == nil {
+		if held, _ := lock.TryLock(); held && RemoveAll(state) == nil {
 			removed = append(removed, state)
 		}
 		_ = lock.Close()
@@ -99,8 +99,8 @@ func (r *Repo) sweep() {
 		_, err := os.Lstat(readLine(root))
 		deleted, resumable := errors.Is(err, fs.ErrNotExist), len(folderNames(filepath.Join(dir, "worktrees"))) > 0
 		if unused := age(root); unused > cacheLife && (deleted || !resumable) || unused > day && deleted && !resumable {
-			_ = removeAll(filepath.Join(dir, "store", "HEAD")) // first, so that a half-removed store is made anew
-			_ = removeAll(dir)
+			_ = RemoveAll(filepath.Join(dir, "store", "HEAD")) // first, so that a half-removed store is made anew
+			_ = RemoveAll(dir)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (r *Repo) sweepStore() {
 	temporary, _ := os.ReadDir(filepath.Join(r.CacheDir, "tmp"))
 	for _, e := range temporary {
 		if name := filepath.Join(r.CacheDir, "tmp", e.Name()); age(name) > day {
-			_ = removeAll(name)
+			_ = RemoveAll(name)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (w *Worktree) Discard(ctx context.Context) error {
 	if !exists(w.checkout.state) {
 		return nil // done before, and Dir may hold the exported patch by now
 	}
-	if err := removeAll(w.stateFile()); err != nil {
+	if err := RemoveAll(w.stateFile()); err != nil {
 		return err
 	}
 	if w.present() && w.park(ctx) {
@@ -34,11 +34,11 @@ func (w *Worktree) Discard(ctx context.Context) error {
 func (w *Worktree) remove() error {
 	parent := filepath.Dir(w.Dir)
 	if resolved, _ := filepath.EvalSymlinks(parent); resolved == parent {
-		if err := removeAll(w.Dir); err != nil {
+		if err := RemoveAll(w.Dir); err != nil {
 			return err
 		}
 	}
-	return removeAll(w.checkout.state)
+	return RemoveAll(w.checkout.state)
 }
 
 func (r *Repo) parkingPlace(n int) string {
@@ -67,7 +67,7 @@ func (w *Worktree) park(ctx context.Context) bool {
 	for _, s := range append(strays, stray{path: ".git"}) {
 		err = errors.Join(err, root.RemoveAll(s.path))
 	}
-	if errors.Join(err, removeAll(w.GitDir), removeAll(filepath.Join(state, "recent")), os.MkdirAll(filepath.Dir(r.parkingPlace(0)), 0o700)) != nil {
+	if errors.Join(err, RemoveAll(w.GitDir), RemoveAll(filepath.Join(state, "recent")), os.MkdirAll(filepath.Dir(r.parkingPlace(0)), 0o700)) != nil {
 		return false
 	}
 	for place := 0; worthKeeping(place, size); place++ {
@@ -84,7 +84,7 @@ func (w *Worktree) unpark() {
 	for place := range maxKeptTrees {
 		if os.Rename(w.checkout.repo.parkingPlace(place), w.checkout.state) == nil {
 			if os.Rename(tree, w.Dir) != nil {
-				_ = removeAll(tree) // the checkout starts from nothing
+				_ = RemoveAll(tree) // the checkout starts from nothing
 			}
 			return
 		}

@@ -69,9 +69,9 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// removeAll is os.RemoveAll, which follows no link, also for read-only folders
+// RemoveAll is os.RemoveAll, which follows no link, also for read-only folders
 // such as those of Go's module cache.
-func removeAll(name string) error {
+func RemoveAll(name string) error {
 	if os.RemoveAll(name) == nil {
 		return nil
 	}
@@ -89,7 +89,7 @@ func makeFolder(name string) error {
 	if isFolder(name) {
 		return nil
 	}
-	if err := removeAll(name); err != nil {
+	if err := RemoveAll(name); err != nil {
 		return err
 	}
 	return os.MkdirAll(name, 0o777)

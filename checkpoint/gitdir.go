@@ -60,7 +60,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 	}
 	files["objects/info/alternates"] = terminated(alternates, '\n')
 
-	if err := errors.Join(removeAll(gitDir), os.MkdirAll(filepath.Join(gitDir, "refs"), 0o777)); err != nil {
+	if err := errors.Join(RemoveAll(gitDir), os.MkdirAll(filepath.Join(gitDir, "refs"), 0o777)); err != nil {
 		return err
 	}
 	for name, data := range files {

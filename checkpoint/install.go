@@ -26,7 +26,7 @@ func (r *Repo) install(ctx context.Context, files, edits []File) error {
 		return err
 	}
 	stage := filepath.Join(store.Dir, "applying")
-	if err := errors.Join(removeAll(stage), os.MkdirAll(filepath.Join(stage, "new"), 0o777)); err != nil {
+	if err := errors.Join(RemoveAll(stage), os.MkdirAll(filepath.Join(stage, "new"), 0o777)); err != nil {
 		return err
 	}
 	var writes, deletes []File
@@ -71,7 +71,7 @@ func (r *Repo) install(ctx context.Context, files, edits []File) error {
 			err = fmt.Errorf("nothing was applied: %w", err)
 		}
 	}
-	return errors.Join(err, removeAll(stage))
+	return errors.Join(err, RemoveAll(stage))
 }
 
 // transaction changes the user's files one at a time, and can undo what it has done.

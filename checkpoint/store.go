@@ -87,7 +87,7 @@ func (r *Repo) replaceFile(name string, data []byte) error {
 // scratch makes a folder for one operation.
 func (r *Repo) scratch() (dir string, remove func(), err error) {
 	dir, err = os.MkdirTemp(filepath.Join(r.CacheDir, "tmp"), "")
-	return dir, func() { _ = removeAll(dir) }, err
+	return dir, func() { _ = RemoveAll(dir) }, err
 }
 
 // touch marks a file as in use, and reports whether it exists.

@@ -58,7 +58,7 @@ func (c checkout) populateSubmodules(ctx context.Context, x *index, skip func(Fi
 		}
 		if tree == "" {
 			gaps = append(gaps, fmt.Sprintf("the submodule %s is empty, as your checkout lacks its commit %s: run `git submodule update --init --recursive`", f.Path, f.Blob.Short()))
-			if err := errors.Join(removeAll(sub.state), removeAll(sub.dir), makeFolder(sub.dir)); err != nil {
+			if err := errors.Join(RemoveAll(sub.state), RemoveAll(sub.dir), makeFolder(sub.dir)); err != nil {
 				return nil, err
 			}
 			continue

@@ -108,7 +108,7 @@ func (w *Worktree) makeRoom() error {
 			return fmt.Errorf("%s holds files that are not Gateloop's: move it away, or give the run another --id", w.Dir)
 		}
 	}
-	return removeAll(w.Dir)
+	return RemoveAll(w.Dir)
 }
 
 func (w *Worktree) create(ctx context.Context, base ID) error {
@@ -134,7 +134,7 @@ func (w *Worktree) link() error {
 	if readLine(name) == text {
 		return nil
 	}
-	if err := removeAll(name); err != nil {
+	if err := RemoveAll(name); err != nil {
 		return err
 	}
 	return os.WriteFile(name, []byte(text+"\n"), 0o666)
@@ -295,7 +295,7 @@ func (w *Worktree) restore(ctx context.Context, files []File, tree ID) error {
 	defer root.Close()
 	for _, f := range current {
 		if lookup(w.index.files, f.Path).Blob == "" {
-			if err := removeAll(filepath.Join(w.Dir, f.Path)); err != nil {
+			if err := RemoveAll(filepath.Join(w.Dir, f.Path)); err != nil {
 				return err
 			}
 			pruneFolders(root, f.Path)

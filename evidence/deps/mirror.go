@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"gateloop/checkpoint"
 )
 
 const copiers = 8 // goroutines that walk or copy one folder
@@ -109,13 +111,13 @@ func (m *mirror) sync(p string, e *entry) error {
 		if old, err := os.Readlink(target); err == nil && old == link {
 			return nil
 		}
-		return errors.Join(removeAll(target), os.Symlink(link, target))
+		return errors.Join(checkpoint.RemoveAll(target), os.Symlink(link, target))
 	}
 	info, err := os.Lstat(target)
 	rewrite := m.env.rewriter(p)
 	if err != nil || rewrite != nil || !m.env.slot.sealed(mix(p, e.stamp, Stamp(info))) {
 		if err == nil {
-			if err := removeAll(target); err != nil {
+			if err := checkpoint.RemoveAll(target); err != nil {
 				return err
 			}
 		}
@@ -139,7 +141,7 @@ func (m *mirror) sync(p string, e *entry) error {
 func (m *mirror) syncFolder(p string, e *entry) error {
 	target := m.env.path(p)
 	if info, err := os.Lstat(target); err != nil || !info.IsDir() || info.Mode().Perm()&0o700 != 0o700 {
-		if err := errors.Join(removeAll(target), os.Mkdir(target, 0o755)); err != nil {
+		if err := errors.Join(checkpoint.RemoveAll(target), os.Mkdir(target, 0o755)); err != nil {
 			return err
 		}
 	} else {
@@ -150,7 +152,7 @@ func (m *mirror) syncFolder(p string, e *entry) error {
 		for _, o := range old {
 			_, kept := slices.BinarySearchFunc(e.children, o.Name(), func(c *entry, name string) int { return strings.Compare(c.name, name) })
 			if !kept {
-				if err := removeAll(filepath.Join(target, o.Name())); err != nil {
+				if err := checkpoint.RemoveAll(filepath.Join(target, o.Name())); err != nil {
 					return err
 				}
 			}
@@ -188,18 +190,4 @@ func copyFile(from, to string, mode fs.FileMode, rewrite func(string) string) er
 	}
 	_, err = io.Copy(out, content)
 	return errors.Join(err, out.Close())
-}
-
-// removeAll is os.RemoveAll, also for folders that were made read-only.
-func removeAll(p string) error {
-	if os.RemoveAll(p) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(p, func(dir string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(dir, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(p)
 }

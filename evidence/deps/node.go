@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/deps/npm"
 	"gateloop/evidence/paths"
 )
@@ -142,7 +143,7 @@ func replacePackage(old, source string) error {
 	isOwn := func(e os.DirEntry) bool { return e.Name() == "node_modules" || e.Name() == ".git" }
 	stale, err := os.ReadDir(old)
 	for _, entry := range slices.DeleteFunc(stale, isOwn) {
-		err = errors.Join(err, removeAll(filepath.Join(old, entry.Name())))
+		err = errors.Join(err, checkpoint.RemoveAll(filepath.Join(old, entry.Name())))
 	}
 	fresh, readErr := os.ReadDir(source)
 	for _, entry := range slices.DeleteFunc(fresh, isOwn) {

@@ -78,7 +78,7 @@ func Clean(repo *checkpoint.Repo) (removed []string, err error) {
 			unused = append(unused, filepath.Join(role, "shared"))
 		}
 		for _, dir := range slices.DeleteFunc(unused, func(dir string) bool { return !exists(dir) }) {
-			removed, err = append(removed, dir), errors.Join(err, removeAll(dir))
+			removed, err = append(removed, dir), errors.Join(err, checkpoint.RemoveAll(dir))
 		}
 	}
 	return removed, err
@@ -105,15 +105,15 @@ func (s *slot) scratch() string { return filepath.Join(s.dir, "scratch") }
 func (s *slot) clear() {
 	link := filepath.Join(s.dir, "temp")
 	if temp, err := os.Readlink(link); err == nil {
-		_ = removeAll(temp)
+		_ = checkpoint.RemoveAll(temp)
 		_ = os.Remove(link)
 	}
-	_ = removeAll(s.scratch())
+	_ = checkpoint.RemoveAll(s.scratch())
 }
 
 func (s *slot) release() {
 	if s.clear(); !s.kept {
-		_ = removeAll(s.dir)
+		_ = checkpoint.RemoveAll(s.dir)
 	}
 	_ = s.lock.Close()
 }
@@ -124,7 +124,7 @@ func (s *slot) parked(p string) string {
 
 // park moves a tree's copy of the folder p into the slot. Across file systems it stays, and is copied anew next time.
 func (s *slot) park(p, from string) {
-	if s.kept && os.MkdirAll(filepath.Dir(s.parked(p)), 0o700) == nil && removeAll(s.parked(p)) == nil {
+	if s.kept && os.MkdirAll(filepath.Dir(s.parked(p)), 0o700) == nil && checkpoint.RemoveAll(s.parked(p)) == nil {
 		_ = os.Rename(from, s.parked(p))
 	}
 }
