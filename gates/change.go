@@ -18,6 +18,11 @@ var (
 		Doc: "The task is about code, and the change touches only notes and docs.",
 		Fix: "Change the code that the task is about.",
 	}
+	changeEndings = Rule{
+		ID: "change.line-endings", Level: Risk, Action: Repair,
+		Doc: "A file's line endings changed: from LF to CRLF, the reverse, or to a mix.",
+		Fix: "Keep the line endings that the file had, unless the task is to change them.",
+	}
 	guardBlind = Rule{
 		ID: "evidence.unknown", Level: Required, Action: Review,
 		Doc: "A guard could not look at the change. Unknown is not passed.",
@@ -25,11 +30,16 @@ var (
 	}
 )
 
-var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCode, guardBlind}, Run: func(in *Input) []Finding {
+var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCode, changeEndings, guardBlind}, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
 	for _, b := range e.Blind {
 		found = append(found, guardBlind.At("", 0, sentence(fmt.Sprintf("Could not gather %s: %s", b.Subject, b.Reason))))
+	}
+	for _, c := range e.Changes {
+		if c.Endings {
+			found = append(found, changeEndings.At(c.Path, 0, "The line endings of "+c.Path+" changed."))
+		}
 	}
 	changed := slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(e.Inherited, p) })
 	matters := func(p string) bool { return !paths.IsDoc(p) || e.Task.Names(p) }
