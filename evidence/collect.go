@@ -131,6 +131,7 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err
 			list[i].Origin = checks.Added
 		}
 	}
+	e.TestCommands = checks.CommandLines(c.Repo.FS(ctx, e.Tree), list, e.Impact.TestFiles())
 	if quick {
 		if failed, err := c.runClosest(ctx, e); failed || err != nil {
 			return err
@@ -177,14 +178,4 @@ func (e *Evidence) narrow(list []checks.Check) (narrowed []checks.Check) {
 }
 
 // ImpactMarkdown returns impact.md.
-func (e *Evidence) ImpactMarkdown() string {
-	var list []checks.Check
-	for _, base := range e.BaseChecks {
-		list = append(list, base.Check)
-	}
-	var commands []string
-	for _, check := range e.narrow(list) {
-		commands = append(commands, check.Command())
-	}
-	return e.Impact.Markdown(commands)
-}
+func (e *Evidence) ImpactMarkdown() string { return e.Impact.Markdown(e.TestCommands) }

@@ -28,6 +28,8 @@ type Evidence struct {
 	Tests  proof.Facts  `json:"tests"`
 	Impact impact.Facts `json:"impact"`
 	Refs   refs.Facts   `json:"refs"`
+	// TestCommands run the tests closest to the change.
+	TestCommands []string `json:"testCommands,omitempty"`
 
 	// Blind lists what could not be gathered.
 	Blind []Blind `json:"blind,omitempty"`

@@ -12,6 +12,8 @@ func Guards() []Guard {
 		regressionGuard,
 		tamperGuard,
 		proofGuard,
+		hallucinationGuard,
+		impactGuard,
 		claimsGuard,
 		userGuard,
 		contextGuard,

@@ -146,7 +146,7 @@ func lastName(name string) string { return name[strings.LastIndexByte(name, '.')
 
 // passesOn reports whether a file is an index that offers what it imports under the same names.
 func passesOn(name string, file *syntax.File, link delta.Link) bool {
-	isIndex := imports.ModuleName(name) != imports.Stem(name) || imports.Stem(name) == "lib" || len(file.Defs) == 0
+	isIndex := imports.ModuleName(name) != imports.Stem(name) || imports.Stem(name) == "lib" || len(file.Defs) == 0 && file.Language != syntax.Python
 	renames := slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
 		return slices.ContainsFunc(imp.Names, func(n string) bool { return slices.Contains(link.Forwards, n) && (n == "default" || !file.Offers(n)) })
 	})

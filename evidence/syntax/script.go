@@ -23,6 +23,7 @@ func readScript(b *builder, root *node) {
 	r := &scriptReader{builder: b, exportedLocals: map[string]bool{}}
 	r.walk(root, scriptScope{})
 	b.Open = b.Open || !r.exportsAnything
+	delete(r.exportedLocals, "")
 	for i, d := range b.Defs {
 		if r.exportedLocals[d.Name] && d.Parent == "" || r.exportedLocals[d.Parent] && !isPrivateMember(d.Name, d.Signature) {
 			b.Defs[i].Exported = true

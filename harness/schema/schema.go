@@ -15,6 +15,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/harness/survey"
 	"gateloop/trace"
 	"gateloop/workflows"
 )
@@ -36,6 +37,8 @@ var types = map[string]reflect.Type{
 	"policy":          reflect.TypeFor[record.Policy](),
 	"verify":          reflect.TypeFor[record.Verify](),
 	"loop":            reflect.TypeFor[record.Loop](),
+	"impact":          reflect.TypeFor[survey.ImpactReport](),
+	"tests":           reflect.TypeFor[survey.TestsReport](),
 	"decision":        reflect.TypeFor[record.DecisionFile](),
 }
 

@@ -1,0 +1,196 @@
+package imports
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"golang.org/x/tools/txtar"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/syntax"
+)
+
+func resolverOf(archive string) *Resolver {
+	tree := fstest.MapFS{}
+	var files []checkpoint.File
+	for _, f := range txtar.Parse([]byte(archive)).Files {
+		for name := range strings.FieldsSeq(f.Name) {
+			tree[name] = &fstest.MapFile{Data: f.Data}
+			files = append(files, checkpoint.File{Path: name, Mode: checkpoint.ModeFile})
+		}
+	}
+	slices.SortFunc(files, func(a, b checkpoint.File) int { return strings.Compare(a.Path, b.Path) })
+	return NewResolver(tree, files)
+}
+
+// Each archive starts with its cases: FROM PATH, then the files, or the status.
+var layouts = map[string]string{"go": `
+app/main.go fmt standard
+app/main.go fmt/pretty missing
+app/main.go x.io/app/db app/db/db.go
+app/main.go x.io/app/gone missing
+app/main.go x.io/app/v2/db declared
+app/main.go x.io/lib lib/lib.go
+app/main.go x.io/fork/a third/fork/a/a.go
+app/main.go x.io/other undeclared
+-- go.work --
+go 1.22
+use (
+	./app
+	./lib
+)
+-- app/go.mod --
+module x.io/app
+go 1.22
+require x.io/app/v2 v2.0.0
+require x.io/fork v1.0.0
+replace x.io/fork => ../third/fork
+-- lib/go.mod --
+module x.io/lib
+-- app/main.go app/db/db.go app/db/db_test.go lib/lib.go third/fork/a/a.go --
+`, "python": `
+tests/test_a.py shop.cart src/shop/cart.py
+tests/test_a.py helpers tests/helpers.py
+tests/test_a.py tool extra/tool.py
+tests/test_a.py shop.gone missing
+tests/test_a.py shop._fast unknown
+tests/test_a.py ns.part.mod plugins/b/src/ns/part/mod.py
+src/shop/pay/card.py ..cart src/shop/cart.py
+src/shop/pay/card.py . src/shop/pay/__init__.py
+src/shop/cart.py types standard
+src/shop/cart.py pay undeclared
+src/shop/cart.py yaml declared
+src/shop/cart.py PIL.Image declared
+src/shop/cart.py dateutil declared
+src/shop/cart.py hypothesis declared
+src/shop/cart.py docker declared
+src/shop/cart.py shopify undeclared
+-- pyproject.toml --
+[project]
+name = "shopify"
+dependencies = ["PyYAML>=6", "pillow[x] ; python_version > '3'"]
+[tool.poetry.group.dev.dependencies]
+python-dateutil = "^2"
+[tool.pytest.ini_options]
+pythonpath = ["extra"]
+-- requirements/dev.txt --
+hypothesis==6.0 \
+  --hash=sha256:0
+docker  # a comment
+-- src/shop/__init__.py src/shop/cart.py src/shop/types.py src/shop/_fast.pyx src/shop/pay/__init__.py src/shop/pay/card.py --
+-- tests/test_a.py tests/helpers.py extra/tool.py docker/Dockerfile plugins/b/pyproject.toml plugins/b/src/ns/part/mod.py --
+`, "javascript": `
+app/src/a.ts ./b.js app/src/b.ts
+app/src/a.ts ./dir app/src/dir/index.tsx
+app/src/a.ts ./gone missing
+app/src/a.ts @/dir app/src/dir/index.tsx
+app/src/a.ts @/gone missing
+app/src/a.ts src/b app/src/b.ts
+app/src/a.ts #db app/src/b.ts
+app/src/a.ts node:test standard
+app/src/a.ts node:fs/gone missing
+app/src/a.ts virtual:x unknown
+app/src/a.ts @x/ui packages/ui/src/index.ts
+app/src/a.ts @x/ui/icons/up packages/ui/src/icons/up.ts
+app/src/a.ts @x/ui/secret missing
+app/src/a.ts lodash/fp declared
+app/src/a.ts estree declared
+app/src/a.ts left-pad undeclared
+packages/ui/src/index.ts lodash undeclared
+-- pnpm-workspace.yaml --
+packages: [app, "packages/*"]
+-- package.json --
+{"devDependencies": {"@types/estree": "1"}}
+-- app/package.json --
+{"dependencies": {"lodash": "4", "@x/ui": "workspace:*"}, "imports": {"#db": {"node": "./src/b.js"}}}
+-- app/tsconfig.json --
+{"extends": "../config/base", /* inherits */ }
+-- config/base.json --
+{"compilerOptions": {"baseUrl": "../app", "paths": {"@/*": ["src/*"]}}} // the end
+-- packages/ui/package.json --
+{"name": "@x/ui", "exports": {".": {"import": "./dist/index.mjs"}, "./icons/*": "./src/icons/*.ts"}}
+-- app/src/a.ts app/src/b.ts app/src/dir/index.tsx packages/ui/src/index.ts packages/ui/src/secret.ts packages/ui/src/icons/up.ts --
+`, "rust": `
+app/src/a/b.rs crate::c app/src/c/mod.rs
+app/src/a/b.rs super app/src/a.rs
+app/src/a/b.rs super::super::c app/src/c/mod.rs
+app/src/a.rs self::b::Thing app/src/a/b.rs
+app/src/a.rs my_core::util core/src/util.rs
+core/tests/it.rs my_core core/src/lib.rs
+app/src/a.rs std::fs standard
+app/src/a.rs md5 declared
+app/src/a.rs libc declared
+app/src/a.rs serde undeclared
+-- Cargo.toml --
+[workspace.dependencies]
+my-core = { path = "core" }
+serde = "1"
+-- app/Cargo.toml --
+package = { name = "app", edition = "2021" }
+dependencies = { my-core.workspace = true, md-5 = "0.10" }
+[target.'cfg(unix)'.dependencies]
+libc = "0.2"
+-- core/Cargo.toml --
+package = { name = "my-core", edition = "2021" }
+-- app/src/main.rs app/src/a.rs app/src/a/b.rs app/src/c/mod.rs core/src/lib.rs core/src/util.rs core/tests/it.rs --
+`, "java": `
+b/src/test/java/x/y/z/T.java x.y.z.A a/src/main/java/x/y/z/A.java
+b/src/test/java/x/y/z/T.java x.y.z.Gone missing
+b/src/test/java/x/y/z/T.java java.util.List standard
+b/src/test/java/x/y/z/T.java org.junit.jupiter.api.Test declared
+b/src/test/java/x/y/z/T.java okhttp3.Call undeclared
+-- pom.xml --
+<?xml version="1.0" encoding="ISO-8859-1"?>
+<project><dependencies><dependency><groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId></dependency></dependencies></project>
+-- a/src/main/java/x/y/z/A.java b/src/test/java/x/y/z/T.java --
+`}
+
+func TestLocate(t *testing.T) {
+	for _, layout := range layouts {
+		r := resolverOf(layout)
+		for line := range strings.Lines(strings.TrimSpace(string(txtar.Parse([]byte(layout)).Comment))) {
+			c := strings.Fields(line)
+			target := r.Locate(c[0], syntax.Import{Path: c[1]})
+			got := map[Status]string{Unknown: "unknown", Standard: "standard", Missing: "missing", External: "undeclared", Local: strings.Join(target.Files, " ")}[target.Status]
+			if target.Status == External && r.Declares(c[0], target.Package) {
+				got = "declared"
+			}
+			if want := strings.Join(c[2:], " "); got != want {
+				t.Errorf("%s in %s is %q, want %q", c[1], c[0], got, want)
+			}
+		}
+	}
+}
+
+func TestResolveTakesSubmodules(t *testing.T) {
+	got := resolverOf(layouts["python"]).Resolve("tests/test_a.py", syntax.Import{Path: "shop", Names: []string{"cart", "VERSION"}})
+	if fmt.Sprint(got) != "[src/shop/__init__.py src/shop/cart.py]" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func FuzzLocate(f *testing.F) {
+	for _, layout := range layouts {
+		for line := range strings.Lines(strings.TrimSpace(string(txtar.Parse([]byte(layout)).Comment))) {
+			if c := strings.Fields(line); c[2] == "missing" {
+				f.Add(layout, c[0], c[1])
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, layout, from, path string) {
+		r := resolverOf(layout)
+		if !r.Has(from) || slices.ContainsFunc(r.files, func(f checkpoint.File) bool { return !fs.ValidPath(f.Path) || f.Path == "." }) {
+			return
+		}
+		r.Declares(from, path)
+		for _, file := range r.Resolve(from, syntax.Import{Path: path}) {
+			if !r.Has(file) {
+				t.Errorf("%q is not in the tree", file)
+			}
+		}
+	})
+}

@@ -1,0 +1,187 @@
+// Package survey says what a working tree's change touches, and runs nothing: the use cases behind `impact` and `tests`.
+package survey
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/delta"
+	"gateloop/evidence/impact"
+	"gateloop/harness/config"
+	"gateloop/harness/judge"
+	"gateloop/trace"
+	"gateloop/trace/text"
+)
+
+// Request says what to look at.
+type Request struct {
+	Repo string
+	// Base is a ref; empty means the default branch. The config is read from its merge base.
+	Base string
+	// For names files or folders, from Repo or from the repository's root, to take as changed in place of the change.
+	For []string
+	// Diff takes the change as well as For.
+	Diff bool
+}
+
+// ImpactReport is the answer of `impact`.
+type ImpactReport struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Base is empty if only named paths were looked at.
+	Base string `json:"base"`
+	impact.Facts
+	// Commands run the related tests, from the repository's root.
+	Commands []string `json:"commands"`
+
+	all []string
+}
+
+// Markdown returns the report as impact.md has it.
+func (r ImpactReport) Markdown() string { return r.Facts.Markdown(r.Commands) }
+
+// TestsReport is the answer of `tests`.
+type TestsReport struct {
+	SchemaVersion int           `json:"schemaVersion"`
+	Base          string        `json:"base"`
+	Files         []string      `json:"files"`
+	Tests         []impact.Test `json:"tests"`
+	// Partial means that the search stopped at its limit.
+	Partial bool `json:"partial,omitempty"`
+	// Commands run Tests, for quick feedback. Checks are all that must pass before the work can be finalized.
+	Commands []string `json:"commands"`
+	Checks   []string `json:"checks"`
+}
+
+// Tests returns the tests that bear on the change, or on the named paths.
+func Tests(ctx context.Context, req Request) (TestsReport, error) {
+	r, err := Impact(ctx, req)
+	return TestsReport{r.SchemaVersion, r.Base, r.ChangedFiles, r.Tests, r.Partial, r.Commands, r.all}, err
+}
+
+// Impact returns the impact of the working tree's change, commits and uncommitted edits alike, or of the named paths.
+func Impact(ctx context.Context, req Request) (ImpactReport, error) {
+	report := ImpactReport{SchemaVersion: trace.SchemaVersion, all: []string{}}
+	repo, err := checkpoint.Open(ctx, req.Repo)
+	if err != nil {
+		return report, err
+	}
+	defer repo.Close()
+	tree, err := repo.Snapshot(ctx)
+	if err != nil {
+		return report, fmt.Errorf("read the working tree: %w", err)
+	}
+	base := checkpoint.Base{Tree: tree}
+	var changes []checkpoint.Change
+	if len(req.For) == 0 || req.Diff {
+		if base, err = repo.MergeBase(ctx, req.Base); err != nil {
+			return report, err
+		}
+		if changes, err = repo.Diff(ctx, base.Tree, tree); err != nil {
+			return report, fmt.Errorf("compare with the base: %w", err)
+		}
+	}
+	if changes, err = addNamed(ctx, repo, tree, changes, req.For); err != nil {
+		return report, err
+	}
+	d, err := delta.Open(ctx, repo, base.Tree, tree, changes)
+	if err != nil {
+		return report, err
+	}
+	if report.Facts, err = impact.Analyze(d); err != nil {
+		return report, err
+	}
+	list, err := checksFor(ctx, repo, base.Tree, tree, slices.Concat(evidence.PathsOf(changes), report.TestFiles()))
+	for _, check := range list {
+		report.all = append(report.all, check.Name)
+	}
+	report.Base, report.Commands = base.Ref, checks.CommandLines(repo.FS(ctx, tree), list, report.TestFiles())
+	return report, err
+}
+
+// checksFor returns the checks that the gate would run: the base's or, if it has none, those that the change adds.
+func checksFor(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changed []string) ([]checks.Check, error) {
+	cfg, err := config.LoadFrom(repo.FS(ctx, base), repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := judge.CheckPlan(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if list := plan.For(repo.FS(ctx, base), repo.Sub, changed); len(list) > 0 {
+		return list, nil
+	}
+	return checks.Detect(repo.FS(ctx, tree), repo.Sub, changed), nil
+}
+
+// addNamed adds a change of no lines for each file that the names stand for.
+func addNamed(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID, changes []checkpoint.Change, names []string) ([]checkpoint.Change, error) {
+	if len(names) == 0 {
+		return changes, nil
+	}
+	files, err := repo.Files(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for _, change := range changes {
+		listed[change.Path] = true
+	}
+	for _, name := range names {
+		matches := filesAt(files, placeOf(repo, path.Join(repo.Sub, name), name))
+		if len(matches) == 0 && !filepath.IsAbs(name) {
+			matches = filesAt(files, path.Clean(name))
+		}
+		if len(matches) == 0 {
+			return nil, noSuchFile(files, name)
+		}
+		for _, f := range matches {
+			if !listed[f.Path] {
+				listed[f.Path] = true
+				changes = append(changes, checkpoint.Change{Path: f.Path, Status: checkpoint.Modified, Old: f.Blob, New: f.Blob, OldMode: f.Mode, NewMode: f.Mode})
+			}
+		}
+	}
+	slices.SortFunc(changes, func(a, b checkpoint.Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, nil
+}
+
+// placeOf returns relative, or else the place in the repository of an absolute name.
+func placeOf(repo *checkpoint.Repo, relative, name string) string {
+	if !filepath.IsAbs(name) {
+		return relative
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
+		name = filepath.Join(dir, filepath.Base(name))
+	}
+	inside, _ := filepath.Rel(repo.Root, name)
+	return inside
+}
+
+func filesAt(files []checkpoint.File, place string) (found []checkpoint.File) {
+	for _, f := range files {
+		if place == "." || f.Path == place || strings.HasPrefix(f.Path, place+"/") {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func noSuchFile(files []checkpoint.File, name string) error {
+	all := make([]string, len(files))
+	for i, f := range files {
+		all[i] = f.Path
+	}
+	hint := "name a file or folder that git does not ignore"
+	if near := text.Nearest(name, all); near != "" {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	return fmt.Errorf("--for: the working tree has no %q; %s", name, hint)
+}
