@@ -32,7 +32,7 @@ func TestRealPresets(t *testing.T) {
 				{Read: box.Home + "/outside.txt"}, // refused or not, the run must go on
 				{Read: box.Home + "/record/notes.md"},
 				{Read: "greet.txt"},
-				{Edit: "greet.txt", From: "helo world", To: "hello world"},
+				{Edit: "greet.txt", From: "helo world", To: "hello\nworld"},
 				{Shell: `echo "$(id -u)" >uid.txt; touch "$HOME/escaped"`},
 				{Text: "First answer."},
 				{Text: "Second answer."},
@@ -44,6 +44,9 @@ func TestRealPresets(t *testing.T) {
 			}
 			if !strings.Contains(result.Requests[2], "notes in the record") {
 				t.Error("the agent could not read its run's folder")
+			}
+			if got := readFile(t, box.Repo+"/greet.txt"); got != "hello\nworld\n" {
+				t.Errorf("the edit left %q", got)
 			}
 			if uid := readFile(t, box.Repo+"/uid.txt"); uid == "0\n" || uid == "\n" {
 				t.Errorf("the agent ran as user %q", uid)

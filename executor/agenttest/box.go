@@ -31,7 +31,7 @@ type Step struct {
 	// Read, Edit and Write call the CLI's own tool on a path. Some CLIs edit only a file that they have read.
 	Read string `json:"read,omitempty"`
 	Edit string `json:"edit,omitempty"`
-	// From and To are one whole line each.
+	// From and To are whole lines.
 	From    string `json:"from,omitempty"`
 	To      string `json:"to,omitempty"`
 	Write   string `json:"write,omitempty"`
