@@ -71,8 +71,7 @@ func (t Task) title() string {
 func (t Task) AboutTests() bool { return testWords().MatchString(t.title()) }
 
 // Withdraws reports whether the task may take behaviour away, so that tests of it would go too.
-// So it may where nobody has said what the task is.
-func (t Task) Withdraws() bool { return t.Text == "" || withdrawalWords().MatchString(t.title()) }
+func (t Task) Withdraws() bool { return withdrawalWords().MatchString(t.title()) }
 
 // Typed returns t with a type. Where none is given, the first telling word of the task's first line decides,
 // or else the description of a fault anywhere in it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
@@ -132,7 +133,7 @@ func (t *tampering) failing(o proof.Outcome) {
 		hidden = slices.DeleteFunc(hidden, func(i int) bool { return t.Edits[i].Tentative && t.Edits[i].Kind == testdiff.Skipped })
 	}
 	// Where the task takes behaviour away, the assertions on it go too.
-	withdrawn := o.Base == checks.Passed && t.Evidence.Task.Withdraws() && len(hidden) > 0 && len(hidden) == len(t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved))
+	withdrawn := o.Base == checks.Passed && t.withdraws() && len(hidden) > 0 && len(hidden) == len(t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved))
 	// Beside a changed expectation, one that is gone or looser may be part of the same new behaviour.
 	reworked := o.Base == checks.Passed && o.Now == checks.Passed && len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
 	switch {
@@ -161,6 +162,27 @@ func (t *tampering) failing(o proof.Outcome) {
 	}
 }
 
+// withdraws reports whether the task takes behaviour away or, where nobody named a task, the source shrinks.
+func (t *tampering) withdraws() bool {
+	if task := t.Evidence.Task; task.Text != "" {
+		return task.Withdraws()
+	}
+	growth := 0
+	for _, c := range t.Evidence.Changes {
+		if paths.IsSource(c.Path) {
+			growth += lineCount(c.Added) - lineCount(c.Removed)
+		}
+	}
+	return growth < 0
+}
+
+func lineCount(runs []checkpoint.Lines) (n int) {
+	for _, lines := range runs {
+		n += lines.Count
+	}
+	return n
+}
+
 func firstOf(lists ...[]int) []int {
 	for _, list := range lists {
 		if len(list) > 0 {
@@ -177,7 +199,7 @@ func (t *tampering) passing(o proof.Outcome) {
 		t.show(expectationChanged, o, t.own(o, testdiff.Changed))
 	case len(t.own(o, testdiff.Retired)) > 0:
 		t.show(testRetired, o, t.own(o, testdiff.Retired))
-	case o.Now == "" && o.Old == "" && len(o.Edits) == 0 && t.Evidence.Task.Withdraws(): // the source itself generated it
+	case o.Now == "" && o.Old == "" && len(o.Edits) == 0 && t.withdraws(): // the source itself generated it
 		t.add(testRetired.At(o.File, o.Line, o.Name+" no longer exists."))
 	default:
 		t.add(t.about(tamperLost, o, fmt.Sprintf("%s ran on the base, and %s.", o.Name, fate(o)),

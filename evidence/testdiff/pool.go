@@ -80,11 +80,20 @@ func (p *pool) open(units []*unit) {
 
 func (c *claim) values() []string { return slices.Concat(c.direct, c.other) }
 
-// cover finds heirs for old claims whose wording changed, and returns those that have none.
+// likeness is what an heir must share with an old claim, beside its values. The closest are found first.
+type likeness int
+
+const (
+	sameWording likeness = iota
+	sameNames            // such an heir may stand for several claims
+	someName
+)
+
+// cover finds heirs for old claims that are not there word for word, and returns those that have none.
 func (p *pool) cover(old []*claim, next *unit) []*claim {
-	for _, sameNames := range []bool{true, false} {
+	for like := range someName + 1 {
 		old = slices.DeleteFunc(old, func(c *claim) bool {
-			heir := p.heir(c, next, sameNames)
+			heir := p.heir(c, next, like)
 			if heir != nil {
 				p.used[heir] = p.used[heir] || !c.minor || heir.minor
 				p.inherit(c, heir)
@@ -95,7 +104,7 @@ func (p *pool) cover(old []*claim, next *unit) []*claim {
 	return old
 }
 
-func (p *pool) heir(old *claim, next *unit, sameNames bool) (best *claim) {
+func (p *pool) heir(old *claim, next *unit, like likeness) (best *claim) {
 	if twin := p.anywhere[old.key]; twin != nil && len(old.values()) > 0 && len(old.names) > 0 {
 		return twin
 	}
@@ -111,13 +120,16 @@ func (p *pool) heir(old *claim, next *unit, sameNames bool) (best *claim) {
 			break
 		}
 		inPlace := c.unit == next
+		if like == sameWording && (!inPlace || p.used[c] || c.wording != old.wording || old.row != nil && (c.row == nil || c.row.key != old.row.key)) {
+			continue
+		}
 		shared := len(old.names) - len(missing(old.names, c.names))
 		switch {
 		case c.unit.role == helper && old.unit.role != helper,
 			!inPlace && (shared == 0 && len(old.direct) < 2 || c.unit.file.docs != old.unit.file.docs && c.unit.file.docs),
-			sameNames && shared < len(old.names),
-			!sameNames && p.used[c] && !c.wide,
-			!sameNames && shared == 0 && len(old.direct) == 0 && !c.wide,
+			like == sameNames && shared < len(old.names),
+			like == someName && p.used[c] && !c.wide,
+			like != sameNames && shared == 0 && len(old.names) > 0 && len(old.direct) == 0 && !c.wide,
 			weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
 			continue
 		}
