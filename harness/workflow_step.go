@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -76,7 +77,8 @@ func (r *run) step(ctx context.Context, move workflows.Move) (err error) {
 	for _, note := range s.Cursor.Finish(s.Workflow, a.update) {
 		r.note(Warning, "%s: %s", label, note)
 	}
-	return trace.WriteFile(filepath.Join(a.dir, "state.json"), []byte(s.Cursor.State().JSON()+"\n"))
+	s.Summary.Workflow.State = s.Cursor.Root()
+	return errors.Join(trace.WriteFile(filepath.Join(a.dir, "state.json"), []byte(s.Cursor.State().JSON()+"\n")), r.report())
 }
 
 // callDir returns the folder for the next call of an agent or a script.

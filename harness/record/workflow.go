@@ -15,7 +15,7 @@ type Workflow struct {
 	// TerminationReason is empty while the run goes on. Detail explains a step that ended it.
 	TerminationReason string `json:"terminationReason"`
 	Detail            string `json:"detail,omitempty"`
-	// State is the workflow's at its latest ending.
+	// State is the workflow's after its latest step.
 	State workflows.State `json:"state"`
 }
 
