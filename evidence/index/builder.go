@@ -63,9 +63,9 @@ func (b *builder) addRegion(r Region) (words int) {
 			Phrases(quoted, func(_ []byte, term Term) { b.region.add(term) })
 		}
 	}
-	for _, name := range r.Names {
-		b.region.add(hash(definitionSeed, name))
-		split(name, func(_ []byte, term Term) { b.region.add(term.Defining()) })
+	for _, def := range r.Defs {
+		b.region.add(hash(definitionSeed, def.Name))
+		split(def.Name, func(_ []byte, term Term) { b.region.add(term.Defining()) })
 	}
 	b.endRegion(r.Line, words)
 	return words

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"gateloop/checkpoint"
 	"gateloop/trace"
@@ -60,14 +60,21 @@ func (c *cache) index(ctx context.Context, files []checkpoint.File) (*Index, err
 			return ix, nil
 		}
 	}
+	sizes, err := c.repo.Sizes(ctx, missing)
+	if err != nil || slices.Max(sizes) < 0 { // what a partial clone has not fetched stays unknown
+		return ix, err
+	}
 	if stale := staleParts(ix.parts); len(stale) > 0 {
 		for _, p := range stale {
 			_ = os.Remove(p.path)
 			c.segments = slices.DeleteFunc(c.segments, func(s *segment) bool { return s == p.segment })
 		}
 		_, missing = assemble(files, c.segments)
+		if sizes, err = c.repo.Sizes(ctx, missing); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.build(ctx, missing); err != nil {
+	if err := c.build(ctx, missing, sizes); err != nil {
 		return nil, err
 	}
 	ix, _ = assemble(files, c.segments)
@@ -124,61 +131,56 @@ func staleParts(parts []part) (stale []part) {
 	return stale
 }
 
-// build indexes blobs into new segments, on every core.
-func (c *cache) build(ctx context.Context, blobs []checkpoint.ID) error {
-	type job struct {
-		id   key
-		data []byte
-		read bool
+// build indexes blobs into new segments, on every core. It leaves out the blobs that are not here.
+func (c *cache) build(ctx context.Context, blobs []checkpoint.ID, sizes []int64) error {
+	total := 0
+	for _, size := range sizes {
+		if size <= MaxFileSize {
+			total += int(size) + blobSize
+		}
 	}
-	var (
-		jobs    = make(chan job, 64)
-		cores   = runtime.GOMAXPROCS(0)
-		full    = min(maxSegmentText, allSegmentsText/cores)
-		workers sync.WaitGroup
-		adding  sync.Mutex
-	)
-	store := func(b *builder) {
-		s := c.store(b.finish())
-		adding.Lock()
-		defer adding.Unlock()
-		c.segments = append(c.segments, s)
+	cores := runtime.GOMAXPROCS(0)
+	workers := min(cores, total/textPerWorker+1)
+	rounds := total/(workers*min(maxSegmentText, allSegmentsText/cores)) + 1
+	share := total/(workers*rounds) + 1
+
+	type batch struct{ read, huge []checkpoint.ID }
+	batches := make([]batch, workers*rounds)
+	taken := 0
+	for i, size := range sizes {
+		switch b := &batches[min(taken/share, len(batches)-1)]; {
+		case size > MaxFileSize:
+			b.huge = append(b.huge, blobs[i])
+		case size >= 0:
+			b.read, taken = append(b.read, blobs[i]), taken+int(size)+blobSize
+		}
 	}
-	work := func() {
-		var b builder
-		for j := range jobs {
-			if j.read {
-				b.add(j.id, j.data)
-			} else {
-				b.addBlob(j.id, Huge, len(b.regions)/regionSize, 0, 0)
+
+	built := make([]*segment, len(batches))
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range workers {
+		group.Go(func() error {
+			var b builder
+			for i := worker; i < len(batches); i += workers {
+				for _, id := range batches[i].huge {
+					b.addBlob(keyOf(id), Huge, 0, 0, 0)
+				}
+				err := c.repo.ReadBlobs(ctx, batches[i].read, 0, func(id checkpoint.ID, data []byte) error {
+					b.add(keyOf(id), data)
+					return ctx.Err()
+				})
+				if err != nil {
+					return err
+				}
+				if b.size > 0 {
+					built[i] = c.store(b.finish())
+				}
 			}
-			if b.size >= full {
-				store(&b)
-			}
-		}
-		if b.size > 0 {
-			store(&b)
-		}
+			return nil
+		})
 	}
-	workers.Go(work)
-	started, total := 1, 0
-	read := make(map[checkpoint.ID]bool, len(blobs))
-	err := c.repo.ReadBlobs(ctx, blobs, MaxFileSize, func(id checkpoint.ID, data []byte) error {
-		jobs <- job{keyOf(id), data, true}
-		read[id] = true
-		if total += len(data); started < cores && total > started*textPerWorker {
-			started++
-			workers.Go(work)
-		}
-		return ctx.Err()
-	})
-	for _, id := range blobs {
-		if err == nil && !read[id] {
-			jobs <- job{id: keyOf(id)}
-		}
-	}
-	close(jobs)
-	workers.Wait()
+	err := group.Wait()
+	c.segments = append(c.segments, slices.DeleteFunc(built, func(s *segment) bool { return s == nil })...)
 	return err
 }
 

@@ -17,7 +17,7 @@ type Kind uint8
 
 // The kinds of file.
 const (
-	Binary    Kind = iota // also links and submodules: nothing is known
+	Binary    Kind = iota // also links, submodules and blobs that were never fetched: nothing is known
 	Huge                  // past MaxFileSize: nothing is known
 	Generated             // written by a program: only its identifiers are known
 	Text                  // words, names and definitions are known

@@ -11,8 +11,14 @@ type Region struct {
 	// Line is the number of its first line.
 	Line int
 	Text []byte
-	// Names are what it seems to define.
-	Names [][]byte
+	// Defs are its lines that look like definitions.
+	Defs []Def
+}
+
+// A Def is a name and the line that defines it.
+type Def struct {
+	Name []byte
+	Line int
 }
 
 const (
@@ -21,15 +27,15 @@ const (
 	maxRegionLines  = 100 // a longer one ends anywhere
 )
 
-// Regions cuts text into regions and calls visit with each. Names is valid only during the call.
+// Regions cuts text into regions and calls visit with each. Defs is valid only during the call.
 func Regions(text []byte, visit func(Region)) {
 	type place struct{ offset, line int }
-	var names [][]byte
+	var defs []Def
 	start := place{0, 1}
 	lead := start // where the comments and decorators above the current line begin
 	cut := func(at place) {
-		visit(Region{Line: start.line, Text: text[start.offset:at.offset], Names: names})
-		start, names = at, names[:0]
+		visit(Region{Line: start.line, Text: text[start.offset:at.offset], Defs: defs})
+		start, defs = at, defs[:0]
 	}
 	here := start
 	for line := range bytes.Lines(text) {
@@ -43,7 +49,7 @@ func Regions(text []byte, visit func(Region)) {
 			cut(here)
 		}
 		if name != nil {
-			names = append(names, name)
+			defs = append(defs, Def{name, here.line})
 		}
 		here = place{here.offset + len(line), here.line + 1}
 		if len(code) == 0 || code[0] != '/' && code[0] != '*' && code[0] != '#' && code[0] != '@' {

@@ -67,7 +67,11 @@ func TestDefinitionsByTheLookOfALine(t *testing.T) {
 		"	t.Run(name, func(t *testing.T) {":             "",
 	} {
 		var got string
-		Regions([]byte(line), func(r Region) { got = string(bytes.Join(r.Names, nil)) })
+		Regions([]byte(line), func(r Region) {
+			for _, def := range r.Defs {
+				got = string(def.Name)
+			}
+		})
 		if got != want {
 			t.Errorf("%q defines %q, want %q", line, got, want)
 		}
