@@ -14,6 +14,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/prepare"
 	"gateloop/harness/record"
 	"gateloop/harness/survey"
 	"gateloop/trace"
@@ -26,6 +27,7 @@ var types = map[string]reflect.Type{
 	"workflow":        reflect.TypeFor[workflows.Definition](),
 	"orchestrator":    reflect.TypeFor[record.Summary](),
 	"state":           reflect.TypeFor[harness.State](),
+	"run":             reflect.TypeFor[prepare.Context](),
 	"traces":          reflect.TypeFor[trace.Trace](),
 	"iteration":       reflect.TypeFor[record.IterationFile](),
 	"executor.result": reflect.TypeFor[record.ExecutorFile](),
