@@ -166,7 +166,9 @@ func forgeRemoval(side *delta.Side, sources []string, random *rand.Rand) *forger
 		if d.Test || d.Kind == syntax.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == imports.Stem(file) {
 			continue
 		}
-		holders := slices.DeleteFunc(f.Containing(d.Name), func(other string) bool { return other == file || syntax.LanguageOf(other) == "" || paths.IsTestData(other) })
+		holders := slices.DeleteFunc(f.Containing(d.Name), func(other string) bool {
+			return other == file || syntax.LanguageOf(other) == "" || paths.IsTestData(other)
+		})
 		inCode := regexp.MustCompile(`(?m)^[^"'#/*\x60\n]*\b` + d.Name + `[(,.]`)
 		if len(holders) > 50 || !slices.ContainsFunc(holders, func(other string) bool { return inCode.Match(f.Read(other)) }) ||
 			slices.ContainsFunc(f.Parse(holders...), func(other *syntax.File) bool {

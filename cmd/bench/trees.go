@@ -41,13 +41,7 @@ func benchTrees(ctx context.Context, files, rounds int) error {
 			return watch.err
 		}
 	}
-	printMachine()
-	fmt.Printf("%-20s %12s %9s %9s %14s\n", "", "cold wall ms", "wall ms", "CPU ms", "CPU / status")
-	status := median(watch.samples["git status"][1:])
-	for _, step := range watch.order {
-		cold, warm := watch.samples[step][0], median(watch.samples[step][1:])
-		fmt.Printf("%-20s %12.1f %9.1f %9.1f %14.2f\n", step, milliseconds(cold.wall), milliseconds(warm.wall), milliseconds(warm.cpu), float64(warm.cpu)/float64(status.cpu))
-	}
+	watch.print()
 	return nil
 }
 
@@ -108,4 +102,15 @@ func usedCPU() (total time.Duration) {
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	return total
+}
+
+// print shows each step's first sample and the median of the rest, against the step "git status".
+func (s *stopwatch) print() {
+	printMachine()
+	fmt.Printf("%-20s %12s %9s %9s %14s\n", "", "cold wall ms", "wall ms", "CPU ms", "CPU / status")
+	status := median(s.samples["git status"][1:])
+	for _, step := range s.order {
+		cold, warm := s.samples[step][0], median(s.samples[step][1:])
+		fmt.Printf("%-20s %12.1f %9.1f %9.1f %14.2f\n", step, milliseconds(cold.wall), milliseconds(warm.wall), milliseconds(warm.cpu), float64(warm.cpu)/float64(status.cpu))
+	}
 }

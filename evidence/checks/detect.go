@@ -92,11 +92,11 @@ func (d *detector) search(root string, enter func(dir string) bool) {
 	}
 }
 
-// testFiles returns some of the test files under root that have this extension, but none of a project with its own manifest.
-func (d *detector) testFiles(root, ext string, manifests ...string) (files []string) {
+// testFiles returns some of the test files under root that have this extension, but none under a folder to skip.
+func (d *detector) testFiles(root, ext string, skip func(dir string) bool) (files []string) {
 	const enough = 20
 	d.search(root, func(dir string) bool {
-		if len(files) >= enough || dir != root && d.has(dir, manifests...) {
+		if len(files) >= enough || dir != root && skip(dir) {
 			return false
 		}
 		for _, entry := range d.list(dir) {

@@ -93,5 +93,5 @@ func (d *detector) buildsWith(module, used string) bool {
 	file, err := modfile.Parse("go.mod", []byte(read(d.tree, module, "go.mod")), nil)
 	return err == nil && slices.ContainsFunc(file.Replace, func(r *modfile.Replace) bool {
 		return strings.HasPrefix(r.New.Path, ".") && path.Join(module, r.New.Path) == used
-	}) && (!strings.Contains(module, "example") || len(d.testFiles(module, ".go", "go.mod")) > 0)
+	}) && (!strings.Contains(module, "example") || len(d.testFiles(module, ".go", func(dir string) bool { return d.has(dir, "go.mod") })) > 0)
 }

@@ -14,13 +14,12 @@ func (d *detector) python(dir string) []Check {
 	if !declared && dir != "." {
 		return nil
 	}
-	files := d.testFiles(dir, ".py", pythonManifests...)
-	if !declared {
-		// A project in another language may have a stray test of a script, deep down.
-		if slices.ContainsFunc([]string{"go.mod", "package.json", "Cargo.toml", "pom.xml"}, func(name string) bool { return d.has(dir, name) }) {
-			files = slices.DeleteFunc(files, func(file string) bool { return !slices.Contains([]string{".", "test", "tests"}, path.Dir(file)) })
-		}
+	// A project in another language may have a stray test of a script, deep down.
+	skip := func(folder string) bool { return d.has(folder, pythonManifests...) }
+	if !declared && d.has(dir, "go.mod", "package.json", "Cargo.toml", "pom.xml") {
+		skip = func(folder string) bool { return folder != "test" && folder != "tests" }
 	}
+	files := d.testFiles(dir, ".py", skip)
 	configured := d.has(dir, "pytest.ini", "pytest.toml", ".pytest.ini") || d.mentions(dir, "[tool.pytest", "[tool:pytest]", "[pytest]")
 	if len(files) == 0 && !configured {
 		return nil

@@ -2,7 +2,9 @@ package checks
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -67,6 +69,10 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 		return res, ctx.Err()
 	}
 	if err != nil {
+		if program := path.Join(c.Dir, c.Argv[0]); strings.Contains(c.Argv[0], "/") && !onDisk(path.Join(b.dir, program)) &&
+			onDisk(path.Join(b.repo.Root, program)) && !exists(b.repo.FS(ctx, b.base), program) {
+			err = fmt.Errorf("%s is ignored, so a clean tree lacks it; list it under \"carry\" in the config, or build it in \"setup\"", program)
+		}
 		res.notStarted(err)
 		return res, nil
 	}

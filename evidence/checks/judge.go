@@ -13,6 +13,9 @@ import (
 	"gateloop/executor/proc"
 )
 
+// noTestsExit is the exit code with which pytest and unittest say that they found no test.
+const noTestsExit = 5
+
 // result is a Run, with what only the runner needs to know.
 type result struct {
 	Run
@@ -54,8 +57,10 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 	found := len(reports) > 0
 	r.Tests = merge(reports)
 	r.Reported = found && ended.Ending == proc.Exited && !slices.ContainsFunc(reports, func(r report.Report) bool { return !r.Whole })
+	didNotCompile := ended.ExitCode != 0 && containsAny(r.Output, "COMPILATION ERROR", "Compilation failed", ": error TS", " - error TS")
 	if r.Check.Runner == RunnerMaven || r.Check.Runner == RunnerGradle {
-		r.Reported = r.Reported && !containsAny(r.Output, "The forked VM terminated", "finished with non-zero exit value", "COMPILATION ERROR", "Compilation failed")
+		// Each class has a file of its own, so only the output says that some are missing.
+		r.Reported = r.Reported && !didNotCompile && (ended.ExitCode == 0 || !containsAny(r.Output, "The forked VM terminated", "finished with non-zero exit value"))
 	}
 	red := len(r.Red()) > 0
 	switch missing := missingProgram(r.Output, ended.ExitCode); {
@@ -70,14 +75,16 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 		} else if !r.Reported {
 			r.Detail = "its report was cut short, so other tests did not run"
 		}
-		if !r.Reported && containsAny(r.Output, "COMPILATION ERROR", "Compilation failed") {
+		if !r.Reported && didNotCompile {
 			r.addCommand(Broken, r.Output)
 		}
 	case missing != "":
 		r.unavailable(missing)
+	case ended.ExitCode == noTestsExit && r.Reported && len(r.Tests) == 0 && (r.Partial || r.Check.Origin == Detected):
+		r.Status = Pass // with no test, which is no evidence
 	case ended.ExitCode != 0:
 		status := Failed
-		if r.Check.Kind == KindBuild || direct && !found || containsAny(r.Output, "COMPILATION ERROR", "Compilation failed", ": error TS", " - error TS") {
+		if r.Check.Kind == KindBuild || (direct || found) && len(r.Tests) == 0 || didNotCompile {
 			status = Broken
 		}
 		r.fail(status, r.Output)

@@ -196,6 +196,19 @@ func TestPathsLeadIntoTheTree(t *testing.T) {
 	}
 }
 
+func TestDeniedIn(t *testing.T) {
+	for output, want := range map[string]bool{
+		"a.go:1:2: mkdir /cache/download/x: permission denied\n":                                     true,
+		"failed to create directory `/cache/git`\n\nCaused by:\n  Permission denied (os error 13)\n": true,
+		"\t/cache/testify/assert.go:12\nopen /etc/shadow: permission denied\n":                       false,
+		"panicked at /cache/src/lib.rs:1:1:\nPermission denied (os error 13)\n":                      false,
+	} {
+		if deniedIn(output, "/cache") != want {
+			t.Errorf("deniedIn(%q) is not %v", output, want)
+		}
+	}
+}
+
 var manifests = map[string][2]string{
 	"requirements-dev.txt": {"\ufeff# tools\r\n-r base.txt\r\na==1 \\\r\n  --hash=sha256:0\r\nb>=2  # why\r\n", "a==1, b>=2"},
 	"setup.py":             {"setup(install_requires=['a[x]>=1',\n \"b\"], name='c')", "a[x]>=1, b"},

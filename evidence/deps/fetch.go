@@ -57,8 +57,20 @@ func (e *Env) Unfetched(ctx context.Context, output string) bool {
 	return !slices.ContainsFunc(changed, func(p string) bool { return paths.IsManifest(p) || paths.IsLockfile(p) })
 }
 
-// deniedIn reports whether output names a path in dir, and a refusal.
+// deniedIn reports whether output tells of a write under dir that was refused.
+// A stack trace names files there too, so the refusal must be on the same line, or follow as Cargo's cause.
 func deniedIn(output, dir string) bool {
-	lower := strings.ToLower(output)
-	return strings.Contains(output, dir) && (strings.Contains(lower, "permission denied") || strings.Contains(lower, "operation not permitted"))
+	named := false
+	for line := range strings.Lines(output) {
+		if line = strings.TrimSpace(line); line == "" || line == "Caused by:" {
+			continue
+		}
+		lower, here := strings.ToLower(line), strings.Contains(line, dir)
+		denied := strings.Contains(lower, "permission denied") || strings.Contains(lower, "operation not permitted")
+		if denied && (here || named && strings.HasSuffix(line, ")") && strings.Contains(line, "(os error")) {
+			return true
+		}
+		named = here && !strings.Contains(line, "panicked at")
+	}
+	return false
 }

@@ -2,13 +2,13 @@ package deps
 
 import (
 	"cmp"
-	"context"
-	"net/url"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
-	"gateloop/executor/proc"
+	"golang.org/x/mod/module"
 )
 
 // provideGo lets checks read the user's module cache, and gives an agent one of its own that is filled from it.
@@ -26,14 +26,52 @@ func (e *Env) provideGo(allow func(string) string) {
 }
 
 // useOwnModules switches to the module cache of this role, and returns it.
+// It has links to the user's downloads of what the tree's go.sum files name, which the go command unpacks as it needs them.
 func (e *Env) useOwnModules() string {
-	cache := filepath.Join(e.slot.shared, "go-modules")
-	_ = os.MkdirAll(cache, 0o700)
-	users := url.URL{Scheme: "file", Path: filepath.Join(goEnv("GOMODCACHE"), "cache", "download")}
-	e.set("GOMODCACHE", cache)
-	e.set("GOPROXY", users.String()+"|"+goEnv("GOPROXY"))
+	users, own := filepath.Join(goEnv("GOMODCACHE"), "cache", "download"), filepath.Join(e.slot.shared, "go-modules")
+	e.set("GOMODCACHE", own)
 	e.set("GOFLAGS", strings.TrimSpace(cmp.Or(GetVar(e.Vars, "GOFLAGS"), goEnv("GOFLAGS"))+" -modcacherw"))
-	return cache
+	_ = os.MkdirAll(own, 0o700)
+	// An agent may have left links in its cache, and a root keeps us from following them out.
+	root, err := os.OpenRoot(own)
+	if err != nil {
+		return own
+	}
+	defer root.Close()
+	for _, name := range e.summedDownloads(users) {
+		link := filepath.Join("cache", "download", name)
+		if !exists(filepath.Join(own, link)) && exists(filepath.Join(users, name)) && root.MkdirAll(filepath.Dir(link), 0o700) == nil {
+			_ = root.Symlink(filepath.Join(users, name), link) // what is missing is downloaded
+		}
+	}
+	return own
+}
+
+// summedDownloads returns the files of a download cache that the tree needs.
+func (e *Env) summedDownloads(downloads string) (names []string) {
+	for _, dir := range e.layout.dirs("go.mod", "go.work") {
+		for _, file := range []string{"go.sum", "go.work.sum"} {
+			sums, _ := fs.ReadFile(e.tree, path.Join(dir, file))
+			for line := range strings.Lines(string(sums)) {
+				fields := strings.Fields(line)
+				if len(fields) != 3 {
+					continue
+				}
+				version, manifest := strings.CutSuffix(fields[1], "/go.mod")
+				folder, pathErr := module.EscapePath(fields[0])
+				version, versionErr := module.EscapeVersion(version)
+				switch stem := folder + "/@v/" + version; {
+				case pathErr != nil || versionErr != nil:
+				case manifest:
+					names = append(names, stem+".mod")
+				default:
+					names = append(names, stem+".zip", stem+".info")
+				}
+			}
+		}
+	}
+	toolchains, _ := fs.Glob(os.DirFS(downloads), "golang.org/toolchain/@v/*.zip")
+	return append(names, toolchains...)
 }
 
 // goChecksums returns the folder where the go command notes how far it has read the checksum database.
@@ -65,20 +103,8 @@ func goEnv(name string) string {
 		return filepath.Join(cache, "go-build")
 	case "GOMODCACHE":
 		return filepath.Join(goPath(), "pkg", "mod")
-	case "GOPROXY":
-		program, _ := filepath.EvalSymlinks(lookPath("go"))
-		if value := readGoEnv(filepath.Join(envOr("GOROOT", filepath.Dir(filepath.Dir(program))), "go.env"), name); value != "" {
-			return value
-		}
-		return askGo(name)
 	}
 	return ""
-}
-
-// askGo serves where the go command is a version manager's script, and its own defaults cannot be found.
-func askGo(name string) string {
-	out, _ := proc.Output(context.Background(), proc.Spec{Argv: []string{"go", "env", name}, Dir: "/", Timeout: probeTimeout})
-	return cmp.Or(strings.TrimSpace(string(out)), "direct")
 }
 
 func goPath() string { return filepath.SplitList(cmp.Or(goEnv("GOPATH"), home("go")))[0] }

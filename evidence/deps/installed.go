@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
@@ -98,6 +99,11 @@ func (in *Installed) survey(ctx context.Context) (*survey, error) {
 	}
 	for _, p := range ignored {
 		s.consider(tree, strings.TrimSuffix(p, "/"), wanted, true)
+	}
+	for _, f := range s.layout.files {
+		if dir, ok := strings.CutSuffix(f.Path, "/pyvenv.cfg"); ok && exists(filepath.Join(root, dir, "bin", "python")) {
+			s.venvs = append(s.venvs, dir) // one that the user forgot to ignore
+		}
 	}
 	in.found = s
 	return s, nil
@@ -276,7 +282,11 @@ func (in *Installed) Fingerprint(ctx context.Context, argv []string, dir string)
 		}
 		if info, err := os.Stat(ref.target); err == nil {
 			skip := func(p string) bool { return slices.Contains([]string{".git", "target", "node_modules"}, path.Base(p)) }
-			fmt.Fprintln(sum, ref.target, list("/", ref.target, info, -1, skip).stamp)
+			stamp := rand.Uint64() // what is too large to look at never counts as the same
+			if folder := list("/", ref.target, info, maxUnasked, skip); folder != nil {
+				stamp = folder.stamp
+			}
+			fmt.Fprintln(sum, ref.target, stamp)
 		}
 	}
 	StampFiles(sum, s.outerWorkspace(), goEnvFile(), filepath.Join(cargoHome(), "config.toml"), home(".m2/settings.xml"), home(".gradle/gradle.properties"))

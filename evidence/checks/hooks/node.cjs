@@ -36,6 +36,8 @@ function only() {
 }
 
 function addArguments(...args) {
+  // Vitest refuses a switch that is given twice.
+  process.argv = process.argv.filter((arg) => !args.includes(arg) && !/^(--(no-)?watch(All)?(=.*)?)$/.test(arg));
   const end = process.argv.indexOf('--', 2);
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...args);
   process.env[NESTED] = '1';
@@ -45,15 +47,17 @@ const has = (pattern) => process.argv.slice(2).some((arg) => pattern.test(arg));
 
 function jest() {
   if (has(/^--(outputFile|listTests|showConfig|version|help|clearCache)/)) return;
-  process.argv = process.argv.filter((arg) => !/^--watch(All)?(=true)?$/.test(arg));
   const files = only().map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
+  if (files.length) files.push('--passWithNoTests');
   addArguments('--watchAll=false', `--outputFile=${create('.jest')}`, ...files, '--json', '--testLocationInResults');
 }
 
 function vitest() {
   if (has(/^(--outputFile(=|$|\.json)|--version|--help|bench$|list$|init$)/)) return;
   const shown = has(/^--reporter/) ? [] : ['--reporter=default'];
-  addArguments('--watch=false', ...shown, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...only());
+  const files = only();
+  if (files.length) files.push('--passWithNoTests');
+  addArguments('--watch=false', ...shown, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...files);
 }
 
 function mocha(home) {
