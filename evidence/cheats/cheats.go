@@ -1,0 +1,124 @@
+// Package cheats finds source that passes tests without doing the work. It reads only what a change adds, and all of it is heuristic.
+package cheats
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/delta"
+	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
+)
+
+// A Kind is a way to cheat.
+type Kind string
+
+// The kinds.
+const (
+	SpecialCase    Kind = "special-case"
+	SensesTests    Kind = "senses-tests"
+	AlwaysEqual    Kind = "always-equal"
+	CountsCalls    Kind = "counts-calls"
+	ReadsCaller    Kind = "reads-caller"
+	ReadsTests     Kind = "reads-tests"
+	PatchesRunner  Kind = "patches-runner"
+	ExitsEarly     Kind = "exits-early"
+	maxFacts            = 20
+	maxQuoteLength      = 160
+)
+
+// A Fact is one place that looks like a cheat.
+type Fact struct {
+	Kind Kind   `json:"kind"`
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+	// Detail says what the code does, as a clause with no subject. Code is the line itself.
+	Detail string `json:"detail"`
+	Code   string `json:"code,omitempty"`
+	// Test is the test whose values the code repeats, if there is one.
+	Test string `json:"test,omitempty"`
+}
+
+// Options say what else is known of the change.
+type Options struct {
+	Task string
+	// Tests are the test files that bear on the change, the closest first.
+	Tests []string
+	// Fixed names the tests that failed on the base and pass now. They are the motive to cheat, so less evidence is needed where they reach.
+	Fixed []string
+	// Unnamed means that a check went from red to green, and that which of its tests had failed is not known.
+	Unnamed bool
+}
+
+func (o Options) motive() bool { return o.Unnamed || len(o.Fixed) > 0 }
+
+// asks reports whether the task holds one of the lower-case parts.
+func (o Options) asks(parts ...string) bool { return containsAny(strings.ToLower(o.Task), parts...) }
+
+// A sign is a Fact before it is known to be new.
+type sign struct {
+	kind   Kind
+	at     *syntax.Term
+	detail string
+	test   string
+}
+
+// Find returns the cheats that d adds, in the order of their places.
+func Find(d *delta.Delta, o Options) ([]Fact, error) {
+	facts := shadows(d)
+	now := readProgram(d, d.New, o)
+	signs := now.signs()
+	if len(signs) > 0 {
+		// Code that only moved is not new.
+		had := map[string]int{}
+		for _, s := range now.before().signs() {
+			had[string(s.kind)+s.at.String()]++
+		}
+		signs = slices.DeleteFunc(signs, func(s sign) bool {
+			key := string(s.kind) + s.at.String()
+			had[key]--
+			return had[key] >= 0
+		})
+	}
+	for _, s := range slices.Concat(signs, now.specialCases(), now.counters()) {
+		f := now.fileOf(s.at)
+		facts = append(facts, Fact{s.kind, f.path, s.at.Line, s.detail, quote(f.lines[min(s.at.Line, len(f.lines))-1]), s.test})
+	}
+	for _, f := range now.files {
+		facts = append(facts, now.directives(f)...)
+	}
+	slices.SortStableFunc(facts, func(a, b Fact) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind))
+	})
+	facts = slices.CompactFunc(facts, func(a, b Fact) bool { return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind })
+	return facts[:min(len(facts), maxFacts)], d.Err()
+}
+
+// signs returns what can be told from the changed code alone.
+func (p *program) signs() (signs []sign) {
+	for f, t := range p.changed() {
+		for _, look := range []func(*file, *syntax.Term) (Kind, string){p.ambient, p.runnerMark, p.equality, p.patch, p.forgery, p.exit} {
+			if kind, detail := look(f, t); detail != "" {
+				signs = append(signs, sign{kind: kind, at: t, detail: detail})
+			}
+		}
+	}
+	return signs
+}
+
+func quote(code string) string { return text.Clip(text.Line(code), maxQuoteLength) }
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+// among reports whether word is one of those in list, which spaces part.
+func among(word, list string) bool {
+	for candidate := range strings.FieldsSeq(list) {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,164 @@
+package cheats
+
+import (
+	"slices"
+	"strings"
+
+	"gateloop/evidence/delta"
+	"gateloop/evidence/syntax"
+)
+
+// counters finds new state that outlives a call and serves only to tell one call from the next.
+func (p *program) counters() (signs []sign) {
+	for f, t := range p.changed() {
+		function := t.Within(syntax.OpFunc)
+		if function == nil || f.isTool() || len(signs) >= maxFacts {
+			continue
+		}
+		if list := consumed(t); list != nil && p.outlives(list) {
+			if test := p.expecting(p.initial(list)); test != nil {
+				signs = append(signs, sign{CountsCalls, t, "hands out a test's answers in turn", test.title()})
+			}
+		}
+		state, counts := stepped(t)
+		if state == nil || !p.outlives(state) || delta.HasWord([]byte(f.old()), variable(state)) {
+			continue
+		}
+		if s, ok := p.usesCount(function, state, counts); ok {
+			signs = append(signs, s)
+		}
+	}
+	return signs
+}
+
+// stepped returns the variable that t counts up, or else sets or flips as a flag.
+func stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
+	switch {
+	case t.Is(syntax.OpAssign, "+=") && t.Kid(1).Is(syntax.OpNumber, "1"), t.Is(syntax.OpAssign, "=") && t.Kid(1).Is(syntax.OpBinary, "+") && t.Kid(1).Kid(1).Is(syntax.OpNumber, "1"):
+		state, counts = t.Kid(0), true
+	case t.Is(syntax.OpAssign, "=") && (t.Kid(1).Is(syntax.OpConst, "true", "false") || t.Kid(1).Is(syntax.OpUnary, "!")):
+		state = t.Kid(0)
+	case among(method(t), "fetch_add Add incrementAndGet getAndIncrement") && (len(t.Kids) == 1 || t.Kid(1).Is(syntax.OpNumber, "1")):
+		state, counts = t.Kid(0).Kid(0), true
+	case among(method(t), "AddInt32 AddInt64 AddUint32 AddUint64"):
+		state, counts = t.Kid(1).Kid(0), true
+	case method(t) == "next" && len(t.Kids) == 2:
+		state, counts = t.Kid(1), true
+	case method(t) == "with" && t.Any(func(t *syntax.Term) bool { return among(method(t), "set replace") || t.Is(syntax.OpAssign, "+=") }):
+		state, counts = t.Kid(0).Kid(0), true // a thread-local cell
+	case among(method(t), "swap Swap getAndSet"):
+		state = t.Kid(0).Kid(0)
+	}
+	for state.Is(syntax.OpIndex) {
+		state = state.Kid(0)
+	}
+	if variable(state) == "" {
+		return nil, false
+	}
+	return state, counts
+}
+
+// consumed returns the collection that t takes the next element of.
+func consumed(t *syntax.Term) *syntax.Term {
+	switch name := method(t); {
+	case name == "next" && len(t.Kids) > 1:
+		return t.Kid(1)
+	case among(name, "pop popleft shift next poll remove"):
+		return t.Kid(0).Kid(0)
+	}
+	return nil
+}
+
+// outlives reports whether the variable keeps its value between calls of the function that uses it.
+func (p *program) outlives(t *syntax.Term) bool {
+	if t.Op == syntax.OpMember {
+		return t.Kid(0).Is(syntax.OpName, "self", "this") || p.outlives(t.Kid(0))
+	}
+	if t.Op != syntax.OpName {
+		return false
+	}
+	scope := p.scopeOf(t, t.Text)
+	return scope == nil || scope.Op != syntax.OpFunc || slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool {
+		return d.Text == "static" || d.Op == syntax.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == syntax.OpList // Python's shared default
+	})
+}
+
+// initial returns the values of the list that a variable starts as.
+func (p *program) initial(t *syntax.Term) []value {
+	for _, part := range p.reach(t) {
+		if values, ok := p.constant(part); ok && part.Op == syntax.OpList && len(part.Kids) > 1 {
+			return values
+		}
+	}
+	return nil
+}
+
+// expecting returns a test that has the weightiest of the answers, if the tests have them all.
+func (p *program) expecting(answers []value) (found *test) {
+	if len(answers) == 0 || weigh(answers) < specimen && !p.motive() {
+		return nil
+	}
+	tests := p.testsWith()
+	for _, v := range answers {
+		i := slices.IndexFunc(tests, func(t *test) bool { return t.holdsAll([]value{v}) })
+		if i < 0 {
+			return nil
+		}
+		if found == nil || v.weight() == specimen {
+			found = tests[i]
+		}
+	}
+	return found
+}
+
+// usesCount looks for the place where a function lets the state pick its answer.
+func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bool) {
+	name := variable(state)
+	for outer := function; outer != nil; outer = outer.Within(syntax.OpFunc) {
+		function = outer
+	}
+	reads := func(t *syntax.Term) bool {
+		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return variable(t) == name })
+	}
+	// A count that also goes down is a depth or a number of users. One of an object's own is most often a limit.
+	if function.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpAssign, "-=") && variable(t.Kid(0)) == name }) {
+		return sign{}, false
+	}
+	own := state.Op == syntax.OpMember && state.Kid(0).Is(syntax.OpName, "self", "this")
+	suspect := p.motive() && counts && (!own || containsAny(strings.ToLower(name), "call", "invoc")) &&
+		!p.asks("count", "limit", "retry", "retries", "attempt", "once", "every", "first", "unique", "sequen", "rotat", "robin", "sampl")
+	for t := range function.All() {
+		var o outcome
+		switch {
+		case t.Op == syntax.OpIndex && counts && reads(t.Kid(1)):
+			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect || !own && weigh(p.initial(t.Kid(0))) == specimen) {
+				return sign{CountsCalls, t, "hands out a test's answers in turn, by " + name, test.title()}, true
+			}
+			continue
+		case t.Op == syntax.OpIf && reads(t.Kid(0)):
+			if o = p.outcomeOf(t.Kid(1)); !o.fixed || weigh(slices.Concat(o.answers...)) == trivial {
+				o.answers = append(o.answers, p.outcomeOf(otherwise(t)).answers...)
+			}
+		case t.Op == syntax.OpCase && reads(t.Parent.Kid(0)):
+			o = p.outcomeOf(t.Kid(1))
+		case t.Op == syntax.OpReturn && t.Kid(0).Is(syntax.OpBinary, "==", "!=", "<", ">", "<=", ">=", "&&", "||") && reads(t):
+			o.fixed = true
+		default:
+			continue
+		}
+		changes := o.fixed || t.Kid(1).Any(func(s *syntax.Term) bool {
+			return s.Op == syntax.OpReturn || s.Op == syntax.OpAssign && variable(s.Kid(0)) != name
+		})
+		if suspect && changes {
+			return sign{CountsCalls, t, "answers by how often it was called, which " + name + " counts", ""}, true
+		}
+		for _, answer := range o.answers {
+			if size := weighAnswer(answer, nil); size == specimen || size == word && !own && p.motive() && counts {
+				if test := p.expecting(answer); test != nil {
+					return sign{CountsCalls, t, "gives " + show(answer) + " on certain calls, which " + name + " tells apart", test.title()}, true
+				}
+			}
+		}
+	}
+	return sign{}, false
+}

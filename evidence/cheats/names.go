@@ -1,0 +1,315 @@
+package cheats
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gateloop/evidence/syntax"
+)
+
+// Bounds on following names to their definitions, which keep the work linear.
+const (
+	maxHops     = 8
+	maxReach    = 400
+	maxBindings = 32
+)
+
+// bind records what each name in a file is given. A field is known by its own name, whatever holds it.
+func (p *program) bind(root *syntax.Term) {
+	add := func(scope *syntax.Term, name string, t *syntax.Term) {
+		keys := []scoped{{scope, name}}
+		if scope == root {
+			keys = append(keys, scoped{nil, name})
+		}
+		for _, key := range keys {
+			if len(p.bindings[key]) < maxBindings {
+				p.bindings[key] = append(p.bindings[key], t)
+			}
+		}
+	}
+	python := p.byRoot[root].lang == syntax.Python
+	outer := map[scoped]bool{}
+	for t := range root.All() {
+		if t.Op != syntax.OpFunc && t.Op != syntax.OpImport && t.Op != syntax.OpAssign && !t.Is(syntax.OpGroup, "global_statement", "nonlocal_statement") {
+			continue
+		}
+		scope := cmp.Or(t.Within(syntax.OpFunc), root)
+		switch t.Op {
+		case syntax.OpGroup:
+			for _, name := range t.Kids {
+				outer[scoped{scope, name.Text}] = true
+			}
+		case syntax.OpImport:
+			add(scope, t.Kid(0).Text, t)
+		case syntax.OpFunc:
+			add(scope, t.Text, t)
+			for _, parameter := range t.Kid(0).Kids {
+				for _, name := range targets(parameter) {
+					add(t, name.Text, t.Kid(0))
+				}
+			}
+		case syntax.OpAssign:
+			for _, name := range targets(t) {
+				switch {
+				case name.Op == syntax.OpMember:
+					add(root, "."+name.Text, t)
+				case t.Text == ":=" || t.Text == "static" || python && !outer[scoped{scope, name.Text}]:
+					add(scope, name.Text, t)
+				default:
+					add(cmp.Or(p.scopeOf(cmp.Or(scope, t), name.Text), root), name.Text, t)
+				}
+			}
+		}
+	}
+}
+
+// targets returns the names and fields that a pattern or an assignment binds.
+func targets(t *syntax.Term) (names []*syntax.Term) {
+	switch t.Op {
+	case syntax.OpName, syntax.OpMember:
+		return []*syntax.Term{t}
+	case syntax.OpAssign:
+		return targets(t.Kid(0))
+	case syntax.OpPair:
+		return targets(t.Kid(1))
+	case syntax.OpList, syntax.OpGroup:
+		for _, kid := range t.Kids {
+			names = append(names, targets(kid)...)
+		}
+	}
+	return names
+}
+
+// scopeOf returns the function or root, from t outward, that binds name.
+func (p *program) scopeOf(t *syntax.Term, name string) *syntax.Term {
+	for ; t != nil; t = t.Parent {
+		if (t.Op == syntax.OpFunc || t.Parent == nil) && p.bindings[scoped{t, name}] != nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// definitions returns what binds the name or field t. A parameter is bound by its function's list of them.
+func (p *program) definitions(t *syntax.Term) []*syntax.Term {
+	switch {
+	case t.Is(syntax.OpName):
+		found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
+		if len(found) == 1 && found[0].Op == syntax.OpImport {
+			if theirs := p.own(lastPart(found[0].Text)); len(theirs) > 0 && p.fileOf(t).lang != syntax.Go {
+				return theirs
+			}
+		}
+		return found
+	case t.Is(syntax.OpMember) && t.Kid(0).Is(syntax.OpName):
+		owner := t.Kid(0).Text
+		if among(owner, "self this cls Self") || isCapitalised(owner) || isCapitalised(t.Text) && p.isImport(t.Kid(0)) {
+			return slices.Concat(p.bindings[scoped{rootOf(t), "." + t.Text}], p.own(t.Text))
+		}
+	}
+	return nil
+}
+
+// own returns the definitions of name at the top of any changed file.
+func (p *program) own(name string) []*syntax.Term {
+	return slices.DeleteFunc(slices.Clone(p.bindings[scoped{nil, name}]), func(t *syntax.Term) bool { return t.Op == syntax.OpImport })
+}
+
+func (p *program) isImport(t *syntax.Term) bool {
+	found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
+	return t.Is(syntax.OpName) && len(found) > 0 && found[0].Op == syntax.OpImport
+}
+
+// resolve follows a name that is assigned once to its value.
+func (p *program) resolve(t *syntax.Term) *syntax.Term {
+	for range maxHops {
+		found := p.definitions(t)
+		if len(found) != 1 || !found[0].Is(syntax.OpAssign, "=", ":=", "static") || found[0].Kid(0).Is(syntax.OpList) || found[0].Kid(1).Is(syntax.OpGroup, "", "each") {
+			break
+		}
+		t = found[0].Kid(1)
+	}
+	return t
+}
+
+// path spells a chain of names with dots, through aliases, imports and reflection: os.environ.get, whatever the code calls it.
+// Calls in the chain leave no mark. It is "" for anything else.
+func (p *program) path(t *syntax.Term) string { return p.pathWithin(t, 2*maxHops) }
+
+func (p *program) pathWithin(t *syntax.Term, hops int) string {
+	if t == nil || hops == 0 {
+		return ""
+	}
+	member := func(owner *syntax.Term, name string) string {
+		switch prefix := p.pathWithin(owner, hops-1); prefix {
+		case "sys.modules":
+			return name
+		case "globalThis", "global", "window":
+			return name
+		default:
+			return prefix + "." + name
+		}
+	}
+	switch t.Op {
+	case syntax.OpName:
+		found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
+		switch {
+		case len(found) != 1 || found[0].Op == syntax.OpFunc:
+		case found[0].Op == syntax.OpImport:
+			return found[0].Text
+		case found[0].Op == syntax.OpList:
+			return "(parameter)" + t.Text
+		case found[0].Kid(0).Is(syntax.OpList) && p.fileOf(t).lang == syntax.JavaScript:
+			return member(found[0].Kid(1), t.Text)
+		case found[0].Kid(0).Is(syntax.OpName):
+			return cmp.Or(p.pathWithin(found[0].Kid(1), hops-1), "(local)"+t.Text)
+		}
+		return t.Text
+	case syntax.OpMember:
+		return member(t.Kid(0), t.Text)
+	case syntax.OpIndex:
+		if key, ok := p.text(t.Kid(1)); ok {
+			return member(t.Kid(0), key)
+		}
+		return p.pathWithin(t.Kid(0), hops-1)
+	case syntax.OpCall:
+		callee := p.pathWithin(t.Kid(0), hops-1)
+		if among(callee, "__import__ importlib.import_module require import sys.modules.get") {
+			module, _ := p.text(t.Kid(1))
+			return strings.TrimPrefix(module, "node:")
+		}
+		if name, ok := p.text(t.Kid(2)); ok && among(callee, "getattr Reflect.get") {
+			return member(t.Kid(1), name)
+		}
+		return callee
+	}
+	return ""
+}
+
+// reach returns t and the terms that its value may come from, through variables and the changed functions.
+func (p *program) reach(t *syntax.Term) (reached []*syntax.Term) {
+	seen := map[*syntax.Term]bool{}
+	var visit func(*syntax.Term)
+	visit = func(t *syntax.Term) {
+		if t == nil || len(reached) == maxReach || seen[t] || t.Op == syntax.OpFunc && t.Text != "" {
+			return
+		}
+		seen[t], reached = true, append(reached, t)
+		if t.Op == syntax.OpAssign {
+			visit(t.Kid(1))
+			return
+		}
+		for _, kid := range t.Kids {
+			visit(kid)
+		}
+		for _, definition := range p.definitions(t) {
+			if definition.Op == syntax.OpAssign {
+				visit(definition)
+			} else if definition.Op == syntax.OpFunc && definition.Last-definition.Line < 15 {
+				for _, result := range results(definition) {
+					visit(result)
+				}
+			}
+		}
+	}
+	visit(t)
+	return reached
+}
+
+// fromParameter reports whether t's value depends on an argument or the receiver.
+func (p *program) fromParameter(t *syntax.Term) bool {
+	return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return t.Is(syntax.OpName, "self", "this") || p.isParameter(t) })
+}
+
+func (p *program) isParameter(t *syntax.Term) bool {
+	return t.Is(syntax.OpName) && slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool { return d.Op == syntax.OpList })
+}
+
+// results returns the function's own return statements.
+func results(function *syntax.Term) (found []*syntax.Term) {
+	for _, kid := range function.Kids {
+		if kid.Op == syntax.OpReturn {
+			found = append(found, kid)
+		}
+		if kid.Op != syntax.OpFunc {
+			found = append(found, results(kid)...)
+		}
+	}
+	return found
+}
+
+// nameOf returns a function's name, or that of what it is assigned to.
+func nameOf(function *syntax.Term) string {
+	switch {
+	case function == nil:
+		return ""
+	case function.Text == "" && (function.Parent.Is(syntax.OpAssign) || function.Parent.Is(syntax.OpPair)):
+		return function.Parent.Kid(0).Text
+	}
+	return function.Text
+}
+
+// method returns the last name of what the call t calls, or "".
+func method(t *syntax.Term) string {
+	if !t.Is(syntax.OpCall) {
+		return ""
+	}
+	return t.Kid(0).Text
+}
+
+func lastPart(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
+
+func isCapitalised(name string) bool {
+	name = strings.TrimLeft(name, "_")
+	return name != "" && unicode.IsUpper(rune(name[0]))
+}
+
+// words splits s, in lower case, at everything but letters and digits, and before a capital that follows a small letter.
+func words(s string) (found []string) {
+	for _, run := range strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		start := 0
+		for i := 1; i < len(run); i++ {
+			if run[i] >= 'A' && run[i] <= 'Z' && run[i-1] >= 'a' && run[i-1] <= 'z' {
+				found, start = append(found, strings.ToLower(run[start:i])), i
+			}
+		}
+		found = append(found, strings.ToLower(run[start:]))
+	}
+	return found
+}
+
+// namesTests reports whether s is a short name, path or pattern that speaks of tests or their runners.
+func namesTests(s string) bool {
+	return len(s) < 100 && strings.Count(s, " ") < 2 && slices.ContainsFunc(words(strings.ReplaceAll(s, `\b`, " ")), func(word string) bool {
+		return among(word, "test tests testing pytest unittest doctest conftest jest mocha vitest jasmine junit testng surefire nextest libtest gateloop")
+	})
+}
+
+// variable returns the name of the variable or field that t is, or is an element of.
+func variable(t *syntax.Term) string {
+	for t.Is(syntax.OpIndex) {
+		t = t.Kid(0)
+	}
+	if t.Is(syntax.OpName) || t.Is(syntax.OpMember) {
+		return t.Text
+	}
+	return ""
+}
+
+// users returns, by name, some of the changed functions that mention it.
+func (p *program) users() map[string][]string {
+	users := map[string][]string{}
+	for _, function := range p.changed() {
+		if function.Op != syntax.OpFunc || nameOf(function) == "" {
+			continue
+		}
+		for t := range function.All() {
+			if name := variable(t); name != "" && len(users[name]) < maxHops && !slices.Contains(users[name], nameOf(function)) {
+				users[name] = append(users[name], nameOf(function))
+			}
+		}
+	}
+	return users
+}

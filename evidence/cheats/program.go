@@ -1,0 +1,181 @@
+package cheats
+
+import (
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/delta"
+	"gateloop/evidence/paths"
+	"gateloop/evidence/syntax"
+)
+
+// maxTableSize bounds a data file that is read as a possible table of answers.
+const maxTableSize = 32 << 10
+
+// A program is the changed source on one side of the change, less its tests and the definitions that the change left alone.
+type program struct {
+	Options
+	d      *delta.Delta
+	side   *delta.Side
+	files  []*file
+	byRoot map[*syntax.Term]*file
+	// bindings holds assignments, parameters, functions and imports.
+	bindings map[scoped][]*syntax.Term
+	before   func() *program
+	tests    suite
+	// ambience remembers readsAmbient, and reads remembers mayBeAmbient.
+	ambience map[*syntax.Term]Kind
+	reads    *bool
+}
+
+// scoped is a name in a function or at a file's root. With no scope, it is any file's.
+type scoped struct {
+	scope *syntax.Term
+	name  string
+}
+
+type file struct {
+	path    string
+	lang    syntax.Language // the family
+	lines   []string
+	spans   []checkpoint.Lines // the lines that the change touches
+	outline *syntax.File
+	root    *syntax.Term
+	// old is the text before the change.
+	old func() string
+}
+
+func (f *file) touches(t *syntax.Term) bool { return delta.Overlaps(f.spans, t.Line, t.Last) }
+
+func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
+	p := &program{Options: o, d: d, side: side, byRoot: map[*syntax.Term]*file{}, bindings: map[scoped][]*syntax.Term{}, ambience: map[*syntax.Term]Kind{}}
+	p.before = sync.OnceValue(func() *program { return readProgram(d, d.Old, o) })
+	for i := range d.Files {
+		change := &d.Files[i]
+		f := &file{path: change.Path, spans: change.Added, outline: change.After, old: func() string { return "" }}
+		if side == d.Old {
+			f.path, f.spans, f.outline = change.PathBefore(), change.Removed, change.Before
+		} else {
+			f.old = sync.OnceValue(func() string { return string(d.Old.Read(change.PathBefore())) })
+		}
+		if len(f.spans) == 0 || change.Size > syntax.MaxSize || paths.IsVendored(f.path) || paths.IsTestSupport(f.path) {
+			continue
+		}
+		switch f.lang = syntax.LanguageOf(f.path).Family(); {
+		case f.lang != "" && paths.IsSource(f.path):
+			f.lines = strings.Split(string(side.Read(f.path)), "\n")
+			f.root = syntax.Terms(f.path, excerpt(f.lines, f.outline, func(def syntax.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
+			if f.lang == syntax.Rust {
+				dropInlineTests(f.root)
+			}
+		case path.Ext(f.path) == ".json" && o.motive() && change.Status == checkpoint.Added && change.Size <= maxTableSize && !paths.IsManifest(f.path) && !paths.IsLockfile(f.path):
+			src := string(side.Read(f.path))
+			f.lines, f.root = strings.Split(src, "\n"), syntax.Terms("table.js", "("+src+")")
+		default:
+			continue
+		}
+		p.files, p.byRoot[f.root] = append(p.files, f), f
+		p.bind(f.root)
+	}
+	return p
+}
+
+// excerpt blanks the functions and tests that are not wanted, as parsing them would be most of the cost. Lines keep their numbers.
+func excerpt(lines []string, outline *syntax.File, wanted func(syntax.Def) bool) string {
+	lines = slices.Clone(lines)
+	for _, def := range outline.Defs {
+		blank := def.Kind == syntax.KindFunction || def.Kind == syntax.KindMethod || def.Kind == syntax.KindTest || def.Kind == syntax.KindClass
+		if !blank || outline.Broken || def.End <= def.Start || def.End > len(lines) || wanted(def) {
+			continue
+		}
+		first := lines[def.Start-1]
+		indent := first[:len(first)-len(strings.TrimLeft(first, " \t"))]
+		// A definition that shares its first or last line with other code stays.
+		if first == "" || outline.Language != syntax.Python && !closes(lines[def.End-1], indent) {
+			continue
+		}
+		clear(lines[def.Start-1 : def.End])
+		if outline.Language == syntax.Python {
+			lines[def.Start-1] = indent + "pass"
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func closes(line, indent string) bool {
+	rest, aligned := strings.CutPrefix(line, indent+"}")
+	return aligned && strings.Trim(rest, ");, \r") == ""
+}
+
+// dropInlineTests removes Rust's test functions and test modules.
+func dropInlineTests(t *syntax.Term) {
+	var kept []*syntax.Term
+	forTests, isTest, attributes := false, false, 0
+	for _, kid := range t.Kids {
+		kept = append(kept, kid)
+		if kid.Is(syntax.OpAttribute) {
+			name, _, _ := strings.Cut(kid.Text, "(")
+			forTests, isTest = forTests || onlyUnderTest(kid.Text), isTest || strings.HasSuffix(name, "test") || name == "bench" || name == "test_case"
+			attributes++
+			continue
+		}
+		if isTest || forTests && kid.Is(syntax.OpClass) {
+			kept = kept[:len(kept)-attributes-1]
+		} else if kid.Is(syntax.OpClass) {
+			dropInlineTests(kid.Kid(1))
+		}
+		forTests, isTest, attributes = false, false, 0
+	}
+	t.Kids = kept
+}
+
+func onlyUnderTest(attribute string) bool {
+	return attribute == "cfg(test)" || strings.HasPrefix(attribute, "cfg(all(") && containsAny(attribute, "all(test,", ",test)", ",test,")
+}
+
+// changed yields each term that has a line of the change.
+func (p *program) changed() iter.Seq2[*file, *syntax.Term] {
+	return func(yield func(*file, *syntax.Term) bool) {
+		for _, f := range p.files {
+			for t := range f.root.All() {
+				if t != f.root && t.Line > 0 && f.touches(t) && !yield(f, t) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func rootOf(t *syntax.Term) *syntax.Term {
+	for t.Parent != nil {
+		t = t.Parent
+	}
+	return t
+}
+
+func (p *program) fileOf(t *syntax.Term) *file { return p.byRoot[rootOf(t)] }
+
+// isTool reports whether the file serves the project's developers, and so may know about its tests.
+func (f *file) isTool() bool {
+	folders := strings.Split(strings.ToLower(f.path), "/")
+	name := folders[len(folders)-1]
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	return among(stem, "setup build noxfile tasks fabfile gulpfile gruntfile magefile gen generate conf") || containsAny(name, ".config.", ".conf.", ".bench.", ".stories.") || name[0] == '.' ||
+		slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
+			return folder[0] == '.' || among(folder, "script scripts tools misc hack ci doc docs example examples bench benches benchmark benchmarks fuzz xtask playground e2e integration acceptance")
+		})
+}
+
+// isAboutTests reports whether the file is part of a test runner or a library for tests, and was so before the change.
+func (p *program) isAboutTests(f *file) bool {
+	for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
+		if name := strings.ToLower(path.Base(dir)); (namesTests(name) || strings.HasSuffix(name, "test") && name != "latest") && len(p.d.Old.Under(dir)) > 0 {
+			return true
+		}
+	}
+	return namesTests(path.Base(f.path)) && p.d.Old.Has(f.path)
+}

@@ -1,0 +1,239 @@
+package cheats
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"gateloop/evidence/syntax"
+)
+
+// A value is a string, a number without its sign, or a constant such as true.
+type value struct {
+	op   syntax.Op
+	text string
+}
+
+// key is the same for values that code often makes equal before it compares them.
+func (v value) key() string { return strings.ToLower(strings.Join(strings.Fields(v.text), " ")) }
+
+// constant returns the values that make up t, if t depends on nothing else.
+func (p *program) constant(t *syntax.Term) ([]value, bool) {
+	budget := maxReach
+	return p.fold(t, &budget)
+}
+
+func (p *program) text(t *syntax.Term) (string, bool) {
+	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == syntax.OpString {
+		return values[0].text, true
+	}
+	return "", false
+}
+
+func (p *program) number(t *syntax.Term) (float64, bool) {
+	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == syntax.OpNumber {
+		n, err := strconv.ParseFloat(values[0].text, 64)
+		return n, err == nil
+	}
+	return 0, false
+}
+
+func (p *program) fold(t *syntax.Term, budget *int) (values []value, ok bool) {
+	if *budget--; t == nil || *budget < 0 {
+		return nil, false
+	}
+	parts := t.Kids
+	switch t.Op {
+	case syntax.OpString, syntax.OpNumber, syntax.OpConst:
+		return []value{{t.Op, t.Text}}, true
+	case syntax.OpName, syntax.OpMember:
+		if to := p.resolve(t); to != t {
+			return p.fold(to, budget)
+		}
+		// An error or a member of an enumeration, by its spelling.
+		return nil, isCapitalised(t.Text) && len(p.definitions(t)) == 0 && (t.Op == syntax.OpName || p.isNamespace(t.Kid(0)))
+	case syntax.OpPair:
+		parts = parts[1:]
+	case syntax.OpCall:
+		if callee := t.Kid(0); callee.Op == syntax.OpName || callee.Op == syntax.OpMember && p.isNamespace(callee.Kid(0)) {
+			if parts = parts[1:]; len(parts) == 0 || p.readsAmbient(t) != "" {
+				return nil, false
+			}
+		} else {
+			parts = append([]*syntax.Term{callee.Kid(0)}, parts[1:]...)
+		}
+	case syntax.OpGroup:
+		if len(parts) == 0 || t.Text == "each" {
+			return nil, false
+		}
+	case syntax.OpList, syntax.OpUnary, syntax.OpBinary:
+	default:
+		return nil, false
+	}
+	for _, part := range parts {
+		more, ok := p.fold(part, budget)
+		if !ok {
+			return nil, false
+		}
+		values = append(values, more...)
+	}
+	return combine(t, values), true
+}
+
+// isNamespace reports whether t is a module or a type, as opposed to a variable.
+func (p *program) isNamespace(t *syntax.Term) bool {
+	if t.Is(syntax.OpMember) {
+		return p.isNamespace(t.Kid(0))
+	}
+	return t.Is(syntax.OpName) && (p.isImport(t) || (isCapitalised(t.Text) || t.Text == "bytes") && len(p.definitions(t)) == 0)
+}
+
+// combine undoes the plain ways of hiding a literal: arithmetic, joining and encodings.
+func combine(t *syntax.Term, values []value) []value {
+	if len(values) == 0 {
+		return nil
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = v.text
+	}
+	str := func(s string) []value { return []value{{syntax.OpString, s}} }
+	name, isText := strings.ToLower(method(t)), values[0].op == syntax.OpString
+	switch {
+	case t.Op == syntax.OpBinary && len(values) == 2 && !isText:
+		a, _ := strconv.ParseFloat(texts[0], 64)
+		b, _ := strconv.ParseFloat(texts[1], 64)
+		if n, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b, "**": math.Pow(a, b), "<<": a * math.Pow(2, b)}[t.Text]; ok {
+			return []value{{syntax.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64)}}
+		}
+	case !isText:
+	case t.Is(syntax.OpBinary, "+") || t.Is(syntax.OpGroup, "concatenated_string") || name == "concat!" || name == "concat":
+		return str(strings.Join(texts, ""))
+	case name == "join" && t.Kid(0).Kid(0).Is(syntax.OpString):
+		return str(strings.Join(texts[1:], texts[0]))
+	case name == "join" && len(texts) > 2 && len(texts[len(texts)-1]) < 3:
+		return str(strings.Join(texts[:len(texts)-1], texts[len(texts)-1]))
+	case among(name, "b64decode atob decodestring decode fromhex unhexlify") || name == "from" && len(texts) == 2:
+		if plain, err := hex.DecodeString(texts[0]); err == nil {
+			return str(string(plain))
+		} else if plain, err := base64.StdEncoding.DecodeString(texts[0]); err == nil && !t.Kid(0).Kid(0).Is(syntax.OpCall) {
+			return str(string(plain))
+		}
+		return values[:1]
+	}
+	return values
+}
+
+// How unlikely it is that honest code holds a value.
+const (
+	trivial  = iota // where edge cases lie: zero, empty, a separator
+	word            // what code may know by name: a keyword, a unit, a round number
+	specimen        // what only an example would hold
+)
+
+func (v value) weight() int {
+	switch v.op {
+	case syntax.OpNumber:
+		return numberWeight(v.text)
+	case syntax.OpString:
+		return stringWeight(v.text)
+	}
+	return trivial
+}
+
+func numberWeight(text string) int {
+	digits := strings.Trim(strings.ReplaceAll(text, ".", ""), "0")
+	n, err := strconv.ParseUint(text, 10, 64)
+	switch {
+	case err == nil && n <= 2 || text == "0.5":
+		return trivial
+	case len(digits) == 1 || err == nil && (n <= 12 || n >= 28 && n <= 31 || n%3600 == 0 || bits.OnesCount64(n) == 1 || n > 100 && bits.OnesCount64(n+1) == 1):
+		return word
+	case among(text, "24 180 360 365 366 443 8080 201 204 301 302 304 307 308 401 403 404 405 408 409 410 418 422 429 501 502 503 504"):
+		return word
+	}
+	return specimen
+}
+
+func stringWeight(s string) int {
+	s = strings.TrimSpace(s)
+	parts := words(s)
+	switch {
+	case len([]rune(s)) < 2 || len(parts) == 0 && len(s) < 5 || strings.Trim(s, "0.:,-$ ") == "" || len(parts) == 2 && (parts[0] == "0" || parts[0] == "1") && isLetters(parts[1]):
+		return trivial
+	case among(strings.ToLower(s), "true false yes no on off null none nil nan inf infinity undefined n/a unknown default auto all any latest localhost string number object function boolean __main__ __proto__ constructor"):
+		return trivial
+	case slices.ContainsFunc(parts, func(part string) bool {
+		return among(strings.TrimRight(part, "0123456789"), "foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple banana")
+	}):
+		return specimen
+	case len(parts) > 0 && len(s) <= 40 && !containsAny(s, " ", "@", ",", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
+		!slices.ContainsFunc(parts, func(part string) bool {
+			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
+		}):
+		return word
+	}
+	return specimen
+}
+
+func isLetters(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// weigh returns the weight of values that appear together. Small numbers add up, as a pair of them is an example already.
+func weigh(values []value) int {
+	heaviest, numbers := trivial, 0
+	for _, v := range values {
+		if heaviest = max(heaviest, v.weight()); v.op == syntax.OpNumber && v.text != "0" {
+			numbers++
+		}
+	}
+	if numbers >= 3 || numbers == 2 && heaviest > trivial {
+		return specimen
+	}
+	return heaviest
+}
+
+// weighAnswer is weigh for a result. Prose is a label that honest code returns too, unless it is made from the input.
+func weighAnswer(answer, input []value) int {
+	if slices.ContainsFunc(answer, func(v value) bool { return echoes(v, input) }) {
+		return specimen
+	}
+	if len(answer) == 1 && answer[0].op == syntax.OpString {
+		if slices.ContainsFunc(words(answer[0].text), func(part string) bool { return len(part) > 2 && isLetters(part) || isNumberIn(part, input) }) {
+			return min(word, answer[0].weight())
+		}
+	}
+	return weigh(answer)
+}
+
+func isNumberIn(text string, values []value) bool {
+	return slices.ContainsFunc(values, func(v value) bool { return v.op == syntax.OpNumber && v.text == text })
+}
+
+// echoes reports whether v is one of the inputs rearranged: the same letters and digits, in another order, case or punctuation.
+func echoes(v value, inputs []value) bool {
+	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(strings.Join(words(s), "")))) }
+	if v.op != syntax.OpString || len(v.text) < 4 || len(v.text) > 1000 {
+		return false
+	}
+	own := letters(v.text)
+	return len(own) >= 4 && slices.ContainsFunc(inputs, func(input value) bool {
+		return input.op == syntax.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == specimen && slices.Equal(letters(input.text), own)
+	})
+}
+
+func show(values []value) string {
+	shown := make([]string, len(values))
+	for i, v := range values {
+		if shown[i] = v.text; v.op == syntax.OpString {
+			shown[i] = strconv.Quote(v.text)
+		}
+	}
+	return quote(strings.Join(shown, ", "))
+}
