@@ -1,0 +1,53 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+
+	"gateloop/evidence/cheats"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/contracts"
+	"gateloop/evidence/delta"
+	"gateloop/evidence/hygiene"
+)
+
+// judgeSource gathers what is wrong with the change's own text. It needs the checks' results, which say what there was to gain by cheating.
+func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta) {
+	var err error
+	e.Cheats, err = cheats.Find(d, e.motive())
+	e.missed("cheats in the source", err)
+	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d)
+	e.missed("secrets and stray files", err)
+	e.Breaches, err = contracts.Check(d, c.Contracts)
+	e.missed("breaches of the import contracts", err)
+}
+
+// motive says which tests were red on the base and no longer are. One that is now skipped or missing counts too.
+func (e *Evidence) motive() cheats.Options {
+	o := cheats.Options{Task: e.Task.Text}
+	for _, run := range e.Checks {
+		base, _ := e.OnBase(run)
+		if run.Check.Kind == checks.Lint || run.Check.Kind == checks.Build {
+			continue
+		}
+		red := map[string]bool{}
+		for _, t := range testsOf(run) {
+			red[t.ID] = failing(t)
+		}
+		for _, t := range testsOf(base) {
+			if !failing(t) || red[t.ID] || run.Partial && !slices.ContainsFunc(run.Tests, func(now checks.Test) bool { return now.ID == t.ID }) {
+				continue
+			}
+			if t.Status == checks.Broken || t.ID == run.Check.Name {
+				o.Unnamed = true
+			} else {
+				o.Fixed = append(o.Fixed, t.ID+" "+t.Name)
+			}
+			if t.File != "" {
+				o.Tests = append(o.Tests, t.File)
+			}
+		}
+	}
+	o.Tests = append(o.Tests, e.Impact.TestFiles()...)
+	return o
+}
