@@ -9,6 +9,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/contracts"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
@@ -23,7 +24,8 @@ type Collector struct {
 	Plan   CheckPlan
 	Runner *checks.Runner
 	// Setup is the config's setup command.
-	Setup string
+	Setup     string
+	Contracts []contracts.Contract
 
 	mu     sync.Mutex
 	onBase map[checkKey]checks.Run
@@ -73,11 +75,14 @@ func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool)
 		return nil, fmt.Errorf("compare with the base: %w", err)
 	}
 	e := &Evidence{Task: c.Task, Base: c.Base, Tree: tree, Changes: changes}
-	c.read(ctx, e)
+	d := c.read(ctx, e)
 	if err := c.runChecks(ctx, e, quick); err != nil {
 		return nil, err
 	}
 	c.judgeTests(ctx, e)
+	if d != nil {
+		c.judgeSource(ctx, e, d)
+	}
 	return e, ctx.Err()
 }
 
@@ -96,16 +101,17 @@ func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
 	e.missed("what the change does to the tests", err)
 }
 
-// read gathers the facts that need no code to run.
-func (c *Collector) read(ctx context.Context, e *Evidence) {
+// read gathers the facts that need no code to run. It returns nil if the change cannot be read.
+func (c *Collector) read(ctx context.Context, e *Evidence) *delta.Delta {
 	d, err := delta.Open(ctx, c.Repo, e.Base, e.Tree, e.Changes)
 	if e.missed("the change's syntax", err) {
-		return
+		return nil
 	}
 	e.Impact, err = impact.Analyze(d)
 	e.missed("the change's impact", err)
 	e.Refs, err = refs.Find(ctx, d, refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup})
 	e.missed("the change's references", err)
+	return d
 }
 
 // missed notes a fact that could not be gathered, and reports whether there was an error.

@@ -5,7 +5,10 @@ import (
 	"slices"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/cheats"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/contracts"
+	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
@@ -30,6 +33,10 @@ type Evidence struct {
 	Refs   refs.Facts   `json:"refs"`
 	// TestCommands run the tests closest to the change.
 	TestCommands []string `json:"testCommands,omitempty"`
+
+	Cheats   []cheats.Fact      `json:"cheats,omitempty"`
+	Hygiene  []hygiene.Fact     `json:"hygiene,omitempty"`
+	Breaches []contracts.Breach `json:"breaches,omitempty"`
 
 	// Blind lists what could not be gathered.
 	Blind []Blind `json:"blind,omitempty"`

@@ -27,7 +27,7 @@ func (e *Evidence) motive() cheats.Options {
 	o := cheats.Options{Task: e.Task.Text}
 	for _, run := range e.Checks {
 		base, _ := e.OnBase(run)
-		if run.Check.Kind == checks.Lint || run.Check.Kind == checks.Build {
+		if run.Check.Kind == checks.KindLint || run.Check.Kind == checks.KindBuild {
 			continue
 		}
 		red := map[string]bool{}

@@ -103,7 +103,9 @@ func (s *search) lockfile(f *delta.File) []Fact {
 		return nil
 	}
 	// A workspace's lockfile serves the manifests below it too.
-	if slices.ContainsFunc(s.manifests, func(changed string) bool { return slices.Contains(slices.Collect(imports.Up(changed)), path.Dir(f.Path)) }) {
+	if slices.ContainsFunc(s.manifests, func(changed string) bool {
+		return slices.Contains(slices.Collect(imports.Up(changed)), path.Dir(f.Path))
+	}) {
 		return nil
 	}
 	return []Fact{{Lockfile, f.Path, 0, manifest}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gateloop/evidence/contracts"
 	"gateloop/executor"
 	"gateloop/gates"
 	"gateloop/workflows"
@@ -33,6 +34,8 @@ type Config struct {
 	Protected []string         `json:"protected,omitempty"`
 	Waivers   []gates.Waiver   `json:"waivers,omitempty"`
 	Rules     []gates.UserRule `json:"rules,omitempty"`
+	// Contracts say which parts of the code may import which.
+	Contracts []contracts.Contract `json:"contracts,omitempty"`
 
 	// The keys of openloop.json.
 

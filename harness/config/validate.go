@@ -103,6 +103,9 @@ func (c *Config) mistakes() mistakes {
 	for i, r := range c.Rules {
 		ms.add(errors.Join(r.Validate(), OneOf(r.Level, gates.Levels...), OneOf(r.Action, gates.Rollback, gates.Block, gates.Repair, gates.Review)), "rules/%d", i)
 	}
+	for i, contract := range c.Contracts {
+		ms.add(contract.Validate(), "contracts/%d", i)
+	}
 	for i, w := range c.Waivers {
 		if w.Rule == "" || w.Path == "" || strings.TrimSpace(w.Reason) == "" {
 			ms.add(errors.New(`each needs a "rule", a "path" and a "reason"`), "waivers/%d", i)

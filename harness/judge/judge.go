@@ -47,7 +47,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 		Timeout: cmp.Or(cfg.CheckTimeout.Duration(), never), Retries: *cfg.FlakyRetries, Mask: j.Mask,
 		Deps: deps.Options{Setup: cfg.Setup, Carry: cfg.Carry, AllowWrite: cfg.AllowWrite, Unconfined: !*cfg.Confine},
 	})
-	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Setup: cfg.Setup}
+	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup}
 	return j, nil
 }
 
