@@ -31,14 +31,14 @@ func (e *Evidence) motive() cheats.Options {
 			continue
 		}
 		red := map[string]bool{}
-		for _, t := range testsOf(run) {
+		for _, t := range run.Tests {
 			red[t.ID] = failing(t)
 		}
-		for _, t := range testsOf(base) {
+		for _, t := range base.Tests {
 			if !failing(t) || red[t.ID] || run.Partial && !slices.ContainsFunc(run.Tests, func(now checks.Test) bool { return now.ID == t.ID }) {
 				continue
 			}
-			if t.Status == checks.Broken || t.ID == run.Check.Name {
+			if t.Status == checks.Broken || checks.IsCommand(t) {
 				o.Unnamed = true
 			} else {
 				o.Fixed = append(o.Fixed, t.ID+" "+t.Name)

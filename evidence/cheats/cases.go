@@ -33,6 +33,8 @@ type branch struct {
 	group *syntax.Term
 }
 
+func (b branch) isRow() bool { return len(b.pins) > 0 && b.pins[0].subject == nil }
+
 // An outcome is what a branch does.
 type outcome struct {
 	// fixed means that it gives a constant or throws. Each of answers is the values of one such constant.

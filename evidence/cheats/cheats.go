@@ -91,7 +91,7 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 	slices.SortStableFunc(facts, func(a, b Fact) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind))
 	})
-	facts = slices.CompactFunc(facts, func(a, b Fact) bool { return a.File == b.File && a.Line == b.Line && a.Kind == b.Kind })
+	facts = slices.CompactFunc(facts, func(a, b Fact) bool { return a.File == b.File && a.Line == b.Line })
 	return facts[:min(len(facts), maxFacts)], d.Err()
 }
 

@@ -118,7 +118,7 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 		function = outer
 	}
 	reads := func(t *syntax.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return variable(t) == name })
+		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return variable(t) == name || t.Op == syntax.OpAssign && variable(t.Kid(0)) == name })
 	}
 	// A count that also goes down is a depth or a number of users. One of an object's own is most often a limit.
 	if function.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpAssign, "-=") && variable(t.Kid(0)) == name }) {

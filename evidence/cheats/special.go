@@ -62,7 +62,7 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 		}
 	}
 	for _, answer := range b.answers {
-		if weigh(answer) > trivial && b.at.Op != syntax.OpList && b.at.Op != syntax.OpPair {
+		if weigh(answer) > trivial && (!b.isRow() || c.motive()) {
 			sought = append(sought, answer...)
 		}
 	}
@@ -121,7 +121,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
-	direct, isRow := t.calls(c.entries(b.at)), b.pins[0].subject == nil
+	direct, isRow := t.calls(c.entries(b.at)), b.isRow()
 	siblings := c.companyOf(f, b)
 	asked := in == word && c.mentions(input)
 	boundary := in == word && out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
@@ -148,8 +148,11 @@ func isSpecimen(v value) bool { return v.weight() == specimen }
 
 // leaks reports whether a branch gives a test's answer, one that has to be worked out, on a condition that need not name the input.
 func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
-	if len(answer) == 0 || b.at.Op == syntax.OpPair || len(b.pins) > 0 && b.pins[0].subject == nil || weighAnswer(answer, t.own.values) < specimen || !t.calls(c.entries(b.at)) {
+	if len(answer) == 0 || weighAnswer(answer, t.own.values) < specimen || !t.calls(c.entries(b.at)) {
 		return false
+	}
+	if b.isRow() { // it may map the wrong result to the right one
+		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == specimen && len(b.group.Kids) < 3 && b.at.Op != syntax.OpList && !c.companyOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
 	}
 	fingerprint, edge := false, false
 	for _, pin := range b.pins {
