@@ -65,6 +65,9 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
+	if changes, ok := r.listings.diffs.get([2]ID{from, to}); ok {
+		return slices.Clone(changes), nil
+	}
 	var changes []Change
 	err := r.stream(ctx, call{}, func(out io.Reader) (err error) {
 		changes, err = parseDiff(bufio.NewReaderSize(out, 64<<10))
@@ -76,7 +79,11 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 	if err == nil {
 		err = r.discountEndings(ctx, from, to, changes)
 	}
-	return changes, err
+	if err != nil {
+		return nil, err
+	}
+	r.listings.diffs.put([2]ID{from, to}, changes)
+	return slices.Clone(changes), nil
 }
 
 func (r *Repo) measure(ctx context.Context, changes []Change) error {
@@ -104,13 +111,13 @@ func (r *Repo) discountEndings(ctx context.Context, from, to ID, changes []Chang
 	var blobs []ID
 	var edited []*Change
 	for i, c := range changes {
-		if c.OldMode.IsRegular() && c.NewMode.IsRegular() && c.Old != c.New && !c.Binary {
+		if c.OldMode.IsRegular() && c.NewMode.IsRegular() && c.Old != c.New && !c.Binary && c.Size <= maxEndingsSize {
 			blobs, edited = append(blobs, c.Old, c.New), append(edited, &changes[i])
 		}
 	}
 	type endings struct{ lf, crlf bool }
 	kinds := map[ID]endings{}
-	err := r.ReadBlobs(ctx, blobs, maxEndingsSize, func(id ID, data []byte) error {
+	err := r.ReadBlobs(ctx, blobs, 0, func(id ID, data []byte) error {
 		all, crlf := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n"))
 		kinds[id] = endings{lf: all > crlf, crlf: crlf > 0}
 		return nil

@@ -13,6 +13,20 @@ func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 	if from == to {
 		return nil, nil
 	}
+	patch, ok := r.listings.patches.get([2]ID{from, to})
+	if ok {
+		return slices.Clone(patch), nil
+	}
+	patch, err := r.makePatch(ctx, from, to)
+	if err == nil && len(patch) <= maxRememberedPatch {
+		r.listings.patches.put([2]ID{from, to}, slices.Clone(patch))
+	}
+	return patch, err
+}
+
+const maxRememberedPatch = 1 << 20
+
+func (r *Repo) makePatch(ctx context.Context, from, to ID) ([]byte, error) {
 	diff := func(options ...string) ([]byte, error) {
 		patch, err := r.git(ctx, call{}, diffArgs(from, to, options...)...)
 		return quoteHeaders(patch), err

@@ -12,43 +12,13 @@ import (
 	"sync"
 )
 
-// maxListings bounds how many trees' files are remembered.
-const maxListings = 8
-
-// listings remembers what trees hold. Trees never change, so nothing goes stale.
+// listings remembers what trees hold, and how they differ.
 type listings struct {
-	mu         sync.Mutex
-	order      []ID
-	files      map[ID][]File
+	files      memo[ID, []File]
+	diffs      memo[[2]ID, []Change]
+	patches    memo[[2]ID, []byte]
 	folders    sync.Map // tree ID to []File, with names for paths
 	submodules sync.Map // the commits that trees name
-}
-
-func (l *listings) get(tree ID) ([]File, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	files, ok := l.files[tree]
-	if ok {
-		l.order = append(slices.DeleteFunc(l.order, func(id ID) bool { return id == tree }), tree)
-	}
-	return files, ok
-}
-
-func (l *listings) put(tree ID, files []File) {
-	l.noteSubmodules(files)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.files == nil {
-		l.files = map[ID][]File{}
-	}
-	if _, ok := l.files[tree]; ok {
-		return
-	}
-	l.files[tree], l.order = slices.Clip(files), append(l.order, tree)
-	if len(l.order) > maxListings {
-		delete(l.files, l.order[0])
-		l.order = l.order[1:]
-	}
 }
 
 func (l *listings) noteSubmodules(files []File) {
@@ -67,7 +37,7 @@ func (l *listings) isSubmodule(id ID) bool {
 // Files lists a tree, or a commit's, sorted by path. Links and submodules are
 // included. The slice is shared: do not modify it.
 func (r *Repo) Files(ctx context.Context, tree ID) ([]File, error) {
-	if files, ok := r.listings.get(tree); ok {
+	if files, ok := r.listings.files.get(tree); ok {
 		return files, nil
 	}
 	out, err := r.git(ctx, call{}, "ls-tree", "-r", "-z", "--end-of-options", string(tree))
@@ -81,7 +51,8 @@ func (r *Repo) Files(ctx context.Context, tree ID) ([]File, error) {
 		files[i] = File{Path: name, Blob: ID(info[strings.LastIndexByte(info, ' ')+1:]), Mode: parseMode(info[:6])}
 	}
 	slices.SortFunc(files, byPath)
-	r.listings.put(tree, files)
+	r.listings.noteSubmodules(files)
+	r.listings.files.put(tree, files)
 	return files, nil
 }
 
@@ -242,7 +213,7 @@ func (r *Repo) writeTree(ctx context.Context, files []File, like ID) (ID, error)
 	if err := r.adopt(ctx, blobs); err != nil {
 		return "", err
 	}
-	r.listings.put(root.id, files)
+	r.listings.files.put(root.id, slices.Clip(files))
 	return root.id, nil
 }
 
