@@ -85,6 +85,7 @@ func Open(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, 
 	for i := range d.Files {
 		d.Files[i].Before, d.Files[i].After = parsed[2*i], parsed[2*i+1]
 	}
+	d.renumber(repo)
 	return d, d.Err()
 }
 

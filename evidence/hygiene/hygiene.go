@@ -44,7 +44,7 @@ const (
 	// hugeSize is the size in bytes past which a file is huge. For code it is syntax.MaxSize, past which no guard can parse it.
 	hugeSize = 5 << 20
 	// maxRead is the size past which a file is not searched, and so is reported whenever it changes.
-	maxRead = 32 << 20
+	maxRead = delta.MaxTextSize
 	// maxPerFile bounds the facts of one kind in one file.
 	maxPerFile = 5
 	maxDetail  = 120
