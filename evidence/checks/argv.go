@@ -6,41 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"gateloop/executor/proc"
 )
 
 // selection is the part of a check to run. The zero value is all of it.
 type selection struct {
 	files []string
 	tests []Test // if set, only these of the files' tests are needed
-}
-
-// Command returns c as a person would type it in its folder. For a narrowed check that names the tests.
-func (c Check) Command() string {
-	var files, packages []string
-	for _, file := range c.Only {
-		file, _ = within(file, c.dir())
-		files, packages = append(files, file), append(packages, strings.TrimSuffix("./"+path.Dir(file), "/."))
-	}
-	argv := slices.Clone(c.Argv)
-	switch i := slices.Index(argv, "./..."); {
-	case len(files) == 0:
-	case c.Runner == RunnerGo && i >= 0:
-		slices.Sort(packages)
-		argv = slices.Replace(argv, i, i+1, slices.Compact(packages)...)
-	case c.Runner == RunnerUnittest && slices.Contains(argv, "discover"):
-		argv = append(argv[:slices.Index(argv, "discover")], files...)
-	case c.Runner == RunnerNode && argv[0] == "npm" && !slices.Contains(argv, "--"):
-		argv = append(append(argv, "--"), files...)
-	case c.Runner == RunnerPytest || c.Runner == RunnerNode:
-		argv = append(argv, files...)
-	case c.Runner == RunnerCargo:
-		argv = append(argv, narrowCargo(argv, selection{files: c.Only})...)
-	case c.Runner == RunnerMaven:
-		argv = append(argv, narrowMaven(argv, c.Only)...)
-	}
-	return proc.Join(argv)
 }
 
 // arguments returns c's command with what makes its runner report on every test, and with the selection.

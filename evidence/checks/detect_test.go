@@ -134,11 +134,16 @@ func TestNarrow(t *testing.T) {
 	}
 }
 
-func TestNarrowedCommand(t *testing.T) {
-	for command, want := range map[string]string{"go test ./... -v": "go test ./a -v", "npm test": "npm test -- b.test.js", "pytest -q": "pytest -q test_c.py"} {
+func TestCommandLines(t *testing.T) {
+	changed := []string{"sub/a/a_test.go", "sub/b.test.js", "sub/tests/test_c.py", "test_d.py"}
+	sources := tree(append(changed, "sub/go.mod", `sub/package.json={"scripts": {"test": "jest", "both": "tsc && jest"}}`)...)
+	for command, want := range map[string]string{
+		"go test ./... -v": "go test ./a -v", "npm test": "npm test -- b.test.js", "npm run both": "npm run both",
+		"pytest -q tests": "pytest -q tests/test_c.py", "make test": "make test",
+	} {
 		c, _ := FromCommand(command, "sub", Flag)
-		if c, _ = Narrow(c, []string{"sub/a/a_test.go", "sub/b.test.js", "sub/test_c.py", "test_d.py"}); c.Command() != want {
-			t.Errorf("%s is narrowed to %q, want %q", command, c.Command(), want)
+		if got := CommandLines(sources, []Check{c}, changed); !slices.Equal(got, []string{"(cd ./sub && " + want + ")"}) {
+			t.Errorf("%s is spelled %q, want %q", command, got, want)
 		}
 	}
 }

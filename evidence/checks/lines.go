@@ -1,12 +1,12 @@
 package checks
 
 import (
-	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"gateloop/evidence/deps/npm"
 	"gateloop/executor/proc"
 )
 
@@ -69,7 +69,7 @@ func plainCommands(tree fs.FS, c Check) (commands [][]string) {
 	case RunnerCargo:
 		argv = append(argv, narrowCargo(argv, s)...)
 	case RunnerMaven:
-		argv = arguments(tree, c, s, false)
+		argv = append(argv, narrowMaven(argv, c.Only)...)
 	}
 	return [][]string{argv}
 }
@@ -95,9 +95,8 @@ func takesFiles(argv []string) bool {
 
 // scriptOf returns the words of the package script that c runs, if that is one simple command.
 func scriptOf(tree fs.FS, c Check) []string {
-	var manifest struct{ Scripts map[string]string }
-	data, _ := fs.ReadFile(tree, path.Join(c.dir(), "package.json"))
-	if json.Unmarshal(data, &manifest) != nil || !slices.Contains([]string{"npm", "pnpm", "yarn"}, path.Base(c.Argv[0])) {
+	manifest := npm.Read(tree, c.dir())
+	if manifest == nil || !slices.Contains([]string{"npm", "pnpm", "yarn"}, path.Base(c.Argv[0])) {
 		return nil
 	}
 	for _, name := range c.Argv[1:] {
