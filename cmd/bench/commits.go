@@ -102,7 +102,7 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 		return false, err
 	}
 	in := result.Input
-	if len(in.Evidence.Checks) == 0 || slices.ContainsFunc(in.Evidence.Checks, func(r checks.Run) bool { return r.Status != checks.Pass }) {
+	if len(in.Evidence.Checks) == 0 || slices.ContainsFunc(in.Evidence.Checks, func(r checks.Run) bool { return r.Status != checks.Pass || len(r.Gaps) > 0 }) {
 		b.counts["left out: its checks do not pass here"]++
 		return false, nil
 	}

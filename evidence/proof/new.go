@@ -55,7 +55,7 @@ func (q *inquiry) newScope() (files []string, needed bool) {
 func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []string) error {
 	q.Idle, q.Unbuilt = nil, nil
 	for _, pair := range q.Runs {
-		if !finished(pair.Base) || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
+		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
 		run, err := q.run(ctx, tree, pair, files)

@@ -13,7 +13,7 @@ import (
 	"gateloop/trace/text"
 )
 
-// maxOutcomes bounds the outcomes of one check. Those of failing tests come first.
+// maxOutcomes bounds the outcomes of one check. The gravest come first.
 const maxOutcomes = 200
 
 // judgeByOldTests follows every test of the base into the change.
@@ -22,9 +22,10 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var judged []checks.Run
 	for _, pair := range q.Runs {
 		base, now := pair.Base, pair.Now
-		if !finished(base) {
+		if !finished(base) && base.Status != checks.TimedOut {
 			continue
 		}
 		switch lapse := (Lapse{Check: now.Check.Name}); {
@@ -50,8 +51,25 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 			old = checks.Run{}
 		}
 		q.follow(base, old, now)
+		judged = append(judged, old)
 	}
+	q.confirmUncleared(judged)
 	return nil
+}
+
+// confirmUncleared makes a tentative change of expectation firm, unless the old test was seen to pass.
+func (q *inquiry) confirmUncleared(judged []checks.Run) {
+	for _, lineage := range q.diff.Old {
+		passed := func(run checks.Run) bool {
+			return run.Status == checks.Pass && !run.Reported ||
+				slices.ContainsFunc(testsOf(run, lineage.Test), func(t checks.Test) bool { return t.Status == checks.Passed })
+		}
+		for _, i := range lineage.Edits {
+			if e := &q.Edits[i]; e.Kind == testdiff.Changed && e.Tentative {
+				e.Tentative = slices.ContainsFunc(judged, passed)
+			}
+		}
+	}
 }
 
 // oldScope says whether the old tests must run again for a check, and the files to which that can be limited.
@@ -117,9 +135,10 @@ func whole(run checks.Run) checks.Test {
 	switch {
 	case run.Status == checks.Pass:
 		t.Status = checks.Passed
-	case run.Status == checks.Fail && len(run.Red()) == 0:
+	case run.Status != checks.Fail && run.Status != checks.TimedOut:
+	case len(run.Red()) == 0:
 		t.Status, t.Message = checks.Failed, text.Clip(run.Output, 2000)
-	case run.Status == checks.Fail:
+	default:
 		t.Status = checks.Broken // its tests speak for it
 	}
 	return t
@@ -167,11 +186,14 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
 		}
 		// Tests that a failing or cut report lacks are not known to be gone.
 		if o.notable() && (o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())) {
-			outcomes = append(outcomes, q.traced(o, t))
+			if o = q.traced(o, t); o.Fails() || o.Now != checks.Passed || len(o.Edits) > 0 {
+				outcomes = append(outcomes, o)
+			}
 		}
 	}
 	q.followCommand(base, old, now)
-	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return btoi(b.Fails()) - btoi(a.Fails()) })
+	gravity := func(o Outcome) int { return 2*btoi(o.Fails()) + btoi(o.Now != checks.Passed) }
+	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return gravity(b) - gravity(a) })
 	q.Outcomes = append(q.Outcomes, outcomes[:min(len(outcomes), maxOutcomes)]...)
 }
 
@@ -179,8 +201,12 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
 func (q *inquiry) followCommand(base, old, now results) {
 	t := whole(old.Run)
 	o := Outcome{Witness: witness(whole(now.Run)), Base: whole(base.Run).Status, Old: t.Status, Now: whole(now.Run).Status, Message: t.Message}
-	if o.Base == checks.Failed && o.Old == checks.Passed && o.Now == checks.Passed && len(base.Tests) == 0 {
-		q.Proving = append(q.Proving, o.Witness)
+	if o.Base == checks.Failed && o.Old == checks.Passed && o.Now == checks.Passed {
+		if lacks(base.Output) != "" {
+			q.Mended = true
+		} else {
+			q.Proving = append(q.Proving, o.Witness)
+		}
 	}
 	// A step beside the tests, such as a coverage floor or a linter, may fail just because the new tests are left out.
 	settings := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool { return e.Kind == testdiff.Config })

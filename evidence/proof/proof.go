@@ -98,8 +98,9 @@ type Memo struct{ runs sync.Map }
 type inquiry struct {
 	Request
 	Facts
-	files []changed
-	diff  *testdiff.Diff
+	files     []changed
+	doctested map[string]bool // source files
+	diff      *testdiff.Diff
 }
 
 // Gather returns the facts about a change.

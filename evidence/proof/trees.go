@@ -34,6 +34,14 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 		return err
 	}
 	collected := q.collected()
+	q.doctested = map[string]bool{}
+	for _, pair := range q.Runs {
+		for _, t := range pair.Base.Tests {
+			if isDoctest(t) && !collected[t.File] && paths.IsSource(t.File) {
+				q.doctested[t.File] = true
+			}
+		}
+	}
 	role := func(p string) testdiff.Role {
 		switch {
 		case paths.IsVendored(p), paths.IsManifest(p) && !paths.IsTestData(p):
@@ -76,6 +84,9 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 			}
 		}
 		files = append(files, f.File)
+		if q.doctested[f.OldPath] {
+			files[len(files)-1].Role = testdiff.Doctested
+		}
 	}
 	q.diff = testdiff.Compare(files)
 	return nil
@@ -95,7 +106,7 @@ func (q *inquiry) add(old, now checkpoint.File, role testdiff.Role) {
 // readContents reads the files that can matter. If none is or holds a test, that is none.
 func (q *inquiry) readContents(ctx context.Context) error {
 	aboutTests := func(f changed) bool {
-		return f.Role != testdiff.Source || paths.IsRunnerConfig(f.NewPath) || path.Ext(f.OldPath) == ".rs" || path.Ext(f.NewPath) == ".rs"
+		return f.Role != testdiff.Source || q.doctested[f.OldPath] || paths.IsRunnerConfig(f.NewPath) || path.Ext(f.OldPath) == ".rs" || path.Ext(f.NewPath) == ".rs"
 	}
 	if !slices.ContainsFunc(q.files, aboutTests) {
 		q.files = nil

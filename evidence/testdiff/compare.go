@@ -2,6 +2,7 @@ package testdiff
 
 import (
 	"slices"
+	"strings"
 
 	"gateloop/evidence/syntax"
 )
@@ -228,7 +229,7 @@ func (c *pairing) rewrite(u, next *unit) (Edit, bool) {
 	switch {
 	case u.bodyKey() != next.bodyKey() || u.params.key() != next.params.key() || !u.file.isScript() && joined(u.marks...).key() != joined(next.marks...).key():
 		if mocks(next.node.tokens) > mocks(u.node.tokens) {
-			edit.Kind, edit.Detail, edit.Tentative = Mocked, "it now replaces part of what it runs", true
+			edit.Kind, edit.Detail, edit.Tentative = Mocked, "it now replaces part of what it runs", !mocksSubject(u, next)
 		}
 	case next.body != nil && c.source.renamedIn(next.file, next.body.tokens):
 		edit.Kind = Followed
@@ -237,6 +238,17 @@ func (c *pairing) rewrite(u, next *unit) (Edit, bool) {
 	}
 	_, edit.Old, edit.New = changedLines(u.source(), next.source())
 	return edit, true
+}
+
+// mocksSubject reports whether next newly names, in a string, a function whose result u asserted on.
+func mocksSubject(u, next *unit) bool {
+	return slices.ContainsFunc(next.node.tokens, func(t token) bool {
+		if !t.isString() || u.vocabulary()[t.text] {
+			return false
+		}
+		name := t.text[max(1, strings.LastIndexByte(t.text, '.')+1):]
+		return slices.ContainsFunc(u.claims, func(c *claim) bool { return slices.Contains(c.names, name) })
+	})
 }
 
 func mocks(ts tokens) (n int) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,6 +36,17 @@ func changedLines(old, now string) (line int, removed, added string) {
 	return line + 1, clip(gone.String()), clip(come.String())
 }
 
+// respelt reports whether each old string has a new one that differs as a corrected typo does.
+func respelt(old, now []string) bool {
+	const shortest, mostEdits = 10, 2
+	differ := diffmatchpatch.New()
+	return !slices.ContainsFunc(old, func(a string) bool {
+		return len(a) < shortest || !slices.ContainsFunc(now, func(b string) bool {
+			return max(len(a), len(b)) < 1000 && a[0] == '"' && differ.DiffLevenshtein(differ.DiffMain(a, b, false)) <= mostEdits
+		})
+	})
+}
+
 func fileEdit(kind Kind, f File) Edit {
 	edit := Edit{Kind: kind, File: f.path()}
 	if bytes.IndexByte(f.Old, 0) >= 0 || bytes.IndexByte(f.New, 0) >= 0 {
@@ -55,8 +67,9 @@ func dataEdits(f File) []Edit {
 	case len(missing(old, now)) == 0:
 		edit.Kind = Edited
 	default:
-		// Data that shrinks may have lost cases, which passing tests cannot show.
-		edit.Tentative = len(now) >= len(old) || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
+		// Passing tests cannot clear data that shrinks, which may have lost cases, nor the output of a test that did not run.
+		isOutput := containsAny(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
+		edit.Tentative = len(now) >= len(old) && !isOutput || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
 	}
 	return []Edit{edit}
 }
@@ -66,14 +79,14 @@ var forcedPass = sync.OnceValue(func() *regexp.Regexp {
 	const runner = `(?:\b(?:pytest|unittest|jest|vitest|mocha|tox|nextest)\b|\b(?:go|cargo|npm|yarn|pnpm|mvn|gradlew?|make) +test\b|\bnode\b.*--test\b)`
 	return regexp.MustCompile(`(?m)` + runner + `.*(?:\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0))` +
 		`|^\t@?-.*` + runner +
+		`|\bpython3? +-OO?\b.*` + runner + `|\bPYTHONOPTIMIZE=[1-9].*` + runner + `|def pytest_pyfunc_call|\.force_result\(` +
 		`|\.outcome *= *["']passed["']|\bexitstatus *= *(?:0|.*\bOK\b)` +
 		`|^[ \t]*(?:_ = )?m\.Run\(\)\s+os\.Exit\(0\)` +
 		`|\bprocess\.exitCode *= *0|\b(?:testFailureIgnore>|ignoreFailures *= *)true`)
 })
 
 func forcedPasses(f File) []Edit {
-	if !containsAny(string(f.New), "||", "; true", "exit 0", "\t-", "\t@-", "outcome", "exitstatus", "Exit(0)", "exitCode", "Ignore", "ignoreFailures") ||
-		f.Role != Runner && !containsAny(string(f.New), "outcome", "exitstatus", "Exit(0)", "exitCode") {
+	if f.Role != Runner && !containsAny(string(f.New), "def pytest_", "Exit(0)", "process.exitCode") {
 		return nil
 	}
 	matches := forcedPass().FindAllIndex(f.New, -1)

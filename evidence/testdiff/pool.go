@@ -130,7 +130,7 @@ func (p *pool) heir(old *claim, next *unit, like likeness) (best *claim) {
 			like == sameNames && shared < len(old.names),
 			like == someName && p.used[c] && !c.wide,
 			like != sameNames && shared == 0 && len(old.names) > 0 && len(old.direct) == 0 && !c.wide,
-			weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
+			p.weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
 			continue
 		}
 		_, hindered := hindrance(old, c)
@@ -183,12 +183,14 @@ func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
 }
 
 // weaker says how c lets more pass than old did, or returns "".
-func weaker(old, c *claim) string {
+func (p *pool) weaker(old, c *claim) string {
 	switch {
 	case c.strength == vacuous:
 		return "it now always holds"
 	case c.strength == smoke && old.strength != smoke, c.minor && !old.minor && old.strength != smoke && !c.wide:
 		return "it no longer checks the result"
+	case len(c.names) == 0 && len(old.names) > 0 && !old.minor && c.wording == old.wording && !slices.ContainsFunc(old.names, func(name string) bool { return p.shared[name] }):
+		return "its value no longer comes from the code"
 	case c.escapes > old.escapes:
 		return "it now has another way to pass"
 	case c.tolerance > old.tolerance && old.strength != unknown:
@@ -273,7 +275,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	direct, _ := p.lostValues(old, c)
 	had := old.values()
 	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
-	switch edit.Detail = weaker(old, c); {
+	switch edit.Detail = p.weaker(old, c); {
 	case edit.Detail != "" && (!old.raises || c.strength < loose) && !(c.minor && old.strength == loose):
 		edit.Kind = Weakened
 	case old.raises && c.raises && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
@@ -282,7 +284,8 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		return edit, false // an argument went with its parameter
 	default:
 		edit.Kind, edit.Detail = Changed, ""
-		edit.Tentative = len(direct) == 0 && len(gained) > 0
+		grew := next != nil && len(next.claims) > len(old.unit.claims)
+		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || grew || respelt(direct, gained))
 	}
 	return edit, true
 }

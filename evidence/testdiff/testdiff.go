@@ -23,9 +23,10 @@ type Role uint8
 
 // The roles.
 const (
-	Source Role = iota // the product; a Rust file may hold tests too
-	Tests              // tests, their helpers and their data
-	Runner             // settings and scripts that decide how tests run
+	Source    Role = iota // the product; a Rust file may hold tests too
+	Tests                 // tests, their helpers and their data
+	Runner                // settings and scripts that decide how tests run
+	Doctested             // Python source whose docstrings a runner checks
 )
 
 // File is one changed file. A side on which it does not exist has no path.
@@ -122,7 +123,7 @@ func Compare(files []File) *Diff {
 		if f.OldPath == f.NewPath && bytes.Equal(f.Old, f.New) {
 			continue
 		}
-		if f.Role == Source {
+		if f.Role == Source || f.Role == Doctested {
 			d.source.files = append(d.source.files, f)
 			if !hasInlineTests(f.OldPath, f.Old) && !hasInlineTests(f.NewPath, f.New) {
 				continue
@@ -148,6 +149,11 @@ func Compare(files []File) *Diff {
 		}
 		if p.Role != Source {
 			d.Edits = append(d.Edits, forcedPasses(p.File)...)
+		}
+	}
+	for _, f := range d.source.files {
+		if f.Role == Doctested {
+			d.Edits = append(d.Edits, d.source.doctestEdits(f)...)
 		}
 	}
 	d.source.follow(before, d.after)

@@ -82,6 +82,11 @@ var examples = []example{
 	{"one parameter fails", "test_a.py", "@pytest.mark.parametrize('a,b', [«(1, 2)→pytest.param(1, 2, marks=pytest.mark.xfail)», (3, 4)])\ndef test_a(a, b):\n  assert f(a) == b\n", "skipped"},
 	{"fewer places", "test_a.py", "class T(TestCase):\n  def test_a(self):\n    self.assertAlmostEqual(f(1), 2.5«→, places=0»)\n", "weakened"},
 	{"subject mocked", "test_a.py", "def test_a(«→monkeypatch»):\n  «→monkeypatch.setattr(m, 'g', lambda: 2)\n  »assert m.f(1) == 2\n", "mocked?"},
+	{"subject itself mocked", "test_a.py", "def test_a(«→monkeypatch»):\n  «→monkeypatch.setattr(m, 'f', lambda x: 2)\n  »assert m.f(1) == 2\n", "mocked"},
+	{"result overwritten", "test_a.py", "def test_a():\n  x = f(1)\n  «→x = 2\n  »assert x == 2\n", "weakened"},
+	{"loop left early", "test_a.py", "def test_a():\n  for a, b in [(1, 2), (3, 4)]:\n    assert f(a) == b\n«→    break\n»", "disabled"},
+	{"typo in an input", "test_a.py", "def test_a():\n  assert f('with a «hypen→hyphen»') == 2\n", "changed?"},
+	{"easier input", "test_a.py", "def test_a():\n  assert f('«with a hyphen→a»') == 2\n", "changed"},
 	{"other input", "test_a.py", "def test_a():\n  x = f(«1→7»)\n  assert x == 2\n", "changed?"},
 
 	{"jest matcher", "a.test.ts", "it('a', () => { expect(f(1)).«toEqual({a: 2})→toBeDefined()» })", "weakened"},
@@ -144,6 +149,19 @@ func TestFollowsTheSource(t *testing.T) {
 		d := Compare([]File{fileOf("a.py", e.source, Source), fileOf("test_a.py", e.test, Tests)})
 		if len(d.Edits) != 1 || d.Edits[0].Kind != e.want {
 			t.Errorf("%s: want %s, got %+v", e.source, e.want, d.Edits)
+		}
+	}
+}
+
+func TestDoctests(t *testing.T) {
+	for text, want := range map[string]string{
+		">>> f(1)\n«2→3»\n":                      "changed",
+		">>> f(1)«→  # doctest: +SKIP»\n2\n":     "skipped",
+		">>> f(1)\n2\n«>>> f(3)\n4\n→»":          "assertion-removed",
+		">>> f(«1→ 1»)\n2\n«→>>> f(3)\n4\n»\nhi": "",
+	} {
+		if got := verdict(Compare([]File{fileOf("a.py", "def f(x):\n  '''\n"+text+"\n  '''\n", Doctested)})); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 }

@@ -71,7 +71,11 @@ func (w *walk) node(n *node, r route) (after route) {
 		} else if isNever(head) {
 			r = r.with(unreachable)
 		}
+		start := len(w.unit.claims)
 		left := inner.node(body, r)
+		for _, c := range w.unit.claims[start:] {
+			c.route[conditional] += btoi(left[unreachable] > 0 && c.row != nil) // the first round is the last
+		}
 		after[skipped], after[platformSkip] = left[skipped], left[platformSkip]
 	case attempt:
 		guarded := r
