@@ -86,7 +86,21 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	}
 	direct := c.Runner == RunnerGo || c.Runner == RunnerCargo || (c.Runner == RunnerPytest || c.Runner == RunnerUnittest) && len(hooks.pathFiles) > 0
 	res.judge(reports, ended, direct, b.options.Timeout)
+	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(res.Run) {
+		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
+	}
 	return res, nil
+}
+
+// stoppedEarly reports whether a script that failed left out a test file that it ran on the base.
+// Each runner's report may be whole although the script never started the next runner.
+func (b *bench) stoppedEarly(run Run) bool {
+	base, _ := b.baseRun(run.Check)
+	ran := map[string]bool{}
+	for _, t := range run.Tests {
+		ran[t.Suite] = true
+	}
+	return slices.ContainsFunc(base.Tests, func(t Test) bool { return !ran[t.Suite] && (t.File == "" || exists(b.tree, t.File)) && !IsCommand(t) })
 }
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,

@@ -57,6 +57,18 @@ func TestReportsOfOtherCommands(t *testing.T) {
 	p.expect(p.check("sh -c 'head -c 45 junit.xml >$0' out.xml", ""), Fail, false)
 }
 
+func TestScriptThatStopsAtAFailure(t *testing.T) {
+	t.Parallel()
+	suite := func(name, result string) string {
+		return "-- " + name + " --\n<testsuite><testcase classname='" + name + "' name='t'>" + result + "</testcase></testsuite>\n"
+	}
+	const script = "sh -ec 'mkdir test-results; for s in a b; do cp $s test-results/$s.xml; grep -qv failure $s; done'"
+	p := newProject(t, suite("a", "")+suite("b", ""), Options{})
+	p.expect(p.onBase(script), Pass, true, "passed a.t", "passed b.t")
+	p.expect(p.check(script, suite("b", "<failure/>")), Fail, true, "failed b.t")
+	p.expect(p.check(script, suite("a", "<failure/>")), Fail, false, "failed a.t")
+}
+
 // counting returns options and a command that appends a line to the file each time it runs.
 func counting(t *testing.T, then string) (options Options, command string, count func() int) {
 	file := filepath.Join(t.TempDir(), "count")
