@@ -15,6 +15,9 @@ import (
 // The edit surface stays that of the first plan, or straying would widen it.
 func (r *run) pack(ctx context.Context) error {
 	s, sum := r.state, &r.state.Summary
+	if s.Flow != nil { // a workflow's agents get its state instead
+		return nil
+	}
 	job := prepare.Job{ID: r.record.ID, Tree: sum.BaseTree, Budget: *s.Config.TokenBudget}
 	if r.context == nil {
 		planned, err := prepare.Build(ctx, r.judge, job)

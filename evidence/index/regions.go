@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"math"
 	"slices"
 )
 
@@ -22,10 +23,13 @@ type Def struct {
 }
 
 const (
-	minRegionLines  = 3   // a shorter region takes in the next definition
-	softRegionLines = 50  // a longer one ends at a blank line
-	maxRegionLines  = 100 // a longer one ends anywhere
+	minRegionLines   = 3   // a shorter region takes in the next definition
+	innerRegionLines = 30  // and a shorter one takes in the definitions inside its function
+	softRegionLines  = 50  // a longer one ends at a blank line
+	maxRegionLines   = 100 // a longer one ends anywhere
 )
+
+const noFunction = math.MaxInt
 
 // Regions cuts text into regions and calls visit with each. Defs is valid only during the call.
 func Regions(text []byte, visit func(Region)) {
@@ -38,12 +42,27 @@ func Regions(text []byte, visit func(Region)) {
 		start, defs = at, defs[:0]
 	}
 	here := start
+	function := noFunction // the indent of the outermost function that is open
 	for line := range bytes.Lines(text) {
 		code := bytes.TrimSpace(line)
-		name := defined(code, line[0] != ' ' && line[0] != '\t')
+		indent := cap(line) - cap(code)
+		name, holder := defined(code, indent == 0)
+		least := minRegionLines
+		switch {
+		case name == nil:
+			if indent <= function && len(code) > 0 && class[code[0]] != other { // a statement beside the function
+				function = noFunction
+			}
+		case indent > function:
+			least = innerRegionLines
+		case holder:
+			function = noFunction
+		default:
+			function = indent
+		}
 		lines := here.line - start.line
 		switch {
-		case name != nil && lead.line-start.line >= minRegionLines:
+		case name != nil && lead.line-start.line >= least:
 			cut(lead)
 		case lines >= maxRegionLines, lines >= softRegionLines && len(code) == 0:
 			cut(here)
@@ -61,53 +80,53 @@ func Regions(text []byte, visit func(Region)) {
 	}
 }
 
-// defined returns the name that a trimmed line seems to define, or nil.
-func defined(code []byte, topLevel bool) []byte {
+// defined returns the name that a trimmed line seems to define, or nil, and whether that holds methods, as a class does.
+func defined(code []byte, topLevel bool) (name []byte, holder bool) {
 	modified := false
 	for {
 		word, rest := firstIdentifier(code)
 		switch string(word) {
 		case "":
-			return nil
+			return nil, false
 		case "pub":
 			code, modified = afterParentheses(rest), true
 		case "export", "default", "public", "private", "protected", "internal", "static", "async", "abstract", "final", "sealed",
 			"unsafe", "override", "inline", "declare", "virtual", "data", "local":
 			if identifierLength(rest) == 0 {
-				return callable(code, modified)
+				return callable(code, modified), false
 			}
 			code, modified = rest, true
 		case "func":
 			name, after := firstIdentifier(afterParentheses(rest))
-			return followedBy(name, after, "([")
+			return followedBy(name, after, "(["), false
 		case "def", "cdef", "cpdef", "defp", "function", "fn", "fun", "sub", "macro_rules":
 			name, after := firstIdentifier(bytes.TrimLeft(rest, "*! "))
 			if len(after) == 0 && string(word) == "def" {
 				after = []byte("(") // Ruby
 			}
-			return followedBy(name, after, "(<[{")
+			return followedBy(name, after, "(<[{"), false
 		case "class", "struct", "enum", "interface", "trait", "record", "object", "module", "namespace", "type":
 			name, after := firstIdentifier(rest)
 			if len(name) > 0 && (topLevel || modified) && (class[name[0]] == upper || code[len(code)-1] == '{') {
-				return name
+				return name, true
 			}
-			return followedBy(name, after, "(<{:")
+			return followedBy(name, after, "(<{:"), true
 		case "const", "let", "var", "val":
 			if name, _ := firstIdentifier(rest); string(name) == "fn" || string(name) == "enum" {
 				code = rest
 			} else if len(name) > 0 && (topLevel || modified) {
-				return name
+				return name, !bytes.Contains(rest, []byte("=>")) && !bytes.Contains(rest, []byte("func"))
 			} else {
-				return nil
+				return nil, false
 			}
 		case "if", "else", "for", "foreach", "while", "do", "switch", "match", "case", "catch", "try", "with", "return", "new", "throw",
 			"await", "yield", "go", "defer", "select", "using", "synchronized", "import", "impl", "assert":
-			return nil
+			return nil, false
 		default:
 			if topLevel && len(word) > 1 && bytes.HasPrefix(rest, []byte("= ")) {
-				return word
+				return word, true
 			}
-			return callable(code, modified)
+			return callable(code, modified), false
 		}
 	}
 }

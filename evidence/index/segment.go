@@ -29,7 +29,7 @@ type segment struct {
 
 const (
 	// magic names the format and the cache's folder. Change it with any change to terms, regions or kinds.
-	magic      = "terms-02"
+	magic      = "terms-03"
 	headerSize = len(magic) + 4*4
 	blobSize   = len(key{}) + 4*4
 	regionSize = 4 + 4 + 2

@@ -87,6 +87,16 @@ func TestRegionsStartAtTheCommentAboveADefinition(t *testing.T) {
 	}
 }
 
+func TestMethodsAreRegionsAndClosuresAreNot(t *testing.T) {
+	body := "        a\n        b\n        c\n"
+	text := "class A:\n    x\n    y\n    def one(self):\n" + body + "        def inner():\n" + body + "    def two(self):\n" + body
+	var lines []int
+	Regions([]byte(text), func(r Region) { lines = append(lines, r.Line) })
+	if want := []int{1, 4, 12}; !slices.Equal(lines, want) {
+		t.Errorf("regions start at %v, want %v", lines, want)
+	}
+}
+
 // FuzzBuilder holds that regions cover a text exactly, and that each identifier can be found again.
 func FuzzBuilder(f *testing.F) {
 	for _, seed := range []string{"", "def a():\n\t'b c d'\n", "pub(", "ÀB_é登\xff1a", "func (\n@x\nA{", "ABCé éA"} {

@@ -28,6 +28,18 @@ func (p *packer) evidence(places []Place) (anchors []anchor) {
 	return anchors
 }
 
+// smallProject returns an anchor in each source file, if there are so few that they can stand in for hits.
+func (p *packer) smallProject() (anchors []anchor) {
+	for file := range p.Index.Files() {
+		if p.IsSource(file) {
+			if anchors = append(anchors, anchor{file: file}); len(anchors) > maxHits {
+				return nil
+			}
+		}
+	}
+	return anchors
+}
+
 // byWorth returns the anchors of the hits. A good file's second region comes before a poor file's best.
 func byWorth(hits []rank.Hit) (anchors []anchor) {
 	const odds = 12 // against a region that is no longer worth an agent's attention

@@ -8,6 +8,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/evidence/checks"
 	"gateloop/evidence/pack"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/rank"
@@ -86,6 +87,13 @@ func Build(ctx context.Context, j *judge.Judge, job Job) (*Context, error) {
 	c.Pack = *packed
 	c.Surface = slices.DeleteFunc(c.Surface, c.closed)
 
+	var tests []string
+	for _, h := range c.Tests {
+		tests = append(tests, h.Path)
+	}
+	for _, line := range checks.CommandLines(j.Repo.FS(ctx, job.Tree), all, tests) {
+		c.TestCommands = append(c.TestCommands, redact(line))
+	}
 	c.assessRisks()
 	return c, nil
 }
