@@ -109,7 +109,11 @@ func (c *Collector) read(ctx context.Context, e *Evidence) *delta.Delta {
 	}
 	e.Impact, err = impact.Analyze(d)
 	e.missed("the change's impact", err)
-	e.Refs, err = refs.Find(ctx, d, refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup})
+	options := refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup}
+	for _, given := range c.Plan.Given {
+		options.Programs = append(options.Programs, given.Argv[0])
+	}
+	e.Refs, err = refs.Find(ctx, d, options)
 	e.missed("the change's references", err)
 	return d
 }

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -73,8 +74,12 @@ func (s *Side) Uses(user, file string) (Link, bool) {
 	from, target := parsed[0], parsed[1]
 	var link Link
 	imported := false
-	for i, imp := range slices.Concat(from.Imports, from.Uses) {
-		if imp.Mod || i >= len(from.Imports) && from.Language != syntax.Rust && from.Language != syntax.Python || !s.leadsTo(user, imp, file) {
+	all, mayLead := from.Imports, s.speller(file)
+	if from.Language == syntax.Rust || from.Language == syntax.Python { // They reach modules that they never import.
+		all = slices.Concat(all, from.Uses)
+	}
+	for _, imp := range all {
+		if imp.Mod || imported && !imp.Forward || !mayLead(imp) || from.Language != syntax.Go && !slices.Contains(s.Resolve(user, imp), file) {
 			continue
 		}
 		if imported = true; imp.Forward && slices.Contains(imp.Names, "*") {
@@ -96,18 +101,31 @@ func (s *Side) Uses(user, file string) (Link, bool) {
 	return link, imported
 }
 
-// leadsTo reports whether imp resolves to file. It spares the resolver the imports that cannot, by their spelling.
-func (s *Side) leadsTo(user string, imp syntax.Import, file string) bool {
-	lang, name := syntax.LanguageOf(file), imports.ModuleName(file)
-	if lang == syntax.Go {
-		return imp.Path == s.GoImportPath(file)
+// speller returns a test that is false for imports that cannot lead to file, by their spelling. It spares the resolver most of them.
+func (s *Side) speller(file string) func(syntax.Import) bool {
+	lang, name := syntax.LanguageOf(file).Family(), imports.ModuleName(file)
+	spelled := func(imp syntax.Import) bool {
+		return strings.Contains(imp.Path, name) || slices.Contains(imp.Names, name)
 	}
-	spelled := strings.Contains(imp.Path, name) || slices.Contains(imp.Names, name)
-	if !spelled && (lang == syntax.Python && name == imports.Stem(file) || lang == syntax.Java && !slices.Contains(imp.Names, "*") ||
-		lang.Family() == syntax.JavaScript && name == imports.Stem(file) && strings.HasPrefix(imp.Path, ".") && !s.IsEntryPoint(file)) {
-		return false
+	var unspelled []string // how an import that does not name the file can start
+	switch standsForFolder := name != imports.Stem(file); {
+	case lang == syntax.Go:
+		importPath := s.GoImportPath(file)
+		return func(imp syntax.Import) bool { return imp.Path == importPath }
+	case lang == syntax.Java:
+		return func(imp syntax.Import) bool { return spelled(imp) || slices.Contains(imp.Names, "*") }
+	case lang == syntax.Rust && (name == "lib" || name == "main"):
+		unspelled = []string{"super", "crate", s.CrateName(file)}
+	case lang == syntax.Rust:
+		unspelled = []string{"super"}
+	case lang == syntax.Python && standsForFolder:
+		unspelled = []string{"."}
+	case lang == syntax.JavaScript && (standsForFolder || s.IsEntryPoint(file)):
+		unspelled = []string{".", "#", "~", "@/", cmp.Or(s.PackageName(file), ".")}
 	}
-	return slices.Contains(s.Resolve(user, imp), file)
+	return func(imp syntax.Import) bool {
+		return spelled(imp) || slices.ContainsFunc(unspelled, func(prefix string) bool { return strings.HasPrefix(imp.Path, prefix) })
+	}
 }
 
 // Mentions reports whether a file uses a name that it does not define itself.

@@ -16,7 +16,7 @@ import (
 const (
 	maxDepth = 4
 	// directBudget and indirectBudget are the numbers of files that are parsed to find each kind of dependent.
-	directBudget, indirectBudget = 300, 120
+	directBudget, indirectBudget = 250, 80
 	// maxNames bounds the names that are looked up to narrow or to order a search.
 	maxNames = 40
 )

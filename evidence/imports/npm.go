@@ -89,6 +89,9 @@ func (r *Resolver) localPackage(dir, name string) (home, doubt string) {
 				return linked, ""
 			}
 		}
+		if pinned && r.Has(path.Join(dir, "pnpm-workspace.yaml")) { // pnpm links only what asks for it.
+			break
+		}
 		if home = r.members(dir)[name]; p.Name == name {
 			home = dir
 		}

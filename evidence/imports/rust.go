@@ -54,7 +54,8 @@ func field(table any, key string) string {
 type crate struct {
 	cargoFile
 	dir, name, lib string
-	roots          []string // the files that the manifest names as targets
+	roots          []string          // the files that the manifest names as targets
+	keys           map[string]string // each dependency's key in the manifest, by the name that code uses
 }
 
 func crateName(name string) string { return strings.ReplaceAll(name, "-", "_") }
@@ -66,6 +67,10 @@ func (r *Resolver) crate(manifest string) *crate {
 			return nil
 		}
 		c.name, c.lib = crateName(cmp.Or(c.Lib.Name, c.Package.Name)), path.Join(c.dir, cmp.Or(c.Lib.Path, "src/lib.rs"))
+		c.Dependencies, c.keys = c.all(), map[string]string{}
+		for key := range c.Dependencies {
+			c.keys[crateName(key)] = key
+		}
 		for _, target := range slices.Concat(c.Bin, c.Test, c.Example, c.Bench) {
 			c.roots = append(c.roots, path.Join(c.dir, target.Path))
 		}
@@ -121,13 +126,18 @@ func (r *Resolver) RustParents(file string) []string {
 	return parents
 }
 
-func (r *Resolver) rustRoots(c *crate, file string, depth int) (roots []string) {
+// rustRoots returns the files that `crate` may mean in file.
+func (r *Resolver) rustRoots(c *crate, file string) []string {
+	return r.roots.get("crate:"+file, func() []string { return r.climb(c, file, 0) })
+}
+
+func (r *Resolver) climb(c *crate, file string, depth int) (roots []string) {
 	if c.isRoot(file) {
 		roots = append(roots, file)
 	}
 	for _, parent := range r.RustParents(file) {
 		if depth < 32 && (len(parent) < len(file) || c.isRoot(parent) || path.Base(parent) == "mod.rs") {
-			roots = append(roots, r.rustRoots(c, parent, depth+1)...)
+			roots = append(roots, r.climb(c, parent, depth+1)...)
 		}
 	}
 	return roots
@@ -151,7 +161,7 @@ func (r *Resolver) locateRust(from string, imp syntax.Import) Target {
 	case "self":
 		segments = segments[1:]
 	case "crate":
-		files, segments = r.rustRoots(c, from, 0), segments[1:]
+		files, segments = r.rustRoots(c, from), segments[1:]
 	case "super":
 		for ; len(segments) > 0 && segments[0] == "super" && len(files) > 0; segments = segments[1:] {
 			files = r.RustParents(files[0])
@@ -159,7 +169,7 @@ func (r *Resolver) locateRust(from string, imp syntax.Import) Target {
 	default:
 		if other := r.localCrate(c, first); other != nil {
 			c, files, segments = other, r.existing(other.lib), segments[1:]
-		} else if files = r.rustRoots(c, from, 0); c.Package.Edition != nil && c.Package.Edition != "2015" || len(r.rustChildren(c, files, first)) == 0 {
+		} else if files = r.rustRoots(c, from); c.Package.Edition != nil && c.Package.Edition != "2015" || len(r.rustChildren(c, files, first)) == 0 {
 			return Target{Status: External, Package: first}
 		}
 	}
@@ -204,11 +214,8 @@ func (r *Resolver) rustModule(c *crate, from string, segments []string) Target {
 
 // localCrate returns the crate in this tree that name means in c: its own library, or a path dependency.
 func (r *Resolver) localCrate(c *crate, name string) *crate {
-	for key, dependency := range c.all() {
-		if crateName(key) != name {
-			continue
-		}
-		owner := c
+	if key, declared := c.keys[name]; declared {
+		owner, dependency := c, c.Dependencies[key]
 		for dir := range Up(c.dir) {
 			if root := r.crate(path.Join(dir, "Cargo.toml")); field(dependency, "path") == "" && root != nil && root.Workspace != nil {
 				owner, dependency = root, root.Workspace.Dependencies[key]

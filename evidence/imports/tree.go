@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"io"
 	"io/fs"
 	"iter"
 	"path"
@@ -109,7 +110,12 @@ func (t *Tree) Read(name string) []byte {
 		return nil
 	}
 	return t.texts.get(name, func() []byte {
-		data, _ := fs.ReadFile(t.fs, name)
+		file, err := t.fs.Open(name) // fs.ReadFile would ask for the size, which costs a second read.
+		if err != nil {
+			return nil
+		}
+		defer file.Close()
+		data, _ := io.ReadAll(file)
 		if decoded, err := text.Decode(data); err == nil {
 			return decoded
 		}

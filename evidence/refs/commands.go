@@ -51,7 +51,7 @@ func (c *checker) checkCommands(from string, file *syntax.File, want filter) (mi
 				continue
 			}
 			cmd.follow()
-			if !want(line.number, line.number, cmd.words...) {
+			if len(misses) > maxMisses || !want(line.number, line.number, cmd.words...) {
 				continue
 			}
 			for _, m := range cmd.check() {

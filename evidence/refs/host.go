@@ -22,26 +22,34 @@ type host struct {
 	pythonPath func() []string
 }
 
-func newHost(ctx context.Context, roots []string) *host {
-	return &host{roots, sync.OnceValue(func() []string {
-		if len(roots) == 0 {
+func newHost(ctx context.Context, options Options) *host {
+	h := &host{roots: options.Roots}
+	h.pythonPath = sync.OnceValue(func() (dirs []string) {
+		if len(h.roots) == 0 {
 			return nil
 		}
-		for _, python := range []string{"python3", "python"} {
-			program, err := exec.LookPath(python)
-			// An interpreter inside the checkout is not run, since the change may have written to it: its folders are listed.
-			if err != nil || slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(program, root+string(filepath.Separator)) }) {
+		asked := map[string]bool{}
+		for _, name := range append([]string{"python3", "python", "pytest"}, options.Programs...) {
+			program, err := exec.LookPath(name)
+			if err != nil {
 				continue
 			}
-			out, err := proc.Output(ctx, proc.Spec{
-				Argv: []string{program, "-c", "import sys; print('\\n'.join(sys.path[1:]))"}, Dir: string(filepath.Separator), Timeout: 10 * time.Second,
-			})
-			if err == nil {
-				return strings.Split(strings.TrimSpace(string(out)), "\n")
+			target, _ := filepath.EvalSymlinks(program)
+			dirs = append(dirs, sitePackages(filepath.Join(program, "..", ".."))...)
+			dirs = append(dirs, sitePackages(filepath.Join(target, "..", ".."))...)
+			// An interpreter inside the checkout is never run, since the change may have written to it.
+			outside := filepath.IsAbs(program) && !slices.ContainsFunc(h.roots, func(root string) bool { return strings.HasPrefix(program, root+"/") })
+			if dir := filepath.Dir(program); outside && !asked[dir] && strings.HasPrefix(filepath.Base(program), "python") {
+				asked[dir] = true
+				out, _ := proc.Output(ctx, proc.Spec{
+					Argv: []string{program, "-c", "import sys; print('\\n'.join(sys.path[1:]))"}, Dir: "/", Timeout: 10 * time.Second,
+				})
+				dirs = append(dirs, strings.Split(string(out), "\n")...)
 			}
 		}
-		return nil
-	})}
+		return dirs
+	})
+	return h
 }
 
 // above returns each folder from that of file up, under each root.
@@ -112,13 +120,20 @@ func (h *host) virtualEnvironments(from string) (sites []string) {
 	for _, dir := range h.above(from) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if entry.Type().IsRegular() || !exists(dir, entry.Name(), "pyvenv.cfg") {
-				continue
+			if !entry.Type().IsRegular() && exists(dir, entry.Name(), "pyvenv.cfg") {
+				sites = append(sites, sitePackages(filepath.Join(dir, entry.Name()))...)
 			}
-			versions, _ := os.ReadDir(filepath.Join(dir, entry.Name(), "lib"))
-			for _, version := range versions {
-				sites = append(sites, filepath.Join(dir, entry.Name(), "lib", version.Name(), "site-packages"))
-			}
+		}
+	}
+	return sites
+}
+
+// sitePackages returns the folders where a Python environment installs packages.
+func sitePackages(prefix string) (sites []string) {
+	versions, _ := os.ReadDir(filepath.Join(prefix, "lib"))
+	for _, version := range versions {
+		if strings.HasPrefix(version.Name(), "py") {
+			sites = append(sites, filepath.Join(prefix, "lib", version.Name(), "site-packages"))
 		}
 	}
 	return sites

@@ -14,6 +14,7 @@ import (
 
 // checkKeys finds the environment variables and config keys that a file reads and nothing defines.
 func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses []miss) {
+	undefined := 0
 	for _, key := range file.Keys {
 		if key.Kind == syntax.KeyCommand || !want(key.Line, key.Line, key.Name) || key.Kind == syntax.KeyEnv && isWellKnown(key.Name) {
 			continue
@@ -22,11 +23,14 @@ func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses
 		if word == "" || strings.ContainsAny(key.Name, " {%*") || c.defines(word) || slices.ContainsFunc(misses, func(m miss) bool { return m.Name == key.Name }) {
 			continue
 		}
+		if undefined++; undefined > maxMisses {
+			break
+		}
 		p := Problem{Kind: Env, File: from, Line: key.Line, Name: key.Name, Doubt: "it may be set outside the repository"}
 		if key.Kind == syntax.KeyConfig {
 			p.Kind = Config
 		}
-		if near := text.Nearest(word, c.keyNames(file, word)); near != "" {
+		if near := text.Nearest(word, c.settingNames()); near != "" && near != word {
 			p.Nearest = strings.TrimSuffix(key.Name, word) + near
 		}
 		if !key.Fallback || p.Nearest != "" { // With a default, the read is the definition, unless it looks like a slip.
@@ -68,11 +72,8 @@ func (c *checker) defines(word string) bool {
 
 var settingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Za-z_][\w-]*)["']?\s*[:=]`) })
 
-// keyNames returns the keys that word may be a slip for: the file's others, and those in the settings files.
-func (c *checker) keyNames(file *syntax.File, word string) (names []string) {
-	for _, key := range file.Keys {
-		names = append(names, key.Name[strings.LastIndexAny(key.Name, ".:/")+1:])
-	}
+// readSettingNames returns the keys in the files whose names suggest settings.
+func (c *checker) readSettingNames() (names []string) {
 	read := 0
 	for _, f := range c.Under(".") {
 		if name := strings.ToLower(f.Path); containsAny(name, ".env", "config", "settings", "application", "compose") && (isSettings(f.Path) || strings.HasSuffix(name, ".py")) && judged(f.Path) {
@@ -85,7 +86,7 @@ func (c *checker) keyNames(file *syntax.File, word string) (names []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == word })
+	return names
 }
 
 // isWellKnown reports whether the system, a toolchain or a CI service sets the variable.

@@ -16,8 +16,7 @@ import (
 
 func (c *checker) checkImports(from string, file *syntax.File, want filter) (misses []miss) {
 	for i, imp := range slices.Concat(file.Imports, file.Uses) {
-		// `from . import x` and `import "."` name a module without spelling it.
-		if imp.Optional || !want(imp.Line, imp.End, append([]string{imp.Path}, imp.Names...)...) {
+		if imp.Optional || len(misses) > maxMisses || !want(imp.Line, imp.End, append([]string{imp.Path}, imp.Names...)...) {
 			continue
 		}
 		isUse := i >= len(file.Imports)
@@ -37,7 +36,7 @@ func (c *checker) checkImports(from string, file *syntax.File, want filter) (mis
 			if m.Doubt == "" && file.Broken && file.Language != syntax.Go && (isUse || file.Language == syntax.Rust) {
 				m.Doubt = "the file does not parse"
 			}
-			if !slices.ContainsFunc(misses, func(other miss) bool { return other.id == m.id }) && len(misses) <= 4*maxProblems {
+			if !slices.ContainsFunc(misses, func(other miss) bool { return other.id == m.id }) {
 				misses = append(misses, m)
 			}
 		}

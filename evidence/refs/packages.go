@@ -45,6 +45,8 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 		}
 		if c.arrangesImports(from) {
 			m.Doubt = "the file arranges its own imports"
+		} else if imp.TypeOnly {
+			m.Doubt = "only a type checker imports it"
 		}
 	case syntax.JavaScript:
 		if same := c.Under(path.Join(path.Dir(m.In), "src", strings.TrimPrefix(pkg, "@"))); len(same) > 0 {

@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
@@ -57,7 +58,11 @@ type Facts struct {
 	Unread int `json:"unread,omitempty"`
 }
 
-const maxProblems = 50
+const (
+	maxProblems = 50
+	// maxMisses bounds the work on one file.
+	maxMisses = 4 * maxProblems
+)
 
 // Options tell Find what lies outside the trees.
 type Options struct {
@@ -67,6 +72,8 @@ type Options struct {
 	Task string
 	// Setup is the command that installs dependencies. A package that it names is installed.
 	Setup string
+	// Programs start the checks that the user named. One of them may belong to a Python environment of its own.
+	Programs []string
 }
 
 // A miss is a Problem, with what it takes to look for the same on the base.
@@ -92,7 +99,7 @@ type finder struct {
 
 // Find returns the problems that the change introduces.
 func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
-	f := &finder{Delta: d, options: options, host: newHost(ctx, options.Roots), old: newChecker(d.Old), new: newChecker(d.New), witnessed: map[string]bool{}}
+	f := &finder{Delta: d, options: options, host: newHost(ctx, options), old: newChecker(d.Old), new: newChecker(d.New), witnessed: map[string]bool{}}
 	f.gone = f.removals()
 	var facts Facts
 	var files []string
@@ -175,7 +182,9 @@ func (f *finder) missedBefore(m miss) bool {
 	misses := func(file string, same func(miss) bool) bool {
 		return f.Old.Has(file) && slices.ContainsFunc(f.old.check(file, f.Old.Parse(file)[0], want), same)
 	}
-	if misses(own, func(old miss) bool { return old.Kind == m.Kind && old.Name == m.Name && old.In == m.In }) {
+	if misses(own, func(old miss) bool {
+		return old.Kind == m.Kind && old.Name == m.Name && (old.In == m.In || m.Kind != Symbol)
+	}) {
 		return true
 	}
 	if m.Removed {
@@ -197,12 +206,15 @@ func (f *finder) missedBefore(m miss) bool {
 // A checker checks references against one tree.
 type checker struct {
 	*delta.Side
-	recipes map[string]*recipes
-	defined map[string]bool
+	recipes      map[string]*recipes
+	defined      map[string]bool
+	settingNames func() []string
 }
 
 func newChecker(side *delta.Side) *checker {
-	return &checker{Side: side, recipes: map[string]*recipes{}, defined: map[string]bool{}}
+	c := &checker{Side: side, recipes: map[string]*recipes{}, defined: map[string]bool{}}
+	c.settingNames = sync.OnceValue(c.readSettingNames)
+	return c
 }
 
 func (c *checker) check(name string, file *syntax.File, want filter) []miss {

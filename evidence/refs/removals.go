@@ -164,32 +164,32 @@ func (f *finder) removedKeys(change *delta.File) (keys []string) {
 // suspects returns the files to check: the changed ones, and those that mention something removed.
 func (f *finder) suspects() (files []string, unread int) {
 	others := map[string]bool{}
-	consider := func(word, qualifier, dir string) {
+	consider := func(word, qualifier string, always func(file string) bool) {
 		holders := f.New.Containing(word)
 		var qualified []string
 		if len(holders) > commonWord {
 			qualified = f.New.Containing(qualifier)
 		}
 		for _, file := range holders {
-			_, near := slices.BinarySearch(qualified, file)
-			if len(holders) <= commonWord || near || path.Dir(file) == dir {
+			if _, ok := slices.BinarySearch(qualified, file); ok || len(holders) <= commonWord || always(file) {
 				others[file] = true
 			}
 		}
 	}
 	for word, sources := range f.gone.words {
 		for _, source := range sources {
-			if syntax.LanguageOf(source) != "" {
-				consider(word, imports.ModuleName(source), path.Dir(source))
-			} else if !isSettings(source) || imports.Ecosystem(source) != "" {
-				consider(word, word, "")
-			} else {
-				consider(word, "", "")
+			switch lang := imports.Ecosystem(source); {
+			case lang != "" && !slices.Contains(f.old.runnable(source), word): // a dependency
+				consider(word, source, func(file string) bool { return syntax.LanguageOf(file).Family() == lang })
+			case syntax.LanguageOf(source) != "":
+				consider(word, imports.ModuleName(source), func(file string) bool { return path.Dir(file) == path.Dir(source) })
+			default:
+				consider(word, path.Base(source), func(file string) bool { return commandReader(file) != nil })
 			}
 		}
 	}
 	for name, parent := range f.gone.members {
-		consider(name, parent, "")
+		consider(name, parent, func(string) bool { return false })
 	}
 	checkable := func(file string) bool {
 		return judged(file) && (syntax.LanguageOf(file) != "" || commandReader(file) != nil)

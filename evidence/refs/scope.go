@@ -23,7 +23,7 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 	}
 	for _, use := range file.Free {
 		_, wasFree := syntax.Find(old.Free, use.Name)
-		if wasFree && f.gone.words[use.Name] == nil || isBuiltin(file.Language, use.Name) {
+		if wasFree && f.gone.words[use.Name] == nil || isBuiltin(file.Language, use.Name) || len(misses) > maxMisses {
 			continue
 		}
 		wasOwn := !wasFree && definesAtTop(old, use.Name)

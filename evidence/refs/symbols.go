@@ -3,7 +3,6 @@ package refs
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -106,7 +105,7 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 		files = c.GoPackage(path.Dir(from), true)
 	}
 	for _, name := range names {
-		if name == "*" || name == "" || !want(imp.Line, imp.End, imp.Path, name) || isImplicit(file.Language, name) {
+		if name == "*" || name == "" || len(misses) > maxMisses || !want(imp.Line, imp.End, imp.Path, name) || isImplicit(file.Language, name) {
 			continue
 		}
 		inner, isModule := c.Submodule(from, imp, name)
@@ -162,30 +161,27 @@ func isImplicit(lang syntax.Language, name string) bool {
 
 // suppliedOtherwise reports whether a name that a module does not define gets there in one of its language's other ways.
 func (c *checker) suppliedOtherwise(from string, imp syntax.Import, files []string, name string, isUse bool) bool {
-	quoted := regexp.QuoteMeta(name)
-	var pattern string
-	switch lang := syntax.LanguageOf(from).Family(); lang {
-	case syntax.Rust:
-		pattern = `(macro_rules!\s*|proc_macro_derive\(\s*)` + quoted + `\b`
-	case syntax.Python, syntax.JavaScript:
-		if isUse && lang == syntax.Python && c.hidesModule(from, imp) {
-			return true
-		}
-		// Another file may add it: to the module object, or to its declaration.
-		module := `(\w+)`
-		if len(files) > 0 && !isUse {
-			module = regexp.QuoteMeta(imports.ModuleName(files[0]))
-		}
-		pattern = `\b` + module + `\.` + quoted + `\s*=[^=]|(setattr|defineProperty)\([\w.]+,\s*["']` + quoted + `["']|(?s)declare module .*\b(interface|type|function|const) ` + quoted + `\b`
-	default:
+	var forms []string
+	switch lang := syntax.LanguageOf(from).Family(); {
+	case lang == syntax.Rust:
+		forms = []string{"macro_rules! " + name, "proc_macro_derive(" + name}
+	case lang == syntax.Go || lang == syntax.Java || name == "default":
 		return false
+	case isUse && lang == syntax.Python && c.hidesModule(from, imp):
+		return true
+	default: // Another file may add it to the module object.
+		forms = []string{"." + name + " = "}
+		if len(files) > 0 && !isUse {
+			forms[0] = imports.ModuleName(files[0]) + forms[0]
+		}
 	}
-	adds, err := regexp.Compile(pattern)
-	others := c.Containing(name)
-	return err == nil && slices.ContainsFunc(others[:min(len(others), maxSuspects)], func(file string) bool {
-		return syntax.LanguageOf(file) != "" && slices.ContainsFunc(adds.FindAllSubmatch(c.Read(file), -1), func(match [][]byte) bool {
-			return !strings.HasPrefix(string(match[0]), "self.") && !strings.HasPrefix(string(match[0]), "this.")
-		})
+	others := slices.DeleteFunc(c.Containing(name), func(file string) bool { return syntax.LanguageOf(file) == "" })
+	return slices.ContainsFunc(others[:min(len(others), commonWord)], func(file string) bool {
+		source := c.Read(file)
+		has := func(form string) bool { return delta.HasWord(source, form) }
+		return slices.ContainsFunc(forms, func(form string) bool {
+			return delta.CountWord(source, form) > delta.CountWord(source, "self"+form)+delta.CountWord(source, "this"+form)
+		}) || isUse && (has("setattr") || has("defineProperty")) && (has(`, "`+name+`"`) || has(`, '`+name+`'`)) || file != from && has("declare module") && has("interface "+name)
 	})
 }
 
