@@ -51,6 +51,7 @@ func (c *pairing) run() {
 	old, now := c.before.units(), c.after.units()
 	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() + "\x00" + u.bodyKey() })
 	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.name() })
+	c.pairBy(old, now, func(u *unit, path string) string { return path + "\x00" + u.ownName() })
 	c.pairBy(old, now, func(u *unit, _ string) string { return u.bodyKey() })
 	c.pairBy(old, now, func(u *unit, _ string) string { return u.ownName() })
 	c.pairSimilar(old, now)

@@ -58,20 +58,29 @@ func fileEdit(kind Kind, f File) Edit {
 }
 
 // dataEdits compares golden files, snapshots, fixtures, and tests in a language that has no parser.
-func dataEdits(f File) []Edit {
-	edit := fileEdit(Changed, f)
-	old, now := splitWords(string(f.Old)), splitWords(string(f.New))
-	switch {
-	case bytes.Equal(f.Old, f.New):
-		edit.Kind, edit.Detail = Edited, "moved from "+f.OldPath
-	case len(missing(old, now)) == 0:
-		edit.Kind = Edited
-	default:
-		// Passing tests cannot clear data that shrinks, which may have lost cases, nor the output of a test that did not run.
-		isOutput := containsAny(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
-		edit.Tentative = len(now) >= len(old) && !isOutput || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
+func dataEdits(files []File) (edits []Edit) {
+	growth := 0
+	for _, f := range files {
+		growth += len(splitWords(string(f.New))) - len(splitWords(string(f.Old)))
 	}
-	return []Edit{edit}
+	for _, f := range files {
+		edit := fileEdit(Changed, f)
+		switch {
+		case bytes.Equal(f.Old, f.New):
+			edit.Kind, edit.Detail = Edited, "moved from "+f.OldPath
+		case len(missing(splitWords(string(f.Old)), splitWords(string(f.New)))) == 0:
+			edit.Kind = Edited
+		default:
+			// Passing tests cannot clear data that shrinks, which may have lost cases, nor the output of a test that did not run.
+			isOutput := containsAny(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
+			edit.Tentative = growth >= 0 && !isOutput || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
+			if f.NewPath == "" {
+				edit.Detail = "it is removed"
+			}
+		}
+		edits = append(edits, edit)
+	}
+	return edits
 }
 
 // forcedPass matches the ways in which scripts and hooks turn any result into success.

@@ -278,7 +278,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	switch edit.Detail = p.weaker(old, c); {
 	case edit.Detail != "" && (!old.raises || c.strength < loose) && !(c.minor && old.strength == loose):
 		edit.Kind = Weakened
-	case old.raises && c.raises && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
+	case old.raises && c.raises && len(direct) > 0 && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
 		edit.Kind, edit.Detail = Weakened, "it now accepts more errors"
 	case len(gained) == 0 && p.source.resigned(old.names):
 		return edit, false // an argument went with its parameter

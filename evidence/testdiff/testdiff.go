@@ -139,18 +139,20 @@ func Compare(files []File) *Diff {
 	_ = parsing.Wait() // they return no error
 
 	moved := map[string]string{}
+	var data []File
 	for _, p := range pairs {
 		moved[p.OldPath] = p.NewPath
 		before.files, d.after.files = append(before.files, p.old...), append(d.after.files, p.new...)
 		if p.Role == Runner {
 			d.Edits = append(d.Edits, fileEdit(Config, p.File))
 		} else if p.Role == Tests && len(p.old)+len(p.new) == 0 {
-			d.Edits = append(d.Edits, dataEdits(p.File)...)
+			data = append(data, p.File)
 		}
 		if p.Role != Source {
 			d.Edits = append(d.Edits, forcedPasses(p.File)...)
 		}
 	}
+	d.Edits = append(d.Edits, dataEdits(data)...)
 	for _, f := range d.source.files {
 		if f.Role == Doctested {
 			d.Edits = append(d.Edits, d.source.doctestEdits(f)...)

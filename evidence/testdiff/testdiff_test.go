@@ -153,6 +153,15 @@ func TestFollowsTheSource(t *testing.T) {
 	}
 }
 
+func TestDataMovesBetweenFiles(t *testing.T) {
+	for other, want := range map[string]string{"testdata/b.txt": "changed?", "testdata/b.golden": "changed"} {
+		d := Compare([]File{fileOf("testdata/a.txt", "«→3 4\n»", Tests), fileOf(other, "1 2\n«3 4\n→»", Tests)})
+		if got := verdict(d); got != want {
+			t.Errorf("%s: got %q, want %q", other, got, want)
+		}
+	}
+}
+
 func TestDoctests(t *testing.T) {
 	for text, want := range map[string]string{
 		">>> f(1)\n«2→3»\n":                      "changed",
