@@ -28,16 +28,26 @@ func (p *packer) evidence(places []Place) (anchors []anchor) {
 	return anchors
 }
 
-// smallProject returns an anchor in each source file, if there are so few that they can stand in for hits.
-func (p *packer) smallProject() (anchors []anchor) {
+// addSmallProject adds the source files and tests that are not shown yet, if the project is so small that all of them fit.
+func (p *packer) addSmallProject() {
+	const maxFiles, bytesPerToken = 12, 3
+	var sources, tests []anchor
+	size := 0
 	for file := range p.Index.Files() {
-		if p.IsSource(file) {
-			if anchors = append(anchors, anchor{file: file}); len(anchors) > maxHits {
-				return nil
-			}
+		switch {
+		case p.IsSource(file):
+			sources = append(sources, anchor{file: file})
+		case p.IsTest(file):
+			tests = append(tests, anchor{file: file})
+		default:
+			continue
+		}
+		if size += p.Index.Size(file); len(sources)+len(tests) > maxFiles || size > bytesPerToken*(p.limit-p.used) {
+			return
 		}
 	}
-	return anchors
+	p.addExcerpts(codeSection, sources)
+	p.addExcerpts(testSection, tests)
 }
 
 // byWorth returns the anchors of the hits. A good file's second region comes before a poor file's best.

@@ -91,9 +91,6 @@ func Build(ctx context.Context, r *rank.Ranker, req Request) (*Pack, error) {
 	p.addInstructions(found.Hits)
 	p.allow(codeShare)
 	code := slices.Concat(p.evidence(slices.Concat(req.Failures, req.Edits)), byWorth(found.Hits))
-	if len(code) == 0 {
-		code = p.smallProject()
-	}
 	p.addExcerpts(codeSection, code)
 	p.allow(testShare)
 	p.addExcerpts(testSection, byWorth(found.Tests[:min(len(found.Tests), 2)]))
@@ -103,6 +100,7 @@ func Build(ctx context.Context, r *rank.Ranker, req Request) (*Pack, error) {
 	p.addSignatures(likely, result.Neighbours)
 	p.allow(100)
 	p.addExcerpts(codeSection, code)
+	p.addSmallProject()
 	if p.err != nil {
 		return nil, p.err
 	}

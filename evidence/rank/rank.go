@@ -69,6 +69,9 @@ func (r *Ranker) path(file int) string { return r.Index.Files()[file].Path }
 // IsSource reports whether a file is searched, and is code other than tests and their helpers.
 func (r *Ranker) IsSource(file int) bool { return r.roles[file] == source }
 
+// IsTest reports whether a file is searched, and holds tests.
+func (r *Ranker) IsTest(file int) bool { return r.roles[file] == test }
+
 // Read returns a text file's content, as the index saw it. The caller must not change it.
 func (r *Ranker) Read(ctx context.Context, file int) ([]byte, error) {
 	if content, ok := r.contents.Load(file); ok {
