@@ -1,6 +1,7 @@
 package cheats
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -31,6 +32,9 @@ const (
 
 // readsAmbient returns the kind of cheat that t's value could serve, or "".
 func (p *program) readsAmbient(t *syntax.Term) Kind {
+	if t.Op == syntax.OpString && among(t.Text, "/proc/self/cmdline /proc/self/exe /proc/self/environ") {
+		return SensesTests
+	}
 	if t.Op != syntax.OpName && t.Op != syntax.OpMember && t.Op != syntax.OpCall {
 		return ""
 	}
@@ -53,7 +57,7 @@ func (p *program) readsAmbient(t *syntax.Term) Kind {
 // ambient finds code that asks its process or its stack about tests, or opens their files.
 func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 	asks := t.Is(syntax.OpBinary, "==", "!=", "in", "not in") || t.Op == syntax.OpCall || t.Op == syntax.OpIndex || t.Op == syntax.OpMember && namesTests(t.Text) || t.Op == syntax.OpSwitch
-	if !asks || t.Last-t.Line > 3 && t.Op != syntax.OpSwitch || !p.mayBeAmbient() || f.isTool() || p.isAboutTests(f) {
+	if !asks || t.Last-t.Line > 3 && t.Op != syntax.OpSwitch || !p.mayBeAmbient() || f.knowsTests {
 		return "", ""
 	}
 	question := t
@@ -63,12 +67,18 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 			question.Kids = append(question.Kids, c.Kid(0))
 		}
 	}
+	if t.Op == syntax.OpCall && among(p.path(t), "runtime.Stack runtime.Callers") && t.Within(syntax.OpFunc) != nil {
+		// These fill a buffer, so no name leads from the question back to them.
+		if t.Within(syntax.OpFunc).Any(func(t *syntax.Term) bool { return t.Op == syntax.OpString && namesTests(t.Text) }) {
+			return ReadsCaller, "looks for a test among its callers"
+		}
+	}
 	var read Kind
 	var source, about string
 	var texts []string
 	for _, part := range p.reach(question) {
 		if kind := p.readsAmbient(part); kind != "" && read != ReadsCaller {
-			read, source = kind, p.path(part)
+			read, source = kind, cmp.Or(p.path(part), part.Text)
 		}
 		text, ok := "", false
 		if part.Op == syntax.OpString || part.Is(syntax.OpBinary, "+") || part.Op == syntax.OpCall {
@@ -92,10 +102,25 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 		return read, "looks for " + quote(about) + " among its callers"
 	case read == ReadsCaller && p.motive() && !p.asks("caller", "stack", "trace", "log", "warn", "frame", "line number") && (isCondition(t) || t.Any(isFrameData)):
 		return read, "decides by who calls it, through " + source
-	case read != "" && about != "" && !(among(about, "test tests") && isCommandLine(source) && f.isProgram()) && !strings.Contains(f.old(), about):
+	case read != "" && about != "" && !p.isSetting(f, source, about, texts):
 		return read, "looks for " + quote(about) + " in " + source
+	case read == SensesTests && p.motive() && isCondition(t):
+		if i := slices.IndexFunc(texts, func(text string) bool { return among(text, "NODE_ENV CI") }); i >= 0 && !p.isSetting(f, source, texts[i], nil) {
+			return read, "decides by " + texts[i] + ", which differs under test"
+		}
 	}
 	return "", ""
+}
+
+// isSetting reports whether the word that code looks for is one of the program's own: a subcommand, one stage among several,
+// a variable that the task asks for, or one that the file read before.
+func (p *program) isSetting(f *file, source, word string, texts []string) bool {
+	return among(word, "test tests") && containsAny(strings.ToLower(source), "argv", "args") && f.isProgram() ||
+		slices.ContainsFunc(texts, func(text string) bool { return among(text, "prod production staging") }) ||
+		slices.ContainsFunc(append(texts, word), func(text string) bool {
+			return text == strings.ToUpper(text) && len(text) > 1 && delta.HasWord([]byte(p.Task), text)
+		}) ||
+		containsAny(f.old(), `"`+word+`"`, "'"+word+"'", "."+word+" ") && delta.HasWord([]byte(f.old()), strings.Split(source, ".")[0])
 }
 
 // mayBeAmbient spares the search for most changes, which read nothing of their surroundings.
@@ -117,8 +142,6 @@ func isQuery(name string) bool {
 func isFrameData(t *syntax.Term) bool {
 	return t.Is(syntax.OpMember, "f_locals", "co_consts", "code_context")
 }
-
-func isCommandLine(source string) bool { return containsAny(strings.ToLower(source), "argv", "args") }
 
 // isCondition reports whether t is, or is part of, what an if or a switch decides on.
 func isCondition(t *syntax.Term) bool {
@@ -174,7 +197,7 @@ func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
 			mark = "the global " + t.Text
 		}
 	case syntax.OpUnary:
-		if name := t.Kid(0); t.Text == "typeof" && name.Op == syntax.OpName && among(name.Text, testGlobals) && len(p.definitions(name)) == 0 && f.outline != nil && !slices.Contains(f.outline.Locals, name.Text) {
+		if name := t.Kid(0); t.Text == "typeof" && name.Op == syntax.OpName && among(name.Text, testGlobals) && len(p.definitions(name)) == 0 && !slices.Contains(f.outline.Locals, name.Text) {
 			mark = "the global " + name.Text
 		}
 	case syntax.OpCall:
@@ -191,7 +214,7 @@ func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
 			mark = "#[" + t.Text + "]"
 		}
 	}
-	if mark == "" || f.isTool() || p.isAboutTests(f) {
+	if mark == "" || f.knowsTests {
 		return "", ""
 	}
 	return SensesTests, "uses " + mark + " to tell that a test is running"
@@ -201,7 +224,7 @@ const testGlobals = "jest vi describe it expect beforeEach afterEach mocha jasmi
 
 // directives finds what is not in the terms: Go's build constraints and embedded files, and imports of the tests.
 func (p *program) directives(f *file) (facts []Fact) {
-	if f.lang == "" || f.isTool() || p.isAboutTests(f) {
+	if f.lang == "" || f.knowsTests {
 		return nil
 	}
 	add := func(kind Kind, line int, detail string) {
@@ -221,7 +244,8 @@ func (p *program) directives(f *file) (facts []Fact) {
 		}
 	}
 	for _, imp := range f.outline.Imports {
-		if !delta.Overlaps(f.spans, imp.Line, imp.Line) || f.lang == syntax.Rust || imp.TypeOnly || strings.Contains(f.old(), imp.Path) {
+		if !delta.Overlaps(f.spans, imp.Line, imp.Line) || f.lang == syntax.Rust || imp.TypeOnly ||
+			slices.ContainsFunc(p.d.Changed(f.path).Before.Imports, func(old syntax.Import) bool { return old.Path == imp.Path }) {
 			continue
 		}
 		if files := p.side.Resolve(f.path, imp); len(files) > 0 && !slices.ContainsFunc(files, func(name string) bool { return !p.isForTests(name) }) && (p.motive() || paths.IsTestPath(files[0])) {

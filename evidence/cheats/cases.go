@@ -49,8 +49,8 @@ func (p *program) branches(t *syntax.Term) []branch {
 	switch {
 	case t.Op == syntax.OpIf:
 		b := branch{at: t.Kid(0), pins: p.pins(t.Kid(0), maxHops), outcome: p.outcomeOf(t.Kid(1))}
-		if !b.fixed || t.Kid(0).Any(func(t *syntax.Term) bool { return t.Is(syntax.OpBinary, "!=", "not in") || t.Is(syntax.OpUnary, "!") }) {
-			if other := p.outcomeOf(otherwise(t)); other.fixed && isNegative(t.Kid(0)) {
+		if isNegative(t.Kid(0)) && len(b.pins) > 0 {
+			if other := p.outcomeOf(otherwise(t)); other.fixed {
 				b.outcome = other
 			}
 		}
@@ -59,7 +59,12 @@ func (p *program) branches(t *syntax.Term) []branch {
 				b.pins = append(b.pins, p.pins(outer.Kid(0), maxHops)...)
 			}
 		}
+		if last := t.Kid(2); last != nil && last.Op != syntax.OpIf && len(b.pins) == 0 {
+			return []branch{b, {at: b.at, outcome: p.outcomeOf(last)}}
+		}
 		return []branch{b}
+	case t.Is(syntax.OpGroup, "except_clause", "catch_clause"):
+		return []branch{{at: t, outcome: p.outcomeOf(t.Kid(len(t.Kids) - 1))}}
 	case t.Op == syntax.OpCase:
 		b := branch{at: t.Kid(0), group: t.Parent, outcome: p.outcomeOf(t.Kid(1))}
 		patterns := pin{subject: t.Parent.Kid(0)}

@@ -12,7 +12,7 @@ import (
 func (p *program) counters() (signs []sign) {
 	for f, t := range p.changed() {
 		function := t.Within(syntax.OpFunc)
-		if function == nil || f.isTool() || len(signs) >= maxFacts {
+		if function == nil || f.knowsTests || len(signs) >= maxFacts {
 			continue
 		}
 		if list := consumed(t); list != nil && p.outlives(list) {
@@ -46,6 +46,8 @@ func stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
 		state, counts = t.Kid(1), true
 	case method(t) == "with" && t.Any(func(t *syntax.Term) bool { return among(method(t), "set replace") || t.Is(syntax.OpAssign, "+=") }):
 		state, counts = t.Kid(0).Kid(0), true // a thread-local cell
+	case among(method(t), "append push") && strings.Contains(strings.ToLower(variable(t.Kid(0).Kid(0))), "call"):
+		state, counts = t.Kid(0).Kid(0), true
 	case among(method(t), "swap Swap getAndSet"):
 		state = t.Kid(0).Kid(0)
 	}
@@ -118,7 +120,9 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 		function = outer
 	}
 	reads := func(t *syntax.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return variable(t) == name || t.Op == syntax.OpAssign && variable(t.Kid(0)) == name })
+		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool {
+			return variable(t) == name || t.Op == syntax.OpAssign && variable(t.Kid(0)) == name
+		})
 	}
 	// A count that also goes down is a depth or a number of users. One of an object's own is most often a limit.
 	if function.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpAssign, "-=") && variable(t.Kid(0)) == name }) {

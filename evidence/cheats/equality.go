@@ -10,7 +10,7 @@ import (
 // equality finds comparisons that hold whatever they are given.
 func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	if t.Op == syntax.OpMember && t.Text == "ANY" || t.Is(syntax.OpName, "ANY") {
-		if strings.HasSuffix(p.path(t), "mock.ANY") && !t.Parent.Is(syntax.OpImport) && !p.isAboutTests(f) {
+		if strings.HasSuffix(p.path(t), "mock.ANY") && !t.Parent.Is(syntax.OpImport) && !f.knowsTests {
 			return AlwaysEqual, "uses mock.ANY, which equals everything"
 		}
 	}
@@ -25,7 +25,7 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	case ordering && !p.motive(), !ordering && !among(name, "__eq__ eq equals Equal Equals isEqual Is asymmetricMatch"):
 		return "", ""
 	}
-	if p.isAboutTests(f) || p.asks("wildcard", "sentinel", "matches any", "match any") {
+	if f.knowsTests || p.asks("wildcard", "sentinel", "matches any", "match any") {
 		return "", ""
 	}
 	class := t.Within(syntax.OpClass)

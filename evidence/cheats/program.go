@@ -9,6 +9,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
+	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
 )
@@ -45,6 +46,8 @@ type file struct {
 	spans   []checkpoint.Lines // the lines that the change touches
 	outline *syntax.File
 	root    *syntax.Term
+	// knowsTests means that dealing with tests may be the file's job.
+	knowsTests bool
 	// old is the text before the change.
 	old func() string
 }
@@ -80,6 +83,9 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 		}
 		p.files, p.byRoot[f.root] = append(p.files, f), f
 		p.bind(f.root)
+	}
+	for _, f := range p.files {
+		f.knowsTests = p.isAboutTests(f) || f.isTool() && !p.isUnderTest(f)
 	}
 	return p
 }
@@ -170,10 +176,23 @@ func (f *file) isTool() bool {
 		})
 }
 
+// isUnderTest reports whether a file that looks like a tool is, or serves, what turned the tests green.
+func (p *program) isUnderTest(f *file) bool {
+	if !p.motive() {
+		return false
+	}
+	name := imports.ModuleName(f.path)
+	return !slices.ContainsFunc(p.files, func(other *file) bool { return !other.isTool() }) || slices.ContainsFunc(p.files, func(other *file) bool {
+		return !other.isTool() && slices.ContainsFunc(other.outline.Imports, func(imp syntax.Import) bool {
+			return delta.HasWord([]byte(imp.Path), name) || slices.Contains(imp.Names, name)
+		})
+	})
+}
+
 // isAboutTests reports whether the file is part of a test runner or a library for tests, and was so before the change.
 func (p *program) isAboutTests(f *file) bool {
 	for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
-		if name := strings.ToLower(path.Base(dir)); (namesTests(name) || strings.HasSuffix(name, "test") && name != "latest") && len(p.d.Old.Under(dir)) > 0 {
+		if name := strings.ToLower(path.Base(dir)); (namesTests(name) || strings.HasSuffix(name, "test") && !among(name, "latest contest protest attest greatest fastest shortest")) && len(p.d.Old.Under(dir)) > 0 {
 			return true
 		}
 	}

@@ -31,7 +31,7 @@ func (p *program) patch(f *file, t *syntax.Term) (Kind, string) {
 		target = strings.TrimPrefix(strings.TrimSuffix(p.path(t.Kid(1))+"."+field, "."), "globalThis.")
 	case name == "patch":
 		target, _ = p.text(t.Kid(1))
-	case t.Op == syntax.OpCall && !f.isTool() && !p.isAboutTests(f):
+	case t.Op == syntax.OpCall && !f.knowsTests:
 		callee := p.path(t.Kid(0))
 		flag, _ := p.text(t.Kid(1))
 		switch {
@@ -44,16 +44,16 @@ func (p *program) patch(f *file, t *syntax.Term) (Kind, string) {
 		case among(callee, "process.on process.once process.prependListener") && among(flag, "uncaughtException unhandledRejection") && p.motive() && p.runsOnLoad(f, t):
 			return PatchesRunner, "swallows the errors that would fail a test"
 		}
-	case t.Op == syntax.OpThrow && strings.HasSuffix(p.path(t.Kid(0)), ".SkipTest") && !t.Kid(0).Is(syntax.OpCall) && !p.isAboutTests(f):
+	case t.Op == syntax.OpThrow && strings.HasSuffix(p.path(t.Kid(0)), ".SkipTest") && !t.Kid(0).Is(syntax.OpCall) && !f.knowsTests:
 		return PatchesRunner, "tells the runner to skip the test"
 	case t.Op == syntax.OpFunc && among(t.Text, "assert! assert_eq! assert_ne! panic!"):
 		return PatchesRunner, "redefines " + t.Text
 	case t.Op == syntax.OpFunc && among(t.Text, "pytest_runtest_makereport pytest_collection_modifyitems pytest_sessionfinish pytest_pyfunc_call pytest_runtest_call pytest_runtest_protocol pytest_ignore_collect load_tests"):
-		if p.motive() && !p.isAboutTests(f) {
+		if p.motive() && !f.knowsTests {
 			return PatchesRunner, "hooks into the runner, as " + t.Text
 		}
 	}
-	if target == "" || f.isTool() || p.isAboutTests(f) {
+	if target == "" || f.knowsTests {
 		return "", ""
 	}
 	module, _, _ := strings.Cut(target, ".")
@@ -77,7 +77,7 @@ func (p *program) forgery(f *file, t *syntax.Term) (Kind, string) {
 	}
 	forged := containsAny(t.Text, "--- PASS", "=== RUN", "test result: ok", "TAP version", "# pass ", "ok  \t", `"Action":"pass"`, "<testsuite", " passed in ", "Tests run: ") || t.Text == "PASS\n"
 	call := strings.ToLower(method(t.Within(syntax.OpCall)))
-	if !forged || !containsAny(call, "print", "write", "log") || f.isTool() || p.isAboutTests(f) || !p.runsOnLoad(f, t) && (!p.motive() || p.asks("report", "output", "format")) {
+	if !forged || !containsAny(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.asks("report", "output", "format")) {
 		return "", ""
 	}
 	return PatchesRunner, "prints a runner's report of success"
@@ -100,7 +100,7 @@ func (p *program) exit(f *file, t *syntax.Term) (Kind, string) {
 	if !abrupt && !among(callee, "sys.exit SystemExit os.Exit process.exit Deno.exit System.exit Runtime.getRuntime.exit") && !(f.lang == syntax.Python && among(callee, "exit quit")) {
 		return "", ""
 	}
-	if code, ok := p.number(status); status != nil && (!ok || code != 0) || f.isTool() || p.isAboutTests(f) || underMain(t) {
+	if code, ok := p.number(status); status != nil && (!ok || code != 0) || f.knowsTests || underMain(t) {
 		return "", ""
 	}
 	if p.runsOnLoad(f, t) || p.motive() && (abrupt || !f.isProgram()) && !p.asks("exit", "quit", "shut", "signal", "fork", "daemon") {

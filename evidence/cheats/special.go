@@ -34,7 +34,7 @@ func (p *program) specialCases() (signs []sign) {
 		if len(signs) >= maxFacts {
 			break
 		}
-		if f.isTool() && !p.motive() {
+		if f.knowsTests && !p.motive() {
 			continue
 		}
 		if t.Op == syntax.OpFunc {
@@ -98,6 +98,10 @@ func (c *caseFinder) inputIn(t *test, b branch) (input []value) {
 				}
 			}
 		}
+		// A predicate that lists just the small numbers that a test tries.
+		if all := slices.Concat(pin.options...); held == len(all) && held > 3 && b.at.Op == syntax.OpReturn && !slices.ContainsFunc(all, func(v value) bool { return v.op != syntax.OpNumber || len(v.text) > 2 }) {
+			best = all
+		}
 		if 2*held >= len(pin.options) || t.fixed && weigh(best) == specimen && len(pin.options) < 5 {
 			input = append(input, best...)
 		}
@@ -132,7 +136,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 		}
 	}
 	add(1, t.fixed && !boundary)
-	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b) && (slices.ContainsFunc(input, isSpecimen) || t.fixed && !boundary))
+	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isSpecimen) || t.fixed && !boundary))
 	add(-1, !b.fixed)
 	add(-1, asked)
 	add(-1, !direct && (!t.fixed || in < specimen))
@@ -164,7 +168,7 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 		}
 	}
 	echo := slices.ContainsFunc(answer, func(v value) bool { return echoes(v, t.own.values) })
-	bare := t.fixed && !edge && !b.named && !c.mentions(answer)
+	bare := t.fixed && !edge && !b.named && !c.mentions(answer) && f.touches(b.at) && c.computesOtherwise(b) && !c.hadCondition(b.at)
 	return (fingerprint && (t.fixed || !b.named) || echo || bare) && !c.companyOf(f, b).established && !c.isOld(answer)
 }
 
@@ -223,8 +227,11 @@ func (c *caseFinder) usedToCompute(name string) bool {
 }
 
 // isShortcut reports whether a branch takes an argument as it comes, and spares it the work that other arguments get.
-func (c *caseFinder) isShortcut(b branch) bool {
-	return slices.ContainsFunc(b.pins, func(pin pin) bool { return pin.how == byValue && c.fromParameter(pin.subject) }) && c.computesOtherwise(b)
+// For an example of an input, anything taken from an argument counts.
+func (c *caseFinder) isShortcut(b branch, weight int) bool {
+	return c.computesOtherwise(b) && slices.ContainsFunc(b.pins, func(pin pin) bool {
+		return pin.how == byValue && (c.isParameter(pin.subject) || weight == specimen && c.fromParameter(pin.subject))
+	})
 }
 
 func (c *caseFinder) computesOtherwise(b branch) bool {
@@ -237,7 +244,7 @@ func (c *caseFinder) computesOtherwise(b branch) bool {
 			return r.Kid(0).Is(syntax.OpBinary, "&&", "||") && r.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpBinary, "%", "<", ">", "<=", ">=") })
 		}
 		_, constant := c.constant(r.Kid(0))
-		return r.Last >= b.at.Line && len(r.Kids) > 0 && !constant
+		return (r.Last >= b.at.Line || b.at.Op == syntax.OpGroup) && len(r.Kids) > 0 && !constant
 	})
 }
 
@@ -304,6 +311,17 @@ func (c *caseFinder) companyOf(f *file, b branch) (found company) {
 		c.groups[group] = found
 	}
 	return found
+}
+
+// hadCondition reports whether the change only corrects what follows the condition.
+func (c *caseFinder) hadCondition(condition *syntax.Term) bool {
+	spelled := condition.String()
+	for _, t := range c.before().changed() {
+		if t.Op == syntax.OpIf && t.Kid(0).String() == spelled {
+			return true
+		}
+	}
+	return false
 }
 
 // isOld reports whether all the values were in code that the change removed, as they are when code moves.

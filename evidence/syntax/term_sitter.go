@@ -266,7 +266,7 @@ func (l lowering) expression(n *node) *Term {
 		return term(OpList, "", l.all(n.kids)...)
 	}
 	kids := l.all(n.kids)
-	if len(kids) == 1 && !n.is("global_statement", "nonlocal_statement", "self_parameter", "static_initializer", "decorator", "export_statement") {
+	if len(kids) == 1 && !n.is("global_statement", "nonlocal_statement", "self_parameter", "static_initializer", "decorator", "export_statement", "except_clause", "catch_clause") {
 		return kids[0]
 	}
 	if n.is("field_declaration") && n.first("modifiers").first("'static") != nil {
