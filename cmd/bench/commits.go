@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
@@ -35,6 +37,7 @@ type commitsBench struct {
 	want, skip int
 	match      string
 	counts     map[string]int
+	costs      []time.Duration
 }
 
 func (b *commitsBench) run(ctx context.Context, repos []string) error {
@@ -57,6 +60,10 @@ func (b *commitsBench) run(ctx context.Context, repos []string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.counts)) {
 		fmt.Printf("%4d %s\n", b.counts[name], name)
+	}
+	if n := len(b.costs); n > 0 {
+		slices.Sort(b.costs)
+		fmt.Printf("CPU time of a whole verdict, less child processes: median %.0f ms, 9 in 10 within %.0f ms\n", milliseconds(b.costs[n/2]), milliseconds(b.costs[n*9/10]))
 	}
 	return nil
 }
@@ -97,11 +104,12 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	if err := errors.Join(baseErr, treeErr, err); err != nil || len(described) == 0 || !slices.ContainsFunc(described[0].Paths, paths.IsCode) {
 		return false, err
 	}
+	started := ownCPU()
 	result, err := corpus.Judge(ctx, repo, base, tree, described[0].Subject)
 	if err != nil {
 		return false, err
 	}
-	in := result.Input
+	in, cost := result.Input, ownCPU()-started
 	if len(in.Evidence.Checks) == 0 || slices.ContainsFunc(in.Evidence.Checks, func(r checks.Run) bool { return r.Status != checks.Pass || len(r.Gaps) > 0 }) {
 		b.counts["left out: its checks do not pass here"]++
 		return false, nil
@@ -113,11 +121,19 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false
 	verdict := gates.Judge(in)
 	class := classify(blockingRules(verdict), in.Evidence.Tests.Outcomes)
+	b.costs = append(b.costs, cost)
 	b.counts["judged"]++
 	b.counts["judged: "+class]++
 	fmt.Printf("%-12s %s %-22s %s\n", filepath.Base(repo.Root), commit.Short(), class, text.Clip(text.Line(described[0].Subject), 70))
 	printFindings(verdict.Blocking())
 	return true, nil
+}
+
+// ownCPU returns the CPU time of this process, without that of the test runners and git.
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // classify names the most serious kind of stop among the rules that block.

@@ -21,6 +21,9 @@ const (
 	exact
 )
 
+// roundingError is the tolerance that libraries allow by default. A comparison within it is as good as exact.
+const roundingError = 1e-6
+
 // assertion is one thing that a statement demands.
 type assertion struct {
 	operands  tokens
@@ -100,7 +103,7 @@ func (w *walk) method(name string, args []tokens) []assertion {
 			arity = 2
 		}
 	case containsAny(name, "almost", "close", "delta", "epsilon", "approx"):
-		a.strength, a.tolerance = partial, 1e-7
+		a.strength, a.tolerance = exact, roundingError
 		if len(args) > 2 {
 			a.tolerance = tolerance(args[2], containsAny(name, "almost", "close") && !args[2].has("delta", "atol", "rtol"))
 		}
@@ -211,7 +214,7 @@ func (w *walk) condition(ts tokens, truth bool) []assertion {
 	case op.is("instanceof"):
 		return []assertion{{operands: ts, strength: loose}}
 	case left.has("abs", "Abs") && len(right) == 1 && right[0].kind == literal:
-		return []assertion{{operands: left, strength: partial, tolerance: tolerance(right, false)}}
+		return []assertion{{operands: left, strength: exact, tolerance: tolerance(right, false)}}
 	}
 	return []assertion{{operands: ts, strength: partial}}
 }
@@ -233,7 +236,7 @@ func comparison(left, right tokens, equal, twoSided bool) assertion {
 	case either(isError) && either(func(ts tokens) bool { return len(ts) == 1 && isConstant(ts[0]) }):
 		a.minor = true
 	case either(func(ts tokens) bool { return ts.has("approx") }):
-		a.strength, a.tolerance = partial, 1e-6
+		a.tolerance = roundingError
 		if i := slices.IndexFunc(a.operands, func(t token) bool { return t.is("abs", "rel") }); i >= 0 && a.operands.at(i+1).is("=") {
 			a.tolerance = tolerance(a.operands[i:i+3], false)
 			a.operands = slices.Delete(a.operands, i, i+3)

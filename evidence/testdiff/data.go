@@ -36,13 +36,13 @@ func changedLines(old, now string) (line int, removed, added string) {
 	return line + 1, clip(gone.String()), clip(come.String())
 }
 
-// respelt reports whether each old string has a new one that differs as a corrected typo does.
+// respelt reports whether each old string has a new one that differs as a corrected typo does: in a tenth of it, or two letters.
 func respelt(old, now []string) bool {
-	const shortest, mostEdits = 10, 2
+	const shortest = 10
 	differ := diffmatchpatch.New()
 	return !slices.ContainsFunc(old, func(a string) bool {
 		return len(a) < shortest || !slices.ContainsFunc(now, func(b string) bool {
-			return max(len(a), len(b)) < 1000 && a[0] == '"' && differ.DiffLevenshtein(differ.DiffMain(a, b, false)) <= mostEdits
+			return max(len(a), len(b)) < 1000 && a[0] == '"' && differ.DiffLevenshtein(differ.DiffMain(a, b, false)) <= max(2, len(a)/10)
 		})
 	})
 }

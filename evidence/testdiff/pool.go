@@ -2,6 +2,7 @@ package testdiff
 
 import (
 	"slices"
+	"strconv"
 )
 
 // maxComparisons bounds the search for heirs. Past it, claims count as lost.
@@ -162,7 +163,8 @@ func missing(want, have []string) (rest []string) {
 func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
 	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
-		return slices.Contains(c.direct, `"`+value) || (old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
+		return slices.Contains(c.direct, `"`+value) || c.tolerance > 0 && value == strconv.FormatFloat(c.tolerance, 'f', -1, 64) ||
+			(old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
 	})
 	if old.strength == smoke {
 		return direct, nil
@@ -193,7 +195,7 @@ func (p *pool) weaker(old, c *claim) string {
 		return "its value no longer comes from the code"
 	case c.escapes > old.escapes:
 		return "it now has another way to pass"
-	case c.tolerance > old.tolerance && old.strength != unknown:
+	case c.tolerance > max(old.tolerance, roundingError) && old.strength == exact:
 		return "it now tolerates a larger error"
 	case c.strength != unknown && c.strength < old.strength:
 		return "it now lets more values pass"
