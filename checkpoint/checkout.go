@@ -27,6 +27,8 @@ type checkout struct {
 
 func (c checkout) indexFile() string { return filepath.Join(c.state, "index") }
 
+func (c checkout) foldersFile() string { return filepath.Join(c.state, "folders") }
+
 // synced describes a checkout after sync.
 type synced struct {
 	index *index
@@ -43,7 +45,7 @@ func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (sync
 	if err != nil {
 		return synced{}, err
 	}
-	s, err := scan(ctx, c.dir, old, true)
+	s, err := r.scan(ctx, c.dir, old, true, c.foldersFile())
 	if err != nil {
 		return synced{}, err
 	}

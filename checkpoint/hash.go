@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -35,8 +34,7 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 		return nil
 	}
 	slices.SortFunc(edits, func(a, b *edit) int { return strings.Compare(a.path, b.path) })
-	// The user may be typing: a file is remembered only if it was at rest well before it was read.
-	atRest := time.Now().Add(-100 * time.Millisecond)
+	settled := atRest()
 	recent, err := r.readIndex(c.recent)
 	if err != nil {
 		recent = &index{}
@@ -57,7 +55,7 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 			e.blob = blob
 			continue
 		}
-		learned = learned || e.stat.settledBy(atRest)
+		learned = learned || e.stat.settledBy(settled)
 		group.Go(func() error { return r.hashEdit(ctx, c, e, converts) })
 	}
 	if err := group.Wait(); err != nil {
@@ -68,7 +66,7 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 	}
 	recent = &index{}
 	for _, e := range edits {
-		if e.blob != "" && e.stat.settledBy(atRest) {
+		if e.blob != "" && e.stat.settledBy(settled) {
 			recent.add(File{e.path, e.blob, e.mode}, e.stat, false)
 		}
 	}

@@ -48,6 +48,10 @@ func (s stat) settledBy(t time.Time) bool {
 	return time.Unix(int64(s.ctime), int64(s.ctimeNano)).Before(t)
 }
 
+// atRest returns the time by which a path must have last changed for what is
+// read of it now to be remembered. The user may be typing.
+func atRest() time.Time { return time.Now().Add(-100 * time.Millisecond) }
+
 // indexOf returns an index of sorted files that knows nothing of the disk.
 func indexOf(files []File) *index {
 	return &index{files: files, stats: make([]stat, len(files)), sparse: make([]bool, len(files))}

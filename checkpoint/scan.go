@@ -33,7 +33,8 @@ type scanner struct {
 	root  string
 	index *index
 	// own says that the tree is Gateloop's, so that locked folders may be unlocked.
-	own bool
+	own     bool
+	folders *folderCache
 
 	ctx   context.Context
 	group errgroup.Group
@@ -45,17 +46,20 @@ type scanner struct {
 }
 
 // scan compares the tree at root with an index. The tree's own .git is no stray.
-func scan(ctx context.Context, root string, x *index, own bool) (*scanner, error) {
+// The file of a [folderCache] may be named.
+func (r *Repo) scan(ctx context.Context, root string, x *index, own bool, folders string) (*scanner, error) {
 	s := &scanner{ctx: ctx, root: root, index: x, own: own, seen: make([]sighting, len(x.files))}
 	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
-	fd, err := s.openFolder(unix.AT_FDCWD, root)
+	fd, st, err := s.openFolder(unix.AT_FDCWD, root)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: root, Err: err}
 	}
-	err = s.walk(fd, "", 0, len(x.files))
+	s.folders = openFolderCache(folders, fd)
+	err = s.walk(fd, &st, "", 0, len(x.files))
 	if err = errors.Join(err, s.group.Wait()); err != nil {
 		return nil, err
 	}
+	s.folders.save(r)
 	slices.SortFunc(s.strays, func(a, b stray) int { return strings.Compare(a.path, b.path) })
 	return s, nil
 }
@@ -69,16 +73,25 @@ func again(call func() error) error {
 	}
 }
 
-func (s *scanner) openFolder(parent int, name string) (fd int, err error) {
-	var st unix.Stat_t
-	if s.own && unix.Fstatat(parent, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR && st.Mode&0o700 != 0o700 {
-		_ = unix.Fchmodat(parent, name, 0o755, 0) // if it fails, so does the next call
-	}
-	err = again(func() error {
+func (s *scanner) openFolder(parent int, name string) (fd int, st unix.Stat_t, err error) {
+	open := func() error {
 		fd, err = unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		return err
-	})
-	return fd, err
+	}
+	// A link fails with another error, so this follows none.
+	if again(open) == unix.EACCES && s.own && unix.Fchmodat(parent, name, 0o755, 0) == nil {
+		err = again(open)
+	}
+	if err != nil {
+		return -1, st, err
+	}
+	if err = unix.Fstat(fd, &st); err == nil && s.own && st.Mode&0o700 != 0o700 {
+		err = unix.Fchmod(fd, 0o755)
+	}
+	if err != nil {
+		unix.Close(fd)
+	}
+	return fd, st, err
 }
 
 // gone reports whether an error says that a path, or a folder on the way, is not there.
@@ -124,7 +137,7 @@ func listFolder(fd, expected int) ([]string, error) {
 
 // walk scans the open folder fd, and closes it. The index's files from start
 // to end lie below it, and their paths begin with prefix.
-func (s *scanner) walk(fd int, prefix string, start, end int) error {
+func (s *scanner) walk(fd int, st *unix.Stat_t, prefix string, start, end int) error {
 	defer unix.Close(fd)
 	if err := s.ctx.Err(); err != nil {
 		return err
@@ -150,14 +163,17 @@ func (s *scanner) walk(fd int, prefix string, start, end int) error {
 			found = append(found, name)
 		}
 	}
-	names, err := listFolder(fd, len(found)+1)
-	if err != nil {
-		return s.failure(prefix, err)
+	if !s.folders.holds(prefix, st, len(found)) {
+		names, err := listFolder(fd, len(found)+1)
+		if err != nil {
+			return s.failure(prefix, err)
+		}
+		if len(names) != len(found) {
+			return s.addStrays(fd, prefix, names, found)
+		}
 	}
-	if len(names) == len(found) {
-		return nil
-	}
-	return s.addStrays(fd, prefix, names, found)
+	s.folders.note(prefix, st, len(found))
+	return nil
 }
 
 func (s *scanner) failure(name string, err error) error {
@@ -182,14 +198,14 @@ func (s *scanner) descend(parent int, name, prefix string, start, end int) (pres
 	if name == ".." || name == "." {
 		return false, errIndexFormat
 	}
-	fd, err := s.openFolder(parent, name)
+	fd, st, err := s.openFolder(parent, name)
 	if gone(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	// A goroutine is worth starting only for a fair share of the tree.
-	walk := func() error { return s.walk(fd, prefix, start, end) }
+	walk := func() error { return s.walk(fd, &st, prefix, start, end) }
 	if end-start >= 64 && s.group.TryGo(walk) {
 		return true, nil
 	}

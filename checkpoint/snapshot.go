@@ -20,6 +20,8 @@ type capture struct {
 	// recent names a second index, of the files that differed from the first at
 	// the last snapshot. It only saves hashing them again.
 	recent string
+	// folders names the file of a [folderCache].
+	folders string
 	// like is a tree or commit that the result will mostly equal.
 	like ID
 	// exclude has paths and globs of new files to leave out.
@@ -49,6 +51,7 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 	}
 	got, err := r.capture(ctx, &capture{
 		dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head,
+		folders: filepath.Join(r.CacheDir, "folders"),
 		gitlink: func(f File) ID {
 			if gitDir := gitDirOf(filepath.Join(r.Root, f.Path)); gitDir != "" {
 				if head := plainHead(gitDir); len(head) == len(f.Blob) {
@@ -83,7 +86,7 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 }
 
 func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
-	s, err := scan(ctx, c.dir, c.index, c.own)
+	s, err := r.scan(ctx, c.dir, c.index, c.own, c.folders)
 	if err != nil {
 		return captured{}, err
 	}

@@ -130,7 +130,7 @@ func (c *capture) agentTracks(s stray) bool {
 func (c *capture) children(dir string) ([]stray, error) {
 	opener := scanner{root: c.dir, own: c.own}
 	full := filepath.Join(c.dir, dir)
-	fd, err := opener.openFolder(unix.AT_FDCWD, full)
+	fd, _, err := opener.openFolder(unix.AT_FDCWD, full)
 	if gone(err) || errors.Is(err, fs.ErrPermission) && !c.own {
 		return nil, nil
 	} else if err != nil {

@@ -141,3 +141,15 @@ func TestFingerprint(t *testing.T) {
 		before = after
 	}
 }
+
+// What is remembered of files and folders at rest never hides a later edit.
+func TestSnapshotSeesThroughItsCaches(t *testing.T) {
+	t.Parallel()
+	dir := gittest.New(t, tree{"a/x": "1", "b/x": "1", "c/x": "1"})
+	sh(t, dir, "printf 1 >new; sleep 0.15")
+	r := open(t, dir)
+	must(r.Snapshot(t.Context()))
+	gittest.Git(t, dir, "rm", "-q", "--cached", "c/x")
+	sh(t, dir, "cp -p new ../ref; printf 2 >new; touch -r ../ref new; touch -r a ../ref; mv a/x a/y; touch -r ../ref a; touch b/y")
+	equal(t, "snapshot", contents(t, r, must(open(t, dir).Snapshot(t.Context()))), onDisk(dir))
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package checkpoint
+
+func keepsFolderTimes(int) bool { return false }
