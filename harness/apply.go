@@ -11,6 +11,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/chain"
 	"gateloop/trace/text"
 )
 
@@ -57,7 +58,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 		return result, fmt.Errorf("%w: %s ran in place, so its edits are in your checkout already", ErrRefused, rec.Name())
 	case !o.Force && !sum.Finalized():
 		return result, fmt.Errorf("%w: %s was not finalized (%s); read `gateloop show %[2]s`, and add --force to apply it all the same", ErrRefused, rec.Name(), sum.Outcome())
-	case !o.Force && record.Digest(req.Patch) != sum.PatchSHA256:
+	case !o.Force && chain.Digest(req.Patch) != sum.PatchSHA256:
 		return result, fmt.Errorf("%w: %s is not the patch that the gate judged; add --force to apply it all the same", ErrRefused, record.PatchFile(rec))
 	case len(req.Patch) == 0:
 		return result, nil
@@ -75,7 +76,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 	if sum.Applied = "the checkout"; o.Branch != "" {
 		sum.Applied = "branch " + o.Branch
 	}
-	return result, sum.Write(rec)
+	return result, trace.WriteFile(rec.Applied(), []byte(sum.Applied))
 }
 
 func commitMessage(sum *record.Summary) string {

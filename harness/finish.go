@@ -27,7 +27,7 @@ func (r *run) finish(ctx context.Context, cause error) error {
 		r.conclude()
 	}
 	r.trace.FinalState = sum.Outcome()
-	return errors.Join(err, r.save(), r.report())
+	return errors.Join(err, r.save(), trace.WriteJSON(r.record.Trace(), r.trace), sum.Seal(r.record))
 }
 
 // applyIfAsked carries out --apply.

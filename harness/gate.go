@@ -31,10 +31,7 @@ func (r *run) gate(ctx context.Context, unfinished string) (gates.Decision, erro
 		return gates.Decision{}, err
 	}
 	verdict, d, n := record.Verdict{Result: result, Base: sum.Base}, result.Decision, s.iteration()
-	it := record.Iteration{
-		Iteration: n, Directory: record.Relative(r.record, r.record.Iteration(n)),
-		Tree: sum.Tree, ChangedFiles: sum.ChangedFiles, Tests: e.Tally(), Decision: d,
-	}
+	it := verdict.Iteration(r.record, n)
 	r.trace.Add(verdict.Steps(n)...)
 	r.trace.FinalState = string(d.Action)
 	if err := trace.WriteFile(r.record.Iteration(n, "diff.patch"), r.patch); err != nil {
@@ -64,8 +61,7 @@ func (r *run) gate(ctx context.Context, unfinished string) (gates.Decision, erro
 	}
 	s.Feedback, s.Agent, s.PassStart = feedback, nil, sum.Tree
 	s.History = append(s.History, result.Input.Remember(result.Verdict))
-	sum.Iterations = append(sum.Iterations, it)
-	sum.Decision, sum.Findings, sum.Proof = &d, result.Findings, result.Input.Evidence.Proving()
+	sum.Judged(it, verdict)
 	if d.Final {
 		return d, nil // the ending reports
 	}

@@ -109,11 +109,8 @@ func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*State, er
 		SchemaVersion: trace.SchemaVersion, Config: cfg, Sub: repo.Sub, StartDir: cwd,
 		BaseRef: req.Base, Transcript: req.Transcript, Apply: req.Apply,
 	}
-	s.Summary = record.Summary{
-		SchemaVersion: trace.SchemaVersion, Version: Version(), Status: record.Running,
-		Task: task, TaskID: cmp.Or(req.ID, trace.TaskID(task)), Type: evidence.Task{Text: task, Type: req.Type}.Typed().Type,
-		MaxLoops: *cfg.MaxLoops, ChangedFiles: []string{}, Iterations: []record.Iteration{}, Findings: []gates.Finding{},
-	}
+	s.Summary = record.NewSummary(cmp.Or(req.ID, trace.TaskID(task)), task, Version())
+	s.Summary.Type, s.Summary.MaxLoops = evidence.Task{Text: task, Type: req.Type}.Typed().Type, *cfg.MaxLoops
 	s.Workflow = workflows.Single(*cfg.MaxLoops)
 	s.Cursor = workflows.Start(s.Workflow, workflows.Meta{})
 	return s, nil

@@ -3,15 +3,14 @@ package harness
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/harness/record"
+	"gateloop/trace/chain"
 )
 
 // Outside is the state of all that unconfined code could change and must not.
@@ -20,7 +19,7 @@ type Outside struct {
 	// Checkout is the user's tree, unless the agent is meant to edit it.
 	Checkout checkpoint.ID `json:"checkout,omitempty"`
 	// Files holds a digest of each file in the run's record that Gateloop is done with.
-	Files map[string]string `json:"files"`
+	Files chain.Files `json:"files"`
 }
 
 // watchOutside looks before unconfined code runs. Where confinement covers everything, it costs nothing.
@@ -72,7 +71,7 @@ func (r *run) unexplainedInPlace(ctx context.Context, changed []string, before, 
 }
 
 func (r *run) lookOutside(ctx context.Context) (*Outside, error) {
-	o := &Outside{Files: map[string]string{}}
+	o := &Outside{Files: chain.Files{}}
 	var err error
 	if o.Git, err = r.repo.Fingerprint(ctx); err != nil {
 		return nil, fmt.Errorf("read the repository's refs: %w", err)
@@ -82,17 +81,14 @@ func (r *run) lookOutside(ctx context.Context) (*Outside, error) {
 			return nil, fmt.Errorf("read the working tree: %w", err)
 		}
 	}
-	open := []string{r.record.Run("live"), r.record.Iteration(r.state.iteration())}
-	err = filepath.WalkDir(r.record.Run(), func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil: // what is gone or unreadable shows as changed
-		case d.IsDir() && slices.Contains(open, path):
-			return fs.SkipDir
-		case d.Type().IsRegular() && path != stateFile(r.record): // the state is written anew from memory
-			data, _ := os.ReadFile(path)
-			o.Files[record.Relative(r.record, path)] = record.Digest(data)
-		}
-		return nil
+	own := record.Relative(r.record, r.record.Run())
+	if err := o.Files.Add(own, r.record.Run()); err != nil {
+		return nil, err
+	}
+	// These are being written, or are written anew from memory.
+	open := []string{r.record.Run("live"), r.record.Iteration(r.state.iteration()), record.StateFile(r.record)}
+	maps.DeleteFunc(o.Files, func(name, _ string) bool {
+		return slices.ContainsFunc(open, func(path string) bool { return strings.HasPrefix(name, record.Relative(r.record, path)) })
 	})
-	return o, err
+	return o, nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
@@ -28,6 +29,18 @@ func Runs(ctx context.Context, dir string, history bool) ([]record.Entry, error)
 	}
 	defer repo.Close()
 	return record.List(trace.NewStore(repo.Root), history)
+}
+
+// Find returns the record that name stands for in the repository in dir.
+func Find(ctx context.Context, dir, name string) (trace.Store, trace.Record, error) {
+	repo, err := openRecords(ctx, dir)
+	if err != nil {
+		return trace.Store{}, trace.Record{}, err
+	}
+	defer repo.Close()
+	store := trace.NewStore(repo.Root)
+	rec, err := store.Find(name)
+	return store, rec, err
 }
 
 // Shown is a run with the place of its files.
@@ -120,6 +133,7 @@ func Clean(ctx context.Context, dir string, records bool) (Cleaned, error) {
 		errs = append(errs, err)
 	}
 	removed, err := repo.Clean(ctx, func(id string) bool { return unsaved[id] || store.Live(id) })
-	done.Removed = append(done.Removed, removed...)
-	return done, errors.Join(append(errs, err)...)
+	copies, depsErr := deps.Clean(repo)
+	done.Removed = append(append(done.Removed, removed...), copies...)
+	return done, errors.Join(append(errs, err, depsErr)...)
 }

@@ -42,10 +42,12 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	if err != nil {
 		return nil, err
 	}
-	// What happens to a run after its end, such as `apply`, is written to the summary alone.
-	if err := trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &s.Summary); err != nil {
+	// What happens to a run after its end, such as a review, is not in its state.
+	shown, err := record.Load(trace.NewStore(repo.Root), rec)
+	if err != nil {
 		return nil, err
 	}
+	s.Summary = *shown
 	repo.Sub = s.Sub
 	r := newRun(repo, s, progress)
 	if reasons != nil {
@@ -62,12 +64,24 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	if err := r.prepare(ctx); err != nil {
 		return nil, err
 	}
-	s.Summary.Status = record.Running
-	s.Summary.Artifacts.Patch = record.Relative(rec, record.PatchFile(rec))
-	if err := errors.Join(r.report(), r.save(), os.RemoveAll(rec.Worktree("diff.patch"))); err != nil {
+	if err := r.unseal(); err != nil {
 		return nil, err
 	}
 	return r.sit(ctx)
+}
+
+// unseal makes the record that of a running run again.
+func (r *run) unseal() error {
+	rec, sum := r.record, &r.state.Summary
+	if err := record.Intact(rec); err != nil && !errors.Is(err, os.ErrNotExist) {
+		r.remark("The record had been altered when the run was resumed: %v.", err)
+	}
+	sum.Status, sum.Applied, sum.Artifacts = record.Running, "", record.ArtifactsOf(rec)
+	errs := []error{r.report(), r.save()}
+	for _, stale := range []string{rec.Run(record.AttestationName), rec.Worktree("diff.patch"), rec.Applied()} {
+		errs = append(errs, os.RemoveAll(stale))
+	}
+	return errors.Join(errs...)
 }
 
 // reopenLoop lays more over the run's config, and reports whether there is anything left to do.

@@ -21,6 +21,7 @@ import (
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/chain"
 )
 
 // run is one sitting of a run: from its start, or from a resume, to its next ending.
@@ -97,7 +98,7 @@ func (r *run) fixBase(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.Judged = base.Tree
+		s.Judged, s.JudgedCommit = base.Tree, base.Commit
 	}
 	return nil
 }
@@ -146,12 +147,7 @@ func (r *run) openRecord(ctx context.Context) error {
 	sum := &r.state.Summary
 	sum.StartedAt = time.Now().UTC()
 	sum.Sandbox.Mode = r.state.Config.Checkpoint
-	sum.Artifacts = record.Artifacts{
-		Patch:  record.Relative(r.record, record.PatchFile(r.record)),
-		Report: record.Relative(r.record, r.record.Orchestrator("orchestrator.md")),
-		Run:    record.Relative(r.record, r.record.Run()),
-		Trace:  record.Relative(r.record, r.record.Trace()),
-	}
+	sum.Artifacts = record.ArtifactsOf(r.record)
 	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
 
 	committed, err := r.committedTree(ctx)
@@ -226,7 +222,7 @@ func (r *run) export(ctx context.Context, tree checkpoint.ID) (err error) {
 	if err := trace.WriteFile(record.PatchFile(r.record), r.patch); err != nil {
 		return err
 	}
-	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = tree, evidence.PathsOf(changes), record.Digest(r.patch)
+	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = tree, evidence.PathsOf(changes), chain.Digest(r.patch)
 	return nil
 }
 

@@ -38,8 +38,9 @@ type State struct {
 	// At any other time it may be half made, and is never read.
 	Editing bool `json:"editing,omitempty"`
 
-	// Judged is the tree that the gate compares with: Summary.BaseTree, unless there is a BaseRef.
-	Judged checkpoint.ID `json:"judged"`
+	// Judged is the tree that the gate compares with: Summary.BaseTree, unless there is a BaseRef, whose merge base is JudgedCommit.
+	JudgedCommit checkpoint.ID `json:"judgedCommit,omitempty"`
+	Judged       checkpoint.ID `json:"judged"`
 	// Accepted is the last tree that the gate saw whole and found nothing forbidden in, and Open what it asked of it.
 	Accepted checkpoint.ID   `json:"accepted"`
 	Open     []gates.Finding `json:"open,omitempty"`
@@ -64,16 +65,14 @@ type State struct {
 // iteration returns the round of the outermost loop, which is 0 before the first.
 func (s *State) iteration() int { return s.Cursor.Root().Iteration }
 
-func stateFile(r trace.Record) string { return r.Run("state.json") }
-
 func loadState(r trace.Record) (*State, error) {
 	var s State
-	err := trace.ReadJSON(stateFile(r), &s)
+	err := trace.ReadJSON(record.StateFile(r), &s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s %w", r.Name(), record.ErrNoAgent)
 	}
 	if err == nil && (s.Workflow == nil || s.Cursor == nil || len(s.Cursor.Frames) == 0) {
-		err = fmt.Errorf("%s does not say where the run stands", stateFile(r))
+		err = fmt.Errorf("%s has no loop to go on with", r.Name())
 	}
 	return &s, err
 }
@@ -83,5 +82,5 @@ func (s *State) save(r trace.Record) error {
 	if err != nil {
 		return err
 	}
-	return trace.WriteFile(stateFile(r), data)
+	return trace.WriteFile(record.StateFile(r), data)
 }

@@ -44,13 +44,16 @@ func (r Record) Iteration(n int, name ...string) string {
 // Trace returns the path of traces/ID.json.
 func (r Record) Trace() string { return filepath.Join(r.Dir, "traces", r.ID+".json") }
 
+// Applied returns the path of the note that says where the patch was applied. It is about the checkout, so no seal covers it.
+func (r Record) Applied() string { return filepath.Join(r.Dir, "applied", r.ID) }
+
 func (r Record) path(kind string, name []string) string {
 	return filepath.Join(append([]string{r.Dir, kind, r.ID}, name...)...)
 }
 
 // parts lists all that belongs to the run. Run comes last: while it is there, so is the record.
 func (r Record) parts() []string {
-	return []string{r.Worktree(), r.Task(), r.Loop(), r.Trace(), r.Orchestrator(), r.Run()}
+	return []string{r.Worktree(), r.Task(), r.Loop(), r.Applied(), r.Trace(), r.Orchestrator(), r.Run()}
 }
 
 // Number spells n as folders are named: 001.

@@ -120,11 +120,11 @@ func (s Store) Archive(id string) error {
 	}
 	targets := to.parts()
 	for i, part := range from.parts() {
-		if err := MakeDir(filepath.Dir(part)); err != nil {
-			return err
-		}
 		if _, err := os.Lstat(part); errors.Is(err, fs.ErrNotExist) {
 			continue
+		}
+		if info, err := os.Lstat(filepath.Dir(part)); err != nil || !info.IsDir() {
+			continue // what a link leads to is not ours
 		}
 		if err := Move(part, targets[i]); err != nil {
 			return fmt.Errorf("move the earlier run of %s to the history: %w", id, err)

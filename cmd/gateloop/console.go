@@ -63,7 +63,10 @@ func (c *console) format(format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
-func oneLine(s string) string { return strings.ReplaceAll(text.Printable(s), "\n", " ") }
+// inert also breaks the commands that CI runners look for anywhere in a line.
+var inert = strings.NewReplacer("\n", " ", "##[", "## [", "##vso[", "## vso[", "##teamcity[", "## teamcity[")
+
+func oneLine(s string) string { return inert.Replace(text.Printable(s)) }
 
 // quote prints up to limit lines of foreign text, each behind a bar, so that none can pass for a line of ours or of a CI runner's.
 func (c *console) quote(indent, s string, limit int) {

@@ -19,6 +19,7 @@ import (
 	"gateloop/checkpoint/gittest"
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/trace/chain"
 )
 
 var (
@@ -109,8 +110,11 @@ func TestKillAndResume(t *testing.T) {
 		}
 		got, actions := verdict(stdout, stderr)
 		patch, err := os.ReadFile(filepath.Join(repo, got.Artifacts.Patch))
-		if !got.Finalized() || !slices.Equal(actions, wantActions) || got.Tree != want.Tree || err != nil || record.Digest(patch) != want.PatchSHA256 {
+		if !got.Finalized() || !slices.Equal(actions, wantActions) || got.Tree != want.Tree || err != nil || chain.Digest(patch) != want.PatchSHA256 {
 			t.Fatalf("run %d ended as %s after %v, with %v (%v):\n%s\n%s", runs, got.Outcome(), actions, got.ChangedFiles, err, stderr, patch)
+		}
+		if stdout, _, _ := gateloop(time.Hour, false, "audit", "task"); !bytes.Contains(stdout, []byte(`"agrees": true`)) {
+			t.Fatalf("run %d fails its audit: %s", runs, stdout)
 		}
 		if digestOf(repo) != frozen {
 			t.Fatalf("run %d changed the repository", runs)

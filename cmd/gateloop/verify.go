@@ -1,11 +1,15 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"gateloop/evidence"
+	"gateloop/harness"
+	"gateloop/harness/ci"
 	"gateloop/harness/record"
 	"gateloop/harness/verify"
 	"gateloop/trace/text"
@@ -19,6 +23,11 @@ func verifyFlags(more ...cli.Flag) []cli.Flag {
 		stringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
 		listFlag("approve", "pass the review findings of `RULE`"),
 		stringFlag("reason", "the `TEXT` that goes on record with --approve"),
+		stringFlag("record", "keep a record of the verdict under this `ID`, to audit"),
+		stringFlag("sarif", "write the findings to `FILE` as SARIF 2.1"),
+		stringFlag("junit", "write the tests and findings to `FILE` as JUnit XML"),
+		stringFlag("summary", "append a Markdown report to `FILE`, such as $GITHUB_STEP_SUMMARY"),
+		boolFlag("annotations", "print the findings as GitHub annotations, on standard error"),
 		jsonFlag(),
 	})
 }
@@ -64,9 +73,15 @@ func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) 
 	}
 	v, err := verify.Run(c.Context, verify.Request{
 		Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
-		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Options: options(c),
+		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: options(c),
 	})
 	if err != nil {
+		return err
+	}
+	if c.Bool("annotations") {
+		fmt.Fprint(os.Stderr, ci.Annotations(v))
+	}
+	if err := (ci.Files{SARIF: c.String("sarif"), JUnit: c.String("junit"), Summary: c.String("summary")}).Write(v, harness.Version()); err != nil {
 		return err
 	}
 	err = report(c, view(v), func(out *console) {

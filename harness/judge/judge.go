@@ -35,12 +35,8 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 		return nil, err
 	}
 	j := &Judge{
-		Policy: gates.Policy{
-			Setting: cfg.Checkpoint, FailOn: cfg.FailOn,
-			Protected: cfg.Protected, Allow: cfg.Allow, Deny: cfg.Deny, AllowTestChanges: cfg.AllowTestChanges,
-			KnownFailures: cfg.KnownFailures, Waivers: cfg.Waivers, Rules: cfg.Rules,
-		},
-		Mask: secret.NewMasker(os.Environ()),
+		Policy: PolicyOf(cfg),
+		Mask:   secret.NewMasker(os.Environ()),
 	}
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{
@@ -49,6 +45,15 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	})
 	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup}
 	return j, nil
+}
+
+// PolicyOf returns the config's side of a verdict.
+func PolicyOf(cfg config.Config) gates.Policy {
+	return gates.Policy{
+		Setting: cfg.Checkpoint, FailOn: cfg.FailOn,
+		Protected: cfg.Protected, Allow: cfg.Allow, Deny: cfg.Deny, AllowTestChanges: cfg.AllowTestChanges,
+		KnownFailures: cfg.KnownFailures, Waivers: cfg.Waivers, Rules: cfg.Rules,
+	}
 }
 
 // CheckPlan returns the checks that cfg names.

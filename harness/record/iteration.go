@@ -120,6 +120,8 @@ type DecisionInputs struct {
 // EvidenceFile is evidence.json: the gate's whole input, from which its verdict can be recomputed.
 type EvidenceFile struct {
 	Header
+	// Rules identifies the rules that judged it.
+	Rules string      `json:"rules"`
 	Input gates.Input `json:"input"`
 }
 
@@ -140,10 +142,10 @@ func WriteIteration(r trace.Record, it Iteration, v Verdict, t trace.Trace) erro
 	}
 	policy, verify, loop := v.Policy(), v.Verify(), v.Loop()
 	if err := errors.Join(
-		trace.WriteJSON(r.Iteration(n, "evidence.json"), EvidenceFile{header("evidence"), v.Input}),
+		trace.WriteJSON(r.Iteration(n, "evidence.json"), EvidenceFile{header("evidence"), gates.Identity(), v.Input}),
 		trace.WriteJSON(r.Iteration(n, "trace.json"), TraceFile{header("trace"), steps, t}),
 		trace.WriteJSON(r.Iteration(n, "guard.findings.json"), FindingsFile{header("guard-findings"), v.Findings, policy.Summary}),
-		trace.WriteJSON(r.Iteration(n, "guard.gates.json"), GatesFile{header("guard-gates"), gatesOf(v.Findings), policy.Summary}),
+		trace.WriteJSON(r.Iteration(n, "guard.gates.json"), GatesFile{header("guard-gates"), GatesOf(v.Findings), policy.Summary}),
 		trace.WriteJSON(r.Iteration(n, "policy.json"), policy),
 		trace.WriteJSON(r.Iteration(n, "verify.json"), verify),
 		trace.WriteJSON(r.Iteration(n, "loop.json"), loop),
@@ -172,7 +174,8 @@ func Relative(r trace.Record, path string) string {
 	return filepath.Join(trace.ContextDir, rel)
 }
 
-func gatesOf(findings []gates.Finding) []Gate {
+// GatesOf returns each guard's part in the findings.
+func GatesOf(findings []gates.Finding) []Gate {
 	var all []Gate
 	for _, g := range gates.Guards() {
 		if slices.ContainsFunc(all, func(have Gate) bool { return have.Guard == g.Name }) {

@@ -3,10 +3,10 @@ package record
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"time"
 
@@ -34,8 +34,10 @@ const (
 type Summary struct {
 	SchemaVersion int    `json:"schemaVersion"`
 	Version       string `json:"gateloopVersion"`
-	Task          string `json:"task"`
-	TaskID        string `json:"taskId"`
+	// Rules identifies the guards' rules when the run started.
+	Rules  string `json:"rules"`
+	Task   string `json:"task"`
+	TaskID string `json:"taskId"`
 	// Type is the task's type, given or inferred.
 	Type   evidence.TaskType `json:"type"`
 	Status Status            `json:"status"`
@@ -49,7 +51,7 @@ type Summary struct {
 	Tree     checkpoint.ID `json:"tree"`
 	// PatchSHA256 lets `apply` refuse a patch other than the one that was judged.
 	PatchSHA256 string `json:"patchSha256"`
-	// Applied says where the patch has been applied, if it has.
+	// Applied says where the patch has been applied, if it has. It is kept beside the file, not in it.
 	Applied string `json:"applied,omitempty"`
 
 	Workflow *Workflow `json:"workflow,omitempty"`
@@ -137,16 +139,12 @@ func PatchFile(r trace.Record) string { return r.Run("diff.patch") }
 // BasePatchFile returns the path of the user's uncommitted changes at the start.
 func BasePatchFile(r trace.Record) string { return r.Run("base.patch") }
 
-// Digest returns data's SHA-256 in hex.
-func Digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+// StateFile returns the path of what a run is resumed from.
+func StateFile(r trace.Record) string { return r.Run("state.json") }
 
-// Write writes orchestrator.json and orchestrator.md.
-func (s *Summary) Write(r trace.Record) error {
-	s.UpdatedAt = time.Now().UTC()
-	return errors.Join(
-		trace.WriteFile(r.Orchestrator("orchestrator.md"), []byte(s.Markdown())),
-		trace.WriteJSON(r.Orchestrator("orchestrator.json"), s),
-	)
+// ArtifactsOf returns where a run's main files are while it runs.
+func ArtifactsOf(r trace.Record) Artifacts {
+	return Artifacts{Relative(r, PatchFile(r)), Relative(r, r.Orchestrator("orchestrator.md")), Relative(r, r.Run()), Relative(r, r.Trace())}
 }
 
 // Load reads a run's summary. A run that says it is running, and whose process is gone, reads as interrupted.
@@ -163,6 +161,8 @@ func Load(store trace.Store, r trace.Record) (*Summary, error) {
 	if s.Status == Running && !live {
 		s.Status = Interrupted
 	}
+	applied, _ := os.ReadFile(r.Applied())
+	s.Applied = string(applied)
 	return &s, nil
 }
 

@@ -88,12 +88,16 @@ type Next struct {
 // Policy returns the view of the findings.
 func (v Verdict) Policy() Policy {
 	n := Counts{Total: len(v.Findings), Blocking: len(v.Blocking())}
-	levels := map[gates.Level]*int{gates.Forbidden: &n.Forbidden, gates.Required: &n.Required, gates.Risk: &n.Risk}
 	for _, f := range v.Findings {
-		if f.Waived != "" {
+		switch {
+		case f.Waived != "":
 			n.Waived++
-		} else {
-			*levels[f.Level]++
+		case f.Level == gates.Forbidden:
+			n.Forbidden++
+		case f.Level == gates.Required:
+			n.Required++
+		default:
+			n.Risk++
 		}
 	}
 	return Policy{trace.SchemaVersion, !v.Decision.Blocking, v.Base, v.Input.Policy.FailOn, v.Input.Evidence.Paths(), n, v.Findings, v.Decision}
@@ -140,6 +144,18 @@ func (v Verdict) Checks() []Check {
 		all = append(all, c)
 	}
 	return all
+}
+
+// Iteration returns the verdict as the nth of a run.
+func (v Verdict) Iteration(r trace.Record, n int) Iteration {
+	e := v.Input.Evidence
+	return Iteration{n, Relative(r, r.Iteration(n)), e.Tree, e.Paths(), e.Tally(), v.Decision}
+}
+
+// Judged makes v, the verdict on it, the run's latest.
+func (s *Summary) Judged(it Iteration, v Verdict) {
+	s.Iterations = append(s.Iterations, it)
+	s.Decision, s.Findings, s.Proof = &it.Decision, v.Findings, v.Input.Evidence.Proving()
 }
 
 // Steps returns the trace's account of the verdict.

@@ -26,6 +26,7 @@ var types = map[string]reflect.Type{
 	"config":          reflect.TypeFor[config.Config](),
 	"workflow":        reflect.TypeFor[workflows.Definition](),
 	"orchestrator":    reflect.TypeFor[record.Summary](),
+	"attestation":     reflect.TypeFor[record.Statement](),
 	"state":           reflect.TypeFor[harness.State](),
 	"run":             reflect.TypeFor[prepare.Context](),
 	"traces":          reflect.TypeFor[trace.Trace](),

@@ -33,6 +33,8 @@ type Request struct {
 	Reason  string
 	// Write keeps loop.md and loop.json under loops/.
 	Write bool
+	// Record is the id under which to keep a whole record of the verdict.
+	Record string
 	config.Options
 }
 
@@ -62,7 +64,12 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	if err != nil {
 		return none, err
 	}
-	j, err := newJudge(ctx, repo, base, req)
+	cfg, err := config.LoadFrom(repo.FS(ctx, base.Tree), repo.Root)
+	if err != nil {
+		return none, fmt.Errorf("the config of the base, %s: %w", base.Ref, err)
+	}
+	cfg = cfg.With(req.In(repo.Sub))
+	j, err := newJudge(repo, base, cfg, req)
 	if err != nil {
 		return none, err
 	}
@@ -80,7 +87,10 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 		return none, err
 	}
 	verdict := record.Verdict{Result: result, Base: base.Ref}
-	return verdict, keep(store, req, verdict)
+	if err := keep(store, req, verdict); err != nil || req.Record == "" {
+		return verdict, err
+	}
+	return verdict, seal(ctx, repo, req.Record, base, cfg, verdict)
 }
 
 func (r *Request) validate() error {
@@ -92,15 +102,13 @@ func (r *Request) validate() error {
 	if len(r.Approve) > 0 && strings.TrimSpace(r.Reason) == "" {
 		errs = append(errs, errors.New("--approve needs a --reason, which goes on record"))
 	}
+	if r.Record != "" {
+		errs = append(errs, trace.CheckID(r.Record))
+	}
 	return errors.Join(errs...)
 }
 
-func newJudge(ctx context.Context, repo *checkpoint.Repo, base checkpoint.Base, req Request) (*judge.Judge, error) {
-	cfg, err := config.LoadFrom(repo.FS(ctx, base.Tree), repo.Root)
-	if err != nil {
-		return nil, fmt.Errorf("the config of the base, %s: %w", base.Ref, err)
-	}
-	cfg = cfg.With(req.In(repo.Sub))
+func newJudge(repo *checkpoint.Repo, base checkpoint.Base, cfg config.Config, req Request) (*judge.Judge, error) {
 	j, err := judge.New(repo, base.Tree, evidence.Task{Text: req.Task, Type: req.Type}, cfg)
 	if err != nil {
 		return nil, err
@@ -113,36 +121,4 @@ func newJudge(ctx context.Context, repo *checkpoint.Repo, base checkpoint.Base, 
 		j.Policy.Approvals = append(j.Policy.Approvals, gates.Approval{Rule: rule, Reason: j.Mask.String(req.Reason)})
 	}
 	return j, nil
-}
-
-// keep writes what the request asks to have on record.
-func keep(store trace.Store, req Request, v record.Verdict) error {
-	if req.Trace == "" && !req.Write {
-		return nil
-	}
-	rec := store.Record(cmp.Or(req.Trace, trace.TaskID(v.Input.Evidence.Task.Text)))
-	unlock, err := store.Lock(rec.ID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if req.Write {
-		loop := v.Loop()
-		if err := errors.Join(trace.WriteJSON(rec.Loop("loop.json"), loop), trace.WriteFile(rec.Loop("loop.md"), []byte(loop.Markdown()))); err != nil {
-			return err
-		}
-	}
-	if req.Trace == "" {
-		return nil
-	}
-	t, err := store.OpenTrace(req.Trace)
-	if err != nil {
-		return err
-	}
-	for _, a := range v.Input.Policy.Approvals {
-		t.Add(trace.Step{Action: "approval", Summary: a.Rule + ": " + a.Reason})
-	}
-	t.Add(v.Steps(0)...)
-	t.FinalState = string(v.Decision.Action)
-	return trace.WriteJSON(rec.Trace(), t)
 }

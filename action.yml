@@ -1,0 +1,81 @@
+name: Gateloop
+description: Run the checks on a pull request, and judge it by the rules of its base branch.
+branding: {icon: shield, color: green}
+
+inputs:
+  base:
+    description: The branch to compare with, and to read gateloop.json from.
+    default: ${{ github.base_ref || github.event.repository.default_branch }}
+  fail-on:
+    description: The lowest level that blocks (forbidden, required or risk). By default the config decides.
+    default: ""
+  type:
+    description: The kind of change (bugfix, feature or refactor), which sets what counts as proof.
+    default: auto
+  working-directory:
+    description: The folder to judge.
+    default: .
+
+outputs:
+  sarif:
+    description: The path of the SARIF report.
+    value: ${{ steps.gate.outputs.sarif }}
+  junit:
+    description: The path of the JUnit report.
+    value: ${{ steps.gate.outputs.junit }}
+  record:
+    description: The path of the record, which `gateloop audit` takes.
+    value: ${{ steps.gate.outputs.record }}
+
+# Whatever comes from the event reaches a script through its environment, never through its text.
+runs:
+  using: composite
+  steps:
+    - name: Build Gateloop
+      shell: bash
+      run: |
+        mkdir -p "$RUNNER_TEMP/gateloop"
+        cd "$GITHUB_ACTION_PATH"
+        GOTOOLCHAIN=auto GOWORK=off CGO_ENABLED=1 go build -o "$RUNNER_TEMP/gateloop/gateloop" ./cmd/gateloop
+
+    - name: Fetch the merge base
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BASE: ${{ inputs.base }}
+      run: |
+        for depth in 50 2000 2147483647; do
+          git merge-base HEAD "refs/remotes/origin/$BASE" >/dev/null 2>&1 && break
+          git fetch --quiet --no-tags --depth="$depth" origin "+refs/heads/$BASE:refs/remotes/origin/$BASE" "$(git rev-parse HEAD)"
+        done
+
+    - name: Judge the change
+      id: gate
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BASE: ${{ inputs.base }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        TYPE: ${{ inputs.type }}
+        ACTION: ${{ github.event.action }}
+        LABEL: ${{ github.event.label.name }}
+        LABELS: ${{ join(github.event.pull_request.labels.*.name, ',') }}
+        SENDER: ${{ github.event.sender.login }}
+      run: |
+        out=$RUNNER_TEMP/gateloop
+        flags=(--base "refs/remotes/origin/$BASE" --type "$TYPE" --fail-on "$FAIL_ON")
+        # An approval counts only in the run that a maintainer's label starts, so a later push needs a new one.
+        if [[ $ACTION == labeled && $LABEL == gateloop-approve:* ]]; then
+          IFS=, read -ra labels <<<"$LABELS"
+          for label in "${labels[@]}"; do
+            if [[ $label == gateloop-approve:* ]]; then flags+=(--approve "${label#gateloop-approve:}"); fi
+          done
+          flags+=(--reason "$SENDER added the label")
+        fi
+        {
+          echo "sarif=$out/gateloop.sarif"
+          echo "junit=$out/junit.xml"
+          echo "record=$(git rev-parse --show-toplevel)/.agent-context"
+        } >>"$GITHUB_OUTPUT"
+        "$out/gateloop" verify "${flags[@]}" --record ci --annotations --summary "$GITHUB_STEP_SUMMARY" \
+          --sarif "$out/gateloop.sarif" --junit "$out/junit.xml"

@@ -1,0 +1,122 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/gates"
+	"gateloop/harness/config"
+	"gateloop/harness/judge"
+	"gateloop/trace"
+)
+
+// rerun rebuilds the last judged tree from the base commit and the record's patches, and judges it afresh.
+func (a *audit) rerun(ctx context.Context, dir string) error {
+	sum := &a.state.Summary
+	if len(sum.Iterations) == 0 || sum.BaseCommit == "" {
+		return errors.New("there is nothing to run again: the gate never judged this run, or it ran outside git")
+	}
+	repo, err := checkpoint.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	repo.Sub = a.state.Sub
+	last := sum.Iterations[len(sum.Iterations)-1]
+	for _, commit := range []checkpoint.ID{sum.BaseCommit, a.state.JudgedCommit} {
+		if _, err := repo.TreeOf(ctx, commit); commit != "" && err != nil {
+			return fmt.Errorf("this repository lacks the run's base commit; run `git fetch origin %s`", commit)
+		}
+	}
+	for _, step := range []struct {
+		from, to checkpoint.ID
+		patch    string
+	}{
+		{sum.BaseCommit, sum.BaseTree, "base.patch"},
+		{sum.BaseTree, sum.Tree, "diff.patch"},
+		{sum.BaseTree, last.Tree, filepath.Join("iterations", trace.Number(last.Iteration), "diff.patch")},
+	} {
+		patch, err := os.ReadFile(filepath.Join(a.run, step.patch))
+		if err != nil {
+			return difference{err}
+		}
+		if tree, err := repo.PatchTree(ctx, step.from, patch); err != nil || tree != step.to {
+			return errors.Join(ctx.Err(), differs("%s does not lead to the tree %s", step.patch, step.to.Short()), err)
+		}
+	}
+
+	stored, err := a.input(last.Iteration)
+	if err != nil {
+		return err
+	}
+	fresh, err := a.judgeAgain(ctx, repo, stored)
+	if err != nil {
+		return err
+	}
+	a.Rerun = true
+	if err := compareRuns(stored.Evidence, fresh.Input.Evidence); err != nil {
+		return err
+	}
+	if got, was := fresh.Decision, last.Decision; got.Blocking != was.Blocking || got.Action != was.Action && !stored.Evidence.Partial() {
+		return differs("run again, the gate says %s, not %s: %s", got.Action, was.Action, got.Reasons[0])
+	}
+	return nil
+}
+
+func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.Input) (*judge.Result, error) {
+	local, err := config.Load(repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	// What the checks may write on this machine is not for a record to say.
+	cfg := a.state.Config
+	cfg.Options = config.Defaults().With(cfg.Options).Options
+	cfg.Confine, cfg.AllowWrite, cfg.FlakyRetries = local.Confine, local.AllowWrite, local.FlakyRetries
+	was := in.Evidence
+	j, err := judge.New(repo, was.Base, was.Task, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.Runner.Preflight(ctx, j.Checks(ctx, was.Paths())); err != nil {
+		return nil, err
+	}
+	j.Policy = in.Policy
+	if in.Evidence, err = j.Collect(ctx, was.Tree, false); err != nil {
+		return nil, err
+	}
+	e := in.Evidence // what only the run could see stays as it is on record
+	e.Agent, e.Context, e.Escapes, e.Inherited, e.FreshConfig = was.Agent, was.Context, was.Escapes, was.Inherited, was.FreshConfig
+	return j.Decide(in)
+}
+
+// compareRuns returns the first check, or test, that ends otherwise now.
+func compareRuns(stored, fresh *evidence.Evidence) error {
+	if !equal(stored.Paths(), fresh.Paths()) {
+		return differs("the patch changes other files than the evidence lists")
+	}
+	if len(fresh.Checks) != len(stored.Checks) && !stored.Partial() {
+		return differs("%d checks judge the change, and the record has %d", len(fresh.Checks), len(stored.Checks))
+	}
+	paired := evidence.Evidence{BaseChecks: stored.Checks}
+	for _, run := range fresh.Checks {
+		was, ok := paired.OnBase(run)
+		if !ok && !stored.Partial() {
+			return differs("the record has no run of check %q", run.Check.Name)
+		}
+		for _, r := range paired.Results(run) {
+			// A test that is skipped on one machine may run on another.
+			if r.Before.ID != "" && r.Fails() != (evidence.Result{Now: r.Before}).Fails() {
+				return differs("run again, %s is %s; the record says %s", r.Now.Name, r.Now.Status, r.Before.Status)
+			}
+		}
+		if ok && was.Status != run.Status {
+			return differs("run again, check %q ends as %s; the record says %s", run.Check.Name, run.Status, was.Status)
+		}
+	}
+	return nil
+}

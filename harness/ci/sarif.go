@@ -1,0 +1,97 @@
+package ci
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"gateloop/gates"
+	"gateloop/harness/record"
+	"gateloop/trace"
+)
+
+// The part of SARIF 2.1.0 that we write.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver sarifDriver `json:"driver"`
+		} `json:"tool"`
+		Results []sarifResult `json:"results"`
+	}
+	sarifDriver struct {
+		Name    string      `json:"name"`
+		Version string      `json:"version"`
+		Rules   []sarifRule `json:"rules"`
+	}
+	sarifRule struct {
+		ID               string    `json:"id"`
+		ShortDescription sarifText `json:"shortDescription"`
+		Help             sarifText `json:"help"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifResult struct {
+		RuleID       string             `json:"ruleId"`
+		RuleIndex    int                `json:"ruleIndex"`
+		Level        string             `json:"level"`
+		Message      sarifText          `json:"message"`
+		Locations    []sarifLocation    `json:"locations"`
+		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI  string `json:"uri"`
+				Base string `json:"uriBaseId"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+	sarifSuppression struct {
+		Kind          string `json:"kind"`
+		Justification string `json:"justification"`
+	}
+)
+
+// In a SARIF message, brackets make a link and braces a placeholder.
+var escapeSARIF = strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+// SARIF returns the findings as a SARIF 2.1.0 log.
+func SARIF(v record.Verdict, version string) ([]byte, error) {
+	docs := map[string]string{}
+	for _, g := range gates.Guards() {
+		for _, r := range g.Rules {
+			docs[r.ID] = r.Doc
+		}
+	}
+	// Code scanning refuses a result with no place, so a finding about the whole change stands at its first file.
+	anywhere := append(v.Input.Evidence.Paths(), ".")[0]
+	run, rules := sarifRun{Results: []sarifResult{}}, []sarifRule{}
+	for _, f := range v.Findings {
+		index := slices.IndexFunc(rules, func(r sarifRule) bool { return r.ID == f.Rule })
+		if index < 0 {
+			index = len(rules)
+			rules = append(rules, sarifRule{f.Rule, sarifText{cmp.Or(docs[f.Rule], f.Message)}, sarifText{cmp.Or(f.Fix, f.Message)}})
+		}
+		var at sarifLocation
+		at.Physical.Artifact.URI, at.Physical.Artifact.Base = (&url.URL{Path: cmp.Or(f.File, anywhere)}).String(), "%SRCROOT%"
+		at.Physical.Region.StartLine = max(f.Line, 1)
+		result := sarifResult{f.Rule, index, severity(f, "error", "warning", "note"), sarifText{escapeSARIF.Replace(details(f))}, []sarifLocation{at}, nil}
+		if f.Waived != "" {
+			result.Suppressions = []sarifSuppression{{"external", f.Waived}}
+		}
+		run.Results = append(run.Results, result)
+	}
+	run.Tool.Driver = sarifDriver{"Gateloop", version, rules}
+	const schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+	return trace.Marshal(sarifLog{schema, "2.1.0", []sarifRun{run}})
+}

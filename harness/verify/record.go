@@ -1,0 +1,96 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/executor/proc"
+	"gateloop/gates"
+	"gateloop/harness"
+	"gateloop/harness/config"
+	"gateloop/harness/record"
+	"gateloop/trace"
+	"gateloop/trace/chain"
+)
+
+// keep writes the reports and the trace that the request asks for.
+func keep(store trace.Store, req Request, v record.Verdict) error {
+	if req.Trace == "" && !req.Write {
+		return nil
+	}
+	rec := store.Record(cmp.Or(req.Trace, trace.TaskID(v.Input.Evidence.Task.Text)))
+	unlock, err := store.Lock(rec.ID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if req.Write {
+		loop := v.Loop()
+		if err := errors.Join(trace.WriteJSON(rec.Loop("loop.json"), loop), trace.WriteFile(rec.Loop("loop.md"), []byte(loop.Markdown()))); err != nil {
+			return err
+		}
+	}
+	if req.Trace == "" {
+		return nil
+	}
+	return record.Amend(rec, func(*record.Summary) error {
+		t, err := store.OpenTrace(req.Trace)
+		if err != nil {
+			return err
+		}
+		addVerdict(t, v, 0)
+		return trace.WriteJSON(rec.Trace(), t)
+	})
+}
+
+func addVerdict(t *trace.Trace, v record.Verdict, iteration int) {
+	for _, a := range v.Input.Policy.Approvals {
+		t.Add(trace.Step{Iteration: iteration, Action: "approval", Summary: a.Rule + ": " + a.Reason})
+	}
+	t.Add(v.Steps(iteration)...)
+	t.FinalState = string(v.Decision.Action)
+}
+
+// seal keeps the verdict as a run of one iteration and no agent, which `audit` can check.
+func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint.Base, cfg config.Config, v record.Verdict) error {
+	store, e := trace.NewStore(repo.Root), v.Input.Evidence
+	unlock, err := store.Lock(id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	patch, err := repo.Patch(ctx, e.Base, e.Tree)
+	if err != nil {
+		return err
+	}
+	if err := harness.Retire(ctx, repo, id); err != nil {
+		return err
+	}
+	rec, t := store.Record(id), trace.NewTrace(id, e.Task.Text, "none")
+	addVerdict(t, v, 1)
+	it := v.Iteration(rec, 1)
+	sum := record.NewSummary(id, e.Task.Text, harness.Version())
+	sum.Status, sum.Type, sum.Executor, sum.MaxLoops, sum.StartedAt = record.Finished, e.Task.Type, t.Agent, 1, time.Now().UTC()
+	sum.Base, sum.BaseCommit, sum.BaseTree, sum.Tree, sum.PatchSHA256 = base.Ref, base.Commit, e.Base, e.Tree, chain.Digest(patch)
+	sum.ChangedFiles, sum.Artifacts = it.ChangedFiles, record.ArtifactsOf(rec)
+	sum.Sandbox = record.Sandbox{Mode: gates.WorkingTree, Confinement: "none"}
+	if mechanism, err := proc.Confinement(); err == nil && *cfg.Confine {
+		sum.Sandbox.Confinement = mechanism
+	}
+	sum.Judged(it, v)
+	state := harness.State{SchemaVersion: trace.SchemaVersion, Summary: sum, Config: cfg, Sub: repo.Sub, Judged: e.Base}
+	if err := errors.Join(
+		trace.WriteFile(record.BasePatchFile(rec), nil),
+		trace.WriteFile(record.PatchFile(rec), patch),
+		trace.WriteFile(rec.Iteration(1, "diff.patch"), patch),
+		record.WriteIteration(rec, it, v, *t),
+		trace.WriteJSON(rec.Trace(), t),
+		trace.WriteJSON(record.StateFile(rec), state),
+	); err != nil {
+		return err
+	}
+	return sum.Seal(rec)
+}
