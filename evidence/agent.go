@@ -27,6 +27,15 @@ type Agent struct {
 	Claims   []Claim `json:"claims,omitempty"`
 }
 
+// CannotWork reports whether the executor cannot log in, or failed with nothing to show.
+// Neither checks nor another iteration can help then.
+func (a *Agent) CannotWork() bool {
+	if a == nil || a.Outcome == executor.Success || a.Outcome == executor.OverBudget {
+		return false
+	}
+	return a.Outcome == executor.AuthError || !a.Edited && a.Question == ""
+}
+
 // Claim is a sentence of the agent's about what it ran or what passed.
 type Claim struct {
 	Quote  string `json:"quote"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"gateloop/checkpoint"
@@ -27,9 +26,7 @@ type Collector struct {
 	Setup     string
 	Contracts []contracts.Contract
 
-	mu     sync.Mutex
-	onBase map[checkKey]checks.Run
-	mixed  proof.Memo
+	mixed proof.Memo
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -37,44 +34,22 @@ func (c *Collector) Checks(ctx context.Context, changed []string) []checks.Check
 	return c.Plan.For(c.Repo.FS(ctx, c.Base), c.Repo.Sub, changed)
 }
 
-// RunBase returns the base's results for the checks, running each at most once.
-// Calling it while the agent works takes that time out of the first Collect.
-func (c *Collector) RunBase(ctx context.Context, list []checks.Check) ([]checks.Run, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.onBase == nil {
-		c.onBase = map[checkKey]checks.Run{}
+// Compare returns evidence that holds nothing but what has changed.
+func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence, error) {
+	changes, err := c.Repo.Diff(ctx, c.Base, tree)
+	if err != nil {
+		return nil, fmt.Errorf("compare with the base: %w", err)
 	}
-	var missing []checks.Check
-	for _, check := range list {
-		if _, ok := c.onBase[keyOf(check)]; !ok {
-			missing = append(missing, check)
-		}
-	}
-	if len(missing) > 0 {
-		runs, err := c.Runner.Base(ctx, missing)
-		if err != nil {
-			return nil, fmt.Errorf("run the checks on the base: %w", err)
-		}
-		for i, run := range runs {
-			c.onBase[keyOf(missing[i])] = run
-		}
-	}
-	runs := make([]checks.Run, len(list))
-	for i, check := range list {
-		runs[i] = c.onBase[keyOf(check)]
-	}
-	return runs, nil
+	return &Evidence{Task: c.Task, Base: c.Base, Tree: tree, Changes: changes}, nil
 }
 
 // Collect runs the checks on tree and gathers every other fact about the change.
 // If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
-	changes, err := c.Repo.Diff(ctx, c.Base, tree)
+	e, err := c.Compare(ctx, tree)
 	if err != nil {
-		return nil, fmt.Errorf("compare with the base: %w", err)
+		return nil, err
 	}
-	e := &Evidence{Task: c.Task, Base: c.Base, Tree: tree, Changes: changes}
 	d := c.read(ctx, e)
 	if err := c.runChecks(ctx, e, quick); err != nil {
 		return nil, err
@@ -128,8 +103,8 @@ func (e *Evidence) missed(subject string, err error) bool {
 
 func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err error) {
 	list := c.Checks(ctx, e.Paths())
-	if e.BaseChecks, err = c.RunBase(ctx, list); err != nil {
-		return err
+	if e.BaseChecks, err = c.Runner.Base(ctx, list); err != nil {
+		return fmt.Errorf("run the checks on the base: %w", err)
 	}
 	if e.Tree == e.Base {
 		e.Checks = e.BaseChecks

@@ -45,11 +45,9 @@ var agentGuard = Guard{Name: "loop", Rules: []Rule{executorFailed, executorCutSh
 	}
 	ended := sentence(fmt.Sprintf("The executor did not finish (%s): %s", a.Outcome, a.Detail))
 	switch {
-	case a.Outcome == executor.Success:
-	case a.Outcome == executor.OverBudget: // loop.spent says so
-	case a.Outcome == executor.AuthError || !a.Edited && a.Question == "":
+	case a.CannotWork():
 		found = append(found, executorFailed.At("", 0, ended))
-	default:
+	case a.Outcome != executor.Success && a.Outcome != executor.OverBudget: // loop.spent speaks of the budget
 		found = append(found, executorCutShort.At("", 0, ended))
 	}
 	return found

@@ -26,6 +26,9 @@ func Judge(in Input) Verdict {
 			}
 			in.found = append(in.found, in.settle(rule, f))
 		}
+		if in.Evidence.Agent.CannotWork() {
+			break // the first guard has said so, and nothing else was gathered
+		}
 	}
 	weight := func(f Finding) int {
 		if !f.Blocking {
@@ -56,7 +59,7 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 		f.Action = Block
 	}
 	for _, w := range in.Policy.Waivers {
-		if w.covers(f) {
+		if w.covers(f) && !f.ExecutorFailed() {
 			f.Waived = "waived in the config: " + w.Reason
 		}
 	}

@@ -120,17 +120,21 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
 		r.noteDenied(t.Denied)
 
+		if c.executor.Sessions && t.Session != "" {
+			t.session = session{t.Session, t.session.usage.Add(t.Usage)}
+		}
+
 		switch {
-		case t.Outcome == executor.Failed && req.Session != "" && t.FinalText == "" && t.Usage.Tokens() == 0 && t.Session == "":
+		case t.Outcome == executor.Failed && req.Session != "" && t.FinalText == "" && t.Usage.Tokens() == 0:
 			t.session = session{}
 		case t.Outcome == executor.RateLimited:
 			if again, err := r.waitOut(ctx, &t.Result, retry); !again {
 				return t, prompt, err
 			}
-		default:
-			if c.executor.Sessions && t.Session != "" {
-				t.session = session{t.Session, t.session.usage.Add(t.Usage)}
+			if t.Usage.Tokens() == 0 && req.Session == "" { // the model never saw the prompt
+				t.session = session{}
 			}
+		default:
 			return t, prompt, nil
 		}
 	}

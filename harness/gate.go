@@ -50,7 +50,7 @@ func (r *run) gate(ctx context.Context, unfinished string) (gates.Decision, erro
 		if err := r.rollBack(ctx, feedback); err != nil {
 			return d, err
 		}
-	case !e.Partial():
+	case !e.Partial() && d.Action != gates.Block:
 		s.Accepted, s.Open = sum.Tree, feedback.Findings
 	}
 	if d.Action == gates.Repack {

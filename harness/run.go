@@ -183,7 +183,7 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
 	var background sync.WaitGroup
 	baseCtx, stopBase := context.WithCancel(ctx)
-	background.Go(func() { _, _ = r.judge.RunBase(baseCtx, r.checks) })
+	background.Go(func() { _, _ = r.judge.Runner.Base(baseCtx, r.checks) })
 
 	var setup errgroup.Group
 	setup.Go(func() error { return r.openWorkspace(ctx) })

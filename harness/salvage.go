@@ -48,9 +48,12 @@ func (r *run) salvage(ctx context.Context) error {
 	}
 	r.space = &workspace{}
 	worktree, err := r.repo.OpenWorktree(ctx, r.record.ID)
-	if err == nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		_, err = r.repo.Rescue(ctx, r.record.ID) // its git directory may be left, or half of it
+	} else if err == nil {
 		r.space.worktree = worktree
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if err != nil {
 		return err
 	}
 	if r.state.Cursor.Ended() {

@@ -180,6 +180,9 @@ func (r *run) facts(ctx context.Context) (gate, checked any, err error) {
 // collect gathers the evidence on the latest snapshot. A workflow can ask several times about one tree, and pays once.
 func (r *run) collect(ctx context.Context) (e *evidence.Evidence, err error) {
 	tree := r.state.Summary.Tree
+	if r.state.Agent.CannotWork() {
+		return r.judge.Compare(ctx, tree)
+	}
 	if r.cast == nil {
 		return r.judge.Collect(ctx, tree, r.spent() == "")
 	}

@@ -15,6 +15,8 @@ import (
 	"gateloop/trace"
 )
 
+const lacking = "this repository lacks the run's base commit; run `git fetch origin %s`"
+
 // rerun rebuilds the last judged tree from the base commit and the record's patches, and judges it afresh.
 func (a *audit) rerun(ctx context.Context, dir string) error {
 	sum := &a.state.Summary
@@ -28,16 +30,20 @@ func (a *audit) rerun(ctx context.Context, dir string) error {
 	defer repo.Close()
 	repo.Sub = a.state.Sub
 	last := sum.Iterations[len(sum.Iterations)-1]
-	for _, commit := range []checkpoint.ID{sum.BaseCommit, a.state.JudgedCommit} {
-		if _, err := repo.TreeOf(ctx, commit); commit != "" && err != nil {
-			return fmt.Errorf("this repository lacks the run's base commit; run `git fetch origin %s`", commit)
+	committed, err := repo.TreeOf(ctx, sum.BaseCommit)
+	if err != nil {
+		return fmt.Errorf(lacking, sum.BaseCommit)
+	}
+	if commit := a.state.JudgedCommit; commit != "" {
+		if _, err := repo.TreeOf(ctx, commit); err != nil {
+			return fmt.Errorf(lacking, commit)
 		}
 	}
 	for _, step := range []struct {
 		from, to checkpoint.ID
 		patch    string
 	}{
-		{sum.BaseCommit, sum.BaseTree, "base.patch"},
+		{committed, sum.BaseTree, "base.patch"},
 		{sum.BaseTree, sum.Tree, "diff.patch"},
 		{sum.BaseTree, last.Tree, filepath.Join("iterations", trace.Number(last.Iteration), "diff.patch")},
 	} {

@@ -54,12 +54,16 @@ func Printable(s string) string {
 // Line returns s as one printable line.
 func Line(s string) string { return Printable(strings.Join(strings.Fields(s), " ")) }
 
-// Clip shortens s to about limit bytes, keeping its start and its end.
+// Clip shortens s to about limit bytes, keeping its start and its end. Where s has lines, it cuts between them.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	return strings.ToValidUTF8(s[:limit/2], "") + " […] " + strings.ToValidUTF8(s[len(s)-limit/2:], "")
+	head, tail := s[:limit/2], s[len(s)-limit/2:]
+	if end, start := strings.LastIndexByte(head, '\n'), strings.IndexByte(tail, '\n'); end > limit/4 && start >= 0 && start < limit/4 {
+		return head[:end] + "\n[…]" + tail[start:]
+	}
+	return strings.ToValidUTF8(head, "") + " […] " + strings.ToValidUTF8(tail, "")
 }
 
 // Markdown returns s as one line that renders as itself, in a table cell too.

@@ -9,6 +9,7 @@ func TestForeignTextStaysText(t *testing.T) {
 		{Markdown("- <b>|[x](y)\n# `z`"), "\\- \\<b\\>\\|\\[x\\](y) \\# \\`z\\`"},
 		{Fence("go", "a\n````\nb\n"), "`````go\na\n````\nb\n`````\n"},
 		{Clip("ééééééé", 6), "é […] é"},
+		{Clip("first\nsecond\nthird\nlast.", 16), "first\n[…]\nlast."},
 		{Nearest("max_lops", []string{"model", "max_loops"}), "max_loops"},
 		{Nearest("banana", []string{"model", "max_loops"}), ""},
 	} {
