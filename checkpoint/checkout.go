@@ -234,7 +234,7 @@ func (c checkout) write(ctx context.Context, x *index, positions []int) error {
 	for n, i := range positions {
 		files[n] = x.files[i]
 	}
-	if err := c.repo.extract(ctx, c.dir, files, x.files); err != nil {
+	if err := c.repo.extract(ctx, c.dir, c.dir, files, x.files); err != nil {
 		return err
 	}
 	for _, i := range positions {
@@ -247,8 +247,9 @@ func (c checkout) write(ctx context.Context, x *index, positions []int) error {
 	return nil
 }
 
-// extract writes some of a tree's files into dir, converted as the tree's attributes say.
-func (r *Repo) extract(ctx context.Context, dir string, files, tree []File) error {
+// extract writes some of a tree's files into dir, converted as the tree's
+// attributes say. Filters run in workTree, which is dir or holds it.
+func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []File) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -274,7 +275,11 @@ func (r *Repo) extract(ctx context.Context, dir string, files, tree []File) erro
 	if err := r.writeIndex(name, indexOf(slices.Compact(listed))); err != nil {
 		return err
 	}
-	if err := r.convert(ctx, call{workTree: dir, index: name, stdin: terminated(paths, 0)}, "checkout-index", "--force", "-z", "--stdin"); err != nil {
+	args := []string{"checkout-index", "--force", "-z", "--stdin"}
+	if prefix, ok := strings.CutPrefix(dir, workTree+"/"); ok {
+		args = append(args, "--prefix="+prefix+"/")
+	}
+	if err := r.convert(ctx, call{workTree: workTree, index: name, stdin: terminated(paths, 0)}, dir, args...); err != nil {
 		return err
 	}
 	return r.smudge(dir, files)

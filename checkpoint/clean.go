@@ -32,13 +32,24 @@ func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed
 	ids := slices.Concat(folderNames(worktrees), folderNames(filepath.Join(r.CacheDir, "worktrees")))
 	slices.Sort(ids)
 	var errs []error
+	idle := true
 	for _, id := range slices.Compact(ids) {
 		if !validPath(id) || live(id) {
+			idle = false
 			continue
 		}
 		found, err := r.Rescue(ctx, id)
 		if errs = append(errs, err); found && err == nil {
 			removed = append(removed, filepath.Join(worktrees, id))
+		}
+	}
+	// Links stand beside the worktrees for the dependencies that lie beside the repository.
+	if resolved, _ := filepath.EvalSymlinks(worktrees); idle && resolved == worktrees {
+		entries, _ := os.ReadDir(worktrees)
+		for _, e := range entries {
+			if e.Type() == fs.ModeSymlink {
+				errs = append(errs, os.Remove(filepath.Join(worktrees, e.Name())))
+			}
 		}
 	}
 	trash, empty, err := r.scratch()

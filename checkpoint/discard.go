@@ -102,6 +102,8 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 		case w.load():
 			// Dir has been deleted, but the agent's commits may be left.
 			w.last, w.index, err = &captured{tree: w.saved.Base}, &index{}, nil
+		case exists(w.stateFile()) && w.present():
+			err = w.countFromHead(ctx) // a power cut has emptied the file
 		case exists(w.checkout.state):
 			return true, w.remove() // it was half made, or half discarded
 		case !w.present() || !pointsIntoCache(w.Dir, runID):

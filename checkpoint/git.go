@@ -89,19 +89,18 @@ func (r *Repo) git(ctx context.Context, c call, args ...string) ([]byte, error) 
 	return out, nil
 }
 
-// convert runs a command that turns blobs into files or back, and so may start
-// the user's filters. In a tree that an agent has written, a filter such as
-// "./clean.sh" is the agent's code, so there it is confined. A long job is
-// supervised too, lest it outlive a killed Gateloop and write under the next.
-func (r *Repo) convert(ctx context.Context, c call, args ...string) error {
-	confined, long := r.config.filters && c.workTree != r.Root, len(c.stdin) > 4<<10
-	if !confined && !long {
+// convert runs a command that turns blobs into files or back, and writes to the
+// folder out. If it may start the user's filters it is confined, since one such
+// as "./clean.sh" can be an agent's code. A long job is supervised too, lest it
+// outlive a killed Gateloop and write under the next.
+func (r *Repo) convert(ctx context.Context, c call, out string, args ...string) error {
+	if long := len(c.stdin) > 4<<10; !long && !r.config.filters {
 		_, err := r.git(ctx, c, args...)
 		return err
 	}
 	spec, stderr := r.spec(c, args...), proc.NewTail(4<<10)
-	if spec.Stderr = stderr; confined {
-		spec.Confine = proc.NewPolicy(r.Root, c.workTree, filepath.Dir(c.index), filepath.Join(r.store, "objects"))
+	if spec.Stderr = stderr; r.config.filters {
+		spec.Confine = proc.NewPolicy(r.Root, out, filepath.Join(r.store, "objects"))
 	}
 	result, err := proc.Run(ctx, spec)
 	if err == nil && result.ExitCode != 0 {

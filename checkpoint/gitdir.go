@@ -78,6 +78,12 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 // populate makes a checkout hold tree and nothing else, submodules included,
 // with a new git directory at gitDir whose HEAD is parent or a child of it.
 func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) (p populated, err error) {
+	kind, data, err := c.repo.read(ctx, tree)
+	if err != nil {
+		return p, err
+	} else if kind == "commit" {
+		tree = ID(commitField(data, "tree"))
+	}
 	files, err := c.repo.Files(ctx, tree)
 	if err != nil {
 		return p, err

@@ -181,7 +181,7 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 		return err
 	}
 	add := call{workTree: c.dir, index: name, alone: true, stdin: terminated(paths, 0)}
-	if err := r.convert(ctx, add, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
+	if err := r.convert(ctx, add, dir, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 		return err
 	}
 	added, err := r.readIndex(name)

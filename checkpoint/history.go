@@ -104,8 +104,9 @@ func (r *Repo) resolveBase(ctx context.Context, wanted string) (name string, tip
 		if id := find(prefix + branch).id; id != "" {
 			name, tips = remote+"/"+branch, append(tips, string(id))
 		}
-		if id := find("refs/heads/" + branch).id; id != "" {
-			name, tips = branch, append(tips, string(id))
+		// On the default branch itself, the commits that have not been pushed are part of the change.
+		if local := find("refs/heads/" + branch); local.id != "" && (!local.current || len(tips) == 0) {
+			name, tips = branch, append(tips, string(local.id))
 		}
 		if len(tips) > 0 {
 			return name, tips, nil

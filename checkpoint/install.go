@@ -59,7 +59,7 @@ func (r *Repo) install(ctx context.Context, files, edits []File) error {
 	}
 	defer root.Close()
 	t := transaction{repo: r, root: root, stage: path.Join(trace.ContextDir, "applying"), files: files}
-	err = r.extract(ctx, filepath.Join(stage, "new"), writes, overlay(files, edits))
+	err = r.extract(ctx, r.Root, filepath.Join(stage, "new"), writes, overlay(files, edits))
 	for i := 0; err == nil && i < len(steps); i++ {
 		err = t.step(steps[i])
 	}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -93,4 +94,10 @@ func TestRescueOutlivesTheBase(t *testing.T) {
 	sh(t, dir, "git reflog expire --expire=now --all; git gc -q --prune=now")
 	must(open(t, dir).Clean(t.Context(), nobodyLive))
 	equal(t, "rescued", sh(t, dir, "git apply .agent-context/runs/run/rescued-1/diff.patch; cat a"), "work")
+
+	r := start(t, dir)
+	r.agent("echo more >b")
+	check(os.Truncate(r.stateFile(), 0))
+	must(r.repo.Clean(t.Context(), nobodyLive))
+	equal(t, "rescued after a power cut", sh(t, dir, "grep -c more .agent-context/runs/run/rescued-2/diff.patch"), "1")
 }

@@ -185,6 +185,11 @@ func TestHistoryAndMergeBase(t *testing.T) {
 	gittest.Git(t, ci, "fetch", "-q", "--unshallow")
 	base = must(open(t, ci).MergeBase(ctx, "master"))
 	equal(t, "remote base", base.Ref+string(base.Commit), "origin/master"+fork)
+
+	// Its default branch is topic. Work committed straight onto that is still judged.
+	gittest.Git(t, ci, "remote", "set-head", "origin", "topic")
+	gittest.Commit(t, ci, "Unpushed", nil)
+	equal(t, "base of unpushed work", must(open(t, ci).MergeBase(ctx, "")).Commit, r.Head)
 }
 
 func TestOpenErrors(t *testing.T) {

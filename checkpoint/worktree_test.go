@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gateloop/checkpoint/gittest"
+	"gateloop/executor/proc"
 )
 
 func TestWorktreeStartsFromWhatTheUserSees(t *testing.T) {
@@ -112,12 +113,21 @@ func TestCheckTreeIsCleanAndRecycled(t *testing.T) {
 func TestFiltersRunAsTheyDoForTheUser(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, nil)
-	sh(t, dir, "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z a-z'")
-	gittest.Commit(t, dir, "Add", tree{".gitattributes": "a filter=up\n", "a": "one\n"})
+	sh(t, dir, "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge ./.lower")
+	gittest.Commit(t, dir, "Add", tree{".gitattributes": "a filter=up\n", "a": "one\n", ".lower": "#!/bin/sh\ntr A-Z a-z\n"})
 	r := start(t, dir)
 	equal(t, "smudged", r.agent("cat a; echo two >a"), "one")
 	equal(t, "cleaned", contents(t, r.repo, r.tree())["a"], "TWO\n")
 	equal(t, "check tree", inCheckTree(t, r.repo, r.tree(), "cat a"), "two")
+	must(r.repo.Apply(t.Context(), ApplyRequest{BaseCommit: r.repo.Head, Patch: r.patch()}))
+	equal(t, "applied", onDisk(dir)["a"], "two\n")
+
+	if _, err := proc.Confinement(); err != nil {
+		return
+	}
+	defer untouched(t, dir)()
+	gittest.Write(t, r.Dir, tree{".lower": "#!/bin/sh\necho edited >" + dir + "/a; cat\n", "a": "three\n"})
+	equal(t, "through the agent's filter", inCheckTree(t, r.repo, r.tree(), "cat a"), "THREE")
 }
 
 func TestFingerprint(t *testing.T) {
