@@ -63,6 +63,8 @@ func (c *checker) missingModule(from string, imp syntax.Import, t imports.Target
 	case m.Doubt != "":
 	case t.Package != "" && lang != syntax.Python:
 		m.Doubt = "a package of that name may be installed"
+	case lang.Family() == syntax.JavaScript && containsAny(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
+		m.Doubt = "the package's browser field may map it to another file"
 	case lang == syntax.Java && looksGenerated(m.word):
 		m.Doubt = "a code generator may write it"
 	case lang == syntax.Python && (c.extendsPath(t.Wanted) || imp.Path[0] != '.' && c.arrangesImports(from)):

@@ -180,8 +180,8 @@ func (c *checker) configured(from, pkg string) bool {
 			return false
 		}
 		for line := range bytes.Lines(c.Read(file)) {
-			if delta.HasWord(line, pkg) && (isConfig && name != "package.json" && containsAny(string(line), `"`+pkg, `'`+pkg, pkg+":", "^"+pkg) ||
-				containsAny(string(line), "install ", "^"+pkg, "--with ")) {
+			if delta.HasWord(line, pkg) && (isConfig && name != "package.json" && containsAny(string(line), `"`+pkg+`"`, `'`+pkg+`'`, `"`+pkg+"/", `'`+pkg+"/", pkg+":") ||
+				containsAny(string(line), "install ", `"`+pkg+`": false`, "^"+pkg, "--with ")) {
 				return true
 			}
 		}

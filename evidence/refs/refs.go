@@ -159,7 +159,8 @@ func (f *finder) introduced(m miss) (Problem, bool) {
 	case Env, Config:
 		ok = !delta.HasWord([]byte(f.options.Task), m.Name) || m.Removed
 	case Module, Script:
-		ok = m.ignored == "" || !f.host.hasFile(m.ignored)
+		aliased := m.Kind == Module && syntax.LanguageOf(m.File).Family() == syntax.JavaScript && m.Name[0] != '.' && !m.Removed && f.new.configured(m.File, m.Name)
+		ok = !aliased && (m.ignored == "" || !f.host.hasFile(m.ignored))
 	}
 	return m.Problem, ok && !f.missedBefore(m)
 }

@@ -71,7 +71,7 @@ func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool
 			}
 			continue
 		}
-		if t.Status == imports.Local && len(t.Rest) == 1 && !syntax.IsCapitalized(t.Rest[0]) && s.inInnerModule(t.Files[0], t.Rest[0]) {
+		if t.Status == imports.Local && len(t.Rest) == 1 && s.inInnerModule(t.Files[0], t.Rest[0]) {
 			return true
 		}
 		// Variants and the standard preludes' traits start with a capital.
@@ -83,7 +83,7 @@ func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool
 	return false
 }
 
-// inInnerModule looks in a Rust module that has no file of its name: an inline one, or one that a path attribute mounts.
+// inInnerModule looks in a Rust module that has no file of its name: an inline one, an enum, or one that a path attribute mounts.
 func (s *search) inInnerModule(from, module string) bool {
 	file := s.Parse(from)[0]
 	return slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Parent == module && d.Name == s.name }) ||

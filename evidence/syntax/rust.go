@@ -27,11 +27,11 @@ type rustPath struct {
 type rustReader struct {
 	*builder
 	paths []rustPath
-	items map[string]int // modules and types, with how many definitions each name has
+	items map[string]bool // modules and types
 }
 
 func readRust(b *builder, root *node) {
-	r := &rustReader{builder: b, items: map[string]int{}}
+	r := &rustReader{builder: b, items: map[string]bool{}}
 	r.block(root, rustScope{})
 	r.settle()
 }
@@ -148,7 +148,7 @@ func (r *rustReader) item(n *node, kind string, body *node, attributes []*node, 
 	if s.parent == "" || s.function {
 		r.bound[name] = true
 		if kind == KindModule || kind == KindType {
-			r.items[name]++
+			r.items[name] = true
 		}
 	}
 	if s.function {
@@ -251,6 +251,7 @@ func (r *rustReader) settle() {
 	for _, p := range r.paths {
 		segments := r.absolute(p, uses, 0)
 		if len(segments) == 0 {
+			r.Open = r.Open || p.local == "*" && p.imp.Forward
 			continue
 		}
 		p.imp.Path = segments[0]
@@ -286,9 +287,9 @@ func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int)
 			return rest
 		}
 		return slices.Concat([]string{"self"}, modules, rest)
-	case r.items[first] == 1 && r.names[first] && len(modules) == 0 && len(bindings) == 0:
+	case r.items[first] && r.names[first] && len(modules) == 0 && len(bindings) == 0:
 		return append([]string{"self"}, p.segments...)
-	case r.items[first] > 0:
+	case r.items[first]:
 		return nil
 	case len(bindings) > 0 && len(bindings) < 50 && !slices.ContainsFunc(bindings, func(b rustPath) bool { return b.segments[0] == first }):
 		if head := r.absolute(bindings[0], uses, depth+1); head != nil && len(bindings) == 1 {
