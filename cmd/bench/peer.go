@@ -112,7 +112,7 @@ func benchPeer(ctx context.Context, program, peerCommand string, repos, cold []s
 		var tools [2]subject
 		for i, argv := range [][]string{{program}, peer} {
 			tools[i] = subject{argv, filepath.Join(w.dir, fmt.Sprint("clone-", n, "-", i)), os.Getenv("XDG_CACHE_HOME")}
-			if _, err := succeed(ctx, "", "git", "clone", "-q", "--shared", repo, tools[i].dir); err != nil {
+			if _, err := succeed(ctx, "", "git", "clone", "-q", repo, tools[i].dir); err != nil {
 				return err
 			}
 			if err := editLatest(ctx, tools[i].dir); err != nil {

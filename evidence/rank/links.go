@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"gateloop/evidence/index"
 	"gateloop/evidence/syntax"
 )
@@ -44,11 +46,19 @@ func (s *search) scoreLinks(ctx context.Context, changed []int) error {
 		}
 	}
 	s.scoreSubjects(tests)
-	for _, from := range sources {
-		imported, err := s.Imports(ctx, from.file)
-		if err != nil {
+	all := make([][]Import, len(sources))
+	var parsing errgroup.Group
+	for i, from := range sources {
+		parsing.Go(func() (err error) {
+			all[i], err = s.Imports(ctx, from.file)
 			return err
-		}
+		})
+	}
+	if err := parsing.Wait(); err != nil {
+		return err
+	}
+	for i, from := range sources {
+		imported := all[i]
 		for _, to := range imported {
 			// An import says more when the file has few, and when it takes something that the task speaks of.
 			rarity := 0.0
@@ -134,6 +144,9 @@ func (r *Ranker) Imports(ctx context.Context, file int) ([]Import, error) {
 	if syntax.LanguageOf(from) == "" {
 		return nil, nil
 	}
+	if imported, ok := r.imported.Load(file); ok {
+		return imported.([]Import), nil
+	}
 	content, err := r.Read(ctx, file)
 	if err != nil {
 		return nil, err
@@ -152,6 +165,7 @@ func (r *Ranker) Imports(ctx context.Context, file int) ([]Import, error) {
 			imported[i].Names = append(imported[i].Names, imp.Names...)
 		}
 	}
+	r.imported.Store(file, imported)
 	return imported, nil
 }
 

@@ -30,6 +30,7 @@ type Ranker struct {
 	repo     *checkpoint.Repo
 	resolver *imports.Resolver
 	contents sync.Map // file number to text
+	imported sync.Map // file number to []Import
 	commits  []commit
 	roles    []role
 	byStem   map[string][]int

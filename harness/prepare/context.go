@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
@@ -62,11 +63,14 @@ type Job struct {
 
 // Build prepares the context for the judge's task.
 func Build(ctx context.Context, j *judge.Judge, job Job) (*Context, error) {
+	var all []checks.Check
+	var detection sync.WaitGroup
+	detection.Go(func() { all = j.Checks(ctx, nil) })
 	r, err := rank.Open(ctx, j.Repo, job.Tree, j.Repo.Head)
+	detection.Wait()
 	if err != nil {
 		return nil, err
 	}
-	all := j.Checks(ctx, nil)
 	redact := func(s string) string { return prompt.Relative(j.Mask.String(s), j.Repo.Root) }
 	c := &Context{
 		SchemaVersion: trace.SchemaVersion, ID: job.ID, Task: j.Task.Text, Type: j.Task.Type, Tree: job.Tree, Budget: job.Budget,
