@@ -55,7 +55,7 @@ func classify(argv []string) (Kind, string) {
 	}
 	switch program {
 	case "go":
-		if len(args) > 0 && args[0] == "test" && !hasFlag(args, "-c", "-n", "-list") {
+		if len(args) > 0 && args[0] == "test" && !hasFlag(args, "-c", "-n", "-list", "-C") {
 			return KindTest, RunnerGo
 		}
 		return kindOf(word), ""

@@ -17,6 +17,12 @@ const outputLimit = 32 << 10 // bytes kept of what a check prints
 
 // run runs one check to its end: with downloads that it turns out to need, and with retries.
 func (b *bench) run(ctx context.Context, c Check) (result, error) {
+	if c.Origin == Detected && !exists(b.tree, c.dir()) {
+		// Removing a sub-project may be the task, so there is nothing to repair. A person must agree.
+		res := b.newResult(c)
+		res.Status, res.Reported, res.Gaps = Pass, true, []string{"the change removes its folder, so it did not run"}
+		return res, nil
+	}
 	res, err := b.execute(ctx, c, selection{files: c.Only})
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
 		res, err = b.execute(ctx, c, selection{files: c.Only})

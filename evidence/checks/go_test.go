@@ -52,7 +52,7 @@ func TestGo(t *testing.T) {
 	}
 
 	// The script's runner reports too, and the script sees its exit code and its text.
-	fixed := p.check("sh -c 'go test ./... | grep -q \"^ok.*example.com/calc\"'", goFix)
+	fixed := p.check("sh -c 'go test -C empty ../... | grep -q \"^ok.*example.com/calc\"'", goFix)
 	p.expect(fixed, Pass, true, "passed example.com/calc.TestAdd/small")
 
 	broken := p.check("", "-- calc.go --\npackage calc\n\nfunc Add(a, b int) int { return c }\n")
@@ -61,6 +61,17 @@ func TestGo(t *testing.T) {
 
 	early := p.check("", goFix+"-- exit.go --\npackage calc\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n")
 	p.expect(early, Fail, false, "broken check: go test ./...")
+}
+
+func TestProjectsWithNothingToTest(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- tools/go.mod --\nmodule tools\n-- README --\nx\n", Options{})
+	if run := p.check("", ""); run.Status != Pass || len(run.Tests)+len(run.Gaps) > 0 {
+		t.Errorf("a module without packages: %+v", run)
+	}
+	if run := p.check("", "-- tools/go.mod --\n"); len(run.Red()) > 0 || len(run.Gaps) != 1 {
+		t.Errorf("a removed module: %+v", run)
+	}
 }
 
 func TestGoRetriesOnlyAccidents(t *testing.T) {

@@ -13,9 +13,6 @@ import (
 	"gateloop/executor/proc"
 )
 
-// noTestsExit is the exit code with which pytest and unittest say that they found no test.
-const noTestsExit = 5
-
 // result is a Run, with what only the runner needs to know.
 type result struct {
 	Run
@@ -80,8 +77,8 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 		}
 	case missing != "":
 		r.unavailable(missing)
-	case ended.ExitCode == noTestsExit && r.Reported && len(r.Tests) == 0 && (r.Partial || r.Check.Origin == Detected):
-		r.Status = Pass // with no test, which is no evidence
+	case r.foundNothing() && (r.Partial || r.Check.Origin == Detected):
+		r.Status, r.Reported = Pass, true // with no test, which is no evidence
 	case ended.ExitCode != 0:
 		status := Failed
 		if r.Check.Kind == KindBuild || (direct || found) && len(r.Tests) == 0 || didNotCompile {
@@ -96,6 +93,13 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 			r.addCommand(Passed, "")
 		}
 	}
+}
+
+// foundNothing reports whether a runner's only complaint is that there is no test.
+func (r *result) foundNothing() bool {
+	const pythonsCode = 5
+	return len(r.Tests) == 0 && (r.Reported && r.ExitCode == pythonsCode ||
+		r.Check.Runner == RunnerGo && strings.HasSuffix(r.Output, "no packages to test\n"))
 }
 
 // merge returns the tests of all reports by ID. Of a test that ran more than once, the worst result counts.

@@ -91,7 +91,7 @@ if __name__ == "__main__":
 
 // However the user installed the project, its tests must load the changed code and leave the environment alone.
 func TestPythonInstalls(t *testing.T) {
-	const pip = "$VENV/bin/python -m pip -q install --no-index --no-build-isolation --no-cache-dir "
+	const pip = "\"$VENV/bin/python\" -m pip -q install --no-index --no-build-isolation --no-cache-dir "
 	for name, c := range map[string]struct{ folder, install string }{
 		"path file":   {"src/calc", pip + "-e ."},
 		"finder":      {"code", pip + "-e ."},
@@ -137,19 +137,22 @@ def test_answer():
 				venv = filepath.Join(t.TempDir(), "env")
 				t.Setenv("VIRTUAL_ENV", venv)
 			}
-			shell(t, root, "VENV='"+venv+"'; python3 -m venv --system-site-packages --without-pip $VENV; "+c.install+
-				"; cd $VENV/lib/*/site-packages; touch users_own.py")
+			shell(t, root, "VENV='"+venv+"'; python3 -m venv --system-site-packages --without-pip \"$VENV\"; "+c.install+
+				"; cd \"$VENV\"/lib/*/site-packages; touch users_own.py")
 			state := "find . -type f | sort | xargs cksum"
 			before := shell(t, venv, state)
 
 			p := openProject(t, root, Options{})
 			edit := "-- " + c.folder + "/__init__.py --\nfrom ._version import version\nanswer = "
 			p.expect(p.check("", edit+"6 * 7\n"), Pass, true)
-			p.expect(p.check(venv+"/bin/python -m pytest", edit+"41\n"), Fail, true, "failed tests/test_calc.py::test_answer")
+			p.expect(p.check("'"+venv+"/bin/python' -m pytest", edit+"41\n"), Fail, true, "failed tests/test_calc.py::test_answer")
 
 			if name == "path file" {
-				p.expect(p.check("sh -c 'echo broken >$(echo .venv/lib/*/site-packages)/users_own.py && python -m pip -q uninstall -y calc'", ""), Pass, false)
-				p.expect(p.check("", ""), Pass, true)
+				out, ok := p.asAgent("python -m pytest; VENV=.venv; " + pip + "-e .; cd .venv/lib/*/site-packages; echo broken >users_own.py")
+				if !ok {
+					t.Errorf("the agent:\n%s", out)
+				}
+				p.expect(p.check("pytest", ""), Pass, true)
 			}
 			if shell(t, venv, state) != before {
 				t.Error("the user's environment has changed")

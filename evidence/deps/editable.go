@@ -116,9 +116,17 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 	}
 }
 
+// installable returns the folders of the tree's Python projects.
+// Examples are left out: their modules are often named after the libraries that they show.
+func (e *Env) installable() []string {
+	return slices.DeleteFunc(e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg"), func(dir string) bool {
+		return paths.Match(dir, "example", "examples", "samples", "docs")
+	})
+}
+
 // sourceRoots returns the tree's src folders that hold only packages. A lone module there might hide one of the standard library's.
 func (e *Env) sourceRoots() (roots []string) {
-	for _, project := range e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg") {
+	for _, project := range e.installable() {
 		src := path.Join(project, "src")
 		packages, _ := fs.Glob(e.tree, src+"/*/__init__.py")
 		if modules, _ := fs.Glob(e.tree, src+"/*.py"); len(packages) > 0 && len(modules) == 0 {
@@ -131,7 +139,7 @@ func (e *Env) sourceRoots() (roots []string) {
 // pythonModules maps the top-level modules of the tree's installable projects to the folders that they are imported from.
 func (e *Env) pythonModules() map[string]string {
 	modules := map[string]string{}
-	for _, project := range e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg") {
+	for _, project := range e.installable() {
 		for _, root := range []string{project, path.Join(project, "src"), path.Join(project, "lib"), path.Join(project, "python")} {
 			if exists(e.path(root + "/__init__.py")) {
 				continue

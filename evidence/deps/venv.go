@@ -177,6 +177,10 @@ func (v *venv) copyScripts() error {
 			}
 		}
 	}
+	// An environment that takes pytest from the system's packages has no command for it, and the one in PATH lacks the project's.
+	if target := v.dir + "/bin/pytest"; v.source.has("pytest") && !exists(target) {
+		return os.WriteFile(target, []byte(header+"import sys, pytest\nsys.exit(pytest.main())\n"), 0o755)
+	}
 	return nil
 }
 

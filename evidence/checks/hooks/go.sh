@@ -2,6 +2,12 @@
 # Stands first in PATH as `go`, so that a script's `go test` also leaves a report. The script sees verbose output.
 here=${0%/bin/go}
 PATH=$(printf %s ":$PATH:" | awk -v own=":$here/bin:" '{ while (i = index($0, own)) $0 = substr($0, 1, i) substr($0, i + length(own)); print substr($0, 2, length($0) - 2) }')
+# -C must be the first flag, which -json will be.
+case "$1 $2" in
+'-C '*) [ "$3" = test ] && cd -- "$2" && shift 2 ;;
+'test -C') cd -- "$3" && shift 3 && set -- test "$@" || exit ;;
+'test -C='*) exec go "$@" ;;
+esac
 [ "$1" = test ] && [ -z "$GATELOOP_REPORTING" ] || exec go "$@"
 export GATELOOP_REPORTING=1
 json=
