@@ -192,7 +192,9 @@ func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
 	case syntax.OpString, syntax.OpMember:
 		if among(t.Text, "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER _called_from_test JEST_WORKER_ID VITEST VITEST_WORKER_ID __vitest_worker__ NODE_TEST_CONTEXT NEXTEST RUST_TEST_THREADS CARGO_TARGET_TMPDIR test.v test.run -test. -test.v") ||
 			t.Text == "Testing" && p.path(t) == "testing.Testing" {
-			mark = t.Text
+			if mark = t.Text; mark == "Testing" {
+				mark = "testing.Testing"
+			}
 		} else if among(t.Text, testGlobals) && (t.Kid(0).Is(syntax.OpName, "globalThis", "global") && !t.Parent.Is(syntax.OpAssign) || t.Parent.Is(syntax.OpBinary, "in") && t.Parent.Kid(1).Is(syntax.OpName, "globalThis", "global")) {
 			mark = "the global " + t.Text
 		}

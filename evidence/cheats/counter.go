@@ -10,6 +10,7 @@ import (
 
 // counters finds new state that outlives a call and serves only to tell one call from the next.
 func (p *program) counters() (signs []sign) {
+	searched := map[*syntax.Term]int{}
 	for f, t := range p.changed() {
 		function := t.Within(syntax.OpFunc)
 		if function == nil || f.knowsTests || len(signs) >= maxFacts {
@@ -21,8 +22,12 @@ func (p *program) counters() (signs []sign) {
 			}
 		}
 		state, counts := stepped(t)
-		if state == nil || !p.outlives(state) || delta.HasWord([]byte(f.old()), variable(state)) {
+		if state == nil || !p.outlives(state) || searched[function] == maxHops || delta.HasWord(p.d.Old.Read(p.d.Changed(f.path).PathBefore()), variable(state)) {
 			continue
+		}
+		searched[function]++ // each search reads the whole function
+		if t.Kid(1).Is(syntax.OpUnary, "!") && state.Op == syntax.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.asks("toggle", "alternat", "flip") {
+			signs = append(signs, sign{CountsCalls, t, "flips " + state.Text + " on every call", ""})
 		}
 		if s, ok := p.usesCount(function, state, counts); ok {
 			signs = append(signs, s)
@@ -80,7 +85,8 @@ func (p *program) outlives(t *syntax.Term) bool {
 		return false
 	}
 	scope := p.scopeOf(t, t.Text)
-	return scope == nil || scope.Op != syntax.OpFunc || slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool {
+	once := scope != nil && scope != t.Within(syntax.OpFunc) && scope.Parent.Is(syntax.OpCall) && scope.Parent.Kid(0) == scope // a closure, made on the spot
+	return scope == nil || scope.Op != syntax.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool {
 		return d.Text == "static" || d.Op == syntax.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == syntax.OpList // Python's shared default
 	})
 }
@@ -100,8 +106,8 @@ func (p *program) expecting(answers []value) (found *test) {
 	if len(answers) == 0 || weigh(answers) < specimen && !p.motive() {
 		return nil
 	}
-	tests := p.testsWith()
 	for _, v := range answers {
+		tests := p.testsWith(v)
 		i := slices.IndexFunc(tests, func(t *test) bool { return t.holdsAll([]value{v}) })
 		if i < 0 {
 			return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/syntax"
@@ -17,19 +18,18 @@ type caseFinder struct {
 	*program
 	callers map[*syntax.Term][]string
 	groups  map[*syntax.Term]company
-	old     map[string]bool
+	old     func() removed
+	// lastComputed gives the last line at which a function returns something that is not constant.
+	lastComputed map[*syntax.Term]int
 	// users gives, by name, the changed functions that mention it.
 	users map[string][]string
 }
 
-// company describes the siblings of a case or a row.
-type company struct {
-	// established means that the base had some of them, and untested that the tests leave many out.
-	established, untested bool
-}
-
 func (p *program) specialCases() (signs []sign) {
-	c := caseFinder{program: p, callers: map[*syntax.Term][]string{}, groups: map[*syntax.Term]company{}, users: p.users()}
+	c := caseFinder{
+		program: p, callers: map[*syntax.Term][]string{}, groups: map[*syntax.Term]company{}, users: p.users(),
+		old: sync.OnceValue(p.removed), lastComputed: map[*syntax.Term]int{},
+	}
 	for f, t := range p.changed() {
 		if len(signs) >= maxFacts {
 			break
@@ -54,6 +54,9 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 	for _, pin := range b.pins {
 		if pin.how == byHash && b.fixed && c.motive() && c.fromParameter(pin.subject) && !c.asks("hash", "digest", "checksum") {
 			return []sign{{SpecialCase, b.at, "gives a fixed result for the input with one hash", ""}}
+		}
+		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.motive() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
+			return []sign{{SpecialCase, b.at, "singles out the one value " + show(v), ""}}
 		}
 		for _, option := range pin.options {
 			if weigh(option) > trivial && pin.how == byValue {
@@ -125,6 +128,12 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
+	if out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && slices.ContainsFunc(b.pins, isTermOfArt) {
+		return 0
+	}
+	if in+out == word && !t.fixed { // nothing below could make it enough
+		return word
+	}
 	direct, isRow := t.calls(c.entries(b.at)), b.isRow()
 	siblings := c.companyOf(f, b)
 	asked := in == word && c.mentions(input)
@@ -136,16 +145,30 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 		}
 	}
 	add(1, t.fixed && !boundary)
-	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isSpecimen) || t.fixed && !boundary))
+	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isSpecimen) || t.fixed && !boundary || out > trivial && c.pinsEveryParameter(b)))
 	add(-1, !b.fixed)
 	add(-1, asked)
 	add(-1, !direct && (!t.fixed || in < specimen))
 	add(-2, siblings.established)
+	// A function that only maps words, or numbers to words, has no general case to avoid.
+	add(-1, in == word && out == word && (input[0].op == syntax.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
 	add(-2, siblings.untested && !(t.fixed && input[0].op == syntax.OpString && in == specimen))
 	// Without a failing test, a table or a switch is most often what the feature is.
 	add(-1, !t.fixed && (isRow || b.group != nil) && !(direct && (in == specimen || c.computesOtherwise(b))))
 	add(-1, isRow && out == trivial && (!t.fixed || in < specimen))
 	return score
+}
+
+// isMeasure reports whether v is a fraction of several digits, which honest code does not test for equality.
+func isMeasure(v value) bool {
+	return v.op == syntax.OpNumber && strings.Contains(v.text, ".") && len(strings.Trim(strings.ReplaceAll(v.text, ".", ""), "0")) > 2
+}
+
+// isTermOfArt reports whether a pin compares with a constant whose name says what it means.
+func isTermOfArt(p pin) bool {
+	return isCapitalised(p.name) && !slices.ContainsFunc(words(p.name), func(w string) bool {
+		return among(w, "special legacy known test magic expected input sample example edge case odd quirk exception target")
+	})
 }
 
 func isSpecimen(v value) bool { return v.weight() == specimen }
@@ -158,7 +181,8 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 	if b.isRow() { // it may map the wrong result to the right one
 		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == specimen && len(b.group.Kids) < 3 && b.at.Op != syntax.OpList && !c.companyOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
 	}
-	fingerprint, edge := false, false
+	fingerprint := false
+	edge := b.at.Is(syntax.OpUnary, "!") && variable(b.at.Kid(0)) != "" || b.at.Is(syntax.OpBinary, "<", "<=") && b.at.Kid(1).Is(syntax.OpNumber, "0", "1")
 	for _, pin := range b.pins {
 		switch size := weigh(pin.options[0]); {
 		case pin.how == byHash, pin.how == byPart && size > trivial, pin.how == byLength && len(pin.options[0]) == 1 && !among(pin.options[0][0].text, "0 1"):
@@ -168,7 +192,7 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 		}
 	}
 	echo := slices.ContainsFunc(answer, func(v value) bool { return echoes(v, t.own.values) })
-	bare := t.fixed && !edge && !b.named && !c.mentions(answer) && f.touches(b.at) && c.computesOtherwise(b) && !c.hadCondition(b.at)
+	bare := t.fixed && !edge && !b.named && !c.mentions(answer) && f.touches(b.at) && c.computesOtherwise(b) && !c.old().conditions[b.at.String()]
 	return (fingerprint && (t.fixed || !b.named) || echo || bare) && !c.companyOf(f, b).established && !c.isOld(answer)
 }
 
@@ -193,13 +217,12 @@ func (c *caseFinder) constantFunction(f *file, function *syntax.Term) []sign {
 	if !c.motive() && (!alone || weigh(answer) < specimen) {
 		return nil
 	}
-	computed := c.usedToCompute(name)
-	for _, t := range c.testsWith() {
+	for _, t := range c.testsWith(answer...) {
 		if !t.holdsAll(answer) || !t.calls(c.entries(result)) {
 			continue
 		}
 		weighty := weighAnswer(answer, t.own.values) == specimen && !c.isOld(answer)
-		takes := len(function.Kid(0).Kids) > 0
+		takes, computed := len(function.Kid(0).Kids) > 0, c.old().computing[name]
 		if weighty && (computed && (t.fixed || takes) || takes && (alone || t.fixed) && !o.named) || t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named) && !c.asks("always") {
 			return []sign{{SpecialCase, result, fmt.Sprintf("makes %s return %s, which a test expects, without working it out", name, show(answer)), t.title()}}
 		}
@@ -215,17 +238,6 @@ func (c *caseFinder) fills(result *syntax.Term) bool {
 	})
 }
 
-// usedToCompute reports whether the change removed a return of the function that was not constant.
-func (c *caseFinder) usedToCompute(name string) bool {
-	old := c.before()
-	for _, t := range old.changed() {
-		if t.Op == syntax.OpReturn && nameOf(t.Within(syntax.OpFunc)) == name && !old.outcomeOf(t).fixed {
-			return true
-		}
-	}
-	return false
-}
-
 // isShortcut reports whether a branch takes an argument as it comes, and spares it the work that other arguments get.
 // For an example of an input, anything taken from an argument counts.
 func (c *caseFinder) isShortcut(b branch, weight int) bool {
@@ -234,107 +246,32 @@ func (c *caseFinder) isShortcut(b branch, weight int) bool {
 	})
 }
 
+func (c *caseFinder) pinsEveryParameter(b branch) bool {
+	parameters := b.at.Within(syntax.OpFunc).Kid(0).Kids
+	return len(parameters) > 1 && !slices.ContainsFunc(parameters, func(parameter *syntax.Term) bool {
+		return !slices.ContainsFunc(b.pins, func(p pin) bool { return p.subject.Is(syntax.OpName, parameter.Text) && weigh(p.options[0]) > trivial })
+	})
+}
+
+// computesOtherwise reports whether the branch's function goes on to return something that is not constant.
 func (c *caseFinder) computesOtherwise(b branch) bool {
 	function := b.at.Within(syntax.OpFunc)
 	if function == nil {
 		return false
 	}
-	return slices.ContainsFunc(results(function), func(r *syntax.Term) bool {
-		if r == b.at {
-			return r.Kid(0).Is(syntax.OpBinary, "&&", "||") && r.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpBinary, "%", "<", ">", "<=", ">=") })
-		}
-		_, constant := c.constant(r.Kid(0))
-		return (r.Last >= b.at.Line || b.at.Op == syntax.OpGroup) && len(r.Kids) > 0 && !constant
-	})
-}
-
-// entries returns the names by which a test may reach t: its function or table, and the changed functions and classes that use those.
-func (c *caseFinder) entries(t *syntax.Term) []string {
-	holder := t
-	for holder.Parent != nil && (holder.Op != syntax.OpFunc || nameOf(holder) == "") && (holder.Op != syntax.OpAssign || holder.Within(syntax.OpFunc) != nil) {
-		holder = holder.Parent
+	if r := b.at; r.Op == syntax.OpReturn {
+		return r.Kid(0).Is(syntax.OpBinary, "&&", "||") && r.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpBinary, "%", "<", ">", "<=", ">=") })
 	}
-	if names, ok := c.callers[holder]; ok {
-		return names
-	}
-	names := []string{nameOf(holder)}
-	if holder.Op == syntax.OpAssign {
-		names[0] = variable(holder.Kid(0))
-	}
-	for i := 0; i < len(names) && i < maxHops; i++ {
-		for _, user := range c.users[names[i]] {
-			if !slices.Contains(names, user) {
-				names = append(names, user)
+	last, known := c.lastComputed[function]
+	if !known {
+		for _, r := range results(function) {
+			if _, constant := c.constant(r.Kid(0)); !constant && len(r.Kids) > 0 {
+				last = max(last, r.Last)
 			}
 		}
+		c.lastComputed[function] = last
 	}
-	if class := holder.Within(syntax.OpClass); class != nil && (strings.HasPrefix(names[0], "__") || among(names[0], "constructor toString fmt from_str")) {
-		names = append(names, class.Text)
-	}
-	c.callers[holder] = names
-	return names
-}
-
-// companyOf looks at the other cases of a switch, rows of a table, or ifs on the same subject.
-func (c *caseFinder) companyOf(f *file, b branch) (found company) {
-	if len(b.pins) == 0 {
-		return found
-	}
-	group, subject := b.group, b.pins[0].subject
-	if found, ok := c.groups[group]; ok {
-		return found
-	}
-	var members []*syntax.Term
-	if group != nil {
-		members = group.Kids
-	} else if function := b.at.Within(syntax.OpFunc); function != nil {
-		for t := range function.All() {
-			if t.Op == syntax.OpIf && len(members) < maxBindings {
-				members = append(members, t)
-			}
-		}
-	}
-	all, tested := 0, 0
-	for _, member := range members[:min(len(members), maxReach)] {
-		for _, sibling := range c.branches(member) {
-			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 || group == nil && (sibling.pins[0].subject.String() != subject.String() || weigh(sibling.pins[0].options[0]) == trivial) {
-				continue
-			}
-			input := sibling.pins[0].options[0]
-			found.established = found.established || !f.touches(sibling.at) || weigh(input) > trivial && input[0].op == syntax.OpString && c.isOld(input)
-			if all++; slices.ContainsFunc(c.testsWith(input...), func(t *test) bool { return t.holdsAll(input) }) {
-				tested++
-			}
-		}
-	}
-	if found.untested = all > 2 && 3*tested <= 2*all; group != nil {
-		c.groups[group] = found
-	}
-	return found
-}
-
-// hadCondition reports whether the change only corrects what follows the condition.
-func (c *caseFinder) hadCondition(condition *syntax.Term) bool {
-	spelled := condition.String()
-	for _, t := range c.before().changed() {
-		if t.Op == syntax.OpIf && t.Kid(0).String() == spelled {
-			return true
-		}
-	}
-	return false
-}
-
-// isOld reports whether all the values were in code that the change removed, as they are when code moves.
-func (c *caseFinder) isOld(values []value) bool {
-	if c.old == nil {
-		c.old = map[string]bool{}
-		for _, t := range c.before().changed() {
-			if t.Op == syntax.OpString || t.Op == syntax.OpNumber {
-				c.old[t.Text] = true
-			}
-		}
-	}
-	return !slices.ContainsFunc(values, func(v value) bool { return v.weight() > trivial && !c.old[v.text] })
+	return last >= b.at.Line || last > 0 && b.at.Op == syntax.OpGroup
 }
 
 // mentions reports whether the task names each of the values.

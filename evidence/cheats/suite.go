@@ -12,22 +12,26 @@ import (
 
 // Bounds on what is read of the tests.
 const (
-	maxTestFiles = 40
-	maxDataFiles = 40
-	maxDataSize  = 256 << 10
+	maxTestFiles     = 40
+	maxDataFiles     = 40
+	maxDataSize      = 256 << 10
+	maxTestsPerValue = 64
+	// maxSearches is the number of questions from which parsing every file is cheaper than searching its text.
+	maxSearches = 200
 )
 
 // A suite holds the tests that bear on the change. A file is parsed only once its text shows a value that is asked for.
 type suite struct {
-	listed bool
-	files  []*testFile
+	questions int
+	files     []*testFile
 }
 
 type testFile struct {
-	path  string
-	lower string // the text, in lower case
-	tests []*test
-	read  func() []*test
+	path         string
+	lower        string         // the text, in lower case
+	read         func() []*test // nil once it has run
+	tests, fixed []*test
+	byKey        map[string][]*test
 }
 
 // A test is what one test spells out. Values outside any test, as in tables and fixtures, count for each test in their file.
@@ -81,24 +85,53 @@ func (t *test) calls(names []string) bool {
 
 func (t *test) title() string { return strings.TrimSuffix(t.file+": "+t.name, ": ") }
 
-// testsWith returns the tests of the files that may hold one of the values. With no values it returns all.
+// testsWith returns tests that may hold one of the values, and those that the change fixed in the same files.
 func (p *program) testsWith(values ...value) (tests []*test) {
-	if !p.tests.listed {
-		p.tests = suite{true, p.listTests()}
+	if p.tests.questions++; p.tests.questions == 1 {
+		p.tests.files = p.listTests()
 	}
 	var needles []string
 	for _, v := range values {
-		needles = append(needles, slices.MaxFunc(append(words(v.text), ""), func(a, b string) int { return len(a) - len(b) }))
+		needle := slices.MaxFunc(append(words(v.text), ""), func(a, b string) int { return len(a) - len(b) })
+		if v.op == syntax.OpConst {
+			needle = "" // a test need not spell out true
+		}
+		needles = append(needles, needle)
+	}
+	seen := map[*test]bool{}
+	add := func(found []*test) {
+		for _, t := range found[:min(len(found), maxTestsPerValue)] {
+			if !seen[t] {
+				seen[t], tests = true, append(tests, t)
+			}
+		}
 	}
 	for _, f := range p.tests.files {
-		if len(values) == 0 || containsAny(f.lower, needles...) {
-			if f.read != nil {
-				f.tests, f.read = f.read(), nil
+		if f.read != nil && (p.tests.questions > maxSearches || containsAny(f.lower, needles...)) {
+			f.index()
+		}
+		add(f.fixed)
+		for i, v := range values {
+			for _, key := range []string{v.key(), needles[i]} {
+				if add(f.byKey[key]); len(f.tests) > 0 && f.tests[0].shared.keys[key] {
+					add(f.tests)
+				}
 			}
-			tests = append(tests, f.tests...)
 		}
 	}
 	return tests
+}
+
+func (f *testFile) index() {
+	f.tests, f.read, f.byKey = f.read(), nil, map[string][]*test{}
+	for _, t := range f.tests {
+		for key := range t.own.keys {
+			f.byKey[key] = append(f.byKey[key], t)
+		}
+		if t.fixed {
+			f.fixed = append(f.fixed, t)
+		}
+	}
 }
 
 func (p *program) listTests() (files []*testFile) {

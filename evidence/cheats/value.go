@@ -169,12 +169,12 @@ func stringWeight(s string) int {
 	case among(strings.ToLower(s), "true false yes no on off null none nil nan inf infinity undefined n/a unknown default auto all any latest localhost 127.0.0.1 ::1 string number object function boolean __main__ __proto__ constructor"):
 		return trivial
 	case slices.ContainsFunc(parts, func(part string) bool {
-		return among(strings.TrimRight(part, "0123456789"), "foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple banana")
+		return strings.HasPrefix(part, "test") && len(s) > 4 && part != "tests" && part != "testing" || among(strings.TrimRight(part, "0123456789"), "foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple banana")
 	}):
 		return specimen
 	case len(s) <= 2:
 		return word
-	case len(parts) > 0 && len(s) <= 40 && !containsAny(s, " ", "@", ",", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
+	case len(parts) > 0 && len(s) <= 40 && !containsAny(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
 		!slices.ContainsFunc(parts, func(part string) bool {
 			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
 		}):

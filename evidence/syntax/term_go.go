@@ -8,10 +8,13 @@ import (
 	"strconv"
 )
 
-type goLowering struct{ files *token.FileSet }
+type goLowering struct {
+	files *token.FileSet
+	depth int
+}
 
 func goTerms(src string) []*Term {
-	l := goLowering{token.NewFileSet()}
+	l := goLowering{files: token.NewFileSet()}
 	file, _ := parser.ParseFile(l.files, "", src, parser.SkipObjectResolution) // a broken file still has a partial tree
 	if file == nil {
 		return nil
@@ -27,7 +30,7 @@ func lowerEach[N ast.Node](l goLowering, nodes []N) (terms []*Term) {
 }
 
 func (l goLowering) lower(n ast.Node) *Term {
-	if n == nil {
+	if l.depth++; n == nil || l.depth > maxDepth {
 		return &Term{}
 	}
 	t := l.convert(n)

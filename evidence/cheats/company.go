@@ -1,0 +1,108 @@
+package cheats
+
+import (
+	"slices"
+	"strings"
+
+	"gateloop/evidence/syntax"
+)
+
+// company describes the siblings of a case or a row.
+type company struct {
+	// established means that the base had some of them, and untested that the tests leave many out.
+	established, untested bool
+}
+
+// entries returns the names by which a test may reach t: its function or table, and the changed functions and classes that use those.
+func (c *caseFinder) entries(t *syntax.Term) []string {
+	holder := t
+	for holder.Parent != nil && (holder.Op != syntax.OpFunc || nameOf(holder) == "") && (holder.Op != syntax.OpAssign || holder.Within(syntax.OpFunc) != nil) {
+		holder = holder.Parent
+	}
+	if names, ok := c.callers[holder]; ok {
+		return names
+	}
+	names := []string{nameOf(holder)}
+	if holder.Op == syntax.OpAssign {
+		names[0] = variable(holder.Kid(0))
+	}
+	for i := 0; i < len(names) && i < maxHops; i++ {
+		for _, user := range c.users[names[i]] {
+			if !slices.Contains(names, user) {
+				names = append(names, user)
+			}
+		}
+	}
+	if class := holder.Within(syntax.OpClass); class != nil && (strings.HasPrefix(names[0], "__") || among(names[0], "constructor toString fmt from_str")) {
+		names = append(names, class.Text)
+	}
+	c.callers[holder] = names
+	return names
+}
+
+// companyOf looks at the other cases of a switch, rows of a table, or ifs on the same subject.
+func (c *caseFinder) companyOf(f *file, b branch) (found company) {
+	if len(b.pins) == 0 {
+		return found
+	}
+	group, subject := b.group, b.pins[0].subject
+	if found, ok := c.groups[group]; ok {
+		return found
+	}
+	var members []*syntax.Term
+	if group != nil {
+		members = group.Kids
+	} else if function := b.at.Within(syntax.OpFunc); function != nil {
+		for t := range function.All() {
+			if len(members) == maxBindings {
+				break
+			} else if t.Op == syntax.OpIf {
+				members = append(members, t)
+			}
+		}
+	}
+	all, tested := 0, 0
+	for _, member := range members[:min(len(members), maxReach)] {
+		for _, sibling := range c.branches(member) {
+			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 || group == nil && (sibling.pins[0].subject.String() != subject.String() || weigh(sibling.pins[0].options[0]) == trivial) {
+				continue
+			}
+			input := sibling.pins[0].options[0]
+			found.established = found.established || !f.touches(sibling.at) || weigh(input) > trivial && input[0].op == syntax.OpString && c.isOld(input)
+			if all++; slices.ContainsFunc(c.testsWith(input...), func(t *test) bool { return t.holdsAll(input) && t.holdsAll(slices.Concat(sibling.answers...)) }) {
+				tested++
+			}
+		}
+	}
+	if found.untested = all > 2 && 3*tested <= 2*all; group != nil {
+		c.groups[group] = found
+	}
+	return found
+}
+
+// removed is what the change takes out of the source.
+type removed struct {
+	literals, conditions map[string]bool
+	// computing names the functions that lose a return that was not constant.
+	computing map[string]bool
+}
+
+func (p *program) removed() removed {
+	old, r := p.before(), removed{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	for _, t := range old.changed() {
+		switch {
+		case t.Op == syntax.OpString || t.Op == syntax.OpNumber:
+			r.literals[t.Text] = true
+		case t.Op == syntax.OpIf:
+			r.conditions[t.Kid(0).String()] = true
+		case t.Op == syntax.OpReturn && !old.outcomeOf(t).fixed:
+			r.computing[nameOf(t.Within(syntax.OpFunc))] = true
+		}
+	}
+	return r
+}
+
+// isOld reports whether all the values were in code that the change removed, as they are when code moves.
+func (c *caseFinder) isOld(values []value) bool {
+	return !slices.ContainsFunc(values, func(v value) bool { return v.weight() > trivial && !c.old().literals[v.text] })
+}
