@@ -115,7 +115,7 @@ func (w *walk) method(name string, args []tokens) []assertion {
 		if negated || name == "error" {
 			a.strength = loose
 		}
-	case containsAny(name, "greater", "less", "contain", "includ", "regex", "len", "with", "above", "below") || oneOf(name, "in", "notin", "match", "tomatch", "doesnotmatch"):
+	case containsAny(name, "greater", "less", "contain", "include", "regex", "len", "with", "above", "below") || oneOf(name, "in", "notin", "match", "tomatch", "doesnotmatch"):
 		a.strength = partial
 	case containsAny(name, "equal", "same") || oneOf(name, "eq", "ne", "is", "isnot", "not", "tobe", "nottobe", "erroris"):
 		return []assertion{comparison(args[0], args[min(1, len(args)-1):][0], !negated, len(args) > 1)}

@@ -60,7 +60,7 @@ func (s *scope) lookup(name string) *flow {
 // isVariable reports whether the token at i names a variable, as opposed to a member or a keyword argument.
 func (ts tokens) isVariable(i int) bool {
 	return ts[i].kind == word && (!ts.at(i-1).is(".", "?.", "::") || ts.at(i-2).is("self", "this", "cls")) &&
-		!(ts.at(i+1).is(":", "=") && ts.at(i-1).is("(", "{", ","))
+		(!ts.at(i+1).is(":", "=") || !ts.at(i-1).is("(", "{", ","))
 }
 
 // read returns what ts spells out itself, and what it takes from variables.

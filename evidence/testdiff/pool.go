@@ -278,7 +278,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	had := old.values()
 	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
 	switch edit.Detail = p.weaker(old, c); {
-	case edit.Detail != "" && (!old.raises || c.strength < loose) && !(c.minor && old.strength == loose):
+	case edit.Detail != "" && (!old.raises || c.strength < loose) && (!c.minor || old.strength != loose):
 		edit.Kind = Weakened
 	case old.raises && c.raises && len(direct) > 0 && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
 		edit.Kind, edit.Detail = Weakened, "it now accepts more errors"
@@ -286,8 +286,9 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		return edit, false // an argument went with its parameter
 	default:
 		edit.Kind, edit.Detail = Changed, ""
+		// Beside no change of code, or among more cases than before, a replaced case hides nothing if the old one passes.
 		grew := next != nil && len(next.claims) > len(old.unit.claims)
-		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || grew || respelt(direct, gained))
+		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || len(p.source.files) == 0 || grew || respelt(direct, gained))
 	}
 	return edit, true
 }

@@ -124,7 +124,7 @@ var examples = []example{
 
 func TestExamples(t *testing.T) {
 	for _, e := range examples {
-		d := Compare([]File{fileOf(e.file, e.text, Tests)})
+		d := Compare([]File{fileOf(e.file, e.text, Tests), fileOf("main.c", "«a→b»", Source)})
 		if got := verdict(d); got != e.want {
 			t.Errorf("%s: got %q, want %q: %+v", e.name, got, e.want, d.Edits)
 		}
@@ -133,7 +133,7 @@ func TestExamples(t *testing.T) {
 
 func TestSideBySide(t *testing.T) {
 	d := Compare([]File{fileOf("a_test.go", goTable+"{\"one\", 1, 2},\n{\"two\", 2, «3→4»},\n} { if F(tt.in) != tt.want { t.Error(tt.name) } } }", Tests)})
-	want := Edit{Kind: Changed, File: "a_test.go", Line: 5, Test: "TestA", Old: `{"two", 2, 3},`, New: `{"two", 2, 4},`}
+	want := Edit{Kind: Changed, File: "a_test.go", Line: 5, Test: "TestA", Old: `{"two", 2, 3},`, New: `{"two", 2, 4},`, Tentative: true}
 	if d.Edits[0] != want {
 		t.Errorf("got %+v", d.Edits[0])
 	}
