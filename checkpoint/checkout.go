@@ -253,10 +253,15 @@ func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []
 	if len(files) == 0 {
 		return nil
 	}
-	paths := make([]string, len(files))
-	for i, f := range files {
-		if paths[i] = f.Path; !validPath(f.Path) {
+	var programs, others []string // a filter may be one of the programs, so they come first
+	for _, f := range files {
+		switch {
+		case !validPath(f.Path):
 			return fmt.Errorf("the tree holds the unsafe path %q", f.Path)
+		case f.Mode == ModeExecutable:
+			programs = append(programs, f.Path)
+		default:
+			others = append(others, f.Path)
 		}
 	}
 	listed := slices.Clone(files)
@@ -279,7 +284,7 @@ func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []
 	if prefix, ok := strings.CutPrefix(dir, workTree+"/"); ok {
 		args = append(args, "--prefix="+prefix+"/")
 	}
-	if err := r.convert(ctx, call{workTree: workTree, index: name, stdin: terminated(paths, 0)}, dir, args...); err != nil {
+	if err := r.convert(ctx, call{workTree: workTree, index: name, stdin: terminated(append(programs, others...), 0)}, dir, args...); err != nil {
 		return err
 	}
 	return r.smudge(dir, files)

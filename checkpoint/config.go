@@ -46,7 +46,6 @@ var (
 
 	storeSettings = []setting{
 		{"core.hooksPath", os.DevNull}, {"core.safecrlf", "false"}, {"gc.auto", "0"}, {"maintenance.auto", "false"},
-		{"checkout.workers", "0"},
 	}
 )
 
@@ -76,6 +75,9 @@ func parseConfig(out []byte, root, commonDir string) config {
 	}
 	c.store, c.private = slices.Concat(storeSettings, content), content
 	c.addFilters(root)
+	if !c.filters { // which rely on the order in which files are written
+		c.store = append(c.store, setting{"checkout.workers", "0"})
+	}
 	c.addPromisors()
 	for _, key := range identityKeys {
 		if value := c.get(key); value != "" {

@@ -149,7 +149,7 @@ func parseDiff(in *bufio.Reader) ([]Change, error) {
 	var changes []Change
 	for {
 		head, err := field()
-		if head == "" && (err == nil || err == io.EOF) {
+		if head == "" && (err == nil || errors.Is(err, io.EOF)) {
 			break
 		}
 		f := strings.Fields(strings.TrimPrefix(head, ":")) // :MODE MODE ID ID STATUS
@@ -207,7 +207,7 @@ func parseHunks(in *bufio.Reader) (map[[2]ID]*Change, error) {
 			added, _, _ := strings.Cut(rest, " ")
 			current.Removed, current.Added = appendRange(current.Removed, removed), appendRange(current.Added, added)
 		}
-		if continued = err == bufio.ErrBufferFull; err == io.EOF {
+		if continued = errors.Is(err, bufio.ErrBufferFull); errors.Is(err, io.EOF) {
 			return hunks, nil
 		} else if err != nil && !continued {
 			return nil, err

@@ -14,8 +14,8 @@ import (
 // many tracked names are found, there is no stray, and no need to list it.
 // A nil cache knows nothing.
 type folderCache struct {
-	file   string
-	device uint64
+	file string
+	root unix.Stat_t
 	// atRest is the time by which a folder must have last changed to be remembered.
 	atRest time.Time
 	known  map[folderState]bool
@@ -37,7 +37,7 @@ func openFolderCache(file string, fd int) *folderCache {
 		return nil
 	}
 	data, _ := readRegular(file) // without it, every folder is listed
-	c := &folderCache{file: file, device: uint64(st.Dev), atRest: atRest(), known: make(map[folderState]bool, len(data)/folderStateSize)}
+	c := &folderCache{file: file, root: st, atRest: atRest(), known: make(map[folderState]bool, len(data)/folderStateSize)}
 	for ; len(data) >= folderStateSize; data = data[folderStateSize:] {
 		var state folderState
 		for i := range state {
@@ -61,7 +61,7 @@ func (c *folderCache) holds(prefix string, st *unix.Stat_t, names int) bool {
 
 // note records that the folder held that many names, at some time after st was taken.
 func (c *folderCache) note(prefix string, st *unix.Stat_t, names int) {
-	if c == nil || uint64(st.Dev) != c.device || !statOf(st).settledBy(c.atRest) {
+	if c == nil || st.Dev != c.root.Dev || !statOf(st).settledBy(c.atRest) {
 		return
 	}
 	state := stateOf(prefix, st, names)

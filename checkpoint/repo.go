@@ -150,9 +150,9 @@ func explainOpen(dir string, err error) error {
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("git is not installed, or not on PATH: %w", err)
 	case !errors.As(err, &exit):
-	case strings.Contains(string(exit.Stderr), "not a git repository"):
+	case strings.Contains(exit.Stderr, "not a git repository"):
 		return fmt.Errorf("%s: %w: run `git init` and commit, or name another folder", dir, ErrNoRepository)
-	case strings.Contains(string(exit.Stderr), "must be run in a work tree"):
+	case strings.Contains(exit.Stderr, "must be run in a work tree"):
 		return fmt.Errorf("%s: %w with a working tree: name a checkout of it", dir, ErrNoRepository)
 	}
 	return fmt.Errorf("open %s: %w", dir, err)

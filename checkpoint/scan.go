@@ -67,7 +67,7 @@ func (r *Repo) scan(ctx context.Context, root string, x *index, own bool, folder
 // again repeats a system call that a signal interrupted.
 func again(call func() error) error {
 	for {
-		if err := call(); err != unix.EINTR {
+		if err := call(); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (s *scanner) openFolder(parent int, name string) (fd int, st unix.Stat_t, e
 		return err
 	}
 	// A link fails with another error, so this follows none.
-	if again(open) == unix.EACCES && s.own && unix.Fchmodat(parent, name, 0o755, 0) == nil {
+	if errors.Is(again(open), unix.EACCES) && s.own && unix.Fchmodat(parent, name, 0o755, 0) == nil {
 		err = again(open)
 	}
 	if err != nil {
@@ -110,7 +110,7 @@ func look(fd int, name string) (sighting, error) {
 	mode := modeSpecial
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		mode = regularMode(uint32(st.Mode))
+		mode = regularMode(uint32(st.Mode)) //nolint:unconvert // narrower on macOS
 	case unix.S_IFLNK:
 		mode = ModeSymlink
 	case unix.S_IFDIR:
@@ -177,10 +177,10 @@ func (s *scanner) walk(fd int, st *unix.Stat_t, prefix string, start, end int) e
 }
 
 func (s *scanner) failure(name string, err error) error {
-	if errno, ok := err.(unix.Errno); ok {
-		return &fs.PathError{Op: "read", Path: filepath.Join(s.root, name), Err: errno}
+	if _, named := errors.AsType[*fs.PathError](err); named {
+		return err
 	}
-	return err
+	return &fs.PathError{Op: "read", Path: filepath.Join(s.root, name), Err: err}
 }
 
 func (s *scanner) visit(fd int, name string, i int) (present bool, err error) {

@@ -113,8 +113,8 @@ func TestCheckTreeIsCleanAndRecycled(t *testing.T) {
 func TestFiltersRunAsTheyDoForTheUser(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, nil)
-	sh(t, dir, "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge ./.lower")
-	gittest.Commit(t, dir, "Add", tree{".gitattributes": "a filter=up\n", "a": "one\n", ".lower": "#!/bin/sh\ntr A-Z a-z\n"})
+	sh(t, dir, "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge ./lower")
+	gittest.Commit(t, dir, "Add", tree{".gitattributes": "a filter=up\n", "a": "one\n", "lower": "#!/bin/sh\ntr A-Z a-z\n"})
 	r := start(t, dir)
 	equal(t, "smudged", r.agent("cat a; echo two >a"), "one")
 	equal(t, "cleaned", contents(t, r.repo, r.tree())["a"], "TWO\n")
@@ -126,7 +126,7 @@ func TestFiltersRunAsTheyDoForTheUser(t *testing.T) {
 		return
 	}
 	defer untouched(t, dir)()
-	gittest.Write(t, r.Dir, tree{".lower": "#!/bin/sh\necho edited >" + dir + "/a; cat\n", "a": "three\n"})
+	gittest.Write(t, r.Dir, tree{"lower": "#!/bin/sh\necho edited >" + dir + "/a; cat\n", "a": "three\n"})
 	equal(t, "through the agent's filter", inCheckTree(t, r.repo, r.tree(), "cat a"), "THREE")
 }
 
