@@ -78,11 +78,17 @@ func plainRefs(gitDir string) map[string]ID {
 }
 
 // plainHead returns the commit that a git directory has checked out, or "".
-func plainHead(gitDir string) ID {
+func plainHead(gitDir string) ID { return sharedHead(gitDir, gitDir) }
+
+// Moved reports whether another commit than Head may be checked out by now. It starts no process.
+func (r *Repo) Moved() bool { return r.Head != "" && sharedHead(r.gitDir, r.commonDir) != r.Head }
+
+// sharedHead is plainHead for a git directory whose branches are in commonDir.
+func sharedHead(gitDir, commonDir string) ID {
 	head := readLine(filepath.Join(gitDir, "HEAD"))
 	if name, ok := strings.CutPrefix(head, "ref: "); ok && validPath(name) {
-		if head = readLine(filepath.Join(gitDir, name)); head == "" {
-			return readPackedRefs(filepath.Join(gitDir, "packed-refs"))[name]
+		if head = readLine(filepath.Join(commonDir, name)); head == "" {
+			return readPackedRefs(filepath.Join(commonDir, "packed-refs"))[name]
 		}
 	}
 	if !ID(head).valid() {

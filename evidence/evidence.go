@@ -49,8 +49,8 @@ type Evidence struct {
 	Escapes []string `json:"escapes,omitempty"`
 	// Inherited lists the changed paths that are as the agent found them: the user's own work since the base.
 	Inherited []string `json:"inherited,omitempty"`
-	// FreshConfig is true where the change adds the config just as `init` writes it.
-	FreshConfig bool `json:"freshConfig,omitempty"`
+	// Initialized lists the changed files whose change is just what `init` makes.
+	Initialized []string `json:"initialized,omitempty"`
 }
 
 // Blind is a fact that could not be gathered.

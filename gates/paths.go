@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence"
 	"gateloop/evidence/paths"
 	"gateloop/trace"
 )
@@ -52,7 +51,7 @@ var pathsGuard = Guard{Name: "boundary", Rules: []Rule{pathProtected, pathDenied
 			found = append(found, pathRecord.At(path, 0, path+" lies in Gateloop's own folder."))
 		case paths.Match(path, p.Deny...):
 			found = append(found, pathDenied.At(path, 0, path+" may not be edited (--deny)."))
-		case paths.Match(path, p.Allow...), path == evidence.ConfigFile && in.Evidence.FreshConfig:
+		case paths.Match(path, p.Allow...), slices.Contains(in.Evidence.Initialized, path):
 		case paths.Match(path, protected...):
 			f := pathProtected.At(path, 0, path+" is protected.")
 			if p.Setting == WorkingTree {

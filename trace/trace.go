@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -53,15 +55,20 @@ func (t *Trace) Add(steps ...Step) {
 	}
 }
 
-// OpenTrace reads the trace with the given id.
+// ErrNoTrace means that a trace has not been opened.
+var ErrNoTrace = errors.New("there is no trace")
+
+// OpenTrace reads the trace with the given id. What a link leads to is no trace.
 func (s Store) OpenTrace(id string) (*Trace, error) {
 	if err := CheckID(id); err != nil {
 		return nil, err
 	}
-	var t Trace
-	err := ReadJSON(s.Record(id).Trace(), &t)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no trace %q here; `gateloop run TASK` opens one and prints its id", id)
+	path := s.Record(id).Trace()
+	for name, kind := range map[string]fs.FileMode{s.Dir: fs.ModeDir, filepath.Dir(path): fs.ModeDir, path: 0} {
+		if info, err := os.Lstat(name); err != nil && !errors.Is(err, fs.ErrPermission) || err == nil && info.Mode().Type() != kind {
+			return nil, fmt.Errorf("%w %q here; `gateloop run TASK` opens one and prints its id", ErrNoTrace, id)
+		}
 	}
-	return &t, err
+	var t Trace
+	return &t, ReadJSON(path, &t)
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -14,13 +16,19 @@ func init() { register(initCommand, doctorCommand, schemaCommand) }
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Name: "init", Category: groupSetUp, Usage: "write gateloop.json from what is detected", ArgsUsage: "[REPO]",
-		Description: "Example: gateloop init",
-		Flags:       []cli.Flag{boolFlag("force", "replace the config that is there"), jsonFlag()},
+		Name: "init", Category: groupSetUp, Usage: "write gateloop.json from what is detected, or connect an agent", ArgsUsage: "[REPO]",
+		Description: "Example: gateloop init --for claude-code",
+		Flags: []cli.Flag{
+			listFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(setup.Hosts(), ", ")),
+			boolFlag("force", "replace the gateloop.json that is there"), jsonFlag(),
+		},
 		Action: func(c *cli.Context) error {
 			repo, err := repoArg(c, 0)
 			if err != nil {
 				return err
+			}
+			if c.IsSet("for") {
+				return connect(c, repo)
 			}
 			written, err := setup.Init(c.Context, repo, c.Bool("force"))
 			if err != nil {
@@ -38,6 +46,30 @@ func initCommand() *cli.Command {
 			})
 		},
 	}
+}
+
+func connect(c *cli.Context, repo string) error {
+	if c.Bool("force") {
+		return errors.New("--for replaces nothing, so it takes no --force")
+	}
+	done, err := setup.Connect(c.Context, repo, strings.Split(strings.Join(c.StringSlice("for"), ","), ","))
+	if err != nil {
+		return err
+	}
+	return report(c, done, func(out *console) {
+		for _, agent := range done {
+			for _, file := range agent.Changed {
+				out.line("Added Gateloop to %s.", file)
+			}
+			for _, file := range agent.Unchanged {
+				out.line("%s has Gateloop already.", file)
+			}
+			out.line("Next: %s", agent.Next)
+		}
+		if _, err := exec.LookPath("gateloop"); err != nil {
+			out.line("The agent will run `gateloop`, which is not on your PATH: put it there.")
+		}
+	})
 }
 
 func doctorCommand() *cli.Command {

@@ -96,7 +96,7 @@ func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.
 		return nil, err
 	}
 	e := in.Evidence // what only the run could see stays as it is on record
-	e.Agent, e.Context, e.Escapes, e.Inherited, e.FreshConfig = was.Agent, was.Context, was.Escapes, was.Inherited, was.FreshConfig
+	e.Agent, e.Context, e.Escapes, e.Inherited, e.Initialized = was.Agent, was.Context, was.Escapes, was.Inherited, was.Initialized
 	return j.Decide(in)
 }
 

@@ -55,6 +55,8 @@ type Context struct {
 type Job struct {
 	ID   string
 	Tree checkpoint.ID
+	// Ranker is the ranker of Tree, where the caller has it open.
+	Ranker *rank.Ranker
 	// Budget is for the whole prompt, in tokens. The pack gets what the task and the rules leave, and at least half.
 	Budget int
 	// Failures and Edits are the evidence to pack around.
@@ -66,7 +68,10 @@ func Build(ctx context.Context, j *judge.Judge, job Job) (*Context, error) {
 	var all []checks.Check
 	var detection sync.WaitGroup
 	detection.Go(func() { all = j.Checks(ctx, nil) })
-	r, err := rank.Open(ctx, j.Repo, job.Tree, j.Repo.Head)
+	r, err := job.Ranker, error(nil)
+	if r == nil {
+		r, err = rank.Open(ctx, j.Repo, job.Tree, j.Repo.Head)
+	}
 	detection.Wait()
 	if err != nil {
 		return nil, err
@@ -159,7 +164,8 @@ func (c *Context) write(rec trace.Record, files ...file) error {
 	return errors.Join(errs...)
 }
 
-func (c *Context) writeTask(rec trace.Record) error {
+// WriteTask writes the pages and the prompt to tasks/ID. The caller holds the task's lock.
+func (c *Context) WriteTask(rec trace.Record) error {
 	return c.write(rec,
 		file{rec.Task("task.md"), c.taskPage("#")},
 		file{rec.Task("relevant-files.md"), c.filesPage("#")},

@@ -34,6 +34,16 @@ type Search struct {
 	IncludeTests bool
 }
 
+func (s Search) validate() error {
+	if s.TopK < 1 {
+		return fmt.Errorf("the number of hits must be at least 1, not %d", s.TopK)
+	}
+	if strings.TrimSpace(s.Task) == "" {
+		return errNoTask
+	}
+	return nil
+}
+
 // Hits is the answer of Retrieve.
 type Hits struct {
 	Hits []rank.Hit `json:"hits"`
@@ -41,11 +51,8 @@ type Hits struct {
 
 // Retrieve returns the files of the working tree that a task is most likely about. It writes nothing in the repository.
 func Retrieve(ctx context.Context, s Search) (*Hits, error) {
-	if s.TopK < 1 {
-		return nil, fmt.Errorf("the number of hits must be at least 1, not %d", s.TopK)
-	}
-	if strings.TrimSpace(s.Task) == "" {
-		return nil, errNoTask
+	if err := s.validate(); err != nil {
+		return nil, err
 	}
 	repo, err := open(ctx, s.Repo)
 	if err != nil {
@@ -58,6 +65,14 @@ func Retrieve(ctx context.Context, s Search) (*Hits, error) {
 	}
 	r, err := rank.Open(ctx, repo, tree, repo.Head)
 	if err != nil {
+		return nil, err
+	}
+	return s.In(ctx, repo, r)
+}
+
+// In is Retrieve in a repository and a ranker that are open already.
+func (s Search) In(ctx context.Context, repo *checkpoint.Repo, r *rank.Ranker) (*Hits, error) {
+	if err := s.validate(); err != nil {
 		return nil, err
 	}
 	o := rank.Options{Limit: s.TopK, Tests: s.IncludeTests}
@@ -111,7 +126,7 @@ func Plan(ctx context.Context, req Request) (*Context, error) {
 
 // Pack is Plan, and writes the context to tasks/ID.
 func Pack(ctx context.Context, req Request) (*Context, error) {
-	return prepare(ctx, req, func(_ *checkpoint.Repo, rec trace.Record, c *Context) error { return c.writeTask(rec) })
+	return prepare(ctx, req, func(_ *checkpoint.Repo, rec trace.Record, c *Context) error { return c.WriteTask(rec) })
 }
 
 // Run is Pack, and also writes runs/ID and opens the task's trace.
@@ -125,7 +140,7 @@ func Run(ctx context.Context, req Request, retire func(context.Context, *checkpo
 		t.Type = string(c.Type)
 		t.Add(c.Step())
 		c.TraceID, c.Artifacts = rec.ID, append(c.Artifacts, record.Relative(rec, rec.Trace()))
-		return errors.Join(trace.WriteJSON(rec.Trace(), t), c.writeTask(rec), c.WriteRun(rec))
+		return errors.Join(trace.WriteJSON(rec.Trace(), t), c.WriteTask(rec), c.WriteRun(rec))
 	})
 }
 

@@ -116,13 +116,19 @@ func render(agent string, found []checks.Check) []byte {
 	return b.Bytes()
 }
 
-// Fresh reports whether the change adds a config that says no more than [Init] would: the detected checks, and an executor's name.
-func Fresh(ctx context.Context, repo *checkpoint.Repo, e *evidence.Evidence) bool {
-	i := slices.IndexFunc(e.Changes, func(c checkpoint.Change) bool { return c.Path == evidence.ConfigFile && c.Status == checkpoint.Added })
-	if i < 0 {
-		return false
+// Initialized lists the paths, among the changes from base to tree, that changed just as [Init] or [Connect] changes them.
+func Initialized(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changes []checkpoint.Change) (paths []string) {
+	for _, c := range changes {
+		if c.Path == evidence.ConfigFile && c.Status == checkpoint.Added && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, c) {
+			paths = append(paths, c.Path)
+		}
 	}
-	data, err := repo.ReadBlob(ctx, e.Changes[i].New)
+	return paths
+}
+
+// fresh reports whether a config says no more than [Init] would in one of the trees: the detected checks, and an executor's name.
+func fresh(ctx context.Context, repo *checkpoint.Repo, blob checkpoint.ID, trees ...checkpoint.ID) bool {
+	data, err := repo.ReadBlob(ctx, blob)
 	if err != nil {
 		return false
 	}
@@ -130,12 +136,12 @@ func Fresh(ctx context.Context, repo *checkpoint.Repo, e *evidence.Evidence) boo
 	if err != nil {
 		return false
 	}
-	return slices.ContainsFunc([]checkpoint.ID{e.Base, e.Tree}, func(tree checkpoint.ID) bool {
+	return slices.ContainsFunc(trees, func(tree checkpoint.ID) bool {
 		found, err := detectAll(ctx, repo, tree)
 		if err != nil {
 			return false
 		}
-		fresh, err := config.Parse(evidence.ConfigFile, render(added.Executor, found), repo.Root)
-		return err == nil && reflect.DeepEqual(added, fresh)
+		written, err := config.Parse(evidence.ConfigFile, render(added.Executor, found), repo.Root)
+		return err == nil && reflect.DeepEqual(added, written)
 	})
 }

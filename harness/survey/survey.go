@@ -62,32 +62,47 @@ type TestsReport struct {
 // Tests returns the tests that bear on the change, or on the named paths.
 func Tests(ctx context.Context, req Request) (TestsReport, error) {
 	r, err := Impact(ctx, req)
-	return TestsReport{r.SchemaVersion, r.Base, r.ChangedFiles, r.Tests, r.Partial, r.Commands, r.all}, err
+	return r.TestsReport(), err
+}
+
+// TestsReport returns the part of r that is about tests.
+func (r ImpactReport) TestsReport() TestsReport {
+	return TestsReport{r.SchemaVersion, r.Base, r.ChangedFiles, r.Tests, r.Partial, r.Commands, r.all}
 }
 
 // Impact returns the impact of the working tree's change, commits and uncommitted edits alike, or of the named paths.
 func Impact(ctx context.Context, req Request) (ImpactReport, error) {
-	report := ImpactReport{SchemaVersion: trace.SchemaVersion, all: []string{}}
+	var none ImpactReport
 	repo, err := checkpoint.Open(ctx, req.Repo)
 	if err != nil {
-		return report, err
+		return none, err
 	}
 	defer repo.Close()
 	tree, err := repo.Snapshot(ctx)
 	if err != nil {
-		return report, fmt.Errorf("read the working tree: %w", err)
+		return none, fmt.Errorf("read the working tree: %w", err)
 	}
 	base := checkpoint.Base{Tree: tree}
-	var changes []checkpoint.Change
 	if len(req.For) == 0 || req.Diff {
 		if base, err = repo.MergeBase(ctx, req.Base); err != nil {
-			return report, err
-		}
-		if changes, err = repo.Diff(ctx, base.Tree, tree); err != nil {
-			return report, fmt.Errorf("compare with the base: %w", err)
+			return none, err
 		}
 	}
-	if changes, err = addNamed(ctx, repo, tree, changes, req.For); err != nil {
+	cfg, err := config.LoadFrom(repo.FS(ctx, base.Tree), repo.Root)
+	if err != nil {
+		return none, err
+	}
+	return Between(ctx, repo, base, tree, cfg, req.For)
+}
+
+// Between returns the impact of the change from base to tree, and of the named paths, with the checks of cfg.
+func Between(ctx context.Context, repo *checkpoint.Repo, base checkpoint.Base, tree checkpoint.ID, cfg config.Config, named []string) (ImpactReport, error) {
+	report := ImpactReport{SchemaVersion: trace.SchemaVersion, all: []string{}}
+	changes, err := repo.Diff(ctx, base.Tree, tree)
+	if err != nil {
+		return report, fmt.Errorf("compare with the base: %w", err)
+	}
+	if changes, err = addNamed(ctx, repo, tree, changes, named); err != nil {
 		return report, err
 	}
 	d, err := delta.Open(ctx, repo, base.Tree, tree, changes)
@@ -97,7 +112,7 @@ func Impact(ctx context.Context, req Request) (ImpactReport, error) {
 	if report.Facts, err = impact.Analyze(d); err != nil {
 		return report, err
 	}
-	list, err := checksFor(ctx, repo, base.Tree, tree, slices.Concat(evidence.PathsOf(changes), report.TestFiles()))
+	list, err := checksFor(ctx, repo, cfg, base.Tree, tree, slices.Concat(evidence.PathsOf(changes), report.TestFiles()))
 	for _, check := range list {
 		report.all = append(report.all, check.Name)
 	}
@@ -106,11 +121,7 @@ func Impact(ctx context.Context, req Request) (ImpactReport, error) {
 }
 
 // checksFor returns the checks that the gate would run: the base's or, if it has none, those that the change adds.
-func checksFor(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changed []string) ([]checks.Check, error) {
-	cfg, err := config.LoadFrom(repo.FS(ctx, base), repo.Root)
-	if err != nil {
-		return nil, err
-	}
+func checksFor(ctx context.Context, repo *checkpoint.Repo, cfg config.Config, base, tree checkpoint.ID, changed []string) ([]checks.Check, error) {
 	plan, err := judge.CheckPlan(cfg)
 	if err != nil {
 		return nil, err

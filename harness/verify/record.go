@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence"
 	"gateloop/executor/proc"
 	"gateloop/gates"
 	"gateloop/harness"
@@ -18,31 +19,65 @@ import (
 
 // keep writes the reports and the trace that the request asks for.
 func keep(store trace.Store, req Request, v record.Verdict) error {
-	if req.Trace == "" && !req.Write {
-		return nil
-	}
-	rec := store.Record(cmp.Or(req.Trace, trace.TaskID(v.Input.Evidence.Task.Text)))
-	unlock, err := store.Lock(rec.ID)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+	task := v.Input.Evidence.Task
+	log := Log{store, cmp.Or(req.Trace, trace.TaskID(task.Text)), task}
 	if req.Write {
-		loop := v.Loop()
-		if err := errors.Join(trace.WriteJSON(rec.Loop("loop.json"), loop), trace.WriteFile(rec.Loop("loop.md"), []byte(loop.Markdown()))); err != nil {
+		if err := log.Report(v); err != nil {
 			return err
 		}
 	}
 	if req.Trace == "" {
 		return nil
 	}
-	return record.Amend(rec, func(*record.Summary) error {
-		t, err := store.OpenTrace(req.Trace)
-		if err != nil {
-			return err
-		}
-		addVerdict(t, v, 0)
-		return trace.WriteJSON(rec.Trace(), t)
+	return log.Verdict(v)
+}
+
+// Log is what is kept of a task that someone else leads: its trace, which is opened on first use, and its loop report.
+type Log struct {
+	Store trace.Store
+	ID    string
+	Task  evidence.Task
+}
+
+// Write calls write with the task's lock held.
+func (l Log) Write(write func(trace.Record) error) error {
+	unlock, err := l.Store.Lock(l.ID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return write(l.Store.Record(l.ID))
+}
+
+// Report writes loop.md and loop.json.
+func (l Log) Report(v record.Verdict) error {
+	return l.Write(func(rec trace.Record) error {
+		loop := v.Loop()
+		return errors.Join(trace.WriteJSON(rec.Loop("loop.json"), loop), trace.WriteFile(rec.Loop("loop.md"), []byte(loop.Markdown())))
+	})
+}
+
+// Verdict adds v to the trace.
+func (l Log) Verdict(v record.Verdict) error {
+	return l.amend(func(t *trace.Trace) { addVerdict(t, v, 0) })
+}
+
+// Add adds a step to the trace.
+func (l Log) Add(step trace.Step) error { return l.amend(func(t *trace.Trace) { t.Add(step) }) }
+
+func (l Log) amend(change func(*trace.Trace)) error {
+	return l.Write(func(rec trace.Record) error {
+		return record.Amend(rec, func(*record.Summary) error {
+			t, err := l.Store.OpenTrace(l.ID)
+			if errors.Is(err, trace.ErrNoTrace) {
+				t = trace.NewTrace(l.ID, l.Task.Text, "external")
+				t.Type = string(l.Task.Type)
+			} else if err != nil {
+				return err
+			}
+			change(t)
+			return trace.WriteJSON(rec.Trace(), t)
+		})
 	})
 }
 

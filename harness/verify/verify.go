@@ -69,24 +69,21 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 		return none, fmt.Errorf("the config of the base, %s: %w", base.Ref, err)
 	}
 	cfg = cfg.With(req.In(repo.Sub))
-	j, err := newJudge(repo, base, cfg, req)
-	if err != nil {
-		return none, err
+	c := Case{Base: base, Config: cfg, Task: evidence.Task{Text: req.Task, Type: req.Type}, NeedsChange: req.Task != ""}
+	for _, rule := range req.Approve {
+		if err := cfg.CheckRule(rule); err != nil {
+			return none, fmt.Errorf("--approve: %w", err)
+		}
+		c.Approvals = append(c.Approvals, gates.Approval{Rule: rule, Reason: req.Reason})
 	}
 	tree, err := repo.Snapshot(ctx)
 	if err != nil {
 		return none, fmt.Errorf("read the working tree: %w", err)
 	}
-	e, err := j.Collect(ctx, tree, false)
+	verdict, err := c.Judge(ctx, repo, tree)
 	if err != nil {
 		return none, err
 	}
-	e.FreshConfig = setup.Fresh(ctx, repo, e)
-	result, err := j.Decide(gates.Input{Evidence: e})
-	if err != nil {
-		return none, err
-	}
-	verdict := record.Verdict{Result: result, Base: base.Ref}
 	if err := keep(store, req, verdict); err != nil || req.Record == "" {
 		return verdict, err
 	}
@@ -108,17 +105,33 @@ func (r *Request) validate() error {
 	return errors.Join(errs...)
 }
 
-func newJudge(repo *checkpoint.Repo, base checkpoint.Base, cfg config.Config, req Request) (*judge.Judge, error) {
-	j, err := judge.New(repo, base.Tree, evidence.Task{Text: req.Task, Type: req.Type}, cfg)
+// Case is the ground on which a working tree is judged. [Run] makes it from a ref; the MCP server and the hook, from a task's start.
+type Case struct {
+	Base   checkpoint.Base
+	Config config.Config
+	Task   evidence.Task
+	// NeedsChange and Approvals are as in [gates.Policy], and History and Spent as in [gates.Input].
+	NeedsChange bool
+	Approvals   []gates.Approval
+	History     []gates.Pass
+	Spent       string
+}
+
+// Judge runs the checks and the gate on tree, a snapshot of the working tree.
+func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID) (record.Verdict, error) {
+	j, err := judge.New(repo, c.Base.Tree, c.Task, c.Config)
 	if err != nil {
-		return nil, err
+		return record.Verdict{}, err
 	}
-	j.Policy.Setting, j.Policy.NeedsChange = gates.WorkingTree, req.Task != ""
-	for _, rule := range req.Approve {
-		if err := cfg.CheckRule(rule); err != nil {
-			return nil, fmt.Errorf("--approve: %w", err)
-		}
-		j.Policy.Approvals = append(j.Policy.Approvals, gates.Approval{Rule: rule, Reason: j.Mask.String(req.Reason)})
+	j.Policy.Setting, j.Policy.NeedsChange = gates.WorkingTree, c.NeedsChange
+	for _, a := range c.Approvals {
+		j.Policy.Approvals = append(j.Policy.Approvals, gates.Approval{Rule: a.Rule, Reason: j.Mask.String(a.Reason)})
 	}
-	return j, nil
+	e, err := j.Collect(ctx, tree, false)
+	if err != nil {
+		return record.Verdict{}, err
+	}
+	e.Initialized = setup.Initialized(ctx, repo, e.Base, e.Tree, e.Changes)
+	result, err := j.Decide(gates.Input{Evidence: e, History: c.History, Spent: c.Spent})
+	return record.Verdict{Result: result, Base: c.Base.Ref}, err
 }

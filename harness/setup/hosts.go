@@ -1,0 +1,115 @@
+package setup
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// HookTimeout is how long the agents are told to wait for the hook, and for a tool of the MCP server.
+const HookTimeout = 30 * time.Minute
+
+// host is an agent that can call Gateloop.
+type host struct {
+	name  string
+	files []hostFile
+	next  string
+}
+
+// hostFile is a config file of a host.
+type hostFile struct {
+	// names are those that it may have: the first that exists is edited, and else the last is made.
+	names []string
+	// edit returns the content with Gateloop in it.
+	edit func(name string, data []byte) ([]byte, error)
+}
+
+func (f hostFile) nameIn(root string) (name string) {
+	for _, name = range f.names {
+		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
+			break
+		}
+	}
+	return name
+}
+
+// Hosts lists the agents that [Connect] knows.
+func Hosts() (names []string) {
+	for _, h := range hosts {
+		names = append(names, h.name)
+	}
+	return names
+}
+
+const (
+	serverName = "gateloop"
+	// launch starts the server, in the words of all hosts but OpenCode and Codex.
+	launch = `"command": "gateloop", "args": ["mcp"]`
+)
+
+var hosts = []host{
+	{
+		name: "claude-code",
+		next: "Start Claude Code in the repository, and approve the server when it asks.",
+		files: []hostFile{
+			jsonFile(func(d *document) { d.set(`{`+launch+`}`, "mcpServers", serverName) }, ".mcp.json"),
+			jsonFile(func(d *document) { d.groupHooks(time.Second, "UserPromptSubmit", "Stop") }, ".claude/settings.json"),
+		},
+	},
+	{
+		name: "codex",
+		next: "Start Codex in the repository, trust the folder, and trust both hooks under /hooks: until then it skips them without a word.",
+		files: []hostFile{
+			{[]string{".codex/config.toml"}, addCodexServer},
+			jsonFile(func(d *document) { d.groupHooks(time.Second, "UserPromptSubmit", "Stop") }, ".codex/hooks.json"),
+		},
+	},
+	{
+		name: "cursor",
+		next: "Open the repository in Cursor, and enable the server in its MCP settings.",
+		files: []hostFile{
+			jsonFile(func(d *document) {
+				d.set(`{"command": "gateloop", "args": ["mcp", "${workspaceFolder}"]}`, "mcpServers", serverName)
+			}, ".cursor/mcp.json"),
+			jsonFile(func(d *document) {
+				d.set("1", "version")
+				for _, event := range []string{"beforeSubmitPrompt", "stop"} {
+					d.addHook(fmt.Sprintf(`{"command": "gateloop hook", "timeout": %d}`, HookTimeout/time.Second), event)
+				}
+			}, ".cursor/hooks.json"),
+		},
+	},
+	{
+		name: "gemini",
+		next: "Start Gemini CLI in the repository, and trust the folder.",
+		files: []hostFile{
+			jsonFile(func(d *document) {
+				d.set(fmt.Sprintf(`{%s, "timeout": %d}`, launch, HookTimeout.Milliseconds()), "mcpServers", serverName)
+				d.groupHooks(time.Millisecond, "BeforeAgent", "AfterAgent")
+			}, ".gemini/settings.json"),
+		},
+	},
+	{
+		name: "opencode",
+		next: "Start OpenCode in the repository. It has no stop hook, so only the agent's own calls reach the gate.",
+		files: []hostFile{
+			jsonFile(func(d *document) {
+				const local = `"type": "local", "command": ["gateloop", "mcp"]`
+				d.set(`"https://opencode.ai/config.json"`, "$schema")            // or OpenCode would add it, in the middle of a task
+				if d.has("mcp", "servers") && !d.has("mcp", "servers", "type") { // the form of version 2, which also reads the other
+					d.set(`{`+local+`}`, "mcp", "servers", serverName)
+				} else {
+					d.set(fmt.Sprintf(`{%s, "timeout": %d}`, local, HookTimeout.Milliseconds()), "mcp", serverName)
+				}
+			}, "opencode.jsonc", "opencode.json"),
+		},
+	},
+}
+
+// groupHooks adds the hook to each event, in the form that Claude Code, Codex and Gemini share. Unit is that of the host's time limits.
+func (d *document) groupHooks(unit time.Duration, events ...string) {
+	for _, event := range events {
+		d.addHook(fmt.Sprintf(`{"hooks": [{"type": "command", "command": "gateloop hook", "timeout": %d}]}`, HookTimeout/unit), event)
+	}
+}
