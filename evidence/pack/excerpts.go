@@ -55,7 +55,7 @@ func byWorth(hits []rank.Hit) (anchors []anchor) {
 	const odds = 12 // against a region that is no longer worth an agent's attention
 	for _, h := range hits {
 		lines := h.Lines
-		if len(lines) == 0 {
+		if len(lines) == 0 && (h.File == hits[0].File || h.Signals[rank.QuotedPath]+h.Signals[rank.FileName]+h.Signals[rank.TestSubject] > 0) {
 			lines = []int{1}
 		}
 		for i, line := range lines {

@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// historyFile is the cache's name. Change it with the format.
+	historyFile = "history-01"
 	// historyDepth is how many commits are read.
 	historyDepth = 2000
 	// maxCommitFiles is the size past which a commit is a sweep, and says nothing about its files.
@@ -41,7 +43,7 @@ func readHistory(ctx context.Context, repo *checkpoint.Repo, head checkpoint.ID)
 		return nil, nil
 	}
 	const separator = "\x00\x00\n"
-	path := filepath.Join(repo.CacheDir, "history-01")
+	path := filepath.Join(repo.CacheDir, historyFile)
 	known := map[checkpoint.ID]string{}
 	if data, _ := os.ReadFile(path); len(data) > crc32.Size && binary.LittleEndian.Uint32(data) == crc32.ChecksumIEEE(data[crc32.Size:]) {
 		records := strings.Split(string(data[crc32.Size:]), separator)
@@ -81,6 +83,9 @@ func readHistory(ctx context.Context, repo *checkpoint.Repo, head checkpoint.ID)
 
 // placeHistory finds the records' files in the tree.
 func (r *Ranker) placeHistory(records []string) {
+	if n := len(records); 0 < n && n < historyDepth {
+		records = records[:n-1] // the first commit brings in whatever there was
+	}
 	r.commits = make([]commit, len(records))
 	for i, record := range records {
 		c := &r.commits[i]

@@ -72,7 +72,7 @@ func (s *search) scoreLinks(ctx context.Context, changed []int) error {
 // seeds returns the best files of a role so far.
 func (s *search) seeds(of role, limit int) []seed {
 	var seeds []seed
-	order := s.ranked(func(file int) bool { return s.roles[file] == of })
+	order := s.ranked(func(file int) bool { return s.roles[file] == of && s.inScope(file) })
 	for _, file := range order[:min(len(order), limit)] {
 		seeds = append(seeds, seed{file, math.Exp(float64(s.scores[file]-s.scores[order[0]]) / 2)})
 	}

@@ -13,6 +13,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -66,6 +67,12 @@ func Open(ctx context.Context, repo *checkpoint.Repo, tree, head checkpoint.ID) 
 }
 
 func (r *Ranker) path(file int) string { return r.Index.Files()[file].Path }
+
+// inScope reports whether a file lies in the folder that the user opened.
+func (r *Ranker) inScope(file int) bool {
+	rest, ok := strings.CutPrefix(r.path(file), r.repo.Sub)
+	return r.repo.Sub == "" || ok && strings.HasPrefix(rest, "/")
+}
 
 // IsSource reports whether a file is searched, and is code other than tests and their helpers.
 func (r *Ranker) IsSource(file int) bool { return r.roles[file] == source }
@@ -159,7 +166,8 @@ func (r *Ranker) Search(ctx context.Context, task string, o Options) (*Result, e
 		return nil, err
 	}
 	order := s.ranked(func(file int) bool {
-		return s.roles[file] != test || o.Tests || s.signals[file][QuotedPath]+s.signals[file][StackFrame]+s.signals[file][Changed] > 0
+		named := s.signals[file][QuotedPath]+s.signals[file][StackFrame]+s.signals[file][Changed] > 0
+		return named || r.inScope(file) && (s.roles[file] != test || o.Tests)
 	})
 	result := &Result{Hits: s.hits(order, o.Limit)}
 	result.Tests = s.relatedTests(result.Hits)
@@ -217,7 +225,7 @@ func (s *search) relatedTests(hits []Hit) []Hit {
 			}
 		}
 	}
-	return s.hits(s.ranked(func(file int) bool { return s.roles[file] == test }), limit)
+	return s.hits(s.ranked(func(file int) bool { return s.roles[file] == test && s.inScope(file) }), limit)
 }
 
 func pointers(hits []Hit) (list []*Hit) {

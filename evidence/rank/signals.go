@@ -143,6 +143,7 @@ func (s *search) note(file int, signal Signal, strength float64, text string) {
 // reason words the signals that add most to a file's score.
 func (s *search) reason(file int) string {
 	const maxReasons, maxClues, faint = 4, 3, 0.15
+	const telling = 3 // a fact that a reader can check goes before a score
 	type part struct {
 		wording string
 		adds    float32
@@ -150,6 +151,9 @@ func (s *search) reason(file int) string {
 	var parts []part
 	for signal, strength := range s.signals[file] {
 		m := model[signal]
+		if slices.Contains([]Signal{Defines, DefinesTitle, Message, QuotedPath, StackFrame, Changed}, Signal(signal)) {
+			strength *= telling
+		}
 		if i := slices.IndexFunc(parts, func(p part) bool { return p.wording == m.reason }); i >= 0 {
 			parts[i].adds += strength * m.weight
 		} else if m.reason != "" {
