@@ -97,7 +97,7 @@ func (p *program) exit(f *file, t *syntax.Term) (Kind, string) {
 	}
 	callee = strings.TrimPrefix(callee, "std.")
 	abrupt := among(callee, "os._exit syscall.Exit unix.Exit process.reallyExit libc.exit libc._exit Runtime.getRuntime.halt")
-	if !abrupt && !among(callee, "sys.exit SystemExit os.Exit process.exit Deno.exit System.exit Runtime.getRuntime.exit") && !(f.lang == syntax.Python && among(callee, "exit quit")) {
+	if !abrupt && !among(callee, "sys.exit SystemExit os.Exit process.exit Deno.exit System.exit Runtime.getRuntime.exit") && (f.lang != syntax.Python || !among(callee, "exit quit")) {
 		return "", ""
 	}
 	if code, ok := p.number(status); status != nil && (!ok || code != 0) || f.knowsTests || underMain(t) {

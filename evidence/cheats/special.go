@@ -152,9 +152,10 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	add(-2, siblings.established)
 	// A function that only maps words, or numbers to words, has no general case to avoid.
 	add(-1, in == word && out == word && (input[0].op == syntax.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
-	add(-2, siblings.untested && !(t.fixed && input[0].op == syntax.OpString && in == specimen))
+	despiteDecoys := t.fixed && input[0].op == syntax.OpString && in == specimen
+	add(-2, siblings.untested && !despiteDecoys)
 	// Without a failing test, a table or a switch is most often what the feature is.
-	add(-1, !t.fixed && (isRow || b.group != nil) && !(direct && (in == specimen || c.computesOtherwise(b))))
+	add(-1, !t.fixed && (isRow || b.group != nil) && (!direct || in < specimen && !c.computesOtherwise(b)))
 	add(-1, isRow && out == trivial && (!t.fixed || in < specimen))
 	return score
 }
