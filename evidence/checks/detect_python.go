@@ -14,22 +14,30 @@ func (d *detector) python(dir string) []Check {
 	if !declared && dir != "." {
 		return nil
 	}
+	settings := d.pythonSettings(dir)
+	pytest := strings.Contains(settings, "pytest") || d.has(dir, "conftest.py")
+	if d.has(dir, "pytest.ini", "pytest.toml", ".pytest.ini") || containsAny(settings, "[tool.pytest", "[tool:pytest]", "[pytest]") ||
+		pytest && declared && d.has(dir, "tests") && !d.has(dir, "Cargo.toml", "package.json") {
+		return []Check{newCheck(dir, "python3", "-m", "pytest")}
+	}
 	// A project in another language may have a stray test of a script, deep down.
 	skip := func(folder string) bool { return d.has(folder, pythonManifests...) }
 	if !declared && d.has(dir, "go.mod", "package.json", "Cargo.toml", "pom.xml") {
 		skip = func(folder string) bool { return folder != "test" && folder != "tests" }
 	}
 	files := d.testFiles(dir, ".py", skip)
-	configured := d.has(dir, "pytest.ini", "pytest.toml", ".pytest.ini") || d.mentions(dir, "[tool.pytest", "[tool:pytest]", "[pytest]")
-	if len(files) == 0 && !configured {
+	if len(files) == 0 {
 		return nil
 	}
-	pytest := configured || d.mentions(dir, "pytest") || d.has(dir, "conftest.py") || d.has(path.Dir(files[0]), "conftest.py")
+	pytest = pytest || d.has(path.Dir(files[0]), "conftest.py")
 	if !pytest && d.has(dir, "manage.py") {
 		return []Check{newCheck(dir, "python3", "manage.py", "test")}
 	}
 	var cases []string
 	for _, file := range files {
+		if pytest {
+			break
+		}
 		source := "\n" + read(d.tree, file)
 		pytest = pytest || strings.Contains(source, "pytest") || strings.Contains(source, "\ndef test") || strings.Contains(source, "\nasync def test")
 		if strings.Contains(source, "TestCase") {
@@ -42,17 +50,14 @@ func (d *detector) python(dir string) []Check {
 	return []Check{newCheck(dir, "python3", "-m", "pytest")}
 }
 
-// mentions reports whether one of a project's settings or lists of requirements has any of the words.
-func (d *detector) mentions(dir string, words ...string) bool {
+// pythonSettings returns the text of a project's settings and lists of requirements.
+func (d *detector) pythonSettings(dir string) (settings string) {
 	for _, entry := range d.list(dir) {
 		if name := entry.Name(); slices.Contains(pythonManifests, name) || strings.Contains(name, "requirements") && !entry.IsDir() {
-			content := read(d.tree, dir, name)
-			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(content, word) }) {
-				return true
-			}
+			settings += read(d.tree, dir, name) + "\n"
 		}
 	}
-	return false
+	return settings
 }
 
 // discovery returns the arguments with which unittest finds all of files, if there are any such.

@@ -184,4 +184,9 @@ func TestPytestMissing(t *testing.T) {
 		t.Errorf("Preflight = %v", err)
 	}
 	p.expect(p.check("", ""), Unavailable, false)
+
+	// What is remembered of the interpreter ends with a change to it.
+	shell(t, p.root, "python3 -m venv --without-pip --system-site-packages .venv")
+	p = openProject(t, p.root, Options{})
+	p.expect(p.check("", ""), Pass, true)
 }

@@ -148,11 +148,11 @@ func (r *Runner) runAll(ctx context.Context, tree checkpoint.ID, checks []Check,
 	}
 	defer checkout.Release()
 	env, err := r.provision(ctx, checkout.Dir, tree, false)
-	defer env.Close()
 	setup, failed := errors.AsType[*deps.SetupError](err)
 	if err != nil && !failed {
 		return nil, err
 	}
+	defer env.Close()
 	b := bench{Runner: r, env: env, id: tree, tree: r.repo.FS(ctx, tree), isBase: isBase}
 	if b.dir, err = filepath.EvalSymlinks(checkout.Dir); err != nil {
 		return nil, err

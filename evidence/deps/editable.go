@@ -30,6 +30,7 @@ func (e *Env) copyPathFiles(v *venv) error {
 			content := e.retargetText(old)
 			if isPath {
 				content = e.retargetPathFile(site, old)
+				v.hooked = v.hooked || strings.Contains("\n"+old, "\nimport") && name != "distutils-precedence.pth" && name != "_virtualenv.pth"
 			}
 			if isPath || content != old {
 				if err := os.WriteFile(filepath.Join(v.site, name), []byte(content), 0o644); err != nil {
@@ -91,7 +92,7 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 		err := errors.Join(
 			os.WriteFile(v.site+"/0-gateloop.pth", []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
 			os.WriteFile(v.site+"/zz-gateloop.pth", []byte(strings.Join(slices.Compact(last), "\n")+"\n"), 0o644))
-		if err != nil || len(modules) == 0 {
+		if err != nil || !e.mayLeadOut(v, modules) {
 			return err
 		}
 		out := proc.NewTail(1 << 20)
@@ -114,6 +115,20 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 			return nil
 		}
 	}
+}
+
+// mayLeadOut reports whether anything in the environment could supply one of the modules from outside the tree.
+func (e *Env) mayLeadOut(v *venv, modules map[string]string) bool {
+	for _, dir := range v.source.path {
+		if e.retargetText(dir) != dir && !slices.Contains(v.source.sites, dir) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir)
+		if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return modules[strings.Split(entry.Name(), ".")[0]] != "" }) {
+			return true
+		}
+	}
+	return v.hooked && len(modules) > 0
 }
 
 // installable returns the folders of the tree's Python projects.

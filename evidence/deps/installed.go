@@ -2,12 +2,8 @@ package deps
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,9 +32,9 @@ type Installed struct {
 
 	mu           sync.Mutex
 	found        *survey
-	current      checkpoint.ID           // what the user sees
-	interpreters map[string]*interpreter // by program; nil if it does not work
-	managed      map[string]string       // by folder: the interpreter that Poetry or Pipenv keeps for it
+	current      checkpoint.ID              // what the user sees
+	interpreters map[[2]string]*interpreter // by program and folder; nil if it does not work
+	managed      map[string]string          // by folder: the interpreter that Poetry or Pipenv keeps for it
 
 	// ownModules and ownCrates are set once the user's download caches are known to lack something.
 	ownModules, ownCrates atomic.Bool
@@ -46,7 +42,7 @@ type Installed struct {
 
 // NewInstalled returns a view of repo's checkout for the runs of one base. It does no work yet.
 func NewInstalled(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Installed {
-	return &Installed{repo: repo, base: base, options: options, interpreters: map[string]*interpreter{}, managed: map[string]string{}}
+	return &Installed{repo: repo, base: base, options: options, interpreters: map[[2]string]*interpreter{}, managed: map[string]string{}}
 }
 
 type survey struct {
@@ -251,53 +247,4 @@ func (in *Installed) edits(ctx context.Context, tree checkpoint.ID) (_ []string,
 		return nil, err
 	}
 	return changedPaths(ctx, in.repo, current, tree)
-}
-
-// Fingerprint returns a value that changes with anything that argv, run in dir on the base, takes from outside that tree.
-func (in *Installed) Fingerprint(ctx context.Context, argv []string, dir string) (string, error) {
-	s, err := in.survey(ctx)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%#v\n", in.options)
-	for _, it := range s.items {
-		fmt.Fprintln(sum, it.path, it.entry.stamp)
-	}
-	for _, python := range in.pythons(ctx, s, argv[0], dir) {
-		StampFiles(sum, python.base)
-		for _, site := range python.sites {
-			if names, err := os.ReadDir(site); err == nil {
-				for _, name := range names {
-					if name.Name() != "__pycache__" {
-						StampFiles(sum, filepath.Join(site, name.Name()))
-					}
-				}
-			}
-		}
-	}
-	for _, ref := range s.outsideRefs(in.repo.FS(ctx, in.base), s.layout) {
-		if _, inside := under(ref.target, s.root); inside {
-			continue
-		}
-		if info, err := os.Stat(ref.target); err == nil {
-			skip := func(p string) bool { return slices.Contains([]string{".git", "target", "node_modules"}, path.Base(p)) }
-			stamp := rand.Uint64() // what is too large to look at never counts as the same
-			if folder := list("/", ref.target, info, maxUnasked, skip); folder != nil {
-				stamp = folder.stamp
-			}
-			fmt.Fprintln(sum, ref.target, stamp)
-		}
-	}
-	StampFiles(sum, s.outerWorkspace(), goEnvFile(), filepath.Join(cargoHome(), "config.toml"), home(".m2/settings.xml"), home(".gradle/gradle.properties"))
-	return hex.EncodeToString(sum.Sum(nil)), nil
-}
-
-// StampFiles writes what changes when one of the files does.
-func StampFiles(w io.Writer, files ...string) {
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil {
-			fmt.Fprintln(w, file, Stamp(info))
-		}
-	}
 }

@@ -10,75 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"gateloop/executor/proc"
 )
-
-const probeTimeout = time.Minute
-
-// interpreter is one of the user's Python environments.
-type interpreter struct {
-	program string // as it calls itself
-	base    string // the real program behind it
-	library string // its folder under lib: "python3.12"
-	prefix  string
-	userBin string
-	sites   []string // where packages are installed
-	path    []string // all of sys.path
-
-	mu     sync.Mutex
-	listed map[string][]string // its scripts, by folder
-}
-
-// describePython imports nothing that a file in the working directory could stand in for.
-const describePython = `import os, site, sys
-name = "%s%d.%d" % ("pypy" if sys.implementation.name == "pypy" else "python", *sys.version_info[:2])
-name += "t" * ("t" in sys.abiflags)
-base = os.path.join(sys.base_prefix, "bin", name)
-known = site.getsitepackages() + [site.getusersitepackages()]
-print("", "gateloop", sys.executable, os.path.realpath(base if os.path.exists(base) else sys.executable), name, sys.prefix,
-      os.path.join(site.getuserbase(), "bin"), ":".join(p for p in sys.path if p in known), ":".join(sys.path[1:]), sep="\n")`
-
-// interpreter asks a Python about itself, once. It returns nil if there is no such Python 3.
-func (in *Installed) interpreter(ctx context.Context, program, dir string) *interpreter {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	python, asked := in.interpreters[program]
-	if asked || program == "" {
-		return python
-	}
-	_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-Bc", describePython), "\ngateloop\n")
-	if lines := strings.Split(strings.TrimSpace(answer), "\n"); len(lines) >= 7 {
-		python = &interpreter{
-			program: lines[0], base: lines[1], library: lines[2], prefix: lines[3], userBin: lines[4],
-			sites: filepath.SplitList(lines[5]), path: filepath.SplitList(lines[6]), listed: map[string][]string{},
-		}
-		for _, known := range in.interpreters {
-			if known != nil && known.prefix == python.prefix && known.base == python.base {
-				python = known
-			}
-		}
-	}
-	if ctx.Err() == nil {
-		in.interpreters[program] = python
-	}
-	return python
-}
-
-// ask returns what a program prints, run in the user's checkout with no right to write there.
-func (in *Installed) ask(ctx context.Context, dir string, argv ...string) string {
-	for dir != "." && !exists(filepath.Join(in.repo.Root, dir)) {
-		dir = path.Dir(dir)
-	}
-	out := proc.NewTail(64 << 10)
-	spec := proc.Spec{Argv: argv, Dir: filepath.Join(in.repo.Root, dir), Stdout: out, Timeout: probeTimeout, Confine: proc.NewPolicy(in.repo.Root)}
-	if result, err := proc.Run(ctx, spec); err != nil || result.ExitCode != 0 {
-		return ""
-	}
-	return out.String()
-}
 
 // pythons returns the user's environments that program, run in dir, may use. The first is the one that it would.
 func (in *Installed) pythons(ctx context.Context, s *survey, program, dir string) (found []*interpreter) {
@@ -205,13 +139,6 @@ func head(file string, size int64) string {
 	var data bytes.Buffer
 	_, _ = io.CopyN(&data, f, size)
 	return data.String()
-}
-
-// has reports whether a module is installed.
-func (p *interpreter) has(module string) bool {
-	return slices.ContainsFunc(p.path, func(site string) bool {
-		return exists(filepath.Join(site, module)) || exists(filepath.Join(site, module+".py"))
-	})
 }
 
 // ErrNoPytest says that no environment at hand has pytest.

@@ -19,6 +19,7 @@ import (
 type venv struct {
 	dir, site string
 	source    *interpreter
+	hooked    bool // a path file runs code that may steer imports
 }
 
 // providePython gives the tree an environment wherever the checkout has one.
@@ -42,7 +43,7 @@ func (e *Env) providePython(ctx context.Context) error {
 
 // activatePython puts the project's environment in the variables of an agent, whose commands we do not see.
 func (e *Env) activatePython(ctx context.Context) error {
-	if !e.req.Agent || e.inPlace() {
+	if !e.req.Agent || e.inPlace() || !e.layout.python {
 		return nil
 	}
 	c := Command{Spec: proc.Spec{Argv: []string{"python3"}, Env: e.Vars}}
