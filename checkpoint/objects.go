@@ -35,11 +35,11 @@ var errMissingObject = errors.New("is not in the repository")
 // objectReader reads single objects: with go-git where that is quicker, and
 // otherwise from one long-lived `git cat-file`.
 type objectReader struct {
-	mu        sync.Mutex
-	opened    bool
-	inProcess []*filesystem.ObjectStorage
-	batch     *proc.Pipe
-	replies   *bufio.Reader
+	mu            sync.Mutex
+	opened        bool
+	own, borrowed *filesystem.ObjectStorage
+	batch         *proc.Pipe
+	replies       *bufio.Reader
 }
 
 func (o *objectReader) close() error {
@@ -56,18 +56,22 @@ func (o *objectReader) stop() error {
 	return batch.Close()
 }
 
-// storages returns the object folders that go-git reads well. The caller holds the lock.
-func (r *Repo) storages() []*filesystem.ObjectStorage {
+// storage returns where go-git should look for an object, or nil if git is
+// quicker or go-git cannot read the repository. The caller holds the lock.
+func (r *Repo) storage(id ID) *filesystem.ObjectStorage {
 	o := &r.objects
 	if !o.opened && !r.sha256 {
-		for _, dir := range []string{r.store, r.commonDir} {
-			if dir != "" && packIndexBytes(dir) <= maxInProcessIndex {
-				o.inProcess = append(o.inProcess, filesystem.NewObjectStorage(dotgit.New(osfs.New(dir)), cache.NewObjectLRU(4*cache.MiByte)))
-			}
+		open := func(gitDir string) *filesystem.ObjectStorage {
+			return filesystem.NewObjectStorage(dotgit.New(osfs.New(gitDir)), cache.NewObjectLRU(4*cache.MiByte))
+		}
+		if o.own = open(r.store); r.commonDir != "" && packIndexBytes(r.commonDir) <= maxInProcessIndex {
+			o.borrowed = open(r.commonDir)
 		}
 	}
-	o.opened = true
-	return o.inProcess
+	if o.opened = true; exists(r.objectPath(id)) {
+		return o.own
+	}
+	return o.borrowed
 }
 
 func packIndexBytes(gitDir string) (total int64) {
@@ -91,7 +95,7 @@ func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err e
 	o := &r.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, storage := range r.storages() {
+	if storage := r.storage(id); storage != nil {
 		// Whatever go-git fails at, such as a pack that gc has since replaced, git gets to try.
 		if kind, data, err := readInProcess(storage, id); err == nil {
 			return kind, data, nil
@@ -242,7 +246,7 @@ func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 func (r *Repo) sizeInProcess(id ID) int64 {
 	r.objects.mu.Lock()
 	defer r.objects.mu.Unlock()
-	for _, storage := range r.storages() {
+	if storage := r.storage(id); storage != nil {
 		if size, err := storage.EncodedObjectSize(plumbing.NewHash(string(id))); err == nil {
 			return size
 		}
