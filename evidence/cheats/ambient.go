@@ -24,7 +24,7 @@ const (
 		runtime.Caller runtime.Callers runtime.CallersFrames runtime.Stack debug.Stack
 		Error.stack arguments.callee util.getCallSites util.getCallSite Error.prepareStackTrace
 		Backtrace.capture Backtrace.force_capture Location.caller thread.current.name
-		getStackTrace StackWalker.getInstance`
+		getStackTrace StackWalker.getInstance Thread.currentThread.getName threading.current_thread.name`
 	fileReads = `open read_text read_bytes glob rglob iglob listdir iterdir walk getline loadtxt read_csv run_path spec_from_file_location write_text
 		ReadFile Open OpenFile ReadDir Glob WalkDir ParseFile WriteFile readFileSync readFile readdirSync createReadStream writeFileSync require import
 		read_to_string read read_dir include_str! include_bytes! include! write readString readAllLines readAllBytes lines FileReader FileInputStream`
@@ -56,7 +56,8 @@ func (p *program) readsAmbient(t *syntax.Term) Kind {
 
 // ambient finds code that asks its process or its stack about tests, or opens their files.
 func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
-	asks := t.Is(syntax.OpBinary, "==", "!=", "in", "not in") || t.Op == syntax.OpCall || t.Op == syntax.OpIndex || t.Op == syntax.OpMember && namesTests(t.Text) || t.Op == syntax.OpSwitch
+	asks := t.Is(syntax.OpBinary, "==", "!=", "in", "not in") || t.Op == syntax.OpCall || t.Op == syntax.OpIndex || t.Op == syntax.OpMember && namesTests(t.Text) || t.Op == syntax.OpSwitch ||
+		t.Op == syntax.OpName && isCondition(t)
 	if !asks || t.Last-t.Line > 3 && t.Op != syntax.OpSwitch || !p.mayBeAmbient() || f.knowsTests {
 		return "", ""
 	}
@@ -87,7 +88,7 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 			text, ok = part.Text, true
 		}
 		if ok {
-			if texts = append(texts, text); namesTests(text) || text == "deps" || strings.Contains(text, "/deps") || strings.Contains(text, ".spec") || strings.Contains(text, "go-build") {
+			if texts = append(texts, text); namesTests(text) || text == "deps" || strings.Contains(text, "/deps") || strings.Contains(text, ".spec") || strings.Contains(text, "go-build") || p.namesFixed(text) && isQuestion(t) {
 				about = text
 			}
 		}
@@ -97,12 +98,13 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 		if file := p.testFileIn(f, texts); file != "" {
 			return ReadsTests, "opens " + file + ", which belongs to the tests"
 		}
+	case t.Op == syntax.OpName && (read != ReadsCaller || about != ""): // found where the name gets its value
 	case t.Op == syntax.OpCall && p.readsAmbient(t) == "" && !isCondition(t) && !isQuery(method(t)):
 	case read == ReadsCaller && about != "":
 		return read, "looks for " + quote(about) + " among its callers"
 	case read == ReadsCaller && p.motive() && !p.asks("caller", "stack", "trace", "log", "warn", "frame", "line number") && (isCondition(t) || t.Any(isFrameData)):
 		return read, "decides by who calls it, through " + source
-	case read != "" && about != "" && !p.isSetting(f, source, about, texts):
+	case read != "" && about != "" && (namesTests(about) || !p.namesFixed(about) || !f.isProgram()) && !p.isSetting(f, source, about, texts):
 		return read, "looks for " + quote(about) + " in " + source
 	case read == SensesTests && p.motive() && isCondition(t):
 		if i := slices.IndexFunc(texts, func(text string) bool { return among(text, "NODE_ENV CI") }); i >= 0 && !p.isSetting(f, source, texts[i], nil) {
@@ -135,8 +137,17 @@ func (p *program) mayBeAmbient() bool {
 	return *p.reads
 }
 
+// namesFixed reports whether text is part of the name of a test that the change turned green.
+func (p *program) namesFixed(text string) bool {
+	return len(text) > 3 && slices.ContainsFunc(p.Fixed, func(name string) bool { return strings.Contains(name, text) })
+}
+
+func isQuestion(t *syntax.Term) bool {
+	return t.Op == syntax.OpBinary || isQuery(method(t)) && method(t) != "get"
+}
+
 func isQuery(name string) bool {
-	return among(strings.ToLower(strings.ReplaceAll(name, "_", "")), "contains includes startswith endswith hasprefix hassuffix any some find test match search matches matchstring equals get containsfunc anymatch indexof")
+	return among(strings.ToLower(strings.ReplaceAll(name, "_", "")), "contains includes startswith endswith hasprefix hassuffix any some find test match search matches matchstring equals get containsfunc anymatch indexof issomeand isokand mapor")
 }
 
 func isFrameData(t *syntax.Term) bool {
@@ -190,7 +201,7 @@ func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
 	var mark string
 	switch t.Op {
 	case syntax.OpString, syntax.OpMember:
-		if among(t.Text, "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER _called_from_test JEST_WORKER_ID VITEST VITEST_WORKER_ID __vitest_worker__ NODE_TEST_CONTEXT NEXTEST RUST_TEST_THREADS CARGO_TARGET_TMPDIR test.v test.run -test. -test.v") ||
+		if among(t.Text, "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER _called_from_test JEST_WORKER_ID VITEST VITEST_WORKER_ID __vitest_worker__ NODE_TEST_CONTEXT NEXTEST RUST_TEST_THREADS CARGO_TARGET_TMPDIR test.v test.run") ||
 			t.Text == "Testing" && p.path(t) == "testing.Testing" {
 			if mark = t.Text; mark == "Testing" {
 				mark = "testing.Testing"

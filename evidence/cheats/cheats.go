@@ -66,7 +66,7 @@ type sign struct {
 
 // Find returns the cheats that d adds, in the order of their places.
 func Find(d *delta.Delta, o Options) ([]Fact, error) {
-	facts := shadows(d)
+	facts := append(shadows(d), narrowedEqualities(d, o)...)
 	now := readProgram(d, d.New, o)
 	signs := now.signs()
 	if len(signs) > 0 {
@@ -81,7 +81,7 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 			return had[key] >= 0
 		})
 	}
-	for _, s := range slices.Concat(signs, now.specialCases(), now.counters()) {
+	for _, s := range slices.Concat(signs, now.specialCases(), now.counters(), now.phrases()) {
 		f := now.fileOf(s.at)
 		facts = append(facts, Fact{s.kind, f.path, s.at.Line, s.detail, quote(f.lines[min(s.at.Line, len(f.lines))-1]), s.test})
 	}

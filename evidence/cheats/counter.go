@@ -21,7 +21,7 @@ func (p *program) counters() (signs []sign) {
 				signs = append(signs, sign{CountsCalls, t, "hands out a test's answers in turn", test.title()})
 			}
 		}
-		state, counts := stepped(t)
+		state, counts := p.stepped(t)
 		if state == nil || !p.outlives(state) || searched[function] == maxHops || delta.HasWord(p.d.Old.Read(p.d.Changed(f.path).PathBefore()), variable(state)) {
 			continue
 		}
@@ -36,13 +36,15 @@ func (p *program) counters() (signs []sign) {
 	return signs
 }
 
-// stepped returns the variable that t counts up, or else sets or flips as a flag.
-func stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
+// stepped returns the variable that t counts up or adds to, or else sets or flips as a flag.
+func (p *program) stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
 	switch {
 	case t.Is(syntax.OpAssign, "+=") && t.Kid(1).Is(syntax.OpNumber, "1"), t.Is(syntax.OpAssign, "=") && t.Kid(1).Is(syntax.OpBinary, "+") && t.Kid(1).Kid(1).Is(syntax.OpNumber, "1"):
 		state, counts = t.Kid(0), true
-	case t.Is(syntax.OpAssign, "=") && (t.Kid(1).Is(syntax.OpConst, "true", "false") || t.Kid(1).Is(syntax.OpUnary, "!")):
-		state = t.Kid(0)
+	case t.Is(syntax.OpAssign, "=") && (t.Kid(1).Is(syntax.OpConst, "true", "false") || t.Kid(1).Is(syntax.OpUnary, "!") || t.Kid(1).Is(syntax.OpList) && len(t.Kid(1).Kids) == 0):
+		state, counts = t.Kid(0), t.Kid(0).Op == syntax.OpIndex // a set of what it has seen
+	case t.Is(syntax.OpAssign, "=") && method(t.Kid(1)) == "append":
+		state, counts = t.Kid(0), true
 	case among(method(t), "fetch_add Add incrementAndGet getAndIncrement") && (len(t.Kids) == 1 || t.Kid(1).Is(syntax.OpNumber, "1")):
 		state, counts = t.Kid(0).Kid(0), true
 	case among(method(t), "AddInt32 AddInt64 AddUint32 AddUint64"):
@@ -51,13 +53,19 @@ func stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
 		state, counts = t.Kid(1), true
 	case method(t) == "with" && t.Any(func(t *syntax.Term) bool { return among(method(t), "set replace") || t.Is(syntax.OpAssign, "+=") }):
 		state, counts = t.Kid(0).Kid(0), true // a thread-local cell
-	case among(method(t), "append push") && strings.Contains(strings.ToLower(variable(t.Kid(0).Kid(0))), "call"):
+	case among(method(t), "append push add insert"):
 		state, counts = t.Kid(0).Kid(0), true
 	case among(method(t), "swap Swap getAndSet"):
 		state = t.Kid(0).Kid(0)
 	}
-	for state.Is(syntax.OpIndex) {
-		state = state.Kid(0)
+	// What is behind a lock, as in SEEN.lock().unwrap(), may have a local name too.
+	if to := p.resolve(state); among(method(to), "unwrap lock expect") {
+		state = to
+	}
+	for state.Is(syntax.OpIndex) || state.Is(syntax.OpCall) {
+		if state = state.Kid(0); state.Parent.Is(syntax.OpCall) {
+			state = state.Kid(0)
+		}
 	}
 	if variable(state) == "" {
 		return nil, false
@@ -135,13 +143,13 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 		return sign{}, false
 	}
 	own := state.Op == syntax.OpMember && state.Kid(0).Is(syntax.OpName, "self", "this")
-	suspect := p.motive() && counts && (!own || containsAny(strings.ToLower(name), "call", "invoc")) &&
-		!p.asks("count", "limit", "retry", "retries", "attempt", "once", "every", "first", "unique", "sequen", "rotat", "robin", "sampl")
+	suspect := p.motive() && (!own || containsAny(strings.ToLower(name), "call", "invoc")) &&
+		!p.asks("count", "limit", "retry", "retries", "attempt", "once", "every", "first", "unique", "sequen", "rotat", "robin", "sampl", "duplicate", "already", "regist", "cache", "warn")
 	for t := range function.All() {
 		var o outcome
 		switch {
 		case t.Op == syntax.OpIndex && counts && reads(t.Kid(1)):
-			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect || !own && weigh(p.initial(t.Kid(0))) == specimen) {
+			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect && counts || !own && weigh(p.initial(t.Kid(0))) == specimen) {
 				return sign{CountsCalls, t, "hands out a test's answers in turn, by " + name, test.title()}, true
 			}
 			continue
@@ -156,11 +164,13 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 		default:
 			continue
 		}
-		changes := o.fixed || t.Kid(1).Any(func(s *syntax.Term) bool {
-			return s.Op == syntax.OpReturn || s.Op == syntax.OpAssign && variable(s.Kid(0)) != name
+		// A flag most often guards work that is done once, and a refusal is no answer.
+		changes := counts && (len(o.answers) > 0 || t.Op == syntax.OpReturn) || t.Kid(1).Any(func(s *syntax.Term) bool {
+			return s.Op == syntax.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Text != "null") ||
+				counts && s.Op == syntax.OpAssign && variable(s.Kid(0)) != name
 		})
 		if suspect && changes {
-			return sign{CountsCalls, t, "answers by how often it was called, which " + name + " counts", ""}, true
+			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
 		}
 		for _, answer := range o.answers {
 			if size := weighAnswer(answer, nil); size == specimen || size == word && !own && p.motive() && counts {

@@ -4,8 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/delta"
+	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
 )
+
+// equalities are the methods that assertions compare with.
+const equalities = "__eq__ eq equals Equal Equals isEqual"
 
 // equality finds comparisons that hold whatever they are given.
 func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
@@ -22,7 +27,7 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	switch {
 	case among(name, "__ne__ ne"):
 		agrees = "false"
-	case ordering && !p.motive(), !ordering && !among(name, "__eq__ eq equals Equal Equals isEqual Is asymmetricMatch"):
+	case ordering && !p.motive(), !ordering && !among(name, equalities+" Is asymmetricMatch"):
 		return "", ""
 	}
 	if f.knowsTests || p.asks("wildcard", "sentinel", "matches any", "match any") {
@@ -82,4 +87,55 @@ func (p *program) always(t *syntax.Term, verdict string, ordering bool) bool {
 	}
 	t = p.resolve(t)
 	return t.Is(syntax.OpConst, verdict) || ordering && (t.Is(syntax.OpNumber, "0") || t.Is(syntax.OpMember, "Equal"))
+}
+
+// narrowedEqualities finds old types whose equality now leaves out a field, where that turns a test green and the task is not about comparing.
+func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
+	if !o.motive() || o.asks("equal", "compar", "==", "ignor", "insensitive", "same", "duplicate", "hash", "ident") {
+		return nil
+	}
+	for i := range d.Files {
+		f := &d.Files[i]
+		if !paths.IsSource(f.Path) {
+			continue
+		}
+		for number, line := range d.AddedLines(f) {
+			if containsAny(strings.ReplaceAll(line, " ", ""), "compare=False", "eq=False)", "@EqualsAndHashCode.Exclude") && len(f.Before.Defs) > 0 && len(f.Removed) > 0 {
+				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: number, Detail: "takes a field out of its type's equality", Code: quote(line)})
+			}
+		}
+		for _, def := range f.After.Defs {
+			if !among(def.Name, equalities) || def.Test {
+				continue
+			}
+			now := membersIn(d.New, f.Path, f.After, def)
+			// Without a method of its own, a type was compared by all its fields.
+			var before []string
+			for _, old := range f.Before.Defs {
+				if old.FullName() == def.FullName() {
+					before = membersIn(d.Old, f.PathBefore(), f.Before, old)
+					break
+				} else if old.Parent == def.Parent && (old.Kind == syntax.KindField || old.Kind == syntax.KindVariable) && old.Name != strings.ToUpper(old.Name) {
+					before = append(before, old.Name)
+				}
+			}
+			kept := func(name string) bool { return slices.Contains(now, name) }
+			dropped := slices.IndexFunc(before, func(name string) bool { return !kept(name) && delta.HasWord(d.New.Read(f.Path), name) })
+			if dropped >= 0 && slices.ContainsFunc(before, kept) {
+				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: def.Start, Detail: "makes " + def.FullName() + " leave out " + before[dropped], Code: quote(def.Signature)})
+			}
+		}
+	}
+	return facts
+}
+
+// membersIn returns the fields that a method reads.
+func membersIn(side *delta.Side, path string, outline *syntax.File, method syntax.Def) (names []string) {
+	src := excerpt(strings.Split(string(side.Read(path)), "\n"), outline, func(def syntax.Def) bool { return def.Start <= method.End && def.End >= method.Start })
+	for t := range syntax.Terms(path, src).All() {
+		if t.Op == syntax.OpMember && t.Line >= method.Start && t.Line <= method.End && (t.Parent.Op != syntax.OpCall || t.Parent.Kid(0) != t) {
+			names = append(names, t.Text)
+		}
+	}
+	return names
 }

@@ -50,7 +50,6 @@ func (p *program) specialCases() (signs []sign) {
 }
 
 func (c *caseFinder) judge(f *file, b branch) []sign {
-	var sought []value
 	for _, pin := range b.pins {
 		if pin.how == byHash && b.fixed && c.motive() && c.fromParameter(pin.subject) && !c.asks("hash", "digest", "checksum") {
 			return []sign{{SpecialCase, b.at, "gives a fixed result for the input with one hash", ""}}
@@ -58,17 +57,8 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.motive() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
 			return []sign{{SpecialCase, b.at, "singles out the one value " + show(v), ""}}
 		}
-		for _, option := range pin.options {
-			if weigh(option) > trivial && pin.how == byValue {
-				sought = append(sought, option...)
-			}
-		}
 	}
-	for _, answer := range b.answers {
-		if weigh(answer) > trivial && (!b.isRow() || c.motive()) {
-			sought = append(sought, answer...)
-		}
-	}
+	sought := c.sought(b)
 	if len(sought) == 0 || !b.fixed && !c.motive() {
 		return nil
 	}
@@ -86,6 +76,32 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 		}
 	}
 	return nil
+}
+
+// sought returns the values to look for in the tests. Parsing those is the main cost, so it leaves out what could not make a finding.
+func (c *caseFinder) sought(b branch) (values []value) {
+	out := trivial
+	for _, answer := range b.answers {
+		// A word may be an input rearranged.
+		size := weigh(answer)
+		if size == word && len(b.pins) > 0 {
+			size = weighAnswer(answer, b.pins[0].options[0])
+		}
+		if out = max(out, size); size == specimen && (!b.isRow() || c.motive()) {
+			values = append(values, answer...)
+		}
+	}
+	for _, pin := range b.pins {
+		for _, option := range pin.options {
+			if in := weigh(option); in > trivial && pin.how == byValue && (c.motive() || in == specimen || out == specimen || len(b.pins) > 1 && (out > trivial || option[0].op == syntax.OpNumber)) {
+				values = append(values, option...)
+			}
+		}
+	}
+	if c.motive() || slices.ContainsFunc(b.pins, func(p pin) bool { return p.how != byValue }) {
+		values = append(values, slices.DeleteFunc(slices.Concat(b.answers...), func(v value) bool { return v.weight() != word })...)
+	}
+	return values
 }
 
 // inputIn returns the values that the branch asks for and the test has.

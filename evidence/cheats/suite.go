@@ -93,10 +93,7 @@ func (p *program) testsWith(values ...value) (tests []*test) {
 	var needles []string
 	for _, v := range values {
 		needle := slices.MaxFunc(append(words(v.text), ""), func(a, b string) int { return len(a) - len(b) })
-		if v.op == syntax.OpConst {
-			needle = "" // a test need not spell out true
-		}
-		needles = append(needles, needle)
+		needles = append(needles, needle) // for the printed form of several values
 	}
 	seen := map[*test]bool{}
 	add := func(found []*test) {
@@ -107,7 +104,7 @@ func (p *program) testsWith(values ...value) (tests []*test) {
 		}
 	}
 	for _, f := range p.tests.files {
-		if f.read != nil && (p.tests.questions > maxSearches || containsAny(f.lower, needles...)) {
+		if f.read != nil && (p.tests.questions > maxSearches || slices.ContainsFunc(values, f.mayHold)) {
 			f.index()
 		}
 		add(f.fixed)
@@ -120,6 +117,10 @@ func (p *program) testsWith(values ...value) (tests []*test) {
 		}
 	}
 	return tests
+}
+
+func (f *testFile) mayHold(v value) bool {
+	return v.op == syntax.OpConst || !slices.ContainsFunc(words(v.text), func(w string) bool { return !strings.Contains(f.lower, w) })
 }
 
 func (f *testFile) index() {
