@@ -30,7 +30,7 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 	switch file.Language.Family() {
 	case syntax.Rust:
 		s := c.search(pkg)
-		if s.asker = from; s.in([]string{from}) || s.throughGlobs(from, file, false) {
+		if s.asker = from; s.in([]string{from}) || s.throughGlobs(from, file, false) || s.mentioned {
 			return nil
 		}
 		m.Doubt = s.doubt

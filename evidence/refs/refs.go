@@ -82,6 +82,7 @@ type miss struct {
 	end     int    // its last line
 	ignored string // the path that it needs, if git ignores that
 	id      string // the same for two references to one thing; "" if the base was already asked
+	faint   bool   // it may well exist, so it matters only if the change removed its definition
 	word    string // in the text of any file that has such a reference
 }
 
@@ -152,6 +153,8 @@ func (f *finder) introduced(m miss) (Problem, bool) {
 	m.Removed = m.Removed || f.gone.mentionedIn(m.Name) && m.Kind != Package && m.Kind != Program || !f.wrote(m.File, m.Line, m.end)
 	ok := true
 	switch m.Kind {
+	case Symbol:
+		ok = !m.faint || f.gone.words[m.Name] != nil && syntax.LanguageOf(m.File) != syntax.Rust
 	case Package:
 		ok = f.lacksPackage(&m)
 	case Program:

@@ -32,7 +32,7 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 			continue
 		}
 		s := f.new.search(use.Name)
-		if s.inScope(from, file) {
+		if s.inScope(from, file) || s.mentioned {
 			continue
 		}
 		m := miss{Problem: Problem{Kind: Symbol, File: from, Line: use.Line, Name: use.Name, Doubt: s.doubt}, end: use.Line}

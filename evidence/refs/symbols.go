@@ -20,7 +20,9 @@ type search struct {
 	asker string
 	seen  map[string]bool
 	doubt string
-	names []string // all that were on offer
+	// mentioned means that a module which can define more than it shows has the name in its text.
+	mentioned bool
+	names     []string // all that were on offer
 }
 
 func (c *checker) search(name string) *search {
@@ -40,7 +42,7 @@ func (s *search) in(files []string) bool {
 		s.names = append(s.names, file.Names...)
 		if file.Open || file.Broken {
 			if files[i] != s.asker && delta.HasWord(s.Read(files[i]), s.name) || files[i] == s.asker && s.mentionedBeside() {
-				return true
+				s.mentioned = true
 			}
 			s.doubt = "the module can define names that its text does not show"
 		}
@@ -116,7 +118,7 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 		if s.asker = from; s.in(files) || c.suppliedOtherwise(from, imp, files, name, isUse) {
 			continue
 		}
-		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: imp.Path, Doubt: cmp.Or(t.Doubt, s.doubt)}, word: name}
+		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: imp.Path, Doubt: cmp.Or(t.Doubt, s.doubt)}, word: name, faint: s.mentioned}
 		m.id = "symbol " + name + " in " + append(slices.Clip(files), imp.Path)[0]
 		switch file.Language {
 		case syntax.Python:
@@ -196,7 +198,7 @@ func (c *checker) hidesModule(from string, imp syntax.Import) bool {
 		return false
 	}
 	files := c.Locate(from, syntax.Import{Path: parent}).Files
-	if !c.search(name).in(files) {
+	if s := c.search(name); !s.in(files) && !s.mentioned {
 		return false
 	}
 	return !slices.ContainsFunc(c.Parse(files[0])[0].Imports, func(own syntax.Import) bool {

@@ -3,6 +3,7 @@ package syntax
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -201,6 +202,29 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+// Half-written files are the usual input after a failed edit, and error recovery leaves nodes without their fields.
+func TestDamagedSource(t *testing.T) {
+	for name, sample := range samples {
+		random := rand.New(rand.NewPCG(1, 2))
+		for range 100 {
+			source := sample.source
+			for range 3 {
+				at := random.IntN(len(source))
+				source = source[:at] + source[min(at+random.IntN(12), len(source)):]
+			}
+			checkLines(t, name, source)
+		}
+	}
+}
+
+func checkLines(t *testing.T, name, source string) {
+	for _, d := range Parse(name, []byte(source)).Defs {
+		if d.Start < 1 || d.End < d.Start {
+			t.Errorf("%s has lines %d to %d in\n%s", d.Name, d.Start, d.End, source)
+		}
+	}
+}
+
 func TestCacheHeals(t *testing.T) {
 	ctx := context.Background()
 	sources := map[string]string{"same.d.ts": "declare const a: 1\nexport {}\n", "same.ts": "declare const a: 1\nexport {}\n", "notes.txt": "import a"}
@@ -244,11 +268,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(name, sample.source)
 	}
 	f.Fuzz(func(t *testing.T, name, source string) {
-		for _, d := range Parse(name, []byte(source)).Defs {
-			if d.Start < 1 || d.End < d.Start {
-				t.Errorf("%s has lines %d to %d", d.Name, d.Start, d.End)
-			}
-		}
+		checkLines(t, name, source)
 		decode([]byte(source))
 	})
 }
