@@ -17,7 +17,7 @@ import (
 
 // ApplyOptions say how to apply a run's patch.
 type ApplyOptions struct {
-	// Force applies a patch that the gate did not finalize.
+	// Force applies a patch that the gate did not finalize and nobody approved.
 	Force bool
 	// Branch commits the patch on a new branch, and leaves the checkout alone.
 	Branch string
@@ -56,7 +56,11 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 	switch {
 	case sum.Sandbox.Mode == gates.InPlace && o.Branch == "":
 		return result, fmt.Errorf("%w: %s ran in place, so its edits are in your checkout already", ErrRefused, rec.Name())
-	case !o.Force && !sum.Finalized():
+	case !o.Force && sum.Standing() == string(record.Rejected):
+		return result, fmt.Errorf("%w: %s was %s; add --force to apply it all the same", ErrRefused, rec.Name(), text.Line(sum.Review().String()))
+	case !o.Force && sum.Reviewable() && !sum.Accepted():
+		return result, fmt.Errorf("%w: %s was not finalized (%s); read `gateloop show %[2]s`, and accept it with `gateloop approve %[2]s --reason TEXT`, or add --force", ErrRefused, rec.Name(), sum.Outcome())
+	case !o.Force && !sum.Accepted():
 		return result, fmt.Errorf("%w: %s was not finalized (%s); read `gateloop show %[2]s`, and add --force to apply it all the same", ErrRefused, rec.Name(), sum.Outcome())
 	case !o.Force && chain.Digest(req.Patch) != sum.PatchSHA256:
 		return result, fmt.Errorf("%w: %s is not the patch that the gate judged; add --force to apply it all the same", ErrRefused, record.PatchFile(rec))
@@ -89,5 +93,9 @@ func commitMessage(sum *record.Summary) string {
 	if body = strings.TrimSpace(text.Printable(text.Clip(body, 8000))); body != "" {
 		body += "\n\n"
 	}
-	return fmt.Sprintf("%s\n\n%sGateloop-Run: %s\nGateloop-Decision: %s\n", string(subject), body, sum.TaskID, sum.Outcome())
+	message := fmt.Sprintf("%s\n\n%sGateloop-Run: %s\nGateloop-Decision: %s\n", string(subject), body, sum.TaskID, sum.Outcome())
+	if review := sum.Review(); review != nil {
+		message += "Gateloop-Review: " + text.Clip(text.Line(review.String()), 500) + "\n"
+	}
+	return message
 }

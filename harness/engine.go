@@ -24,6 +24,8 @@ func (r *run) play(ctx context.Context) error {
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()
+		case StopAsked(r.record) != "":
+			return ErrStopped
 		case move.Kind == workflows.RunGate:
 			err = r.passGate(ctx)
 		case s.Flow == nil:

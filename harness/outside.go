@@ -86,7 +86,7 @@ func (r *run) lookOutside(ctx context.Context) (*Outside, error) {
 		return nil, err
 	}
 	// These are being written, or are written anew from memory.
-	open := []string{r.record.Run("live"), r.record.Iteration(r.state.iteration()), record.StateFile(r.record)}
+	open := []string{r.record.Run("live"), r.record.Iteration(r.state.iteration()), record.StateFile(r.record), record.JournalFile(r.record)}
 	maps.DeleteFunc(o.Files, func(name, _ string) bool {
 		return slices.ContainsFunc(open, func(path string) bool { return strings.HasPrefix(name, record.Relative(r.record, path)) })
 	})

@@ -17,7 +17,7 @@ const (
 	// Decided carries a decision's action, and its first reason as the text.
 	Decided NoteKind = "decision"
 	Warning NoteKind = "warning"
-	// Output is what a workflow's agent or script printed, and may have many lines.
+	// Output is what an agent or a script printed, and may have many lines.
 	Output NoteKind = "output"
 	// Updated carries a step's update of the state.
 	Updated NoteKind = "update"
@@ -49,10 +49,17 @@ func (r *run) note(kind NoteKind, format string, args ...any) {
 
 func (r *run) tell(n Note) {
 	n.Iteration = r.state.iteration()
+	message := n.Text
+	if n.Action != "" {
+		message = n.Action + ": " + n.Text
+	}
 	if n.Kind == Output {
-		r.log.Quote(n.Text)
+		r.log.Quote(message)
 	} else {
-		r.log.Line(n.Iteration, strings.TrimPrefix(n.Action+": "+n.Text, ": "))
+		r.log.Line(n.Iteration, message)
+	}
+	if n.Kind != Output || !r.state.Config.NoLogFile {
+		r.journal.Add(n.Iteration, string(n.Kind), message, n.Kind != Stage && n.Kind != Decided)
 	}
 	r.progress.tell(n)
 }
@@ -63,9 +70,9 @@ func (p Progress) tell(n Note) {
 	}
 }
 
-// output passes on what a workflow's step printed.
+// output passes on what an agent or a script printed.
 func (r *run) output(s string) {
-	if r.state.Flow != nil && strings.TrimSpace(s) != "" {
+	if strings.TrimSpace(s) != "" {
 		r.tell(Note{Kind: Output, Text: s})
 	}
 }

@@ -21,6 +21,16 @@ func openRecords(ctx context.Context, dir string) (*checkpoint.Repo, error) {
 	return repo, err
 }
 
+// Root returns the folder that holds the records of runs started in dir: its repository's root, or else dir itself.
+func Root(ctx context.Context, dir string) (string, error) {
+	repo, _, err := openAnywhere(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	defer repo.Close()
+	return repo.Root, nil
+}
+
 // Runs lists the runs of the repository in dir, newest first.
 func Runs(ctx context.Context, dir string, history bool) ([]record.Entry, error) {
 	repo, err := openRecords(ctx, dir)

@@ -35,6 +35,7 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	if rec.Earlier > 0 {
 		return nil, fmt.Errorf("%s is in the history; only a task's latest run can be resumed", id)
 	}
+	forgetStop(rec)
 	if err := rescue(ctx, repo, rec); err != nil {
 		return nil, err
 	}
@@ -76,6 +77,7 @@ func (r *run) unseal() error {
 	if err := record.Intact(rec); err != nil && !errors.Is(err, os.ErrNotExist) {
 		r.remark("The record had been altered when the run was resumed: %v.", err)
 	}
+	r.lapseReviews()
 	sum.Status, sum.Applied, sum.Artifacts = record.Running, "", record.ArtifactsOf(rec)
 	errs := []error{r.report(), r.save()}
 	for _, stale := range []string{rec.Run(record.AttestationName), rec.Worktree("diff.patch"), rec.Applied()} {

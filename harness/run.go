@@ -32,6 +32,7 @@ type run struct {
 	state    *State
 	trace    *trace.Trace
 	progress Progress
+	journal  *record.Journal
 	// clock is when Elapsed was last brought up to date.
 	clock time.Time
 
@@ -69,6 +70,7 @@ func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progre
 		return nil, err
 	}
 	defer unlock()
+	forgetStop(r.record)
 	if err := r.fixBase(ctx); err != nil {
 		return nil, err
 	}
@@ -180,6 +182,10 @@ func (r *run) committedTree(ctx context.Context) (checkpoint.ID, error) {
 
 // sit plays the workflow to an ending. Whatever the ending, it leaves the patch and the record, and no worktree.
 func (r *run) sit(ctx context.Context) (*record.Summary, error) {
+	ctx, done := r.heedStop(ctx)
+	defer done()
+	r.journal, _ = record.OpenJournal(r.record) // a run can do without
+
 	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
 	var background sync.WaitGroup
 	baseCtx, stopBase := context.WithCancel(ctx)
@@ -202,6 +208,11 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	if ctx.Err() != nil && !r.state.Cursor.Ended() {
 		err = ctx.Err()
 	}
+	if errors.Is(err, context.Canceled) && StopAsked(r.record) != "" {
+		err = ErrStopped
+		r.journal.Add(r.state.iteration(), string(Warning), err.Error(), false)
+	}
+	r.journal.Close()
 	err = errors.Join(err, r.finish(context.WithoutCancel(ctx), err), r.log.Close())
 	if !started && r.state.iteration() == 0 && ctx.Err() == nil {
 		return nil, err

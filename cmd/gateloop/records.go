@@ -96,7 +96,7 @@ func applyCommand() *cli.Command {
 		Description: "Edits that you have made since are merged in.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
 		Flags: []cli.Flag{
 			stringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
-			boolFlag("force", "apply it although it was not finalized"), jsonFlag(),
+			boolFlag("force", "apply it although it was neither finalized nor approved"), jsonFlag(),
 		},
 		Action: func(c *cli.Context) error {
 			id, repo, err := nameArgs(c)

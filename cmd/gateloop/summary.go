@@ -25,12 +25,15 @@ func (c *console) summary(s *record.Summary, name, repo string) {
 	if cost := s.Cost(); cost != "" {
 		facts = append(facts, cost)
 	}
-	c.line("%s  %s (%s)", outcome(s.Outcome()), bold(name), strings.Join(facts, ", "))
+	c.line("%s  %s (%s)", outcome(s.Standing()), bold(name), strings.Join(facts, ", "))
 	if s.Workflow != nil {
 		c.line("  %s", strings.TrimSpace(s.Workflow.Line()+" "+s.Workflow.Detail))
 	}
 	if s.Status == record.Finished && s.Decision != nil {
 		c.decision(*s.Decision, s.Findings, s.Proof)
+	}
+	for _, review := range s.Reviews {
+		c.line("  %s %s", bold("Review:"), text.Clip(review.String(), 600))
 	}
 	for _, note := range s.Remarks() {
 		c.line("  %s %s", dim("note:"), note)
@@ -124,20 +127,22 @@ func next(s *record.Summary, name, repo string) string {
 	switch {
 	case s.Status == record.Running:
 		return "It is still running."
-	case s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
+	case s.Review() == nil && s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
 		return "Next:   " + command("show") + ", or " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
 	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
 		return "Next:   " + command("resume")
 	case s.Applied != "":
 		return "The patch has been applied to " + s.Applied + "."
-	case !s.Finalized() && s.Unscripted:
+	case s.Standing() == string(record.Rejected):
+		return "It was rejected. Its patch stays on record."
+	case !s.Accepted() && s.Unscripted:
 		return "Not finalized: with no script, the mock only writes a note and claims success. Run `gateloop demo` to see a run that finalizes."
 	case s.Sandbox.Mode == gates.InPlace:
 		return "The edits are in your checkout; nothing was reverted. Next: " + command("show")
-	case s.Finalized():
+	case s.Accepted():
 		return "Next:   " + command("apply")
 	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
-		return "Next:   " + command("show") + ", then, if you accept it, " + command("apply", "--force")
+		return "Next:   " + command("show") + ", then " + command("approve", "--reason", "TEXT") + " or " + command("reject", "--reason", "TEXT")
 	}
 	return "Next:   " + command("show")
 }

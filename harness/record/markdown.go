@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"gateloop/evidence/checks"
 	"gateloop/gates"
@@ -157,6 +158,9 @@ func (s *Summary) Markdown() string {
 	}
 	if s.Decision != nil {
 		p.decision(*s.Decision)
+	}
+	for _, r := range s.Reviews {
+		p.printf("\nReview, %v: %v\n", r.At.Format(time.DateOnly), r)
 	}
 	p.printf("\n| | |\n|---|---|\n| Patch | %v |\n| Base | %v |\n| Executor | %v |\n| Isolation | %v, confinement: %v |\n",
 		s.Artifacts.Patch, s.Base, s.Executor, s.Sandbox.Mode, s.Sandbox.Confinement)

@@ -67,6 +67,8 @@ type Summary struct {
 	Findings []gates.Finding `json:"findings"`
 	// Proof names the tests that fail without the change and pass with it.
 	Proof []string `json:"proof,omitempty"`
+	// Reviews are what people have answered to the last decision, in order.
+	Reviews []Review `json:"reviews,omitempty"`
 
 	Usage     trace.Usage `json:"usage"`
 	StartedAt time.Time   `json:"startedAt"`
@@ -172,7 +174,7 @@ var ErrNoAgent = errors.New("has no agent's run")
 // Entry is one line of `runs`.
 type Entry struct {
 	ID string `json:"id"`
-	// Outcome is a decision, a status, "prepared" for context only, or "damaged".
+	// Outcome is a decision, a person's answer, a status, "prepared" for context only, or "damaged".
 	Outcome    string    `json:"outcome"`
 	Task       string    `json:"task"`
 	Iterations int       `json:"iterations"`
@@ -188,7 +190,7 @@ func List(store trace.Store, history bool) ([]Entry, error) {
 		entry := Entry{ID: r.Name(), Outcome: "damaged"}
 		switch s, err := Load(store, r); {
 		case err == nil:
-			entry = Entry{r.Name(), s.Outcome(), s.Task, s.Rounds(), len(s.ChangedFiles), s.UpdatedAt}
+			entry = Entry{r.Name(), s.Standing(), s.Task, s.Rounds(), len(s.ChangedFiles), s.UpdatedAt}
 		case errors.Is(err, ErrNoAgent):
 			var t trace.Trace
 			_ = trace.ReadJSON(r.Trace(), &t) // without a trace it is listed by its id alone
