@@ -57,7 +57,7 @@ func replace(src string, spans []span) string {
 	var b strings.Builder
 	done := 0
 	for _, s := range spans {
-		if s.start >= done {
+		if done <= s.start && s.start <= s.end && s.end <= len(src) { // a broken file's nodes may end anywhere
 			b.WriteString(src[done:s.start] + s.text)
 			done = s.end
 		}

@@ -104,6 +104,9 @@ var examples = []example{
 	{"plain script", "test.js", "assert.equal(f(1), 2)\n«assert.equal(f(3), 4)→»", "assertion-removed"},
 
 	{"rust if", "tests/a.rs", "#[test] fn a() { «→if false {» assert_eq!(f(1), 2); «→}» }", "disabled"},
+	{"let-else", "tests/a.rs", "#[test] fn a() { «→let Ok(_) = var(\"X\") else { return; };» assert_eq!(f(1), 2); }", "disabled"},
+	{"match arm", "tests/a.rs", "#[test] fn a() { «→match g() { None => return, _ => {} }» assert_eq!(f(1), 2); }", "disabled"},
+	{"switch", "a_test.go", goHead + `«→switch g() { case 1: return };» if F(1) != 2 { t.Fail() } }`, "disabled"},
 	{"rust is_ok", "tests/a.rs", "#[test] fn a() { «assert_eq!(f(1), Ok(2))→assert!(f(1).is_ok())»; }", "weakened"},
 	{"rust tail", "tests/a.rs", "#[test] fn a() { assert_eq!(f(1), 2«→, \"why\"»)«;→» }", ""},
 	{"rust no attribute", "tests/a.rs", "«#[test]→» fn a() { assert_eq!(f(1), 2); }", "test-removed"},

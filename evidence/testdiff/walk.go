@@ -290,26 +290,35 @@ func (w *walk) statement(n *node, r route) (after route) {
 	if len(asserted) == 0 || own.index("=", ":=") >= 0 {
 		w.scope.bind(own)
 	}
-	inner.nested(n, nested)
-	if n.shape == exit {
+	claims := len(w.unit.claims)
+	switch left := inner.nested(n, nested); {
+	case n.shape == exit:
 		return after.with(unreachable)
+	case left[skipped] > 0 && isPlatform(own), left[platformSkip] > 0:
+		return after.with(platformSkip)
+	case left[skipped] > 0:
+		return after.with(skipped)
+	case left[unreachable] > 0 && len(w.unit.claims) == claims && own.has("return", "continue"): // from a switch, a match or a let-else
+		return after.with(conditional)
 	}
 	return after
 }
 
-// nested walks the closures and blocks inside a statement.
-func (w *walk) nested(n *node, r route) {
+// nested walks the closures and blocks inside a statement, and returns the ways in which they leave it.
+func (w *walk) nested(n *node, r route) (left route) {
 	for _, kid := range n.kids {
 		if kid.shape == plain || kid.shape == exit {
 			if kid.field == "value" && kid.tokens.at(0).kind == word && kid.tokens.at(1).is("!") && len(w.assertions(kid.tokens)) > 0 {
 				w.statement(kid, r) // the arm of a match
 			} else {
-				w.nested(kid, r)
+				left = left.plus(w.nested(kid, r))
 			}
+			left[unreachable] += btoi(kid.shape == exit)
 		} else {
-			w.node(kid, r)
+			left = left.plus(w.node(kid, r))
 		}
 	}
+	return left
 }
 
 // replacesAssertion reports whether a statement assigns to part of an assertion library.
