@@ -50,6 +50,11 @@ func (s *search) scorePlaces() {
 			continue
 		}
 		s.mark(p, signal, 1)
+		for _, file := range p.files {
+			if signal == QuotedPath && start < s.titleEnd && s.roles[file] != test { // then the task is about it, source or not
+				s.signals[file][NotSource] = 0
+			}
+		}
 	}
 	// Python prints the innermost frame last; the others print it first.
 	if len(frames) > 0 && path.Ext(s.path(frames[0].files[0])) == ".py" {

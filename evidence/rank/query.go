@@ -23,10 +23,11 @@ const (
 
 // query is a task, taken apart.
 type query struct {
-	text   string
-	words  []word
-	wordOf map[index.Term]int // a term's place in words
-	names  []name
+	text     string
+	titleEnd int
+	words    []word
+	wordOf   map[index.Term]int // a term's place in words
+	names    []name
 }
 
 // word is a stemmed word of the task.
@@ -65,13 +66,13 @@ func parseQuery(task string) *query {
 	task = strings.TrimSpace(strings.TrimPrefix(text.Clip(task, maxTask), "\ufeff"))
 	q := &query{text: withoutComments(strings.ReplaceAll(task, "\r\n", "\n"))}
 	title, _, _ := strings.Cut(q.text, "\n")
-	title = title[:min(len(title), maxTitle)]
+	q.titleEnd = min(len(title), maxTitle)
 
 	words, names := map[index.Term]int{}, map[string]int{}
 	all := []byte(q.text)
 	index.Identifiers(all, func(identifier []byte) {
 		start := cap(all) - cap(identifier)
-		inTitle := start < len(title)
+		inTitle := start < q.titleEnd
 		index.Words(identifier, func(spelling []byte, term index.Term) {
 			lower := string(bytes.ToLower(spelling))
 			if stopWords()[lower] {

@@ -148,6 +148,7 @@ func (r *Ranker) Search(ctx context.Context, task string, o Options) (*Result, e
 		signals: make([]Signals, n), scores: make([]float32, n), counts: make([]int32, n), regions: make([]float32, r.Index.RegionCount()),
 		rarity: map[index.Term]float64{}, clues: map[int][]clue{}, pins: map[int][]int{},
 	}
+	s.mendTitle()
 	s.scorePriors()
 	s.scoreWords()
 	s.scoreNames()

@@ -59,6 +59,7 @@ var shop = map[string]string{
 	"shop/notes.py":        "# items in stock left over; enough or not\n",
 	"shop/a/util.py":       filler("one") + filler("two"),
 	"shop/b/util.py":       filler("one") + filler("two"),
+	"conf/limits.yaml":     "coupon: 3\n",
 	"lib/mailer.rb":        "class Mailer\n  def deliver_receipt\n  end\nend\n",
 	"server/wire.go":       "package server\n\nfunc decode() {}\n",
 	"server/serve.go":      "package server\n\nfunc run() {}\n",
@@ -76,7 +77,10 @@ func TestEachSignalFindsItsFile(t *testing.T) {
 	for _, c := range []struct{ task, path, reason string }{
 		{"coupons give too much discount", "shop/cart.py", "from line 8"},
 		{"`apply_discount` returns None", "shop/cart.py", "defines apply_discount"},
+		{"raise the coupon discount in limits.yaml", "conf/limits.yaml", "named in the task"},
 		{"deliver_receipt hangs", "lib/mailer.rb", "defines deliver_receipt"},
+		{"the reciept is lost", "lib/mailer.rb", "receipt"},
+		{"roundhalf is off", "shop/money.py", "half"},
 		{"Crash\n\nValueError: not enough items left in 3", "shop/stock.py", `has the text "`},
 		{"Something is off in shop/b/util.py.", "shop/b/util.py", "named in the task"},
 		{"See https://example.com/o/r/blob/main/shop/b/util.py#L7", "shop/b/util.py", "named in the task at line 7"},

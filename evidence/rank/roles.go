@@ -1,7 +1,6 @@
 package rank
 
 import (
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ const (
 	other // settings, data, and what tests lean on
 )
 
-// assignRoles gives each file its role, and the signals that follow from its path and size.
+// assignRoles gives each file its role, and measures what is searched.
 func (r *Ranker) assignRoles() {
 	files := r.Index.Files()
 	testRegions := make([]int, len(files))
@@ -69,7 +68,6 @@ func (s *search) scorePriors() {
 			continue
 		}
 		signals := &s.signals[file]
-		signals[Size] = float32(math.Log1p(float64(s.Index.Words(file)))) / 5
 		if !asked[s.roles[file]] {
 			signals[NotSource] = 1
 		}

@@ -32,7 +32,6 @@ const (
 	Imported
 	Changed
 	Churn
-	Size
 	Facade
 	Aside
 	NotSource
@@ -60,29 +59,28 @@ var model = [signalCount]struct {
 	reason string
 }{
 	Words:             {"words", ofBest, 0.7, "speaks of"},
-	TitleWords:        {"title words", ofBest, 1.2, "speaks of"},
-	BestRegion:        {"best region", ofBest, 2.2, "best match"},
-	DefinedWords:      {"defined words", ofBest, 0.8, "its definitions are named like the task"},
-	DefinedTitleWords: {"defined title words", ofBest, 0.8, "its definitions are named like the task"},
-	Names:             {"names", ofBest, 0.8, "uses"},
-	Defines:           {"defines", flattened, 1.4, "defines"},
-	DefinesTitle:      {"defines title", flattened, 1.1, "defines"},
-	Message:           {"message", flattened, 1.3, "has the text"},
-	FileName:          {"file name", ofBest, 0.5, "its path has the task's words"},
-	Folder:            {"folder", ofBest, 1, "its path has the task's words"},
-	QuotedPath:        {"quoted path", asIs, 2.8, "named in the task"},
-	Module:            {"module", asIs, 0.3, "named in the task"},
-	StackFrame:        {"stack frame", asIs, 1.9, "in the stack trace"},
-	SimilarCommits:    {"similar commits", ofBest, 2, "changed by"},
-	TestSubject:       {"test subject", asIs, 0.7, "named like"},
-	CoChange:          {"co-change", asIs, 0.5, "changes with"},
-	Imported:          {"imported", asIs, 1, "imported by"},
+	TitleWords:        {"title words", ofBest, 1.8, "speaks of"},
+	BestRegion:        {"best region", ofBest, 2.6, "best match"},
+	DefinedWords:      {"defined words", ofBest, 0.6, "its definitions are named like the task"},
+	DefinedTitleWords: {"defined title words", ofBest, 0.7, "its definitions are named like the task"},
+	Names:             {"names", ofBest, 1.1, "uses"},
+	Defines:           {"defines", flattened, 1, "defines"},
+	DefinesTitle:      {"defines title", flattened, 1.4, "defines"},
+	Message:           {"message", flattened, 1.7, "has the text"},
+	FileName:          {"file name", ofBest, 0.4, "its path has the task's words"},
+	Folder:            {"folder", ofBest, 1.2, "its path has the task's words"},
+	QuotedPath:        {"quoted path", asIs, 2.9, "named in the task"},
+	Module:            {"module", asIs, 0.2, "named in the task"},
+	StackFrame:        {"stack frame", asIs, 2.2, "in the stack trace"},
+	SimilarCommits:    {"similar commits", ofBest, 1.8, "changed by"},
+	TestSubject:       {"test subject", asIs, 0.3, "named like"},
+	CoChange:          {"co-change", asIs, 0.6, "changes with"},
+	Imported:          {"imported", asIs, 2.1, "imported by"},
 	Changed:           {"changed", asIs, 3, "already changed"},
-	Churn:             {"churn", asIs, 1, "changed often lately"},
-	Size:              {"size", asIs, 0.3, ""},
+	Churn:             {"churn", asIs, 2, "changed often lately"},
 	Facade:            {"facade", asIs, -1.2, ""},
-	Aside:             {"aside", asIs, -1, ""},
-	NotSource:         {"not source", asIs, -3, ""},
+	Aside:             {"aside", asIs, -0.9, ""},
+	NotSource:         {"not source", asIs, -3.6, ""},
 }
 
 func (s Signal) String() string { return model[s].name }
