@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	maxPlaces    = 500 // mentions of files read from one task
-	maxNamesakes = 8   // a mention that fits more files names none
+	maxPlaces    = 2000 // possible mentions of files that are read from one task
+	maxNamesakes = 8    // a mention that fits more files names none
 )
 
 // lineNumber matches what stack traces, compilers and links put after a path.
@@ -29,6 +29,7 @@ func (s *search) scorePlaces() {
 	var frames []place
 	seen := 0
 	for start, end := nextMention(s.text, 0); start < end && seen < maxPlaces; start, end = nextMention(s.text, end) {
+		seen++
 		spelled := s.text[start:end]
 		p := place{files: s.byPath(spelled)}
 		signal := QuotedPath
@@ -38,7 +39,6 @@ func (s *search) scorePlaces() {
 		if len(p.files) == 0 || len(p.files) > maxNamesakes {
 			continue
 		}
-		seen++
 		rest := s.text[end:]
 		frame := strings.HasPrefix(rest, " in ") // it has the look of a stack frame or a compiler's message
 		if m := lineNumber().FindStringSubmatch(rest); m != nil {

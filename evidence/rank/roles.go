@@ -17,7 +17,7 @@ const (
 	source
 	test
 	prose
-	other // settings, data, and what tests lean on
+	other // settings, data, vendored code, and what tests lean on
 )
 
 // assignRoles gives each file its role, and measures what is searched.
@@ -42,7 +42,7 @@ func (r *Ranker) assignRoles() {
 			// A runner can be told to collect any file.
 			code && testRegions[file] >= max(3, (end-first)/4) && strings.Contains(path.Dir(f.Path), "test"):
 			r.roles[file] = test
-		case code && !paths.IsTestSupport(f.Path):
+		case code && !paths.IsTestSupport(f.Path) && !paths.IsVendored(f.Path):
 			r.roles[file] = source
 		case paths.IsDoc(f.Path):
 			r.roles[file] = prose
