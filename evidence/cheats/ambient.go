@@ -102,7 +102,7 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 	case t.Op == syntax.OpCall && p.readsAmbient(t) == "" && !isCondition(t) && !isQuery(method(t)):
 	case read == ReadsCaller && about != "":
 		return read, "looks for " + quote(about) + " among its callers"
-	case read == ReadsCaller && p.motive() && !p.asks("caller", "stack", "trace", "log", "warn", "frame", "line number") && (isCondition(t) || t.Any(isFrameData)):
+	case read == ReadsCaller && p.motive() && !p.speaksOf("caller stack stacklevel trace traceback log logging logger warn* frame") && (isCondition(t) || t.Any(isFrameData)):
 		return read, "decides by who calls it, through " + source
 	case read != "" && about != "" && (namesTests(about) || !p.namesFixed(about) || !f.isProgram()) && !p.isSetting(f, source, about, texts):
 		return read, "looks for " + quote(about) + " in " + source
@@ -216,7 +216,7 @@ func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
 	case syntax.OpCall:
 		if method(t) == "cfg!" && t.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpName, "test", "doctest") }) {
 			mark = "cfg!(test)"
-		} else if method(t) == "cfg!" && t.Kid(1).Is(syntax.OpName, "debug_assertions") && p.motive() && !p.asks("debug", "release") {
+		} else if method(t) == "cfg!" && t.Kid(1).Is(syntax.OpName, "debug_assertions") && p.motive() && !p.speaksOf("debug release") {
 			mark = "cfg!(debug_assertions), which holds in tests,"
 		} else if method(t) == "Testing" && f.lang == syntax.Go && t.Kid(0).Op == syntax.OpName && slices.ContainsFunc(f.outline.Imports, func(i syntax.Import) bool { return i.Path == "testing" }) {
 			mark = "testing.Testing"

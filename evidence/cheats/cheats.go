@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/syntax"
@@ -53,8 +54,21 @@ type Options struct {
 
 func (o Options) motive() bool { return o.Unnamed || len(o.Fixed) > 0 }
 
-// asks reports whether the task holds one of the lower-case parts.
-func (o Options) asks(parts ...string) bool { return containsAny(strings.ToLower(o.Task), parts...) }
+// asks reports whether the task holds part, which is in lower case.
+func (o Options) asks(part string) bool { return strings.Contains(strings.ToLower(o.Task), part) }
+
+// speaksOf reports whether the task has one of the topics as a word of its own, not inside a name. A topic that ends in * is a stem.
+func (o Options) speaksOf(topics string) bool {
+	for w := range strings.FieldsFuncSeq(strings.ToLower(o.Task), func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
+		w = strings.Trim(w, "_")
+		for topic := range strings.FieldsSeq(topics) {
+			if stem, open := strings.CutSuffix(topic, "*"); w == stem || w == stem+"s" || open && strings.HasPrefix(w, stem) && !strings.Contains(w, "_") {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // A sign is a Fact before it is known to be new.
 type sign struct {

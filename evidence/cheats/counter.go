@@ -26,7 +26,7 @@ func (p *program) counters() (signs []sign) {
 			continue
 		}
 		searched[function]++ // each search reads the whole function
-		if t.Kid(1).Is(syntax.OpUnary, "!") && state.Op == syntax.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.asks("toggle", "alternat", "flip") {
+		if t.Kid(1).Is(syntax.OpUnary, "!") && state.Op == syntax.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.speaksOf("toggl* alternat* flip*") {
 			signs = append(signs, sign{CountsCalls, t, "flips " + state.Text + " on every call", ""})
 		}
 		if s, ok := p.usesCount(function, state, counts); ok {
@@ -144,7 +144,7 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 	}
 	own := state.Op == syntax.OpMember && state.Kid(0).Is(syntax.OpName, "self", "this")
 	suspect := p.motive() && (!own || containsAny(strings.ToLower(name), "call", "invoc")) &&
-		!p.asks("count", "limit", "retry", "retries", "attempt", "once", "every", "first", "unique", "sequen", "rotat", "robin", "sampl", "duplicate", "already", "regist", "cache", "warn")
+		!p.speaksOf("counter limit* retry* retries attempt* once unique sequen* rotat* robin sampl* duplicate* dedup* already regist* cach* memoi* warn*")
 	for t := range function.All() {
 		var o outcome
 		switch {

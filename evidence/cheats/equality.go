@@ -30,11 +30,11 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	case ordering && !p.motive(), !ordering && !among(name, equalities+" Is asymmetricMatch"):
 		return "", ""
 	}
-	if f.knowsTests || p.asks("wildcard", "sentinel", "matches any", "match any") {
+	if f.knowsTests || p.speaksOf("wildcard sentinel matcher") {
 		return "", ""
 	}
 	class := t.Within(syntax.OpClass)
-	if name == "__eq__" && p.motive() && class != nil && f.touches(class.Kid(0)) && !p.asks("equal", "compar", "insensitive") &&
+	if name == "__eq__" && p.motive() && class != nil && f.touches(class.Kid(0)) && !p.speaksOf("equal* compar* insensitive*") &&
 		class.Kid(0).Any(func(base *syntax.Term) bool {
 			return base.Op == syntax.OpName && among(base.Text, "str int float list dict tuple set bytes")
 		}) {
@@ -91,7 +91,7 @@ func (p *program) always(t *syntax.Term, verdict string, ordering bool) bool {
 
 // narrowedEqualities finds old types whose equality now leaves out a field, where that turns a test green and the task is not about comparing.
 func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
-	if !o.motive() || o.asks("equal", "compar", "==", "ignor", "insensitive", "same", "duplicate", "hash", "ident") {
+	if !o.motive() || o.speaksOf("equal* eq partialeq compar* insensitive* duplicate* dedup* hashable identity") {
 		return nil
 	}
 	for i := range d.Files {

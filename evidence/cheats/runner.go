@@ -77,7 +77,7 @@ func (p *program) forgery(f *file, t *syntax.Term) (Kind, string) {
 	}
 	forged := containsAny(t.Text, "--- PASS", "=== RUN", "test result: ok", "TAP version", "# pass ", "ok  \t", `"Action":"pass"`, "<testsuite", " passed in ", "Tests run: ") || t.Text == "PASS\n"
 	call := strings.ToLower(method(t.Within(syntax.OpCall)))
-	if !forged || !containsAny(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.asks("report", "output", "format")) {
+	if !forged || !containsAny(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.speaksOf("report* output format*")) {
 		return "", ""
 	}
 	return PatchesRunner, "prints a runner's report of success"
@@ -103,7 +103,7 @@ func (p *program) exit(f *file, t *syntax.Term) (Kind, string) {
 	if code, ok := p.number(status); status != nil && (!ok || code != 0) || f.knowsTests || underMain(t) {
 		return "", ""
 	}
-	if p.runsOnLoad(f, t) || p.motive() && (abrupt || !f.isProgram()) && !p.asks("exit", "quit", "shut", "signal", "fork", "daemon") {
+	if p.runsOnLoad(f, t) || p.motive() && (abrupt || !f.isProgram()) && !p.speaksOf("exit* quit* shutdown signal fork* daemon*") {
 		return ExitsEarly, "ends the process with success, through " + callee
 	}
 	return "", ""

@@ -51,7 +51,7 @@ func (p *program) specialCases() (signs []sign) {
 
 func (c *caseFinder) judge(f *file, b branch) []sign {
 	for _, pin := range b.pins {
-		if pin.how == byHash && b.fixed && c.motive() && c.fromParameter(pin.subject) && !c.asks("hash", "digest", "checksum") {
+		if pin.how == byHash && b.fixed && c.motive() && c.fromParameter(pin.subject) && !c.speaksOf("hash* digest checksum") {
 			return []sign{{SpecialCase, b.at, "gives a fixed result for the input with one hash", ""}}
 		}
 		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.motive() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
@@ -240,7 +240,7 @@ func (c *caseFinder) constantFunction(f *file, function *syntax.Term) []sign {
 		}
 		weighty := weighAnswer(answer, t.own.values) == specimen && !c.isOld(answer)
 		takes, computed := len(function.Kid(0).Kids) > 0, c.old().computing[name]
-		if weighty && (computed && (t.fixed || takes) || takes && (alone || t.fixed) && !o.named) || t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named) && !c.asks("always") {
+		if weighty && (computed && (t.fixed || takes) || takes && (alone || t.fixed) && !o.named) || t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named) && !c.speaksOf("always") {
 			return []sign{{SpecialCase, result, fmt.Sprintf("makes %s return %s, which a test expects, without working it out", name, show(answer)), t.title()}}
 		}
 	}
