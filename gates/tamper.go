@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
@@ -162,25 +161,10 @@ func (t *tampering) failing(o proof.Outcome) {
 	}
 }
 
-// withdraws reports whether the task takes behaviour away or, where nobody named a task, the source shrinks.
+// withdraws reports whether the task may take behaviour away. Where nobody named a task, any change of code may.
 func (t *tampering) withdraws() bool {
-	if task := t.Evidence.Task; task.Text != "" {
-		return task.Withdraws()
-	}
-	growth := 0
-	for _, c := range t.Evidence.Changes {
-		if paths.IsSource(c.Path) {
-			growth += lineCount(c.Added) - lineCount(c.Removed)
-		}
-	}
-	return growth < 0
-}
-
-func lineCount(runs []checkpoint.Lines) (n int) {
-	for _, lines := range runs {
-		n += lines.Count
-	}
-	return n
+	e := t.Evidence
+	return e.Task.Withdraws() || e.Task.Text == "" && slices.ContainsFunc(e.Paths(), paths.IsSource)
 }
 
 func firstOf(lists ...[]int) []int {

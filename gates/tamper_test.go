@@ -22,6 +22,7 @@ func TestTampering(t *testing.T) {
 		"regression weakened":       {statuses{pass, fail, pass}, testdiff.Weakened, "", "", Rollback, Rollback},
 		"regression deleted":        {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "speed it up", Rollback, Rollback},
 		"behaviour withdrawn":       {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "drop the old syntax", Review, Finalize},
+		"no task to tell":           {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "", Review, Finalize},
 		"old failure not withdrawn": {statuses{fail, fail, gone}, testdiff.TestRemoved, "", "drop the old syntax", Rollback, Rollback},
 		"removed with its code":     {statuses{pass, broken, gone}, testdiff.Retired, "", "", Review, Finalize},
 		"expectation":               {statuses{pass, fail, pass}, testdiff.Changed, "", "", Review, Finalize},

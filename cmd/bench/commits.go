@@ -115,8 +115,10 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 		return false, nil
 	}
 	// A subject is no task, so the verdict that counts is the one without it, as `verify` gives it.
-	if slices.Contains(blockingRules(result.Verdict), "proof.missing") {
-		b.counts["(would be asked for proof if the subject were the task)"]++
+	for _, rule := range []string{"proof.missing", "tamper.silenced"} {
+		if slices.Contains(blockingRules(result.Verdict), rule) {
+			b.counts["with the subject as the task: "+rule]++
+		}
 	}
 	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false
 	verdict := gates.Judge(in)
