@@ -46,12 +46,21 @@ func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence,
 // Collect runs the checks on tree and gathers every other fact about the change.
 // If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
+	return c.gather(ctx, tree, func(e *Evidence) error { return c.runChecks(ctx, e, quick) })
+}
+
+// Inspect is Collect without running any check.
+func (c *Collector) Inspect(ctx context.Context, tree checkpoint.ID) (*Evidence, error) {
+	return c.gather(ctx, tree, func(*Evidence) error { return nil })
+}
+
+func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks func(*Evidence) error) (*Evidence, error) {
 	e, err := c.Compare(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	d := c.read(ctx, e)
-	if err := c.runChecks(ctx, e, quick); err != nil {
+	if err := runChecks(e); err != nil {
 		return nil, err
 	}
 	c.judgeTests(ctx, e)

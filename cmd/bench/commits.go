@@ -19,7 +19,9 @@ import (
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
 	"gateloop/gates"
+	"gateloop/harness/config"
 	"gateloop/harness/corpus"
+	"gateloop/harness/judge"
 	"gateloop/trace/text"
 )
 
@@ -27,17 +29,18 @@ func init() {
 	benchmarks["commits"] = benchmark{"REPO...", "count the real commits that the gate stops", func(flags *flag.FlagSet) func(context.Context, []string) error {
 		b := commitsBench{counts: map[string]int{}}
 		flags.IntVar(&b.want, "n", 40, "commits to judge in each repository: the newest that change code and whose tests pass")
-		flags.IntVar(&b.skip, "skip", 0, "pass over this many of the newest commits")
+		flags.BoolVar(&b.onlyCost, "cost", false, "run no tests, and measure what the guards cost")
 		flags.StringVar(&b.match, "match", "", "take only the commits whose hashes match this regular expression")
 		return b.run
 	}}
 }
 
 type commitsBench struct {
-	want, skip int
-	match      string
-	counts     map[string]int
-	costs      []time.Duration
+	want     int
+	onlyCost bool
+	match    string
+	counts   map[string]int
+	costs    []time.Duration
 }
 
 func (b *commitsBench) run(ctx context.Context, repos []string) error {
@@ -63,7 +66,7 @@ func (b *commitsBench) run(ctx context.Context, repos []string) error {
 	}
 	if n := len(b.costs); n > 0 {
 		slices.Sort(b.costs)
-		fmt.Printf("CPU time of a whole verdict, less child processes: median %.0f ms, 9 in 10 within %.0f ms\n", milliseconds(b.costs[n/2]), milliseconds(b.costs[n*9/10]))
+		fmt.Printf("CPU time of the guards and their facts on %d commits: median %.0f ms, 9 in 10 within %.0f ms\n", n, milliseconds(b.costs[n/2]), milliseconds(b.costs[n*9/10]))
 	}
 	return nil
 }
@@ -74,7 +77,7 @@ func (b *commitsBench) repository(ctx context.Context, dir string, chosen *regex
 		return err
 	}
 	defer repo.Close()
-	log, err := succeed(ctx, dir, "git", "log", "--no-merges", "--min-parents=1", "-n", "400", fmt.Sprint("--skip=", b.skip), "--format=%H %P")
+	log, err := succeed(ctx, dir, "git", "log", "--no-merges", "--min-parents=1", "-n", "400", "--format=%H %P")
 	if err != nil {
 		return err
 	}
@@ -104,12 +107,14 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	if err := errors.Join(baseErr, treeErr, err); err != nil || len(described) == 0 || !slices.ContainsFunc(described[0].Paths, paths.IsCode) {
 		return false, err
 	}
-	started := ownCPU()
+	if b.onlyCost {
+		return true, b.measure(ctx, repo, base, tree)
+	}
 	result, err := corpus.Judge(ctx, repo, base, tree, described[0].Subject)
 	if err != nil {
 		return false, err
 	}
-	in, cost := result.Input, ownCPU()-started
+	in := result.Input
 	if len(in.Evidence.Checks) == 0 || slices.ContainsFunc(in.Evidence.Checks, func(r checks.Run) bool { return r.Status != checks.Pass || len(r.Gaps) > 0 }) {
 		b.counts["left out: its checks do not pass here"]++
 		return false, nil
@@ -123,7 +128,6 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false
 	verdict := gates.Judge(in)
 	class := classify(blockingRules(verdict), in.Evidence.Tests.Outcomes)
-	b.costs = append(b.costs, cost)
 	b.counts["judged"]++
 	b.counts["judged: "+class]++
 	fmt.Printf("%-12s %s %-22s %s\n", filepath.Base(repo.Root), commit.Short(), class, text.Clip(text.Line(described[0].Subject), 70))
@@ -131,7 +135,21 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	return true, nil
 }
 
-// ownCPU returns the CPU time of this process, without that of the test runners and git.
+func (b *commitsBench) measure(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID) error {
+	j, err := judge.New(repo, base, evidence.Task{}, config.Defaults())
+	if err != nil {
+		return err
+	}
+	started := ownCPU()
+	e, err := j.Inspect(ctx, tree)
+	if err == nil {
+		_, err = j.Decide(gates.Input{Evidence: e})
+	}
+	b.costs = append(b.costs, ownCPU()-started)
+	return err
+}
+
+// ownCPU returns the CPU time of this process, without that of its children.
 func ownCPU() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
