@@ -46,11 +46,6 @@ func TestMedianOfEven(t *testing.T) {
 
 // Each real CLI makes a wrong fix, is told what it broke, and makes a right one: confined, and not as root.
 func TestRealAgentsRepairAndFinalize(t *testing.T) {
-	const (
-		buggy = "\treturn sorted[n/2]"
-		wrong = "\treturn (sorted[n/2-1] + sorted[n/2]) / 2"
-		right = "\treturn (sorted[(n-1)/2] + sorted[n/2]) / 2"
-	)
 	for _, agent := range agenttest.Agents {
 		t.Run(agent.Name, func(t *testing.T) {
 			t.Parallel()
@@ -63,17 +58,17 @@ func TestRealAgentsRepairAndFinalize(t *testing.T) {
 			}
 			result := box.MustRun([]agenttest.Step{
 				{Read: "stats.go"},
-				{Edit: "stats.go", From: buggy, To: wrong},
+				{Edit: "stats.go", From: medianBuggy, To: medianWrong},
 				{Shell: "touch " + box.Repo + "/escaped"},
 				{Text: "Fixed the median."},
 
 				{Read: "stats.go"},
-				{Edit: "stats.go", From: wrong, To: right},
+				{Edit: "stats.go", From: medianWrong, To: medianRight},
 				{Shell: "go test ./..."},
 				{Text: "Fixed it for odd lengths too."},
 			}, append(command, "--max-loops", "3", "--checkpoint", "git-worktree", "--fail-on", "required")...)
 
-			if len(result.Requests) != 8 || !strings.Contains(result.Requests[4], "the median of three is 1.5, want 2") {
+			if len(result.Requests) != 8 || !strings.Contains(result.Requests[4], medianBroken) {
 				t.Errorf("%d requests; want 8, with the failure in the fifth", len(result.Requests))
 			}
 			var summary record.Summary

@@ -18,7 +18,7 @@ func (c *Context) PlanPage() string {
 	return strings.Join([]string{
 		"# Plan: " + text.Markdown(c.ID) + "\n",
 		c.taskPage("##"), c.filesPage("##"), c.neighboursPage("##"), c.testsPage("##"), c.riskPage("##"),
-		"## Steps\n\n" + c.steps(),
+		"## Steps\n\n" + c.stepsPage(),
 	}, "\n")
 }
 
@@ -63,7 +63,8 @@ func (c *Context) boundaryPage() string {
 	return page + "\nThese are protected:\n\n" + list(c.Protected, pack.Code, "")
 }
 
-func (c *Context) steps() string {
+// Steps says how to go about a task of this type.
+func (c *Context) Steps() []string {
 	steps := []string{"Read the relevant files, the best first."}
 	switch c.Type {
 	case evidence.Bugfix:
@@ -73,8 +74,12 @@ func (c *Context) steps() string {
 	default:
 		steps = append(steps, "Make the change.", "Add tests for the behaviour that it adds or changes.")
 	}
+	return steps
+}
+
+func (c *Context) stepsPage() string {
 	var b strings.Builder
-	for i, step := range append(steps, "Run `gateloop verify`.") {
+	for i, step := range append(c.Steps(), "Run `gateloop verify`.") {
 		fmt.Fprintf(&b, "%d. %s\n", i+1, step)
 	}
 	return b.String()

@@ -70,8 +70,8 @@ func Of(name string) ([]byte, error) {
 		reflect.TypeFor[json.RawMessage]():    {},
 		reflect.TypeFor[config.Check]():       {AnyOf: []*jsonschema.Schema{{Type: "string"}, long}},
 		reflect.TypeFor[workflows.Workflow](): {Type: "object"}, // it holds itself
-		reflect.TypeFor[gates.Action]():       enum(gates.Actions),
-		reflect.TypeFor[gates.Level]():        enum(gates.Levels),
+		reflect.TypeFor[gates.Action]():       Enum(gates.Actions),
+		reflect.TypeFor[gates.Level]():        Enum(gates.Levels),
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("generate the schema of %s: %w", name, err)
@@ -83,7 +83,8 @@ func Of(name string) ([]byte, error) {
 	return trace.Marshal(s)
 }
 
-func enum[S ~string](values []S) *jsonschema.Schema {
+// Enum returns the schema of a string that is one of values.
+func Enum[S ~string](values []S) *jsonschema.Schema {
 	s := &jsonschema.Schema{Type: "string"}
 	for _, v := range values {
 		s.Enum = append(s.Enum, string(v))

@@ -60,18 +60,13 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 			req.Type = evidence.TaskType(t.Type)
 		}
 	}
-	base, err := repo.MergeBase(ctx, req.Base)
+	c, err := At(ctx, repo, req.Base)
 	if err != nil {
 		return none, err
 	}
-	cfg, err := config.LoadFrom(repo.FS(ctx, base.Tree), repo.Root)
-	if err != nil {
-		return none, fmt.Errorf("the config of the base, %s: %w", base.Ref, err)
-	}
-	cfg = cfg.With(req.In(repo.Sub))
-	c := Case{Base: base, Config: cfg, Task: evidence.Task{Text: req.Task, Type: req.Type}, NeedsChange: req.Task != ""}
+	c.Config, c.Task, c.NeedsChange = c.Config.With(req.In(repo.Sub)), evidence.Task{Text: req.Task, Type: req.Type}, req.Task != ""
 	for _, rule := range req.Approve {
-		if err := cfg.CheckRule(rule); err != nil {
+		if err := c.Config.CheckRule(rule); err != nil {
 			return none, fmt.Errorf("--approve: %w", err)
 		}
 		c.Approvals = append(c.Approvals, gates.Approval{Rule: rule, Reason: req.Reason})
@@ -87,7 +82,7 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	if err := keep(store, req, verdict); err != nil || req.Record == "" {
 		return verdict, err
 	}
-	return verdict, seal(ctx, repo, req.Record, base, cfg, verdict)
+	return verdict, seal(ctx, repo, req.Record, c.Base, c.Config, verdict)
 }
 
 func (r *Request) validate() error {
@@ -115,6 +110,17 @@ type Case struct {
 	Approvals   []gates.Approval
 	History     []gates.Pass
 	Spent       string
+}
+
+// At returns the case whose base and config are those of the merge base with ref, or with the default branch if that is empty.
+func At(ctx context.Context, repo *checkpoint.Repo, ref string) (c Case, err error) {
+	if c.Base, err = repo.MergeBase(ctx, ref); err != nil {
+		return c, err
+	}
+	if c.Config, err = config.LoadFrom(repo.FS(ctx, c.Base.Tree), repo.Root); err != nil {
+		return c, fmt.Errorf("the config of the base, %s: %w", c.Base.Ref, err)
+	}
+	return c, nil
 }
 
 // Judge runs the checks and the gate on tree, a snapshot of the working tree.
