@@ -22,6 +22,14 @@ type ApplyRequest struct {
 	// Branch, if set, is made instead of changing any file. Message is its
 	// commit's, and Bundle the path of the agent's own commits, if it made any.
 	Branch, Message, Bundle string
+	// Steps are trees on the way to the patch's, each to be a commit of the Branch.
+	Steps []Step
+}
+
+// Step is one commit of a branch.
+type Step struct {
+	Tree    ID
+	Message string
 }
 
 // ApplyResult says what [Repo.Apply] did.

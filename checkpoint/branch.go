@@ -12,15 +12,24 @@ import (
 	"gateloop/executor/proc"
 )
 
-// branch commits a change on top of its base commit, as a new branch of the user's.
-func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
-	ref := "refs/heads/" + req.Branch
-	if _, err := proc.Output(ctx, userGit(r.Root, "check-ref-format", ref)); err != nil || req.Branch == "HEAD" || req.Branch[0] == '-' {
-		return ApplyResult{}, fmt.Errorf("%q cannot name a git branch: choose another", req.Branch)
+// CheckBranch refuses a name that a new branch cannot have.
+func (r *Repo) CheckBranch(ctx context.Context, name string) error {
+	ref := "refs/heads/" + name
+	if _, err := proc.Output(ctx, userGit(r.Root, "check-ref-format", ref)); err != nil || name == "HEAD" || name[0] == '-' {
+		return fmt.Errorf("%q cannot name a git branch: choose another", name)
 	}
 	if _, err := proc.Output(ctx, userGit(r.Root, "show-ref", "-q", "--verify", ref)); err == nil {
-		return ApplyResult{}, fmt.Errorf("the branch %s exists: choose another name", req.Branch)
+		return fmt.Errorf("the branch %s exists: choose another name", name)
 	}
+	return nil
+}
+
+// branch commits a change on top of its base commit, as a new branch of the user's.
+func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
+	if err := r.CheckBranch(ctx, req.Branch); err != nil {
+		return ApplyResult{}, err
+	}
+	ref := "refs/heads/" + req.Branch
 	base, result, err := r.rebuild(ctx, req)
 	if err != nil {
 		return ApplyResult{}, err
@@ -104,6 +113,22 @@ func (b *brancher) build(ctx context.Context, req ApplyRequest, result ID) (err 
 	}
 	if req.Bundle != "" && (usesLFS || !b.replay(ctx, req)) {
 		b.out.Notes = append(b.out.Notes, "the agent's own commits do not fit the final change, so the branch is without them")
+	}
+	for _, step := range req.Steps {
+		m, err := r.merge(ctx, b.base, b.floor, step.Tree)
+		if err != nil {
+			return err
+		}
+		if len(m.conflicts) > 0 || usesLFS { // it joins the next commit
+			continue
+		}
+		tree, err := r.Overlay(ctx, b.floor, m.edits)
+		if err != nil {
+			return err
+		}
+		if err := b.commit(ctx, tree, b.author, step.Message); err != nil {
+			return err
+		}
 	}
 	return b.commit(ctx, final, b.author, cmp.Or(strings.TrimSpace(req.Message), "Apply the agent's change"))
 }

@@ -19,6 +19,16 @@ type merged struct {
 	combined, conflicts []string
 }
 
+// Merge returns ours with the change from base to theirs carried over to it, or else the files in conflict.
+func (r *Repo) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
+	m, err := r.merge(ctx, base, ours, theirs)
+	if err != nil || len(m.conflicts) > 0 {
+		return "", m.conflicts, err
+	}
+	tree, err = r.Overlay(ctx, ours, m.edits)
+	return tree, nil, err
+}
+
 // merge carries the change from base to theirs over to ours, following either
 // side's renames. What ours has already is no conflict.
 func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err error) {

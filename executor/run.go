@@ -39,6 +39,8 @@ type Request struct {
 	MaxSteps      int
 	MaxTokens     int64
 	MaxCostUSD    float64
+	// Spend, if set, is told the call's usage so far. It stops the call by naming a budget that is spent.
+	Spend func(trace.Usage) string
 
 	Mask *secret.Masker
 	// OnEvent gets the events as they happen, masked, and bounded in size and number.

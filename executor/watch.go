@@ -82,6 +82,10 @@ func (w *watcher) cause() error {
 		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at %d tokens, with %d left in the budget", d.Usage.Tokens(), c.MaxTokens)}
 	case c.MaxCostUSD > 0 && d.Usage.CostUSD > c.MaxCostUSD:
 		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at $%.4g, with $%.4g left in the budget", d.Usage.CostUSD, c.MaxCostUSD)}
+	case c.Spend != nil:
+		if spent := c.Spend(d.Usage); spent != "" {
+			return verdict{outcome: OverBudget, detail: "the agent was stopped by " + spent}
+		}
 	}
 	return nil
 }

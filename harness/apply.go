@@ -46,7 +46,7 @@ func Apply(ctx context.Context, dir, id string, o ApplyOptions) (checkpoint.Appl
 }
 
 func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary, o ApplyOptions) (result checkpoint.ApplyResult, err error) {
-	req := checkpoint.ApplyRequest{BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: commitMessage(sum)}
+	req := checkpoint.ApplyRequest{BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: CommitMessage(sum)}
 	if req.Patch, err = os.ReadFile(record.PatchFile(rec)); err != nil {
 		return result, err
 	}
@@ -83,7 +83,8 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 	return result, trace.WriteFile(rec.Applied(), []byte(sum.Applied))
 }
 
-func commitMessage(sum *record.Summary) string {
+// CommitMessage returns the message for a commit of a run's patch.
+func CommitMessage(sum *record.Summary) string {
 	const maxSubject = 72
 	title, body, _ := strings.Cut(strings.TrimSpace(sum.Task), "\n")
 	subject := []rune(text.Line(title))

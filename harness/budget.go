@@ -5,26 +5,66 @@ import (
 	"time"
 
 	"gateloop/executor"
+	"gateloop/harness/config"
+	"gateloop/trace"
 	"gateloop/trace/text"
 )
 
-// checkBudgets refuses a budget that e could overrun unseen.
-func (r *run) checkBudgets(e *executor.Executor) error {
-	switch cfg := r.state.Config; {
-	case cfg.MaxTokens > 0 && !e.ReportsTokens:
+// budget is what a run, or a pool of them, may spend. Zero is no limit.
+type budget struct {
+	tokens int64
+	cost   float64
+	time   time.Duration
+}
+
+func budgetOf(o config.Options) budget { return budget{o.MaxTokens, o.MaxCost, o.MaxTime.Duration()} }
+
+// spent names the limit that has been reached, or returns "".
+func (b budget) spent(used trace.Usage, elapsed time.Duration) string {
+	switch {
+	case b.tokens > 0 && used.Tokens() >= b.tokens:
+		return fmt.Sprintf("budget of %d tokens", b.tokens)
+	case b.cost > 0 && used.CostUSD >= b.cost:
+		return fmt.Sprintf("budget of $%g", b.cost)
+	case b.time > 0 && elapsed >= b.time:
+		return fmt.Sprintf("budget of %s", b.time)
+	}
+	return ""
+}
+
+// check refuses a limit that e could overrun unseen.
+func (b budget) check(e *executor.Executor) error {
+	switch {
+	case b.tokens > 0 && !e.ReportsTokens:
 		return fmt.Errorf("executor %s does not report tokens, so --max-tokens could not be kept; use --max-time or --max-loops", e.Name)
-	case cfg.MaxCost > 0 && !e.ReportsCost:
+	case b.cost > 0 && !e.ReportsCost:
 		return fmt.Errorf("executor %s does not report its cost, so --max-cost could not be kept; use another limit, such as --max-time", e.Name)
 	}
 	return nil
+}
+
+func (r *run) checkBudgets(e *executor.Executor) error {
+	err := budgetOf(r.state.Config.Options).check(e)
+	if pool := r.state.pool; err == nil && pool != nil {
+		return pool.budget.check(e)
+	}
+	return err
+}
+
+// within shortens a timeout, of which zero is none, to the time that is left.
+func within(timeout, left time.Duration) time.Duration {
+	if timeout == 0 || left < timeout {
+		return max(left, time.Millisecond)
+	}
+	return timeout
 }
 
 // limit sets the limits of one call: its own, within what is left of the run's budgets.
 func (r *run) limit(req *executor.Request) {
 	cfg, used := r.state.Config, r.state.Summary.Usage
 	req.Idle, req.MaxSteps = cfg.IdleTimeout.Duration(), *cfg.MaxSteps
-	if left, bounded := r.timeLeft(); bounded && (req.Timeout == 0 || left < req.Timeout) {
-		req.Timeout = max(left, time.Millisecond)
+	if left, bounded := r.timeLeft(); bounded {
+		req.Timeout = within(req.Timeout, left)
 	}
 	if cfg.MaxTokens > 0 {
 		req.MaxTokens = max(cfg.MaxTokens-used.Tokens(), 1)
@@ -41,16 +81,11 @@ func (r *run) timeLeft() (left time.Duration, bounded bool) {
 
 // spentBudget names a budget that has run out, or returns "".
 func (r *run) spentBudget() string {
-	cfg, used := r.state.Config, r.state.Summary.Usage
-	switch left, bounded := r.timeLeft(); {
-	case cfg.MaxTokens > 0 && used.Tokens() >= cfg.MaxTokens:
-		return fmt.Sprintf("its budget of %d tokens", cfg.MaxTokens)
-	case cfg.MaxCost > 0 && used.CostUSD >= cfg.MaxCost:
-		return fmt.Sprintf("its budget of $%g", cfg.MaxCost)
-	case bounded && left <= 0:
-		return fmt.Sprintf("its budget of %s", cfg.MaxTime.Duration())
+	r.tick()
+	if spent := budgetOf(r.state.Config.Options).spent(r.state.Summary.Usage, r.state.Elapsed); spent != "" {
+		return "its " + spent
 	}
-	return ""
+	return r.state.pool.Spent()
 }
 
 // spent names what keeps the loop from another iteration, or returns "".

@@ -106,7 +106,11 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		if c.name != "" { // a command that takes only {task} must still learn its role and the state
 			req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, outputWriter{r})
 		}
+		if err := r.awaitPool(ctx, c.executor.Name); err != nil {
+			return t, prompt, err
+		}
 		r.limit(&req)
+		count := s.pool.meter(&req)
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
 			return t, prompt, err
 		}
@@ -118,6 +122,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			t.Outcome, t.ExitCode, t.Detail = executor.Failed, -1, r.judge.Mask.String(err.Error())
 		}
 		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
+		count(t.Usage)
 		r.noteDenied(t.Denied)
 
 		if c.executor.Sessions && t.Session != "" {
@@ -128,7 +133,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		case t.Outcome == executor.Failed && req.Session != "" && t.FinalText == "" && t.Usage.Tokens() == 0:
 			t.session = session{}
 		case t.Outcome == executor.RateLimited:
-			if again, err := r.waitOut(ctx, &t.Result, retry); !again {
+			if again, err := r.waitOut(ctx, c.executor.Name, &t.Result, retry); !again {
 				return t, prompt, err
 			}
 			if t.Usage.Tokens() == 0 && req.Session == "" { // the model never saw the prompt
@@ -141,20 +146,35 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 }
 
 // waitOut waits for a rate limit to pass, and reports whether to call again.
-func (r *run) waitOut(ctx context.Context, result *executor.Result, retry int) (bool, error) {
+func (r *run) waitOut(ctx context.Context, name string, result *executor.Result, retry int) (bool, error) {
 	wait, ok := r.rateLimitWait(result.RetryAfter, retry)
 	if !ok {
 		result.Detail += fmt.Sprintf("; waiting it out would pass the cap of %s (rate_limit_wait)", r.state.Config.RateLimitWait.Duration())
 		return false, nil
 	}
-	r.note(Stage, "rate limit: waiting %s", wait.Round(time.Second))
 	r.state.Waited += wait
-	select {
-	case <-time.After(wait):
-		return true, nil
-	case <-ctx.Done():
-		return false, ctx.Err()
+	r.state.pool.pause(name, wait)
+	r.note(Stage, "rate limit: waiting %s", wait.Round(time.Second))
+	return sleep(ctx, wait) == nil, ctx.Err()
+}
+
+// awaitPool waits while another run's rate limit holds the executor back.
+func (r *run) awaitPool(ctx context.Context, name string) error {
+	for wait := r.state.pool.pausedFor(name); wait > 0; wait = r.state.pool.pausedFor(name) {
+		r.note(Stage, "another run met a rate limit: waiting %s", wait.Round(time.Second))
+		if err := sleep(ctx, wait); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 // noteDenied explains the writes that confinement refused.

@@ -88,6 +88,15 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	return e, nil
 }
 
+// check collects the evidence on the latest snapshot, when it is this run's turn.
+func (r *run) check(ctx context.Context, quick bool) (e *evidence.Evidence, err error) {
+	err = r.state.pool.checking(ctx, func() (err error) {
+		e, err = r.judge.Collect(ctx, r.state.Summary.Tree, quick)
+		return err
+	})
+	return e, err
+}
+
 // rollBack returns to the last acceptable tree, and offers the agent the part of its patch that no finding names.
 func (r *run) rollBack(ctx context.Context, f *prompt.Feedback) error {
 	s := r.state

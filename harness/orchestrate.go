@@ -36,6 +36,10 @@ type Request struct {
 	// Apply applies the patch if it is finalized.
 	Apply bool `json:"apply,omitempty"`
 	config.Options
+
+	pool *Pool
+	// attempt counts from 1 among the runs that compete for a task.
+	attempt int
 }
 
 // Validate normalises r and reports what is wrong with it.
@@ -75,6 +79,10 @@ func Orchestrate(ctx context.Context, req Request, progress Progress) (*record.S
 		return nil, err
 	}
 	defer repo.Close()
+	return orchestrate(ctx, repo, req, progress)
+}
+
+func orchestrate(ctx context.Context, repo *checkpoint.Repo, req Request, progress Progress) (*record.Summary, error) {
 	cfg, err := config.Load(repo.Root)
 	if err != nil {
 		return nil, err
@@ -101,13 +109,13 @@ func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*State, er
 		}
 	}
 	cfg = cfg.With(req.Options.In(repo.Sub))
-	if cfg.Checkpoint == gates.InPlace && req.Apply {
+	if cfg.Checkpoint == gates.InPlace {
 		req.Apply = false // the edits are in place already
 	}
 	task := secret.NewMasker(os.Environ()).String(req.Task)
 	s := &State{
 		SchemaVersion: trace.SchemaVersion, Config: cfg, Sub: repo.Sub, StartDir: cwd,
-		BaseRef: req.Base, Transcript: req.Transcript, Apply: req.Apply,
+		BaseRef: req.Base, Transcript: req.Transcript, Apply: req.Apply, Attempt: req.attempt, pool: req.pool,
 	}
 	s.Summary = record.NewSummary(cmp.Or(req.ID, trace.TaskID(task)), task, Version())
 	s.Summary.Type, s.Summary.MaxLoops = evidence.Task{Text: task, Type: req.Type}.Typed().Type, *cfg.MaxLoops

@@ -49,7 +49,7 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 		return nil, err
 	}
 	s.Summary = *shown
-	repo.Sub = s.Sub
+	repo.Sub, s.pool = s.Sub, more.pool
 	r := newRun(repo, s, progress)
 	if reasons != nil {
 		s.Config.ResumeReasons = reasons

@@ -189,12 +189,18 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
 	var background sync.WaitGroup
 	baseCtx, stopBase := context.WithCancel(ctx)
-	background.Go(func() { _, _ = r.judge.Runner.Base(baseCtx, r.checks) })
+	pool := r.state.pool
+	background.Go(func() {
+		_ = pool.checking(baseCtx, func() error { _, err := r.judge.Runner.Base(baseCtx, r.checks); return err })
+	})
 
-	var setup errgroup.Group
-	setup.Go(func() error { return r.openWorkspace(ctx) })
-	setup.Go(func() error { return r.pack(ctx) })
-	err := setup.Wait()
+	r.space = &workspace{dir: r.repo.Root}
+	err := pool.starting(ctx, func() error {
+		var setup errgroup.Group
+		setup.Go(func() error { return r.openWorkspace(ctx) })
+		setup.Go(func() error { return r.pack(ctx) })
+		return setup.Wait()
+	})
 	if err == nil {
 		err = r.openStory()
 	}

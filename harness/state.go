@@ -29,6 +29,7 @@ type State struct {
 	BaseRef    string        `json:"baseRef,omitempty"`
 	Transcript string        `json:"transcript,omitempty"`
 	Apply      bool          `json:"apply,omitempty"`
+	Attempt    int           `json:"attempt,omitempty"`
 
 	Workflow *workflows.Workflow `json:"workflow"`
 	Cursor   *workflows.Cursor   `json:"cursor"`
@@ -60,6 +61,9 @@ type State struct {
 	// Elapsed is the time of earlier sittings, and Waited that spent on rate limits.
 	Elapsed time.Duration `json:"elapsed"`
 	Waited  time.Duration `json:"waited,omitempty"`
+
+	// pool is this sitting's.
+	pool *Pool
 }
 
 // iteration returns the round of the outermost loop, which is 0 before the first.

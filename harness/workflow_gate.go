@@ -184,10 +184,10 @@ func (r *run) collect(ctx context.Context) (e *evidence.Evidence, err error) {
 		return r.judge.Compare(ctx, tree)
 	}
 	if r.cast == nil {
-		return r.judge.Collect(ctx, tree, r.spent() == "")
+		return r.check(ctx, r.spent() == "")
 	}
 	if r.cast.evidence == nil || r.cast.evidence.Tree != tree {
-		if e, err = r.judge.Collect(ctx, tree, false); err != nil {
+		if e, err = r.check(ctx, false); err != nil {
 			return nil, err
 		}
 		r.cast.evidence = e

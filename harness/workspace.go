@@ -28,8 +28,7 @@ func (r *run) inPlace() bool { return r.state.Config.Checkpoint == gates.InPlace
 
 func (r *run) openWorkspace(ctx context.Context) error {
 	s, sum := r.state, &r.state.Summary
-	w := &workspace{dir: r.repo.Root}
-	r.space = w
+	w := r.space
 	if !r.inPlace() {
 		worktree, err := r.repo.NewWorktree(ctx, r.record.ID, sum.BaseTree)
 		if err != nil {
@@ -52,6 +51,9 @@ func (r *run) openWorkspace(ctx context.Context) error {
 		return err
 	}
 	w.deps, w.env, w.policy = env, slices.Concat(w.env, env.Vars), env.Policy
+	if s.Attempt > 0 {
+		w.env = append(w.env, fmt.Sprint("GATELOOP_ATTEMPT=", s.Attempt))
+	}
 	if w.worktree != nil {
 		w.policy = w.policy.With(w.worktree.GitDir)
 	}

@@ -3,6 +3,7 @@ package trace
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -56,6 +57,22 @@ func (u Usage) Add(v Usage) Usage {
 		OutputTokens: u.OutputTokens + v.OutputTokens,
 		CostUSD:      u.CostUSD + v.CostUSD,
 	}
+}
+
+// Sub returns what u has beyond v.
+func (u Usage) Sub(v Usage) Usage {
+	return u.Add(Usage{-v.InputTokens, -v.CachedTokens, -v.OutputTokens, -v.CostUSD})
+}
+
+// String returns the tokens and dollars, or "" for none.
+func (u Usage) String() string {
+	switch {
+	case u.CostUSD > 0:
+		return fmt.Sprintf("%d tokens, $%.2f", u.Tokens(), u.CostUSD)
+	case u.Tokens() > 0:
+		return fmt.Sprintf("%d tokens", u.Tokens())
+	}
+	return ""
 }
 
 // Tokens counts every token, cached ones too.

@@ -47,7 +47,7 @@ func tokenBudgetFlag() cli.Flag {
 // executorFlags choose the agent.
 func executorFlags() []cli.Flag {
 	return []cli.Flag{
-		stringFlag("executor", "the agent CLI's `NAME`: "+strings.Join(executor.Names(), ", ")),
+		listFlag("executor", "the agent CLI's `NAME`: "+strings.Join(executor.Names(), ", ")),
 		stringFlag("executor-command", "run this `COMMAND`, with no shell; it may hold {prompt}, {task}, {repo}, {runDir} and {agent}"),
 		stringFlag("agent", "the CLI's own agent or `PROFILE`"),
 		stringFlag("model", "the `MODEL` for the CLI to use"),
@@ -101,7 +101,7 @@ func options(c *cli.Context) config.Options {
 		return new(config.Seconds(c.Float64(name)))
 	}
 	o := config.Options{
-		Executor: c.String("executor"), ExecutorCommand: c.String("executor-command"),
+		Executor: strings.Join(c.StringSlice("executor"), " and "), ExecutorCommand: c.String("executor-command"),
 		Agent: c.String("agent"), Model: c.String("model"), MockScript: c.String("mock-script"),
 		MaxLoops: count("max-loops"), TokenBudget: count("token-budget"), MaxSteps: count("max-steps"),
 		Checkpoint: gates.Setting(c.String("checkpoint")), FailOn: gates.Level(c.String("fail-on")),

@@ -23,6 +23,7 @@ func orchestrateFlags() []cli.Flag {
 		stringFlag("base", "judge all that has changed since the merge base of `REF`, not the agent's edits alone"),
 		stringFlag("opencode-transcript", "merge the events of this session `FILE` into the record"),
 		stringFlag("id", "the run's `ID` (default: the task's slug)"),
+		countFlag("attempts", "run `N` attempts side by side, and keep the best; several --executor flags take turns", 1),
 		boolFlag("apply", "apply the patch if it is finalized"),
 		jsonFlag(),
 	})
@@ -36,19 +37,33 @@ func request(c *cli.Context) harness.Request {
 	}
 }
 
+// job adds the attempts to request.
+func job(c *cli.Context) harness.Job {
+	j := harness.Job{Request: request(c), Attempts: c.Int("attempts")}.WithExecutors(c.StringSlice("executor"))
+	if c.IsSet("attempts") && j.Attempts == 0 {
+		j.Attempts = -1
+	}
+	return j
+}
+
 // loopCommand returns a command that runs the gated loop, on a request that adjust may change.
 func loopCommand(name, usage, example string, adjust func(*harness.Request) error) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "TASK [REPO]", Description: "Example: " + example, Flags: orchestrateFlags(),
 		Action: func(c *cli.Context) (err error) {
-			req := request(c)
+			req := job(c)
 			if req.Task, req.Repo, err = taskArgs(c); err != nil {
 				return err
 			}
-			if err := adjust(&req); err != nil {
+			if err := adjust(&req.Request); err != nil {
 				return err
 			}
-			return drive(c, req.Repo, func(p harness.Progress) (*record.Summary, error) { return harness.Orchestrate(c.Context, req, p) })
+			return drive(c, req.Repo, func(p harness.Progress) (*record.Summary, error) {
+				if req.Attempts != 0 && req.Attempts != 1 || req.Executors != nil {
+					return harness.Compete(c.Context, req, p)
+				}
+				return harness.Orchestrate(c.Context, req.Request, p)
+			})
 		},
 	}
 }

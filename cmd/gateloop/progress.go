@@ -110,20 +110,29 @@ func (p *progress) draw() {
 		return
 	}
 	status := fmt.Sprintf("%s (%s)%s", p.stage, time.Since(p.since).Round(time.Second), p.activity)
-	room, _, err := term.GetSize(int(p.file.Fd()))
-	if err != nil || room <= 0 {
-		room = 80
+	columns, _ := screenSize(p.file)
+	fmt.Fprint(p.w, p.format("%s", dim(fit(status, columns))))
+}
+
+func screenSize(f *os.File) (columns, rows int) {
+	columns, rows, err := term.GetSize(int(f.Fd()))
+	if err != nil || columns <= 0 || rows <= 0 {
+		return 80, 24
 	}
-	for i, r := range status {
-		if room--; r > 0x10ff { // may take two columns
-			room--
+	return columns, rows
+}
+
+// fit cuts a line so that it does not wrap.
+func fit(line string, columns int) string {
+	for i, r := range line {
+		if columns--; r > 0x10ff { // may take two columns
+			columns--
 		}
-		if room <= 0 {
-			status = status[:i]
-			break
+		if columns <= 0 {
+			return line[:i]
 		}
 	}
-	fmt.Fprint(p.w, p.format("%s", dim(status)))
+	return line
 }
 
 func (p *progress) erase() {

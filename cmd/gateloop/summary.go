@@ -35,6 +35,9 @@ func (c *console) summary(s *record.Summary, name, repo string) {
 	for _, review := range s.Reviews {
 		c.line("  %s %s", bold("Review:"), text.Clip(review.String(), 600))
 	}
+	for i, a := range s.Attempts {
+		c.line("  %s %s by %s: %s, confidence %.2f, %s", dim([]string{"picked:", "beside:"}[min(i, 1)]), a.ID, a.Executor, a.Outcome, a.Confidence, text.Count(a.Lines, "line"))
+	}
 	for _, note := range s.Remarks() {
 		c.line("  %s %s", dim("note:"), note)
 	}

@@ -10,39 +10,40 @@ import (
 	"gateloop/trace/text"
 )
 
-// page builds a Markdown report. Every argument that it is given stays text.
-type page struct{ strings.Builder }
+// Page builds a Markdown report. Every argument that it is given stays text.
+type Page struct{ strings.Builder }
 
-func (p *page) printf(format string, args ...any) {
+// Printf adds to the page. Its format takes %v alone.
+func (p *Page) Printf(format string, args ...any) {
 	for i, arg := range args {
 		args[i] = text.Markdown(fmt.Sprint(arg))
 	}
 	fmt.Fprintf(p, format, args...)
 }
 
-func (p *page) list(title string, items []string) {
+func (p *Page) list(title string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	p.printf("\n## %v\n\n", title)
+	p.Printf("\n## %v\n\n", title)
 	for _, item := range items {
-		p.printf("- %v\n", item)
+		p.Printf("- %v\n", item)
 	}
 }
 
-func (p *page) decision(d gates.Decision) {
-	p.printf("\n**%v** (confidence %v)\n\n", d.Action, d.Confidence)
+func (p *Page) decision(d gates.Decision) {
+	p.Printf("\n**%v** (confidence %v)\n\n", d.Action, d.Confidence)
 	for _, reason := range d.Reasons {
-		p.printf("- %v\n", reason)
+		p.Printf("- %v\n", reason)
 	}
 	if d.Question != "" {
-		p.printf("\nTo answer: %v\n", d.Question)
+		p.Printf("\nTo answer: %v\n", d.Question)
 	}
 }
 
-func (p *page) findings(findings []gates.Finding) {
+func (p *Page) findings(findings []gates.Finding) {
 	if len(findings) > 0 {
-		p.printf("\n## Findings\n")
+		p.Printf("\n## Findings\n")
 	}
 	for _, f := range findings {
 		effect := "does not block"
@@ -51,22 +52,22 @@ func (p *page) findings(findings []gates.Finding) {
 		} else if f.Waived != "" {
 			effect = f.Waived
 		}
-		p.printf("\n### %v\n\n%v, %v: %v.", f.Message, f.Rule, f.Level, effect)
+		p.Printf("\n### %v\n\n%v, %v: %v.", f.Message, f.Rule, f.Level, effect)
 		if f.Place() != "" {
-			p.printf(" At %v.", f.Place())
+			p.Printf(" At %v.", f.Place())
 		}
-		p.printf("\n")
+		p.Printf("\n")
 		if len(f.Evidence) > 0 {
 			p.WriteString("\n" + text.Fence("", strings.Join(f.Evidence, "\n")))
 		}
 		if f.Old != "" || f.New != "" {
-			p.printf("\n| Old | New |\n|---|---|\n")
+			p.Printf("\n| Old | New |\n|---|---|\n")
 			for _, row := range SideBySide(f) {
-				p.printf("| %v | %v |\n", row[0], row[1])
+				p.Printf("| %v | %v |\n", row[0], row[1])
 			}
 		}
 		if f.Waived == "" {
-			p.printf("\n%v\n", f.Fix)
+			p.Printf("\n%v\n", f.Fix)
 		}
 	}
 }
@@ -85,13 +86,13 @@ func SideBySide(f gates.Finding) [][2]string {
 	return rows
 }
 
-func (p *page) checks(all []Check) {
-	p.printf("\n## Checks\n\n")
+func (p *Page) checks(all []Check) {
+	p.Printf("\n## Checks\n\n")
 	if len(all) == 0 {
-		p.printf("None ran.\n")
+		p.Printf("None ran.\n")
 		return
 	}
-	p.printf("| Check | On the base | Now | Seconds |\n|---|---|---|---|\n")
+	p.Printf("| Check | On the base | Now | Seconds |\n|---|---|---|---|\n")
 	for _, c := range all {
 		base := string(c.BaseStatus)
 		if c.Origin == checks.Added {
@@ -103,14 +104,14 @@ func (p *page) checks(all []Check) {
 		if c.Reported {
 			now += ": " + c.Result()
 		}
-		p.printf("| %v | %v | %v | %v |\n", c.Name, base, now, fmt.Sprintf("%.1f", c.Seconds))
+		p.Printf("| %v | %v | %v | %v |\n", c.Name, base, now, fmt.Sprintf("%.1f", c.Seconds))
 	}
 }
 
 // Markdown returns policy.md.
 func (v Policy) Markdown() string {
-	var p page
-	p.printf("# Policy\n\n%v changed against %v; findings block from the level %v.\n", text.Count(len(v.ChangedFiles), "file"), v.Base, v.FailOn)
+	var p Page
+	p.Printf("# Policy\n\n%v changed against %v; findings block from the level %v.\n", text.Count(len(v.ChangedFiles), "file"), v.Base, v.FailOn)
 	p.decision(v.Decision)
 	p.findings(v.Findings)
 	return p.String()
@@ -118,8 +119,8 @@ func (v Policy) Markdown() string {
 
 // Markdown returns verify.md.
 func (v Verify) Markdown() string {
-	var p page
-	p.printf("# Verification\n\nGateloop ran these checks itself, in a clean checkout of tree %v.\n", v.Tree)
+	var p Page
+	p.Printf("# Verification\n\nGateloop ran these checks itself, in a clean checkout of tree %v.\n", v.Tree)
 	p.decision(v.Decision)
 	p.checks(v.Checks)
 	p.list("Tests that fail without the change and pass with it", v.Proof)
@@ -134,10 +135,10 @@ func (v Verify) Markdown() string {
 
 // Markdown returns loop.md.
 func (v Loop) Markdown() string {
-	var p page
-	p.printf("# Loop\n\nTask: %v\n\nNext: **%v**. Risk: %v.\n\n", text.Clip(v.Task, maxTitle), v.Status, v.Risk)
+	var p Page
+	p.Printf("# Loop\n\nTask: %v\n\nNext: **%v**. Risk: %v.\n\n", text.Clip(v.Task, maxTitle), v.Status, v.Risk)
 	for _, next := range v.Decisions {
-		p.printf("- %v: %v %v\n", next.Action, next.Reason, next.Do)
+		p.Printf("- %v: %v %v\n", next.Action, next.Reason, next.Do)
 	}
 	p.checks(v.Checks)
 	p.list("Changed files", v.ChangedFiles)
@@ -148,30 +149,31 @@ const maxTitle = 300
 
 // Markdown returns orchestrator.md.
 func (s *Summary) Markdown() string {
-	var p page
-	p.printf("# Run %v\n\nTask (%v): %v\n", s.TaskID, s.Type, text.Clip(s.Task, maxTitle))
+	var p Page
+	p.Printf("# Run %v\n\nTask (%v): %v\n", s.TaskID, s.Type, text.Clip(s.Task, maxTitle))
 	if s.Status != Finished {
-		p.printf("\nWhen this was written the run was **%v**. %v\n", s.Status, s.Error)
+		p.Printf("\nWhen this was written the run was **%v**. %v\n", s.Status, s.Error)
 	}
 	if s.Workflow != nil {
-		p.printf("\n%v %v\n", s.Workflow.Line(), s.Workflow.Detail)
+		p.Printf("\n%v %v\n", s.Workflow.Line(), s.Workflow.Detail)
 	}
 	if s.Decision != nil {
 		p.decision(*s.Decision)
 	}
 	for _, r := range s.Reviews {
-		p.printf("\nReview, %v: %v\n", r.At.Format(time.DateOnly), r)
+		p.Printf("\nReview, %v: %v\n", r.At.Format(time.DateOnly), r)
 	}
-	p.printf("\n| | |\n|---|---|\n| Patch | %v |\n| Base | %v |\n| Executor | %v |\n| Isolation | %v, confinement: %v |\n",
+	p.Printf("\n| | |\n|---|---|\n| Patch | %v |\n| Base | %v |\n| Executor | %v |\n| Isolation | %v, confinement: %v |\n",
 		s.Artifacts.Patch, s.Base, s.Executor, s.Sandbox.Mode, s.Sandbox.Confinement)
 	if cost := s.Cost(); cost != "" {
-		p.printf("| Cost | %v |\n", cost)
+		p.Printf("| Cost | %v |\n", cost)
 	}
+	p.attempts(s.Attempts)
 	if len(s.Iterations) > 0 {
-		p.printf("\n## Iterations\n\n| # | Decision | Tests | Why |\n|---|---|---|---|\n")
+		p.Printf("\n## Iterations\n\n| # | Decision | Tests | Why |\n|---|---|---|---|\n")
 	}
 	for _, it := range s.Iterations {
-		p.printf("| %v | %v | %v | %v |\n", it.Iteration, it.Decision.Action, it.Tests, it.Decision.Reasons[0])
+		p.Printf("| %v | %v | %v | %v |\n", it.Iteration, it.Decision.Action, it.Tests, it.Decision.Reasons[0])
 	}
 	p.list("Tests that fail without the change and pass with it", s.Proof)
 	p.list("Changed files", s.ChangedFiles)
@@ -181,12 +183,4 @@ func (s *Summary) Markdown() string {
 }
 
 // Cost returns the tokens and dollars spent, or "" where the executor told neither.
-func (s *Summary) Cost() string {
-	switch {
-	case s.Usage.CostUSD > 0:
-		return fmt.Sprintf("%d tokens, $%.2f", s.Usage.Tokens(), s.Usage.CostUSD)
-	case s.Usage.Tokens() > 0:
-		return fmt.Sprintf("%d tokens", s.Usage.Tokens())
-	}
-	return ""
-}
+func (s *Summary) Cost() string { return s.Usage.String() }

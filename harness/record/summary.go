@@ -55,6 +55,8 @@ type Summary struct {
 	Applied string `json:"applied,omitempty"`
 
 	Workflow *Workflow `json:"workflow,omitempty"`
+	// Attempts compares the runs that this one was picked from, best first. It is a copy of the first.
+	Attempts []Attempt `json:"attempts,omitempty"`
 
 	Executor string `json:"executor"`
 	// Unscripted is true for the mock with no script. Only the advice in the terminal depends on it.

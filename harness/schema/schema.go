@@ -13,6 +13,7 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness"
+	"gateloop/harness/batch"
 	"gateloop/harness/config"
 	"gateloop/harness/prepare"
 	"gateloop/harness/record"
@@ -27,6 +28,7 @@ var types = map[string]reflect.Type{
 	"workflow":        reflect.TypeFor[workflows.Definition](),
 	"orchestrator":    reflect.TypeFor[record.Summary](),
 	"attestation":     reflect.TypeFor[record.Statement](),
+	"batch":           reflect.TypeFor[batch.Summary](),
 	"state":           reflect.TypeFor[harness.State](),
 	"run":             reflect.TypeFor[prepare.Context](),
 	"traces":          reflect.TypeFor[trace.Trace](),
