@@ -52,6 +52,15 @@ func (l Loader) Load(ref string) (*Workflow, agents.Problems) {
 	return w, problems
 }
 
+// Check returns the problems that Load would report for file, were data its text.
+func (l Loader) Check(file string, data []byte) (problems agents.Problems) {
+	r := &resolver{Loader: l, unsaved: data}
+	r.problems.Add(l.Agents.Problems)
+	r.workflow(file)
+	problems.Add(r.problems)
+	return problems
+}
+
 // Find returns the file of a workflow. A path starts at dir.
 // The shipped ones answer to their names, and to workflows/NAME.json.
 func (l Loader) Find(ref, dir string) (string, error) {
@@ -109,16 +118,20 @@ func suggestion(name string, names []string) string {
 	return "there are " + text.Clip(strings.Join(names, ", "), 400)
 }
 
-func read(file string) (*jsonc.Document, error) {
-	var data []byte
-	var err error
+// Text returns the content of a file that Find has named.
+func Text(file string) ([]byte, error) {
 	if name, ok := strings.CutPrefix(file, agents.BuiltIn+"/"); ok {
-		data, err = shipped.ReadFile(name)
-	} else {
-		data, err = jsonc.ReadFile(file)
+		return shipped.ReadFile(name)
 	}
-	if err != nil {
-		return nil, err
+	return jsonc.ReadFile(file)
+}
+
+func (r *resolver) read(file string) (doc *jsonc.Document, err error) {
+	data := r.unsaved
+	if r.unsaved = nil; data == nil {
+		if data, err = Text(file); err != nil {
+			return nil, err
+		}
 	}
 	return jsonc.Parse(file, data)
 }

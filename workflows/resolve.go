@@ -22,6 +22,8 @@ type resolver struct {
 	// open lists the files being read, outermost first.
 	open  []string
 	slots int
+	// unsaved stands in for the text of the first file.
+	unsaved []byte
 }
 
 // source is one file being resolved.
@@ -36,7 +38,7 @@ func (s source) fail(pointer, format string, args ...any) {
 }
 
 func (r *resolver) workflow(file string) *Workflow {
-	doc, err := read(file)
+	doc, err := r.read(file)
 	if err != nil {
 		problem, ok := errors.AsType[jsonc.Problem](err)
 		if !ok {

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/harness"
+	"gateloop/harness/studio"
 	"gateloop/trace/text"
 )
 
@@ -47,7 +48,7 @@ func showCommand() *cli.Command {
 	return &cli.Command{
 		Name: "show", Category: groupRecords, Usage: "show a run: its iterations, findings and decision", ArgsUsage: "ID [REPO]",
 		Description: "Example: gateloop show fix-login-timeout-bug --patch",
-		Flags:       []cli.Flag{boolFlag("patch", "print the patch alone"), jsonFlag()},
+		Flags:       []cli.Flag{boolFlag("patch", "print the patch alone"), boolFlag("html", "print one self-contained page for a reviewer"), jsonFlag()},
 		Action: func(c *cli.Context) error {
 			id, repo, err := nameArgs(c)
 			if err != nil {
@@ -59,6 +60,13 @@ func showCommand() *cli.Command {
 			}
 			if c.Bool("patch") {
 				return printPatch(run)
+			}
+			if c.Bool("html") {
+				page, err := studio.Page(run)
+				if err == nil {
+					_, err = os.Stdout.Write(page)
+				}
+				return err
 			}
 			return report(c, run.Summary, func(out *console) {
 				out.line("Task (%s, by %s):", run.Type, run.Executor)

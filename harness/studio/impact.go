@@ -1,0 +1,115 @@
+package studio
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gateloop/evidence/impact"
+	"gateloop/trace/text"
+)
+
+// The measures of the impact graph, in pixels, and the most files in one of its columns.
+const (
+	nodeWidth, nodeHeight = 230, 32
+	columnGap, rowGap     = 70, 12
+	headingHeight         = 30
+	labelLength           = 28
+	maxNodes              = 15
+)
+
+// impactView is the facts, with their graph: changed files on the left, and what they reach to the right.
+type impactView struct {
+	impact.Facts
+	Commands      []string
+	Width, Height int
+	Columns       []column
+	// Edges are SVG paths.
+	Edges []string
+}
+
+type column struct {
+	Heading, Class string
+	X              int
+	Nodes          []node
+}
+
+type node struct {
+	Label, Hint string
+	Y           int
+}
+
+// reach is a file, and the words that name the file that it depends on.
+type reach struct{ path, why string }
+
+// Impact returns the graph, or nil where the gate has not run.
+func (v *runView) Impact() (*impactView, error) {
+	e, err := v.evidence()
+	if e == nil || err != nil {
+		return nil, err
+	}
+	g := &impactView{Facts: e.Impact, Commands: e.TestCommands}
+	var changed, tests []reach
+	for _, path := range g.ChangedFiles {
+		changed = append(changed, reach{path, ""})
+	}
+	dependents := func(list []impact.Dependent) (files []reach) {
+		for _, d := range list {
+			files = append(files, reach{d.Path, "depends on " + d.Via})
+		}
+		return files
+	}
+	for _, t := range g.Tests {
+		if !slices.Contains(g.ChangedFiles, t.Path) {
+			tests = append(tests, reach{t.Path, t.Reason})
+		}
+	}
+	var placed []place
+	for _, c := range []struct {
+		heading, class string
+		files          []reach
+	}{{"Changed", "changed", changed}, {"Direct dependents", "", dependents(g.Direct)}, {"Indirect dependents", "", dependents(g.Indirect)}, {"Related tests", "test", tests}} {
+		if len(c.files) > 0 {
+			placed = g.addColumn(column{Heading: fmt.Sprintf("%s (%d)", c.heading, len(c.files)), Class: c.class}, c.files, placed)
+		}
+	}
+	return g, nil
+}
+
+// place is where edges leave a file.
+type place struct {
+	path string
+	x, y int
+}
+
+func (g *impactView) addColumn(c column, files []reach, left []place) []place {
+	c.X = 1 + len(g.Columns)*(nodeWidth+columnGap)
+	placed := slices.Clone(left)
+	for i, f := range files[:min(len(files), maxNodes+1)] {
+		n := node{Label: text.Line(f.path), Hint: text.Line(f.path + " " + f.why), Y: headingHeight + i*(nodeHeight+rowGap)}
+		if label := []rune(n.Label); len(label) > labelLength {
+			n.Label = "…" + string(label[len(label)-labelLength+1:])
+		}
+		y := n.Y + nodeHeight/2
+		if i == maxNodes && len(files) > maxNodes+1 {
+			n.Label, n.Hint = fmt.Sprintf("and %d more", len(files)-maxNodes), ""
+		} else {
+			placed = append(placed, place{f.path, c.X + nodeWidth, y})
+			if from := slices.IndexFunc(left, func(p place) bool { return g.leadsTo(p.path, f.why) }); from >= 0 {
+				p, bend := left[from], c.X-columnGap/2
+				g.Edges = append(g.Edges, fmt.Sprintf("M%d %dC%d %d %d %d %d %d", p.x, p.y, bend, p.y, bend, y, c.X, y))
+			}
+		}
+		c.Nodes, g.Height = append(c.Nodes, n), max(g.Height, n.Y+nodeHeight+1)
+	}
+	g.Columns, g.Width = append(g.Columns, c), c.X+nodeWidth+1
+	return placed
+}
+
+// leadsTo reports whether a reason names the file at path, or a changed symbol of it.
+func (g *impactView) leadsTo(path, why string) bool {
+	names := func(name string) bool { return strings.Contains(strings.ReplaceAll(why+" ", ", ", " "), " "+name+" ") }
+	return names(path) || strings.HasPrefix(why, "uses ") && slices.ContainsFunc(g.Symbols, func(s impact.Symbol) bool {
+		return s.File == path && (names(s.Name) || names(s.Name[strings.LastIndexByte(s.Name, '.')+1:]))
+	})
+}

@@ -1,0 +1,208 @@
+package studio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/evidence"
+	"gateloop/gates"
+	"gateloop/harness"
+	"gateloop/harness/record"
+	"gateloop/trace"
+	"gateloop/trace/secret"
+)
+
+// runView is one run, for the templates. Each view reads only the files that it shows.
+type runView struct {
+	*record.Summary
+	Name, Tab string
+	// Chosen is the iteration whose diff and evidence are shown, or 0 for the result.
+	Chosen int
+	// Static is true in a page that stands alone: it has every view, and no links or actions.
+	Static bool
+
+	project project
+	record  trace.Record
+	// mask is set for a page that leaves this machine.
+	mask     *secret.Masker
+	evidence func() (*evidence.Evidence, error)
+	// logAt is where the log's page ends, or 0 for its end.
+	logAt int64
+}
+
+func newRunView(p project, rec trace.Record, sum *record.Summary) *runView {
+	v := &runView{Summary: sum, Name: rec.Name(), project: p, record: rec}
+	v.evidence = sync.OnceValues(func() (*evidence.Evidence, error) {
+		if v.Judged() == nil {
+			return nil, nil
+		}
+		var file record.EvidenceFile
+		err := p.readJSON(rec.Iteration(v.Judged().Iteration, "evidence.json"), &file)
+		return file.Input.Evidence, err
+	})
+	return v
+}
+
+// onRun finds the run that a request names.
+func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView) error) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		rec, err := s.project.store.Find(r.PathValue("name"))
+		if err != nil {
+			return notFound{err}
+		}
+		sum, err := s.project.load(rec)
+		if err == nil && sum.Status == record.Interrupted && !fileExists(s.project, rec.Run(record.AttestationName)) {
+			var shown harness.Shown // after a crash, this brings the worktree's edits into the patch
+			shown, err = harness.Show(r.Context(), s.dir, rec.Name())
+			sum = shown.Summary
+		}
+		if err != nil {
+			return err
+		}
+		v := newRunView(s.project, rec, sum)
+		if v.Chosen = formInt(r, "iteration"); v.Chosen > 0 && v.Judged() == nil {
+			return notFound{fmt.Errorf("the gate has not judged an iteration %d of %s", v.Chosen, v.Name)}
+		}
+		return handle(w, r, v)
+	}
+}
+
+func fileExists(p project, path string) bool { return !errors.Is(p.regular(path), fs.ErrNotExist) }
+
+type tab struct{ ID, Label string }
+
+// Tabs lists the views of a run.
+func (v *runView) Tabs() []tab {
+	tabs := []tab{{"overview", "Overview"}, {"files", "Files changed"}, {"tests", "Tests"}, {"impact", "Impact"}, {"prompts", "Prompts"}}
+	if !v.Static {
+		tabs = append(tabs, tab{"log", "Log"})
+	}
+	return tabs
+}
+
+func (s *Server) showRun(w http.ResponseWriter, r *http.Request, v *runView) error {
+	if v.Tab = r.PathValue("tab"); v.Tab == "" && v.Running() {
+		v.Tab = "log"
+	}
+	v.Tab, v.logAt = cmp.Or(v.Tab, "overview"), int64(formInt(r, "before"))
+	if !slices.ContainsFunc(v.Tabs(), func(t tab) bool { return t.ID == v.Tab }) {
+		return notFound{fmt.Errorf("a run has no view %q", v.Tab)}
+	}
+	return s.page(w, http.StatusOK, frame{Title: v.Title(), Section: "runs"}, "run", v)
+}
+
+// Link returns the address of one of the run's views, for the same iteration.
+func (v *runView) Link(tab string) string {
+	if v.Static {
+		return "#" + tab
+	}
+	if v.Chosen > 0 && slices.Contains([]string{"files", "tests", "impact"}, tab) {
+		return fmt.Sprintf("runs/%s/%s?iteration=%d", v.Name, tab, v.Chosen)
+	}
+	return "runs/" + v.Name + "/" + tab
+}
+
+// FileLink returns the address of a file's diff.
+func (v *runView) FileLink(path string) string {
+	if v.Static {
+		return "#" + anchor(path)
+	}
+	return v.Link("files") + "#" + anchor(path)
+}
+
+func (v *runView) Title() string    { return cmp.Or(title(v.Task), v.Name) }
+func (v *runView) Sentence() string { return sentence(v.Summary) }
+func (v *runView) Running() bool    { return v.Status == record.Running }
+func (v *runView) Stopping() bool   { return harness.StopAsked(v.record) != "" }
+
+// LongTask reports whether the task says more than its title.
+func (v *runView) LongTask() bool { return strings.TrimSpace(v.Task) != v.Title() && v.Task != "" }
+
+// Judged returns the iteration whose evidence is shown, or nil.
+func (v *runView) Judged() *record.Iteration {
+	for i, it := range slices.Backward(v.Iterations) {
+		if v.Chosen == 0 || it.Iteration == v.Chosen {
+			return &v.Iterations[i]
+		}
+	}
+	return nil
+}
+
+// Stale reports whether the patch is another than the one that the gate last judged.
+func (v *runView) Stale() bool {
+	return v.Chosen == 0 && v.Judged() != nil && v.Judged().Tree != v.Tree
+}
+
+// OpenRepairs counts the blocking findings that were for the agent to mend, not for a person to answer.
+func (v *runView) OpenRepairs() (n int) {
+	for _, f := range v.Findings {
+		if f.Blocking && f.Action != gates.Review {
+			n++
+		}
+	}
+	return n
+}
+
+// CanApply reports whether there is a patch that applies without force.
+func (v *runView) CanApply() bool {
+	return v.Accepted() && v.Sandbox.Mode == gates.Worktree && len(v.ChangedFiles) > 0
+}
+
+// CanContinue reports whether `resume` has something to do, with more loops if NeedsLoops.
+func (v *runView) CanContinue() bool {
+	if v.Running() || v.Accepted() || v.record.Earlier > 0 || v.Sandbox.Mode == gates.WorkingTree {
+		return false
+	}
+	return v.Status != record.Finished || v.NeedsLoops() || slices.ContainsFunc(v.Findings, gates.Finding.ExecutorFailed)
+}
+
+// NeedsLoops reports whether the run ended for want of loops.
+func (v *runView) NeedsLoops() bool {
+	return (v.Status == record.Finished || v.Status == record.Aborted) && v.Rounds() >= v.MaxLoops &&
+		!slices.ContainsFunc(v.Findings, gates.Finding.ExecutorFailed)
+}
+
+// MoreLoops is the limit to offer.
+func (v *runView) MoreLoops() int { return 2 * v.MaxLoops }
+
+// findingView is a finding with the address of its place, if the diff has that.
+type findingView struct {
+	gates.Finding
+	Link string
+}
+
+// Look is that of the finding's effect.
+func (f findingView) Look() look {
+	switch {
+	case f.Waived != "":
+		return look{"Waived", "plain", "check"}
+	case f.Blocking:
+		return lookOf(f.Action)
+	}
+	return look{"Does not block", "plain", "alert"}
+}
+
+// maxFindings bounds the findings that the overview spells out.
+const maxFindings = 100
+
+// Leading returns the first findings, those that block before the others.
+func (v *runView) Leading() (views []findingView) {
+	for _, blocking := range []bool{true, false} {
+		for _, f := range v.Findings {
+			if f.Blocking != blocking || len(views) == maxFindings {
+				continue
+			}
+			views = append(views, findingView{Finding: f})
+			if !v.Stale() && slices.Contains(v.ChangedFiles, f.File) {
+				views[len(views)-1].Link = v.FileLink(f.File)
+			}
+		}
+	}
+	return views
+}
