@@ -27,7 +27,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 		}
 		command, choices = choices[i], choices[i].Subcommands
 	}
-	if command == nil || len(command.Subcommands) > 0 || args[len(args)-1] == "--generate-bash-completion" {
+	if command == nil || len(command.Subcommands) > 0 {
 		return args
 	}
 	flags, positionals := slices.Clone(args[:n]), []string{"--"}

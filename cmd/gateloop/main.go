@@ -88,7 +88,6 @@ func newApp() *cli.App {
 		Description:               "Start with `gateloop demo`. Exit codes: 0 finalized or passed, 1 the gate said no, 2 could not start, 130 interrupted.",
 		Version:                   harness.Version(),
 		DisableSliceFlagSeparator: true,
-		EnableBashCompletion:      true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 		Action:                    needsCommand,
