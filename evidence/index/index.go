@@ -158,14 +158,28 @@ type Posting struct {
 // Postings appends the postings of a term to list, in no set order.
 func (ix *Index) Postings(list []Posting, term Term) []Posting {
 	for _, p := range ix.parts {
-		p.lookup(term, func(blob, region, words, count int) {
+		p.lookup(term, func(blob, region, words, count int) bool {
 			for file := p.file[blob]; file != none; file = ix.entries[file].twin {
 				e := &ix.entries[file]
 				list = append(list, Posting{file, int32(region) - e.stored + e.firstRegion, uint16(count), uint16(words)})
 			}
+			return true
 		})
 	}
 	return list
+}
+
+// AnyHolds reports whether a file that passes keep holds a term. It stops at the first.
+func (ix *Index) AnyHolds(term Term, keep func(file int32) bool) (found bool) {
+	for i := 0; i < len(ix.parts) && !found; i++ {
+		ix.parts[i].lookup(term, func(blob, _, _, _ int) bool {
+			for file := ix.parts[i].file[blob]; file != none && !found; file = ix.entries[file].twin {
+				found = keep(file)
+			}
+			return !found
+		})
+	}
+	return found
 }
 
 // Containing returns, sorted by path, the files that hold identifier as a whole word in that letter case, and rarely a few more.

@@ -122,7 +122,7 @@ func (s *segment) line(region int) int {
 }
 
 // lookup calls visit with each region that holds term.
-func (s *segment) lookup(term Term, visit func(blob, region, words, count int)) {
+func (s *segment) lookup(term Term, visit func(blob, region, words, count int) (more bool)) {
 	defer runtime.KeepAlive(s)
 	n := len(s.terms) / termSize
 	i, found := sort.Find(n, func(i int) int { return int(term) - uint32At(s.terms, i*termSize) })
@@ -142,6 +142,8 @@ func (s *segment) lookup(term Term, visit func(blob, region, words, count int)) 
 			count, list = int(list[0]), list[1:]
 		}
 		row := s.regions[region*regionSize:]
-		visit(uint32At(row, 0), region, int(binary.LittleEndian.Uint16(row[8:])), count)
+		if !visit(uint32At(row, 0), region, int(binary.LittleEndian.Uint16(row[8:])), count) {
+			return
+		}
 	}
 }

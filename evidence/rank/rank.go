@@ -215,7 +215,7 @@ func (s *search) relatedTests(hits []Hit) []Hit {
 	s.scoreCoChange(seed{hits[0].File, 1})
 	hits = hits[:min(len(hits), likely)]
 	for stem, files := range s.byStem {
-		if !slices.ContainsFunc(hits, func(h Hit) bool { return s.isNamedAfter(stem, h.File) }) {
+		if !slices.ContainsFunc(files, s.IsTest) || !slices.ContainsFunc(hits, func(h Hit) bool { return s.isNamedAfter(stem, h.File) }) {
 			continue
 		}
 		for _, file := range files {

@@ -29,7 +29,12 @@ func (s *search) mendTitle() {
 }
 
 // knows reports whether source files have the word.
-func (s *search) knows(text string) bool { return s.sourcesWith(text) > 0 }
+func (s *search) knows(text string) (known bool) {
+	index.Words([]byte(text), func(_ []byte, term index.Term) {
+		known = known || s.Index.AnyHolds(term, func(file int32) bool { return s.roles[file] == source })
+	})
+	return known
+}
 
 func (s *search) sourcesWith(text string) (n int) {
 	index.Words([]byte(text), func(_ []byte, term index.Term) {

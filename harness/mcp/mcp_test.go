@@ -79,6 +79,7 @@ func TestTheAgentCannotMoveTheBaseOrTheRules(t *testing.T) {
 	restarted := connect(t, dir)
 	call[planAnswer](restarted, "plan", args{"task": task})
 	restarted.expect("finalize", args{"task": task}, gates.Repair, changed...)
+	mustNote(t, call[planAnswer](connect(t, dir), "plan", args{"task": "a new task"}).noted, "planned: gateloop.json, n.sh")
 }
 
 func TestEditsBeforeThePlan(t *testing.T) {

@@ -75,7 +75,11 @@ func (s *starts) begin(ctx context.Context, v *view, want evidence.Task) (*sessi
 		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: s.origin}
 	default:
 		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: session.Here(v.Repo, v.tree, s.origin.Config, "task")}
-		changes, err := v.Diff(ctx, s.origin.Base.Tree, v.tree)
+		since := s.origin.Base.Tree
+		if left := s.running(v); left != nil && left.Accepted == "" { // by an earlier server
+			since = left.Start.Base.Tree
+		}
+		changes, err := v.Diff(ctx, since, v.tree)
 		if err != nil {
 			return nil, err
 		}
