@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness/audit"
 	"gateloop/trace/text"
 )
@@ -13,9 +14,9 @@ func auditCommand() *cli.Command {
 	return &cli.Command{
 		Name: "audit", Category: groupRecords, Usage: "check a record's hashes, and recompute its decisions", ArgsUsage: "ID|PATH [REPO]",
 		Description: "PATH is a copy of .agent-context, or of a run's folder in it.\n\nExample: gateloop audit fix-login-timeout-bug --rerun",
-		Flags:       []cli.Flag{boolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			name, repo, err := nameArgs(c)
+			name, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
@@ -23,22 +24,22 @@ func auditCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			err = report(c, r, func(out *console) {
+			err = front.Report(c, r, func(out *front.Console) {
 				if !r.Agrees {
-					out.line("%s  %s: %s", outcome("failed"), bold(r.ID), r.Difference)
+					out.Line("%s  %s: %s", front.Outcome("failed"), front.Bold(r.ID), r.Difference)
 					return
 				}
-				out.line("%s  %s ended as %s: %s as sealed, %s recomputed.", outcome("passed"), bold(r.ID), r.Outcome,
+				out.Line("%s  %s ended as %s: %s as sealed, %s recomputed.", front.Outcome("passed"), front.Bold(r.ID), r.Outcome,
 					text.Count(r.Files, "file"), text.Count(r.Decisions, "decision"))
 				if r.Rerun {
-					out.line("  The tree was rebuilt and the checks run again, with the same result.")
+					out.Line("  The tree was rebuilt and the checks run again, with the same result.")
 				}
 				for _, note := range r.Notes {
-					out.line("  %s %s", dim("note:"), note)
+					out.Line("  %s %s", front.Dim("note:"), note)
 				}
 			})
 			if err == nil && !r.Agrees {
-				return errNo
+				return front.ErrNo
 			}
 			return err
 		},

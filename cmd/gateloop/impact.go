@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness/survey"
 	"gateloop/trace/text"
 )
@@ -13,14 +14,14 @@ func init() { register(testsCommand, impactCommand) }
 
 func surveyFlags() []cli.Flag {
 	return []cli.Flag{
-		greedyFlag{&cli.StringSliceFlag{Name: "for", Usage: "take each `PATH` as changed, in place of the change", KeepSpace: true}},
-		boolFlag("diff", "take the change against the base: the default, and with --for an addition"),
-		baseFlag(), jsonFlag(),
+		front.GreedyFlag{StringSliceFlag: &cli.StringSliceFlag{Name: "for", Usage: "take each `PATH` as changed, in place of the change", KeepSpace: true}},
+		front.BoolFlag("diff", "take the change against the base: the default, and with --for an addition"),
+		front.BaseFlag(), front.JSONFlag(),
 	}
 }
 
 func surveyRequest(c *cli.Context) (survey.Request, error) {
-	repo, err := repoArg(c, 0)
+	repo, err := front.RepoArg(c, 0)
 	return survey.Request{Repo: repo, Base: c.String("base"), For: c.StringSlice("for"), Diff: c.Bool("diff")}, err
 }
 
@@ -38,29 +39,29 @@ func testsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, r, func(out *console) { out.tests(r) })
+			return front.Report(c, r, func(out *front.Console) { printTests(out, r) })
 		},
 	}
 }
 
-func (c *console) tests(r survey.TestsReport) {
+func printTests(c *front.Console, r survey.TestsReport) {
 	if len(r.Files) == 0 {
-		c.line("Nothing changed against %s. Name files with --for, or another --base.", r.Base)
+		c.Line("Nothing changed against %s. Name files with --for, or another --base.", r.Base)
 		return
 	}
-	c.line("%s for %s.", text.Count(len(r.Tests), "related test file"), text.Count(len(r.Files), "file"))
+	c.Line("%s for %s.", text.Count(len(r.Tests), "related test file"), text.Count(len(r.Files), "file"))
 	for _, test := range r.Tests {
-		c.line("  %s  %s", test.Path, dim(test.Reason))
+		c.Line("  %s  %s", test.Path, front.Dim(test.Reason))
 	}
 	if r.Partial {
-		c.line("The search stopped at its limit, so there may be more.")
+		c.Line("The search stopped at its limit, so there may be more.")
 	}
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {
-			c.line("\n%s", bold(title))
+			c.Line("\n%s", front.Bold(title))
 		}
 		for _, line := range lines {
-			c.line("  %s", line)
+			c.Line("  %s", line)
 		}
 	}
 	section("Run first, from the repository's root:", r.Commands)
@@ -81,7 +82,7 @@ func impactCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, r, func(out *console) { fmt.Fprint(out.w, r.Markdown()) })
+			return front.Report(c, r, func(out *front.Console) { fmt.Fprint(out.Out, r.Markdown()) })
 		},
 	}
 }

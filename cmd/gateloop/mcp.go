@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness/hook"
 	"gateloop/harness/mcp"
 )
@@ -21,12 +22,12 @@ func mcpCommand() *cli.Command {
 		Name: "mcp", Category: groupSetUp, Usage: "serve context and the gate to an agent, over MCP on standard input and output", ArgsUsage: "[REPO]",
 		Description: "An agent starts this; `gateloop init --for AGENT` tells it to.\n\nExample: gateloop mcp",
 		Action: func(c *cli.Context) error {
-			repo, err := repoArg(c, 0)
+			repo, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
 			if term.IsTerminal(int(os.Stdin.Fd())) {
-				newConsole(os.Stderr).line("Waiting for an MCP client on standard input. `gateloop init --for AGENT` has an agent start this.")
+				front.NewConsole(os.Stderr).Line("Waiting for an MCP client on standard input. `gateloop init --for AGENT` has an agent start this.")
 			}
 			return mcp.Serve(c.Context, repo, &sdk.StdioTransport{})
 		},
@@ -50,7 +51,7 @@ func hookCommand() *cli.Command {
 				answer = hook.Run(c.Context, os.Stdin)
 			}
 			if answer.Message != "" { // Cursor shows only its hooks' log
-				newConsole(os.Stderr).line("%s", answer.Message)
+				front.NewConsole(os.Stderr).Line("%s", answer.Message)
 			}
 			_ = json.NewEncoder(os.Stdout).Encode(answer)
 			return nil

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"gateloop/evidence"
+	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/record"
 	"gateloop/harness/setup"
@@ -17,42 +17,13 @@ import (
 
 func init() { register(orchestrateCommand, opencodeCommand, agentCommand, resumeCommand, demoCommand) }
 
-func orchestrateFlags() []cli.Flag {
-	return slices.Concat(executorFlags(), limitFlags(), gateFlags(), []cli.Flag{
-		checkpointFlag(), typeFlag(), tokenBudgetFlag(),
-		stringFlag("base", "judge all that has changed since the merge base of `REF`, not the agent's edits alone"),
-		stringFlag("opencode-transcript", "merge the events of this session `FILE` into the record"),
-		stringFlag("id", "the run's `ID` (default: the task's slug)"),
-		countFlag("attempts", "run `N` attempts side by side, and keep the best; several --executor flags take turns", 1),
-		boolFlag("apply", "apply the patch if it is finalized"),
-		jsonFlag(),
-	})
-}
-
-// request reads the flags of orchestrateFlags.
-func request(c *cli.Context) harness.Request {
-	return harness.Request{
-		ID: c.String("id"), Type: evidence.TaskType(c.String("type")), Base: c.String("base"),
-		Transcript: c.String("opencode-transcript"), Apply: c.Bool("apply"), Options: options(c),
-	}
-}
-
-// job adds the attempts to request.
-func job(c *cli.Context) harness.Job {
-	j := harness.Job{Request: request(c), Attempts: c.Int("attempts")}.WithExecutors(c.StringSlice("executor"))
-	if c.IsSet("attempts") && j.Attempts == 0 {
-		j.Attempts = -1
-	}
-	return j
-}
-
 // loopCommand returns a command that runs the gated loop, on a request that adjust may change.
 func loopCommand(name, usage, example string, adjust func(*harness.Request) error) *cli.Command {
 	return &cli.Command{
-		Name: name, Usage: usage, ArgsUsage: "TASK [REPO]", Description: "Example: " + example, Flags: orchestrateFlags(),
+		Name: name, Usage: usage, ArgsUsage: "TASK [REPO]", Description: "Example: " + example, Flags: front.OrchestrateFlags(),
 		Action: func(c *cli.Context) (err error) {
-			req := job(c)
-			if req.Task, req.Repo, err = taskArgs(c); err != nil {
+			req := front.Job(c)
+			if req.Task, req.Repo, err = front.TaskArgs(c); err != nil {
 				return err
 			}
 			if err := adjust(&req.Request); err != nil {
@@ -98,14 +69,14 @@ func resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Category: groupRecords, Usage: "go on with a run after a stop or a crash", ArgsUsage: "ID [REPO]",
 		Description: "Higher limits also reopen a run that has spent its own.\n\nExample: gateloop resume fix-login-timeout-bug --max-loops 5",
-		Flags:       slices.Concat(executorFlags(), limitFlags(), []cli.Flag{jsonFlag()}),
+		Flags:       slices.Concat(front.ExecutorFlags(), front.LimitFlags(), []cli.Flag{front.JSONFlag()}),
 		Action: func(c *cli.Context) error {
-			id, repo, err := nameArgs(c)
+			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
 			return drive(c, repo, func(p harness.Progress) (*record.Summary, error) {
-				return harness.Resume(c.Context, repo, id, options(c), p)
+				return harness.Resume(c.Context, repo, id, front.Options(c), p)
 			})
 		},
 	}
@@ -115,9 +86,9 @@ func demoCommand() *cli.Command {
 	return &cli.Command{
 		Name: "demo", Category: groupSetUp, Usage: "create a small buggy repository, and orchestrate it with the mock", ArgsUsage: "[DIR]",
 		Description: "Example: gateloop demo",
-		Flags:       []cli.Flag{boolFlag("workflow", "create one with no tests instead, and run the workflow "+setup.DemoWorkflow), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("workflow", "create one with no tests instead, and run the workflow "+setup.DemoWorkflow), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			if _, err := repoArg(c, 0); err != nil {
+			if _, err := front.RepoArg(c, 0); err != nil {
 				return err
 			}
 			if c.Bool("workflow") {
@@ -127,7 +98,7 @@ func demoCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			newConsole(os.Stderr).line("A scripted agent will try to %s in %s.", setup.DemoTask, dir)
+			front.NewConsole(os.Stderr).Line("A scripted agent will try to %s in %s.", setup.DemoTask, dir)
 			req := harness.Request{Task: setup.DemoTask, Repo: dir}
 			return drive(c, dir, func(p harness.Progress) (*record.Summary, error) { return harness.Orchestrate(c.Context, req, p) })
 		},
@@ -151,14 +122,14 @@ func driveIn(c *cli.Context, loop func(harness.Progress) (sum *record.Summary, r
 	if sum == nil {
 		return err
 	}
-	if printErr := report(c, sum, func(out *console) { out.summary(sum, sum.TaskID, repo) }); err == nil {
+	if printErr := front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, sum.TaskID, repo) }); err == nil {
 		err = printErr
 	}
 	switch {
 	case err != nil:
-		return unfinished{fmt.Errorf("%s: %w", sum.TaskID, err)}
+		return front.Unfinished(fmt.Errorf("%s: %w", sum.TaskID, err))
 	case !sum.Finalized():
-		return errNo
+		return front.ErrNo
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/evidence"
 	"gateloop/harness"
 	"gateloop/harness/prepare"
@@ -21,12 +22,12 @@ func retrieveCommand() *cli.Command {
 		Description: `Example: gateloop retrieve "session expires too early" --top-k 5`,
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "top-k", Aliases: []string{"k"}, Usage: "list at most `N` files", Value: prepare.DefaultTopK, Base: 10},
-			listFlag("changed", "favour `FILE`, which has been edited for the task, and its neighbours"),
-			boolFlag("include-tests", "list tests too"),
-			jsonFlag(),
+			front.ListFlag("changed", "favour `FILE`, which has been edited for the task, and its neighbours"),
+			front.BoolFlag("include-tests", "list tests too"),
+			front.JSONFlag(),
 		},
 		Action: func(c *cli.Context) error {
-			task, repo, err := taskArgs(c)
+			task, repo, err := front.TaskArgs(c)
 			if err != nil {
 				return err
 			}
@@ -36,13 +37,13 @@ func retrieveCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, found, func(out *console) {
+			return front.Report(c, found, func(out *front.Console) {
 				if len(found.Hits) == 0 {
-					out.line("No file matches the task. Name a file, a symbol or an error message in it.")
+					out.Line("No file matches the task. Name a file, a symbol or an error message in it.")
 				}
 				for _, h := range found.Hits {
-					out.line("%4.0f%%  %s", 100*h.Score, bold(h.Path))
-					out.line("       %s", dim(h.Reason))
+					out.Line("%4.0f%%  %s", 100*h.Score, front.Bold(h.Path))
+					out.Line("       %s", front.Dim(h.Reason))
 				}
 			})
 		},
@@ -50,8 +51,8 @@ func retrieveCommand() *cli.Command {
 }
 
 func planCommand() *cli.Command {
-	return contextCommand("plan", "say where to look, what to run and what may go wrong", prepare.Plan, func(out *console, p *prepare.Context) {
-		fmt.Fprint(out.w, p.PlanPage())
+	return contextCommand("plan", "say where to look, what to run and what may go wrong", prepare.Plan, func(out *front.Console, p *prepare.Context) {
+		fmt.Fprint(out.Out, p.PlanPage())
 	})
 }
 
@@ -63,36 +64,36 @@ func prepareRunCommand() *cli.Command {
 	run := func(ctx context.Context, req prepare.Request) (*prepare.Context, error) {
 		return prepare.Run(ctx, req, harness.Retire)
 	}
-	return contextCommand("run", "write a task's plan and pack, and open its trace; no agent starts", run, func(out *console, p *prepare.Context) {
+	return contextCommand("run", "write a task's plan and pack, and open its trace; no agent starts", run, func(out *front.Console, p *prepare.Context) {
 		showWritten(out, p)
-		out.line("Trace: %s", bold(p.TraceID))
-		out.line("After the edits: gateloop policy --trace %s", p.TraceID)
+		out.Line("Trace: %s", front.Bold(p.TraceID))
+		out.Line("After the edits: gateloop policy --trace %s", p.TraceID)
 	})
 }
 
-func showWritten(out *console, p *prepare.Context) {
-	out.line("Packed %s in %d of %s:", text.Count(len(p.Files), "file"), p.Tokens, text.Count(p.Budget, "token"))
+func showWritten(out *front.Console, p *prepare.Context) {
+	out.Line("Packed %s in %d of %s:", text.Count(len(p.Files), "file"), p.Tokens, text.Count(p.Budget, "token"))
 	for _, path := range p.Artifacts {
-		out.line("  %s", path)
+		out.Line("  %s", path)
 	}
 }
 
-func contextCommand(name, usage string, do func(context.Context, prepare.Request) (*prepare.Context, error), show func(*console, *prepare.Context)) *cli.Command {
-	shaping := slices.DeleteFunc(gateFlags(), func(f cli.Flag) bool { return !slices.Contains([]string{"check", "allow", "deny"}, f.Names()[0]) })
+func contextCommand(name, usage string, do func(context.Context, prepare.Request) (*prepare.Context, error), show func(*front.Console, *prepare.Context)) *cli.Command {
+	shaping := slices.DeleteFunc(front.GateFlags(), func(f cli.Flag) bool { return !slices.Contains([]string{"check", "allow", "deny"}, f.Names()[0]) })
 	return &cli.Command{
 		Name: name, Category: groupContext, Usage: usage, ArgsUsage: "TASK [REPO]",
 		Description: "Example: gateloop " + name + ` "fix login timeout bug" --type bugfix`,
-		Flags:       append(shaping, typeFlag(), tokenBudgetFlag(), stringFlag("id", "the task's `ID` (default: its slug)"), jsonFlag()),
+		Flags:       append(shaping, front.TypeFlag(), front.TokenBudgetFlag(), front.StringFlag("id", "the task's `ID` (default: its slug)"), front.JSONFlag()),
 		Action: func(c *cli.Context) error {
-			task, repo, err := taskArgs(c)
+			task, repo, err := front.TaskArgs(c)
 			if err != nil {
 				return err
 			}
-			p, err := do(c.Context, prepare.Request{Task: task, Repo: repo, ID: c.String("id"), Type: evidence.TaskType(c.String("type")), Options: options(c)})
+			p, err := do(c.Context, prepare.Request{Task: task, Repo: repo, ID: c.String("id"), Type: evidence.TaskType(c.String("type")), Options: front.Options(c)})
 			if err != nil {
 				return err
 			}
-			return report(c, p, func(out *console) { show(out, p) })
+			return front.Report(c, p, func(out *front.Console) { show(out, p) })
 		},
 	}
 }

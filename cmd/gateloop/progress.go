@@ -11,13 +11,14 @@ import (
 
 	"golang.org/x/term"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/trace/text"
 )
 
 // progress shows a run as it goes. On a terminal the current stage is one line that is redrawn; elsewhere each note is a plain line.
 type progress struct {
-	*console
+	*front.Console
 	file *os.File
 	done chan struct{}
 	// verbose shows what a workflow's steps print.
@@ -34,8 +35,8 @@ type progress struct {
 const maxShown = 200
 
 func newProgress(f *os.File) *progress {
-	p := &progress{console: newConsole(f), file: f, done: make(chan struct{})}
-	if p.terminal {
+	p := &progress{Console: front.NewConsole(f), file: f, done: make(chan struct{})}
+	if p.Terminal {
 		go p.tick()
 	}
 	return p
@@ -51,21 +52,21 @@ func (p *progress) note(n harness.Note) {
 	label, message := fmt.Sprintf("[%d]", n.Iteration), text.Clip(text.Line(n.Text), 300)
 	switch p.shown++; {
 	case n.Kind == harness.Output:
-		p.quote("    ", n.Text, math.MaxInt)
+		p.Quote("    ", n.Text, math.MaxInt)
 	case n.Kind == harness.Asking:
 		n.Question.Yes = p.ask(message, n.Question.Cancel)
 	case n.Kind == harness.Decided:
 		p.stage = ""
-		p.line("%s %s: %s", dim(label), outcome(n.Action), message)
+		p.Line("%s %s: %s", front.Dim(label), front.Outcome(n.Action), message)
 	case n.Kind == harness.Stage:
 		p.stage, p.activity, p.since, p.shown = label+" "+message, "", time.Now(), 0
-		if !p.terminal {
-			p.line("%s", p.stage)
+		if !p.Terminal {
+			p.Line("%s", p.stage)
 		}
-	case n.Kind == harness.Activity && p.terminal:
+	case n.Kind == harness.Activity && p.Terminal:
 		p.activity, p.shown = ": "+message, p.shown-1
 	case p.shown <= maxShown:
-		p.line("%s   %s", dim(label), message)
+		p.Line("%s   %s", front.Dim(label), message)
 	}
 	p.draw()
 }
@@ -75,7 +76,7 @@ func (p *progress) ask(question string, cancel <-chan struct{}) bool {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(p.file.Fd())) {
 		return false
 	}
-	fmt.Fprint(p.w, p.format("%s [y/N] ", question))
+	fmt.Fprint(p.Out, p.Format("%s [y/N] ", question))
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
@@ -106,38 +107,17 @@ func (p *progress) tick() {
 }
 
 func (p *progress) draw() {
-	if !p.terminal || p.stage == "" {
+	if !p.Terminal || p.stage == "" {
 		return
 	}
 	status := fmt.Sprintf("%s (%s)%s", p.stage, time.Since(p.since).Round(time.Second), p.activity)
-	columns, _ := screenSize(p.file)
-	fmt.Fprint(p.w, p.format("%s", dim(fit(status, columns))))
-}
-
-func screenSize(f *os.File) (columns, rows int) {
-	columns, rows, err := term.GetSize(int(f.Fd()))
-	if err != nil || columns <= 0 || rows <= 0 {
-		return 80, 24
-	}
-	return columns, rows
-}
-
-// fit cuts a line so that it does not wrap.
-func fit(line string, columns int) string {
-	for i, r := range line {
-		if columns--; r > 0x10ff { // may take two columns
-			columns--
-		}
-		if columns <= 0 {
-			return line[:i]
-		}
-	}
-	return line
+	columns, _ := front.ScreenSize(p.file)
+	fmt.Fprint(p.Out, p.Format("%s", front.Dim(front.Fit(status, columns))))
 }
 
 func (p *progress) erase() {
-	if p.terminal && p.stage != "" {
-		fmt.Fprint(p.w, "\r\x1b[K")
+	if p.Terminal && p.stage != "" {
+		fmt.Fprint(p.Out, "\r\x1b[K")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/studio"
 	"gateloop/trace/text"
@@ -17,9 +18,9 @@ func runsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "runs", Category: groupRecords, Usage: "list the runs, newest first", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop runs --all",
-		Flags:       []cli.Flag{boolFlag("all", "list each task's earlier runs too, as ID@N"), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("all", "list each task's earlier runs too, as ID@N"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			repo, err := repoArg(c, 0)
+			repo, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
@@ -27,16 +28,16 @@ func runsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, runs, func(out *console) {
+			return front.Report(c, runs, func(out *front.Console) {
 				if len(runs) == 0 {
-					out.line("No runs yet. Start one with `gateloop orchestrate TASK`.")
+					out.Line("No runs yet. Start one with `gateloop orchestrate TASK`.")
 				}
 				idWidth, outcomeWidth := 0, 0
 				for _, r := range runs {
 					idWidth, outcomeWidth = max(idWidth, len(r.ID)), max(outcomeWidth, len(r.Outcome))
 				}
 				for _, r := range runs {
-					out.line("%s  %s  %s  %s, %s", bold(r.ID).pad(idWidth), outcome(r.Outcome).pad(outcomeWidth),
+					out.Line("%s  %s  %s  %s, %s", front.Bold(r.ID).Pad(idWidth), front.Outcome(r.Outcome).Pad(outcomeWidth),
 						r.UpdatedAt.Local().Format(time.DateTime), text.Count(r.Iterations, "iteration"), text.Count(r.Files, "file"))
 				}
 			})
@@ -48,9 +49,9 @@ func showCommand() *cli.Command {
 	return &cli.Command{
 		Name: "show", Category: groupRecords, Usage: "show a run: its iterations, findings and decision", ArgsUsage: "ID [REPO]",
 		Description: "Example: gateloop show fix-login-timeout-bug --patch",
-		Flags:       []cli.Flag{boolFlag("patch", "print the patch alone"), boolFlag("html", "print one self-contained page for a reviewer"), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("patch", "print the patch alone"), front.BoolFlag("html", "print one self-contained page for a reviewer"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			id, repo, err := nameArgs(c)
+			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
@@ -68,18 +69,18 @@ func showCommand() *cli.Command {
 				}
 				return err
 			}
-			return report(c, run.Summary, func(out *console) {
-				out.line("Task (%s, by %s):", run.Type, run.Executor)
-				out.quote("  ", run.Task, 5)
-				out.line("")
+			return front.Report(c, run.Summary, func(out *front.Console) {
+				out.Line("Task (%s, by %s):", run.Type, run.Executor)
+				out.Quote("  ", run.Task, 5)
+				out.Line("")
 				for _, it := range run.Iterations {
-					out.line("[%d] %s: %s %s", it.Iteration, outcome(it.Decision.Action), it.Decision.Reasons[0], dim("("+it.Tests.String()+")"))
+					out.Line("[%d] %s: %s %s", it.Iteration, front.Outcome(it.Decision.Action), it.Decision.Reasons[0], front.Dim("("+it.Tests.String()+")"))
 				}
 				for _, file := range run.ChangedFiles {
-					out.line("  changed: %s", file)
+					out.Line("  changed: %s", file)
 				}
-				out.findings(run.Findings)
-				out.summary(run.Summary, id, repo)
+				printFindings(out, run.Findings)
+				printSummary(out, run.Summary, id, repo)
 			})
 		},
 	}
@@ -91,7 +92,7 @@ func printPatch(run harness.Shown) error {
 	if err != nil {
 		return err
 	}
-	if newConsole(os.Stdout).terminal {
+	if front.NewConsole(os.Stdout).Terminal {
 		patch = []byte(text.Printable(string(patch)))
 	}
 	_, err = os.Stdout.Write(patch)
@@ -103,11 +104,11 @@ func applyCommand() *cli.Command {
 		Name: "apply", Category: groupRecords, Usage: "apply a run's patch, whole or not at all", ArgsUsage: "ID [REPO]",
 		Description: "Edits that you have made since are merged in.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
 		Flags: []cli.Flag{
-			stringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
-			boolFlag("force", "apply it although it was neither finalized nor approved"), jsonFlag(),
+			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
+			front.BoolFlag("force", "apply it although it was neither finalized nor approved"), front.JSONFlag(),
 		},
 		Action: func(c *cli.Context) error {
-			id, repo, err := nameArgs(c)
+			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
@@ -115,20 +116,20 @@ func applyCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, result, func(out *console) {
+			return front.Report(c, result, func(out *front.Console) {
 				switch {
 				case result.Branch != "":
-					out.line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
+					out.Line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
 				case len(result.Files) == 0:
-					out.line("There is nothing to apply: your checkout has all of %s.", id)
+					out.Line("There is nothing to apply: your checkout has all of %s.", id)
 				default:
-					out.line("Applied %s to %s. Nothing is staged or committed.", id, text.Count(len(result.Files), "file"))
+					out.Line("Applied %s to %s. Nothing is staged or committed.", id, text.Count(len(result.Files), "file"))
 				}
 				for _, file := range result.Merged {
-					out.line("  merged with your own edits, which the gate has not seen: %s", file)
+					out.Line("  merged with your own edits, which the gate has not seen: %s", file)
 				}
 				for _, note := range result.Notes {
-					out.line("  %s %s", dim("note:"), note)
+					out.Line("  %s %s", front.Dim("note:"), note)
 				}
 			})
 		},
@@ -139,9 +140,9 @@ func cleanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clean", Category: groupRecords, Usage: "remove leftover worktrees and cached trees", ArgsUsage: "[REPO]",
 		Description: "The work in a crashed run's worktree is saved to its patch first. Live runs are left alone.\n\nExample: gateloop clean",
-		Flags:       []cli.Flag{boolFlag("all", "delete the records and their patches too"), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("all", "delete the records and their patches too"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			repo, err := repoArg(c, 0)
+			repo, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
@@ -149,10 +150,10 @@ func cleanCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, done, func(out *console) {
-				out.line("Removed %s and %s.", text.Count(len(done.Removed), "folder"), text.Count(len(done.Records), "record"))
+			return front.Report(c, done, func(out *front.Console) {
+				out.Line("Removed %s and %s.", text.Count(len(done.Removed), "folder"), text.Count(len(done.Records), "record"))
 				for _, id := range done.Running {
-					out.line("Left %s alone: it is running.", id)
+					out.Line("Left %s alone: it is running.", id)
 				}
 			})
 		},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/record"
 )
@@ -25,9 +26,9 @@ func reviewCommand(name string, answer record.Answer, usage, example string) *cl
 	return &cli.Command{
 		Name: name, Category: groupRecords, Usage: usage, ArgsUsage: "ID [REPO]",
 		Description: "The gate's decision stays on record beside yours.\n\nExample: gateloop " + name + ` fix-login-timeout-bug --reason "` + example + `"`,
-		Flags:       []cli.Flag{stringFlag("reason", "the `TEXT` that joins the record (required)"), jsonFlag()},
+		Flags:       []cli.Flag{front.StringFlag("reason", "the `TEXT` that joins the record (required)"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			id, repo, err := nameArgs(c)
+			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
@@ -38,7 +39,7 @@ func reviewCommand(name string, answer record.Answer, usage, example string) *cl
 			if err != nil {
 				return err
 			}
-			return report(c, sum, func(out *console) { out.summary(sum, id, repo) })
+			return front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, id, repo) })
 		},
 	}
 }
@@ -47,9 +48,9 @@ func stopCommand() *cli.Command {
 	return &cli.Command{
 		Name: "stop", Category: groupRecords, Usage: "stop a live run after its current step, and wait for that", ArgsUsage: "ID [REPO]",
 		Description: "The work is kept, and `resume` goes on from it.\n\nExample: gateloop stop fix-login-timeout-bug --now",
-		Flags:       []cli.Flag{boolFlag("now", "cut the current step short"), jsonFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("now", "cut the current step short"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			id, repo, err := nameArgs(c)
+			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
@@ -65,7 +66,7 @@ func stopCommand() *cli.Command {
 				return err
 			}
 			if when == harness.AfterStep {
-				newConsole(os.Stderr).line("Waiting for the current step of %s. With --now it is cut short.", id)
+				front.NewConsole(os.Stderr).Line("Waiting for the current step of %s. With --now it is cut short.", id)
 			}
 			for store.Live(rec.ID) {
 				select {
@@ -78,7 +79,7 @@ func stopCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, sum, func(out *console) { out.summary(sum, id, repo) })
+			return front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, id, repo) })
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness/schema"
 	"gateloop/harness/setup"
 )
@@ -19,11 +20,11 @@ func initCommand() *cli.Command {
 		Name: "init", Category: groupSetUp, Usage: "write gateloop.json from what is detected, or connect an agent", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop init --for claude-code",
 		Flags: []cli.Flag{
-			listFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(setup.Hosts(), ", ")),
-			boolFlag("force", "replace the gateloop.json that is there"), jsonFlag(),
+			front.ListFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(setup.Hosts(), ", ")),
+			front.BoolFlag("force", "replace the gateloop.json that is there"), front.JSONFlag(),
 		},
 		Action: func(c *cli.Context) error {
-			repo, err := repoArg(c, 0)
+			repo, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
@@ -34,15 +35,15 @@ func initCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return report(c, written, func(out *console) {
-				out.line("Wrote %s.", written.Path)
+			return front.Report(c, written, func(out *front.Console) {
+				out.Line("Wrote %s.", written.Path)
 				for _, check := range written.Checks {
-					out.line("  check: %s", check)
+					out.Line("  check: %s", check)
 				}
 				if len(written.Checks) == 0 {
-					out.line(`No checks were found: name the commands that must pass under "checks".`)
+					out.Line(`No checks were found: name the commands that must pass under "checks".`)
 				}
-				out.line("Next: gateloop doctor")
+				out.Line("Next: gateloop doctor")
 			})
 		},
 	}
@@ -56,18 +57,18 @@ func connect(c *cli.Context, repo string) error {
 	if err != nil {
 		return err
 	}
-	return report(c, done, func(out *console) {
+	return front.Report(c, done, func(out *front.Console) {
 		for _, agent := range done {
 			for _, file := range agent.Changed {
-				out.line("Added Gateloop to %s.", file)
+				out.Line("Added Gateloop to %s.", file)
 			}
 			for _, file := range agent.Unchanged {
-				out.line("%s has Gateloop already.", file)
+				out.Line("%s has Gateloop already.", file)
 			}
-			out.line("Next: %s", agent.Next)
+			out.Line("Next: %s", agent.Next)
 		}
 		if _, err := exec.LookPath("gateloop"); err != nil {
-			out.line("The agent will run `gateloop`, which is not on your PATH: put it there.")
+			out.Line("The agent will run `gateloop`, which is not on your PATH: put it there.")
 		}
 	})
 }
@@ -75,9 +76,9 @@ func connect(c *cli.Context, repo string) error {
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Category: groupSetUp, Usage: "say what works here: agents, confinement, and the checks in a fresh tree", ArgsUsage: "[REPO]",
-		Description: "Example: gateloop doctor", Flags: []cli.Flag{jsonFlag()},
+		Description: "Example: gateloop doctor", Flags: []cli.Flag{front.JSONFlag()},
 		Action: func(c *cli.Context) error {
-			repo, err := repoArg(c, 0)
+			repo, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
@@ -85,17 +86,17 @@ func doctorCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			err = report(c, d, func(out *console) {
+			err = front.Report(c, d, func(out *front.Console) {
 				for _, item := range d.Items {
 					first, rest, more := strings.Cut(item.Detail, "\n")
-					out.line("%s %s %s", outcome(item.Health).pad(8), bold(item.Subject).pad(12), first)
+					out.Line("%s %s %s", front.Outcome(item.Health).Pad(8), front.Bold(item.Subject).Pad(12), first)
 					if more {
-						out.quote("         ", rest, 20)
+						out.Quote("         ", rest, 20)
 					}
 				}
 			})
 			if err == nil && !d.Healthy {
-				return errNo
+				return front.ErrNo
 			}
 			return err
 		},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/executor/proc"
 	"gateloop/harness/studio"
 )
@@ -20,9 +21,9 @@ func studioCommand() *cli.Command {
 	return &cli.Command{
 		Name: "studio", Category: groupRecords, Usage: "build workflows, watch runs and review verdicts in the browser", ArgsUsage: "[REPO]",
 		Description: "Runs go on when the page or the studio is closed.\n\nExample: gateloop studio",
-		Flags:       []cli.Flag{boolFlag("no-open", "only print the address"), countFlag("port", "listen on this `PORT` of 127.0.0.1", "a free one")},
+		Flags:       []cli.Flag{front.BoolFlag("no-open", "only print the address"), front.CountFlag("port", "listen on this `PORT` of 127.0.0.1", "a free one")},
 		Action: func(c *cli.Context) error {
-			dir, err := repoArg(c, 0)
+			dir, err := front.RepoArg(c, 0)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ func studioCommand() *cli.Command {
 				return err
 			}
 			fmt.Println(server.Address())
-			newConsole(os.Stderr).line("The studio is at that address, which is as private as your shell. Ctrl-C closes it; runs go on.")
+			front.NewConsole(os.Stderr).Line("The studio is at that address, which is as private as your shell. Ctrl-C closes it; runs go on.")
 			if !c.Bool("no-open") {
 				go openBrowser(server.Ticket())
 			}
@@ -55,6 +56,6 @@ func openBrowser(address string) {
 		_, err = proc.Output(context.Background(), proc.Spec{Argv: append(argv, address), Stdout: io.Discard})
 	}
 	if err != nil {
-		newConsole(os.Stderr).line("No browser could be opened, so open the address yourself: %s", err)
+		front.NewConsole(os.Stderr).Line("No browser could be opened, so open the address yourself: %s", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/executor/proc"
 	"gateloop/gates"
 	"gateloop/harness/record"
@@ -15,9 +16,9 @@ import (
 	"gateloop/workflows"
 )
 
-// summary prints how a run ended, and what to do next. name is the run's, and repo the folder that the user gave.
-func (c *console) summary(s *record.Summary, name, repo string) {
-	c.line("")
+// printSummary prints how a run ended, and what to do next. name is the run's, and repo the folder that the user gave.
+func printSummary(c *front.Console, s *record.Summary, name, repo string) {
+	c.Line("")
 	facts := []string{text.Count(s.Rounds(), "iteration"), text.Count(len(s.ChangedFiles), "file") + " changed"}
 	if s.Decision != nil && s.Status == record.Finished {
 		facts = append(facts, fmt.Sprintf("confidence %.2f", s.Decision.Confidence))
@@ -25,69 +26,69 @@ func (c *console) summary(s *record.Summary, name, repo string) {
 	if cost := s.Cost(); cost != "" {
 		facts = append(facts, cost)
 	}
-	c.line("%s  %s (%s)", outcome(s.Standing()), bold(name), strings.Join(facts, ", "))
+	c.Line("%s  %s (%s)", front.Outcome(s.Standing()), front.Bold(name), strings.Join(facts, ", "))
 	if s.Workflow != nil {
-		c.line("  %s", strings.TrimSpace(s.Workflow.Line()+" "+s.Workflow.Detail))
+		c.Line("  %s", strings.TrimSpace(s.Workflow.Line()+" "+s.Workflow.Detail))
 	}
 	if s.Status == record.Finished && s.Decision != nil {
-		c.decision(*s.Decision, s.Findings, s.Proof)
+		printDecision(c, *s.Decision, s.Findings, s.Proof)
 	}
 	for _, review := range s.Reviews {
-		c.line("  %s %s", bold("Review:"), text.Clip(review.String(), 600))
+		c.Line("  %s %s", front.Bold("Review:"), text.Clip(review.String(), 600))
 	}
 	for i, a := range s.Attempts {
-		c.line("  %s %s by %s: %s, confidence %.2f, %s", dim([]string{"picked:", "beside:"}[min(i, 1)]), a.ID, a.Executor, a.Outcome, a.Confidence, text.Count(a.Lines, "line"))
+		c.Line("  %s %s by %s: %s, confidence %.2f, %s", front.Dim([]string{"picked:", "beside:"}[min(i, 1)]), a.ID, a.Executor, a.Outcome, a.Confidence, text.Count(a.Lines, "line"))
 	}
 	for _, note := range s.Remarks() {
-		c.line("  %s %s", dim("note:"), note)
+		c.Line("  %s %s", front.Dim("note:"), note)
 	}
-	c.line("")
-	c.line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
-	c.line("Report: %s", located(repo, name, s.Artifacts.Report))
-	c.line("%s", next(s, name, repo))
+	c.Line("")
+	c.Line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
+	c.Line("Report: %s", located(repo, name, s.Artifacts.Report))
+	c.Line("%s", next(s, name, repo))
 }
 
-func (c *console) decision(d gates.Decision, findings []gates.Finding, proof []string) {
+func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding, proof []string) {
 	for _, reason := range d.Reasons {
-		c.line("  - %s", text.Clip(reason, 600))
+		c.Line("  - %s", text.Clip(reason, 600))
 	}
 	if len(proof) > 0 && !d.Blocking {
-		c.line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
+		c.Line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
 	}
 	if passed := len(findings) - len(gates.Verdict{Findings: findings}.Blocking()); passed > 0 {
-		c.line("  - The report has %s that did not block.", text.Count(passed, "finding"))
+		c.Line("  - The report has %s that did not block.", text.Count(passed, "finding"))
 	}
 	if d.Question != "" {
-		c.line("  %s %s", bold("To answer:"), d.Question)
+		c.Line("  %s %s", front.Bold("To answer:"), d.Question)
 	}
 }
 
-// findings prints each finding with its place, evidence and remedy.
-func (c *console) findings(findings []gates.Finding) {
+// printFindings prints each finding with its place, evidence and remedy.
+func printFindings(c *front.Console, findings []gates.Finding) {
 	const evidenceLines = 12
 	for _, f := range findings {
-		effect := dim(string(f.Level))
+		effect := front.Dim(string(f.Level))
 		if f.Blocking {
-			effect = outcome(f.Action)
+			effect = front.Outcome(f.Action)
 		}
-		c.line("")
-		c.line("  %s %s %s", effect, dim(f.Rule), f.Place())
-		c.line("    - %s", f.Message)
+		c.Line("")
+		c.Line("  %s %s %s", effect, front.Dim(f.Rule), f.Place())
+		c.Line("    - %s", f.Message)
 		if len(f.Evidence) > 0 {
-			c.quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
+			c.Quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
 		}
 		if f.Old != "" || f.New != "" {
-			c.sideBySide(f)
+			printSideBySide(c, f)
 		}
 		if f.Waived != "" {
-			c.line("    - %s", f.Waived)
+			c.Line("    - %s", f.Waived)
 		} else if f.Blocking && f.Fix != f.Message {
-			c.line("    - %s", f.Fix)
+			c.Line("    - %s", f.Fix)
 		}
 	}
 }
 
-func (c *console) sideBySide(f gates.Finding) {
+func printSideBySide(c *front.Console, f gates.Finding) {
 	const widest = 60
 	rows, width := slices.Concat([][2]string{{"old", "new"}}, record.SideBySide(f)), 0
 	for i := range rows {
@@ -95,7 +96,7 @@ func (c *console) sideBySide(f gates.Finding) {
 		width = min(max(width, len(rows[i][0])), widest)
 	}
 	for _, row := range rows {
-		c.line("    %s %-*s %s %s", dim("│"), width, row[0], dim("│"), row[1])
+		c.Line("    %s %-*s %s %s", front.Dim("│"), width, row[0], front.Dim("│"), row[1])
 	}
 }
 

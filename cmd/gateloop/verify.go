@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/evidence"
 	"gateloop/harness"
 	"gateloop/harness/ci"
@@ -18,17 +19,17 @@ import (
 func init() { register(verifyCommand, policyCommand, nextCommand) }
 
 func verifyFlags(more ...cli.Flag) []cli.Flag {
-	return slices.Concat(gateFlags(), more, []cli.Flag{
-		baseFlag(), typeFlag(),
-		stringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
-		listFlag("approve", "pass the review findings of `RULE`"),
-		stringFlag("reason", "the `TEXT` that goes on record with --approve"),
-		stringFlag("record", "keep a record of the verdict under this `ID`, to audit"),
-		stringFlag("sarif", "write the findings to `FILE` as SARIF 2.1"),
-		stringFlag("junit", "write the tests and findings to `FILE` as JUnit XML"),
-		stringFlag("summary", "append a Markdown report to `FILE`, such as $GITHUB_STEP_SUMMARY"),
-		boolFlag("annotations", "print the findings as GitHub annotations, on standard error"),
-		jsonFlag(),
+	return slices.Concat(front.GateFlags(), more, []cli.Flag{
+		front.BaseFlag(), front.TypeFlag(),
+		front.StringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
+		front.ListFlag("approve", "pass the review findings of `RULE`"),
+		front.StringFlag("reason", "the `TEXT` that goes on record with --approve"),
+		front.StringFlag("record", "keep a record of the verdict under this `ID`, to audit"),
+		front.StringFlag("sarif", "write the findings to `FILE` as SARIF 2.1"),
+		front.StringFlag("junit", "write the tests and findings to `FILE` as JUnit XML"),
+		front.StringFlag("summary", "append a Markdown report to `FILE`, such as $GITHUB_STEP_SUMMARY"),
+		front.BoolFlag("annotations", "print the findings as GitHub annotations, on standard error"),
+		front.JSONFlag(),
 	})
 }
 
@@ -36,7 +37,7 @@ func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "verify", Category: groupJudge, Usage: "run the checks and the gate on the working tree", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop verify --base main",
-		Flags:       verifyFlags(boolFlag("diff", "judge the change against the base, as is always done")),
+		Flags:       verifyFlags(front.BoolFlag("diff", "judge the change against the base, as is always done")),
 		Action:      func(c *cli.Context) error { return judgeTree(c, "", record.Verdict.Verify) },
 	}
 }
@@ -54,9 +55,9 @@ func nextCommand() *cli.Command {
 	return &cli.Command{
 		Name: "loop", Category: groupJudge, Usage: "the same verdict for a task, as what to do next", ArgsUsage: "TASK [REPO]",
 		Description: `Example: gateloop loop "fix login timeout bug" --write`,
-		Flags:       verifyFlags(boolFlag("write", "keep the report under .agent-context/loops/")),
+		Flags:       verifyFlags(front.BoolFlag("write", "keep the report under .agent-context/loops/")),
 		Action: func(c *cli.Context) error {
-			task, _, err := taskArgs(c)
+			task, _, err := front.TaskArgs(c)
 			if err != nil {
 				return err
 			}
@@ -67,13 +68,13 @@ func nextCommand() *cli.Command {
 
 // judgeTree judges the working tree and reports one view of the verdict. With a task, REPO is the second positional.
 func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) View) error {
-	repo, err := repoArg(c, min(len(task), 1))
+	repo, err := front.RepoArg(c, min(len(task), 1))
 	if err != nil {
 		return err
 	}
 	v, err := verify.Run(c.Context, verify.Request{
 		Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
-		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: options(c),
+		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: front.Options(c),
 	})
 	if err != nil {
 		return err
@@ -84,19 +85,19 @@ func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) 
 	if err := (ci.Files{SARIF: c.String("sarif"), JUnit: c.String("junit"), Summary: c.String("summary")}).Write(v, harness.Version()); err != nil {
 		return err
 	}
-	err = report(c, view(v), func(out *console) {
+	err = front.Report(c, view(v), func(out *front.Console) {
 		e := v.Input.Evidence
-		out.line("%s changed against %s.", text.Count(len(e.Changes), "file"), v.Base)
+		out.Line("%s changed against %s.", text.Count(len(e.Changes), "file"), v.Base)
 		for _, check := range v.Checks() {
-			out.line("  %s %s: %s", outcome(check.Status), check.Name, check.Tests)
+			out.Line("  %s %s: %s", front.Outcome(check.Status), check.Name, check.Tests)
 		}
-		out.findings(v.Findings)
-		out.line("")
-		out.line("%s  (confidence %.2f)", outcome(v.Decision.Action), v.Decision.Confidence)
-		out.decision(v.Decision, nil, e.Proving())
+		printFindings(out, v.Findings)
+		out.Line("")
+		out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
+		printDecision(out, v.Decision, nil, e.Proving())
 	})
 	if err == nil && v.Decision.Blocking {
-		return errNo
+		return front.ErrNo
 	}
 	return err
 }

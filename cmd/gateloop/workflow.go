@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
@@ -19,50 +20,50 @@ import (
 func init() { register(workflowCommand) }
 
 func configFlag() cli.Flag {
-	return stringFlag("config", "read this config `FILE`, not gateloop.json or openloop.json")
+	return front.StringFlag("config", "read this config `FILE`, not gateloop.json or openloop.json")
 }
 
 func workflowCommand() *cli.Command {
-	limits := limitFlags()
-	limits[slices.IndexFunc(limits, func(f cli.Flag) bool { return f.Names()[0] == "max-loops" })] = countFlag("max-loops", "stop after `N` rounds of the loop", "the workflow's")
+	limits := front.LimitFlags()
+	limits[slices.IndexFunc(limits, func(f cli.Flag) bool { return f.Names()[0] == "max-loops" })] = front.CountFlag("max-loops", "stop after `N` rounds of the loop", "the workflow's")
 	run := &cli.Command{
 		Name: "run", Usage: "run a workflow, by its file or its name", ArgsUsage: "FILE [REPO]", Action: runWorkflow,
 		Description: "`gateloop --cli --workflow FILE` is this with --apply.\n\nExample: gateloop workflow run fix_and_review --task \"fix login timeout bug\"",
 		Flags: slices.Concat([]cli.Flag{
-			stringFlag("task", "the `TEXT` that every agent gets as its task; - reads standard input"),
-			stringFlag("workflow", "the workflow's `FILE`, in place of the argument"),
-			stringFlag("resume", "go on with the `RUN` that has this id or this log"),
+			front.StringFlag("task", "the `TEXT` that every agent gets as its task; - reads standard input"),
+			front.StringFlag("workflow", "the workflow's `FILE`, in place of the argument"),
+			front.StringFlag("resume", "go on with the `RUN` that has this id or this log"),
 			configFlag(),
-			stringFlag("workdir", "work in this `DIR`"),
-			stringFlag("init-script", "set the environment with this shell `TEXT`, or this script"),
-			stringFlag("opencode-defaults", "lay this `JSON` over opencode_defaults"),
-			stringFlag("on-missing-state", "`WHAT` to do if an agent gives no update: ask (default), continue or abort"),
-			stringFlag("log-dir", "also write the log into `DIR`"),
-			stringFlag("log-file", "also write the log to `FILE`"),
-			boolFlag("no-log-file", "write no log"),
+			front.StringFlag("workdir", "work in this `DIR`"),
+			front.StringFlag("init-script", "set the environment with this shell `TEXT`, or this script"),
+			front.StringFlag("opencode-defaults", "lay this `JSON` over opencode_defaults"),
+			front.StringFlag("on-missing-state", "`WHAT` to do if an agent gives no update: ask (default), continue or abort"),
+			front.StringFlag("log-dir", "also write the log into `DIR`"),
+			front.StringFlag("log-file", "also write the log to `FILE`"),
+			front.BoolFlag("no-log-file", "write no log"),
 			&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show what agents and scripts print", DisableDefaultText: true},
-		}, executorFlags(), limits, gateFlags(), []cli.Flag{
-			checkpointFlag(), typeFlag(),
-			stringFlag("base", "judge all that has changed since the merge base of `REF`, not the agents' edits alone"),
-			stringFlag("id", "the run's `ID` (default: the slug of the task, or of the workflow's name)"),
-			boolFlag("apply", "apply the patch if it is finalized"),
-			jsonFlag(),
+		}, front.ExecutorFlags(), limits, front.GateFlags(), []cli.Flag{
+			front.CheckpointFlag(), front.TypeFlag(),
+			front.StringFlag("base", "judge all that has changed since the merge base of `REF`, not the agents' edits alone"),
+			front.StringFlag("id", "the run's `ID` (default: the slug of the task, or of the workflow's name)"),
+			front.BoolFlag("apply", "apply the patch if it is finalized"),
+			front.JSONFlag(),
 		}),
 	}
 	validate := &cli.Command{
 		Name: "validate", Usage: "report every problem in these workflows, or in all workflows and agents", ArgsUsage: "[FILE...]", Action: validateWorkflows,
-		Description: "Example: gateloop workflow validate workflows/release.json", Flags: []cli.Flag{configFlag(), jsonFlag()},
+		Description: "Example: gateloop workflow validate workflows/release.json", Flags: []cli.Flag{configFlag(), front.JSONFlag()},
 	}
 	list := &cli.Command{
 		Name: "list", Usage: "list the workflows and the agents", ArgsUsage: "[REPO]", Action: listWorkflows,
-		Description: "Example: gateloop workflow list", Flags: []cli.Flag{configFlag(), jsonFlag()},
+		Description: "Example: gateloop workflow list", Flags: []cli.Flag{configFlag(), front.JSONFlag()},
 	}
 	return &cli.Command{Name: "workflow", Category: groupAgents, Usage: "run, validate or list multi-agent workflows", Subcommands: []*cli.Command{run, validate, list}}
 }
 
 // fromOpenLoop turns OpenLoop's command line, which has flags and no command, into ours.
 func fromOpenLoop(args []string) []string {
-	if len(args) < 2 || !isFlag(args[1]) {
+	if len(args) < 2 || !front.IsFlag(args[1]) {
 		return args
 	}
 	rest := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg == "--cli" })
@@ -79,7 +80,7 @@ func fromOpenLoop(args []string) []string {
 
 func runWorkflow(c *cli.Context) (err error) {
 	req := harness.WorkflowRequest{
-		Request: request(c), Workflow: c.String("workflow"), Resume: c.String("resume"),
+		Request: front.Request(c), Workflow: c.String("workflow"), Resume: c.String("resume"),
 		Config: c.String("config"), Workdir: c.String("workdir"), InitScript: c.String("init-script"),
 		OnMissingState: harness.MissingState(c.String("on-missing-state")),
 		LogDir:         c.String("log-dir"), LogFile: c.String("log-file"), NoLogFile: c.Bool("no-log-file"),
@@ -88,14 +89,14 @@ func runWorkflow(c *cli.Context) (err error) {
 	case req.Workflow != "" && req.Resume != "":
 		return errors.New("--resume goes on with the workflow that the run has stored; give --workflow or --resume, not both")
 	case req.Workflow != "" || req.Resume != "":
-		req.Repo, err = repoArg(c, 0)
+		req.Repo, err = front.RepoArg(c, 0)
 	case !c.Args().Present():
 		return errors.New("name a workflow, or a run to --resume; `gateloop workflow list` shows the workflows")
 	default:
-		req.Workflow, req.Repo, err = nameArgs(c)
+		req.Workflow, req.Repo, err = front.NameArgs(c)
 	}
 	if err == nil && c.IsSet("task") {
-		req.Task, err = readTask(c.String("task"))
+		req.Task, err = front.ReadTask(c.String("task"))
 	}
 	if err == nil && c.IsSet("opencode-defaults") {
 		err = jsonc.Unmarshal("--opencode-defaults", []byte(c.String("opencode-defaults")), &req.OpenCode)
@@ -117,7 +118,7 @@ func demoWorkflow(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	newConsole(os.Stderr).line("Scripted agents will run the workflow %s in %s.", setup.DemoWorkflow, dir)
+	front.NewConsole(os.Stderr).Line("Scripted agents will run the workflow %s in %s.", setup.DemoWorkflow, dir)
 	req := harness.WorkflowRequest{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}
 	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
 		return harness.RunWorkflow(c.Context, req, p)
@@ -136,13 +137,13 @@ func validateWorkflows(c *cli.Context) error {
 		return err
 	}
 	catalog := source.Check(refs...)
-	err = report(c, catalog, func(out *console) {
+	err = front.Report(c, catalog, func(out *front.Console) {
 		for _, p := range catalog.Problems {
-			out.line("%s", p)
+			out.Line("%s", p)
 		}
 		for _, w := range catalog.Workflows {
 			if w.Valid {
-				out.line("%s  %s", outcome("ok"), w.File)
+				out.Line("%s  %s", front.Outcome("ok"), w.File)
 			}
 		}
 	})
@@ -153,7 +154,7 @@ func validateWorkflows(c *cli.Context) error {
 }
 
 func listWorkflows(c *cli.Context) error {
-	dir, err := repoArg(c, 0)
+	dir, err := front.RepoArg(c, 0)
 	if err != nil {
 		return err
 	}
@@ -162,18 +163,18 @@ func listWorkflows(c *cli.Context) error {
 		return err
 	}
 	catalog := source.Check()
-	return report(c, catalog, func(out *console) {
+	return front.Report(c, catalog, func(out *front.Console) {
 		width := 0
 		for _, e := range slices.Concat(catalog.Workflows, catalog.Agents) {
 			width = max(width, len(e.Name))
 		}
 		for i, entries := range [][]flow.Entry{catalog.Workflows, catalog.Agents} {
-			out.line("%s", bold([]string{"Workflows", "Agents"}[i]))
+			out.Line("%s", front.Bold([]string{"Workflows", "Agents"}[i]))
 			for _, e := range entries {
 				if !e.Valid {
 					e.Description = "Has errors: see `gateloop workflow validate`"
 				}
-				out.line("  %-*s  %s", width, e.Name, strings.TrimSpace(fmt.Sprintf("%s [%s]", e.Description, e.File)))
+				out.Line("  %-*s  %s", width, e.Name, strings.TrimSpace(fmt.Sprintf("%s [%s]", e.Description, e.File)))
 			}
 		}
 	})

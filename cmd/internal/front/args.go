@@ -1,4 +1,4 @@
-package main
+package front
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ import (
 	"gateloop/trace/text"
 )
 
-// greedyFlag takes every word up to the next flag: --for a.go b.go.
-type greedyFlag struct{ *cli.StringSliceFlag }
+// GreedyFlag takes every word up to the next flag: --for a.go b.go.
+type GreedyFlag struct{ *cli.StringSliceFlag }
 
 // flagsFirst moves a command's flags before its positionals, where urfave/cli looks for them.
 func flagsFirst(app *cli.App, args []string) []string {
@@ -38,7 +38,7 @@ func flagsFirst(app *cli.App, args []string) []string {
 			positionals = append(positionals, rest...)
 			break
 		}
-		if !isFlag(arg) {
+		if !IsFlag(arg) {
 			positionals = append(positionals, arg)
 			continue
 		}
@@ -51,15 +51,15 @@ func flagsFirst(app *cli.App, args []string) []string {
 			return flags // which says that the value is missing
 		}
 		flags, rest = append(flags, rest[0]), rest[1:]
-		for _, greedy := command.Flags[i].(greedyFlag); greedy && len(rest) > 0 && !isFlag(rest[0]); rest = rest[1:] {
+		for _, greedy := command.Flags[i].(GreedyFlag); greedy && len(rest) > 0 && !IsFlag(rest[0]); rest = rest[1:] {
 			flags = append(flags, arg, rest[0])
 		}
 	}
 	return append(flags, positionals...)
 }
 
-// isFlag tells a flag from "-", and from a task that starts with a dash, such as a list item.
-func isFlag(arg string) bool {
+// IsFlag tells a flag from "-", and from a task that starts with a dash, such as a list item.
+func IsFlag(arg string) bool {
 	name, _, _ := strings.Cut(arg, "=")
 	return len(name) > 1 && name[0] == '-' && !strings.ContainsAny(name, " \t\n")
 }
@@ -98,8 +98,8 @@ func needsCommand(c *cli.Context) error {
 	return fmt.Errorf("unknown command %q%s; see `%s --help`", c.Args().First(), hint, c.Command.HelpName)
 }
 
-// repoArg returns the optional REPO at position n, which must be the last.
-func repoArg(c *cli.Context, n int) (string, error) {
+// RepoArg returns the optional REPO at position n, which must be the last.
+func RepoArg(c *cli.Context, n int) (string, error) {
 	if c.NArg() < n || c.NArg() > n+1 {
 		hint := ""
 		if c.NArg() > n && strings.HasPrefix(c.Command.ArgsUsage, "TASK") {
@@ -113,22 +113,23 @@ func repoArg(c *cli.Context, n int) (string, error) {
 	return c.Args().Get(n), nil
 }
 
-// nameArgs reads `NAME [REPO]`, where NAME is an id or a file.
-func nameArgs(c *cli.Context) (name, repo string, err error) {
-	repo, err = repoArg(c, 1)
+// NameArgs reads `NAME [REPO]`, where NAME is an id or a file.
+func NameArgs(c *cli.Context) (name, repo string, err error) {
+	repo, err = RepoArg(c, 1)
 	return c.Args().First(), repo, err
 }
 
-// taskArgs reads `TASK [REPO]`. A TASK of "-" is read from standard input.
-func taskArgs(c *cli.Context) (task, repo string, err error) {
-	if task, repo, err = nameArgs(c); err != nil {
+// TaskArgs reads `TASK [REPO]`. A TASK of "-" is read from standard input.
+func TaskArgs(c *cli.Context) (task, repo string, err error) {
+	if task, repo, err = NameArgs(c); err != nil {
 		return "", "", err
 	}
-	task, err = readTask(task)
+	task, err = ReadTask(task)
 	return task, repo, err
 }
 
-func readTask(task string) (string, error) {
+// ReadTask checks a task, which is read from standard input if it is "-".
+func ReadTask(task string) (string, error) {
 	if task == "-" {
 		data, err := io.ReadAll(io.LimitReader(os.Stdin, harness.MaxTask+1))
 		if err == nil && len(data) <= harness.MaxTask {
