@@ -122,7 +122,7 @@ func FuzzBuilder(f *testing.F) {
 		}
 		Identifiers(content, func(identifier []byte) {
 			found := class[identifier[0]] == digit
-			s.lookup(Name(string(identifier)), func(_, _, _, _ int) { found = true })
+			s.lookup(Name(string(identifier)), func(_, _, _, _ int) bool { found = true; return false })
 			if !found {
 				t.Errorf("%q is lost", identifier)
 			}
