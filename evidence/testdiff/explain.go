@@ -54,7 +54,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		edit.Kind, edit.Detail = Changed, ""
 		// Beside no change of code, or among more cases than before, a replaced case hides nothing if the old one passes.
 		grew := next != nil && len(next.claims) > len(old.unit.claims)
-		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || len(p.source.files) == 0 || grew || respelt(direct, gained))
+		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || p.source.read().same || grew || respelt(direct, gained))
 	}
 	return edit, true
 }

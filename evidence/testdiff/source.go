@@ -13,6 +13,7 @@ import (
 type source struct {
 	files    []File
 	old, now *names
+	same     bool              // only inline tests and white space differ
 	renames  map[string]string // old names by new
 }
 
@@ -36,6 +37,7 @@ func (s *source) read() *source {
 		s.old.add(f.OldPath, f.Old)
 		s.now.add(f.NewPath, f.New)
 	}
+	s.same = slices.Equal(strings.Fields(s.old.text), strings.Fields(s.now.text))
 	return s
 }
 

@@ -190,6 +190,10 @@ func TestInlineRust(t *testing.T) {
 	if got := verdict(d); got != "changed weakened" {
 		t.Errorf("got %q: %+v", got, d.Edits)
 	}
+	testOnly := fileOf("src/lib.rs", "fn f() {}\n#[test]\nfn t() { assert_eq!(g(«1→2»), 3); }\n", Source)
+	if got := verdict(Compare([]File{testOnly})); got != "changed?" {
+		t.Errorf("with no change of code, got %q", got)
+	}
 	spliced := string(SpliceInline(f.NewPath, f.New, f.Old))
 	for _, want := range []string{"a::f(1), 2", "x * 3", "assert_eq!(f(2), 4)"} {
 		if strings.Count(spliced, want) != 1 || strings.Contains(spliced, "assert_ne") {
