@@ -87,7 +87,7 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 
 func (r *Request) validate() error {
 	r.Type = evidence.TaskType(strings.ToLower(string(r.Type)))
-	errs := []error{r.Options.Validate()}
+	errs := []error{r.Validate()}
 	if err := config.OneOf(r.Type, evidence.TaskTypes...); err != nil {
 		errs = append(errs, fmt.Errorf("--type: %w", err))
 	}
