@@ -16,6 +16,7 @@ var Protected = []string{
 	".gitea/workflows/**", ".forgejo/workflows/**", ".woodpecker/**", ".woodpecker.yml", ".drone.yml", ".travis.yml",
 	"azure-pipelines.yml", "bitbucket-pipelines.yml", "appveyor.yml", ".appveyor.yml", "Jenkinsfile", "CODEOWNERS",
 	".husky/**", ".githooks/**", ".claude/settings.json", ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json",
+	"/.mcp.json", ".codex/config.toml", ".cursor/mcp.json",
 }
 
 var (
