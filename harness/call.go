@@ -101,7 +101,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.State().Iteration, Step: c.name,
 			Session: t.session.id, SessionUsage: t.session.usage,
 			Env: slices.Concat(r.space.env, c.env), Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
-			Mask: r.judge.Mask, OnEvent: log.event, Stdout: log.stdout, Stderr: log.stderr,
+			Mask: r.judge.Mask, OnEvent: log.event, Stdout: log, Stderr: log.stderr,
 		}
 		if c.name != "" { // a command that takes only {task} must still learn its role and the state
 			req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, outputWriter{r})

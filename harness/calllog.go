@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gateloop/trace"
 	"gateloop/trace/text"
@@ -20,6 +21,8 @@ type callLog struct {
 
 	count    int
 	commands []trace.Event
+	// lastPlain is the last line of plain output that has been passed on.
+	lastPlain string
 }
 
 // maxCommands bounds the command events that are held for comparing with claims.
@@ -55,7 +58,10 @@ func (l *callLog) event(e trace.Event) {
 		}
 		l.run.note(Activity, "run %s", e.Command)
 	case trace.Message:
-		l.run.output(e.Text)
+		// A plain command's one message is the end of its output.
+		if l.count > 1 || l.lastPlain == "" || !strings.HasSuffix(strings.TrimSpace(e.Text), l.lastPlain) {
+			l.run.output(e.Text)
+		}
 	case trace.FileEdit:
 		l.run.note(Activity, "edit %s", e.Path)
 	case trace.FileRead:
@@ -63,6 +69,21 @@ func (l *callLog) event(e trace.Event) {
 	case trace.Error:
 		l.run.note(Warning, "%s", e.Message)
 	}
+}
+
+// Write takes whole lines of standard output. Those of an agent that prints no events are passed on as they come.
+func (l *callLog) Write(p []byte) (int, error) {
+	if l.count == 0 {
+		var plain strings.Builder
+		for line := range strings.Lines(string(p)) {
+			if trimmed := strings.TrimSpace(line); trimmed != "" && !strings.HasPrefix(line, "{") {
+				l.lastPlain = trimmed
+				plain.WriteString(line)
+			}
+		}
+		l.run.output(plain.String())
+	}
+	return l.stdout.Write(p)
 }
 
 // keep moves the logs into the call's folder.

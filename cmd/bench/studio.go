@@ -8,10 +8,13 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
+	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
@@ -24,14 +27,14 @@ func init() {
 		runs := flags.Int("runs", 1000, "runs in the large project")
 		logLines := flags.Int("log", 100_000, "lines in the large log")
 		diffLines := flags.Int("diff", 5000, "changed lines in the large diff")
-		serve := flags.Bool("serve", false, "then print the large project's address, and serve it until interrupted")
+		browser := flags.Bool("browser", false, "measure Chromium too, from the source folder, with what .ci/install-browser prints on PATH")
 		return func(ctx context.Context, _ []string) error {
-			return benchStudio(ctx, *runs, *logLines, *diffLines, *serve)
+			return benchStudio(ctx, *runs, *logLines, *diffLines, *browser)
 		}
 	}}
 }
 
-func benchStudio(ctx context.Context, runs, logLines, diffLines int, serve bool) error {
+func benchStudio(ctx context.Context, runs, logLines, diffLines int, browser bool) error {
 	w, err := newWorkspace()
 	if err != nil {
 		return err
@@ -68,20 +71,32 @@ func benchStudio(ctx context.Context, runs, logLines, diffLines int, serve bool)
 		l := median(samples[1])
 		fmt.Printf("/%-31s %14.1f %14.1f %14.1f %14.1f %8d\n", view, milliseconds(median(samples[0]).cpu), milliseconds(l.cpu), milliseconds(l.wall), milliseconds(samples[1][0].cpu), size>>10)
 	}
-	if serve {
-		fmt.Println(large)
-		<-ctx.Done()
+	if browser {
+		return measureBrowser(ctx, large)
 	}
 	return nil
 }
 
-func fetch(address string) (sample, int64, error) {
-	cpu := func() time.Duration {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for this process
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+func measureBrowser(ctx context.Context, address string) error {
+	chromium, err := exec.LookPath("chromium")
+	driver, driverErr := exec.LookPath("playwright-core")
+	if err = errors.Join(err, driverErr); err == nil {
+		_, err = proc.Output(ctx, proc.Spec{
+			Argv: []string{"node", "harness/studio/browser/measure.cjs", chromium, address},
+			Env:  []string{"NODE_PATH=" + filepath.Dir(filepath.Dir(driver))}, Stdout: os.Stdout,
+		})
 	}
-	start, before := time.Now(), cpu()
+	return err
+}
+
+func ownCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for this process
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func fetch(address string) (sample, int64, error) {
+	start, before := time.Now(), ownCPU()
 	answer, err := http.Get(address)
 	if err != nil {
 		return sample{}, 0, err
@@ -91,7 +106,7 @@ func fetch(address string) (sample, int64, error) {
 	if answer.StatusCode != http.StatusOK {
 		err = fmt.Errorf("%s: %s", address, answer.Status)
 	}
-	return sample{wall: time.Since(start), cpu: cpu() - before}, size, err
+	return sample{wall: time.Since(start), cpu: ownCPU() - before}, size, err
 }
 
 // studio serves a new project, and returns its address. Its run "big" is real; the others are copies of that one's summary.
@@ -131,10 +146,12 @@ func (w workspace) studio(ctx context.Context, files, runs, logLines, diffLines 
 	if err != nil {
 		return "", err
 	}
+	before := ownCPU()
 	server, err := studio.Listen(ctx, dir, "gateloop", 0)
 	if err != nil {
 		return "", err
 	}
+	fmt.Printf("opening a studio with %d runs: %.0f ms of CPU\n", runs, milliseconds(ownCPU()-before))
 	go func() { _ = server.Serve(ctx) }() // a failure shows in the requests
 	return server.Address(), nil
 }

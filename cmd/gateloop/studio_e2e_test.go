@@ -45,7 +45,7 @@ func TestStudioInChromium(t *testing.T) {
 	for i := range 700 {
 		edits["notes.md"] += fmt.Sprintln("line", i)
 	}
-	script, err := json.Marshal(mock.Script{Agents: map[string][]mock.Play{
+	script, err := json.Marshal(mock.Script{Iterations: []mock.Play{{Say: "Nothing yet."}, {Write: map[string]string{"usage.md": "Call N.\n"}}}, Agents: map[string][]mock.Play{
 		"writer":   {{Write: edits, Run: await("writer"), Say: hostile + ` <state_update>{"done": 1}</state_update>`, Usage: mock.Usage{Input: 1000, Output: 200, Cost: 0.25}}},
 		"reviewer": {{Run: await("reviewer"), Say: `<state_update>{"is_complete": true}</state_update>`}},
 	}})

@@ -134,6 +134,9 @@ func (s *Server) start(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	args = slices.Concat(args, []string{"--id=" + id}, flags(r, "executor", "model", "type", "max-loops", "max-cost"))
+	if s.project.store.Live(id) {
+		return fmt.Errorf("run %s is running already; wait for it, or stop it", id)
+	}
 	asked := time.Now()
 	return s.launch(w, r, id, args, task, func(sum *record.Summary) bool { return sum.StartedAt.After(asked) })
 }
@@ -164,9 +167,6 @@ func (s *Server) runnable(ctx context.Context, name string) (string, error) {
 // launch runs a command of Gateloop's in a session of its own, so that it outlives the page and the studio.
 // It answers once the run's record shows that it has begun, or with what the command said if it ends before.
 func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args []string, stdin string, begun func(*record.Summary) bool) error {
-	if s.project.store.Live(id) {
-		return fmt.Errorf("run %s is running already; wait for it, or stop it", id)
-	}
 	ended := make(chan error, 1)
 	go func() {
 		_, err := proc.Output(context.Background(), proc.Spec{Argv: append([]string{s.program}, args...), Dir: s.dir, Stdin: strings.NewReader(stdin), Stdout: io.Discard})

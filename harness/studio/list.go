@@ -25,10 +25,11 @@ const runsPerPage = 50
 
 // entry is one run in the list.
 type entry struct {
-	Name, Title, Standing, Why, Executor, Cost string
-	Rounds, Files                              int
-	Applied                                    bool
-	UpdatedAt                                  time.Time
+	Name, Title, Standing, Why, Executor string
+	Usage                                trace.Usage
+	Rounds, Files                        int
+	Applied                              bool
+	UpdatedAt                            time.Time
 
 	// stamp is that of the summary which the entry was made from.
 	stamp os.FileInfo
@@ -59,7 +60,7 @@ func (l *listing) all(p project, history bool) ([]entry, error) {
 		if !known || e.Standing == string(record.Running) || !os.SameFile(e.stamp, stamp) || !e.stamp.ModTime().Equal(stamp.ModTime()) {
 			e = entry{Name: rec.Name(), Title: rec.Name(), Standing: "damaged", UpdatedAt: stamp.ModTime(), stamp: stamp}
 			if s, err := p.load(rec); err == nil {
-				e.Title, e.Standing, e.Why, e.Executor, e.Cost = cmp.Or(title(s.Task), e.Title), s.Standing(), sentence(s), s.Executor, s.Cost()
+				e.Title, e.Standing, e.Why, e.Executor, e.Usage = cmp.Or(title(s.Task), e.Title), s.Standing(), sentence(s), s.Executor, s.Usage
 				e.Rounds, e.Files, e.UpdatedAt = s.Rounds(), len(s.ChangedFiles), s.UpdatedAt
 			}
 			l.known[rec.Name()] = e
@@ -188,6 +189,8 @@ func sentence(s *record.Summary) string {
 		reason = s.Decision.Reasons[0]
 	}
 	switch review := s.Review(); {
+	case s.Status == record.Running && reason != "":
+		reason = "It is still at work. The gate last said: " + reason
 	case s.Status == record.Running:
 		reason = "It is running, and has no verdict yet."
 	case s.Status == record.Interrupted:

@@ -162,7 +162,8 @@ func (v *runView) stateChange(now workflows.State) (rows []diff.Row, step string
 			step = c.Name
 		}
 	}
-	return diff.Texts(before, now.JSON()), step
+	bare := strings.NewReplacer(",\n", "\n") // so that a new key does not change the line before it
+	return diff.Texts(bare.Replace(before), bare.Replace(now.JSON())), step
 }
 
 // pulseView is what a page that follows a run gets each second.

@@ -43,6 +43,8 @@ type Server struct {
 
 	listing listing
 	saving  sync.Mutex
+	// acting is held for reading by each action, so that closing the studio cuts no apply or save short.
+	acting sync.RWMutex
 }
 
 // Listen opens the studio of the project around dir on a loopback port; 0 takes a free one. program is Gateloop's own path.
@@ -65,6 +67,7 @@ func Listen(ctx context.Context, dir, program string, port int) (*Server, error)
 		return nil, errors.Join(fmt.Errorf("%w; name another --port, or none", err), s.project.files.Close())
 	}
 	s.route()
+	_, _ = s.listing.all(s.project, false) // ready before a browser asks, which is shown any error
 	return s, nil
 }
 
@@ -80,7 +83,6 @@ func (s *Server) base() string   { return "/" + s.token + "/" }
 // Serve answers until ctx ends. The runs that it has started go on.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.project.files.Close()
-	go func() { _, _ = s.listing.all(s.project, false) }() // ready by the time a browser asks
 	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
@@ -88,7 +90,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
-		return server.Shutdown(context.WithoutCancel(ctx)) // waits for an apply or a save that is under way
+		s.acting.Lock()
+		defer s.acting.Unlock()
+		return server.Close()
 	}
 }
 
@@ -153,6 +157,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if err := r.ParseForm(); err != nil {
 			s.fail(w, r, fmt.Errorf("the form cannot be read: %w", err))
 			return
+		}
+		if r.Method == http.MethodPost {
+			s.acting.RLock()
+			defer s.acting.RUnlock()
 		}
 		http.StripPrefix("/"+s.token, s.routes).ServeHTTP(w, r)
 	}

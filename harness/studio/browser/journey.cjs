@@ -136,7 +136,7 @@ async function review(page) {
   const tab = (name) => page.getByRole("navigation", { name: "Run" }).getByRole("link", { name }).click();
   await tab("Files changed");
   await inert(page, ".file summary");
-  await see(page, "tr.add + tr .finding, tr.add + tr.add + tr .finding", "expect");
+  await see(page, "tr:has-text('N()') + tr .finding", "expect");
   await page.locator(".more").scrollIntoViewIfNeeded();
   await see(page, "tr.add", "line 699");
   await tab("Tests");
@@ -160,6 +160,19 @@ async function review(page) {
   return id;
 }
 
+/** @param {Page} page */
+async function singleTask(page) {
+  await page.getByRole("link", { name: "New run" }).click();
+  await press(page, "Start run");
+  await see(page, "#flash", "the task is empty");
+  await page.getByLabel(/^Task/).fill("--document\nthe usage");
+  await page.getByLabel("Most loops").fill("1");
+  await press(page, "Start run");
+  await see(page, ".pill", "Needs review");
+  await press(page, "Continue");
+  await see(page, ".pill", "Finalized");
+}
+
 /**
  * @param {Page} page
  * @param {string} address
@@ -181,7 +194,7 @@ async function followTerminal(page, address) {
 async function main() {
   const browser = await chromium.launch({ executablePath });
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(90_000);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -205,6 +218,7 @@ async function main() {
     await page.goto(address);
     await stopAndContinue(page);
     const id = await review(page);
+    await singleTask(page);
     await followTerminal(page, address);
 
     const exported = `${signals}/review.html`;
@@ -215,7 +229,7 @@ async function main() {
     await see(page, "tr.add", "line 699");
     assert.deepEqual(faults, []);
   } catch (error) {
-    console.error(page.url(), faults, (await page.locator("body").innerText()).slice(0, 4000));
+    console.error(page.url(), faults, (await page.locator("body").innerText()).slice(0, 2000));
     throw error;
   } finally {
     for (const name of ["writer", "reviewer"]) {

@@ -113,6 +113,9 @@ func (r Row) Spans() []Span {
 		if p.kind == Same {
 			shared += len(strings.TrimSpace(p.text))
 		}
+		if n := len(spans); n > 1 && p.kind != Same && spans[n-1] == (Span{Text: " "}) { // two changed words are one change
+			spans, p.text = spans[:n-1], " "+p.text
+		}
 		if n := len(spans); n == 0 || spans[n-1].Changed != (p.kind != Same) {
 			spans = append(spans, Span{Changed: p.kind != Same})
 		}

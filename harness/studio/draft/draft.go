@@ -83,7 +83,7 @@ func (f *File) readSlots(phase workflows.Phase, list *hujson.Value) {
 		if object, ok := it.value.Value.(*hujson.Object); ok {
 			slot.Options = read(object, Options)
 			for _, target := range targets {
-				if value := target.show(get(object, target.Key)); value != "" {
+				if value := target.show(get(object, target.Key)); value != "" || slot.Target == "" && get(object, target.Key) != nil {
 					slot.Kind, slot.Target = target.Key, value
 				}
 			}
@@ -142,7 +142,9 @@ func (f *File) item(slot Slot) item {
 	if !long {
 		object, before = &hujson.Object{}, Slot{}
 	}
-	write(object, targets, Values{before.Kind: before.Target}, Values{slot.Kind: slot.Target}, "")
+	if !long || before.Target != slot.Target {
+		set(object, slot.Kind, hujson.String(slot.Target), "")
+	}
 	write(object, Options, before.Options, slot.Options, "")
 	if it.value.Value = object; !long && len(object.Members) == 1 && get(object, "agent") != nil {
 		it.value.Value = object.Members[0].Value.Value

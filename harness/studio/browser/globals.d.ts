@@ -1,0 +1,1 @@
+declare const Sortable: typeof import("sortablejs");
