@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"gateloop/executor/proc"
@@ -87,12 +86,6 @@ func measureBrowser(ctx context.Context, address string) error {
 		})
 	}
 	return err
-}
-
-func ownCPU() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for this process
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func fetch(address string) (sample, int64, error) {
