@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,10 +43,12 @@ func Parse(name string, data []byte, defaults harness.Job) ([]Task, error) {
 	lines := strings.Split(string(data), "\n")
 	var tasks []Task
 	var problems []jsonc.Problem
-	switch first := slices.IndexFunc(lines, isEntry); {
+	switch {
+	case slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(name))):
+		tasks, problems = jsonLines(name, lines)
 	case slices.ContainsFunc(lines, forms().item.MatchString):
 		tasks = checklist(lines)
-	case first >= 0 && forms().json.MatchString(lines[first]):
+	case slices.ContainsFunc(lines, forms().json.MatchString): // broken JSON is no task to pay an agent for
 		tasks, problems = jsonLines(name, lines)
 	default:
 		tasks = plain(lines)
@@ -53,11 +56,11 @@ func Parse(name string, data []byte, defaults harness.Job) ([]Task, error) {
 	if len(tasks) > MaxTasks {
 		return nil, fmt.Errorf("%s has more tasks than the limit of %d", name, MaxTasks)
 	}
+	if problems = append(problems, identify(name, tasks, defaults.Workflow)...); len(problems) > 0 {
+		return nil, jsonc.Join(problems)
+	}
 	for i := range tasks {
 		tasks[i].Job = over(defaults, tasks[i].Job)
-	}
-	if problems = append(problems, identify(name, tasks)...); len(problems) > 0 {
-		return nil, jsonc.Join(problems)
 	}
 	if len(tasks) == 0 {
 		return nil, fmt.Errorf("%s has no open task", name)
@@ -69,9 +72,9 @@ type patterns struct{ item, bullet, json *regexp.Regexp }
 
 var forms = sync.OnceValue(func() patterns {
 	return patterns{
-		item:   regexp.MustCompile(`^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX]?)\](?:\s+(.*))?$`),
+		item:   regexp.MustCompile(`^(\s*)(?:(?:(?:[-*+]|\d+[.)])\s*\[([ xX]?)\]|\[([ xX])\])(?:\s+|$)|[-*+]\s+\[ \])(.*)$`),
 		bullet: regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`),
-		json:   regexp.MustCompile(`^\s*(\{\s*("|$)|\[\s*(\{|$))`),
+		json:   regexp.MustCompile(`^\s*(\{\s*(["'“]|\w+\s*:|$)|\[\s*(\{|$))`),
 	}
 })
 
@@ -88,7 +91,7 @@ func taskAt(index int, task string) Task {
 
 func plain(lines []string) (tasks []Task) {
 	for i, line := range lines {
-		if isEntry(line) {
+		if isEntry(line) && strings.Trim(line, " \t-=*_") != "" { // no rule, underline or empty bullet
 			tasks = append(tasks, taskAt(i, forms().bullet.ReplaceAllString(strings.TrimSpace(line), "")))
 		}
 	}
@@ -113,15 +116,15 @@ func checklist(lines []string) (tasks []Task) {
 			if m = nil; strings.Contains(trimmed, closer) {
 				closer = ""
 			}
-		case strings.HasPrefix(trimmed, "```"), strings.HasPrefix(trimmed, "~~~"):
+		case strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"), strings.HasPrefix(trimmed, "~~~"):
 			closer = trimmed[:3]
 		case strings.HasPrefix(trimmed, "<!--") && !strings.Contains(trimmed, "-->"):
 			closer = "-->"
 		}
 		switch indent := len(line) - len(strings.TrimLeft(line, " \t")); {
 		case m != nil:
-			if flush(); strings.TrimSpace(m[2]) == "" {
-				start, depth, body = i, len(m[1]), []string{m[3]}
+			if flush(); strings.TrimSpace(m[2]+m[3]) == "" {
+				start, depth, body = i, len(m[1]), []string{m[4]}
 			}
 		case start >= 0 && (trimmed == "" || indent > depth):
 			body = append(body, line[min(indent, depth+2):])
@@ -193,24 +196,26 @@ func over(defaults, own harness.Job) harness.Job {
 	job.Apply, job.Attempts, job.Workflow = own.Apply || defaults.Apply, cmp.Or(own.Attempts, defaults.Attempts), cmp.Or(own.Workflow, defaults.Workflow)
 	if own.Executor == "" && own.ExecutorCommand == "" && own.MockScript == "" && own.Executors == nil {
 		job.Executors = defaults.Executors
+	} else if own.Executors != nil {
+		job.ExecutorCommand = own.ExecutorCommand
 	} else if own.MockScript != "" && own.ExecutorCommand == "" && own.Executor == "" {
 		job.Executor, job.ExecutorCommand = "mock", ""
 	}
 	return job
 }
 
-// identify gives each task an id. Tasks whose slugs are alike get a hash of their entry too, so that no id depends on the order of the file.
-func identify(name string, tasks []Task) (problems []jsonc.Problem) {
+// identify gives each task an id. Tasks whose slugs are alike get a hash of their entry too, so that no id depends on the order of the file or on the flags.
+func identify(name string, tasks []Task, workflow string) (problems []jsonc.Problem) {
 	slugs, uses := make([]string, len(tasks)), map[string]int{}
 	for i, t := range tasks {
-		slugs[i] = cmp.Or(t.ID, harness.TaskID(cmp.Or(t.Task, t.Workflow)))
+		slugs[i] = cmp.Or(t.ID, harness.TaskID(cmp.Or(t.Task, t.Workflow, workflow)))
 		uses[slugs[i]]++
 	}
 	lineOf := map[string]int{}
 	for i := range tasks {
 		t := &tasks[i]
 		if t.ID == "" && uses[slugs[i]] > 1 {
-			entry, _ := json.Marshal([]any{t.Task, t.Workflow, t.Executor, t.ExecutorCommand, t.Model, t.Agent, t.MockScript, t.Checks}) // strings only
+			entry, _ := json.Marshal(t.Job) // it was read from JSON
 			slugs[i] += "-" + chain.Digest(entry)[:6]
 		}
 		t.ID = slugs[i]

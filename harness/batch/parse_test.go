@@ -17,6 +17,8 @@ func TestEachFormGivesItsTasks(t *testing.T) {
 		"Intro\n- [ ] fix a\n  in two lines\n\n* [x] done\n  with it\n1. [ ] fix b\nOutro":       {"2 fix a\nin two lines", "7 fix b"},
 		"```\n- [ ] an example\n```\n<!--\n- [ ] later\n-->\n- [ ] fix a":                        {"7 fix a"},
 		"// note\n{\"task\": \"fix a\"}\n\n{\"task\": \"- [ ] b\", \"check\": \"true\"} // more": {"2 fix a", "4 - [ ] b"},
+		"Backlog: one\n-----\n- []string is wrong\n- [x](link) is dead":                          {"1 Backlog: one", "3 []string is wrong", "4 [x](link) is dead"},
+		"[x] done\n[ ] fix a\n```b``` is code\n- [ ]fix b":                                       {"2 fix a", "4 fix b"},
 		"{repo} is not expanded": {"1 {repo} is not expanded"},
 	} {
 		tasks, err := Parse("f", []byte(data), harness.Job{})
@@ -44,6 +46,24 @@ func TestOptionsLieOverTheDefaults(t *testing.T) {
 	}
 }
 
+func TestAlikeTasksKeepTheirIDsUnderOtherFlags(t *testing.T) {
+	data := []byte(`{"task": "a", "max_loops": 1}` + "\n" + `{"task": "a", "executor": ["codex", "cursor"]}`)
+	first, err := Parse("f", data, harness.Job{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, err := Parse("f", data, harness.Job{Request: harness.Request{Options: config.Options{ExecutorCommand: "x"}}})
+	if err != nil || first[0].ID != second[0].ID || second[1].ExecutorCommand != "" {
+		t.Errorf("got %+v, then %+v, %v", first, second, err)
+	}
+}
+
+func TestAFileNamedAsJSONHoldsNoText(t *testing.T) {
+	if tasks, err := Parse("f.JSONL", []byte(`"task": "a"}`), harness.Job{}); err == nil {
+		t.Errorf("got %+v", tasks)
+	}
+}
+
 func TestMistakesNameTheirLines(t *testing.T) {
 	for data, want := range map[string]string{
 		"{\"task\": \"a\"}\n{\"tsk\": \"b\"}":               `f:2: unknown key "tsk"; did you mean "task"?`,
@@ -51,6 +71,8 @@ func TestMistakesNameTheirLines(t *testing.T) {
 		"[\n{\"task\": \"a\"}\n]":                           "each line must hold one whole object",
 		"{\"task\": \"a\", \"max_loops\": \"many\"}":        "f:1: max_loops must be a whole number",
 		"fix a\nfix b\nfix a":                               "f:3: this repeats line 1",
+		"{task: a}":                                         "f:1: not valid JSON",
+		"Tasks\n{\"task\": \"a\"}":                          "f:1: not valid JSON",
 		"- [x] done":                                        "no open task",
 		strings.Repeat("a task of its own\n", MaxTasks+1):   "more tasks than the limit",
 		"{\"task\": \"a\", \"id\": \"x\"}\n{\"id\": \"X\"}": "f:2: this repeats line 1",
