@@ -24,6 +24,8 @@ type ApplyRequest struct {
 	Branch, Message, Bundle string
 	// Steps are trees on the way to the patch's, each to be a commit of the Branch.
 	Steps []Step
+	// Replaces is the commit that the Branch was last made at. If it rests there, it is made anew.
+	Replaces ID
 }
 
 // Step is one commit of a branch.

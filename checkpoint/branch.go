@@ -24,10 +24,19 @@ func (r *Repo) CheckBranch(ctx context.Context, name string) error {
 	return nil
 }
 
+// BranchRests reports whether the branch is at that commit, and checked out nowhere.
+func (r *Repo) BranchRests(ctx context.Context, name string, at ID) bool {
+	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+name))
+	return err == nil && string(out) == string(at)+"\n"
+}
+
 // branch commits a change on top of its base commit, as a new branch of the user's.
 func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
-	if err := r.CheckBranch(ctx, req.Branch); err != nil {
-		return ApplyResult{}, err
+	if req.Replaces == "" || !r.BranchRests(ctx, req.Branch, req.Replaces) {
+		if err := r.CheckBranch(ctx, req.Branch); err != nil {
+			return ApplyResult{}, err
+		}
+		req.Replaces = ""
 	}
 	ref := "refs/heads/" + req.Branch
 	base, result, err := r.rebuild(ctx, req)
@@ -45,7 +54,7 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 	unpack := userGit(r.Root, "unpack-objects", "-q")
 	unpack.Stdin = bytes.NewReader(pack)
 	if _, err = proc.Output(ctx, unpack); err == nil {
-		_, err = proc.Output(ctx, userGit(r.Root, "update-ref", "-m", "gateloop apply", ref, string(b.tip), ""))
+		_, err = proc.Output(ctx, userGit(r.Root, "update-ref", "-m", "gateloop apply", ref, string(b.tip), string(req.Replaces)))
 	}
 	if err != nil {
 		return ApplyResult{}, fmt.Errorf("make the branch %s: %w", req.Branch, err)

@@ -23,6 +23,9 @@ type ApplyOptions struct {
 	Branch string
 }
 
+// TheCheckout is what a summary says of a patch that has been applied with no branch.
+const TheCheckout = "the checkout"
+
 // ErrRefused is in the error of an [Apply] that changed nothing because the patch is not fit to apply.
 var ErrRefused = errors.New("nothing was applied")
 
@@ -77,7 +80,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 	} else if err != nil {
 		return result, err
 	}
-	if sum.Applied = "the checkout"; o.Branch != "" {
+	if sum.Applied = TheCheckout; o.Branch != "" {
 		sum.Applied = "branch " + o.Branch
 	}
 	return result, trace.WriteFile(rec.Applied(), []byte(sum.Applied))

@@ -14,12 +14,24 @@ import (
 
 	"gateloop/evidence/paths"
 	"gateloop/gates"
+	"gateloop/harness/config"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
 
 // MaxAttempts bounds the runs of one task.
 const MaxAttempts = 64
+
+// Attempt is a run's place among those that compete for a task.
+type Attempt struct {
+	// Number counts from 1 up to Of.
+	Number int `json:"number"`
+	Of     int `json:"of"`
+	// Apply asks for the best one's patch to be applied.
+	Apply bool `json:"apply,omitempty"`
+}
+
+func attemptID(id string, number int) string { return fmt.Sprintf("%s.%d", id, number) }
 
 // rivals returns the job's attempts as jobs of their own, or nil if it has but one. Executors take turns.
 func (job Job) rivals() ([]Job, error) {
@@ -37,8 +49,9 @@ func (job Job) rivals() ([]Job, error) {
 	rivals := make([]Job, n)
 	for i := range rivals {
 		rival := job
-		rival.ID, rival.Attempts, rival.Executors, rival.Apply = fmt.Sprintf("%s.%d", job.ID, i+1), 0, nil, false
-		if rival.attempt = i + 1; len(job.Executors) > 0 {
+		rival.ID, rival.Attempts, rival.Executors, rival.Apply = attemptID(job.ID, i+1), 0, nil, false
+		rival.attempt = &Attempt{i + 1, n, job.Apply}
+		if len(job.Executors) > 0 {
 			rival.Executor = job.Executors[i%len(job.Executors)]
 		}
 		rivals[i] = rival
@@ -46,27 +59,64 @@ func (job Job) rivals() ([]Job, error) {
 	return rivals, nil
 }
 
-// compete runs the rivals side by side, and makes a copy of the best the job's own run.
-// With goOn, rivals that have a verdict keep it, and those that stopped are resumed.
-func (p *Pool) compete(ctx context.Context, job Job, rivals []Job, goOn bool, progress Progress) (*record.Summary, error) {
+// runAttempts has the rivals compete under the job's budgets.
+// With goOn, those that have come to their end keep it, and those that stopped are resumed.
+func (p *Pool) runAttempts(ctx context.Context, job Job, rivals []Job, goOn bool, progress Progress) (*record.Summary, error) {
+	p = p.part(job.Options)
+	return p.compete(ctx, job.ID, *rivals[0].attempt, progress, func(number int, progress Progress) (sum *record.Summary, err error) {
+		rival, resumable := rivals[number-1], false
+		if goOn {
+			if sum, resumable = Done(trace.NewStore(p.repo.Root), rival); sum != nil {
+				return sum, nil
+			}
+		}
+		return p.Run(ctx, rival, resumable, progress)
+	})
+}
+
+// unpicked returns an attempt at the task, if it has some and was stopped before the best was picked.
+func unpicked(ctx context.Context, dir, id string) *Attempt {
+	store, _, err := Find(ctx, dir, id)
+	if err == nil || store.Dir == "" || trace.CheckID(id) != nil {
+		return nil
+	}
+	for number := 1; number <= MaxAttempts; number++ {
+		if s, err := loadState(store.Record(attemptID(id, number))); err == nil {
+			return s.Attempt
+		}
+	}
+	return nil
+}
+
+// resumeAttempts resumes each attempt at a task, and picks the best.
+func resumeAttempts(ctx context.Context, dir, id string, attempt Attempt, more config.Options, progress Progress) (*record.Summary, error) {
+	p, err := OpenPool(ctx, dir, 0, more)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return p.compete(ctx, id, attempt, progress, func(number int, progress Progress) (*record.Summary, error) {
+		return p.resume(ctx, attemptID(id, number), more, progress)
+	})
+}
+
+// compete runs a task's attempts side by side, and makes a copy of the best the task's own run. Until then it has none.
+func (p *Pool) compete(ctx context.Context, id string, field Attempt, progress Progress, run func(number int, progress Progress) (*record.Summary, error)) (*record.Summary, error) {
 	store := trace.NewStore(p.repo.Root)
-	unlock, err := store.Lock(job.ID)
+	unlock, err := store.Lock(id)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	sums, errs := make([]*record.Summary, len(rivals)), make([]error, len(rivals))
+	if err := Retire(ctx, p.repo, id); err != nil {
+		return nil, err
+	}
+	sums, errs := make([]*record.Summary, field.Of), make([]error, field.Of)
 	var running sync.WaitGroup
 	var telling sync.Mutex
-	for i, rival := range rivals {
+	for i := range field.Of {
 		running.Go(func() {
-			resumable := false
-			if goOn {
-				if sums[i], resumable = Done(store, rival); sums[i] != nil {
-					return
-				}
-			}
-			sums[i], errs[i] = p.Run(ctx, rival, resumable, func(n Note) {
+			sums[i], errs[i] = run(i+1, func(n Note) {
 				telling.Lock()
 				defer telling.Unlock()
 				n.Text = fmt.Sprintf("attempt %d: %s", i+1, n.Text)
@@ -76,6 +126,7 @@ func (p *Pool) compete(ctx context.Context, job Job, rivals []Job, goOn bool, pr
 	}
 	running.Wait()
 	if ctx.Err() != nil {
+		progress.tell(Note{Kind: Warning, Text: fmt.Sprintf("each attempt's work is kept; `gateloop resume %s` goes on with them all", id)})
 		return nil, ctx.Err()
 	}
 
@@ -91,17 +142,14 @@ func (p *Pool) compete(ctx context.Context, job Job, rivals []Job, goOn bool, pr
 		return nil, errors.Join(errs...)
 	}
 	slices.SortStableFunc(ranked, better)
-	if err := Retire(ctx, p.repo, job.ID); err != nil {
-		return nil, err
-	}
-	rec := store.Record(job.ID)
+	rec := store.Record(id)
 	sum, err := adopt(store.Record(ranked[0].ID), rec, func(s *State) {
-		s.Summary.Attempts, s.Summary.Usage, s.Apply = ranked, total, job.Apply
+		s.Summary.Attempts, s.Summary.Usage, s.Apply = ranked, total, field.Apply
 		if err := errors.Join(errs...); err != nil {
 			s.Summary.Notes = append(s.Summary.Notes, "Not every attempt came to its end: "+err.Error())
 		}
 	})
-	if err == nil && job.Apply && sum.Finalized() {
+	if err == nil && field.Apply && sum.Finalized() {
 		_, err = apply(ctx, p.repo, rec, sum, ApplyOptions{})
 	}
 	return sum, err
@@ -132,7 +180,7 @@ func better(a, b record.Attempt) int {
 	}
 	return cmp.Or(
 		cmp.Compare(standing(b), standing(a)), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.Risks, b.Risks),
-		cmp.Compare(a.Lines, b.Lines), cmp.Compare(a.Iterations, b.Iterations),
+		cmp.Compare(a.Lines, b.Lines), cmp.Compare(a.TestLines, b.TestLines), cmp.Compare(a.Iterations, b.Iterations),
 	)
 }
 
@@ -143,7 +191,8 @@ func adopt(from, to trace.Record, change func(*State)) (*record.Summary, error) 
 		return nil, err
 	}
 	for _, part := range [][2]string{{from.Run(), to.Run()}, {from.Orchestrator(), to.Orchestrator()}, {from.Worktree(), to.Worktree()}} {
-		if err := copyFiles(part[0], part[1]); err != nil {
+		// Until the state and the summary are written, the copy is no run.
+		if err := copyFiles(part[0], part[1], record.StateFile(from), from.Orchestrator("orchestrator.json")); err != nil {
 			return nil, err
 		}
 	}
@@ -164,10 +213,13 @@ func adopt(from, to trace.Record, change func(*State)) (*record.Summary, error) 
 	return sum, sum.Seal(to)
 }
 
-// copyFiles copies a folder's regular files, but for the summary: until Seal writes that, the copy is no run.
-func copyFiles(from, to string) error {
+// copyFiles copies a folder's regular files, if it is there, but for some.
+func copyFiles(from, to string, but ...string) error {
 	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() || d.Name() == "orchestrator.json" || d.Name() == "state.json" {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || !d.Type().IsRegular() || slices.Contains(but, path) {
 			return err
 		}
 		data, err := os.ReadFile(path)

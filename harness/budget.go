@@ -45,8 +45,8 @@ func (b budget) check(e *executor.Executor) error {
 
 func (r *run) checkBudgets(e *executor.Executor) error {
 	err := budgetOf(r.state.Config.Options).check(e)
-	if pool := r.state.pool; err == nil && pool != nil {
-		return pool.budget.check(e)
+	for pool := r.state.pool; err == nil && pool != nil; pool = pool.parent {
+		err = pool.budget.check(e)
 	}
 	return err
 }
@@ -85,7 +85,9 @@ func (r *run) spentBudget() string {
 	if spent := budgetOf(r.state.Config.Options).spent(r.state.Summary.Usage, r.state.Elapsed); spent != "" {
 		return "its " + spent
 	}
-	return r.state.pool.Spent()
+	spent := r.state.pool.Spent()
+	r.state.Starved = spent != "" && r.state.pool.whole().Spent() != ""
+	return spent
 }
 
 // spent names what keeps the loop from another iteration, or returns "".

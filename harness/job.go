@@ -3,21 +3,21 @@ package harness
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"gateloop/evidence"
+	"gateloop/checkpoint"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
-	"gateloop/harness/judge"
 	"gateloop/harness/record"
 	"gateloop/trace"
-	"gateloop/trace/jsonc"
 	"gateloop/trace/secret"
+	"gateloop/workflows"
 )
 
 // Job is one of many tasks: for orchestrate or, if it names one, for a workflow. Its ID must be set.
@@ -34,7 +34,7 @@ func Compete(ctx context.Context, job Job, progress Progress) (*record.Summary, 
 	if err := job.Validate(); err != nil {
 		return nil, err
 	}
-	p, err := OpenPool(ctx, job.Repo, 0, job.Options)
+	p, err := OpenPool(ctx, job.Repo, 0, config.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -53,94 +53,121 @@ func TaskID(task string) string { return trace.TaskID(secret.NewMasker(os.Enviro
 func (p *Pool) Vet(ctx context.Context, job Job) error {
 	rivals, err := job.rivals()
 	if rivals != nil || err != nil {
-		for _, rival := range rivals[:min(len(rivals), max(len(job.Executors), 1))] {
+		// Each executor has a turn among the last, whose ids are the longest.
+		for _, rival := range rivals[max(len(rivals)-max(len(job.Executors), 1), 0):] {
 			err = errors.Join(err, p.Vet(ctx, rival))
 		}
 		return err
 	}
-	cfg, err := config.Load(p.repo.Root)
+	if _, err := job.request(p); err != nil {
+		return err
+	}
+	options := job
+	options.ID, options.Task = "", fmt.Sprint(job.Task != "")
+	key, err := json.Marshal(options)
 	if err != nil {
 		return err
 	}
+	answer, known := p.vetted.Load(string(key))
+	if !known {
+		answer = p.vet(ctx, job)
+		p.vetted.Store(string(key), answer)
+	}
+	err, _ = answer.(error)
+	return err
+}
+
+// vet takes the steps of start that change nothing.
+func (p *Pool) vet(ctx context.Context, job Job) error {
+	repo, s, release, err := p.open(ctx, job, nil)
+	if err != nil {
+		return err
+	}
+	defer release()
+	r := newRun(repo, s, nil)
+	if err := r.fixBase(ctx); err != nil || s.InitScript() != "" { // which may be what provides the programs
+		return err
+	}
+	if s.Flow != nil {
+		s.Flow.Log = ""
+	}
+	if err := r.chooseExecutor(ctx); err != nil {
+		return err
+	}
+	return r.prepare(ctx)
+}
+
+// request returns the job as a valid request of the pool's.
+func (job Job) request(p *Pool) (WorkflowRequest, error) {
 	req := WorkflowRequest{Request: job.Request, Workflow: job.Workflow}
-	if err := req.validate(); err != nil {
-		return err
+	if req.pool = p; job.Workflow == "" {
+		err := req.Validate()
+		return req, err
 	}
-	var s *State
+	err := req.validate()
+	return req, err
+}
+
+// open returns the state of the job's run before it begins, and the repository to run it in.
+func (p *Pool) open(ctx context.Context, job Job, progress Progress) (repo *checkpoint.Repo, s *State, release func(), err error) {
+	req, err := job.request(p)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	repo, release = p.repo, func() {}
 	if job.Workflow == "" {
-		if err := CheckTask(job.Task); err != nil {
-			return err
-		}
-		s, err = newState(p.repo, req.Request, cfg)
-	} else {
-		s, err = p.workflowState(req, cfg)
+		s, err = taskState(repo, req.Request)
+	} else if source, failure := flow.Open(req.Repo, ""); failure != nil {
+		err = failure
+	} else if repo, s, _, err = openWorkflow(ctx, source, req, progress); err == nil {
+		release = func() { _ = repo.Close() }
 	}
-	if err != nil {
-		return err
-	}
-	if s.Config.Checkpoint == gates.InPlace {
-		return errors.New("runs side by side need a worktree each, so the checkpoint cannot be none")
-	}
-	if job.Base != "" {
-		if _, err := p.repo.MergeBase(ctx, job.Base); err != nil {
-			return err
-		}
-	}
-	s.pool = p
-	if err := newRun(p.repo, s, nil).vetExecutors(ctx); err != nil {
-		return err
-	}
-	tree, err := p.base()
-	if err != nil {
-		return err
-	}
-	j, err := judge.New(p.repo, tree, evidence.Task{}, s.Config)
-	if err != nil || s.Workflow.Ungated || s.setsEnvironment() {
-		return err
-	}
-	return j.Runner.Preflight(ctx, j.Checks(ctx, nil))
-}
-
-func (p *Pool) workflowState(req WorkflowRequest, cfg config.Config) (*State, error) {
-	source, err := flow.Open(req.Repo, "")
-	if err != nil {
-		return nil, err
-	}
-	w, problems := source.Load(req.Workflow)
 	switch {
-	case w == nil:
-		return nil, jsonc.Join(problems.Errors)
-	case w.NeedsTask && req.Task == "":
-		return nil, fmt.Errorf("workflow %s needs a task", w.Name)
+	case err != nil:
+	case repo.Root != p.repo.Root:
+		err = fmt.Errorf("the workdir of workflow %s is in %s, and a batch keeps to its own repository; run the batch there", job.Workflow, repo.Root)
+	case s.Config.Checkpoint == gates.InPlace:
+		err = errors.New("runs side by side need a worktree each, so the checkpoint cannot be none")
+	default:
+		return repo, s, release, nil
 	}
-	return newWorkflowState(p.repo, w, req, cfg, p.repo.Root)
+	release()
+	return nil, nil, nil, err
 }
 
-// vetExecutors is chooseExecutor, but for a workflow whose init_script may be what provides them.
-func (r *run) vetExecutors(ctx context.Context) error {
-	if r.state.setsEnvironment() {
-		return nil
-	}
-	return r.chooseExecutor(ctx)
-}
-
-// setsEnvironment reports whether the run has an init_script that applies to the whole process.
-func (s *State) setsEnvironment() bool {
-	return s.Flow != nil && cmp.Or(s.Flow.Flags.InitScript, s.Workflow.Settings.InitScript, s.Config.InitScript) != ""
-}
-
-// Done returns the summary of the job's run, if that came to a verdict. With resumable, there is one that stopped short of it.
+// Done returns the summary of the job's run, if that came to its end. With resumable, there is one that stopped short of it.
 func Done(store trace.Store, job Job) (sum *record.Summary, resumable bool) {
-	sum, err := record.Load(store, store.Record(job.ID))
+	rec := store.Record(job.ID)
+	sum, err := record.Load(store, rec)
 	switch {
 	case err != nil:
 		return nil, job.Attempts > 1 || len(job.Executors) > 1 // each attempt may have its own
 	case job.Task != "" && sum.Task != secret.NewMasker(os.Environ()).String(job.Task), (sum.Workflow == nil) != (job.Workflow == ""):
 		return nil, false
-	case sum.Status == record.Finished && !slices.ContainsFunc(sum.Findings, gates.Finding.ExecutorFailed):
+	case sum.Accepted():
 		return sum, false
 	}
-	return nil, sum.Status != record.Aborted
+	s, err := loadState(rec)
+	switch {
+	case err != nil:
+		return nil, false
+	case sum.Status == record.Finished && !slices.ContainsFunc(sum.Findings, gates.Finding.ExecutorFailed) && !s.cutShort(sum):
+		return sum, false
+	case sum.Workflow == nil:
+		return nil, true
+	case sum.Workflow.TerminationReason == workflows.MaxLoopsReached: // with the gate off, there is no verdict
+		return sum, false
+	}
+	return nil, s.mayResume(cmp.Or(sum.Workflow.TerminationReason, workflows.Stopped))
+}
+
+// cutShort reports whether the run, which sum sums up, had work left when other runs had spent the budget.
+func (s *State) cutShort(sum *record.Summary) bool {
+	if !s.Starved || !sum.Reviewable() || sum.Review() != nil {
+		return false
+	}
+	return sum.Workflow != nil && sum.Workflow.TerminationReason == budgetSpent ||
+		slices.ContainsFunc(sum.Findings, func(f gates.Finding) bool { return f.Blocking && f.Action.Loops() })
 }
 
 // Run runs a job, or with goOn resumes its run. Its results are as those of [Orchestrate].
@@ -148,44 +175,28 @@ func (p *Pool) Run(ctx context.Context, job Job, goOn bool, progress Progress) (
 	if rivals, err := job.rivals(); err != nil {
 		return nil, err
 	} else if rivals != nil {
-		return p.compete(ctx, job, rivals, goOn, progress)
+		return p.runAttempts(ctx, job, rivals, goOn, progress)
 	}
-	job.pool = p
-	req := WorkflowRequest{Request: job.Request, Workflow: job.Workflow}
-	defer p.claimEnvironment(req)()
-	switch {
-	case goOn:
-		more := WorkflowRequest{Request: Request{pool: p, Options: config.Options{Executor: job.Executor, ExecutorCommand: job.ExecutorCommand, Model: job.Model, Agent: job.Agent}}}
-		return resume(ctx, job.Repo, job.ID, more, nil, progress)
-	case job.Workflow != "":
-		sum, _, err := RunWorkflow(ctx, req, progress)
-		return sum, err
+	if goOn {
+		more := config.Options{Executor: job.Executor, ExecutorCommand: job.ExecutorCommand, Model: job.Model, Agent: job.Agent, Timeout: job.Timeout}
+		return p.resume(ctx, job.ID, more, progress)
 	}
-	if err := job.Validate(); err != nil {
+	repo, s, release, err := p.open(ctx, job, progress)
+	if err != nil {
 		return nil, err
 	}
-	return orchestrate(ctx, p.repo, job.Request, progress)
+	defer release()
+	defer p.claimEnvironment(s.InitScript() != "")()
+	return start(ctx, repo, s, progress)
 }
 
-// claimEnvironment has a workflow with an init_script run alone, and undoes what the script sets.
-func (p *Pool) claimEnvironment(req WorkflowRequest) (release func()) {
-	if req.Workflow != "" {
-		cfg, _ := config.Load(p.repo.Root) // what is wrong shows when the job runs
-		if s, err := p.workflowState(req, config.Defaults().With(cfg.Options)); err == nil && (s.setsEnvironment() || cfg.InitScript != "") {
-			p.environment.Lock()
-			before := os.Environ()
-			return func() {
-				os.Clearenv()
-				for _, entry := range before {
-					name, value, _ := strings.Cut(entry, "=")
-					_ = os.Setenv(name, value) // it was valid before
-				}
-				p.environment.Unlock()
-			}
-		}
+func (p *Pool) resume(ctx context.Context, id string, more config.Options, progress Progress) (*record.Summary, error) {
+	s, err := loadState(trace.NewStore(p.repo.Root).Record(id))
+	if err != nil {
+		return nil, err
 	}
-	p.environment.RLock()
-	return p.environment.RUnlock
+	defer p.claimEnvironment(s.InitScript() != "")()
+	return resume(ctx, p.repo.Root, id, WorkflowRequest{Request: Request{pool: p, Options: more}}, nil, progress)
 }
 
 // WithExecutors returns the job for one executor, or for several that compete.

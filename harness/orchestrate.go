@@ -37,9 +37,8 @@ type Request struct {
 	Apply bool `json:"apply,omitempty"`
 	config.Options
 
-	pool *Pool
-	// attempt counts from 1 among the runs that compete for a task.
-	attempt int
+	pool    *Pool
+	attempt *Attempt
 }
 
 // Validate normalises r and reports what is wrong with it.
@@ -79,19 +78,20 @@ func Orchestrate(ctx context.Context, req Request, progress Progress) (*record.S
 		return nil, err
 	}
 	defer repo.Close()
-	return orchestrate(ctx, repo, req, progress)
-}
-
-func orchestrate(ctx context.Context, repo *checkpoint.Repo, req Request, progress Progress) (*record.Summary, error) {
-	cfg, err := config.Load(repo.Root)
-	if err != nil {
-		return nil, err
-	}
-	s, err := newState(repo, req, cfg)
+	s, err := taskState(repo, req)
 	if err != nil {
 		return nil, err
 	}
 	return start(ctx, repo, s, progress)
+}
+
+// taskState is newState under the repository's own config.
+func taskState(repo *checkpoint.Repo, req Request) (*State, error) {
+	cfg, err := config.Load(repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	return newState(repo, req, cfg)
 }
 
 // newState returns the state of a run that has not begun.

@@ -2,8 +2,13 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,23 +18,31 @@ import (
 	"gateloop/executor"
 	"gateloop/harness/config"
 	"gateloop/trace"
+	"gateloop/workflows/initscript"
 )
 
 // Pool is what runs that go side by side share: the repository and its caches, the processors, rate limits and a budget.
 // A nil Pool is that of a run on its own.
 type Pool struct {
+	*machine
+	// parent is the pool that this one is a part of, whose budget holds too.
+	parent  *Pool
+	budget  budget
+	started time.Time
+	used    trace.Usage // under mu
+}
+
+// machine is what a pool shares with its parts.
+type machine struct {
 	repo *checkpoint.Repo
 	// checks bounds the runs that check at once, and starts those that make their worktree.
 	checks, starts *semaphore.Weighted
-	// environment is held alone by a workflow whose init_script changes this process's.
+	// environment is held alone while an init_script has changed this process's.
 	environment sync.RWMutex
-	budget      budget
-	started     time.Time
-	// base is what the user saw when it was first asked, for vetting jobs.
-	base func() (checkpoint.ID, error)
+	// vetted holds the answer for each set of options, which most of a batch's jobs have in common.
+	vetted sync.Map
 
-	mu   sync.Mutex
-	used trace.Usage
+	mu sync.Mutex
 	// paused holds when each rate-limited executor may be called again.
 	paused map[string]time.Time
 }
@@ -45,11 +58,21 @@ func OpenPool(ctx context.Context, dir string, checkJobs int, limits config.Opti
 	if checkJobs == 0 {
 		checkJobs = cpus
 	}
-	return &Pool{
-		repo: repo, checks: semaphore.NewWeighted(int64(checkJobs)), starts: semaphore.NewWeighted(2 * int64(cpus)),
-		budget: budgetOf(limits), started: time.Now(), paused: map[string]time.Time{},
-		base: sync.OnceValues(func() (checkpoint.ID, error) { return repo.Snapshot(ctx) }),
-	}, nil
+	m := &machine{repo: repo, checks: semaphore.NewWeighted(int64(checkJobs)), starts: semaphore.NewWeighted(2 * int64(cpus)), paused: map[string]time.Time{}}
+	return &Pool{machine: m, budget: budgetOf(limits), started: time.Now()}, nil
+}
+
+// part returns a pool within p, for some runs that have budgets of their own in common.
+func (p *Pool) part(limits config.Options) *Pool {
+	return &Pool{machine: p.machine, parent: p, budget: budgetOf(limits), started: time.Now()}
+}
+
+// whole returns the pool that is no other's part.
+func (p *Pool) whole() *Pool {
+	if p.parent == nil {
+		return p
+	}
+	return p.parent.whole()
 }
 
 // Repo returns the pool's repository.
@@ -62,17 +85,19 @@ func (p *Pool) Close() error { return p.repo.Close() }
 func (p *Pool) Spent() string { return p.spend(trace.Usage{}) }
 
 // spend adds to what the pool has used, and then is Spent.
-func (p *Pool) spend(u trace.Usage) string {
+func (p *Pool) spend(u trace.Usage) (spent string) {
 	if p == nil {
 		return ""
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.used = p.used.Add(u)
-	if spent := p.budget.spent(p.used, time.Since(p.started)); spent != "" {
-		return "the shared " + spent
+	for ; p != nil; p = p.parent {
+		p.used = p.used.Add(u)
+		if own := p.budget.spent(p.used, time.Since(p.started)); own != "" {
+			spent = "the shared " + own
+		}
 	}
-	return ""
+	return spent
 }
 
 // meter has one call count against the pool as it goes. The function that it returns counts the rest.
@@ -83,10 +108,10 @@ func (p *Pool) meter(req *executor.Request) (final func(trace.Usage)) {
 		counted = soFar
 		return p.spend(more)
 	}
-	if p != nil {
+	for pool := p; pool != nil; pool = pool.parent {
 		req.Spend = count
-		if p.budget.time > 0 {
-			req.Timeout = within(req.Timeout, p.budget.time-time.Since(p.started))
+		if pool.budget.time > 0 {
+			req.Timeout = within(req.Timeout, pool.budget.time-time.Since(pool.started))
 		}
 	}
 	return func(total trace.Usage) { count(total) }
@@ -135,5 +160,40 @@ func holding(ctx context.Context, slots *semaphore.Weighted, do func() error) er
 		return fmt.Errorf("wait for a free processor: %w", err)
 	}
 	defer slots.Release(1)
+	return do()
+}
+
+// claimEnvironment has a run that changes this process's environment go alone. release undoes the changes.
+func (p *Pool) claimEnvironment(changes bool) (release func()) {
+	if !changes {
+		p.environment.RLock()
+		return p.environment.RUnlock
+	}
+	p.environment.Lock()
+	before := os.Environ()
+	return func() {
+		defer p.environment.Unlock()
+		_ = setEnvironment(before) // it was valid before
+		for _, entry := range os.Environ() {
+			if name, _, _ := strings.Cut(entry, "="); !slices.Contains(before, entry) {
+				_ = os.Unsetenv(name)
+			}
+		}
+	}
+}
+
+// InEnvironment calls do with what the init_scripts of these runs set, as their checks had it.
+func (p *Pool) InEnvironment(ctx context.Context, runs []*State, do func() error) error {
+	defer p.claimEnvironment(true)()
+	done := map[string]bool{"": true}
+	for _, s := range runs {
+		if script := s.InitScript(); !done[script] {
+			done[script] = true
+			env, err := initscript.Run(ctx, script, filepath.Join(p.repo.Root, s.Sub), s.StartDir)
+			if err := errors.Join(err, setEnvironment(env)); err != nil {
+				return err
+			}
+		}
+	}
 	return do()
 }

@@ -22,6 +22,9 @@ func Resume(ctx context.Context, dir, id string, more config.Options, progress P
 	if err := more.Validate(); err != nil {
 		return nil, err
 	}
+	if attempt := unpicked(ctx, dir, id); attempt != nil {
+		return resumeAttempts(ctx, dir, id, *attempt, more, progress)
+	}
 	return resume(ctx, dir, id, WorkflowRequest{Request: Request{Options: more}}, nil, progress)
 }
 
@@ -89,12 +92,16 @@ func (r *run) unseal() error {
 // reopenLoop lays more over the run's config, and reports whether there is anything left to do.
 func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 	sum := &s.Summary
+	fed := more.pool != nil && s.cutShort(sum) // a new pool has a new budget
+	if s.Starved = false; fed {
+		sum.MaxLoops = max(sum.MaxLoops, s.iteration()+1)
+	}
 	s.Config = s.Config.With(more.Options)
 	if more.MaxLoops != nil {
 		sum.MaxLoops = *more.MaxLoops
 	}
 	s.Workflow.MaxLoops = sum.MaxLoops
-	raised := more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
+	raised := fed || more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
 	switch {
 	case s.Flow != nil:
 		return s.reopenWorkflow(more, raised)

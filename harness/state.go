@@ -29,7 +29,7 @@ type State struct {
 	BaseRef    string        `json:"baseRef,omitempty"`
 	Transcript string        `json:"transcript,omitempty"`
 	Apply      bool          `json:"apply,omitempty"`
-	Attempt    int           `json:"attempt,omitempty"`
+	Attempt    *Attempt      `json:"attempt,omitempty"`
 
 	Workflow *workflows.Workflow `json:"workflow"`
 	Cursor   *workflows.Cursor   `json:"cursor"`
@@ -61,6 +61,9 @@ type State struct {
 	// Elapsed is the time of earlier sittings, and Waited that spent on rate limits.
 	Elapsed time.Duration `json:"elapsed"`
 	Waited  time.Duration `json:"waited,omitempty"`
+
+	// Starved is true where the last sitting met the end of its batch's budget.
+	Starved bool `json:"starved,omitempty"`
 
 	// pool is this sitting's.
 	pool *Pool

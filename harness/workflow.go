@@ -92,45 +92,58 @@ func RunWorkflow(ctx context.Context, req WorkflowRequest, progress Progress) (s
 	if req.Resume != "" {
 		return resumeWorkflow(ctx, source, req, progress)
 	}
+	repo, s, dir, err := openWorkflow(ctx, source, req, progress)
+	if err != nil {
+		return nil, "", err
+	}
+	defer repo.Close()
+	sum, err = start(ctx, repo, s, progress)
+	return sum, dir, err
+}
+
+// openWorkflow loads a workflow, opens the repository of its workdir, and returns the state of a run that has not begun.
+func openWorkflow(ctx context.Context, source *flow.Source, req WorkflowRequest, progress Progress) (_ *checkpoint.Repo, s *State, dir string, err error) {
 	w, problems := source.Load(req.Workflow)
 	for _, warning := range problems.Warnings {
 		progress.tell(Note{Kind: Warning, Text: warning.Error()})
 	}
 	switch {
 	case w == nil:
-		return nil, "", jsonc.Join(problems.Errors)
+		return nil, nil, "", jsonc.Join(problems.Errors)
 	case w.NeedsTask && req.Task == "":
-		return nil, "", fmt.Errorf("workflow %s needs a task; give one with --task", w.Name)
+		return nil, nil, "", fmt.Errorf("workflow %s needs a task; give one with --task", w.Name)
 	}
 	if dir, err = source.Workdir(req.Workdir, w.Workdir); err != nil {
-		return nil, "", err
+		return nil, nil, "", err
 	}
 	repo, plain, err := openAnywhere(ctx, dir)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, "", err
 	}
-	defer repo.Close()
+	defer func() {
+		if err != nil {
+			_ = repo.Close()
+		}
+	}()
 	cfg, err := source.ConfigFor(repo.Root)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, "", err
 	}
 	if plain {
 		if req.Checkpoint == gates.Worktree || req.Base != "" {
-			return nil, "", fmt.Errorf("--checkpoint %s and --base need a git repository with a commit, and %s is in none", gates.Worktree, dir)
+			return nil, nil, "", fmt.Errorf("--checkpoint %s and --base need a git repository with a commit, and %s is in none", gates.Worktree, dir)
 		}
 		req.Checkpoint = gates.InPlace
 	}
-	s, err := newWorkflowState(repo, w, req, cfg, dir)
-	if err != nil {
-		return nil, "", err
+	if s, err = newWorkflowState(repo, w, req, cfg, dir); err != nil {
+		return nil, nil, "", err
 	}
 	if plain {
 		note := dir + " is in no git repository with a commit, so the workflow runs in place, and nothing is rolled back."
 		s.Summary.Notes = append(s.Summary.Notes, note)
 		progress.tell(Note{Kind: Warning, Text: note})
 	}
-	sum, err = start(ctx, repo, s, progress)
-	return sum, dir, err
+	return repo, s, dir, nil
 }
 
 // openAnywhere opens the repository around dir, or else dir as a plain folder.
@@ -224,7 +237,7 @@ func (s *State) reopenWorkflow(req WorkflowRequest, raised bool) (bool, error) {
 	switch {
 	case sum.Finalized():
 		return false, nil
-	case len(allowed) > 0 && !slices.ContainsFunc(allowed, func(prefix string) bool { return strings.HasPrefix(reason, prefix) }):
+	case !s.mayResume(reason):
 		return false, fmt.Errorf("%s ended with %s, which the config's resume_reasons (%s) do not allow to be resumed", sum.TaskID, reason, strings.Join(allowed, ", "))
 	case reason == workflows.MaxLoopsReached && sum.MaxLoops <= s.iteration():
 		return false, fmt.Errorf("%s has had its %d rounds; give a higher --max-loops", sum.TaskID, s.iteration())
@@ -235,4 +248,18 @@ func (s *State) reopenWorkflow(req WorkflowRequest, raised bool) (bool, error) {
 	}
 	s.Waited, sum.Workflow.TerminationReason, sum.Workflow.Detail = 0, "", ""
 	return true, nil
+}
+
+// mayResume reports whether the config's resume_reasons allow it.
+func (s *State) mayResume(reason string) bool {
+	allowed := s.Config.ResumeReasons
+	return len(allowed) == 0 || slices.ContainsFunc(allowed, func(prefix string) bool { return strings.HasPrefix(reason, prefix) })
+}
+
+// InitScript returns the init_script that applies to the whole run, and so to its checks, or "".
+func (s *State) InitScript() string {
+	if s.Flow == nil || s.Workflow == nil {
+		return ""
+	}
+	return cmp.Or(s.Flow.Flags.InitScript, s.Workflow.Settings.InitScript, s.Config.InitScript)
 }

@@ -114,9 +114,14 @@ func (r *run) openStory() (err error) {
 
 // initialise makes what the outermost init_script sets the environment of this process.
 func (r *run) initialise(ctx context.Context) error {
-	script := r.settings([]workflows.Settings{r.state.Workflow.Settings, {}}).InitScript
+	script := r.state.InitScript()
 	env, err := r.environment(ctx, script)
 	r.cast.environments[script] = nil
+	return errors.Join(err, setEnvironment(env))
+}
+
+// setEnvironment changes this process's environment. An entry with no value unsets its variable.
+func setEnvironment(env []string) (err error) {
 	for _, entry := range env {
 		if name, value, set := strings.Cut(entry, "="); set {
 			err = errors.Join(err, os.Setenv(name, value))

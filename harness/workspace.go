@@ -51,8 +51,8 @@ func (r *run) openWorkspace(ctx context.Context) error {
 		return err
 	}
 	w.deps, w.env, w.policy = env, slices.Concat(w.env, env.Vars), env.Policy
-	if s.Attempt > 0 {
-		w.env = append(w.env, fmt.Sprint("GATELOOP_ATTEMPT=", s.Attempt))
+	if s.Attempt != nil {
+		w.env = append(w.env, fmt.Sprint("GATELOOP_ATTEMPT=", s.Attempt.Number))
 	}
 	if w.worktree != nil {
 		w.policy = w.policy.With(w.worktree.GitDir)

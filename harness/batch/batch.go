@@ -63,7 +63,11 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 	if err := req.Defaults.Options.Validate(); err != nil {
 		return nil, err
 	}
-	name := cmp.Or(req.Defaults.ID, trace.TaskID(strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File))))
+	stem := strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File))
+	if req.File == "-" {
+		stem = "stdin"
+	}
+	name := cmp.Or(req.Defaults.ID, trace.TaskID(stem))
 	if err := trace.CheckID(name); err != nil {
 		return nil, err
 	}
@@ -82,7 +86,7 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 		return nil, err
 	}
 	b := &Batch{req, name, tasks, pool, trace.NewStore(pool.Repo().Root)}
-	if _, err = config.Load(pool.Repo().Root); err == nil && req.Branch != "" {
+	if _, err = config.Load(pool.Repo().Root); err == nil && req.Branch != "" && !pool.Repo().BranchRests(ctx, req.Branch, b.lastCommit()) {
 		err = pool.Repo().CheckBranch(ctx, req.Branch)
 	}
 	if err != nil {
@@ -139,7 +143,7 @@ func Run(ctx context.Context, req Request, watch func(Update)) (*Summary, error)
 // Runner brings one job to an ending, and leaves its record in the batch's store. Its results are as those of [harness.Orchestrate].
 type Runner func(job harness.Job, resumable bool, progress harness.Progress) (*record.Summary, error)
 
-// Play gives each task that has not finished to run, so many at a time, then stacks the branch and writes the summary.
+// Play gives each task that has not finished to run, so many at a time, then stacks the branch, applies what is to be applied, and writes the summary.
 func (b *Batch) Play(ctx context.Context, jobs int, watch func(Update), run Runner) (*Summary, error) {
 	unlock, err := b.Store.Lock("batch." + b.Name)
 	if err != nil {
@@ -153,28 +157,52 @@ func (b *Batch) Play(ctx context.Context, jobs int, watch func(Update), run Runn
 		u.Total = len(b.Tasks)
 		watch(u)
 	}
+	// Side by side, a patch is applied only once it is known to work with the others. One at a time, the next task can build on it.
+	atOnce := jobs == 1 && b.Branch == ""
 	summary := b.newSummary()
 	var group errgroup.Group
 	group.SetLimit(jobs)
 	for i, t := range b.Tasks {
-		group.Go(func() error {
-			var sum *record.Summary
-			var resumable bool
-			if !b.Again {
-				sum, resumable = harness.Done(b.Store, t.Job)
+		group.Go(func() (err error) {
+			progress := func(n harness.Note) { tell(Update{ID: t.ID, Note: n}) }
+			if summary.Tasks[i] = b.play(ctx, t, progress, run); atOnce && ctx.Err() == nil {
+				err = b.apply(ctx, b.Tasks[i:i+1], summary.Tasks[i:i+1], progress)
 			}
-			skipped, err := sum != nil, ctx.Err()
-			if !skipped && err == nil {
-				sum, err = run(t.Job, resumable, func(n harness.Note) { tell(Update{ID: t.ID, Note: n}) })
-			}
-			summary.Tasks[i] = resultOf(t, sum, err, skipped)
 			tell(Update{ID: t.ID, Result: &summary.Tasks[i]})
-			return nil
+			return err
 		})
 	}
-	_ = group.Wait() // each task's error is in its result
-	if err = ctx.Err(); err == nil && b.Branch != "" {
-		summary.Branch, err = b.stack(ctx, func(n harness.Note) { tell(Update{ID: b.Branch, Note: n}) })
+	together := func(n harness.Note) { tell(Update{ID: cmp.Or(b.Branch, b.Name), Note: n}) }
+	if err = errors.Join(group.Wait(), ctx.Err()); err == nil && b.Branch != "" {
+		summary.Branch, err = b.branch(ctx, together)
 	}
-	return summary, errors.Join(err, summary.write(b.Store))
+	if err == nil && !atOnce {
+		err = b.apply(ctx, b.Tasks, summary.Tasks, together)
+	}
+	return summary, errors.Join(err, summary.write(b.dir(), err == nil))
 }
+
+// play brings one task to its result, and applies nothing.
+func (b *Batch) play(ctx context.Context, t Task, progress harness.Progress, run Runner) Result {
+	var sum *record.Summary
+	var resumable bool
+	if !b.Again {
+		sum, resumable = harness.Done(b.Store, t.Job)
+	}
+	switch {
+	case sum != nil:
+		return resultOf(t, sum, nil, true)
+	case ctx.Err() != nil:
+		return resultOf(t, nil, errors.New("the batch was interrupted before its turn"), false)
+	}
+	t.Apply = false
+	sum, err := run(t.Job, resumable, progress)
+	result := resultOf(t, sum, err, false)
+	if errors.Is(err, context.Canceled) {
+		result.Outcome, result.Reason = string(record.Interrupted), "Run the batch again to go on with it."
+	}
+	return result
+}
+
+// dir is where the batch's own files are.
+func (b *Batch) dir() string { return filepath.Join(b.Store.Dir, "batches", b.Name) }

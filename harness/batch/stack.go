@@ -46,7 +46,7 @@ func (s *Stack) Line() string {
 // layer is one accepted run, with its trees in the store.
 type layer struct {
 	sum      *record.Summary
-	config   config.Config
+	state    *harness.State
 	from, to checkpoint.ID
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
@@ -54,22 +54,18 @@ type layer struct {
 
 type stacker struct {
 	Stack
+	pool     *harness.Pool
 	repo     *checkpoint.Repo
 	progress harness.Progress
-	// base is what the user sees, and kept the layers on it so far.
-	base checkpoint.ID
-	kept []layer
+	// layers are the accepted runs, and kept those that are on base so far.
+	layers, kept []layer
+	base         checkpoint.ID
 }
 
-// stack makes the branch from the accepted runs, in the order of the file.
-func (b *Batch) stack(ctx context.Context, progress harness.Progress) (*Stack, error) {
-	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, repo: b.Pool.Repo(), progress: progress}
-	var err error
-	if s.base, err = s.repo.Snapshot(ctx); err != nil {
-		return nil, err
-	}
-	var layers []layer
-	for _, t := range b.Tasks {
+// newStacker loads those of the tasks' runs that were accepted with a change, in the order of the file.
+func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.Progress) *stacker {
+	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, pool: b.Pool, repo: b.Pool.Repo(), progress: progress}
+	for _, t := range tasks {
 		sum, _ := harness.Done(b.Store, t.Job)
 		if sum == nil || !sum.Accepted() || len(sum.ChangedFiles) == 0 {
 			continue
@@ -77,21 +73,27 @@ func (b *Batch) stack(ctx context.Context, progress harness.Progress) (*Stack, e
 		if l, err := s.load(ctx, b.Store.Record(t.ID), sum); err != nil {
 			s.LeftOut = append(s.LeftOut, LeftOut{t.ID, err.Error()})
 		} else {
-			layers = append(layers, l)
+			s.layers = append(s.layers, l)
 		}
 	}
-	if err := s.add(ctx, layers); err != nil || len(s.kept) == 0 {
-		return &s.Stack, err
+	return s
+}
+
+// stack keeps the layers that work together on base.
+func (s *stacker) stack(ctx context.Context, base checkpoint.ID) error {
+	var runs []*harness.State
+	for _, l := range s.layers {
+		runs = append(runs, l.state)
 	}
-	return &s.Stack, s.commit(ctx)
+	s.base = base
+	return s.pool.InEnvironment(ctx, runs, func() error { return s.add(ctx, s.layers) })
 }
 
 func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (l layer, err error) {
-	var state harness.State
-	if err := trace.ReadJSON(record.StateFile(rec), &state); err != nil {
+	l = layer{sum: sum}
+	if err := trace.ReadJSON(record.StateFile(rec), &l.state); err != nil {
 		return l, err
 	}
-	l = layer{sum: sum, config: state.Config}
 	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
 	if err != nil {
 		return l, err
@@ -144,6 +146,9 @@ func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why s
 		l.stacked = tree
 		trial = append(trial, l)
 	}
+	if len(trial) == 1 && tree == trial[0].to { // which is the very tree that was accepted
+		return trial, "", nil
+	}
 	s.progress(harness.Note{Kind: harness.Stage, Text: "checking the work of " + text.Count(len(trial), "task") + " together"})
 	j, err := judge.New(s.repo, s.base, evidence.Task{}, combined(trial))
 	if err != nil {
@@ -170,37 +175,15 @@ func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why s
 // combined returns the config that judges the layers together: every check that judged one of them.
 // Each has passed its own boundary and rules, which are not about the sum.
 func combined(layers []layer) config.Config {
-	cfg := layers[0].config
+	cfg := layers[0].state.Config
 	cfg.Checks, cfg.PathChecks, cfg.Rules, cfg.Deny, cfg.Allow, cfg.FailOn = nil, slices.Clone(cfg.PathChecks), nil, nil, []string{"**"}, gates.Required
-	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.config.Checks) == 0 })
+	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.state.Config.Checks) == 0 })
 	for _, l := range layers {
-		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.config.AllowTestChanges); detect {
-			cfg.PathChecks = append(cfg.PathChecks, l.config.Checks...)
+		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.state.Config.AllowTestChanges); detect {
+			cfg.PathChecks = append(cfg.PathChecks, l.state.Config.Checks...)
 		} else {
-			cfg.Checks = append(cfg.Checks, l.config.Checks...)
+			cfg.Checks = append(cfg.Checks, l.state.Config.Checks...)
 		}
 	}
 	return cfg
-}
-
-func (s *stacker) commit(ctx context.Context) error {
-	top := s.kept[len(s.kept)-1]
-	req := checkpoint.ApplyRequest{Branch: s.Name, BaseCommit: s.repo.Head, Message: harness.CommitMessage(top.sum)}
-	for _, l := range s.kept {
-		req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: harness.CommitMessage(l.sum)})
-		s.Stacked = append(s.Stacked, l.sum.TaskID)
-	}
-	committed, err := s.repo.TreeOf(ctx, s.repo.Head)
-	if err != nil {
-		return err
-	}
-	if req.BasePatch, err = s.repo.Patch(ctx, committed, s.base); err != nil {
-		return err
-	}
-	if req.Patch, err = s.repo.Patch(ctx, s.base, top.stacked); err != nil {
-		return err
-	}
-	result, err := s.repo.Apply(ctx, req)
-	s.Commit, s.Notes = result.Commit, result.Notes
-	return err
 }

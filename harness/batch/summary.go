@@ -25,7 +25,7 @@ type Summary struct {
 	SchemaVersion int    `json:"schemaVersion"`
 	Name          string `json:"name"`
 	File          string `json:"file"`
-	// Passed is true where every task was accepted, and none was left off the branch.
+	// Passed is true where every task was accepted, and none was left off the branch or could not be applied.
 	Passed bool     `json:"passed"`
 	Tasks  []Result `json:"tasks"`
 	// Counts counts the tasks by outcome.
@@ -48,6 +48,9 @@ type Result struct {
 	Reason  string `json:"reason"`
 	// Accepted is true for a run that the gate finalized or a person approved.
 	Accepted bool `json:"accepted"`
+	// Applied is true where its patch was to be applied to the checkout, and is. NotApplied says why it is not.
+	Applied    bool   `json:"applied,omitempty"`
+	NotApplied string `json:"notApplied,omitempty"`
 	// Skipped is true where an earlier batch had finished it.
 	Skipped    bool        `json:"skipped,omitempty"`
 	Iterations int         `json:"iterations"`
@@ -70,7 +73,12 @@ func resultOf(t Task, sum *record.Summary, err error, skipped bool) Result {
 	if sum != nil {
 		r.Outcome, r.Accepted, r.Iterations, r.Files = sum.Outcome(), sum.Accepted() && err == nil, sum.Rounds(), len(sum.ChangedFiles)
 		r.Usage, r.Patch = sum.Usage, sum.Artifacts.Patch
-		if sum.Decision != nil {
+		switch {
+		case sum.Review() != nil:
+			r.Reason = text.Clip(sum.Review().String(), maxText)
+		case sum.Status == record.Aborted:
+			r.Reason = text.Clip(strings.TrimSpace(sum.Workflow.Line()+" "+sum.Workflow.Detail), maxText)
+		case sum.Decision != nil:
 			r.Reason = sum.Decision.Reasons[0]
 		}
 	}
@@ -80,13 +88,12 @@ func resultOf(t Task, sum *record.Summary, err error, skipped bool) Result {
 	return r
 }
 
-func (s *Summary) write(store trace.Store) error {
-	s.Seconds, s.Passed = time.Since(s.StartedAt).Seconds(), s.Branch == nil || len(s.Branch.LeftOut) == 0
+func (s *Summary) write(dir string, ended bool) error {
+	s.Seconds, s.Passed = time.Since(s.StartedAt).Seconds(), ended && (s.Branch == nil || len(s.Branch.LeftOut) == 0)
 	for _, r := range s.Tasks {
 		s.Counts[r.Outcome]++
-		s.Passed, s.Usage = s.Passed && r.Accepted, s.Usage.Add(r.Usage)
+		s.Passed, s.Usage = s.Passed && r.Accepted && r.NotApplied == "", s.Usage.Add(r.Usage)
 	}
-	dir := filepath.Join(store.Dir, "batches", s.Name)
 	return errors.Join(trace.WriteJSON(filepath.Join(dir, "summary.json"), s), trace.WriteFile(filepath.Join(dir, "summary.md"), []byte(s.markdown())))
 }
 
@@ -97,6 +104,9 @@ func (s *Summary) Tally() string {
 		if outcome != string(gates.Finalize) {
 			parts = append(parts, fmt.Sprintf("%d %s", s.Counts[outcome], outcome))
 		}
+	}
+	if applied := slices.DeleteFunc(slices.Clone(s.Tasks), func(r Result) bool { return !r.Applied }); len(applied) > 0 {
+		parts = append(parts, fmt.Sprintf("%d applied", len(applied)))
 	}
 	if cost := s.Usage.String(); cost != "" {
 		parts = append(parts, cost)
