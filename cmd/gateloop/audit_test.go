@@ -94,6 +94,8 @@ func TestAudit(t *testing.T) {
 	check("forged decision", false, "says finalize, but the evidence gives require-human-review")
 	forge(`"require-human-review"`, `"finalize"`, gates.Identity(), "0-other", `"blocking": true`, `"blocking": false`)
 	check("forged decision and rules", false, "does not block as its level says")
+	forge(`"patchSha256"`, `"workflow": {"gated": false}, "patchSha256"`)
+	check("forged as ungated", false, "the gate was off")
 	forge(gates.Identity(), "0-other")
 	if r := check("other rules", false, "agrees"); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "stored findings") {
 		t.Errorf("the notes are %q", r.Notes)

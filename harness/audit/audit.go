@@ -71,7 +71,9 @@ func Run(ctx context.Context, req Request) (Report, error) {
 		err = a.recompute()
 	}
 	if err == nil && req.Rerun {
-		err = a.rerun(ctx, req.Repo)
+		if err = a.rerun(ctx, req.Repo); err != nil && a.state.InitScript() != "" {
+			err = fmt.Errorf("%w. The run's checks had the environment of its init_script, which audit does not run. Set it in your shell first: %s", err, a.state.InitScript())
+		}
 	}
 	if errors.As(err, new(difference)) {
 		a.Difference = err.Error()

@@ -31,6 +31,8 @@ func (a *audit) recompute() error {
 		a.Decisions++
 	}
 	switch ungated := sum.Workflow != nil && !sum.Workflow.Gated; {
+	case ungated && (len(sum.Iterations) > 0 || a.state.Workflow == nil || !a.state.Workflow.Ungated):
+		return differs("the summary says that the gate was off, and the rest of the record does not")
 	case ungated:
 		a.Notes = append(a.Notes, "Its workflow turns the gate off, so there is no verdict to recompute.")
 	case len(sum.Iterations) == 0 && sum.Decision != nil:
