@@ -79,7 +79,7 @@ func TestEachSignalFindsItsFile(t *testing.T) {
 		{"`apply_discount` returns None", "shop/cart.py", "defines apply_discount"},
 		{"raise the coupon discount in limits.yaml", "conf/limits.yaml", "named in the task"},
 		{"deliver_receipt hangs", "lib/mailer.rb", "defines deliver_receipt"},
-		{"the reciept is lost", "lib/mailer.rb", "receipt"},
+		{"the recepit is lost", "lib/mailer.rb", "receipt"},
 		{"roundhalf is off", "shop/money.py", "half"},
 		{"Crash\n\nValueError: not enough items left in 3", "shop/stock.py", `has the text "`},
 		{"Something is off in shop/b/util.py.", "shop/b/util.py", "named in the task"},
