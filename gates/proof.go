@@ -37,7 +37,7 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 			return nil
 		}
 		o := facts.Outcomes[i]
-		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", nonEmpty(o.Message)...)}
+		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", oldFailure(o)...)}
 	}
 	// Proof is asked for once, so not while there are failures to see to or a person must look anyway, nor where there is no runner to give it.
 	if len(facts.Proving) > 0 || e.Partial() || !slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest }) ||

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
@@ -207,7 +208,7 @@ func (t *tampering) silenced(o proof.Outcome, causes []int) {
 		message += ": " + cmp.Or(t.Edits[causes[0]].Detail, "see "+t.Edits[causes[0]].File)
 	}
 	f := t.about(tamperSilenced, o, message+".", causes)
-	f.Evidence = nonEmpty(o.Message)
+	f.Evidence = oldFailure(o)
 	t.add(f)
 }
 
@@ -228,12 +229,16 @@ func (t *tampering) about(rule Rule, o proof.Outcome, message string, causes []i
 func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
 	for _, i := range edits {
 		if e := t.Edits[i]; !t.told[i] {
-			message := fmt.Sprintf("What %s expects has changed.", cmp.Or(e.Test, o.Name, e.File))
+			name := cmp.Or(e.Test, o.Name, e.File)
+			if isCase := strings.ContainsAny(o.Name, "/["); o.Traced && (!isCase || len(edits) == 1) { // of several edits, any may be this case's
+				name = o.Name
+			}
+			message := fmt.Sprintf("What %s expects has changed.", name)
 			if rule.ID == testRetired.ID {
 				message = describeEdit(e)
 			}
 			f := t.about(rule, o, message, []int{i})
-			f.Evidence = nonEmpty(o.Message)
+			f.Evidence = oldFailure(o)
 			t.add(f)
 		}
 	}
@@ -275,9 +280,16 @@ func (t *tampering) add(f Finding) {
 	t.findings = append(t.findings, f)
 }
 
-func nonEmpty(s string) []string {
-	if s == "" {
+// oldFailure quotes the failure of an old test, and says which run it is from.
+func oldFailure(o proof.Outcome) []string {
+	label := "The old test, on the new code:\n"
+	switch {
+	case o.Message == "":
 		return nil
+	case o.Old != checks.Failed:
+		label = "The old test, where it last ran:\n"
+	case strings.HasSuffix(o.File, ".rs"):
+		label = "The old test, on the new code (inline tests run from the end of their file, so their lines differ):\n"
 	}
-	return []string{s}
+	return []string{label + o.Message}
 }
