@@ -108,7 +108,7 @@ func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*State, er
 			req.Executor = cmp.Or(req.Executor, "mock")
 		}
 	}
-	cfg = cfg.With(req.Options.In(repo.Sub))
+	cfg = cfg.With(req.In(repo.Sub))
 	if cfg.Checkpoint == gates.InPlace {
 		req.Apply = false // the edits are in place already
 	}
