@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/trace"
 )
@@ -21,7 +22,7 @@ func init() {
 		args:    "REPOSITORY|FILES...",
 		summary: "every command, cold and warm, on repositories or on generated ones of so many files, beside `git status` and a peer",
 		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			b := commandBench{}
+			b := commandBench{first: map[string]sample{}}
 			flags.StringVar(&b.program, "gateloop", "", "the `PROGRAM` to measure (default: build it)")
 			flags.IntVar(&b.rounds, "rounds", 3, "warm runs to take the median of")
 			flags.IntVar(&b.lines, "lines", 1, "the size of the change in the working tree, in added lines")
@@ -79,11 +80,19 @@ var everyCommand = []command{
 	{args: "clean", onRecord: true},
 }
 
+// contextTasks take turns, so that a warm run does not find its own answer cached.
+var contextTasks = []string{
+	"fix login timeout bug", "wrong error message when the config file is missing", "session cache is not cleared after an update",
+	"parser drops the last token of a header", "add an option to limit the size of a request", "sort order of the index is unstable",
+}
+
 type commandBench struct {
 	program       string
 	peer          []string
 	rounds, lines int
 	only, cold    *regexp.Regexp
+	// first holds each row's cost on the first repository, to show growth against.
+	first map[string]sample
 }
 
 func (b commandBench) run(ctx context.Context, repos []string) error {
@@ -135,6 +144,21 @@ func (b commandBench) clone(ctx context.Context, repo, dir string) error {
 	return err
 }
 
+// editLatest adds a line to the source file that the latest commits changed last, for impact to have a change.
+func editLatest(ctx context.Context, dir string) error {
+	log, err := proc.Output(ctx, proc.Spec{Dir: dir, Argv: []string{"git", "log", "-200", "--name-only", "--format="}})
+	if err != nil {
+		return err
+	}
+	for _, name := range strings.Split(string(log), "\n") {
+		comment := map[string]string{".py": "#", ".go": "//", ".ts": "//", ".js": "//", ".rs": "//", ".java": "//"}[filepath.Ext(name)]
+		if content, err := os.ReadFile(filepath.Join(dir, name)); err == nil && comment != "" && paths.IsSource(name) {
+			return os.WriteFile(filepath.Join(dir, name), append(content, comment+" edited\n"...), 0o644)
+		}
+	}
+	return fmt.Errorf("the latest commits of %s change no source file", dir)
+}
+
 func (b commandBench) repository(ctx context.Context, w workspace, repo string) error {
 	ours, theirs := filepath.Join(w.dir, "ours"), filepath.Join(w.dir, "theirs")
 	if err := b.clone(ctx, repo, ours); err != nil {
@@ -149,8 +173,8 @@ func (b commandBench) repository(ctx context.Context, w workspace, repo string) 
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n%s, %d changed lines; git status takes %.1f ms\n%-22s %8s %8s %6s %9s %10s %9s %8s\n", filepath.Base(repo), b.lines, milliseconds(status.wall),
-		"", "wall ms", "CPU ms", "MB", "/ status", "peer ms", "peer MB", "faster")
+	fmt.Printf("\n%s, %d changed lines; git status takes %.1f ms\n%-22s %8s %8s %6s %9s %7s %9s %9s %8s %7s\n", filepath.Base(repo), b.lines, milliseconds(status.wall),
+		"", "wall ms", "CPU ms", "MB", "/ status", "growth", "peer ms", "peer CPU", "peer MB", "faster")
 	for _, c := range everyCommand {
 		args := strings.Fields(c.args)
 		name := args[0]
@@ -171,9 +195,9 @@ func (b commandBench) repository(ctx context.Context, w workspace, repo string) 
 			return err
 		}
 		if cold {
-			printCommand(name+", cold", first, status)
+			b.print(name+", cold", first, status)
 		}
-		printCommand(name, warm, status)
+		b.print(name, warm, status)
 	}
 	return nil
 }
@@ -201,11 +225,16 @@ func (b commandBench) costs(ctx context.Context, dir string, argv, caches []stri
 	return samples[0], median(samples[1:]), nil
 }
 
-func printCommand(label string, pair [2]sample, status sample) {
+// print prints one row. Growth is a ratio of CPU times, and the other ratios are of wall times.
+func (b commandBench) print(label string, pair [2]sample, status sample) {
 	ours, peer := pair[0], pair[1]
-	fmt.Printf("%-22s %8.1f %8.1f %6.0f %9.1f", label, milliseconds(ours.wall), milliseconds(ours.cpu), ours.peakMB, float64(ours.wall)/float64(status.wall))
+	if _, ok := b.first[label]; !ok {
+		b.first[label] = ours
+	}
+	fmt.Printf("%-22s %8.1f %8.1f %6.0f %9.1f %7.1f", label, milliseconds(ours.wall), milliseconds(ours.cpu), ours.peakMB,
+		float64(ours.wall)/float64(status.wall), float64(ours.cpu)/float64(b.first[label].cpu))
 	if peer.wall > 0 {
-		fmt.Printf(" %10.0f %9.0f %8.1f", milliseconds(peer.wall), peer.peakMB, float64(peer.wall)/float64(ours.wall))
+		fmt.Printf(" %9.0f %9.0f %8.0f %7.1f", milliseconds(peer.wall), milliseconds(peer.cpu), peer.peakMB, float64(peer.wall)/float64(ours.wall))
 	}
 	fmt.Println()
 }
