@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,7 +115,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
 			return t, prompt, err
 		}
-		r.note(Stage, "%s is working", strings.TrimSpace(c.executor.Name+" "+c.name))
+		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Name)
 		if t.Result, err = c.executor.Run(ctx, req); err != nil {
 			if ctx.Err() != nil {
 				return t, prompt, err

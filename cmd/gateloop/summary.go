@@ -45,7 +45,9 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 	c.Line("")
 	c.Line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
 	c.Line("Report: %s", located(repo, name, s.Artifacts.Report))
-	c.Line("%s", next(s, name, repo))
+	for line := range strings.SplitSeq(next(s, name, repo), "\n") {
+		c.Line("%s", line)
+	}
 }
 
 func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding, proof []string) {
@@ -119,20 +121,20 @@ func located(repo, name, path string) string {
 	return path
 }
 
-// next returns the summary's last line.
+// next returns the summary's last lines.
 func next(s *record.Summary, name, repo string) string {
 	command := func(verb string, flags ...string) string {
 		argv := []string{"gateloop", verb, name}
 		if repo != "." {
 			argv = append(argv, repo)
 		}
-		return proc.Join(append(argv, flags...))
+		return strings.ReplaceAll(proc.Join(append(argv, flags...)), "\n", " ")
 	}
 	switch {
 	case s.Status == record.Running:
 		return "It is still running."
 	case s.Review() == nil && s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
-		return "Next:   " + command("show") + ", or " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
+		return "Next:   " + command("show") + "\n  or    " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
 	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
 		return "Next:   " + command("resume")
 	case s.Applied != "":
@@ -146,7 +148,7 @@ func next(s *record.Summary, name, repo string) string {
 	case s.Accepted():
 		return "Next:   " + command("apply")
 	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
-		return "Next:   " + command("show") + ", then " + command("approve", "--reason", "TEXT") + " or " + command("reject", "--reason", "TEXT")
+		return "Next:   " + command("show") + "\n  then  " + command("approve", "--reason", "TEXT") + "\n  or    " + command("reject", "--reason", "TEXT")
 	}
 	return "Next:   " + command("show")
 }
