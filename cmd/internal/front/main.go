@@ -31,6 +31,8 @@ func Unfinished(err error) error { return cutShort{err} }
 
 type cutShort struct{ error }
 
+func (c cutShort) Unwrap() error { return c.error }
+
 // Main runs app on the command line args, with the handling of signals, usage and exit codes that our programs share. It does not return.
 func Main(app *cli.App, args []string) {
 	// Never touched, so never resident: it only spares a short command the collections of a tiny heap.
@@ -66,6 +68,9 @@ func exitCode(ctx context.Context, program string, err error) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(os.Stderr, program+":", text.Printable(err.Error()))
+	if errors.Is(err, harness.ErrStopped) {
+		return exitInterrupted
+	}
 	if errors.As(err, new(cutShort)) || errors.Is(err, harness.ErrRefused) {
 		return exitNo
 	}
