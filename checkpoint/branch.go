@@ -18,10 +18,15 @@ func (r *Repo) CheckBranch(ctx context.Context, name string) error {
 	if _, err := proc.Output(ctx, userGit(r.Root, "check-ref-format", ref)); err != nil || name == "HEAD" || name[0] == '-' {
 		return fmt.Errorf("%q cannot name a git branch: choose another", name)
 	}
-	if _, err := proc.Output(ctx, userGit(r.Root, "show-ref", "-q", "--verify", ref)); err == nil {
-		return fmt.Errorf("the branch %s exists: choose another name", name)
+	// Git keeps a branch as a file, so none can be the folder of another.
+	first, _, _ := strings.Cut(name, "/")
+	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"+first))
+	for line := range strings.Lines(string(out)) {
+		if other := strings.TrimSuffix(line, "\n"); strings.HasPrefix(other+"/", name+"/") || strings.HasPrefix(name, other+"/") {
+			return fmt.Errorf("the branch %s exists: choose another name", other)
+		}
 	}
-	return nil
+	return err
 }
 
 // BranchRests reports whether the branch is at that commit, and checked out nowhere.

@@ -9,6 +9,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/evidence/checks"
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/config"
@@ -45,6 +46,7 @@ func (s *Stack) Line() string {
 
 // layer is one accepted run, with its trees in the store.
 type layer struct {
+	rec      trace.Record
 	sum      *record.Summary
 	state    *harness.State
 	from, to checkpoint.ID
@@ -90,7 +92,7 @@ func (s *stacker) stack(ctx context.Context, base checkpoint.ID) error {
 }
 
 func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (l layer, err error) {
-	l = layer{sum: sum}
+	l = layer{rec: rec, sum: sum}
 	if err := trace.ReadJSON(record.StateFile(rec), &l.state); err != nil {
 		return l, err
 	}
@@ -169,7 +171,33 @@ func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why s
 			return nil, "it breaks what comes before it: " + f.Message, nil
 		}
 	}
-	return trial, "", nil
+	why, err = undone(trial, verdict.Input.Evidence)
+	return trial, why, err
+}
+
+// undone names a test that one of the layers mended, and that fails again in e. To the gate, that one only fails as on the base.
+func undone(layers []layer, e *evidence.Evidence) (string, error) {
+	if e.Tally().Failed == 0 {
+		return "", nil
+	}
+	for _, l := range layers {
+		if len(l.sum.Iterations) == 0 { // its gate was off
+			continue
+		}
+		var file record.EvidenceFile
+		if err := trace.ReadJSON(l.rec.Iteration(l.sum.Iterations[len(l.sum.Iterations)-1].Iteration, "evidence.json"), &file); err != nil {
+			return "", err
+		}
+		alone := evidence.Evidence{BaseChecks: file.Input.Evidence.Checks}
+		for _, run := range e.Checks {
+			for _, r := range alone.Results(run) {
+				if r.Fails() && r.Before.Status == checks.Passed {
+					return fmt.Sprintf("%s passes with %s alone, and fails with the patches together", r.Now.Name, l.sum.TaskID), nil
+				}
+			}
+		}
+	}
+	return "", nil
 }
 
 // combined returns the config that judges the layers together: every check that judged one of them.
@@ -177,6 +205,7 @@ func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why s
 func combined(layers []layer) config.Config {
 	cfg := layers[0].state.Config
 	cfg.Checks, cfg.PathChecks, cfg.Rules, cfg.Deny, cfg.Allow, cfg.FailOn = nil, slices.Clone(cfg.PathChecks), nil, nil, []string{"**"}, gates.Required
+	cfg.KnownFailures = []string{"*"} // what fails on the base is no doing of theirs, unless it is undone
 	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.state.Config.Checks) == 0 })
 	for _, l := range layers {
 		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.state.Config.AllowTestChanges); detect {

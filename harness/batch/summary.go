@@ -105,13 +105,25 @@ func (s *Summary) Tally() string {
 			parts = append(parts, fmt.Sprintf("%d %s", s.Counts[outcome], outcome))
 		}
 	}
-	if applied := slices.DeleteFunc(slices.Clone(s.Tasks), func(r Result) bool { return !r.Applied }); len(applied) > 0 {
-		parts = append(parts, fmt.Sprintf("%d applied", len(applied)))
+	if approved := s.count(func(r Result) bool { return r.Accepted && r.Outcome == string(gates.Review) }); approved > 0 {
+		parts = append(parts, fmt.Sprintf("%d approved", approved))
+	}
+	if applied := s.count(func(r Result) bool { return r.Applied }); applied > 0 {
+		parts = append(parts, fmt.Sprintf("%d applied", applied))
 	}
 	if cost := s.Usage.String(); cost != "" {
 		parts = append(parts, cost)
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (s *Summary) count(holds func(Result) bool) (n int) {
+	for _, r := range s.Tasks {
+		if holds(r) {
+			n++
+		}
+	}
+	return n
 }
 
 func (s *Summary) markdown() string {
