@@ -72,7 +72,7 @@ func Run(ctx context.Context, req Request) (Report, error) {
 	}
 	if err == nil && req.Rerun {
 		if err = a.rerun(ctx, req.Repo); err != nil && a.state.InitScript() != "" {
-			err = fmt.Errorf("%w. The run's checks had the environment of its init_script, which audit does not run. Set it in your shell first: %s", err, a.state.InitScript())
+			err = fmt.Errorf("%w. The run's checks had the environment of its init_script, which audit does not run: set that in your shell first", err)
 		}
 	}
 	if errors.As(err, new(difference)) {

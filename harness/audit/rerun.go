@@ -92,7 +92,12 @@ func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.
 		return nil, err
 	}
 	j.Policy = in.Policy
-	if in.Evidence, err = j.Collect(ctx, was.Tree, false); err != nil {
+	if was.Agent.CannotWork() { // the loop runs no check then
+		in.Evidence, err = j.Compare(ctx, was.Tree)
+	} else {
+		in.Evidence, err = j.Collect(ctx, was.Tree, false)
+	}
+	if err != nil {
 		return nil, err
 	}
 	e := in.Evidence // what only the run could see stays as it is on record
