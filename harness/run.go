@@ -115,6 +115,7 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	r.judge.Policy.NeedsChange = true
 	if s.Flow != nil {
 		r.setPolicy()
+		r.judge.Mask = r.cast.masker()
 	}
 	if s.Workflow.Ungated {
 		return nil

@@ -17,6 +17,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
+	"gateloop/trace/secret"
 	"gateloop/workflows"
 	"gateloop/workflows/initscript"
 )
@@ -30,6 +31,15 @@ type cast struct {
 	environments map[string][]string
 	// evidence is the latest collected, which a condition and the gate can share.
 	evidence *evidence.Evidence
+}
+
+// masker also hides what the init_scripts of sub-workflows set, which this process's environment lacks.
+func (c *cast) masker() *secret.Masker {
+	environ := os.Environ()
+	for _, env := range c.environments {
+		environ = append(environ, env...)
+	}
+	return secret.NewMasker(environ)
 }
 
 // commandName stands for --executor-command where settings need an executor's name.

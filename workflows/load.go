@@ -87,7 +87,17 @@ func (l Loader) Find(ref, dir string) (string, error) {
 	if _, err := fs.Stat(shipped, name); err == nil {
 		return filepath.Join(agents.BuiltIn, name), nil
 	}
-	return "", fmt.Errorf("there is no workflow %q; %s", ref, suggestion(stem(ref), l.Names()))
+	return "", fmt.Errorf("there is no workflow %q; %s", ref, suggestion(stem(ref), slices.DeleteFunc(l.Names(), l.isOther)))
+}
+
+// isOther reports whether the file of that name is some other JSON, such as a package.json in the current folder.
+func (l Loader) isOther(name string) bool {
+	for _, dir := range l.Dirs {
+		if data, err := jsonc.ReadFile(filepath.Join(dir, name+".json")); err == nil {
+			return !strings.Contains(string(data), "_agent")
+		}
+	}
+	return false
 }
 
 // Names lists the workflows that can be run by name.
