@@ -71,7 +71,7 @@ func TestJUnitReadsBack(t *testing.T) {
 	if err != nil || xml.Unmarshal(data, &back) != nil || len(back.Suites) != 2 {
 		t.Fatalf("%v\n%s", err, data)
 	}
-	if gate, check := back.Suites[0], back.Suites[1]; gate.Tests != 3 || gate.Failures != 2 || gate.Skipped != 1 || check.Failures != 1 {
+	if gate, check := back.Suites[0], back.Suites[1]; gate.Tests != 3 || gate.Failures != 2 || gate.Skipped != 1 || check.Failures != 1 || back.Failures != 3 {
 		t.Errorf("got %+v", back)
 	}
 }
