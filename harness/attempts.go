@@ -108,6 +108,9 @@ func (p *Pool) compete(ctx context.Context, id string, field Attempt, progress P
 		return nil, err
 	}
 	defer unlock()
+	rec := store.Record(id)
+	forgetStop(rec)
+	defer forgetStop(rec)
 	if err := Retire(ctx, p.repo, id); err != nil {
 		return nil, err
 	}
@@ -125,9 +128,9 @@ func (p *Pool) compete(ctx context.Context, id string, field Attempt, progress P
 		})
 	}
 	running.Wait()
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || StopAsked(rec) != "" {
 		progress.tell(Note{Kind: Warning, Text: fmt.Sprintf("each attempt's work is kept; `gateloop resume %s` goes on with them all", id)})
-		return nil, ctx.Err()
+		return nil, cmp.Or(ctx.Err(), ErrStopped)
 	}
 
 	var ranked []record.Attempt
@@ -142,7 +145,6 @@ func (p *Pool) compete(ctx context.Context, id string, field Attempt, progress P
 		return nil, errors.Join(errs...)
 	}
 	slices.SortStableFunc(ranked, better)
-	rec := store.Record(id)
 	sum, err := adopt(store.Record(ranked[0].ID), rec, func(s *State) {
 		s.Summary.Attempts, s.Summary.Usage, s.Apply = ranked, total, field.Apply
 		if err := errors.Join(errs...); err != nil {

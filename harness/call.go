@@ -125,6 +125,9 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
 		count(t.Usage)
 		r.noteDenied(t.Denied)
+		if spent := r.spentBudget(); spent != "" && t.Outcome == executor.TimedOut { // a higher --timeout would not help
+			t.Detail = "the run has spent " + spent
+		}
 
 		if c.executor.Sessions && t.Session != "" {
 			t.session = session{t.Session, t.session.usage.Add(t.Usage)}

@@ -44,6 +44,13 @@ func StopAsked(r trace.Record) StopWhen {
 // Stop asks a live run to stop, whichever process runs it. It does not wait.
 func Stop(ctx context.Context, dir, id string, when StopWhen) error {
 	store, rec, err := Find(ctx, dir, id)
+	if attempt := unpicked(ctx, dir, id); attempt != nil && store.Live(id) {
+		err = trace.WriteFile(stopFile(store.Record(id)), []byte(when))
+		for number := range attempt.Of {
+			_ = Stop(ctx, dir, attemptID(id, number+1), when) // it may have ended
+		}
+		return err
+	}
 	switch {
 	case err != nil:
 		return err

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -10,6 +12,7 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/trace"
 )
 
 func init() { register(approveCommand, rejectCommand, stopCommand) }
@@ -61,22 +64,29 @@ func stopCommand() *cli.Command {
 			if err := harness.Stop(c.Context, repo, id, when); err != nil {
 				return err
 			}
-			store, rec, err := harness.Find(c.Context, repo, id)
+			root, err := harness.Root(c.Context, repo)
 			if err != nil {
 				return err
 			}
+			store := trace.NewStore(root)
 			if when == harness.AfterStep {
 				front.NewConsole(os.Stderr).Line("Waiting for the current step of %s. With --now it is cut short.", id)
 			}
-			for store.Live(rec.ID) {
+			for store.Live(id) {
 				select {
 				case <-c.Context.Done():
 					return c.Context.Err()
 				case <-time.After(50 * time.Millisecond):
 				}
 			}
-			sum, err := record.Load(store, rec)
-			if err != nil {
+			sum, err := record.Load(store, store.Record(id))
+			if errors.Is(err, record.ErrNoAgent) { // no attempt has been picked
+				runs, err := harness.Runs(c.Context, repo, false)
+				runs = slices.DeleteFunc(runs, func(e record.Entry) bool { return !strings.HasPrefix(e.ID, id+".") })
+				return errors.Join(err, front.Report(c, runs, func(out *front.Console) {
+					out.Line("Its attempts have stopped, and their work is kept. Next: gateloop resume %s", id)
+				}))
+			} else if err != nil {
 				return err
 			}
 			return front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, id, repo) })
