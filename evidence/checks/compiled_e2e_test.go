@@ -167,6 +167,29 @@ func TestSum(t *testing.T) { _ = [1]int{}[old.N-near.N] }
 	}
 }
 
+func TestGoPackagesThatRunNoTest(t *testing.T) {
+	p := newProject(t, goProject+`
+-- plain/plain.go --
+package plain
+
+func One() int { return 1 }
+-- db/db_test.go --
+package db
+
+import (
+	"os"
+	"testing"
+)
+
+func TestMain(*testing.M) { os.Exit(0) } // there is no database
+func TestQuery(*testing.T) {}
+`, Options{})
+	const command = "go test -cover ./..."
+	p.expect(p.onBase(command), Fail, true, "skipped example.com/calc/db")
+	p.expect(p.check(command, goFix), Pass, true, "skipped example.com/calc/db", "passed example.com/calc.TestAdd")
+	p.expect(p.check(command, goFix+"-- exit.go --\npackage calc\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n"), Fail, false)
+}
+
 func TestGoWorkspaceAroundTheRepository(t *testing.T) {
 	root := gittest.New(t, files("-- go.mod --\nmodule lib\n\ngo 1.22\n-- n.go --\npackage lib\nconst N = 1\n"+
 		"-- n_test.go --\npackage lib_test\nimport (\"near\"; \"testing\")\nfunc TestN(t *testing.T) { if near.N != 1 { t.Fail() } }\n"))

@@ -67,6 +67,9 @@ func scripts(p *npm.Package, manager string, orBuild bool) (checks []Check) {
 // fansOut reports whether a workspace's script runs those of its members.
 func fansOut(script string) bool {
 	words := strings.Fields(script)
+	if hasFlag(words, "--filter", "-F", "--scope", "--projects", "--affected", "affected", "--since") {
+		return false // it runs only some
+	}
 	return hasFlag(words, "--workspaces", "-ws", "workspaces", "turbo", "nx", "lerna") ||
-		slices.Contains(words, "pnpm") && hasFlag(words, "-r", "--recursive") && !hasFlag(words, "--filter", "-F")
+		slices.Contains(words, "pnpm") && hasFlag(words, "-r", "--recursive")
 }

@@ -60,6 +60,8 @@ func TestDetect(t *testing.T) {
 		"a member's users": {workspace, "", "p/lib/a.js README.md", "yarn test (in p/app); yarn test (in p/lib)"},
 		"a root that fans out": {tree(append(members, `package.json={"scripts": {"test": "pnpm -r test"}}`, "pnpm-workspace.yaml=packages: [p/*]")...),
 			"", "p/lib/a.js", "pnpm test"},
+		"a root that runs only some": {tree(append(members, `package.json={"scripts": {"test": "turbo test --filter=app"}}`, "pnpm-workspace.yaml=packages: [p/*]")...),
+			"", "p/other/a.js", "pnpm test; pnpm test (in p/other)"},
 
 		"crate":          {tree("Cargo.toml=[package]", "fuzz/Cargo.toml=cargo-fuzz = true"), "", "fuzz/a.rs", "cargo test"},
 		"crates":         {tree("Cargo.toml=[workspace]\nexclude = ['out']", "a/Cargo.toml", "out/Cargo.toml"), "", "a/a.rs out/a.rs", "cargo test --workspace; cargo test (in out)"},

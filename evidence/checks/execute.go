@@ -89,6 +89,7 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	l := &locator{bench: b, folder: c.dir(), sources: map[string]string{}, goDirs: map[string]places{}}
 	for i := range reports {
 		l.locate(ctx, &reports[i])
+		reports[i].Whole = reports[i].Whole && !b.newlySilent(c, reports[i])
 	}
 	direct := c.Runner == RunnerGo || c.Runner == RunnerCargo || (c.Runner == RunnerPytest || c.Runner == RunnerUnittest) && len(hooks.pathFiles) > 0
 	res.judge(reports, ended, direct, b.options.Timeout)
@@ -96,6 +97,21 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
 	}
 	return res, nil
+}
+
+// newlySilent reports whether a Go package's binary ended before it ran any test, and did not on the base.
+// A TestMain may do so for want of a database, but so does code that exits while it is loaded.
+func (b *bench) newlySilent(c Check, r report.Report) bool {
+	silent := func(t Test) bool { return t.Status == Skipped && t.ID == t.Suite }
+	if b.isBase || r.Format != report.GoTest || !slices.ContainsFunc(r.Tests, silent) {
+		return false
+	}
+	c.Only = nil
+	base, _ := b.baseRun(c)
+	return slices.ContainsFunc(r.Tests, func(t Test) bool {
+		i, found := slices.BinarySearchFunc(base.Tests, t, byID)
+		return silent(t) && (!found || !silent(base.Tests[i]))
+	})
 }
 
 // stoppedEarly reports whether a script that failed left out a test file that it ran on the base.

@@ -24,7 +24,9 @@ func (e *Env) confine(context.Context) error {
 		write, err = append(write, dir), errors.Join(err, os.MkdirAll(dir, 0o700))
 		return dir
 	}
-	e.set("TMPDIR", e.slot.temp)
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} { // Turbo hands its tasks only the last two
+		e.set(name, e.slot.temp)
+	}
 
 	downloads := allow(filepath.Join(shared, "downloads"))
 	e.set("PIP_CACHE_DIR", downloads+"/pip")

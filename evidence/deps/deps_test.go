@@ -188,7 +188,7 @@ func TestPathsLeadIntoTheTree(t *testing.T) {
 		t.Errorf("go.mod replaces with %q", got)
 	}
 	temp := GetVar(c.Env, "TMPDIR")
-	if len(temp) > 40 || !exists(temp) {
+	if len(temp) > 40 || !exists(temp) || GetVar(c.Env, "TMP") != temp {
 		t.Errorf("TMPDIR = %q", temp)
 	}
 	if done(); exists(temp) {

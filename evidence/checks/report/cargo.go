@@ -12,6 +12,7 @@ import (
 type Cargo struct {
 	builder
 	binary *cargoBinary
+	docs   string // the latest binary, if it is a crate's doc tests: from edition 2024 they come in two runs
 	errors notes // the compiler's, since the last crate that failed
 	inside bool  // the line belongs to a compiler error
 }
@@ -21,6 +22,7 @@ type cargoBinary struct {
 	unit       bool // it uses the standard harness for certain
 	announced  int  // -1 until "running N tests"
 	tests      []*cargoTest
+	files      []*cargoTest // results that are named for a source file
 	byName     map[string]*cargoTest
 	details    bool       // the results are over
 	current    *cargoTest // whose captured output this is
@@ -43,9 +45,14 @@ func (c *Cargo) Line(line string) {
 		target, program, _ := strings.Cut(strings.TrimSuffix(trimmed[len("Running "):], ")"), " (")
 		name, _, _ := strings.Cut(path.Base(program), "-")
 		root, unit := strings.CutPrefix(target, "unittests ")
+		c.docs = ""
 		c.begin(name, root, unit)
 	case indented && strings.HasPrefix(trimmed, "Doc-tests "):
-		c.begin(trimmed[len("Doc-tests "):]+" (doc)", "", true)
+		c.docs = trimmed[len("Doc-tests "):] + " (doc)"
+		c.begin(c.docs, "", true)
+	case c.binary == nil && c.docs != "" && announced(line) >= 0:
+		c.begin(c.docs, "", true)
+		c.binary.line(line)
 	case c.binary == nil:
 		c.compilerLine(line)
 	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
@@ -81,16 +88,21 @@ func (c *Cargo) begin(name, root string, unit bool) {
 	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*cargoTest{}}
 }
 
+// announced returns the N of "running N tests", and -1 for any other line.
+func announced(line string) int {
+	rest, running := strings.CutPrefix(line, "running ")
+	count, _, tests := strings.Cut(rest, " test")
+	if n, err := strconv.Atoi(count); running && tests && err == nil && n >= 0 {
+		return n
+	}
+	return -1
+}
+
 func (b *cargoBinary) line(line string) {
 	if b.announced < 0 {
-		if rest, ok := strings.CutPrefix(line, "running "); ok {
-			count, _, _ := strings.Cut(rest, " test")
-			if n, err := strconv.Atoi(count); err == nil && n >= 0 {
-				b.announced = n
-				return
-			}
+		if b.announced = announced(line); b.announced < 0 {
+			b.output.add(line + "\n")
 		}
-		b.output.add(line + "\n")
 		return
 	}
 	switch {
@@ -109,24 +121,35 @@ func (b *cargoBinary) line(line string) {
 // result reads "test NAME ... ok". A test's child process may print before, or in the middle of, that line.
 func (b *cargoBinary) result(line string) {
 	head, verdict, found := strings.Cut(line, " ... ")
-	if at := strings.LastIndex(head, "test "); found && at >= 0 && len(b.tests) < maxTests {
-		if strings.HasPrefix(head, "test ") {
-			at = 0
-		}
-		name := head[at+len("test "):]
-		for _, mode := range []string{" - should panic", " - compile fail", " - compile"} {
-			name = strings.TrimSuffix(name, mode)
-		}
-		t := &cargoTest{name: shorten(name)}
-		b.tests, b.byName[t.name] = append(b.tests, t), t
-	} else {
-		verdict = line
+	at := strings.LastIndex(head, "test ")
+	if !found || at < 0 || len(b.tests)+len(b.files) >= maxTests {
 		b.output.add(line + "\n")
-	}
-	if len(b.tests) == 0 || b.tests[len(b.tests)-1].status != "" {
+		if len(b.tests) > 0 {
+			b.tests[len(b.tests)-1].settle(line)
+		}
 		return
 	}
-	switch t := b.tests[len(b.tests)-1]; {
+	if strings.HasPrefix(head, "test ") {
+		at = 0
+	}
+	name := strings.TrimSpace(head[at+len("test "):])
+	for _, mode := range []string{" - should panic", " - compile fail", " - compile", " [should pass]", " [should fail to compile]"} {
+		name = strings.TrimSuffix(name, mode)
+	}
+	t := &cargoTest{name: shorten(name)}
+	t.settle(verdict)
+	if b.byName[t.name] = t; strings.HasSuffix(name, ".rs") {
+		b.files = append(b.files, t)
+		b.output.add(line + "\n")
+	} else {
+		b.tests = append(b.tests, t)
+	}
+}
+
+// settle gives a test that has no result yet the one that verdict names, if any.
+func (t *cargoTest) settle(verdict string) {
+	switch {
+	case t.status != "":
 	case strings.HasSuffix(verdict, "FAILED"):
 		t.status = Failed
 	case verdict == "ignored" || strings.HasPrefix(verdict, "ignored, "):
@@ -141,6 +164,16 @@ func (c *Cargo) summary(line string) {
 	var word string
 	var passed, failed, ignored int
 	_, err := fmt.Sscanf(line, "test result: %s %d passed; %d failed; %d ignored", &word, &passed, &failed, &ignored)
+	// A harness may name its tests for files. But trybuild, inside one test, prints such a line for each file that it tries.
+	if len(b.tests) < b.announced {
+		b.tests = append(b.tests, b.files...)
+	} else if len(b.files) > 0 {
+		for _, t := range b.tests {
+			if t.status == Failed {
+				t.output.add(b.output.String())
+			}
+		}
+	}
 	counts := map[Status]int{}
 	for _, t := range b.tests {
 		counts[t.status]++

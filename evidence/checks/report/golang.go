@@ -149,6 +149,13 @@ func (g *Go) endPackage(name, action, failedBuild string) {
 		return
 	case action == "fail" && !failures:
 		g.add(whole)
+	case action == "pass" && len(p.order) == 0 && !p.summary:
+		// With -cover, a package that has no test files passes, and that line is all its output.
+		if !strings.HasPrefix(whole.Message, "\t"+name+"\t") || strings.Count(whole.Message, "\n") > 1 {
+			whole.Status = Skipped // its TestMain chose to run nothing
+			g.add(whole)
+		}
+		return
 	}
 	if action != "skip" && !p.summary {
 		g.cut = true

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"gateloop/executor/proc"
 )
@@ -119,11 +120,15 @@ func Trim(message string) string {
 	}
 	tail := proc.NewTail(messageLimit)
 	for line := range strings.Lines(Plain(message)) {
-		if !isForeignFrame(strings.TrimSpace(line)) {
+		if text := strings.TrimSpace(line); !isForeignFrame(text) && !strings.HasPrefix(text, "_ _ _ _ ") { // pytest's rule between frames
 			_, _ = tail.Write([]byte(line))
 		}
 	}
-	return strings.ToValidUTF8(strings.TrimSpace(tail.String()), "?")
+	message = strings.TrimRightFunc(strings.TrimLeft(tail.String(), "\r\n"), unicode.IsSpace)
+	if !strings.Contains(message, "\n") { // among other lines, the first one's indentation has meaning
+		message = strings.TrimSpace(message)
+	}
+	return strings.ToValidUTF8(message, "?")
 }
 
 func isForeignFrame(line string) bool {

@@ -46,7 +46,10 @@ var samples = []struct{ reader, input, want string }{
 	{"go", goEvents("run A", "output A     a_test.go:1: no", "fail A", "run A", "pass A", "output - FAIL", "fail"), "whole; failed p.A=a_test.go:1: no"},
 	{"go", goEvents("run B", "pause B", "run A", "output A panic: test timed out", "fail"), "cut; failed p.A=timed out"},
 	{"go", goEvents("run A", "pass A", "output - PASS", "output - found a leak", "fail"), "whole; passed p.A; failed p=found a leak"},
-	{"go", goEvents("output - ok p", "pass"), "cut"},
+	{"go", goEvents("output - no database", "output - ok p", "pass"), "whole; skipped p=no database"},
+	{"go", goEvents("output - \tp\t\tcoverage: 0.0% of statements", "pass"), "whole"},
+	{"go", goEvents("output - \tp\t\tcoverage: 0.0% of statements", "output - ok p", "pass"), "whole; skipped p"},
+	{"go", goEvents("run A", "pass A", "output - ok p", "pass"), "cut; passed p.A"},
 	{"go", goEvents("run A", "pass A"), "cut; passed p.A; failed p"},
 	{"go", "# p\n./a.go:1:1: undefined: x\nFAIL\tp [build failed]\n", "whole; broken p=undefined: x"},
 	{"go", "go: errors parsing go.mod\n", "none"},
@@ -58,10 +61,17 @@ var samples = []struct{ reader, input, want string }{
 	{"cargo", "     Running tests/own.rs (target/debug/deps/own-0123)\nall fine\n", "whole; passed own"},
 	{"cargo", "   Doc-tests calc\nrunning 2 tests\ntest src/lib.rs - f (line 3) ... ok\ntest src/lib.rs - f (line 9) ... ignored\ntest result: ok. 1 passed; 0 failed; 1 ignored\n",
 		"whole; passed calc (doc)::src/lib.rs - f; skipped calc (doc)::src/lib.rs - f #2"},
+	{"cargo", "   Doc-tests calc\nrunning 1 test\ntest a.rs - f (line 1) ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored\n\n" +
+		"running 1 test\ntest a.rs - g (line 4) - compile fail ... FAILED\ntest result: FAILED. 0 passed; 1 failed; 0 ignored\nerror: doctest failed\n",
+		"whole; passed calc (doc)::a.rs - f; failed calc (doc)::a.rs - g"},
+	{"cargo", cargoStart + "test a ... \ntest ui/x.rs [should pass] ... ok\nok\ntest ui/y.rs ... mismatch\nEXPECTED: z\ntest b ... FAILED\n" +
+		"test result: FAILED. 1 passed; 1 failed; 0 ignored\n", "whole; passed calc::a; failed calc::b=EXPECTED: z"},
+	{"cargo", cargoStart + "test ui/x.rs ... ok\ntest b       ... ok\ntest result: ok. 2 passed; 0 failed; 0 ignored\n", "whole; passed calc::b; passed calc::ui/x.rs"},
 	{"cargo", "warning: unused\nerror[E0425]: no x\n --> src/lib.rs:1:1\nerror: could not compile `a-b` (lib)\nerror: could not compile `a-b` (lib test)\n", "cut; broken a_b=no x"},
 
 	{"tap", "TAP version 13\r\n# Subtest: a\r\n    not ok 1 - b\r\n      ---\r\n      error: boom\r\n      ...\r\n    1..1\r\nnot ok 1 - a\r\nnot ok 2 c # TODO\r\n1..2\r\n",
 		"whole; failed a > b=boom; failed a; skipped c"},
+	{"tap", "1..2\nok 1 a #SKIP\nok 2 fixes #12\n", "whole; skipped a; passed fixes #12"},
 	{"tap", "1..2\nok 1\n", "cut; passed 1"},
 	{"tap", "1..1\nnot ok 1 a\n# got 2\nBail out!\n", "cut; failed a=got 2"},
 	{"tap", "ok then\nok  \tp\t0.1s\n", "none"},
@@ -94,6 +104,12 @@ func TestReaders(t *testing.T) {
 		if !ok {
 			t.Errorf("%s read\n%s\nas %+v, want %s", sample.reader, sample.input, r, sample.want)
 		}
+	}
+}
+
+func TestTrimKeepsIndentation(t *testing.T) {
+	if got, want := Trim("\n    def f():\n>       g()\n_ _ _ _ _ _ \nE   boom\n"), "    def f():\n>       g()\nE   boom"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -62,6 +62,9 @@ func (t *TAP) point(text string, depth int) {
 	t.flush()
 	name := strings.TrimLeft(rest, "0123456789")
 	number := rest[:len(rest)-len(name)]
+	for _, word := range []string{"SKIP", "TODO"} { // harnesses accept these without a space
+		name = strings.Replace(name, " #"+word, " # "+word, 1)
+	}
 	name, directive, _ := strings.Cut(name, " # ")
 	name = cmp.Or(strings.TrimPrefix(strings.TrimSpace(name), "- "), number, "test")
 	status := Passed
