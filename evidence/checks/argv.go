@@ -41,6 +41,9 @@ func arguments(tree fs.FS, c Check, s selection, pythonHook bool) []string {
 		}
 		argv = append(argv, narrowCargo(argv, s)...)
 	case RunnerMaven:
+		if !hasFlag(argv, "-DtrimStackTrace") {
+			argv = append(argv, "-DtrimStackTrace=false") // Surefire 2 would keep only the test's own frames
+		}
 		argv = append(argv, narrowMaven(argv, s.files)...)
 	case RunnerGradle:
 		argv = append(argv, "--no-daemon", "--no-build-cache")

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	storeVersion = 1 // raise it when the same run would give another Run
+	storeVersion = 2 // raise it when the same run would give another Run
 	// storeAge limits the harm of what no key covers, such as a database that the tests use.
 	storeAge = 7 * 24 * time.Hour
 	lockPoll = 50 * time.Millisecond

@@ -226,8 +226,8 @@ public class CalcTest {
 }
 `, Options{Retries: 1})
 	p.expect(p.check("", ""), Pass, true, "passed calc.CalcTest.adds", "skipped calc.CalcTest.later")
-	wrong := p.check("", body("return a;"))
+	wrong := p.check("", body("return a / 0;"))
 	p.expect(wrong, Fail, true, "failed calc.CalcTest.adds")
-	p.expectAt(wrong, "calc.CalcTest.adds", "src/test/java/calc/CalcTest.java", 4, "expected:<3> but was:<1>")
+	p.expectAt(wrong, "calc.CalcTest.adds", "src/test/java/calc/CalcTest.java", 4, "by zero\n\tat calc.Calc.add(Calc.java:2)")
 	p.expect(p.check("", body("return c;")), Fail, false, "broken check: mvn -B --fail-at-end test")
 }

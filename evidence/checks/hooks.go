@@ -21,7 +21,7 @@ import (
 // maxReport is the most bytes that are read of one report file.
 const maxReport = 128 << 20
 
-//go:embed hooks/*.py hooks/*.cjs hooks/*.sh
+//go:embed hooks/*.py hooks/*.cjs hooks/*.mjs hooks/*.sh
 var hookFiles embed.FS
 
 // hooks is a folder of small programs that make the runners which a command starts write their reports into its "out".
@@ -70,8 +70,9 @@ func (b *bench) instrument(command *deps.Command, c Check, s selection) (*hooks,
 		write("only.json", list)
 	}
 	if node {
-		install("node.cjs", "node.cjs")
-		install("node-reporter.cjs", "node-reporter.cjs")
+		for _, name := range []string{"node.cjs", "node-reporter.cjs", "vitest-diffs.mjs"} {
+			install(name, name)
+		}
 		set("NODE_OPTIONS", strings.TrimSpace(deps.GetVar(command.Env, "NODE_OPTIONS")+" --require "+strconv.Quote(h.dir+"/node.cjs")))
 	}
 	if golang {

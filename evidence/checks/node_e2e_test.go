@@ -68,6 +68,19 @@ it('other', () => {});
 	}
 }
 
+// Chai, which Vitest uses too, shortens the objects in a message until they look alike.
+func TestNodeFailuresShowTheDifference(t *testing.T) {
+	isolateNode(t)
+	const actual, expected = "{ first: 'a'.repeat(40), last: 'wrong' }", "{ first: 'a'.repeat(40), last: 'right' }"
+	for script, body := range map[string]string{
+		"vitest --globals": "expect(" + actual + ").toEqual(" + expected + ")",
+		"mocha":            "throw Object.assign(new Error('differs'), { showDiff: true, actual: " + actual + ", expected: " + expected + " })",
+	} {
+		p := newProject(t, "-- package.json --\n"+`{"scripts": {"test": "`+script+`"}}`+"\n-- test/a.test.js --\nit('same', () => { "+body+" });\n", Options{})
+		p.expectAt(p.check("", ""), "test/a.test.js::same", "test/a.test.js", 1, `"last": "wrong"`)
+	}
+}
+
 // The app's tests reach the library through a link in node_modules, and through its ignored build.
 func TestNodeWorkspaces(t *testing.T) {
 	isolateNode(t)

@@ -29,8 +29,8 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 	}
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
-	if b.isBase {
-		retries = min(retries, 1) // it is expected to fail, and this only keeps an accident from passing for a bug
+	if b.isBase || b.allNew(res.Check, suspects) {
+		retries = min(retries, 1) // no pass is expected, and this only keeps an accident from passing for a bug
 	}
 	for left := retries; left > 0; left-- {
 		again, err := b.execute(ctx, res.Check, part)
@@ -53,6 +53,16 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 		}
 	}
 	return nil
+}
+
+// allNew reports whether the base's whole report lacks each of the tests.
+func (b *bench) allNew(c Check, tests []Test) bool {
+	c.Only = nil
+	base, _ := b.baseRun(c)
+	return base.Reported && !slices.ContainsFunc(tests, func(t Test) bool {
+		_, found := slices.BinarySearchFunc(base.Tests, t, byID)
+		return found || t.Name == t.Suite || IsCommand(t)
+	})
 }
 
 func (r *result) passes(t Test) bool {

@@ -129,6 +129,17 @@ func TestRetries(t *testing.T) {
 	}
 }
 
+func TestNewTestsAreRetriedOnce(t *testing.T) {
+	t.Parallel()
+	options, command, count := counting(t, "cat tap; ! grep -q not tap")
+	options.Retries = 2
+	p := newProject(t, "-- tap --\n1..1\nok 1 old\n", options)
+	p.onBase(command)
+	if p.expect(p.check(command, "-- tap --\n1..2\nok 1 old\nnot ok 2 new\n"), Fail, true, "failed new"); count() != 3 {
+		t.Errorf("it ran %d times on the change, want 2", count()-1)
+	}
+}
+
 func TestSetup(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "-- input --\nx\n", Options{Deps: deps.Options{Setup: "cp input output"}})

@@ -57,12 +57,18 @@ function vitest() {
   const shown = has(/^--reporter/) ? [] : ['--reporter=default'];
   const files = only();
   if (files.length) files.push('--passWithNoTests');
-  addArguments('--watch=false', ...shown, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...files);
+  const diffs = `--reporter=${path.join(__dirname, 'vitest-diffs.mjs')}`;
+  addArguments('--watch=false', ...shown, diffs, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...files);
 }
 
 function mocha(home) {
   const loaded = require(home);
-  const { prototype } = loaded.Mocha || loaded.default || loaded;
+  const { prototype, reporters } = loaded.Mocha || loaded.default || loaded;
+  // Chai's messages shorten objects. By now Mocha's own reporter has turned both values into text.
+  const explain = (error) => {
+    const comparable = error.showDiff && typeof error.actual === 'string' && typeof error.expected === 'string';
+    return describe(error) + (comparable ? reporters.Base.generateDiff(error.actual, error.expected) : '');
+  };
   const { loadFilesAsync, run } = prototype;
   let write;
   const begin = () => {
@@ -91,7 +97,7 @@ function mocha(home) {
     const record = (status) => (test, error) => {
       seen += test.type === 'hook' ? 0 : 1;
       const name = test.titlePath().filter(Boolean).join(' > ');
-      write({ file: test.file, name, status, message: error && describe(error) });
+      write({ file: test.file, name, status, message: error && explain(error) });
     };
     runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
     runner.once('end', () => seen >= runner.total && write({ end: true }));

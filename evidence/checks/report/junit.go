@@ -48,7 +48,7 @@ func JUnit(r io.Reader) Report {
 			}
 		case xml.CharData:
 			if message != nil {
-				message.add(string(token))
+				message.add(denoise(string(token))) // first, or the runner's frames would crowd out a "Caused by"
 			}
 		case xml.EndElement:
 			if test != nil && message != nil {

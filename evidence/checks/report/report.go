@@ -119,11 +119,7 @@ func Trim(message string) string {
 		return ""
 	}
 	tail := proc.NewTail(messageLimit)
-	for line := range strings.Lines(Plain(message)) {
-		if text := strings.TrimSpace(line); !isForeignFrame(text) && !strings.HasPrefix(text, "_ _ _ _ ") { // pytest's rule between frames
-			_, _ = tail.Write([]byte(line))
-		}
-	}
+	_, _ = tail.Write([]byte(denoise(Plain(message))))
 	message = strings.TrimRightFunc(strings.TrimLeft(tail.String(), "\r\n"), unicode.IsSpace)
 	if !strings.Contains(message, "\n") { // among other lines, the first one's indentation has meaning
 		message = strings.TrimSpace(message)
@@ -131,12 +127,26 @@ func Trim(message string) string {
 	return strings.ToValidUTF8(message, "?")
 }
 
-func isForeignFrame(line string) bool {
+func denoise(message string) string {
+	var kept strings.Builder
+	for message != "" {
+		line, rest, _ := strings.Cut(message, "\n")
+		// A frame of Rust's takes two lines: the function, then its file.
+		if !isNoise(strings.TrimSpace(line)) && !strings.HasPrefix(strings.TrimLeft(rest, " "), "at /rustc/") {
+			kept.WriteString(message[:len(message)-len(rest)])
+		}
+		message = rest
+	}
+	return kept.String()
+}
+
+// isNoise reports whether a line is a frame that is not the project's, a hint about backtraces, or pytest's rule between frames.
+func isNoise(line string) bool {
 	frame, ok := strings.CutPrefix(line, "at ")
 	if !ok {
-		return strings.HasPrefix(line, "note: run with `RUST_BACKTRACE")
+		return strings.HasPrefix(line, "note: ") && strings.Contains(line, "run with `RUST_BACKTRACE") || strings.HasPrefix(line, "_ _ _ _ ")
 	}
-	for _, foreign := range []string{"node:", "/node_modules/", "(<anonymous>)", "org.junit.", "java.base/", "org.apache.maven.", "org.gradle."} {
+	for _, foreign := range []string{"node:", "/node_modules/", "(<anonymous>)", "org.junit.", "java.base/", "org.apache.maven.", "org.gradle.", "/rustc/"} {
 		if strings.Contains(frame, foreign) {
 			return true
 		}

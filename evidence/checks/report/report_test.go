@@ -37,6 +37,8 @@ func goEvents(events ...string) (stream string) {
 	return stream
 }
 
+const junitFrame = "\n\tat org.junit.Runner.run(Runner.java:1)"
+
 const cargoStart = "     Running unittests src/lib.rs (target/debug/deps/calc-0123)\n\nrunning 2 tests\n"
 
 // samples want "whole", "cut" or "none", then each test as "STATUS ID", with "=" and a part of its message.
@@ -84,6 +86,8 @@ var samples = []struct{ reader, input, want string }{
 		`</testcase><testcase classname="C" name="c"><skipped/></testcase><testcase classname="D" name=""><error/></testcase></testsuite></testsuites>`,
 		"whole; passed C.a; failed C.b=boom\ntrace; skipped C.c; broken D"},
 	{"junit", "<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='caf\xe9'/>", "cut; passed café"},
+	{"junit", `<testsuite><testcase name="a"><failure>boom` + strings.Repeat(junitFrame, 99) + "\nCaused by: x\n\tat C.f(C.java:1)" + strings.Repeat(junitFrame, 99) +
+		"</failure></testcase></testsuite>", "whole; failed a=boom\nCaused by: x\n\tat C.f(C.java:1)"},
 	{"junit", "<project><testcase/></project>", "none"},
 
 	{"jest", `{"success":false,"testResults":[{"name":"f","status":"failed","message":"no module"},{"name":"g","status":"failed","assertionResults":` +
@@ -107,9 +111,15 @@ func TestReaders(t *testing.T) {
 	}
 }
 
-func TestTrimKeepsIndentation(t *testing.T) {
-	if got, want := Trim("\n    def f():\n>       g()\n_ _ _ _ _ _ \nE   boom\n"), "    def f():\n>       g()\nE   boom"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestTrim(t *testing.T) {
+	for message, want := range map[string]string{
+		"\n    def f():\n>       g()\n_ _ _ _ _ _ \nE   boom\n": "    def f():\n>       g()\nE   boom",
+		"boom\n 0: core::panic\n   at /rustc/1/panic.rs:1\n 1: calc::f\n   at ./src/lib.rs:2\n" +
+			"note: Some details are omitted, run with `RUST_BACKTRACE=full`\n": "boom\n 1: calc::f\n   at ./src/lib.rs:2",
+	} {
+		if got := Trim(message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
