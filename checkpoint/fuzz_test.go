@@ -33,3 +33,15 @@ func FuzzParsers(f *testing.F) {
 		equal(t, "lines", bytes.Count(quoteHeaders(data), []byte("\n")), bytes.Count(data, []byte("\n")))
 	})
 }
+
+// No value of the user's can add a line to the config of a private git directory.
+func FuzzConfig(f *testing.F) {
+	f.Add([]byte("filter.a \"b.clean\ncat\n[core]\x00remote.o.promisor\x00remote.o.url\nhttps://u:p@example.com/\x00user.name\na\\\x00"))
+	f.Fuzz(func(t *testing.T, listed []byte) {
+		if bytes.Contains(listed, []byte("attributesfile")) {
+			t.Skip() // it would be read
+		}
+		c := parseConfig(listed, "/nowhere", "/nowhere/.git")
+		equal(t, "lines", bytes.Count(formatConfig(c.private), []byte("\n")), 2*len(c.private))
+	})
+}

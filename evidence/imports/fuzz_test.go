@@ -1,0 +1,24 @@
+package imports
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func FuzzDependencies(f *testing.F) {
+	f.Add("[project]\ndependencies = ['a[b]>=1; x']\n[dependencies]\nc = { version = '1' }\n")
+	f.Add("-e git+https://example.com/a#egg=a\ninstall_requires=['b']\nimplementation 'g:a:1'\nrequire a v1.0.0\n")
+	f.Add(`<dependency><groupId>g</groupId><artifactId>a</artifactId></dependency>`)
+	f.Add(`{"dependencies": {"a": "1"}}`)
+	names := strings.Fields(`go.mod package.json deno.json Cargo.toml pom.xml build.gradle libs.versions.toml
+		pyproject.toml setup.py setup.cfg Pipfile tox.ini environment.yml requirements.txt`)
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, name := range names {
+			found, _ := Dependencies(name, []byte(content))
+			if !slices.IsSortedFunc(found, func(a, b Dependency) int { return strings.Compare(a.Name, b.Name) }) {
+				t.Errorf("%s: unsorted %v", name, found)
+			}
+		}
+	})
+}
