@@ -182,17 +182,26 @@ func (p *Pool) claimEnvironment(changes bool) (release func()) {
 	}
 }
 
-// InEnvironment calls do with what the init_scripts of these runs set, as their checks had it.
-func (p *Pool) InEnvironment(ctx context.Context, runs []*State, do func() error) error {
+// InEnvironment calls do with what the init_scripts of these jobs set, as their checks had it.
+// The scripts are read from the workflows' files: a record may come from another machine.
+func (p *Pool) InEnvironment(ctx context.Context, jobs []Job, do func() error) error {
 	defer p.claimEnvironment(true)()
-	done := map[string]bool{"": true}
-	for _, s := range runs {
-		if script := s.InitScript(); !done[script] {
-			done[script] = true
-			env, err := initscript.Run(ctx, script, filepath.Join(p.repo.Root, s.Sub), s.StartDir)
-			if err := errors.Join(err, setEnvironment(env)); err != nil {
-				return err
-			}
+	seen := map[string]bool{"": true}
+	for _, job := range jobs {
+		if seen[job.Workflow] {
+			continue
+		}
+		seen[job.Workflow] = true
+		_, s, release, err := p.open(ctx, job, nil)
+		if err != nil {
+			return err
+		}
+		if release(); s.InitScript() == "" {
+			continue
+		}
+		env, err := initscript.Run(ctx, s.InitScript(), filepath.Join(p.repo.Root, s.Sub), s.StartDir)
+		if err := errors.Join(err, setEnvironment(env)); err != nil {
+			return err
 		}
 	}
 	return do()

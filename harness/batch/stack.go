@@ -46,9 +46,10 @@ func (s *Stack) Line() string {
 
 // layer is one accepted run, with its trees in the store.
 type layer struct {
+	job      harness.Job
 	rec      trace.Record
 	sum      *record.Summary
-	state    *harness.State
+	config   config.Config
 	from, to checkpoint.ID
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
@@ -75,6 +76,7 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 		if l, err := s.load(ctx, b.Store.Record(t.ID), sum); err != nil {
 			s.LeftOut = append(s.LeftOut, LeftOut{t.ID, err.Error()})
 		} else {
+			l.job = t.Job
 			s.layers = append(s.layers, l)
 		}
 	}
@@ -83,19 +85,26 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 
 // stack keeps the layers that work together on base.
 func (s *stacker) stack(ctx context.Context, base checkpoint.ID) error {
-	var runs []*harness.State
-	for _, l := range s.layers {
-		runs = append(runs, l.state)
+	local, err := config.Load(s.repo.Root)
+	if err != nil {
+		return err
+	}
+	var jobs []harness.Job
+	for i := range s.layers {
+		// What the checks may write on this machine is not for a record to say.
+		l := &s.layers[i]
+		l.config.Confine, l.config.AllowWrite, jobs = local.Confine, local.AllowWrite, append(jobs, l.job)
 	}
 	s.base = base
-	return s.pool.InEnvironment(ctx, runs, func() error { return s.add(ctx, s.layers) })
+	return s.pool.InEnvironment(ctx, jobs, func() error { return s.add(ctx, s.layers) })
 }
 
 func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (l layer, err error) {
-	l = layer{rec: rec, sum: sum}
-	if err := trace.ReadJSON(record.StateFile(rec), &l.state); err != nil {
+	var state harness.State
+	if err := trace.ReadJSON(record.StateFile(rec), &state); err != nil {
 		return l, err
 	}
+	l = layer{rec: rec, sum: sum, config: state.Config}
 	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
 	if err != nil {
 		return l, err
@@ -203,15 +212,15 @@ func undone(layers []layer, e *evidence.Evidence) (string, error) {
 // combined returns the config that judges the layers together: every check that judged one of them.
 // Each has passed its own boundary and rules, which are not about the sum.
 func combined(layers []layer) config.Config {
-	cfg := layers[0].state.Config
+	cfg := layers[0].config
 	cfg.Checks, cfg.PathChecks, cfg.Rules, cfg.Deny, cfg.Allow, cfg.FailOn = nil, slices.Clone(cfg.PathChecks), nil, nil, []string{"**"}, gates.Required
 	cfg.KnownFailures = []string{"*"} // what fails on the base is no doing of theirs, unless it is undone
-	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.state.Config.Checks) == 0 })
+	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.config.Checks) == 0 })
 	for _, l := range layers {
-		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.state.Config.AllowTestChanges); detect {
-			cfg.PathChecks = append(cfg.PathChecks, l.state.Config.Checks...)
+		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.config.AllowTestChanges); detect {
+			cfg.PathChecks = append(cfg.PathChecks, l.config.Checks...)
 		} else {
-			cfg.Checks = append(cfg.Checks, l.state.Config.Checks...)
+			cfg.Checks = append(cfg.Checks, l.config.Checks...)
 		}
 	}
 	return cfg
