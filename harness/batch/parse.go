@@ -176,7 +176,7 @@ func jsonLines(name string, lines []string) (tasks []Task, problems []jsonc.Prob
 			p.Line = i + 1
 			problems = append(problems, p)
 		}
-		job := l.Job.WithExecutors(append(l.Executors, l.Executor...))
+		job := l.WithExecutors(append(l.Executors, l.Executor...))
 		job.Allow, job.Deny, job.AllowTestChanges = l.Allow, l.Deny, l.AllowTestChanges
 		for _, command := range l.Check {
 			job.Checks = append(job.Checks, config.Check{Command: command})
