@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
@@ -29,7 +28,7 @@ func mcpCommand() *cli.Command {
 			if term.IsTerminal(int(os.Stdin.Fd())) {
 				front.NewConsole(os.Stderr).Line("Waiting for an MCP client on standard input. `gateloop init --for AGENT` has an agent start this.")
 			}
-			return mcp.Serve(c.Context, repo, &sdk.StdioTransport{})
+			return mcp.Serve(c.Context, repo, mcp.Stdio())
 		},
 	}
 }
