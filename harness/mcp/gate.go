@@ -152,7 +152,7 @@ func (s *server) judge(ctx context.Context, tool string, args gateArgs) (*judged
 		defer repo.Close()
 		c := verify.Case{Base: j.task.Start.Base, Config: j.task.Start.Config, Task: j.task.Task, NeedsChange: j.task.ID != ""}
 		c.Config.FailOn = j.failOn
-		if j.Verdict, err = c.Judge(ctx, repo, j.tree); err != nil {
+		if j.Verdict, err = withEarlier(ctx, repo, c, j.tree, j.task.Earlier); err != nil {
 			return nil, err
 		}
 	}

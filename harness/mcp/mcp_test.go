@@ -93,6 +93,29 @@ func TestEditsBeforeThePlan(t *testing.T) {
 		write(t, dir, "n.sh", "number=3\n")
 		mustNote(t, a.expect("evaluate", nil, gates.Repair, "n.sh").noted, "before the task was planned: gateloop.json")
 	})
+	t.Run("go to the user if the work fails with them", func(t *testing.T) {
+		dir := project(t)
+		a := connect(t, dir)
+		gittest.Commit(t, dir, "hidden", map[string]string{".github/workflows/ci.yml": "on: never\n"})
+		call[planAnswer](a, "plan", args{"task": task})
+		write(t, dir, "n.sh", "number=2\n")
+		call[planAnswer](a, "plan", args{"task": "other words"})
+		if got := a.expect("finalize", nil, gates.Review, "n.sh"); len(got.Findings) != 1 || !strings.Contains(got.Findings[0].Message, "ci.yml") {
+			t.Errorf("the findings are %+v", got.Findings)
+		}
+	})
+	t.Run("pass if they are harmless, or another branch's", func(t *testing.T) {
+		dir := project(t)
+		gittest.Git(t, dir, "checkout", "-qb", "other")
+		gittest.Commit(t, dir, "the user's", map[string]string{".github/workflows/ci.yml": "on: push\n"})
+		gittest.Git(t, dir, "checkout", "-q", "-")
+		a := connect(t, dir)
+		gittest.Git(t, dir, "checkout", "-q", "other")
+		write(t, dir, "sub/other.sh", "other=2\n")
+		call[planAnswer](a, "plan", args{"task": task})
+		write(t, dir, "n.sh", "number=2\n")
+		a.expect("finalize", nil, gates.Finalize, "n.sh")
+	})
 	t.Run("are the agent's after the user's prompt", func(t *testing.T) {
 		dir := project(t)
 		a := connect(t, dir)

@@ -70,6 +70,7 @@ func Serve(ctx context.Context, dir string, transport sdk.Transport) error {
 		}
 	}()
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "gateloop", Version: harness.Version()}, &sdk.ServerOptions{Instructions: instructions})
+	protocol.AddReceivingMiddleware(dropNulls)
 	if err := s.addTools(protocol); err != nil {
 		return err
 	}
@@ -116,6 +117,7 @@ func (s *server) look(ctx context.Context, named string) (*view, error) {
 			return nil, err
 		}
 		s.origin = session.Here(v.Repo, v.tree, cfg, "session")
+		s.tips, _ = v.Fingerprint(ctx) // without it, a switch of branches counts as an edit
 		session.Of(v.Repo).Sweep()
 	}
 	return v, nil

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/harness/session"
 	"gateloop/harness/verify"
@@ -21,6 +21,8 @@ type starts struct {
 	origin session.Start
 	// prompted and accepted say which of the last two origin is.
 	prompted, accepted bool
+	// tips has the commits that the refs named at the server's start.
+	tips checkpoint.Fingerprint
 	// widened is the merge base at which work with no known start was first judged.
 	widened *session.Start
 	// current is the task that the agent named last.
@@ -64,7 +66,7 @@ func (s *starts) begin(ctx context.Context, v *view, want evidence.Task) (*sessi
 		}
 	case open != nil && open.Accepted == "" && !s.promptedSince(open):
 		// Other words do not make the edits so far the user's, or a bug fix something that needs no proof.
-		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: open.Start, Caveat: open.Caveat}
+		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: open.Start, Earlier: open.Earlier, Caveat: open.Caveat}
 		if open.Start.Base.Tree != v.tree {
 			v.note("The task %s was not finalized, so its edits are judged with this one's.", open.ID)
 			if open.Task.Type != evidence.Auto {
@@ -75,17 +77,8 @@ func (s *starts) begin(ctx context.Context, v *view, want evidence.Task) (*sessi
 		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: s.origin}
 	default:
 		t = &session.Task{ID: trace.TaskID(want.Text), Task: want.Typed(), Start: session.Here(v.Repo, v.tree, s.origin.Config, "task")}
-		since := s.origin.Base.Tree
-		if left := s.running(v); left != nil && left.Accepted == "" { // by an earlier server
-			since = left.Start.Base.Tree
-		}
-		changes, err := v.Diff(ctx, since, v.tree)
-		if err != nil {
+		if err := s.noteEarlier(ctx, v, t); err != nil {
 			return nil, err
-		}
-		if names := evidence.PathsOf(changes); len(names) > 0 {
-			t.Caveat = fmt.Sprintf("%s changed before the task was planned: %s. That is taken as the user's work, and is not judged; a changed config counts from the server's next start. "+
-				"If you made those edits, tell the user to run `gateloop verify`.", text.Count(len(names), "file"), text.Line(strings.Join(few(names, 5), ", ")))
 		}
 	}
 	if want.Type != "" && want.Type != evidence.Auto && want.Type != t.Task.Type {

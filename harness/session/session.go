@@ -45,6 +45,8 @@ type Task struct {
 	ID    string        `json:"id"`
 	Task  evidence.Task `json:"task"`
 	Start Start         `json:"start"`
+	// Earlier is the base of edits before the start whose author is not known, if there are any.
+	Earlier *checkpoint.Base `json:"earlier,omitempty"`
 	// Caveat is what every answer must say about the start.
 	Caveat string `json:"caveat,omitempty"`
 	// Accepted is the tree that was finalized, and empty while the task is open.
