@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -243,4 +244,44 @@ func FuzzManifests(f *testing.F) {
 			t.Errorf("a script is run by %q", python)
 		}
 	})
+}
+
+func TestAnswersAreKeptWhileTheirStateHolds(t *testing.T) {
+	t.Parallel()
+	in, asked := &Installed{repo: &checkpoint.Repo{CacheDir: t.TempDir()}}, 0
+	for _, c := range []struct {
+		state, want string
+		works       bool
+	}{{"a", "1", true}, {"a", "1", true}, {"b", "2", false}, {"b", "3", true}, {"b", "3", true}} {
+		got, _ := in.answer("question", func(string) string { return c.state }, func() (string, bool) {
+			asked++
+			return strconv.Itoa(asked), c.works
+		})
+		if got != c.want {
+			t.Errorf("in state %s: answer %s, want %s", c.state, got, c.want)
+		}
+	}
+}
+
+func TestImportState(t *testing.T) {
+	t.Parallel()
+	installed, site := t.TempDir(), t.TempDir()
+	state := func(dir string, files ...checkpoint.File) string {
+		must(t, os.WriteFile(site+"/own.pth", []byte(dir+"/src\n"), 0o644))
+		e := &Env{req: Request{Dir: dir}, slot: &slot{temp: dir + "-temp"}, Vars: []string{"TMPDIR=" + dir}, layout: &layout{files: files}}
+		return e.importState(&venv{site: site, source: &interpreter{path: []string{installed}}})
+	}
+	module, hook := checkpoint.File{Path: "src/calc.py", Blob: "1"}, checkpoint.File{Path: "src/sitecustomize.py", Blob: "1"}
+	first := state("/one", module, hook)
+	if state("/other", checkpoint.File{Path: module.Path, Blob: "2"}, hook) != first {
+		t.Error("an edit, in another folder, has Python asked again")
+	}
+	if state("/one", hook) == first || state("/one", module, checkpoint.File{Path: hook.Path, Blob: "2"}) == first {
+		t.Error("the answer outlives a module, or the code that Python starts with")
+	}
+	must(t, os.Mkdir(installed+"/calc", 0o755))
+	must(t, os.Chtimes(installed, time.Unix(1, 0), time.Unix(1, 0))) // the clock may not have ticked
+	if state("/one", module, hook) == first {
+		t.Error("the answer outlives an install")
+	}
 }

@@ -2,6 +2,8 @@ package deps
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 )
@@ -95,18 +98,13 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 		if err != nil || !e.mayLeadOut(v, modules) {
 			return err
 		}
-		out := proc.NewTail(1 << 20)
-		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
-		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
-		if err != nil || result.ExitCode != 0 {
+		outside, ok := e.loadedFromOutside(ctx, v, modules, round)
+		if !ok {
 			e.gap("%s could not say where it loads the project's modules from; check that it works", v.source.program)
 			return ctx.Err()
 		}
-		for line := range strings.Lines(out.String()) {
+		for line := range strings.Lines(outside) {
 			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if _, inside := under(place, e.req.Dir); inside || modules[name] == "" {
-				continue
-			}
 			if first = append(first, e.path(modules[name])); round > 0 {
 				e.gap("Python loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", name, place)
 			}
@@ -115,6 +113,49 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 			return nil
 		}
 	}
+}
+
+// loadedFromOutside returns a line, with name and place, for each of the modules that v would not take from the tree.
+// Starting Python costs more than all else in provisioning, so the answer serves every tree that looks the same to an import.
+func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string]string, round int) (string, bool) {
+	state := e.importState(v)
+	question := fmt.Sprint("imports\x00", v.source.program, "\x00", e.req.Agent, round)
+	return e.req.Installed.answer(question, func(string) string { return state }, func() (outside string, ok bool) {
+		out := proc.NewTail(1 << 20)
+		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
+		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
+		for line := range strings.Lines(out.String()) {
+			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			if _, inside := under(place, e.req.Dir); !inside && modules[name] != "" {
+				outside += name + "\t" + place + "\n"
+			}
+		}
+		return outside, err == nil && result.ExitCode == 0
+	})
+}
+
+// importState sums up what steers an import in v, wherever the tree lies: the variables, the path files,
+// what is installed, the names of the tree's files, and the code of those that Python runs as it starts.
+func (e *Env) importState(v *venv) string {
+	sum, placeless := sha256.New(), strings.NewReplacer(e.req.Dir, "\x00", e.slot.temp, "\x00")
+	texts := slices.Concat(os.Environ(), e.Vars)
+	entries, _ := os.ReadDir(v.site)
+	for _, entry := range entries {
+		texts = append(texts, entry.Name(), head(filepath.Join(v.site, entry.Name()), 4<<20))
+	}
+	for _, text := range texts {
+		fmt.Fprintf(sum, "%q\n", placeless.Replace(text))
+	}
+	StampFiles(sum, append([]string{v.source.base}, v.source.path...)...)
+	var names []byte
+	for _, f := range e.layout.files {
+		names = append(append(names, f.Path...), 0)
+		if f.Mode == checkpoint.ModeSymlink || strings.Contains(f.Path, "customize") { // sitecustomize, usercustomize
+			names = append(names, f.Blob...)
+		}
+	}
+	sum.Write(names)
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // mayLeadOut reports whether anything in the environment could supply one of the modules from outside the tree.

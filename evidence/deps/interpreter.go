@@ -9,17 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"gateloop/executor/proc"
-	"gateloop/trace"
 )
 
-const (
-	probeTimeout = time.Minute
-	answerAge    = time.Hour // for which a Python's answer is kept; it bounds the harm of a version manager that we do not know
-)
+const probeTimeout = time.Minute
 
 // interpreter is one of the user's Python environments.
 type interpreter struct {
@@ -30,9 +25,6 @@ type interpreter struct {
 	userBin string
 	sites   []string // where packages are installed
 	path    []string // all of sys.path
-
-	mu     sync.Mutex
-	listed map[string][]string // its scripts, by folder
 }
 
 // describePython imports nothing that a file in the working directory could stand in for.
@@ -78,24 +70,18 @@ func (in *Installed) describe(ctx context.Context, program, dir string) *interpr
 	for at := filepath.Join(in.repo.Root, dir); at != "/"; at = filepath.Dir(at) {
 		StampFiles(choice, at+"/.python-version", at+"/.tool-versions", at+"/mise.toml", at+"/.mise.toml")
 	}
-	file := filepath.Join(in.repo.CacheDir, "deps", "pythons", fmt.Sprintf("%x", mix(program+"\x00"+dir)))
-	state := func(p *interpreter) string {
+	state := func(answer string) string {
 		var stamps strings.Builder
-		StampFiles(&stamps, append([]string{p.base, p.prefix + "/pyvenv.cfg", filepath.Join(p.userBin, "../lib", p.library, "site-packages")}, p.sites...)...)
+		if p := parseInterpreter(answer); p != nil {
+			StampFiles(&stamps, append([]string{p.base, p.prefix + "/pyvenv.cfg", filepath.Join(p.userBin, "../lib", p.library, "site-packages")}, p.sites...)...)
+		}
 		return fmt.Sprintf("%x %x", choice.Sum(nil), mix(stamps.String()))
 	}
-	if info, err := os.Stat(file); err == nil && time.Since(info.ModTime()) < answerAge {
-		kept, answer, _ := strings.Cut(head(file, 1<<20), "\n")
-		if python := parseInterpreter(answer); python != nil && state(python) == kept {
-			return python
-		}
-	}
-	_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-Bc", describePython), "\ngateloop\n")
-	python := parseInterpreter(answer)
-	if python != nil {
-		_ = trace.WriteFile(file, []byte(state(python)+"\n"+answer)) // or it is asked again
-	}
-	return python
+	answer, _ := in.answer(program+"\x00"+dir, state, func() (string, bool) {
+		_, answer, _ := strings.Cut(in.ask(ctx, dir, program, "-Bc", describePython), "\ngateloop\n")
+		return answer, parseInterpreter(answer) != nil
+	})
+	return parseInterpreter(answer)
 }
 
 func parseInterpreter(answer string) *interpreter {
@@ -105,7 +91,7 @@ func parseInterpreter(answer string) *interpreter {
 	}
 	return &interpreter{
 		program: lines[0], base: lines[1], library: lines[2], prefix: lines[3], userBin: lines[4],
-		sites: filepath.SplitList(lines[5]), path: filepath.SplitList(lines[6]), listed: map[string][]string{},
+		sites: filepath.SplitList(lines[5]), path: filepath.SplitList(lines[6]),
 	}
 }
 

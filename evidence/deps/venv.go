@@ -132,7 +132,7 @@ func (e *Env) venv(ctx context.Context, source *interpreter) (*venv, error) {
 	} else if exists(v.dir) {
 		return v, nil // a resumed agent's own
 	}
-	if err := errors.Join(v.create(), v.copyScripts(), e.copyPathFiles(v), e.leadIntoTree(ctx, v)); err != nil {
+	if err := errors.Join(v.create(), e.copyScripts(v), e.copyPathFiles(v), e.leadIntoTree(ctx, v)); err != nil {
 		return nil, fmt.Errorf("create a Python environment in %s: %w", v.dir, err)
 	}
 	return v, nil
@@ -158,12 +158,12 @@ func (v *venv) create() error {
 }
 
 // copyScripts gives the environment the source's commands, such as pytest and pip, run by its own interpreter.
-func (v *venv) copyScripts() error {
+func (e *Env) copyScripts(v *venv) error {
 	own := filepath.Dir(v.source.program)
 	header := fmt.Sprintf("#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n", proc.Join([]string{v.dir + "/bin/python"}))
 	virtual := exists(v.source.prefix + "/pyvenv.cfg")
 	for _, bin := range slices.Compact([]string{v.source.userBin, own}) {
-		for _, name := range v.source.scripts(bin, virtual && bin == own) {
+		for _, name := range e.req.Installed.scripts(v.source, bin, virtual && bin == own) {
 			source, target := filepath.Join(bin, name), filepath.Join(v.dir, "bin", name)
 			if exists(target) {
 				continue
@@ -186,23 +186,24 @@ func (v *venv) copyScripts() error {
 }
 
 // scripts returns the programs in bin that p runs, or all of them.
-func (p *interpreter) scripts(bin string, all bool) []string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	names, listed := p.listed[bin]
-	if listed {
-		return names
-	}
-	entries, _ := os.ReadDir(bin)
-	for _, entry := range entries {
-		info, err := os.Stat(filepath.Join(bin, entry.Name()))
-		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 || isPython(entry.Name()) {
-			continue
+// It takes reading thousands where bin is the system's, so the list is kept while nothing is installed there.
+func (in *Installed) scripts(p *interpreter, bin string, all bool) []string {
+	var stamp strings.Builder
+	StampFiles(&stamp, bin)
+	state := func(string) string { return fmt.Sprint(all, mix(stamp.String())) }
+	list, _ := in.answer("scripts\x00"+p.program+"\x00"+bin, state, func() (string, bool) {
+		var names []string
+		entries, _ := os.ReadDir(bin)
+		for _, entry := range entries {
+			info, err := os.Stat(filepath.Join(bin, entry.Name()))
+			if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 || isPython(entry.Name()) {
+				continue
+			}
+			if all || info.Size() < 16<<10 && filepath.Dir(interpreterOf(filepath.Join(bin, entry.Name()))) == filepath.Dir(p.program) {
+				names = append(names, entry.Name())
+			}
 		}
-		if all || info.Size() < 16<<10 && filepath.Dir(interpreterOf(filepath.Join(bin, entry.Name()))) == filepath.Dir(p.program) {
-			names = append(names, entry.Name())
-		}
-	}
-	p.listed[bin] = names
-	return names
+		return strings.Join(names, "/"), true
+	})
+	return strings.FieldsFunc(list, func(r rune) bool { return r == '/' })
 }
