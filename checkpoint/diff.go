@@ -83,7 +83,24 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 		return nil, err
 	}
 	r.listings.diffs.put([2]ID{from, to}, changes)
+	r.listings.inferFiles(from, to, changes)
 	return slices.Clone(changes), nil
+}
+
+// inferFiles lists the tree from by undoing its changes, if to is listed. That spares asking git for the base of a snapshot.
+func (l *listings) inferFiles(from, to ID, changes []Change) {
+	after, listed := l.files.get(to)
+	if _, known := l.files.get(from); known || !listed {
+		return
+	}
+	var gone, back []File
+	for _, c := range changes {
+		if gone = append(gone, File{Path: c.Path}); c.Old != "" {
+			back = append(back, File{cmp.Or(c.OldPath, c.Path), c.Old, c.OldMode})
+		}
+	}
+	l.noteSubmodules(back)
+	l.files.put(from, slices.Clip(overlay(after, append(gone, back...))))
 }
 
 func (r *Repo) measure(ctx context.Context, changes []Change) error {

@@ -73,6 +73,9 @@ func (r *Repo) baseRemedy() string {
 // default branch may have two, local and remote, since either can lag behind:
 // the merge base is then the later of theirs.
 func (r *Repo) resolveBase(ctx context.Context, wanted string) (name string, tips []string, err error) {
+	if wanted == "HEAD" {
+		return wanted, []string{string(r.Head)}, nil
+	}
 	if wanted != "" {
 		out, err := proc.Output(ctx, userGit(r.Root, "rev-parse", "-q", "--verify", "--end-of-options", wanted+"^{commit}"))
 		if id := ID(bytes.TrimSpace(out)); err == nil && id.valid() {

@@ -18,6 +18,7 @@ type listings struct {
 	diffs      memo[[2]ID, []Change]
 	patches    memo[[2]ID, []byte]
 	folders    sync.Map // tree ID to []File, with names for paths
+	built      sync.Map // tree ID to the object, for the folders of trees that were computed here
 	submodules sync.Map // the commits that trees name
 }
 
@@ -88,7 +89,7 @@ func (r *Repo) folder(ctx context.Context, tree ID) ([]File, error) {
 	if known, ok := r.listings.folders.Load(tree); ok {
 		return known.([]File), nil
 	}
-	kind, data, err := r.read(ctx, tree)
+	kind, data, err := r.readFolder(ctx, tree)
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,6 +105,14 @@ func (r *Repo) folder(ctx context.Context, tree ID) ([]File, error) {
 	r.listings.noteSubmodules(entries)
 	r.listings.folders.Store(tree, entries)
 	return entries, nil
+}
+
+// readFolder is read for what is likely a tree. Most folders of any commit are also in the latest snapshot, and need no reading.
+func (r *Repo) readFolder(ctx context.Context, id ID) (kind string, data []byte, err error) {
+	if built, ok := r.listings.built.Load(id); ok {
+		return "tree", built.([]byte), nil
+	}
+	return r.read(ctx, id)
 }
 
 func parseTree(data []byte, hashSize int) (entries []File, ok bool) {
@@ -238,6 +247,7 @@ func (r *Repo) buildNode(files []File, depth int) *node {
 		files = files[count:]
 	}
 	n.id = r.hashObject("tree", n.data)
+	r.listings.built.LoadOrStore(n.id, n.data)
 	return n
 }
 
