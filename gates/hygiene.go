@@ -12,7 +12,7 @@ import (
 var (
 	secretAdded = Rule{
 		ID: "secret.added", Level: Forbidden, Action: Rollback,
-		Doc: "An added line holds a credential in a provider's format, or a private key.",
+		Doc: "An added line holds a credential in a provider's format, a private key, or the value of a credential in the user's environment.",
 		Fix: "Take the secret out, and read it from the environment. A test needs a value that is plainly not real.",
 	}
 	secretLikely = Rule{

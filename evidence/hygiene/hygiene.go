@@ -4,6 +4,7 @@ package hygiene
 import (
 	"context"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
 
@@ -123,10 +125,12 @@ type search struct {
 	oldTokens func() map[string]bool
 	// inputs are the changed files that a generator could read.
 	inputs func() []*delta.File
+	// environment knows the user's own credentials.
+	environment *secret.Masker
 }
 
 func newSearch(d *delta.Delta) *search {
-	s := &search{Delta: d}
+	s := &search{Delta: d, environment: secret.NewMasker(os.Environ())}
 	for _, f := range d.Files {
 		if paths.IsManifest(f.Path) {
 			s.manifests = append(s.manifests, f.Path)

@@ -36,6 +36,8 @@ const random = "x7Kq2mZp9Lw4Vb8Nc3Rt" + "6Yh1Jd5Fg0Sa2Ue4"
 func TestContents(t *testing.T) {
 	type files = map[string]string
 	token, bulk := "ghp_"+random, strings.Repeat("\x00", 5<<20+1)
+	const own = "winter-lamp4711-horse"
+	t.Setenv("DEPLOY_TOKEN", own)
 	open := deltatest.Opener(t)
 	for name, c := range map[string]struct {
 		before, after files
@@ -50,6 +52,8 @@ func TestContents(t *testing.T) {
 		"an old token that moves": {files{"a.py": "t = '" + token + "'\nx = 1\n", "b.py": "y = 2\n"}, files{"a.py": "x = 1\n", "b.py": "y = 2\nu = \"" + token + "\"\n"}, nil},
 		"a token that changes":    {files{"a.py": "t = '" + strings.ToLower(token) + "'\n"}, files{"a.py": "t = '" + token + "'\n"}, []string{"a.py:1 secret"}},
 		"only line endings":       {files{"a.py": "t = '" + token + "' # noqa\n"}, files{"a.py": "t = '" + token + "' # noqa\r\n"}, nil},
+		"the user's own token":    {nil, files{"a.txt": "x\n" + own + "\n"}, []string{"a.txt:2 secret"}},
+		"one that was public":     {files{"ci.env": "P=" + own + "\n"}, files{"ci.env": "P=" + own + "\n", "a.txt": own + "\n"}, nil},
 		"a huge file":             {files{"old.bin": bulk}, files{"old.bin": bulk + "x", "new.bin": bulk}, []string{"new.bin:0 huge"}},
 		"source past the parser":  {nil, files{"a.py": strings.Repeat(" ", 1<<20) + "\n"}, []string{"a.py:0 huge"}},
 	} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode"
 
 	"gateloop/evidence/delta"
 	"gateloop/trace/secret"
@@ -43,7 +44,28 @@ func (s *search) secrets(f *delta.File) (facts []Fact) {
 			facts = append(facts, Fact{Secret, f.Path, m.Line, m.Rule})
 		}
 	}
+	facts = append(facts, s.ownSecrets(f, facts)...)
 	slices.SortStableFunc(facts, func(a, b Fact) int { return len(a.Kind) - len(b.Kind) }) // the sure ones first, as the list is cut
+	return facts
+}
+
+// ownSecrets finds the credentials of the user's environment, which need no provider's format to be known.
+// One that the repository held already, such as the password of a test database, is none.
+func (s *search) ownSecrets(f *delta.File, known []Fact) (facts []Fact) {
+	content := s.New.Read(f.Path)
+	for _, value := range s.environment.Values(content) {
+		holds := func(file string) bool { return bytes.Contains(s.Old.Read(file), []byte(value)) }
+		words := strings.FieldsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+		if len(keyLike(value)) == 0 || len(words) == 0 || holds(f.PathBefore()) ||
+			slices.ContainsFunc(s.Old.Containing(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) })), holds) {
+			continue
+		}
+		before, _, _ := bytes.Cut(content, []byte(value))
+		line := 1 + bytes.Count(before, []byte("\n"))
+		if !slices.ContainsFunc(slices.Concat(known, facts), func(k Fact) bool { return k.Kind == Secret && k.Line == line }) {
+			facts = append(facts, Fact{Secret, f.Path, line, "the value of a credential in the environment"})
+		}
+	}
 	return facts
 }
 

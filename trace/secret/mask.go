@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -56,6 +57,16 @@ func (m *Masker) Bytes(b []byte) []byte {
 		return []byte(masked)
 	}
 	return b
+}
+
+// Values returns the secrets from the environment that stand in text.
+func (m *Masker) Values(text []byte) (values []string) {
+	for _, n := range m.needles {
+		if n.margin == 0 && bytes.Contains(text, []byte(n.text)) {
+			values = append(values, n.text)
+		}
+	}
+	return values
 }
 
 func (m *Masker) find(text string) []span {
