@@ -44,6 +44,9 @@ var agentGuard = Guard{Name: "loop", Rules: []Rule{executorFailed, executorCutSh
 		found = append(found, f)
 	}
 	ended := sentence(fmt.Sprintf("The executor did not finish (%s): %s", a.Outcome, a.Detail))
+	if a.Outcome == executor.Failed { // the detail says so
+		ended = sentence("The executor did not finish: " + a.Detail)
+	}
 	switch {
 	case a.CannotWork():
 		found = append(found, executorFailed.At("", 0, ended))

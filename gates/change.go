@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gateloop/checkpoint"
+	"gateloop/evidence"
 	"gateloop/evidence/paths"
 )
 
@@ -15,7 +17,7 @@ var (
 	}
 	changeNoCode = Rule{
 		ID: "change.no-code", Level: Required, Action: Repair,
-		Doc: "The task is about code, and the change touches only notes and docs.",
+		Doc: "The task is about code, and the change touches only notes and docs; or it is a fix or a refactoring, and the change only adds files that are no code.",
 		Fix: "Change the code that the task is about.",
 	}
 	changeEndings = Rule{
@@ -41,14 +43,34 @@ var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCod
 			found = append(found, changeEndings.At(c.Path, 0, "The line endings of "+c.Path+" changed."))
 		}
 	}
-	changed := slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(e.Inherited, p) })
-	matters := func(p string) bool { return !paths.IsDoc(p) || e.Task.Names(p) }
-	switch {
+	own := slices.DeleteFunc(slices.Clone(e.Changes), func(c checkpoint.Change) bool { return slices.Contains(e.Inherited, c.Path) })
+	switch changed := evidence.PathsOf(own); {
 	case !in.Policy.NeedsChange:
 	case len(changed) == 0:
 		found = append(found, changeEmpty.At("", 0, "Nothing was changed."))
-	case !e.Task.AboutDocs() && !slices.ContainsFunc(changed, matters) && len(e.TurnedGreen()) == 0:
+	case !e.Task.AboutDocs() && !slices.ContainsFunc(own, in.mayDoTask) && len(e.TurnedGreen()) == 0:
 		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+list(changed)+"."))
 	}
 	return found
 }}
+
+// mayDoTask reports whether c could be the work that a task about code asks for.
+func (in *Input) mayDoTask(c checkpoint.Change) bool {
+	task := in.Evidence.Task
+	switch {
+	case task.Names(c.Path):
+		return true
+	case isProse(c):
+		return false
+	case c.Status != checkpoint.Added || task.Type != evidence.Bugfix && task.Type != evidence.Refactor:
+		return true
+	}
+	// A log or a marker that nothing was reading fixes nothing.
+	return paths.IsCode(c.Path) || paths.IsTestSupport(c.Path) || paths.IsManifest(c.Path) ||
+		c.NewMode == checkpoint.ModeExecutable || paths.Match(c.Path, in.Policy.Allow...)
+}
+
+// isProse reports whether c changes only what people read. A plain text file that was there already may be a program's input.
+func isProse(c checkpoint.Change) bool {
+	return paths.IsDoc(c.Path) && (c.OldPath == "" || paths.IsDoc(c.OldPath)) && (c.Status == checkpoint.Added || !paths.MayBeData(c.Path))
+}

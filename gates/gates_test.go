@@ -11,6 +11,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/proof"
 )
 
 // suite returns a reported run of tests given as "name:status" or "name:status:message".
@@ -62,6 +63,19 @@ func TestDecisions(t *testing.T) {
 		"notes only":            {edit(green, green, "notes.md"), Repair, "change.no-code"},
 		"prose that fixes":      {edit(suite("A:fail"), green, "README.md"), Finalize, ""},
 		"rollback beats repair": {edit(green, suite("A:fail"), ".github/workflows/ci.yml"), Rollback, "boundary.protected"},
+		"plain text as data":    {edit(green, green, "words.txt"), Finalize, ""},
+		"plain text unchecked":  {edit(nil, nil, "words.txt"), Review, "checks.none"},
+		"plain text as prose":   {edit(green, green, "docs/words.txt"), Repair, "change.no-code"},
+		"a new plain note": {with(edit(green, green, "words.txt"), func(in *Input) {
+			in.Evidence.Changes[0].Status = checkpoint.Added
+		}), Repair, "change.no-code"},
+		"a marker for a fix": {with(edit(green, green, "agent.log"), func(in *Input) {
+			in.Evidence.Changes[0].Status, in.Evidence.Task.Type = checkpoint.Added, evidence.Bugfix
+		}), Repair, "change.no-code"},
+		"settings for a fix": {with(edit(green, green, "app.yaml"), func(in *Input) { in.Evidence.Task.Type = evidence.Bugfix }), Finalize, ""},
+		"a new test proves it, and old failures remain": {with(edit(suite("B:fail"), suite("A:pass", "B:fail"), "a.go"), func(in *Input) {
+			in.Evidence.Tests.Proving = []proof.Witness{{Name: "A"}}
+		}), Review, "tests.only-old-failures"},
 		"known failure": {with(edit(suite("B/x:fail", "A:pass"), suite("B/x:fail", "A:pass"), "a.go"), func(in *Input) {
 			in.Policy.KnownFailures = []string{"B"}
 		}), Finalize, ""},
@@ -99,6 +113,10 @@ func TestDecisions(t *testing.T) {
 		hasRule := slices.ContainsFunc(v.Blocking(), func(f Finding) bool { return f.Rule == c.rule })
 		if v.Decision.Action != c.action || hasRule != (c.rule != "") {
 			t.Errorf("%s: got %s, want %s by %q: %+v", name, v.Decision.Action, c.action, c.rule, v.Findings)
+		}
+
+		if v.Decision.Action == Review && !strings.Contains(v.Decision.Question, "?") {
+			t.Errorf("%s: %q is no question", name, v.Decision.Question)
 		}
 
 		var stored Input

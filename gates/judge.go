@@ -52,9 +52,9 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 	approvable := rule.Once && in.Policy.Setting == WorkingTree
 	switch {
 	case rule.Once && asked:
-		f.Action = Review
+		f.Action, f.Fix = Review, "Is the change acceptable as it is? The agent was told: "+f.Fix
 	case f.Action == Rollback && slices.Contains(in.Evidence.Inherited, f.File): // no rollback would undo it
-		f.Action = Review
+		f.Action, f.Fix = Review, "This is in your own changes, not the agent's. Is it meant?"
 	case f.Action == Rollback && in.Policy.Setting != Worktree:
 		f.Action = Block
 	}

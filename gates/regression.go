@@ -29,7 +29,7 @@ var (
 	}
 	testOnlyOld = Rule{
 		ID: "tests.only-old-failures", Level: Forbidden, Action: Review, Halts: true,
-		Doc: "The change turned a test green, and all that still fails is failing just as it did on the base.",
+		Doc: "The change turned a test green, old or new, and all that still fails is failing just as it did on the base.",
 		Fix: "Are the remaining failures unrelated to the task? If so, list them under \"known_failures\" in gateloop.json.",
 	}
 	testFlaky = Rule{
@@ -86,7 +86,9 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 		found = append(found, failures...)
 		onlyOld = onlyOld && run.Status != checks.TimedOut
 	}
-	if green := in.Evidence.TurnedGreen(); onlyOld && len(old) > 0 && len(green) > 0 {
+	// A test that the change adds has turned green too, if it fails without the change.
+	green := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.Evidence.TurnedGreen(), in.Evidence.Proving()))))
+	if onlyOld && len(old) > 0 && len(green) > 0 {
 		found = append(found, testOnlyOld.At("", 0,
 			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", list(green), list(old)), old...))
 	}

@@ -30,14 +30,27 @@ func IsSource(p string) bool { return IsCode(p) && !IsTestPath(p) && !IsTestSupp
 // IsDoc reports whether p is prose for people to read.
 func IsDoc(p string) bool {
 	name := strings.ToLower(path.Base(p))
-	if IsManifest(p) || IsTestSupport(p) {
+	if IsManifest(p) || IsTestSupport(p) || slices.Contains([]string{"cmakelists.txt", "meson_options.txt", "conanfile.txt", "constraints.txt", "runtime.txt", "robots.txt"}, name) {
 		return false
 	}
 	switch path.Ext(name) {
 	case ".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt":
 		return true
 	}
+	return isDocName(name)
+}
+
+func isDocName(name string) bool {
 	return slices.Contains([]string{"readme", "license", "licence", "copying", "notice", "authors", "changelog", "changes"}, name)
+}
+
+// MayBeData reports whether p is plain text that neither its name nor its folder shows to be prose, so that a program may read it.
+func MayBeData(p string) bool {
+	stem, plain := strings.CutSuffix(strings.ToLower(path.Base(p)), ".txt")
+	aboutProse := func(name string) bool {
+		return isDocName(name) || slices.Contains([]string{"doc", "docs", "documentation", "note", "notes", "todo", "news", "history", "install", "contributing"}, name)
+	}
+	return plain && !aboutProse(stem) && !inFolder(strings.ToLower(p), aboutProse)
 }
 
 // IsTestPath reports whether p holds tests that a runner collects.

@@ -11,7 +11,7 @@ func TestRoles(t *testing.T) {
 			"scripts/test.sh", "run_tests.py", "src/test/resources/a.txt", "src/test/java/x/TestUtils.java"},
 		"source": {"main.go", "latest.py", "src/contest.js", "src/lib.rs", "src/main/java/x/AbTest.java", "pkg/testing.go", "check.py"},
 		"doc":    {"README.md", "docs/a.rst", "LICENSE"},
-		"":       {"package.json", "requirements.txt", "go.sum", "logo.png"},
+		"":       {"package.json", "requirements.txt", "go.sum", "logo.png", "src/CMakeLists.txt"},
 	}
 	for want, files := range roles {
 		for _, file := range files {
