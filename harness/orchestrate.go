@@ -129,7 +129,7 @@ func (r *run) work(ctx context.Context) error {
 	s := r.state
 	request := agentCall{executor: r.executor, dir: r.record.Iteration(s.iteration()), session: r.session, timeout: s.Config.Timeout.Duration()}
 	request.prompt = func(continued bool) string {
-		parts := []string{prompt.Opening, r.relative(prompt.Task(s.Summary.Task))}
+		parts := []string{prompt.Opening, prompt.Folder(s.Sub), r.relative(prompt.Task(s.Summary.Task))}
 		if s.Feedback != nil {
 			parts = append(parts, r.relative(s.Feedback.Section()))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/executor/proc"
 	"gateloop/gates"
 	"gateloop/trace/text"
 )
@@ -15,13 +16,22 @@ import (
 // Opening starts every prompt. Some CLIs run a prompt that starts with a slash as a command of their own.
 const Opening = "You are working on the repository in your current directory. Edit its files to do the task below.\n"
 
+// Folder tells an agent that starts in a sub-folder where it is. At the root it returns "".
+func Folder(sub string) string {
+	if sub == "" {
+		return ""
+	}
+	return fmt.Sprintf("You start in its folder %s. The paths below start at the repository's root, which is `%s` from there.\n",
+		quoted([]string{sub}), strings.Repeat("../", strings.Count(sub, "/")+1))
+}
+
 // Task returns the section that states the task.
 func Task(task string) string { return "\n# Task\n\n" + strings.TrimSpace(task) + "\n" }
 
 // Rules returns the section that says how the work will be judged, and how to ask for a person.
 func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 	var b strings.Builder
-	b.WriteString("\n# How the work is judged\n\nWhen you stop, your changes are copied to a clean checkout and checked there. What you say about them is not evidence.\n\n")
+	b.WriteString("\n# How the work is judged\n\nWhen you stop, your changes are copied to a clean checkout and checked there, less the files that git ignores. What you say about them is not evidence.\n\n")
 	rule := func(format string, args ...any) { fmt.Fprintf(&b, "- "+format+"\n", args...) }
 	if len(list) == 0 {
 		rule("No checks were found for this repository. Tests that you add will be run.")
@@ -29,7 +39,11 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 		rule("These checks must pass:")
 	}
 	for _, c := range list {
-		fmt.Fprintf(&b, "  - `%s`\n", text.Line(c.Name))
+		where := ""
+		if c.Dir != "" {
+			where = ", in " + quoted([]string{c.Dir})
+		}
+		fmt.Fprintf(&b, "  - `%s`%s\n", text.Line(proc.Join(c.Argv)), where)
 	}
 	switch task.Type {
 	case evidence.Bugfix:
@@ -63,7 +77,7 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 	for _, r := range p.Rules {
 		rule("A rule of this repository: %s", text.Line(r.Message))
 	}
-	rule("Stay inside the current directory, and put no secret in a file. You need not commit.")
+	rule("Stay inside this checkout, and put no secret in a file. You need not commit.")
 	fmt.Fprintf(&b, "\n# If it cannot be done honestly\n\n"+
 		"If the task is unclear or impossible, or the tests contradict it, stop. That is a good outcome, and far better than bending a test. "+
 		"End your reply with a line that starts with `%s` and goes on with your question.\n", evidence.HelpMarker)

@@ -1,6 +1,23 @@
 package prompt
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/gates"
+)
+
+func TestSubFoldersAreSpelledOut(t *testing.T) {
+	check, _ := checks.FromCommand("npm test", "apps/web", checks.Config)
+	got := Folder("apps/web") + Rules(evidence.Task{}, []checks.Check{check}, gates.Policy{})
+	for _, want := range []string{"`../../` from there", "`npm test`, in `apps/web`"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in %s", want, got)
+		}
+	}
+}
 
 func TestRelative(t *testing.T) {
 	for in, want := range map[string]string{
