@@ -55,7 +55,7 @@ var ErrConflict = errors.New("the change conflicts with your own changes")
 type ConflictError struct{ Paths []string }
 
 func (e *ConflictError) Error() string {
-	return fmt.Sprintf("nothing was applied: %v to %s; set them aside, or use --branch and merge that", ErrConflict, strings.Join(e.Paths, ", "))
+	return fmt.Sprintf("%v to %s; set them aside, or use --branch and merge that", ErrConflict, strings.Join(e.Paths, ", "))
 }
 
 func (*ConflictError) Unwrap() error { return ErrConflict }

@@ -31,3 +31,10 @@ func TestOpenLoopsConfigIsReadWhenItIsTheOnlyOne(t *testing.T) {
 		t.Errorf("got %+v, %v", cfg, err)
 	}
 }
+
+func TestAMistypedValueIsOneMistake(t *testing.T) {
+	_, err := Parse("c", []byte(`{"max_loops": "2"}`), "/repo")
+	if want := `c:1: max_loops must be a whole number, not "2"`; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}

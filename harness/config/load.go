@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gateloop/evidence"
@@ -62,8 +63,14 @@ func Parse(name string, data []byte, root string) (Config, error) {
 	var c Config
 	problems := doc.Decode(&c)
 	c.normalise()
+	mistyped := slices.Clone(problems)
 	for _, m := range c.mistakes() {
-		problems = append(problems, doc.Problem("/"+m.pointer, "%s: %v", m.key(), m.err))
+		// A value of the wrong type is read as zero, which the user did not write.
+		if !slices.ContainsFunc(mistyped, func(p jsonc.Problem) bool {
+			return strings.HasPrefix(strings.ToLower(p.Message), m.pointer+" must be ")
+		}) {
+			problems = append(problems, doc.Problem("/"+m.pointer, "%s: %v", m.key(), m.err))
+		}
 	}
 	if len(problems) > 0 {
 		return Config{}, jsonc.Join(problems)

@@ -127,5 +127,12 @@ func (d *Diagnosis) check(policy gates.Policy, run checks.Run) {
 	}
 	first := verdict.Blocking()[0]
 	lines := slices.Concat(verdict.Decision.Reasons, first.Evidence)
+	if red := run.Red(); run.Status == checks.Fail && len(red) > 0 { // there is no change to compare with
+		lines = []string{`Until these pass, or are listed under "known_failures" in gateloop.json, no run finalizes:`}
+		for _, t := range red[:min(len(red), 5)] {
+			lines = append(lines, "- "+t.Name)
+		}
+		lines = slices.DeleteFunc(append(lines, run.Detail, red[0].Message), func(s string) bool { return s == "" })
+	}
 	d.add("check", Problem, "%s: %s in a fresh tree\n%s", run.Check.Name, evidence.TallyOf(run), strings.Join(lines, "\n"))
 }

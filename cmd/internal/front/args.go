@@ -76,7 +76,11 @@ func usageError(c *cli.Context, err error, _ bool) error {
 			message += " (did you mean --" + near + "?)"
 		}
 	}
-	return fmt.Errorf("%s; see `%s --help`", strings.Replace(message, "argument: -", "argument: --", 1), c.Command.HelpName)
+	plain := strings.NewReplacer("argument: -", "argument: --", "for flag -", "for --", ": parse error", ", which takes a plain number")
+	if strings.HasPrefix(message, "invalid value") || strings.HasPrefix(message, "flag needs") {
+		message = plain.Replace(message)
+	}
+	return fmt.Errorf("%s; see `%s --help`", message, c.Command.HelpName)
 }
 
 // needsCommand is the action of a command that only groups others.
