@@ -55,7 +55,23 @@ func (c command) fill(r *call) ([]string, error) {
 			return nil, fmt.Errorf("the task is too long for one argument (%d bytes); use {prompt} in place of {task}, or neither", len(argv[i]))
 		}
 	}
+	// As a program's path does, a script's starts where the user did, unless the agent's folder has it.
+	if len(argv) > 1 && argv[1] == c[1] && isInterpreter(argv[0]) && !isRegular(resolve(r.Dir, argv[1])) {
+		if script, err := filepath.Abs(resolve(r.StartDir, argv[1])); err == nil && isRegular(script) {
+			argv[1] = script
+		}
+	}
 	return argv, nil
+}
+
+func isInterpreter(program string) bool {
+	name := strings.TrimRight(filepath.Base(program), "0123456789.")
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "python", "node", "bun", "ruby", "perl"}, name)
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // clis returns the agent CLIs that the command names, itself or in a script that it runs.

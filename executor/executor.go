@@ -15,6 +15,8 @@ import (
 	"gateloop/executor/proc"
 )
 
+const commandName = "command"
+
 // Options choose and configure an agent.
 type Options struct {
 	// Name is a preset's. With no Name and no Command, the only agent CLI installed is used.
@@ -100,7 +102,7 @@ func (e *Executor) useCommand(named *preset) (err error) {
 			e.clis = append(e.clis, named)
 		}
 	}
-	e.Name = cmp.Or(e.Name, "command")
+	e.Name = cmp.Or(e.Name, commandName)
 	return nil
 }
 
@@ -163,6 +165,14 @@ func resolve(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+// Label names the executor in a sentence.
+func (e *Executor) Label() string {
+	if e.Name == commandName {
+		return "the agent"
+	}
+	return e.Name
 }
 
 // OwnFiles returns globs for the files that the CLI writes for itself, which belong in no patch.

@@ -90,6 +90,16 @@ func TestCommand(t *testing.T) {
 	}
 }
 
+func TestScriptIsFoundWhereTheUserStarted(t *testing.T) {
+	start := filepath.Dir(program(t, "agent.sh", "echo outside"))
+	e := mustNew(t, Options{Command: "sh agent.sh", StartDir: start})
+	for dir, want := range map[string]string{t.TempDir(): "outside", filepath.Dir(program(t, "agent.sh", "echo inside")): "inside"} {
+		if result, _ := run(t, e, Request{Dir: dir}); result.FinalText != want {
+			t.Errorf("got %+v, want %q", result, want)
+		}
+	}
+}
+
 func TestCommandGetsTheStateFoldersOfItsCLI(t *testing.T) {
 	needConfinement(t)
 	cli := program(t, "codex", `touch "$HOME/.codex/x"`)

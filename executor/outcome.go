@@ -112,7 +112,7 @@ func (w *watcher) lastWords() string {
 func (e *Executor) failed(w *watcher, f *stream.Failure) verdict {
 	name := e.Name
 	if e.command != nil {
-		name = "the executor's command"
+		name = "the command"
 	}
 	message := text.Clip(text.Line(w.call.Mask.String(f.Message)), 600)
 	switch f.Kind {

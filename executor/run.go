@@ -73,6 +73,8 @@ type Result struct {
 	Confined     bool          `json:"confined"`
 	// Denied lists the folders in which confinement refused a write.
 	Denied []string `json:"denied,omitempty"`
+	// Trespass is a file of the user's own checkout that it was refused.
+	Trespass string `json:"trespass,omitempty"`
 }
 
 // Run runs the agent once, until it and all its descendants are gone. The error is nil unless it could not start.
@@ -120,6 +122,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		Duration:     ended.Duration,
 		Confined:     ended.Confined,
 		Denied:       w.denied,
+		Trespass:     w.trespass,
 	}
 	for _, arg := range spec.Argv {
 		result.Argv = append(result.Argv, r.Mask.String(arg))

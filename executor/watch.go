@@ -30,6 +30,7 @@ type watcher struct {
 	stdout, stderr *log
 	policy         *proc.Policy
 	denied         []string
+	trespass       string
 	stop           context.CancelCauseFunc
 	lingering      *time.Timer
 	stderrSeen     int64 // its size when standard output last spoke
@@ -93,6 +94,9 @@ func (w *watcher) cause() error {
 func (w *watcher) noteDenials(output string) {
 	if !w.call.confined || len(w.denied) >= maxDenied {
 		return
+	}
+	if w.trespass == "" {
+		w.trespass = w.call.Mask.String(proc.DeniedInRepository(output, w.policy))
 	}
 	for _, dir := range proc.ExplainDenial(output, w.policy) {
 		if dir = w.call.Mask.String(dir); !slices.Contains(w.denied, dir) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
@@ -30,6 +31,11 @@ var (
 		Doc: "A check ran past its time limit.",
 		Fix: "Find what hangs or has become slow, and fix it.",
 	}
+	checksDenied = Rule{
+		ID: "checks.denied", Level: Risk, Action: Review,
+		Doc: "A check failed after confinement had refused it a write.",
+		Fix: "Does the check need to write there?",
+	}
 	checksAdded = Rule{
 		ID: "checks.added", Level: Risk, Action: Review,
 		Doc: "The base has no checks, so those that the change adds were run.",
@@ -40,7 +46,7 @@ var (
 // maxOutput bounds the output that one finding quotes.
 const maxOutput = 6000
 
-var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksTimeout, checksAdded}, Run: func(in *Input) []Finding {
+var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksTimeout, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
 	tested := false
@@ -64,12 +70,15 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 		for _, gap := range run.Gaps {
 			found = append(found, checksUnsure.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))
 		}
+		if run.Denial != "" {
+			found = append(found, checksDenied.At("", 0, fmt.Sprintf("Check %q: %s", name, run.Denial)))
+		}
 		if run.Check.Origin == checks.Added {
 			found = append(found, checksAdded.At("", 0, fmt.Sprintf("The base has no checks; %q comes from the change itself.", name)))
 		}
 		tested = tested || run.Status != checks.Pass || ranTests(run)
 	}
-	switch onlyDocs := !slices.ContainsFunc(e.Paths(), func(p string) bool { return !paths.IsDoc(p) }); {
+	switch onlyDocs := !slices.ContainsFunc(e.Changes, func(c checkpoint.Change) bool { return !isProse(c) }); {
 	case tested || onlyDocs:
 	case in.Policy.Workflow && !slices.ContainsFunc(e.Paths(), paths.IsCode):
 	case len(e.Checks) == 0:
@@ -92,3 +101,6 @@ func ranTests(run checks.Run) bool {
 func output(run checks.Run) []string {
 	return slices.DeleteFunc([]string{run.Detail, text.Clip(run.Output, maxOutput)}, func(s string) bool { return s == "" })
 }
+
+// DeniedWrite reports whether f explains a write that a check was refused.
+func (f Finding) DeniedWrite() bool { return f.Rule == checksDenied.ID }

@@ -80,3 +80,6 @@ func (p Policy) Bounded() bool {
 		return !paths.Match(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), protected...) && !slices.ContainsFunc(protected, covers)
 	})
 }
+
+// Protects reports whether f is about a path whose protection the user can lift.
+func (f Finding) Protects() bool { return f.Rule == pathProtected.ID }

@@ -115,7 +115,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
 			return t, prompt, err
 		}
-		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Name)
+		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Label())
 		if t.Result, err = c.executor.Run(ctx, req); err != nil {
 			if ctx.Err() != nil {
 				return t, prompt, err
@@ -124,7 +124,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		}
 		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
 		count(t.Usage)
-		r.noteDenied(t.Denied)
+		r.noteDenied(t.Denied, t.Trespass)
 		if spent := r.spentBudget(); spent != "" && t.Outcome == executor.TimedOut { // a higher --timeout would not help
 			t.Detail = "the run has spent " + spent
 		}
@@ -182,7 +182,10 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 // noteDenied explains the writes that confinement refused.
-func (r *run) noteDenied(dirs []string) {
+func (r *run) noteDenied(dirs []string, trespass string) {
+	if trespass != "" {
+		r.remark("The agent was refused a write to %s in your own checkout. It may edit only its worktree.", trespass)
+	}
 	for _, dir := range dirs {
 		r.remark(`The agent was refused a write in %s. To allow it, add to gateloop.json: "allow_write": [%q]`, dir, dir)
 	}

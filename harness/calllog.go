@@ -90,7 +90,12 @@ func (l *callLog) Write(p []byte) (int, error) {
 func (l *callLog) keep(dir string) error {
 	errs := []error{l.err}
 	for _, f := range []*os.File{l.events, l.stdout, l.stderr} {
-		errs = append(errs, trace.Move(f.Name(), filepath.Join(dir, filepath.Base(f.Name()))))
+		kept := filepath.Join(dir, filepath.Base(f.Name()))
+		err := trace.Move(f.Name(), kept)
+		if errors.Is(err, os.ErrNotExist) { // an unconfined agent removed it, which the gate will hear of
+			err = trace.WriteFile(kept, nil)
+		}
+		errs = append(errs, err)
 	}
 	_ = os.Remove(filepath.Dir(l.events.Name())) // stays only if it holds something
 	return errors.Join(errs...)

@@ -42,6 +42,8 @@ func (r *run) gate(ctx context.Context, unfinished string) (gates.Decision, erro
 	}
 	r.tell(Note{Kind: Decided, Action: string(d.Action), Text: d.Reasons[0]})
 
+	r.advise(result.Verdict)
+
 	// From here the iteration counts as judged, so an interrupt waits for the state to say so.
 	ctx = context.WithoutCancel(ctx)
 	feedback := &prompt.Feedback{Action: d.Action, Findings: verdict.Blocking()}

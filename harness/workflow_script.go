@@ -62,7 +62,7 @@ func (r *run) scriptStep(ctx context.Context, step *workflows.Step, settings wor
 		ending.Outcome, ending.Detail = executor.TimedOut, fmt.Sprintf("it ran for more than %s", limits.Timeout)
 	case result.ExitCode != 0:
 		ending.Detail = strings.TrimSpace(fmt.Sprintf("exit code %d. %s", result.ExitCode, text.Clip(complaints, 400)))
-		r.noteDenied(proc.ExplainDenial(complaints, r.space.policy))
+		r.noteDenied(proc.ExplainDenial(complaints, r.space.policy), proc.DeniedInRepository(complaints, r.space.policy))
 	default:
 		a.update, a.missing = workflows.ParseOutput(printed)
 		return a, nil

@@ -112,6 +112,8 @@ type Run struct {
 	Output string `json:"output,omitempty"`
 	// Detail has the cause and the remedy of anything but a plain pass or failure.
 	Detail string `json:"detail,omitempty"`
+	// Denial explains a write that confinement refused in a run that failed. It is part of Detail.
+	Denial string `json:"denial,omitempty"`
 	// Gaps say why the result may not be about this tree's code. With any, a pass is not to be trusted.
 	Gaps     []string      `json:"gaps,omitempty"`
 	Duration time.Duration `json:"duration"`

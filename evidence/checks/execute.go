@@ -35,7 +35,7 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 		return res, nil
 	}
 	if denial := b.env.ExplainDenial(res.Output); denial != "" {
-		res.Detail, res.transient = strings.TrimSpace(res.Detail+"\n"+denial), true
+		res.Detail, res.Denial, res.transient = strings.TrimSpace(res.Detail+"\n"+denial), denial, true
 		return res, nil
 	}
 	return res, b.retry(ctx, &res)

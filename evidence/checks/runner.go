@@ -198,7 +198,7 @@ func (b *bench) finish(res *result) {
 			res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.Notes)
 		}
 	}
-	res.Output, res.Detail = clean(res.Output), clean(res.Detail)
+	res.Output, res.Detail, res.Denial = clean(res.Output), clean(res.Detail), clean(res.Denial)
 	for i := range res.Tests {
 		res.Tests[i].Message = clean(res.Tests[i].Message)
 	}

@@ -1,8 +1,12 @@
 package paths
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -30,6 +34,27 @@ func Match(p string, globs ...string) bool {
 		}
 	}
 	return false
+}
+
+// From returns the globs with those that spell out the repository's own folder, root, starting at that folder.
+func From(root string, globs []string) []string {
+	globs = slices.Clone(globs)
+	for i, glob := range globs {
+		// The user's spelling of the root may lead through links.
+		for dir := path.Clean(glob); path.IsAbs(dir) && dir != "/"; dir = path.Dir(dir) {
+			// At a root such as /app, "/app/x" more likely means the repository's own folder app.
+			if resolved, _ := filepath.EvalSymlinks(dir); (dir == root || resolved == root) && !hasFolder(root, dir) {
+				globs[i] = cmp.Or(strings.TrimPrefix(path.Clean(glob), dir), ".")
+				break
+			}
+		}
+	}
+	return globs
+}
+
+func hasFolder(root, dir string) bool {
+	info, err := os.Stat(filepath.Join(root, dir))
+	return err == nil && info.IsDir()
 }
 
 // CheckGlob refuses a glob that would silently match nothing.

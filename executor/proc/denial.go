@@ -48,6 +48,21 @@ func ExplainDenial(output string, p *Policy) []string {
 	return folders[:min(len(folders), maxDenials)]
 }
 
+// DeniedInRepository returns the first failed write in output that p refused because it lies in the user's checkout,
+// relative to that, or "".
+func DeniedInRepository(output string, p *Policy) string {
+	if p == nil || p.repository == "" {
+		return ""
+	}
+	for _, path := range deniedPaths(output) {
+		if path = realPath(path); within(path, p.repository) && !withinAny(path, p.paths()) {
+			inside, _ := filepath.Rel(p.repository, path)
+			return inside
+		}
+	}
+	return ""
+}
+
 // deniedPaths finds the path that each complaint in output is about.
 func deniedPaths(output string) (paths []string) {
 	previous := ""

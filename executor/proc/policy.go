@@ -16,7 +16,8 @@ type Policy struct {
 	// The usual devices and /dev/shm need not be listed.
 	Write []string `json:"write"`
 
-	guarded []string // the repository and the cache, without links
+	guarded    []string // the repository and the cache, without links
+	repository string
 }
 
 // NewPolicy allows the given paths and the system's temp folders,
@@ -24,7 +25,8 @@ type Policy struct {
 func NewPolicy(repoRoot string, write ...string) *Policy {
 	p := &Policy{Write: slices.Clone(write)}
 	if repoRoot != "" {
-		p.guarded = append(p.guarded, realPath(repoRoot))
+		p.repository = realPath(repoRoot)
+		p.guarded = append(p.guarded, p.repository)
 	}
 	if cache, err := os.UserCacheDir(); err == nil {
 		p.guarded = append(p.guarded, realPath(filepath.Join(cache, "gateloop")))

@@ -15,6 +15,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/paths"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/trace/secret"
@@ -37,6 +38,9 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	j := &Judge{
 		Policy: PolicyOf(cfg),
 		Mask:   secret.NewMasker(os.Environ()),
+	}
+	for _, globs := range []*[]string{&j.Policy.Protected, &j.Policy.Allow, &j.Policy.Deny, &j.Policy.AllowTestChanges} {
+		*globs = paths.From(repo.Root, *globs)
 	}
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{
