@@ -39,6 +39,9 @@ type State struct {
 	// At any other time it may be half made, and is never read.
 	Editing bool `json:"editing,omitempty"`
 
+	// Provided is what the setup command changed in the worktree.
+	Provided []checkpoint.Change `json:"provided,omitempty"`
+
 	// Judged is the tree that the gate compares with: Summary.BaseTree, unless there is a BaseRef, whose merge base is JudgedCommit.
 	JudgedCommit checkpoint.ID `json:"judgedCommit,omitempty"`
 	Judged       checkpoint.ID `json:"judged"`

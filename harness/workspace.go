@@ -58,7 +58,7 @@ func (r *run) openWorkspace(ctx context.Context) error {
 		w.policy = w.policy.With(w.worktree.GitDir)
 	}
 	r.describeSandbox()
-	return nil
+	return r.noteProvided(ctx)
 }
 
 // describeSandbox says in the record what confinement does not cover.
@@ -96,6 +96,9 @@ func (r *run) endEdits(ctx context.Context) error {
 		return err
 	}
 	tree, err := r.space.snapshot(ctx, r.repo, r.ownFiles)
+	if err == nil {
+		tree, err = r.withoutProvided(ctx, tree)
+	}
 	if err != nil {
 		return fmt.Errorf("snapshot the agent's work: %w", err)
 	}

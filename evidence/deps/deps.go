@@ -73,7 +73,7 @@ type Env struct {
 type SetupError struct{ Command, Output string }
 
 func (e *SetupError) Error() string {
-	return fmt.Sprintf("the setup command `%s` failed; mend it, or \"setup\" in the config:\n%s", e.Command, e.Output)
+	return strings.TrimSuffix(fmt.Sprintf("the setup command `%s` failed; mend it, or \"setup\" in the config:\n%s", e.Command, e.Output), ":\n")
 }
 
 // Provision prepares req.Dir. The caller must close the result, before it removes or releases the folder.
