@@ -15,8 +15,6 @@ import (
 	"gateloop/executor/proc"
 )
 
-const commandName = "command"
-
 // Options choose and configure an agent.
 type Options struct {
 	// Name is a preset's. With no Name and no Command, the only agent CLI installed is used.
@@ -102,7 +100,7 @@ func (e *Executor) useCommand(named *preset) (err error) {
 			e.clis = append(e.clis, named)
 		}
 	}
-	e.Name = cmp.Or(e.Name, commandName)
+	e.Name = cmp.Or(e.Name, "command")
 	return nil
 }
 
@@ -167,12 +165,13 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// Label names the executor in a sentence.
-func (e *Executor) Label() string {
-	if e.Name == commandName {
-		return "the agent"
+// CheckTask refuses a task that the user's command could not be given.
+func (e *Executor) CheckTask(task string) error {
+	if e.command == nil {
+		return nil
 	}
-	return e.Name
+	_, err := e.command.fill(&call{Request: Request{Task: task}})
+	return err
 }
 
 // OwnFiles returns globs for the files that the CLI writes for itself, which belong in no patch.

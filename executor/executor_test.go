@@ -85,6 +85,9 @@ func TestCommand(t *testing.T) {
 		}
 	}
 	r.Task = strings.Repeat("x", 200_000)
+	if mustNew(t, Options{Command: "echo {task}"}).CheckTask(r.Task) == nil || mustNew(t, Options{Command: "echo {prompt}"}).CheckTask(r.Task) != nil {
+		t.Error("a task must be refused up front just where it would be an argument")
+	}
 	if _, err := mustNew(t, Options{Command: "echo {task}"}).Run(t.Context(), r); err == nil || !strings.Contains(err.Error(), "use {prompt}") {
 		t.Errorf("a task too long for an argument gives %v", err)
 	}

@@ -65,3 +65,11 @@ func TestUnreadableTranscriptIsSaid(t *testing.T) {
 		}
 	}
 }
+
+func TestTranscriptInOurOwnEvents(t *testing.T) {
+	path := writeFile(t, t.TempDir()+"/t", `{"type":"file_edit","ts":"2026-01-02T03:04:05Z","path":"a.go"}`+"\n"+`{"type":"message","ts":7,"text":"done"}`)
+	_, events := run(t, mustNew(t, Options{Command: "true", Transcript: path}), Request{})
+	if len(events) != 2 || events[0].Path != "a.go" || events[0].TS.Year() != 2026 || events[1].Text != "done" {
+		t.Errorf("events are %+v", events)
+	}
+}

@@ -115,7 +115,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
 			return t, prompt, err
 		}
-		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Label())
+		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Name)
 		if t.Result, err = c.executor.Run(ctx, req); err != nil {
 			if ctx.Err() != nil {
 				return t, prompt, err

@@ -142,7 +142,7 @@ func (r *run) newExecutor(ctx context.Context, cfg config.Config) (*executor.Exe
 		return nil, err
 	}
 	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
-	return e, r.checkBudgets(e)
+	return e, errors.Join(r.checkBudgets(e), e.CheckTask(s.Summary.Task))
 }
 
 // openRecord writes what a crash from here on must find.

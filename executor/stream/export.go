@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
+	"time"
 
 	"gateloop/trace"
 )
@@ -28,7 +30,7 @@ type exportedInfo struct {
 	} `json:"time"`
 }
 
-// Transcript returns the events of a saved session: any CLI's event lines, or the export of OpenCode 1 or 2.
+// Transcript returns the events of a saved session: any CLI's event lines, our own, or the export of OpenCode 1 or 2.
 // It returns false if data is neither.
 func Transcript(data []byte) (events []trace.Event, ok bool) {
 	d := NewDecoder(Config{OnEvent: func(e trace.Event) { events = append(events, e) }})
@@ -47,9 +49,28 @@ func Transcript(data []byte) (events []trace.Event, ok bool) {
 	_, _ = d.Write(data)
 	d.Close()
 	if !d.Structured {
-		return nil, false
+		events = ownEvents(data)
+		return events, events != nil
 	}
 	return events, true
+}
+
+// ownEvents reads lines in the form of executor.events.jsonl.
+func ownEvents(data []byte) (events []trace.Event) {
+	types := []trace.EventType{trace.Message, trace.ToolCall, trace.FileRead, trace.FileEdit, trace.CommandRun, trace.TestRun, trace.Error}
+	for line := range bytes.Lines(data) {
+		var e struct {
+			trace.Event
+			TS      string `json:"ts"`
+			Content string `json:"content"` // as chat APIs call a message's text
+		}
+		if unmarshal(line, &e) && slices.Contains(types, e.Type) {
+			e.Event.TS, _ = time.Parse(time.RFC3339, e.TS)
+			e.Text = cmp.Or(e.Text, e.Content)
+			events = append(events, e.Event)
+		}
+	}
+	return events
 }
 
 func (m *exportedMessage) report(d *Decoder) {
