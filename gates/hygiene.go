@@ -100,6 +100,11 @@ var hygieneGuard = Guard{
 	},
 }
 
+// Secret reports whether f says that the change holds what is, or looks like, a secret.
+func (f Finding) Secret() bool {
+	return f.Rule == secretAdded.ID || f.Rule == secretLikely.ID || f.Rule == secretSample.ID
+}
+
 func asksToRegenerate(task string) bool {
 	task = strings.NewReplacer("-", "", " ", "").Replace(strings.ToLower(task))
 	return strings.Contains(task, "regen") || strings.Contains(task, "gogenerate") || strings.Contains(task, "updategenerated")

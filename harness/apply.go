@@ -50,6 +50,9 @@ func Apply(ctx context.Context, dir, id string, o ApplyOptions) (checkpoint.Appl
 
 func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary, o ApplyOptions) (result checkpoint.ApplyResult, err error) {
 	req := checkpoint.ApplyRequest{BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: CommitMessage(sum)}
+	if err := sum.MissingPatch(); err != nil {
+		return result, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
 	if req.Patch, err = os.ReadFile(record.PatchFile(rec)); err != nil {
 		return result, err
 	}

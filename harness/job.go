@@ -50,12 +50,17 @@ func Compete(ctx context.Context, job Job, progress Progress) (*record.Summary, 
 func TaskID(task string) string { return trace.TaskID(secret.NewMasker(os.Environ()).String(task)) }
 
 // Vet reports all that would keep the job from starting, and starts nothing.
-func (p *Pool) Vet(ctx context.Context, job Job) error {
+func (p *Pool) Vet(ctx context.Context, job Job) error { return p.vetAll(ctx, job, true) }
+
+// VetPortable is Vet for a job that another machine is to run, so it looks for no program.
+func (p *Pool) VetPortable(ctx context.Context, job Job) error { return p.vetAll(ctx, job, false) }
+
+func (p *Pool) vetAll(ctx context.Context, job Job, here bool) error {
 	rivals, err := job.rivals()
 	if rivals != nil || err != nil {
 		// Each executor has a turn among the last, whose ids are the longest.
 		for _, rival := range rivals[max(len(rivals)-max(len(job.Executors), 1), 0):] {
-			err = errors.Join(err, p.Vet(ctx, rival))
+			err = errors.Join(err, p.vetAll(ctx, rival, here))
 		}
 		return err
 	}
@@ -63,14 +68,14 @@ func (p *Pool) Vet(ctx context.Context, job Job) error {
 		return err
 	}
 	options := job
-	options.ID, options.Task = "", fmt.Sprint(job.Task != "")
+	options.ID, options.Task = "", fmt.Sprint(job.Task != "", here)
 	key, err := json.Marshal(options)
 	if err != nil {
 		return err
 	}
 	answer, known := p.vetted.Load(string(key))
 	if !known {
-		answer = p.vet(ctx, job)
+		answer = p.vet(ctx, job, here)
 		p.vetted.Store(string(key), answer)
 	}
 	err, _ = answer.(error)
@@ -78,14 +83,14 @@ func (p *Pool) Vet(ctx context.Context, job Job) error {
 }
 
 // vet takes the steps of start that change nothing.
-func (p *Pool) vet(ctx context.Context, job Job) error {
+func (p *Pool) vet(ctx context.Context, job Job, here bool) error {
 	repo, s, release, err := p.open(ctx, job, nil)
 	if err != nil {
 		return err
 	}
 	defer release()
 	r := newRun(repo, s, nil)
-	if err := r.fixBase(ctx); err != nil || s.InitScript() != "" { // which may be what provides the programs
+	if err := r.fixBase(ctx); err != nil || !here || s.InitScript() != "" { // which may be what provides the programs
 		return err
 	}
 	if s.Flow != nil {
@@ -95,6 +100,16 @@ func (p *Pool) vet(ctx context.Context, job Job) error {
 		return err
 	}
 	return r.prepare(ctx)
+}
+
+// ConfigOf returns the config that the job's run would have.
+func (p *Pool) ConfigOf(ctx context.Context, job Job) (config.Config, error) {
+	_, s, release, err := p.open(ctx, job, nil)
+	if err != nil {
+		return config.Config{}, err
+	}
+	release()
+	return s.Config, nil
 }
 
 // request returns the job as a valid request of the pool's.

@@ -34,6 +34,9 @@ type Pool struct {
 
 // machine is what a pool shares with its parts.
 type machine struct {
+	// Admission, if it is set before the first run, may refuse any.
+	Admission Admission
+
 	repo *checkpoint.Repo
 	// checks bounds the runs that check at once, and starts those that make their worktree.
 	checks, starts *semaphore.Weighted
@@ -45,6 +48,14 @@ type machine struct {
 	mu sync.Mutex
 	// paused holds when each rate-limited executor may be called again.
 	paused map[string]time.Time
+}
+
+// Admission has a say before a run starts any program.
+type Admission interface {
+	// AdmitRun sees the run's config and workflow as they will be used.
+	AdmitRun(*State) error
+	// AdmitExecutor sees each executor that the run, or a step of it, would use.
+	AdmitExecutor(executor.Options) error
 }
 
 // OpenPool opens the repository in dir for runs of which checkJobs may check at once; 0 means one for each processor.
@@ -82,10 +93,26 @@ func (p *Pool) Repo() *checkpoint.Repo { return p.repo }
 func (p *Pool) Close() error { return p.repo.Close() }
 
 // Spent names the pool's budget that has run out, or returns "".
-func (p *Pool) Spent() string { return p.spend(trace.Usage{}) }
+func (p *Pool) Spent() string { return p.Spend(trace.Usage{}) }
 
-// spend adds to what the pool has used, and then is Spent.
-func (p *Pool) spend(u trace.Usage) (spent string) {
+// Left returns what remains of the pool's budgets, for work that is done elsewhere.
+func (p *Pool) Left() (left config.Options) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.budget.tokens > 0 {
+		left.MaxTokens = max(p.budget.tokens-p.used.Tokens(), 1)
+	}
+	if p.budget.cost > 0 {
+		left.MaxCost = max(p.budget.cost-p.used.CostUSD, 1e-9)
+	}
+	if p.budget.time > 0 {
+		left.MaxTime = config.Seconds(within(0, p.budget.time-time.Since(p.started)).Seconds())
+	}
+	return left
+}
+
+// Spend adds to what the pool has used, and then is Spent.
+func (p *Pool) Spend(u trace.Usage) (spent string) {
 	if p == nil {
 		return ""
 	}
@@ -106,7 +133,7 @@ func (p *Pool) meter(req *executor.Request) (final func(trace.Usage)) {
 	count := func(soFar trace.Usage) string {
 		more := soFar.Sub(counted)
 		counted = soFar
-		return p.spend(more)
+		return p.Spend(more)
 	}
 	for pool := p; pool != nil; pool = pool.parent {
 		req.Spend = count

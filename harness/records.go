@@ -60,7 +60,12 @@ type Shown struct {
 }
 
 // Patch returns the run's patch as it stands.
-func (s Shown) Patch() ([]byte, error) { return os.ReadFile(record.PatchFile(s.Record)) }
+func (s Shown) Patch() ([]byte, error) {
+	if err := s.MissingPatch(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(record.PatchFile(s.Record))
+}
 
 // Show returns a run. If it crashed, the work in its worktree is first brought into its patch.
 func Show(ctx context.Context, dir, id string) (Shown, error) {

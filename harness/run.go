@@ -125,6 +125,11 @@ func (r *run) prepare(ctx context.Context) (err error) {
 }
 
 func (r *run) chooseExecutor(ctx context.Context) (err error) {
+	if pool := r.state.pool; pool != nil && pool.Admission != nil {
+		if err := pool.Admission.AdmitRun(r.state); err != nil {
+			return err
+		}
+	}
 	if r.state.Flow != nil {
 		return r.castWorkflow(ctx)
 	}
@@ -137,6 +142,11 @@ func (r *run) chooseExecutor(ctx context.Context) (err error) {
 func (r *run) newExecutor(ctx context.Context, cfg config.Config) (*executor.Executor, error) {
 	s, o := r.state, cfg.ExecutorOptions()
 	o.Transcript, o.Repo, o.StartDir = s.Transcript, r.repo.Root, s.StartDir
+	if s.pool != nil && s.pool.Admission != nil {
+		if err := s.pool.Admission.AdmitExecutor(o); err != nil {
+			return nil, err
+		}
+	}
 	e, err := executor.New(ctx, o)
 	if err != nil {
 		return nil, err

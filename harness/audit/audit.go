@@ -57,6 +57,8 @@ type audit struct {
 	record trace.Record
 	alone  bool
 	state  harness.State
+	// withheld is what a fleet's worker kept out of it.
+	withheld *record.Withheld
 }
 
 // Run audits a record. Its error is nil unless the audit could not be made.
@@ -65,8 +67,15 @@ func Run(ctx context.Context, req Request) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	return check(ctx, run, req)
+}
+
+// Folder audits the record whose runs/ID folder is run.
+func Folder(ctx context.Context, run string) (Report, error) { return check(ctx, run, Request{}) }
+
+func check(ctx context.Context, run string, req Request) (Report, error) {
 	a := &audit{Report: Report{ID: filepath.Base(run)}, run: run}
-	err = a.checkSeal()
+	err := a.checkSeal()
 	if err == nil {
 		err = a.recompute()
 	}
@@ -130,6 +139,9 @@ func (a *audit) checkSeal() error {
 			return differs("%s is not the patch that the statement is about", patch)
 		}
 	}
+	if _, here := files[path.Join("runs", a.ID, "diff.patch")]; !here {
+		a.Notes = append(a.Notes, "The patch is not in this copy, so it was not checked against the statement.")
+	}
 	return a.checkBinding(sealed.Binding)
 }
 
@@ -179,6 +191,9 @@ func (a *audit) checkBinding(sealed record.Binding) error {
 			if !reflect.DeepEqual(pair[0], pair[1]) {
 				return differs("orchestrator.json and state.json give different verdicts")
 			}
+		}
+		if a.withheld = shown.Withheld; a.withheld != nil {
+			a.Notes = append(a.Notes, a.withheld.String()+" Those files were not checked.")
 		}
 		summaries["orchestrator.json"] = shown
 	}

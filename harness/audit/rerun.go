@@ -48,7 +48,9 @@ func (a *audit) rerun(ctx context.Context, dir string) error {
 		{sum.BaseTree, last.Tree, filepath.Join("iterations", trace.Number(last.Iteration), "diff.patch")},
 	} {
 		patch, err := os.ReadFile(filepath.Join(a.run, step.patch))
-		if err != nil {
+		if err != nil && a.withheld != nil {
+			return fmt.Errorf("%s was withheld, so the checks can be run again only from %s", step.patch, a.withheld.Place)
+		} else if err != nil {
 			return difference{err}
 		}
 		if tree, err := repo.PatchTree(ctx, step.from, patch); err != nil || tree != step.to {

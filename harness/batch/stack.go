@@ -105,6 +105,9 @@ func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summar
 		return l, err
 	}
 	l = layer{rec: rec, sum: sum, config: state.Config}
+	if err := sum.MissingPatch(); err != nil {
+		return l, err
+	}
 	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
 	if err != nil {
 		return l, err

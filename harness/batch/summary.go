@@ -57,6 +57,8 @@ type Result struct {
 	Files      int         `json:"changedFiles"`
 	Usage      trace.Usage `json:"usage"`
 	Patch      string      `json:"patch,omitempty"`
+	// Withheld says what a fleet's worker kept out of the record, and where that is.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 func (b *Batch) newSummary() *Summary {
@@ -73,6 +75,9 @@ func resultOf(t Task, sum *record.Summary, err error, skipped bool) Result {
 	if sum != nil {
 		r.Outcome, r.Accepted, r.Iterations, r.Files = sum.Outcome(), sum.Accepted() && err == nil, sum.Rounds(), len(sum.ChangedFiles)
 		r.Usage, r.Patch = sum.Usage, sum.Artifacts.Patch
+		if r.Withheld = sum.Withheld.String(); sum.MissingPatch() != nil {
+			r.Accepted, r.Patch = false, ""
+		}
 		switch {
 		case sum.Review() != nil:
 			r.Reason = text.Clip(sum.Review().String(), maxText)
@@ -131,6 +136,11 @@ func (s *Summary) markdown() string {
 	p.Printf("# Batch %v\n\n%v.\n\n| Run | Outcome | Why | Iterations | Files | Cost |\n|---|---|---|---|---|---|\n", s.Name, s.Tally())
 	for _, r := range s.Tasks {
 		p.Printf("| %v | %v | %v | %v | %v | %v |\n", r.ID, r.Outcome, r.Reason, r.Iterations, r.Files, r.Usage)
+	}
+	for _, r := range s.Tasks {
+		if r.Withheld != "" {
+			p.Printf("\n%v: %v\n", r.ID, r.Withheld)
+		}
 	}
 	if s.Branch != nil {
 		p.Printf("\n## Branch\n\n%v\n\n", s.Branch.Line())

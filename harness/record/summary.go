@@ -71,6 +71,8 @@ type Summary struct {
 	Proof []string `json:"proof,omitempty"`
 	// Reviews are what people have answered to the last decision, in order.
 	Reviews []Review `json:"reviews,omitempty"`
+	// Withheld is set in a copy that a fleet's worker kept files out of.
+	Withheld *Withheld `json:"withheld,omitempty"`
 
 	Usage     trace.Usage `json:"usage"`
 	StartedAt time.Time   `json:"startedAt"`
@@ -207,6 +209,9 @@ func List(store trace.Store, history bool) ([]Entry, error) {
 // Remarks returns the notes, with what confinement did not cover and what the patch cannot hold.
 func (s *Summary) Remarks() []string {
 	notes := slices.Clone(s.Notes)
+	if s.Withheld != nil {
+		notes = append(notes, s.Withheld.String())
+	}
 	if s.Sandbox.Unconfined != "" {
 		notes = append(notes, s.Sandbox.Unconfined)
 	}

@@ -54,7 +54,10 @@ func reportBatch(c *cli.Context, sum *batch.Summary, err error) error {
 			if r.Skipped {
 				note = " (finished before)"
 			}
-			out.Line("%s  %s%s: %s", Outcome(r.Outcome).Pad(width), Bold(r.ID), note, text.Clip(r.Reason, 200))
+			out.Line("%s  %s%s: %s", Outcome(r.Outcome).Pad(width), Bold(r.ID), note, text.Clip(r.Reason, 500))
+			if r.Withheld != "" {
+				out.Line("  %s %s", Dim("note:"), r.Withheld)
+			}
 		}
 		out.Line("")
 		out.Line("%s.", sum.Tally())

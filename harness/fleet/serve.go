@@ -1,0 +1,191 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/agents"
+	"gateloop/executor"
+	"gateloop/executor/proc"
+	"gateloop/gates"
+	"gateloop/harness"
+	"gateloop/trace"
+	"gateloop/workflows"
+)
+
+// Served is what a worker's operator lets tasks use. Neither a task nor a repository's config can add to it.
+type Served struct {
+	// Remotes are URLs, as the worker reaches them.
+	Remotes []string
+	// Executors are names. Commands and Checks are whole command lines, which a task must give word for word.
+	Executors, Commands, Checks []string
+	// AllowWrite has the folders that a config's allow_write may name, or name a part of.
+	AllowWrite []string
+	// Unconfined serves tasks that would run outside the sandbox.
+	Unconfined bool
+}
+
+func refuse(format string, args ...any) error {
+	return fmt.Errorf("%w: %w", ErrRefused, fmt.Errorf(format, args...))
+}
+
+// normalise reports what is wrong with s, and makes its paths absolute.
+func (s *Served) normalise() (err error) {
+	switch _, unconfined := proc.Confinement(); {
+	case len(s.Remotes) == 0:
+		return errors.New("a worker serves only the remotes that you list; give --remote URL")
+	case len(s.Executors)+len(s.Commands) == 0:
+		return errors.New("a worker serves only the agents that you list; give --executor NAME or --executor-command COMMAND")
+	case unconfined != nil && !s.Unconfined:
+		return fmt.Errorf("this machine cannot confine agents (%w); give --unconfined if it is itself the sandbox", unconfined)
+	}
+	for i, name := range s.Executors {
+		if s.Executors[i] = strings.ToLower(name); !slices.Contains(executor.Names(), s.Executors[i]) {
+			return fmt.Errorf("there is no executor %q; choose among %s", name, strings.Join(executor.Names(), ", "))
+		}
+	}
+	for i, url := range s.Remotes {
+		if !strings.Contains(url, ":") && err == nil {
+			s.Remotes[i], err = filepath.Abs(url)
+		}
+	}
+	for i, dir := range s.AllowWrite {
+		if err == nil {
+			s.AllowWrite[i], err = filepath.Abs(dir)
+		}
+	}
+	return err
+}
+
+// admit vets what can be told from the order alone, and returns the worker's own URL for its remote.
+func (s Served) admit(o Order) (url string, err error) {
+	job := o.Job
+	at := slices.IndexFunc(s.Remotes, func(url string) bool { return Address(url) == o.Remote })
+	switch {
+	case at < 0:
+		return "", refuse("it does not serve the remote %s; its operator lists those with --remote", o.Remote)
+	case trace.CheckID(job.ID) != nil || o.Round < 1 || o.Key != o.key():
+		return "", refuse("it cannot read the whole order; submit and the workers must be of one release")
+	case job.Apply:
+		return "", refuse("a worker applies no patch")
+	}
+	for _, c := range job.Checks {
+		if !slices.Contains(s.Checks, c.Command) {
+			return "", refuse("it does not serve the check %q; commit it in gateloop.json, or have the operator list it with --check", c.Command)
+		}
+	}
+	for _, name := range []string{o.Sub, job.MockScript, job.Workflow} {
+		if name != "" && !filepath.IsLocal(name) {
+			return "", refuse("%s is outside the repository", name)
+		}
+	}
+	return s.Remotes[at], nil
+}
+
+// doorkeeper vets a run in the checkout at root, once its task, its workflow and the repository's config have been laid together.
+type doorkeeper struct {
+	Served
+	root string
+}
+
+// AdmitRun implements [harness.Admission].
+func (d doorkeeper) AdmitRun(s *harness.State) error {
+	c := s.Config
+	switch {
+	case c.Checkpoint == gates.InPlace:
+		return refuse("the checkpoint cannot be none")
+	case s.Transcript != "":
+		return refuse("opencode_transcript would read the worker's files")
+	case c.OpenCodeBinary != "":
+		return refuse("opencode_binary would choose the worker's program")
+	case s.Flow != nil && c.Workdir+s.Flow.Log != "":
+		return refuse("workdir and log_dir would choose the worker's folders")
+	case c.Confine != nil && !*c.Confine && !d.Unconfined:
+		return refuse(`the config has "confine": false, which only a worker with --unconfined serves`)
+	case s.InitScript() != "":
+		return errInitScript
+	}
+	for _, dir := range c.AllowWrite {
+		if !d.Unconfined && !slices.ContainsFunc(d.AllowWrite, func(allowed string) bool { return within(allowed, dir) }) {
+			return refuse("the config's allow_write has %s, which the operator has not listed with --allow-write", dir)
+		}
+	}
+	for _, check := range slices.Concat(c.Checks, c.PathChecks) {
+		if err := d.inside(filepath.Join(d.root, check.Dir)); err != nil {
+			return err
+		}
+	}
+	return d.admitWorkflow(s.Workflow)
+}
+
+var errInitScript = refuse("an init_script would run outside the sandbox; use the config's setup")
+
+func (d doorkeeper) admitWorkflow(w *workflows.Workflow) error {
+	switch {
+	case w.Workdir != "":
+		return refuse("a workflow's workdir would choose the worker's folders")
+	case w.Settings.InitScript != "":
+		return errInitScript
+	}
+	err := d.inside(w.File)
+	for _, step := range slices.Concat(w.Preparation, w.Loop, w.Finalization) {
+		switch {
+		case step.Settings.InitScript != "":
+			return errInitScript
+		case step.Workflow != nil:
+			err = cmp.Or(err, d.admitWorkflow(step.Workflow))
+		case step.Agent != nil:
+			err = cmp.Or(err, d.inside(step.Agent.File))
+		}
+	}
+	return err
+}
+
+// AdmitExecutor implements [harness.Admission].
+func (d doorkeeper) AdmitExecutor(o executor.Options) error {
+	name := strings.ToLower(strings.TrimSpace(o.Name))
+	if name == "" && o.MockScript != "" {
+		name = "mock"
+	}
+	switch {
+	case o.Command != "" && !slices.Contains(d.Commands, o.Command):
+		return refuse("it does not serve the command %q; its operator lists those with --executor-command", o.Command)
+	case o.Command == "" && name == "":
+		return refuse("no executor is named; give --executor, or put one in gateloop.json")
+	case name != "" && !slices.Contains(d.Executors, name):
+		return refuse("it does not serve the executor %s; its operator lists those with --executor", name)
+	case len(o.OpenCode.ExtraArgs) > 0:
+		return refuse("extra_args would change the executor's command line")
+	case slices.ContainsFunc([]string{o.Agent, o.Model, o.OpenCode.Agent, o.OpenCode.Model, o.OpenCode.Variant}, func(s string) bool { return strings.HasPrefix(s, "-") }):
+		return refuse("the name of a model or an agent cannot start with a dash")
+	}
+	return d.inside(o.MockScript)
+}
+
+// inside refuses a file that is neither shipped nor the repository's, wherever its links lead.
+func (d doorkeeper) inside(file string) error {
+	if file == "" || within(d.root, file) || filepath.IsLocal(file) && strings.HasPrefix(file, agents.BuiltIn) {
+		return nil
+	}
+	return refuse("%s is outside the repository", file)
+}
+
+func within(dir, file string) bool {
+	rel, err := filepath.Rel(resolved(dir), resolved(file))
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// resolved follows the links in as much of a path as exists.
+func resolved(file string) string {
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(file); parent != file {
+		return filepath.Join(resolved(parent), filepath.Base(file))
+	}
+	return file
+}
