@@ -59,18 +59,13 @@ runs:
         TYPE: ${{ inputs.type }}
         ACTION: ${{ github.event.action }}
         LABEL: ${{ github.event.label.name }}
-        LABELS: ${{ join(github.event.pull_request.labels.*.name, ',') }}
         SENDER: ${{ github.event.sender.login }}
       run: |
         out=$RUNNER_TEMP/gateloop
         flags=(--base "refs/remotes/origin/$BASE" --type "$TYPE" --fail-on "$FAIL_ON")
         # An approval counts only in the run that a maintainer's label starts, so a later push needs a new one.
         if [[ $ACTION == labeled && $LABEL == gateloop-approve:* ]]; then
-          IFS=, read -ra labels <<<"$LABELS"
-          for label in "${labels[@]}"; do
-            if [[ $label == gateloop-approve:* ]]; then flags+=(--approve "${label#gateloop-approve:}"); fi
-          done
-          flags+=(--reason "$SENDER added the label")
+          flags+=(--approve "${LABEL#gateloop-approve:}" --reason "$SENDER added the label")
         fi
         {
           echo "sarif=$out/gateloop.sarif"

@@ -71,6 +71,9 @@ func (w Waiver) covers(f Finding) bool {
 	return w.Rule == f.Rule && (w.Path == "**" || f.File != "" && paths.Match(f.File, w.Path))
 }
 
+// AllRules stands for every rule in an Approval.
+const AllRules = "all"
+
 // Approval is a person's yes to the review findings of one rule.
 type Approval struct {
 	Rule   string `json:"rule"`

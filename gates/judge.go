@@ -64,7 +64,7 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 		}
 	}
 	for _, a := range in.Policy.Approvals {
-		if a.Rule == f.Rule && (f.Action == Review || approvable) {
+		if (a.Rule == f.Rule || a.Rule == AllRules) && (f.Action == Review || approvable) {
 			f.Waived = "approved: " + a.Reason
 		}
 	}

@@ -22,7 +22,7 @@ func verifyFlags(more ...cli.Flag) []cli.Flag {
 	return slices.Concat(front.GateFlags(), more, []cli.Flag{
 		front.BaseFlag(), front.TypeFlag(),
 		front.StringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
-		front.ListFlag("approve", "pass the review findings of `RULE`"),
+		front.ListFlag("approve", "pass the review findings of `RULE`, or of all"),
 		front.StringFlag("reason", "the `TEXT` that goes on record with --approve"),
 		front.StringFlag("record", "keep a record of the verdict under this `ID`, to audit"),
 		front.StringFlag("sarif", "write the findings to `FILE` as SARIF 2.1"),

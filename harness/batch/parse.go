@@ -50,6 +50,9 @@ func Parse(name string, data []byte, defaults harness.Job) ([]Task, error) {
 		tasks = checklist(lines)
 	case slices.ContainsFunc(lines, forms().json.MatchString): // broken JSON is no task to pay an agent for
 		tasks, problems = jsonLines(name, lines)
+	case slices.ContainsFunc(lines, forms().bullet.MatchString) && slices.ContainsFunc(lines, isProse) && strings.EqualFold(filepath.Ext(name), ".md"):
+		line := slices.IndexFunc(lines, isProse) + 1
+		return nil, fmt.Errorf("%s:%d: this may be a task or a remark beside the list; start each task with \"- [ ]\"", name, line)
 	default:
 		tasks = plain(lines)
 	}
@@ -89,9 +92,14 @@ func taskAt(index int, task string) Task {
 	return Task{index + 1, harness.Job{Request: harness.Request{Task: strings.TrimSpace(task)}}}
 }
 
+// hasText reports whether a line is an entry, and no rule, underline or empty bullet.
+func hasText(line string) bool { return isEntry(line) && strings.Trim(line, " \t-=*_") != "" }
+
+func isProse(line string) bool { return hasText(line) && !forms().bullet.MatchString(line) }
+
 func plain(lines []string) (tasks []Task) {
 	for i, line := range lines {
-		if isEntry(line) && strings.Trim(line, " \t-=*_") != "" { // no rule, underline or empty bullet
+		if hasText(line) {
 			tasks = append(tasks, taskAt(i, forms().bullet.ReplaceAllString(strings.TrimSpace(line), "")))
 		}
 	}

@@ -83,6 +83,12 @@ func TestMistakesNameTheirLines(t *testing.T) {
 	}
 }
 
+func TestProseBesideAListIsNoTask(t *testing.T) {
+	if _, err := Parse("f.md", []byte("# Plan\nThese are urgent.\n- fix a\n"), harness.Job{}); err == nil || !strings.HasPrefix(err.Error(), "f.md:2: ") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("- [ ] a\n  b\n```\n")
 	f.Add("{\"task\": \"a\", \"executor\": [\"b\"]}\n")

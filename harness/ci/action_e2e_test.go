@@ -100,7 +100,7 @@ func TestActionOnAShallowClone(t *testing.T) {
 	job := func(event, label string) (string, error) {
 		values := map[string]string{
 			"inputs.base": "main", "inputs.fail-on": "", "inputs.type": "auto", "github.event.action": event, "github.event.label.name": label,
-			"join(github.event.pull_request.labels.*.name, ',')": "$(exit 9),gateloop-approve:boundary.protected", "github.event.sender.login": "maintainer",
+			"github.event.sender.login": "maintainer",
 		}
 		var log []byte
 		for _, step := range action.Runs.Steps {
@@ -125,8 +125,8 @@ func TestActionOnAShallowClone(t *testing.T) {
 		return string(log), nil
 	}
 
-	// The label is still on the pull request after a new push, and counts for nothing.
-	if log, err := job("synchronize", ""); err == nil || !strings.Contains(log, "::error title=Gateloop%3A boundary.protected,file=.github/workflows/new.yml::") {
+	// An approval for another rule does not pass this one.
+	if log, err := job("labeled", "gateloop-approve:tests.flaky"); err == nil || !strings.Contains(log, "::error title=Gateloop%3A boundary.protected,file=.github/workflows/new.yml::") {
 		t.Fatalf("%v\n%s", err, log)
 	}
 	if log, err := job("labeled", "gateloop-approve:boundary.protected"); err != nil || !bytes.Contains(read(t, temp, "summary"), []byte("approved: maintainer added the label")) {

@@ -66,7 +66,7 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	}
 	c.Config, c.Task, c.NeedsChange = c.Config.With(req.In(repo.Sub)), evidence.Task{Text: req.Task, Type: req.Type}, req.Task != ""
 	for _, rule := range req.Approve {
-		if err := c.Config.CheckRule(rule); err != nil {
+		if err := c.Config.CheckRule(rule); err != nil && rule != gates.AllRules {
 			return none, fmt.Errorf("--approve: %w", err)
 		}
 		c.Approvals = append(c.Approvals, gates.Approval{Rule: rule, Reason: req.Reason})
