@@ -83,6 +83,9 @@ func (r *Repo) spec(c call, args ...string) proc.Spec {
 // git runs a command in the store and returns its output.
 func (r *Repo) git(ctx context.Context, c call, args ...string) ([]byte, error) {
 	out, err := proc.Output(ctx, r.spec(c, args...))
+	if r.mended(err) && c.stdout == nil {
+		out, err = proc.Output(ctx, r.spec(c, args...))
+	}
 	if err != nil {
 		return out, fmt.Errorf("git %s: %w", args[0], err)
 	}

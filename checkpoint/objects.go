@@ -68,7 +68,8 @@ func (r *Repo) storage(id ID) *filesystem.ObjectStorage {
 			o.borrowed = open(r.commonDir)
 		}
 	}
-	if o.opened = true; exists(r.objectPath(id)) {
+	o.opened = true
+	if info, err := os.Lstat(r.objectPath(id)); err == nil && r.sound(id, info) {
 		return o.own
 	}
 	return o.borrowed

@@ -18,7 +18,7 @@ import (
 	"time"
 )
 
-// openStore finds the repository's cache folder, and makes the store if this is its first use.
+// openStore finds the repository's cache folder, and makes the store if it is new or damaged.
 func (r *Repo) openStore() error {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -26,7 +26,8 @@ func (r *Repo) openStore() error {
 	}
 	key := sha256.Sum256(fmt.Append(nil, r.Root, "\x00", r.commonDir, "\x00", r.sha256))
 	r.CacheDir = filepath.Join(cache, "gateloop", "repos", hex.EncodeToString(key[:8]))
-	if _, err = os.Stat(filepath.Join(r.CacheDir, "store", "HEAD")); err != nil {
+	intact := r.storeIntact()
+	if !intact {
 		err = r.createStore()
 	}
 	if err == nil {
@@ -39,6 +40,9 @@ func (r *Repo) openStore() error {
 		return fmt.Errorf("prepare the cache folder: %w: point XDG_CACHE_HOME at a folder you can write", err)
 	}
 	r.store = filepath.Join(r.CacheDir, "store")
+	if !intact {
+		r.dropDamaged()
+	}
 	touch(filepath.Join(r.CacheDir, "root"))
 	return nil
 }
@@ -61,11 +65,11 @@ func (r *Repo) createStore() error {
 	}
 	if err := errors.Join(
 		r.replaceFile(filepath.Join(r.CacheDir, "root"), []byte(r.Root)),
-		r.replaceFile(filepath.Join(store, "config"), formatConfig(append(r.formatSettings(), setting{"core.bare", "true"}))),
+		r.replaceFile(filepath.Join(store, "config"), r.storeConfig()),
 	); err != nil {
 		return err
 	}
-	return r.replaceFile(filepath.Join(store, "HEAD"), []byte("ref: refs/heads/none\n"))
+	return r.replaceFile(filepath.Join(store, "HEAD"), []byte(storeHead))
 }
 
 // replaceFile writes a file of the cache in one step.
@@ -100,11 +104,10 @@ func (r *Repo) objectPath(id ID) string {
 	return filepath.Join(r.store, "objects", string(id[:2]), string(id[2:]))
 }
 
-// keep reports whether the store itself holds an object, and if so saves it from the next sweep.
-// An empty file is what a power cut leaves of one.
+// keep reports whether the store itself holds an object undamaged, and if so saves it from the next sweep.
 func (r *Repo) keep(id ID) bool {
 	info, err := os.Lstat(r.objectPath(id))
-	return err == nil && info.Size() > 0 && (time.Since(info.ModTime()) < time.Hour || touch(r.objectPath(id)))
+	return err == nil && r.sound(id, info) && (time.Since(info.ModTime()) < time.Hour || seal(r.objectPath(id), info.Size(), time.Now()) == nil)
 }
 
 func (r *Repo) newHash() hash.Hash {

@@ -1,0 +1,85 @@
+package checkpoint
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gateloop/executor/proc"
+)
+
+// The store is a cache, so a damaged part is dropped and made again.
+//
+// An object that has been read to its end is sealed: the fraction of a second in its modification
+// time is set from its size. Any later write breaks the seal, so a stat shows that it is still sound.
+
+const storeHead = "ref: refs/heads/none\n"
+
+func (r *Repo) storeConfig() []byte {
+	return formatConfig(append(r.formatSettings(), setting{"core.bare", "true"}))
+}
+
+// storeIntact reports whether git can open the store.
+func (r *Repo) storeIntact() bool {
+	store := filepath.Join(r.CacheDir, "store")
+	head, _ := os.ReadFile(filepath.Join(store, "HEAD"))
+	settings, _ := os.ReadFile(filepath.Join(store, "config"))
+	return string(head) == storeHead && bytes.HasPrefix(settings, r.storeConfig()) && exists(filepath.Join(store, "objects")) && exists(filepath.Join(store, "refs"))
+}
+
+func sealOf(size int64) time.Duration { return time.Duration(1+size%999_983) * time.Microsecond }
+
+// seal marks an object's file as sound, and as used in the second before at.
+func seal(name string, size int64, at time.Time) error {
+	at = at.Truncate(time.Second).Add(sealOf(size) - time.Second)
+	return os.Chtimes(name, at, at)
+}
+
+// sound reports whether the store's file of an object holds it, and removes one that does not.
+func (r *Repo) sound(id ID, info fs.FileInfo) bool {
+	name := r.objectPath(id)
+	if time.Duration(info.ModTime().Nanosecond()) == sealOf(info.Size()) {
+		return true
+	}
+	f, _, err := openRegular(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	h := r.newHash()
+	z, err := zlib.NewReader(f)
+	if err == nil {
+		_, err = io.Copy(h, z)
+	}
+	if err != nil || ID(hex.EncodeToString(h.Sum(nil))) != id {
+		_ = os.Remove(name)
+		return false
+	}
+	_ = seal(name, info.Size(), info.ModTime())
+	return true
+}
+
+// dropDamaged removes the damaged objects, which would hide the user's own copies, and reports whether there were any.
+func (r *Repo) dropDamaged() (dropped bool) {
+	_ = filepath.WalkDir(filepath.Join(r.store, "objects"), func(name string, d fs.DirEntry, err error) error {
+		if id := ID(filepath.Base(filepath.Dir(name)) + filepath.Base(name)); err == nil && id.valid() {
+			if info, err := d.Info(); err == nil && !r.sound(id, info) {
+				dropped = true
+			}
+		}
+		return nil
+	})
+	return dropped
+}
+
+// mended reports whether git died of err over damage that is gone now.
+func (r *Repo) mended(err error) bool {
+	exit := new(proc.ExitError)
+	return errors.As(err, &exit) && exit.Code == 128 && r.dropDamaged()
+}
