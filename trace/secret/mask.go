@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Mask stands in for a secret.
@@ -70,13 +71,30 @@ func (m *Masker) Values(text []byte) (values []string) {
 }
 
 func (m *Masker) find(text string) []span {
-	spans := findByRules("", text)
+	spans := append(findByRules("", text), findURLPasswords(text)...)
 	if m == nil {
 		return spans
 	}
 	for _, n := range m.needles {
 		for at := range occurrences(text, n.text) {
 			spans = append(spans, span{start: at + n.margin, end: at + len(n.text) - n.margin})
+		}
+	}
+	return spans
+}
+
+// findURLPasswords finds the passwords in scheme://user:password@host that look real: no word, number or placeholder.
+func findURLPasswords(text string) (spans []span) {
+	const longestAuthority, shortest = 512, 8
+	for at := range occurrences(text, "://") {
+		url := text[at:min(len(text), at+longestAuthority)]
+		if end := strings.IndexAny(url, " \t\r\n\"'`\\"); end >= 0 {
+			url = url[:end]
+		}
+		password := urlPassword(url)
+		if len(password) >= shortest && strings.ContainsFunc(password, unicode.IsDigit) && strings.ContainsFunc(password, unicode.IsLetter) && !strings.ContainsAny(password, "{<[") {
+			start := at + strings.Index(url, ":"+password+"@") + 1
+			spans = append(spans, span{start: start, end: start + len(password)})
 		}
 	}
 	return spans

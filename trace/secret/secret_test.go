@@ -104,6 +104,8 @@ func TestMask(t *testing.T) {
 		{token + " gitleaks:allow", "[masked] gitleaks:allow"},
 		{value + value + " " + odd, "[masked] [masked]"},
 		{"/" + noise(7, 39), "[masked]"},
+		{`DB="mysql://admin:s3cr3tpassw0rd@db/x"`, `DB="mysql://admin:[masked]@db/x"`},
+		{"http://user:password@host:8080/a1@b, redis://u:${PASS_1}@h", "http://user:password@host:8080/a1@b, redis://u:${PASS_1}@h"},
 		{"app at postgres://app:app@db/app", "app at postgres://app:[masked]@db/app"},
 		{noise(8, 20) + " " + noise(10, 20), "[masked] [masked]"},
 		{quote(odd), `"[masked]"`},
