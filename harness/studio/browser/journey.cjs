@@ -94,6 +94,8 @@ async function build(page) {
   assert.equal(fs.readFileSync(file, "utf8"), commented);
   await page.reload();
   await page.getByLabel("Most rounds").fill("2");
+  await see(page, "#check tr.add", '"max_loops": 2');
+  assert.equal(await page.locator("#check tr.add").last().evaluate((row) => row.checkVisibility({ opacityProperty: true })), true);
   await press(page, "Save");
   await see(page, "#saved", /^Saved$/);
   assert.equal(fs.readFileSync(file, "utf8"), commented.replace(/\n}\n$/, ',\n  "max_loops": 2\n}\n'));
