@@ -17,10 +17,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
-
 	"gateloop/executor"
 	"gateloop/gates"
 	"gateloop/harness/record"
@@ -101,25 +97,6 @@ func serveAsset(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Cache-Control", "private, max-age=86400, immutable") // the token, and so the address, is new with each start
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(data))
 	return nil
-}
-
-// prose knows no HTML, links or images, so all three stay the text that they are.
-var prose = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewThematicBreakParser(), 200), util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400), util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800), util.Prioritized(parser.NewParagraphParser(), 1000),
-		),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewEmphasisParser(), 500)),
-	)))
-})
-
-func markdown(source string) (template.HTML, error) {
-	var b bytes.Buffer
-	err := prose().Convert([]byte(clip(source, 32<<10)), &b)
-	return template.HTML(b.String()), err
 }
 
 func clip(s string, limit int) string { return text.Printable(text.Clip(s, limit)) }
