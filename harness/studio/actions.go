@@ -105,7 +105,8 @@ func (s *Server) showStart(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	v := startView{Workflow: r.FormValue("workflow"), Workflows: source.Check().Workflows, Default: cmp.Or(source.Config.Executor, source.Config.ExecutorCommand)}
+	v := startView{Workflow: r.FormValue("workflow"), Default: cmp.Or(source.Config.Executor, source.Config.ExecutorCommand)}
+	v.Workflows = source.Check(s.workflowNames(source)...).Workflows
 	for _, name := range executor.Names() {
 		if _, err := executor.New(r.Context(), executor.Options{Name: name, Repo: s.project.root, StartDir: s.dir}); err == nil {
 			v.Installed = append(v.Installed, name)
@@ -152,7 +153,7 @@ func (s *Server) runnable(ctx context.Context, name string) (string, error) {
 	}
 	workflow, problems := source.Load(name)
 	if workflow == nil {
-		return "", problems.Errors[0]
+		return "", s.withheld(problems.Errors)[0]
 	}
 	dir, err := source.Workdir("", workflow.Workdir)
 	if err == nil {

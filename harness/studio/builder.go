@@ -109,11 +109,22 @@ func (s *Server) workflowFile(source *flow.Source, name string) (string, error) 
 		return "", notFound{fmt.Errorf("there is no workflow %q in this project", name)}
 	}
 	file, err := source.Find(name)
-	if err == nil && !builtIn(file) && !s.project.holds(file) {
+	if err == nil && !s.shows(file) {
 		err = fmt.Errorf("the workflow %s lies outside this project, where the studio does not go", name)
 	}
 	return file, err
 }
+
+// workflowNames lists the shipped workflows and the project's own.
+func (s *Server) workflowNames(source *flow.Source) []string {
+	return slices.DeleteFunc(source.Names(), func(name string) bool {
+		file, err := source.Find(name)
+		return err != nil || !s.shows(file)
+	})
+}
+
+// shows reports whether an agent's or a workflow's file is one that the studio may show.
+func (s *Server) shows(file string) bool { return builtIn(file) || s.project.holds(file) }
 
 func builtIn(file string) bool { return strings.HasPrefix(file, agents.BuiltIn+"/") }
 
@@ -122,7 +133,7 @@ func (s *Server) showBuilder(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	v := builderView{Name: r.FormValue("workflow"), Saved: r.Form.Has("saved"), Workflows: source.Names(), Settings: map[string]fieldView{}}
+	v := builderView{Name: r.FormValue("workflow"), Saved: r.Form.Has("saved"), Workflows: s.workflowNames(source), Settings: map[string]fieldView{}}
 	path, data := s.target(source, v.Name, v.Name), []byte(emptyWorkflow)
 	v.Folder = s.project.relative(filepath.Dir(path))
 	if v.Name != "" {
@@ -169,7 +180,7 @@ func (s *Server) pool(source *flow.Source, except string) (groups []poolGroup) {
 	library, byFolder := source.Agents(), map[string][]poolItem{}
 	for _, name := range library.Names() {
 		agent, _ := library.Get(name)
-		if folder := filepath.Dir(s.project.relative(agent.File)); builtIn(agent.File) || s.project.holds(agent.File) {
+		if folder := filepath.Dir(s.project.relative(agent.File)); s.shows(agent.File) {
 			byFolder[folder] = append(byFolder[folder], poolItem{"agent", agent.Name, agent.Name, cmp.Or(agent.Description, agent.Role)})
 		}
 	}
@@ -179,7 +190,7 @@ func (s *Server) pool(source *flow.Source, except string) (groups []poolGroup) {
 		}
 	}
 	others := poolGroup{Name: "Sub-workflows"}
-	for _, name := range source.Names() {
+	for _, name := range s.workflowNames(source) {
 		if name != except {
 			others.Items = append(others.Items, poolItem{"workflow", name, name, ""})
 		}
@@ -204,7 +215,7 @@ func (s *Server) showAgent(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	agent, faults := source.Agents().Get(r.FormValue("name"))
-	if agent == nil || !builtIn(agent.File) && !s.project.holds(agent.File) {
+	if agent == nil || !s.shows(agent.File) {
 		return notFound{errors.New("there is no such agent in this project; reload the page")}
 	}
 	v := agentView{Agent: agent, Place: s.project.relative(agent.File)}

@@ -41,7 +41,7 @@ func (s *Server) check(source *flow.Source, path string, data []byte, settings d
 		}
 	}
 	problems := source.CheckUnsaved(path, data)
-	c.Errors, c.Warnings = problems.Errors, problems.Warnings
+	c.Errors, c.Warnings = s.withheld(problems.Errors), s.withheld(problems.Warnings)
 	for _, list := range [][]jsonc.Problem{c.Errors, c.Warnings} {
 		for i := range list {
 			list[i].File = filepath.Base(list[i].File)
@@ -50,6 +50,16 @@ func (s *Server) check(source *flow.Source, path string, data []byte, settings d
 	decoded, _ := text.Decode(data) // it has been parsed
 	c.Rows = diff.Texts(string(decoded), string(decoded))
 	return c
+}
+
+// withheld takes the words out of the problems of files outside the project, as they can quote those files.
+func (s *Server) withheld(problems []jsonc.Problem) []jsonc.Problem {
+	for i, p := range problems {
+		if !s.shows(p.File) {
+			problems[i] = jsonc.Problem{File: p.File, Message: "it lies outside this project, where the studio does not go; `gateloop workflow validate` names its problem"}
+		}
+	}
+	return slices.Compact(problems)
 }
 
 // target returns where a workflow that was opened as one name is saved as another: in its own file, or in a new one.

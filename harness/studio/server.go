@@ -83,7 +83,10 @@ func (s *Server) base() string   { return "/" + s.token + "/" }
 // Serve answers until ctx ends. The runs that it has started go on.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.project.files.Close()
-	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{
+		Handler: s, DisableGeneralOptionsHandler: true, // which would answer with no token
+		ReadHeaderTimeout: 10 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(s.listener) }()
 	select {

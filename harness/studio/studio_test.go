@@ -90,6 +90,10 @@ func TestOnlyItsOwnPagesGetIn(t *testing.T) {
 		c.has(c.ask(401, c.origin()+path, nil), "!"+c.token)
 		c.ask(401, c.origin()+path, url.Values{"task": {"x"}})
 	}
+	options := &http.Request{Method: http.MethodOptions, URL: &url.URL{Scheme: "http", Host: c.listener.Addr().String(), Opaque: "*"}, Header: http.Header{}}
+	if answer, err := http.DefaultTransport.RoundTrip(options); err != nil || answer.Body.Close() != nil || answer.StatusCode != 401 {
+		t.Errorf("OPTIONS *: %v, %v", answer, err)
+	}
 	c.ask(403, "", nil, "Host", "studio.example")
 	for _, origin := range []string{"null", "http://studio.example", "http://127.0.0.1"} {
 		c.ask(403, "builder/save", url.Values{"file": {"x"}}, "Origin", origin)
@@ -169,8 +173,8 @@ func TestSavingOverwritesNothingElse(t *testing.T) {
 	const text = "{\"loop_agents\": [\"fixer\"]}\n"
 	c := open(t, map[string]string{"workflows/a.json": text, "workflows/b.json": "{}"})
 	outside := t.TempDir()
-	gittest.Write(t, outside, map[string]string{"far.json": text})
-	for link, target := range map[string]string{"far.json": filepath.Join(outside, "far.json"), "near.json": "a.json"} {
+	gittest.Write(t, outside, map[string]string{"far.json": text, "told.json": `{"description": "private", "loop_agents": ["fixer"]}`, "odd.json": `{"loop_agents": ["private"]}`})
+	for link, target := range map[string]string{"far.json": filepath.Join(outside, "far.json"), "told.json": filepath.Join(outside, "told.json"), "near.json": "a.json"} {
 		if err := os.Symlink(target, filepath.Join(c.dir, "workflows", link)); err != nil {
 			t.Fatal(err)
 		}
@@ -186,6 +190,9 @@ func TestSavingOverwritesNothingElse(t *testing.T) {
 	c.has(save(422, "a", "../up"), "name the file")
 	c.has(save(422, "far", "far"), "outside this project")
 	c.has(c.ask(422, "builder?workflow=far", nil), "outside this project")
+	c.has(c.ask(200, "start", nil), `value="near"`, "!private")
+	sub := url.Values{"slot.phase": {"loop"}, "slot.kind": {"workflow"}, "slot.target": {filepath.Join(outside, "odd.json")}}
+	c.has(c.ask(200, "builder/check", sub), "outside this project", "!private")
 	save(204, "near", "near")
 	c.has(save(422, "a", "a"), "has changed on disk")
 	save(204, "fix_and_review", "fix_and_review")
