@@ -112,6 +112,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		}
 		r.limit(&req)
 		count := s.pool.meter(&req)
+		log.meter(&req)
 		if err := trace.WriteFile(req.PromptFile, []byte(prompt)); err != nil {
 			return t, prompt, err
 		}

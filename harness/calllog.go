@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gateloop/executor"
+	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/text"
 )
@@ -86,6 +88,21 @@ func (l *callLog) Write(p []byte) (int, error) {
 	return l.stdout.Write(p)
 }
 
+// meter keeps the run's usage so far where those who follow the run can read it.
+func (l *callLog) meter(req *executor.Request) {
+	spend, before, told := req.Spend, l.run.state.Summary.Usage, trace.Usage{}
+	req.Spend = func(soFar trace.Usage) string {
+		if soFar != told {
+			told = soFar
+			_ = trace.WriteJSON(record.LiveUsageFile(l.run.record), before.Add(soFar)) // the summary gets it after the call
+		}
+		if spend == nil {
+			return ""
+		}
+		return spend(soFar)
+	}
+}
+
 // keep moves the logs into the call's folder.
 func (l *callLog) keep(dir string) error {
 	errs := []error{l.err}
@@ -97,6 +114,7 @@ func (l *callLog) keep(dir string) error {
 		}
 		errs = append(errs, err)
 	}
+	_ = os.Remove(record.LiveUsageFile(l.run.record))
 	_ = os.Remove(filepath.Dir(l.events.Name())) // stays only if it holds something
 	return errors.Join(errs...)
 }

@@ -23,6 +23,9 @@ const (
 // JournalFile returns the path of a run's progress, which other processes follow.
 func JournalFile(r trace.Record) string { return r.Run("progress.log") }
 
+// LiveUsageFile returns the path of what a run has used so far, which is there only during a call of an agent.
+func LiveUsageFile(r trace.Record) string { return r.Run("live", "usage.json") }
+
 // Line is one line of a journal. In the file, tabs separate its fields.
 type Line struct {
 	At        time.Time

@@ -88,7 +88,7 @@ func flags(r *http.Request, names ...string) (args []string) {
 
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, v *runView) error {
 	reopened := func(sum *record.Summary) bool { return sum.UpdatedAt.After(v.UpdatedAt) }
-	return s.launch(w, r, v.record.ID, append([]string{"resume", v.Name}, flags(r, "max-loops")...), "", reopened)
+	return s.launch(w, r, v.record.ID, append([]string{"resume", v.Name}, flags(r, "max-loops", "max-tokens", "max-cost", "max-time")...), "", reopened)
 }
 
 // startView is the form that starts a run.

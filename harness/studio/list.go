@@ -62,6 +62,8 @@ func (l *listing) all(p project, history bool) ([]entry, error) {
 			if s, err := p.load(rec); err == nil {
 				e.Title, e.Standing, e.Why, e.Executor, e.Usage = cmp.Or(title(s.Task), e.Title), s.Standing(), sentence(s), s.Executor, s.Usage
 				e.Rounds, e.Files, e.UpdatedAt = s.Rounds(), len(s.ChangedFiles), s.UpdatedAt
+			} else {
+				e.Why = "Its summary cannot be read."
 			}
 			l.known[rec.Name()] = e
 		}

@@ -15,6 +15,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
+	"gateloop/trace"
 	"gateloop/workflows"
 )
 
@@ -110,6 +111,10 @@ func (v *runView) Progress() (panel, error) {
 		}
 		p.locate(&s)
 	}
+	var live trace.Usage
+	if v.Running() && v.project.readJSON(record.LiveUsageFile(v.record), &live) == nil && live.Tokens() >= p.Usage.Tokens() {
+		p.Usage = live
+	}
 	html, err := render("progress", p)
 	return panel{html, fmt.Sprintf("%.8x", sha256.Sum256([]byte(html)))}, err
 }
@@ -177,7 +182,7 @@ type pulseView struct {
 func (v *runView) Pulse(l logView, p panel) pulseView { return pulseView{l, panel{Digest: p.Digest}} }
 
 func showPulse(w http.ResponseWriter, r *http.Request, v *runView) (err error) {
-	if !v.Running() {
+	if !v.Running() || r.Form.Has("stamp") && r.FormValue("stamp") != v.Stamp() {
 		w.Header().Set("HX-Refresh", "true")
 	}
 	if !v.Running() || !r.Form.Has("after") {

@@ -164,9 +164,13 @@ func lookOf(value any) look {
 		return look{label, "info", "running"}
 	case string(record.Interrupted):
 		return look{"Stopped", "plain", "pause"}
-	case string(record.Approved), "pass", "passed", "low":
+	case "pass":
+		return lookOf("passed")
+	case "fail":
+		return lookOf("failed")
+	case string(record.Approved), "passed", "low":
 		return look{label, "good", "check"}
-	case string(record.Rejected), string(record.Aborted), "failed", "fail", "broken", "timed-out", "damaged", "high":
+	case string(record.Rejected), string(record.Aborted), "failed", "broken", "timed-out", "damaged", "high":
 		return look{label, "bad", "cross"}
 	case "unavailable", "medium":
 		return look{label, "warn", "alert"}

@@ -4,17 +4,20 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"html/template"
 	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	texttemplate "text/template"
 
 	"gateloop/evidence"
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/chain"
 	"gateloop/trace/secret"
 )
 
@@ -63,7 +66,7 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView)
 			sum = shown.Summary
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("the summary cannot be read: %w; `gateloop show %s` recovers what it can", err, rec.Name())
 		}
 		v := newRunView(s.project, rec, sum)
 		if v.Chosen = formInt(r, "iteration"); v.Chosen > 0 && v.Judged() == nil {
@@ -95,6 +98,26 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, v *runView) err
 		return notFound{fmt.Errorf("a run has no view %q", v.Tab)}
 	}
 	return s.page(w, http.StatusOK, frame{Title: v.Title(), Section: "runs"}, "run", v)
+}
+
+// View renders one of the run's views, or says why its files cannot be read. The other views may still be whole.
+func (v *runView) View(tab string) (template.HTML, error) {
+	html, err := render(tab, v)
+	failed, ok := errors.AsType[texttemplate.ExecError](err)
+	if !ok {
+		return html, err
+	}
+	cause := cmp.Or(errors.Unwrap(failed.Err), failed.Err)
+	return render("unreadable", struct{ Name, Cause string }{v.Name, strings.ReplaceAll(cause.Error(), v.project.root+"/", "")})
+}
+
+// Altered reports whether an ended run's patch is no longer the one that its summary speaks of.
+func (v *runView) Altered() bool {
+	if v.Running() || v.PatchSHA256 == "" {
+		return false
+	}
+	patch, err := v.project.read(record.PatchFile(v.record))
+	return err != nil || chain.Digest(patch) != v.PatchSHA256
 }
 
 // Link returns the address of one of the run's views, for the same iteration.
@@ -154,23 +177,6 @@ func (v *runView) CanApply() bool {
 	return v.Accepted() && v.Sandbox.Mode == gates.Worktree && len(v.ChangedFiles) > 0
 }
 
-// CanContinue reports whether `resume` has something to do, with more loops if NeedsLoops.
-func (v *runView) CanContinue() bool {
-	if v.Running() || v.Accepted() || v.record.Earlier > 0 || v.Sandbox.Mode == gates.WorkingTree {
-		return false
-	}
-	return v.Status != record.Finished || v.NeedsLoops() || slices.ContainsFunc(v.Findings, gates.Finding.ExecutorFailed)
-}
-
-// NeedsLoops reports whether the run ended for want of loops.
-func (v *runView) NeedsLoops() bool {
-	return (v.Status == record.Finished || v.Status == record.Aborted) && v.Rounds() >= v.MaxLoops &&
-		!slices.ContainsFunc(v.Findings, gates.Finding.ExecutorFailed)
-}
-
-// MoreLoops is the limit to offer.
-func (v *runView) MoreLoops() int { return 2 * v.MaxLoops }
-
 // findingView is a finding with the address of its place, if the diff has that.
 type findingView struct {
 	gates.Finding
@@ -188,14 +194,14 @@ func (f findingView) Look() look {
 	return look{"Does not block", "plain", "alert"}
 }
 
-// maxFindings bounds the findings that the overview spells out.
+// maxFindings bounds the findings that the overview spells out, where other views have the rest.
 const maxFindings = 100
 
 // Leading returns the first findings, those that block before the others.
 func (v *runView) Leading() (views []findingView) {
 	for _, blocking := range []bool{true, false} {
 		for _, f := range v.Findings {
-			if f.Blocking != blocking || len(views) == maxFindings {
+			if f.Blocking != blocking || len(views) == maxFindings && !v.Static {
 				continue
 			}
 			views = append(views, findingView{Finding: f})

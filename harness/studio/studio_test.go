@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"gateloop/checkpoint/gittest"
 	"gateloop/harness"
@@ -151,6 +152,54 @@ func TestViewsOfARun(t *testing.T) {
 	for _, call := range []string{"iterations/001/link", rel, filepath.Dir(outside)} {
 		c.ask(404, "runs/run/prompt?call="+call, nil)
 	}
+
+	// A damaged file costs only the views that show it, and an edited patch is called that.
+	c.has(c.ask(200, "runs/run/files", nil), "!has been changed")
+	gittest.Write(t, rec.Run(), map[string]string{"iterations/001/evidence.json": "{", "diff.patch": ""})
+	c.has(c.ask(200, "runs/run/tests", nil), "cannot be read", "evidence.json", "Files changed", "!template:", "!"+c.dir)
+	shown.Attempts = []record.Attempt{{ID: "run.2", Outcome: "block"}}
+	if page, err = Page(shown); err != nil {
+		t.Fatal(err)
+	}
+	c.has(string(page), "cannot be read", "has been changed", `class="prompt"`, "run.2", `!href="runs`)
+	gittest.Write(t, rec.Orchestrator(), map[string]string{"orchestrator.json": "{"})
+	c.has(c.ask(200, "", nil), "Damaged", "cannot be read")
+	c.has(c.ask(422, "runs/run", nil), "orchestrator.json", "gateloop show run")
+}
+
+func TestCostIsLiveAndItsBudgetCanBeRaised(t *testing.T) {
+	c := open(t, map[string]string{})
+	signals := t.TempDir()
+	const agent = `#!/bin/sh
+[ "$1" = --version ] && exec echo 1.0.0
+step() { echo '{"type":"step_finish","sessionID":"s","part":{"reason":"tool-calls","cost":'$1',"tokens":{"input":100,"output":20}}}'; }
+step 0.25
+for _ in $(seq 2000); do [ -e "${0%/*}/go" ] || sleep 0.05; done
+step 1
+`
+	if err := os.WriteFile(filepath.Join(signals, "opencode"), []byte(agent), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", signals+":"+os.Getenv("PATH"))
+	options := config.Options{Executor: "opencode", MaxCost: 1}
+	ended := make(chan error, 1)
+	go func() {
+		_, err := harness.Orchestrate(t.Context(), harness.Request{Task: "ask", ID: "run", Repo: c.dir, Options: options}, nil)
+		ended <- err
+	}()
+	for !fileExists(c.project, record.LiveUsageFile(c.project.store.Record("run"))) {
+		select {
+		case err := <-ended:
+			t.Fatal("it ended with no usage shown: ", err)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	c.has(c.ask(200, "runs/run/log", nil), "120 tokens · $0.25")
+	gittest.Write(t, signals, map[string]string{"go": ""})
+	if err := <-ended; err != nil {
+		t.Fatal(err)
+	}
+	c.has(c.ask(200, "runs/run", nil), `name="max-cost" value="2.25" min="1.25"`, `!name="max-loops"`)
 }
 
 func TestAReviewIsOfWhatThePageShowed(t *testing.T) {
