@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"gateloop/checkpoint"
@@ -46,21 +47,30 @@ func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence,
 // Collect runs the checks on tree and gathers every other fact about the change.
 // If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
-	return c.gather(ctx, tree, func(e *Evidence) error { return c.runChecks(ctx, e, quick) })
+	return c.gather(ctx, tree, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
 }
 
 // Inspect is Collect without running any check.
 func (c *Collector) Inspect(ctx context.Context, tree checkpoint.ID) (*Evidence, error) {
-	return c.gather(ctx, tree, func(*Evidence) error { return nil })
+	return c.gather(ctx, tree, func(*Evidence, reading) error { return nil })
 }
 
-func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks func(*Evidence) error) (*Evidence, error) {
+// reading waits for [Collector.read], which goes on while the checks run, and returns its result.
+type reading func() *delta.Delta
+
+func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks func(*Evidence, reading) error) (*Evidence, error) {
 	e, err := c.Compare(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	d := c.read(ctx, e)
-	if err := runChecks(e); err != nil {
+	read := sync.OnceValue(func() *delta.Delta { return c.read(ctx, e) })
+	go func() {
+		defer func() { _ = recover() }() // the next call panics again, where the caller can handle it
+		read()
+	}()
+	err = runChecks(e, read)
+	d := read()
+	if err != nil {
 		return nil, err
 	}
 	c.judgeTests(ctx, e)
@@ -110,7 +120,7 @@ func (e *Evidence) missed(subject string, err error) bool {
 	return err != nil
 }
 
-func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err error) {
+func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, quick bool) (err error) {
 	list := c.Checks(ctx, e.Paths())
 	if e.BaseChecks, err = c.Runner.Base(ctx, list); err != nil {
 		return fmt.Errorf("run the checks on the base: %w", err)
@@ -125,9 +135,12 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err
 			list[i].Origin = checks.Added
 		}
 	}
-	e.TestCommands = checks.CommandLines(c.Repo.FS(ctx, e.Tree), list, e.Impact.TestFiles())
+	defer func() {
+		read()
+		e.TestCommands = checks.CommandLines(c.Repo.FS(ctx, e.Tree), list, e.Impact.TestFiles())
+	}()
 	if quick {
-		if failed, err := c.runClosest(ctx, e); failed || err != nil {
+		if failed, err := c.runClosest(ctx, e, read); failed || err != nil {
 			return err
 		}
 	}
@@ -141,13 +154,17 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, quick bool) (err
 const slowSuite = 10 * time.Second
 
 // runClosest runs the tests closest to the change, and reports whether the change broke one.
-func (c *Collector) runClosest(ctx context.Context, e *Evidence) (broke bool, err error) {
+func (c *Collector) runClosest(ctx context.Context, e *Evidence, read reading) (broke bool, err error) {
 	var slow []checks.Check
 	for _, base := range e.BaseChecks {
 		if base.Reported && base.Duration >= slowSuite {
 			slow = append(slow, base.Check)
 		}
 	}
+	if len(slow) == 0 {
+		return false, nil
+	}
+	read()
 	narrowed := e.narrow(slow)
 	if len(narrowed) == 0 {
 		return false, nil
