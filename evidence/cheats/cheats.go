@@ -129,10 +129,5 @@ func containsAny(s string, parts ...string) bool {
 
 // among reports whether word is one of those in list, which spaces part.
 func among(word, list string) bool {
-	for candidate := range strings.FieldsSeq(list) {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
+	return word != "" && strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
 }

@@ -3,9 +3,12 @@ package cheats
 import (
 	"iter"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
@@ -57,6 +60,8 @@ func (f *file) touches(t *syntax.Term) bool { return delta.Overlaps(f.spans, t.L
 func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 	p := &program{Options: o, d: d, side: side, byRoot: map[*syntax.Term]*file{}, bindings: map[scoped][]*syntax.Term{}, ambience: map[*syntax.Term]Kind{}}
 	p.before = sync.OnceValue(func() *program { return readProgram(d, d.Old, o) })
+	var parsers errgroup.Group
+	parsers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range d.Files {
 		change := &d.Files[i]
 		f := &file{path: change.Path, spans: change.Added, outline: change.After, old: func() string { return "" }}
@@ -71,17 +76,24 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 		switch f.lang = syntax.LanguageOf(f.path).Family(); {
 		case f.lang != "" && paths.IsSource(f.path):
 			f.lines = strings.Split(string(side.Read(f.path)), "\n")
-			f.root = syntax.Terms(f.path, excerpt(f.lines, f.outline, func(def syntax.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
-			if f.lang == syntax.Rust {
-				dropInlineTests(f.root)
-			}
+			parsers.Go(func() error {
+				f.root = syntax.Terms(f.path, excerpt(f.lines, f.outline, func(def syntax.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
+				if f.lang == syntax.Rust {
+					dropInlineTests(f.root)
+				}
+				return nil
+			})
 		case path.Ext(f.path) == ".json" && o.motive() && change.Status == checkpoint.Added && change.Size <= maxTableSize && !paths.IsManifest(f.path) && !paths.IsLockfile(f.path):
 			src := string(side.Read(f.path))
 			f.lines, f.root = strings.Split(src, "\n"), syntax.Terms("table.js", "("+src+")")
 		default:
 			continue
 		}
-		p.files, p.byRoot[f.root] = append(p.files, f), f
+		p.files = append(p.files, f)
+	}
+	_ = parsers.Wait()
+	for _, f := range p.files {
+		p.byRoot[f.root] = f
 		p.bind(f.root)
 	}
 	for _, f := range p.files {
