@@ -138,7 +138,7 @@ func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string
 // what is installed, the names of the tree's files, and the code of those that Python runs as it starts.
 func (e *Env) importState(v *venv) string {
 	sum, placeless := sha256.New(), strings.NewReplacer(e.req.Dir, "\x00", e.slot.temp, "\x00")
-	texts := slices.Concat(os.Environ(), e.Vars)
+	texts := slices.Concat(pythonVars(), e.Vars)
 	entries, _ := os.ReadDir(v.site)
 	for _, entry := range entries {
 		texts = append(texts, entry.Name(), head(filepath.Join(v.site, entry.Name()), 4<<20))

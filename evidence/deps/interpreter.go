@@ -61,11 +61,7 @@ func (in *Installed) interpreter(ctx context.Context, program, dir string) *inte
 // so the answer is kept while nothing that chooses or makes up the interpreter changes.
 func (in *Installed) describe(ctx context.Context, program, dir string) *interpreter {
 	choice := sha256.New()
-	for _, v := range slices.Sorted(slices.Values(os.Environ())) {
-		if strings.HasPrefix(v, "PY") || strings.HasPrefix(v, "ASDF_") || strings.HasPrefix(v, "MISE_") || strings.HasPrefix(v, "PATH=") || strings.HasPrefix(v, "HOME=") {
-			fmt.Fprintf(choice, "%q\n", v)
-		}
-	}
+	fmt.Fprintf(choice, "%q\n", pythonVars())
 	StampFiles(choice, program, envOr("PYENV_ROOT", home(".pyenv"))+"/version", home(".tool-versions"), home(".config/mise/config.toml"))
 	for at := filepath.Join(in.repo.Root, dir); at != "/"; at = filepath.Dir(at) {
 		StampFiles(choice, at+"/.python-version", at+"/.tool-versions", at+"/mise.toml", at+"/.mise.toml")
@@ -82,6 +78,13 @@ func (in *Installed) describe(ctx context.Context, program, dir string) *interpr
 		return answer, parseInterpreter(answer) != nil
 	})
 	return parseInterpreter(answer)
+}
+
+// pythonVars returns the inherited variables that choose a Python or steer its imports.
+func pythonVars() []string {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(v string) bool {
+		return !slices.ContainsFunc([]string{"PY", "ASDF_", "MISE_", "PATH=", "HOME="}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+	})
 }
 
 func parseInterpreter(answer string) *interpreter {
