@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,36 +54,50 @@ func Clone(ctx context.Context, dir, url string, commit ID) (Remote, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return m, err
 	}
-	const ready = "gateloop-ready"
-	if head, err := os.ReadFile(filepath.Join(dir, ".git", ready)); err == nil && ID(head) == commit {
-		return m, nil
-	}
+	gitDir := filepath.Join(dir, ".git")
 	// The caller has the folder to itself, so any lock is that of a git that was killed.
-	for _, stale := range []string{ready, "index.lock", "HEAD.lock", "config.lock", "packed-refs.lock"} {
-		_ = os.Remove(filepath.Join(dir, ".git", stale))
+	_ = filepath.WalkDir(gitDir, func(name string, _ fs.DirEntry, _ error) error {
+		if name == m.objects {
+			return fs.SkipDir
+		} else if strings.HasSuffix(name, ".lock") {
+			_ = os.Remove(name)
+		}
+		return nil
+	})
+	if head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")); ID(bytes.TrimSpace(head)) != commit {
+		if err := m.fetchCommit(ctx, commit); err != nil {
+			return m, err
+		}
 	}
+	return m, m.each(ctx, []string{"checkout", "-q", "--force", "--detach", string(commit)}, []string{"clean", "-qffdx"})
+}
+
+// fetchCommit fetches the branches and tags, and makes sure that one of them leads to commit.
+func (m Remote) fetchCommit(ctx context.Context, commit ID) error {
 	format := "sha1"
 	if len(commit) == 64 {
 		format = "sha256"
 	}
-	for _, args := range [][]string{
-		{"init", "-q", "--template=", "--object-format=" + format},
-		{"config", "--", "remote.origin.url", url},
-		{"fetch", "-q", "--prune", "--no-recurse-submodules", "origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"},
-	} {
-		if _, err := m.git(ctx, nil, nil, args...); err != nil {
-			return m, err
-		}
+	if err := m.each(ctx,
+		[]string{"init", "-q", "--template=", "--object-format=" + format},
+		[]string{"config", "--", "remote.origin.url", m.URL},
+		[]string{"fetch", "-q", "--prune", "--no-recurse-submodules", "origin", "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"},
+	); err != nil {
+		return err
 	}
 	if out, err := m.git(ctx, nil, nil, "rev-list", "-n1", string(commit), "--not", "--remotes", "--tags"); err != nil || len(out) > 0 {
-		return m, cmp.Or(ctx.Err(), fmt.Errorf("commit %s %w", commit.Short(), ErrNotPushed))
+		return cmp.Or(ctx.Err(), fmt.Errorf("commit %s %w", commit.Short(), ErrNotPushed))
 	}
-	for _, args := range [][]string{{"checkout", "-q", "--force", "--detach", string(commit)}, {"clean", "-qffdx"}} {
+	return nil
+}
+
+func (m Remote) each(ctx context.Context, commands ...[]string) error {
+	for _, args := range commands {
 		if _, err := m.git(ctx, nil, nil, args...); err != nil {
-			return m, err
+			return err
 		}
 	}
-	return m, os.WriteFile(filepath.Join(dir, ".git", ready), []byte(commit), 0o600)
+	return nil
 }
 
 // Uncommitted lists the paths in which the checkout differs from its commit, with those that are untracked and not ignored.

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
 	"gateloop/checkpoint/gittest"
@@ -100,11 +101,22 @@ func startTemporal(t *testing.T) process {
 		c, err := client.Dial(client.Options{HostPort: address})
 		if err == nil {
 			defer c.Close()
-			_, err = c.DescribeTaskQueue(t.Context(), "gateloop", 1)
+			_, err = c.DescribeTaskQueue(t.Context(), "gateloop", enums.TASK_QUEUE_TYPE_WORKFLOW)
 		}
 		return err == nil
 	})
 	return server
+}
+
+// logSizes gives what a task leaves in Temporal, and what all leave on the remote.
+func logSizes(t *testing.T, remote string) {
+	c := must(client.Dial(client.Options{HostPort: os.Getenv("TEMPORAL_ADDRESS")}))
+	defer c.Close()
+	name := gittest.Git(t, remote, "for-each-ref", "--count=1", "--format=%(refname:lstrip=-1)", fleet.RefPrefix)
+	info := must(c.DescribeWorkflowExecution(t.Context(), "gateloop/"+name, "")).GetWorkflowExecutionInfo()
+	t.Logf("one task's history: %d events, %d bytes", info.GetHistoryLength(), info.GetHistorySizeBytes())
+	gittest.Git(t, remote, "repack", "-adq", "--window=0")
+	t.Logf("the remote, packed with no deltas: %s", strings.Fields(gittest.Git(t, remote, "count-objects", "-v")))
 }
 
 // TestFleet has 3 workers do 30 tasks. Midway, one worker is killed while its agents work, and so is submit.
@@ -175,7 +187,8 @@ if test $((${1#task} % 3)) = 0; then echo bad $1; else echo good $1; fi > n.sh
 	if strings.Count(logs, ": started\n") <= tasks {
 		t.Error("no task was begun again, so the kill hit none")
 	}
-	t.Logf("%d results at the kill, %d attempts; the remote: %s", atKill, strings.Count(logs, ": started\n"), gittest.Git(t, remote, "count-objects", "-v"))
+	t.Logf("%d results at the kill, %d attempts", atKill, strings.Count(logs, ": started\n"))
+	logSizes(t, remote)
 
 	// A cancellation reaches an agent that is working, and leaves no result.
 	_ = os.Remove(signals + "/0.seen")
