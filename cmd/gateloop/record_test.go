@@ -14,6 +14,21 @@ import (
 
 func init() { scriptCommands["conforms"] = conforms }
 
+const headFields = "kind generatedAt runId iteration "
+
+// knownFields are those that the users of OpenCode++ read.
+var knownFields = map[string]string{
+	"iteration.json":       headFields + "directory artifacts summary",
+	"executor.result.json": headFields + "summary.executor summary.exitCode summary.command summary.changedFiles summary.events executorResult",
+	"trace.json":           headFields + "summary trace",
+	"guard.findings.json":  headFields + "findings summary",
+	"guard.gates.json":     headFields + "gates.0.id gates.0.guard gates.0.status gates.0.action gates.0.findingIds summary",
+	"decision.json":        headFields + "priorityOrder inputs decision.action decision.priority decision.blocking decision.confidence decision.reasons",
+	"policy.json":          "passed base failOn changedFiles summary findings",
+	"loop.json":            "task status changedFiles risk checks decisions",
+	"orchestrator.json":    "task taskId base executor maxLoops changedFiles iterations decision artifacts sandbox",
+}
+
 // conforms ID checks that a run has every file of Mode 2, and that each JSON file fits its schema.
 func conforms(ts *testscript.TestScript, _ bool, args []string) {
 	rec := trace.NewStore(ts.MkAbs(".")).Record(args[0])
@@ -35,10 +50,15 @@ func conforms(ts *testscript.TestScript, _ bool, args []string) {
 	for _, file := range files {
 		if content := ts.ReadFile(file); strings.HasSuffix(file, ".json") {
 			validate(ts, filepath.Base(file), content)
-			jsonAt(ts, content, "schemaVersion")
+			for _, field := range strings.Fields("schemaVersion " + knownFields[filepath.Base(file)]) {
+				jsonAt(ts, content, field)
+			}
 		}
 	}
 	validate(ts, "traces", ts.ReadFile(rec.Trace()))
+	for _, field := range strings.Fields("schemaVersion id task agent createdAt updatedAt finalState steps") {
+		jsonAt(ts, ts.ReadFile(rec.Trace()), field)
+	}
 }
 
 func validate(ts *testscript.TestScript, name, document string) {
