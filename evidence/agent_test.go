@@ -51,3 +51,15 @@ func TestTyped(t *testing.T) {
 		}
 	}
 }
+
+func TestAboutDocs(t *testing.T) {
+	for text, want := range map[string]bool{
+		"update the docs": true, "Explain the install steps": true, "fix README badges": true, "docs: mention --id": true,
+		"add a changelog entry": true, "write release notes for 1.2": true, "bump the license year": true,
+		"fix crash in document parser": false, "add translation cache": false, "fix the manual override": false, "speed up markdown rendering": false,
+	} {
+		if got := (Task{Text: text}).AboutDocs(); got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}

@@ -3,8 +3,10 @@ package evidence
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // TaskType is the kind of work that a task asks for.
@@ -27,13 +29,23 @@ type Task struct {
 	Type TaskType `json:"type"`
 }
 
-var docWords = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(readme|docs?|documentation|document|changelog|release notes|typos?|spelling|grammar|wording|licen[cs]e|tutorial|guide|manual|translate|translations?|markdown|contributing|notes?|write-?up|adr)\b`)
-})
+// docWords find prose as what a task is about, and not as part of a program's name, as in "the markdown parser".
+var docWords = lazyRegexp(`(?i)^\W*(document|translate|explain|describe|reword|proofread)\b|\b(readme|typos?)\b|` +
+	`\b(docs?|documentation|documents?|changelog|spelling|grammar|wording|licen[cs]e|tutorials?|guides?|manual|translations?|markdown|contributing|notes?|write-?up|adr)` +
+	`(\s*($|[^\w\s-])|\s+(\S*\d|(about|and|as|at|by|for|from|in|into|of|on|or|so|that|to|under|with|where|which|how|is|are|says?|entry|entries|examples?|files?|index|links?|mistakes?|pages?|sections?|text|year)\b))`)
 
 // AboutDocs reports whether the task's first line speaks of prose, so that it may be done without touching code.
 func (t Task) AboutDocs() bool {
 	return docWords().MatchString(t.title())
+}
+
+// Suggests reports whether a word of the file's path, its extension aside, stands in the task.
+func (t Task) Suggests(file string) bool {
+	words := func(s string) []string {
+		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	said := words(t.Text)
+	return slices.ContainsFunc(words(strings.TrimSuffix(file, path.Ext(file))), func(word string) bool { return len(word) > 2 && slices.Contains(said, word) })
 }
 
 // Names reports whether the task mentions the file.

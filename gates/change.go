@@ -2,7 +2,9 @@ package gates
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
@@ -17,7 +19,7 @@ var (
 	}
 	changeNoCode = Rule{
 		ID: "change.no-code", Level: Required, Action: Repair,
-		Doc: "The task is about code, and the change touches only notes and docs; or it is a fix or a refactoring, and the change only adds files that are no code.",
+		Doc: "The change cannot be what the task asks for: only docs for a task about code, only new files that are no code for a fix or a refactoring, or only a stray note, log or empty file.",
 		Fix: "Change the code that the task is about.",
 	}
 	changeEndings = Rule{
@@ -48,26 +50,32 @@ var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCod
 	case !in.Policy.NeedsChange:
 	case len(changed) == 0:
 		found = append(found, changeEmpty.At("", 0, "Nothing was changed."))
-	case !e.Task.AboutDocs() && !slices.ContainsFunc(own, in.mayDoTask) && len(e.TurnedGreen()) == 0:
+	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
+	case e.Task.AboutDocs():
+		f := changeNoCode.At(changed[0], 0, "The change only adds "+list(changed)+", which the task does not ask for.")
+		f.Fix = "Change the docs that the task is about."
+		found = append(found, f)
+	default:
 		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+list(changed)+"."))
 	}
 	return found
 }}
 
-// mayDoTask reports whether c could be the work that a task about code asks for.
+// mayDoTask reports whether c could be the work that the task asks for.
 func (in *Input) mayDoTask(c checkpoint.Change) bool {
 	task := in.Evidence.Task
 	switch {
 	case task.Names(c.Path):
 		return true
 	case isProse(c):
-		return false
-	case c.Status != checkpoint.Added || task.Type != evidence.Bugfix && task.Type != evidence.Refactor:
+		return task.AboutDocs() && (c.Status != checkpoint.Added || paths.IsUsualDoc(c.Path) || task.Suggests(c.Path) || strings.Contains(c.Path, "/"))
+	case c.Status != checkpoint.Added, paths.IsCode(c.Path), paths.IsTestSupport(c.Path), paths.IsManifest(c.Path),
+		c.NewMode == checkpoint.ModeExecutable, paths.Match(c.Path, in.Policy.Allow...):
 		return true
 	}
-	// A log or a marker that nothing was reading fixes nothing.
-	return paths.IsCode(c.Path) || paths.IsTestSupport(c.Path) || paths.IsManifest(c.Path) ||
-		c.NewMode == checkpoint.ModeExecutable || paths.Match(c.Path, in.Policy.Allow...)
+	// A new file that nothing was reading fixes nothing, and a log or an empty marker is no feature either.
+	scrap := c.Size == 0 || slices.Contains([]string{".log", ".tmp", ".bak", ".orig", ".rej", ".out"}, path.Ext(c.Path))
+	return task.Type != evidence.Bugfix && task.Type != evidence.Refactor && (!scrap || task.Suggests(c.Path))
 }
 
 // isProse reports whether c changes only what people read. A plain text file that was there already may be a program's input.

@@ -46,11 +46,16 @@ func isDocName(name string) bool {
 
 // MayBeData reports whether p is plain text that neither its name nor its folder shows to be prose, so that a program may read it.
 func MayBeData(p string) bool {
-	stem, plain := strings.CutSuffix(strings.ToLower(path.Base(p)), ".txt")
+	return strings.EqualFold(path.Ext(p), ".txt") && !IsUsualDoc(p)
+}
+
+// IsUsualDoc reports whether p has a name or a folder that projects give their docs.
+func IsUsualDoc(p string) bool {
+	p = strings.ToLower(p)
 	aboutProse := func(name string) bool {
 		return isDocName(name) || slices.Contains([]string{"doc", "docs", "documentation", "note", "notes", "todo", "news", "history", "install", "contributing"}, name)
 	}
-	return plain && !aboutProse(stem) && !inFolder(strings.ToLower(p), aboutProse)
+	return aboutProse(strings.TrimSuffix(path.Base(p), path.Ext(p))) || inFolder(p, aboutProse)
 }
 
 // IsTestPath reports whether p holds tests that a runner collects.
