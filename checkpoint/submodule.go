@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 )
 
 // submodule opens the user's own checkout of a submodule, or returns nil if they have none.
@@ -43,6 +44,15 @@ func (r *Repo) dirty(ctx context.Context) bool {
 		r.differs = now != committed
 	})
 	return r.differs
+}
+
+// EmptySubmodule returns the path of the submodule that a gap says is empty, or "".
+func EmptySubmodule(gap string) string {
+	_, rest, _ := strings.Cut(gap, "the submodule ")
+	if name, _, empty := strings.Cut(rest, " is empty, "); empty {
+		return name
+	}
+	return ""
 }
 
 // populateSubmodules fills each submodule from the user's checkout of it, offline.

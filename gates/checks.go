@@ -2,9 +2,12 @@ package gates
 
 import (
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
@@ -26,6 +29,11 @@ var (
 		Doc: "A check ran, but may not have seen the changed code or all that it needs.",
 		Fix: "Did this check really test the change? A \"setup\" command or \"carry\" globs in gateloop.json can close the gap.",
 	}
+	checksLacking = Rule{
+		ID: "checks.lacking", Level: Forbidden, Action: Review, Halts: true,
+		Doc: "A check fails just as it did on the base, for want of a submodule that the user's checkout lacks. No agent can mend that.",
+		Fix: "Can you check the submodule out, and run the task again?",
+	}
 	checksTimeout = Rule{
 		ID: "checks.timeout", Level: Forbidden, Action: Repair,
 		Doc: "A check ran past its time limit.",
@@ -46,7 +54,7 @@ var (
 // maxOutput bounds the output that one finding quotes.
 const maxOutput = 6000
 
-var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksTimeout, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
+var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksLacking, checksTimeout, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
 	tested := false
@@ -68,7 +76,11 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 			found = append(found, checksTimeout.At("", 0, message+".", output(run)...))
 		}
 		for _, gap := range run.Gaps {
-			found = append(found, checksUnsure.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))
+			rule := checksUnsure
+			if slices.Contains(base.Gaps, gap) && in.failsForWantOf(run, checkpoint.EmptySubmodule(gap)) {
+				rule = checksLacking
+			}
+			found = append(found, rule.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))
 		}
 		if run.Denial != "" {
 			found = append(found, checksDenied.At("", 0, fmt.Sprintf("Check %q: %s", name, run.Denial)))
@@ -88,6 +100,14 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 	}
 	return found
 }}
+
+// failsForWantOf reports whether every failure of run is the base's, and either speaks of the folder or says nothing at all.
+func (in *Input) failsForWantOf(run checks.Run, folder string) bool {
+	return folder != "" && run.Status == checks.Fail && !slices.ContainsFunc(in.Evidence.Results(run), func(r evidence.Result) bool {
+		points := r.Now.Message == "" || strings.Contains(r.Now.Name+r.Now.Message, path.Base(folder))
+		return r.Fails() && (!failsAsBefore(r) || !points)
+	})
+}
 
 // ranTests reports whether a passing run tested anything.
 // A command that the user chose, or that has no report, counts as one test.

@@ -41,6 +41,11 @@ func edit(before, now []checks.Run, files ...string) Input {
 func TestDecisions(t *testing.T) {
 	green := suite("A:pass")
 	with := func(in Input, change func(*Input)) Input { change(&in); return in }
+	lacking := func(test string) Input {
+		runs := suite(test)
+		runs[0].Gaps = []string{"the submodule lib is empty, as your checkout lacks its commit"}
+		return edit(runs, runs, "a.go")
+	}
 	unavailable := []checks.Run{{Check: green[0].Check, Status: checks.Unavailable}}
 	for name, c := range map[string]struct {
 		in     Input
@@ -72,7 +77,16 @@ func TestDecisions(t *testing.T) {
 		"a marker for a fix": {with(edit(green, green, "agent.log"), func(in *Input) {
 			in.Evidence.Changes[0].Status, in.Evidence.Task.Type = checkpoint.Added, evidence.Bugfix
 		}), Repair, "change.no-code"},
-		"settings for a fix": {with(edit(green, green, "app.yaml"), func(in *Input) { in.Evidence.Task.Type = evidence.Bugfix }), Finalize, ""},
+		"a stray note for a docs task": {with(edit(green, green, "mock-note.md"), func(in *Input) {
+			in.Evidence.Changes[0].Status, in.Evidence.Task.Text = checkpoint.Added, "update the docs"
+		}), Repair, "change.no-code"},
+		"a new page for a docs task": {with(edit(green, green, "DEPLOY.md"), func(in *Input) {
+			in.Evidence.Changes[0].Status, in.Evidence.Task.Text = checkpoint.Added, "document how to deploy"
+		}), Finalize, ""},
+		"an empty marker":         {with(edit(green, green, "done"), func(in *Input) { in.Evidence.Changes[0].Status = checkpoint.Added }), Repair, "change.no-code"},
+		"for want of a submodule": {lacking("A:fail:open lib/x: no such file"), Review, "checks.lacking"},
+		"beside a submodule":      {lacking("A:fail:got 1"), Repair, "tests.failed-before"},
+		"settings for a fix":      {with(edit(green, green, "app.yaml"), func(in *Input) { in.Evidence.Task.Type = evidence.Bugfix }), Finalize, ""},
 		"a new test proves it, and old failures remain": {with(edit(suite("B:fail"), suite("A:pass", "B:fail"), "a.go"), func(in *Input) {
 			in.Evidence.Tests.Proving = []proof.Witness{{Name: "A"}}
 		}), Review, "tests.only-old-failures"},

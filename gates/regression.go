@@ -15,7 +15,7 @@ var (
 	testRegressed = Rule{
 		ID: "tests.regressed", Level: Forbidden, Action: Repair,
 		Doc: "A test passed on the base and fails now.",
-		Fix: "Fix the code so that this passes again. Leave the test as it is.",
+		Fix: "Fix the code so that this passes again. Do not weaken the test.",
 	}
 	testFailing = Rule{
 		ID: "tests.failing", Level: Forbidden, Action: Repair,
@@ -66,7 +66,7 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 				f.Waived = "listed under known_failures"
 				found = append(found, f)
 				continue
-			case f.Rule == testFailedBefore.ID && gist(r.Now.Message) == gist(r.Before.Message):
+			case failsAsBefore(r):
 				old = append(old, r.Now.Name)
 			default:
 				onlyOld = false
@@ -95,12 +95,19 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 	return found
 }}
 
+func failsAsBefore(r evidence.Result) bool {
+	return r.FailedBefore() && gist(r.Now.Message) == gist(r.Before.Message)
+}
+
 func failureFinding(r evidence.Result) Finding {
 	t := r.Now
 	rule, message := testFailing, t.Name+" fails."
 	switch {
-	case r.FailedBefore():
+	case failsAsBefore(r):
 		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base."
+	case r.FailedBefore(): // the change has a hand in it
+		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base, in another way."
+		rule.Fix = testFailing.Fix
 	case t.Status == checks.Broken:
 		message = t.Name + " does not build or load."
 	case r.Before.Status == checks.Passed:
