@@ -25,7 +25,12 @@ var steadyEnv = []string{
 // userGit prepares a command in the user's repository, under the user's config.
 func userGit(dir string, args ...string) proc.Spec {
 	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
-	return proc.Spec{Argv: argv, Dir: dir, Env: steadyEnv}
+	env := steadyEnv
+	// Children do not inherit it, but it is the user's config too: containers set safe.directory this way.
+	if count := os.Getenv("GIT_CONFIG_COUNT"); count != "" {
+		env = slices.Concat(env, []string{"GIT_CONFIG_COUNT=" + count})
+	}
+	return proc.Spec{Argv: argv, Dir: dir, Env: env}
 }
 
 // call is how one git command runs in the store. The zero value reads objects,

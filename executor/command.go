@@ -19,7 +19,7 @@ const maxArgument = 128<<10 - 1
 // command is the argv of the user's own command line, with its placeholders still in it.
 type command []string
 
-func parseCommand(startDir, line string) (command, error) {
+func parseCommand(startDir, repo, line string) (command, error) {
 	argv, err := proc.Split(line)
 	if err != nil {
 		return nil, err
@@ -28,6 +28,11 @@ func parseCommand(startDir, line string) (command, error) {
 		return argv, nil // there is no such folder yet
 	}
 	program, err := findProgram(startDir, argv[0])
+	if err != nil && repo != "" { // as the config, which lies there, means it
+		if there, notThere := findProgram(repo, argv[0]); notThere == nil {
+			program, err = there, nil
+		}
+	}
 	if p := presetRunning(argv[0]); err != nil && p != nil {
 		if program = p.find(); program == "" {
 			return nil, fmt.Errorf("%w; %s", err, p.install)
@@ -56,17 +61,12 @@ func (c command) fill(r *call) ([]string, error) {
 		}
 	}
 	// As a program's path does, a script's starts where the user did, unless the agent's folder has it.
-	if len(argv) > 1 && argv[1] == c[1] && isInterpreter(argv[0]) && !isRegular(resolve(r.Dir, argv[1])) {
+	if proc.Script(argv) != "" && argv[1] == c[1] && !isRegular(resolve(r.Dir, argv[1])) {
 		if script, err := filepath.Abs(resolve(r.StartDir, argv[1])); err == nil && isRegular(script) {
 			argv[1] = script
 		}
 	}
 	return argv, nil
-}
-
-func isInterpreter(program string) bool {
-	name := strings.TrimRight(filepath.Base(program), "0123456789.")
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "python", "node", "bun", "ruby", "perl"}, name)
 }
 
 func isRegular(path string) bool {

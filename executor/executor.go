@@ -90,7 +90,7 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 }
 
 func (e *Executor) useCommand(named *preset) (err error) {
-	if e.command, err = parseCommand(e.options.StartDir, e.options.Command); err != nil {
+	if e.command, err = parseCommand(e.options.StartDir, e.options.Repo, e.options.Command); err != nil {
 		return fmt.Errorf("--executor-command: %w", err)
 	}
 	e.clis = e.command.clis(e.options.StartDir)

@@ -95,6 +95,7 @@ func TestCommand(t *testing.T) {
 
 func TestScriptIsFoundWhereTheUserStarted(t *testing.T) {
 	start := filepath.Dir(program(t, "agent.sh", "echo outside"))
+	mustNew(t, Options{Command: "./agent.sh", StartDir: t.TempDir(), Repo: start})
 	e := mustNew(t, Options{Command: "sh agent.sh", StartDir: start})
 	for dir, want := range map[string]string{t.TempDir(): "outside", filepath.Dir(program(t, "agent.sh", "echo inside")): "inside"} {
 		if result, _ := run(t, e, Request{Dir: dir}); result.FinalText != want {

@@ -10,6 +10,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
+	"gateloop/harness/setup"
 	"gateloop/trace"
 )
 
@@ -86,6 +87,7 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	e.Agent, e.Context, e.Escapes = s.Agent, r.context, s.Escapes
 	if s.Judged != sum.BaseTree {
 		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, p) })
+		e.Initialized = slices.DeleteFunc(setup.Initialized(ctx, r.repo, e.Base, e.Tree, e.Changes), func(p string) bool { return !slices.Contains(e.Inherited, p) })
 	}
 	return e, nil
 }

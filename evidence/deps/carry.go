@@ -167,6 +167,38 @@ func (e *Env) retargetPath(p string) string {
 	return p
 }
 
+// retargetArgument returns an argument of a command that runs in dir, with the user's paths leading where the user meant:
+// those into the checkout, also inside a shell's command line, into the tree, and one that leaves the checkout to the same file.
+func (e *Env) retargetArgument(arg, dir string) string {
+	if strings.HasPrefix(arg, "../") && !filepath.IsLocal(path.Join(dir, arg)) {
+		if outside := filepath.Join(e.found.root, dir, arg); exists(outside) {
+			arg = outside
+		}
+	}
+	if whole := e.retargetPath(arg); whole != arg {
+		return whole
+	}
+	const separators = " \t\n'\"=:;&|()<>"
+	for _, root := range slices.Compact([]string{e.found.root, e.req.Repo.Root}) {
+		var out strings.Builder
+		for {
+			before, after, found := strings.Cut(arg, root)
+			if out.WriteString(before); !found {
+				break
+			}
+			end := strings.IndexAny(after+" ", separators)
+			word := root + after[:end]
+			if before == "" || strings.ContainsAny(before[len(before)-1:], separators) {
+				word = e.retargetPath(word)
+			}
+			out.WriteString(word)
+			arg = after[end:]
+		}
+		arg = out.String()
+	}
+	return arg
+}
+
 // retargetText returns s with the paths into the user's checkout leading into the tree,
 // but for those into a Python environment, which is not copied.
 func (e *Env) retargetText(s string) string {

@@ -144,10 +144,7 @@ func (e *Env) Command(ctx context.Context, argv []string, dir string) (Command, 
 		return c, nil
 	}
 	for i, arg := range c.Argv {
-		flag, value, found := strings.Cut(arg, "=")
-		if c.Argv[i] = e.retargetPath(arg); found && !filepath.IsAbs(arg) {
-			c.Argv[i] = flag + "=" + e.retargetPath(value)
-		}
+		c.Argv[i] = e.retargetArgument(arg, dir)
 	}
 	err := e.choosePython(ctx, &c, argv[0], dir)
 	c.Confine = e.Policy // a new environment has widened it

@@ -182,6 +182,15 @@ func TestPathsLeadIntoTheTree(t *testing.T) {
 	if want := []string{"x", "--root=" + e.req.Dir, e.req.Dir + "/src/...", root + "-other"}; !slices.Equal(c.Argv, want) {
 		t.Errorf("argv = %q, want %q", c.Argv, want)
 	}
+	for arg, want := range map[string]string{
+		"cd " + root + " && ls '" + root + "/src' /x" + root: "cd " + e.req.Dir + " && ls '" + e.req.Dir + "/src' /x" + root,
+		"../" + filepath.Base(root) + "/src":                 e.req.Dir + "/src",
+		"../.":                                               filepath.Dir(root),
+	} {
+		if got := e.retargetArgument(arg, "."); got != want {
+			t.Errorf("%q became %q, want %q", arg, got, want)
+		}
+	}
 	if got := GetVar(c.Env, "RUBYLIB"); got != e.req.Dir+"/src:/usr/lib" {
 		t.Errorf("RUBYLIB = %q", got)
 	}

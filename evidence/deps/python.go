@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -166,6 +168,9 @@ func (in *Installed) Available(ctx context.Context, argv []string, dir string) e
 	if err != nil {
 		return err
 	}
+	if script := path.Join(dir, proc.Script(argv)); script != path.Clean(dir) && !filepath.IsAbs(argv[1]) && in.leftBehind(ctx, s, script) {
+		return fmt.Errorf("%s is ignored, so a clean tree lacks it; commit it, or list it under \"carry\" in the config", script)
+	}
 	bins := []string{os.Getenv("PATH")}
 	pythons := in.pythons(ctx, s, argv[0], dir)
 	for _, python := range pythons {
@@ -179,4 +184,20 @@ func (in *Installed) Available(ctx context.Context, argv []string, dir string) e
 	}
 	_, err = proc.LookPath(proc.Spec{Argv: argv, Dir: filepath.Join(s.root, dir), Env: []string{"PATH=" + strings.Join(bins, ":")}})
 	return err
+}
+
+// leftBehind reports whether p is a file of the user's checkout that no tree gets.
+func (in *Installed) leftBehind(ctx context.Context, s *survey, p string) bool {
+	if !filepath.IsLocal(p) || !exists(filepath.Join(s.root, p)) {
+		return false
+	}
+	tree := in.repo.FS(ctx, in.base)
+	for at := p; at != "."; at = path.Dir(at) {
+		// What is in a submodule or behind a link is not listed itself.
+		if info, err := fs.Stat(tree, at); err == nil && (at == p || !info.IsDir() || exists(filepath.Join(s.root, at, ".git"))) {
+			return false
+		}
+	}
+	resolved, _ := filepath.EvalSymlinks(filepath.Join(s.root, p))
+	return resolved == filepath.Join(s.root, p) && !slices.ContainsFunc(s.items, func(it item) bool { _, carried := under(p, it.path); return carried })
 }

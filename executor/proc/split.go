@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -101,4 +102,16 @@ func Join(argv []string) string {
 		words[i] = arg
 	}
 	return strings.Join(words, " ")
+}
+
+// Script returns the file that argv gives an interpreter to run, as in `sh test.sh`, or "".
+func Script(argv []string) string {
+	if len(argv) < 2 || strings.HasPrefix(argv[1], "-") {
+		return ""
+	}
+	switch strings.TrimRight(filepath.Base(argv[0]), "0123456789.") {
+	case "sh", "bash", "dash", "zsh", "python", "node", "ruby", "perl":
+		return argv[1]
+	}
+	return ""
 }

@@ -59,9 +59,9 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 	if len(p.KnownFailures) > 0 {
 		rule("These tests are known to fail and may stay so: %s.", quoted(p.KnownFailures))
 	}
-	closed := "CI files, `gateloop.json`"
+	closed := "CI files or `gateloop.json`"
 	if len(p.Protected) > 0 {
-		closed += ", " + quoted(p.Protected)
+		closed += ", nor " + quoted(p.Protected)
 	}
 	switch {
 	case p.Bounded():

@@ -52,7 +52,8 @@ func Doctor(ctx context.Context, dir string) (Diagnosis, error) {
 		d.add("agent", OK, "%s %s (%s)", a.Name, a.Version, a.Path)
 	}
 	if len(agents) == 0 {
-		d.add("agent", Warning, "no agent CLI is on PATH; install one of %s, or use --executor-command", strings.Join(executor.Names(), ", "))
+		d.add("agent", Warning, "no agent CLI is on PATH; install one of %s, or use --executor-command",
+			strings.Join(slices.DeleteFunc(executor.Names(), func(name string) bool { return name == "mock" }), ", "))
 	}
 	if mechanism, err := proc.Confinement(); err != nil {
 		d.add("confinement", Warning, "none (%v); your checkout and refs are compared before and after instead", err)
@@ -85,7 +86,9 @@ func (d *Diagnosis) repository(ctx context.Context, dir string) error {
 		d.add("config", Warning, "it turns confinement off")
 	}
 	if cfg.Executor != "" || cfg.ExecutorCommand != "" {
-		if _, err := executor.New(ctx, cfg.ExecutorOptions()); err != nil {
+		options := cfg.ExecutorOptions()
+		options.Repo = repo.Root
+		if _, err := executor.New(ctx, options); err != nil {
 			d.add("config", Problem, "%v", err)
 		}
 	}
