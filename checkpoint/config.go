@@ -68,7 +68,7 @@ func parseConfig(out []byte, root, commonDir string) config {
 	for _, key := range contentKeys {
 		if value := c.get(key); value != "" {
 			if strings.HasSuffix(key, "file") {
-				value = expandPath(value, root)
+				value = configPath(value, root)
 			}
 			content = append(content, setting{key, value})
 		}
@@ -85,13 +85,14 @@ func parseConfig(out []byte, root, commonDir string) config {
 		}
 	}
 
-	c.converts = c.get("core.autocrlf") == "input" || c.flag("core.autocrlf", false)
+	c.converts = strings.EqualFold(c.get("core.autocrlf"), "input") || c.flag("core.autocrlf", false)
 	digest := sha256.New()
 	fmt.Fprint(digest, c.store)
 	global := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "attributes")
 	for _, file := range []string{cmp.Or(c.get("core.attributesfile"), global), filepath.Join(commonDir, "info", "attributes")} {
-		data, _ := os.ReadFile(expandPath(file, root))
-		c.converts = c.converts || len(data) > 0
+		file = configPath(file, root)
+		data, _ := os.ReadFile(file)
+		c.converts = c.converts || len(data) > 0 || !filepath.IsAbs(file)
 		digest.Write(data)
 	}
 	c.digest = hex.EncodeToString(digest.Sum(nil))
@@ -196,6 +197,14 @@ func subsection(key, section string) (name, field string) {
 		return rest[:i], rest[i+1:]
 	}
 	return "", ""
+}
+
+// configPath makes a setting's path mean the same from any folder. Git itself expands "~user/" and its other prefixes.
+func configPath(value, dir string) string {
+	if !strings.HasPrefix(value, "~/") && slices.ContainsFunc([]string{"~", "%(prefix)/", ":(optional)"}, func(p string) bool { return strings.HasPrefix(value, p) }) {
+		return value
+	}
+	return expandPath(value, dir)
 }
 
 // expandPath makes absolute a path that git would look for from dir.
