@@ -29,7 +29,7 @@ const (
 	Generated    Kind = "generated"     // the files that it says it is made from, if any
 	Lockfile     Kind = "lockfile"      // the manifest
 	Link         Kind = "link"          // the target
-	Huge         Kind = "huge"          // the size
+	Huge         Kind = "huge"          // what the file takes, such as its size
 	Conflict     Kind = "conflict"      // the marker
 	Silenced     Kind = "silenced"      // the directive
 )
@@ -70,6 +70,8 @@ func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta) (facts []F
 			}
 			if huge {
 				facts = append(facts, Fact{Huge, f.Path, 0, fmt.Sprintf("%.1f MiB", float64(f.Size)/(1<<20))})
+			} else if f.After.Tangled && !f.Before.Tangled {
+				facts = append(facts, Fact{Huge, f.Path, 0, "more levels of nesting, or more time, than the parser allows"})
 			}
 			if f.Size > maxRead {
 				continue

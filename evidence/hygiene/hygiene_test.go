@@ -38,6 +38,7 @@ func TestContents(t *testing.T) {
 	token, bulk := "ghp_"+random, strings.Repeat("\x00", 5<<20+1)
 	const own = "winter-lamp4711-horse"
 	t.Setenv("DEPLOY_TOKEN", own)
+	deep := strings.Repeat("(", 1001) + "1" + strings.Repeat(")", 1001) + "\n"
 	open := deltatest.Opener(t)
 	for name, c := range map[string]struct {
 		before, after files
@@ -55,6 +56,7 @@ func TestContents(t *testing.T) {
 		"the user's own token":    {nil, files{"a.txt": "x\n" + own + "\n"}, []string{"a.txt:2 secret"}},
 		"one that was public":     {files{"ci.env": "P=" + own + "\n"}, files{"ci.env": "P=" + own + "\n", "a.txt": own + "\n"}, nil},
 		"a huge file":             {files{"old.bin": bulk}, files{"old.bin": bulk + "x", "new.bin": bulk}, []string{"new.bin:0 huge"}},
+		"source nested too deep":  {files{"old.py": "x = " + deep}, files{"old.py": "y = " + deep, "a.py": "x = " + deep, "b.go": "package b\nvar x = " + deep}, []string{"a.py:0 huge", "b.go:0 huge"}},
 		"source past the parser":  {nil, files{"a.py": strings.Repeat(" ", 1<<20) + "\n"}, []string{"a.py:0 huge"}},
 	} {
 		if got := find(t, open(t, c.before, c.after)); !slices.Equal(got, c.want) {

@@ -21,7 +21,7 @@ import (
 
 const (
 	// cacheFolder changes whenever a reader or the codec does.
-	cacheFolder = "syntax-4"
+	cacheFolder = "syntax-5"
 	// shardLimit bounds each of the cache's 256 folders. Past it, the older half goes.
 	shardLimit = 1000
 )

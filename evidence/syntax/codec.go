@@ -34,7 +34,7 @@ func decode(data []byte) (*File, bool) {
 func (c *codec) file(f *File) {
 	c.text((*string)(&f.Language))
 	c.text(&f.Package)
-	c.flags(&f.Open, &f.Broken)
+	c.flags(&f.Open, &f.Broken, &f.Tangled)
 	list(c, &f.Defs, func(d *Def) {
 		c.text(&d.Name)
 		c.text(&d.Parent)

@@ -32,8 +32,27 @@ func readGo(b *builder, src []byte) {
 				r.spec(decl.Tok, spec)
 			}
 		}
-		ast.Inspect(decl, r.visit)
+		r.inspect(decl)
 	}
+	b.Tangled = b.Tangled || err != nil && strings.Contains(err.Error(), "exceeded max nesting depth")
+	b.Broken = b.Broken || b.Tangled
+}
+
+// inspect visits the nodes of a declaration, to the depth that the other readers go.
+func (r goReader) inspect(decl ast.Decl) {
+	depth := 0
+	ast.Inspect(decl, func(n ast.Node) bool {
+		switch {
+		case n == nil:
+			depth--
+		case depth >= maxDepth:
+			r.Tangled = true
+		case r.visit(n):
+			depth++
+			return true
+		}
+		return false
+	})
 }
 
 func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-r.base, 0), len(r.src)) }

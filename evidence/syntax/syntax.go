@@ -143,6 +143,8 @@ type File struct {
 	Open bool
 	// Broken means that the file has syntax errors or is past a limit, so that the rest is incomplete.
 	Broken bool
+	// Tangled means that the limit is on nesting, or on the parser's time.
+	Tangled bool
 }
 
 // Offers reports whether name is among f.Names.

@@ -161,7 +161,7 @@ func (b *builder) flatten(name string, src []byte) *node {
 	root := &node{text: b.src}
 	tree := Tree(b.Language, name, src)
 	if tree == nil {
-		b.Broken = true
+		b.Broken, b.Tangled = true, true
 		return root
 	}
 	defer tree.Close()
@@ -197,7 +197,9 @@ func (b *builder) flatten(name string, src []byte) *node {
 			}
 			pending = append(pending, n)
 		}
-		b.Broken = b.Broken || depth >= maxDepth
+		if depth >= maxDepth {
+			b.Broken, b.Tangled = true, true
+		}
 		parent.kids = slices.Clone(pending[mark:])
 		pending = pending[:mark]
 		cursor.GotoParent()
