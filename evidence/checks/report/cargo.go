@@ -13,8 +13,8 @@ type Cargo struct {
 	builder
 	binary *cargoBinary
 	docs   string // the latest binary, if it is a crate's doc tests: from edition 2024 they come in two runs
-	errors notes // the compiler's, since the last crate that failed
-	inside bool  // the line belongs to a compiler error
+	errors notes  // the compiler's, since the last crate that failed
+	inside bool   // the line belongs to a compiler error
 }
 
 type cargoBinary struct {
