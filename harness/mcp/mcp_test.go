@@ -143,6 +143,16 @@ func TestEditsBeforeThePlan(t *testing.T) {
 	})
 }
 
+func TestVerifyWithNoTaskTakesAnOlderBase(t *testing.T) {
+	t.Parallel()
+	dir := project(t)
+	gittest.Git(t, dir, "checkout", "-qb", "feature")
+	gittest.Commit(t, dir, "before the session", map[string]string{"n.sh": "number=3\n"})
+	a := connect(t, dir)
+	write(t, dir, "sub/other.sh", "other=2\n")
+	a.expect("verify", args{"base": "main"}, gates.Repair, "n.sh", "sub/other.sh")
+}
+
 func TestAStricterFailOnCounts(t *testing.T) {
 	t.Parallel()
 	dir := project(t)

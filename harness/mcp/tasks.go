@@ -141,6 +141,11 @@ func (s *starts) resume(ctx context.Context, v *view, words, traceID, ref string
 
 // unplanned returns a task that is first heard of when it is to be judged.
 func (s *starts) unplanned(ctx context.Context, v *view, id, words, ref string) (*session.Task, error) {
+	if id == "" && ref != "" { // a review of the branch, which starts no task
+		if start, err := session.AtRef(ctx, v.Repo, ref); err != nil || s.precedes(ctx, v, start.Base.Commit) && v.tree != s.origin.Base.Tree {
+			return &session.Task{Task: evidence.Task{}.Typed(), Start: start}, err
+		}
+	}
 	task := evidence.Task{Text: words}
 	if id != "" {
 		opened, err := trace.NewStore(v.Root).OpenTrace(id) // as by `gateloop run`
@@ -155,6 +160,11 @@ func (s *starts) unplanned(ctx context.Context, v *view, id, words, ref string) 
 		s.widened = &start
 	}
 	return &session.Task{ID: id, Task: task.Typed(), Start: start}, err
+}
+
+// precedes reports whether commit is older than the origin, so that nothing in it is this session's work.
+func (s *starts) precedes(ctx context.Context, v *view, commit checkpoint.ID) bool {
+	return v.Advanced(ctx, checkpoint.Fingerprint{"HEAD": string(commit)}, checkpoint.Fingerprint{"HEAD": string(s.origin.Base.Commit)}) != ""
 }
 
 // unplannedStart returns the origin if anything has happened since. If not, the work must be older, and the CLI's base applies.
