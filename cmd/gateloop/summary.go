@@ -31,7 +31,11 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 		c.Line("  %s", strings.TrimSpace(s.Workflow.Line()+" "+s.Workflow.Detail))
 	}
 	if s.Status == record.Finished && s.Decision != nil {
-		printDecision(c, *s.Decision, s.Findings, s.Proof)
+		d := *s.Decision
+		if s.Review() != nil {
+			d.Question = "" // it has its answer
+		}
+		printDecision(c, d, s.Findings, s.Proof)
 	}
 	for _, review := range s.Reviews {
 		c.Line("  %s %s", front.Bold("Review:"), text.Clip(review.String(), 600))
