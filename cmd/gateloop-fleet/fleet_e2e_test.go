@@ -113,7 +113,7 @@ func logSizes(t *testing.T, remote string) {
 	c := must(client.Dial(client.Options{HostPort: os.Getenv("TEMPORAL_ADDRESS")}))
 	defer c.Close()
 	name := gittest.Git(t, remote, "for-each-ref", "--count=1", "--format=%(refname:lstrip=-1)", fleet.RefPrefix)
-	info := must(c.DescribeWorkflowExecution(t.Context(), "gateloop/"+name, "")).GetWorkflowExecutionInfo()
+	info := must(c.DescribeWorkflow(t.Context(), "gateloop/"+name, "")).RawResponse.GetWorkflowExecutionInfo()
 	t.Logf("one task's history: %d events, %d bytes", info.GetHistoryLength(), info.GetHistorySizeBytes())
 	gittest.Git(t, remote, "repack", "-adq", "--window=0")
 	t.Logf("the remote, packed with no deltas: %s", strings.Fields(gittest.Git(t, remote, "count-objects", "-v")))

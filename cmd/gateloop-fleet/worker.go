@@ -84,7 +84,7 @@ func serve(c *cli.Context) error {
 	defer polling.Stop()
 	out.Line("Serving the queue %s.", c.String("task-queue"))
 	select {
-	case <-c.Context.Done():
+	case <-c.Done():
 		return nil
 	case err := <-fatal:
 		return front.Unfinished(err)
