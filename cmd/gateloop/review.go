@@ -74,8 +74,8 @@ func stopCommand() *cli.Command {
 			}
 			for store.Live(id) {
 				select {
-				case <-c.Context.Done():
-					return c.Context.Err()
+				case <-c.Done():
+					return c.Err()
 				case <-time.After(50 * time.Millisecond):
 				}
 			}
