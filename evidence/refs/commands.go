@@ -249,7 +249,7 @@ func (c *command) script(name string) []miss {
 	first, _, nested := strings.Cut(path.Clean(name), "/")
 	inProject := nested && (len(c.Under(first)) > 0 || len(c.Under(path.Join(path.Dir(c.file), first))) > 0)
 	if !plain(name) || path.IsAbs(name) || clean == "" || containsAny(name, "node_modules", "venv", ":") || c.Opaque(wanted) ||
-		!inProject && (paths.IsDoc(c.file) || !paths.IsCode(name) || syntax.LanguageOf(c.file) != "") {
+		!inProject && (!paths.IsCode(name) || !nested && (paths.IsDoc(c.file) || syntax.LanguageOf(c.file) != "")) {
 		return nil
 	}
 	if !c.here && len(c.Under(first)) > 0 {
@@ -267,6 +267,8 @@ func (c *command) script(name string) []miss {
 		return nil
 	case !paths.IsCode(name) && c.words[0] != "go", containsAny(source, "-o "+name, "> "+name, "-o "+clean, "> "+clean, "\n"+clean+":", "curl ", "wget "):
 		m.Doubt = "an earlier step may write it"
+	case !inProject && paths.IsDoc(c.file):
+		m.Doubt = "the page may speak of the reader's own project"
 	}
 	return []miss{m}
 }

@@ -32,6 +32,8 @@ func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses
 		}
 		if near := text.Nearest(word, c.settingNames()); near != "" && near != word {
 			p.Nearest = strings.TrimSuffix(key.Name, word) + near
+		} else if near := text.Nearest(word, c.baseVariables()); key.Kind == syntax.KeyEnv && near != word {
+			p.Nearest = near
 		}
 		if !key.Fallback || p.Nearest != "" { // With a default, the read is the definition, unless it looks like a slip.
 			misses = append(misses, miss{Problem: p, end: key.Line, id: "key " + key.Name, word: word})
@@ -89,6 +91,34 @@ func (c *checker) readSettingNames() (names []string) {
 	return names
 }
 
+// keysNear returns the keys that are read by the first files that have one of the words.
+func (c *checker) keysNear(words ...string) (keys []syntax.Key) {
+	var files []string
+	for _, word := range words {
+		files = append(files, c.Containing(word)...)
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return syntax.LanguageOf(file) == "" })
+	for _, file := range c.Parse(files[:min(len(files), maxWitnesses)]...) {
+		keys = append(keys, file.Keys...)
+	}
+	return keys
+}
+
+// reads reports whether the tree's code reads the key, with a default or without.
+func (c *checker) reads(m miss) bool {
+	return slices.ContainsFunc(c.keysNear(m.word), func(key syntax.Key) bool { return key.Name == m.Name && key.Kind != syntax.KeyCommand })
+}
+
+// readVariables returns environment variables that the tree's code reads.
+func (c *checker) readVariables() (names []string) {
+	for _, key := range c.keysNear("environ", "getenv", "Getenv", "LookupEnv", "env") {
+		if key.Kind == syntax.KeyEnv {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
 // isWellKnown reports whether the system, a toolchain or a CI service sets the variable.
 func isWellKnown(name string) bool {
 	name = strings.ToUpper(name)
@@ -99,6 +129,8 @@ const (
 	wellKnown = " PATH HOME USER USERNAME LOGNAME SHELL PWD TMPDIR TEMP TMP TERM COLORTERM COLUMNS LINES LANG LANGUAGE TZ EDITOR VISUAL PAGER BROWSER DISPLAY" +
 		" HOST HOSTNAME PORT CI DEBUG NO_COLOR FORCE_COLOR CLICOLOR HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY APPDATA LOCALAPPDATA USERPROFILE SYSTEMROOT COMSPEC" +
 		" PATHEXT VIRTUAL_ENV JAVA_HOME CLASSPATH CC CXX CFLAGS LDFLAGS OUT_DIR TARGET PROFILE MODE DEV PROD SSR BASE_URL SOURCE_DATE_EPOCH READTHEDOCS" +
-		" GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG "
-	wellKnownPrefixes = "LC_ XDG_ LD_ SSH_ GIT_ GITHUB_ RUNNER_ CI_ GITLAB_ NODE_ NPM_ PYTHON PYTEST_ CONDA_ CARGO RUST TERM_ JEST_ VITEST AWS_ KUBERNETES_"
+		" GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG" +
+		" NODE_ENV NODE_OPTIONS NODE_PATH NODE_DEBUG NODE_NO_WARNINGS NODE_DISABLE_COLORS NODE_EXTRA_CA_CERTS NODE_TLS_REJECT_UNAUTHORIZED NODE_V8_COVERAGE" +
+		" NODE_COMPILE_CACHE NODE_TEST_CONTEXT NODE_UNIQUE_ID NODE_CHANNEL_FD NODE_AUTH_TOKEN "
+	wellKnownPrefixes = "LC_ XDG_ LD_ SSH_ GIT_ GITHUB_ RUNNER_ CI_ GITLAB_ NPM_ PYTHON PYTEST_ CONDA_ CARGO RUST TERM_ JEST_ VITEST AWS_ KUBERNETES_"
 )

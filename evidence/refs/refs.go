@@ -101,6 +101,7 @@ type finder struct {
 // Find returns the problems that the change introduces.
 func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
 	f := &finder{Delta: d, options: options, host: newHost(ctx, options), old: newChecker(d.Old), new: newChecker(d.New), witnessed: map[string]bool{}}
+	f.new.baseVariables = sync.OnceValue(f.old.readVariables)
 	f.gone = f.removals()
 	var facts Facts
 	var files []string
@@ -160,7 +161,7 @@ func (f *finder) introduced(m miss) (Problem, bool) {
 	case Program:
 		return m.Problem, f.lacksProgram(m)
 	case Env, Config:
-		ok = !delta.HasWord([]byte(f.options.Task), m.Name) || m.Removed
+		ok = !delta.HasWord([]byte(f.options.Task), m.Name) && !f.old.reads(m) || m.Removed
 	case Module, Script:
 		aliased := m.Kind == Module && syntax.LanguageOf(m.File).Family() == syntax.JavaScript && m.Name[0] != '.' && !m.Removed && f.new.configured(m.File, m.Name)
 		ok = !aliased && (m.ignored == "" || !f.host.hasFile(m.ignored))
@@ -213,11 +214,13 @@ type checker struct {
 	recipes      map[string]*recipes
 	defined      map[string]bool
 	settingNames func() []string
+	// baseVariables are those that a new variable may be a slip for.
+	baseVariables func() []string
 }
 
 func newChecker(side *delta.Side) *checker {
 	c := &checker{Side: side, recipes: map[string]*recipes{}, defined: map[string]bool{}}
-	c.settingNames = sync.OnceValue(c.readSettingNames)
+	c.settingNames, c.baseVariables = sync.OnceValue(c.readSettingNames), func() []string { return nil }
 	return c
 }
 
