@@ -107,7 +107,7 @@ func TestOnlyItsOwnPagesGetIn(t *testing.T) {
 func TestViewsOfARun(t *testing.T) {
 	const token = "s3cr3t-value-0123456789"
 	t.Setenv("SOME_API_TOKEN", token)
-	c := open(t, map[string]string{"n.sh": "1\n"})
+	c := open(t, map[string]string{"n.sh": "1\n", "known": token}) // or the patch would be rolled back
 	rec := c.run("<i>ask</i>", `sh -c "seq 700 > n.sh; echo $SOME_API_TOKEN > '<i>.md'; echo '<i>said'"`)
 	for _, tab := range []string{"", "/files", "/files?iteration=1", "/tests", "/impact", "/prompts", "/log", "/prompt?call=iterations/001"} {
 		c.has(c.ask(200, "runs/run"+tab, nil), "&lt;i&gt;ask", "!<i>ask", "!<i>.md", "!<i>said")
