@@ -95,7 +95,7 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 		err := errors.Join(
 			os.WriteFile(v.site+"/0-gateloop.pth", []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
 			os.WriteFile(v.site+"/zz-gateloop.pth", []byte(strings.Join(slices.Compact(last), "\n")+"\n"), 0o644))
-		if err != nil || !e.mayLeadOut(v, modules) {
+		if err != nil {
 			return err
 		}
 		outside, ok := e.loadedFromOutside(ctx, v, modules, round)
@@ -121,6 +121,9 @@ func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string
 	state := e.importState(v)
 	question := fmt.Sprint("imports\x00", v.source.program, "\x00", e.req.Agent, round)
 	return e.req.Installed.answer(question, func(string) string { return state }, func() (outside string, ok bool) {
+		if !e.mayLeadOut(v, modules) {
+			return "", true
+		}
 		out := proc.NewTail(1 << 20)
 		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
 		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
