@@ -49,7 +49,7 @@ type scanner struct {
 // The file of a [folderCache] may be named.
 func (r *Repo) scan(ctx context.Context, root string, x *index, own bool, folders string) (*scanner, error) {
 	s := &scanner{ctx: ctx, root: root, index: x, own: own, seen: make([]sighting, len(x.files))}
-	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	s.group.SetLimit(4 * runtime.GOMAXPROCS(0)) // some wait in line, or a core idles until the next large folder is met
 	fd, st, err := s.openFolder(unix.AT_FDCWD, root)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: root, Err: err}
