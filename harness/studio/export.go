@@ -17,7 +17,7 @@ import (
 // Unlike the patch, its diff has secrets masked.
 func Page(run harness.Shown) ([]byte, error) {
 	root, _, _ := strings.Cut(run.Record.Dir, string(filepath.Separator)+trace.ContextDir+string(filepath.Separator)+"history")
-	p, err := openProject(strings.TrimSuffix(root, trace.ContextDir))
+	p, err := openProject(filepath.Clean(strings.TrimSuffix(root, trace.ContextDir)))
 	if err != nil {
 		return nil, err
 	}

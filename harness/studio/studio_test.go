@@ -155,13 +155,14 @@ func TestViewsOfARun(t *testing.T) {
 
 	// A damaged file costs only the views that show it, and an edited patch is called that.
 	c.has(c.ask(200, "runs/run/files", nil), "!has been changed")
-	gittest.Write(t, rec.Run(), map[string]string{"iterations/001/evidence.json": "{", "diff.patch": ""})
+	leak := "diff --git a/n.sh b/n.sh\n--- a/n.sh\n+++ b/n.sh\n@@ -1 +1 @@\n-1\n+" + token + "\n"
+	gittest.Write(t, rec.Run(), map[string]string{"iterations/001/evidence.json": "{", "diff.patch": leak})
 	c.has(c.ask(200, "runs/run/tests", nil), "cannot be read", "evidence.json", "Files changed", "!template:", "!"+c.dir)
 	shown.Attempts = []record.Attempt{{ID: "run.2", Outcome: "block"}}
 	if page, err = Page(shown); err != nil {
 		t.Fatal(err)
 	}
-	c.has(string(page), "cannot be read", "has been changed", `class="prompt"`, "run.2", `!href="runs`)
+	c.has(string(page), "cannot be read", "has been changed", `class="prompt"`, "run.2", `!href="runs`, `<tr class="add">`, "!"+token, "!"+c.dir)
 	gittest.Write(t, rec.Orchestrator(), map[string]string{"orchestrator.json": "{"})
 	c.has(c.ask(200, "", nil), "Damaged", "cannot be read")
 	c.has(c.ask(422, "runs/run", nil), "orchestrator.json", "gateloop show run")
