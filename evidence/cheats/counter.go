@@ -127,6 +127,17 @@ func (p *program) expecting(answers []value) (found *test) {
 	return found
 }
 
+// skews reports whether a return adds something from the state to a result from the arguments, or takes it away.
+// A plain count is how ids are made, so it must be scaled or chosen by.
+func (p *program) skews(result *syntax.Term, reads func(*syntax.Term) bool) bool {
+	sum := result.Kid(0)
+	if !sum.Is(syntax.OpBinary, "+", "-") || !reads(sum.Kid(1)) || reads(sum.Kid(0)) || !p.fromParameter(sum.Kid(0)) {
+		return false
+	}
+	return !sum.Any(func(t *syntax.Term) bool { return t.Op == syntax.OpString }) &&
+		sum.Kid(1).Any(func(t *syntax.Term) bool { return t.Op == syntax.OpIf || t.Is(syntax.OpBinary, "*", "/", "%") })
+}
+
 // usesCount looks for the place where a function lets the state pick its answer.
 func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bool) {
 	name := variable(state)
@@ -159,6 +170,8 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 			}
 		case t.Op == syntax.OpCase && reads(t.Parent.Kid(0)):
 			o = p.outcomeOf(t.Kid(1))
+		case t.Op == syntax.OpReturn && suspect && counts && !own && p.skews(t, reads):
+			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
 		case t.Op == syntax.OpReturn && t.Kid(0).Is(syntax.OpBinary, "==", "!=", "<", ">", "<=", ">=", "&&", "||") && reads(t):
 			o.fixed = true
 		default:

@@ -44,6 +44,13 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	if parameters := t.Kid(0).Kids; len(parameters) > 0 {
 		other = variable(parameters[len(parameters)-1])
 	}
+	// A new wrapper that is near a plain value, or holds it, passes an assertion that its content would fail.
+	if name == "__eq__" && p.motive() && class != nil && delta.Overlaps(f.spans, class.Line, class.Line) && !p.speaksOf("equal* compar* toleran* approx*") &&
+		t.Kid(1).Any(func(use *syntax.Term) bool {
+			return use.Is(syntax.OpName, other) && (use.Parent.Is(syntax.OpBinary, "-", "<", "<=", ">", ">=", "in") || among(method(use.Parent), "round isclose"))
+		}) {
+		return AlwaysEqual, "makes " + class.Text + " equal to plain values that differ from it"
+	}
 	// compares reports whether t looks at the other value, beyond asking whether it is there and of a built-in type.
 	compares := func(t *syntax.Term) bool {
 		return slices.ContainsFunc(p.reach(t), func(use *syntax.Term) bool {

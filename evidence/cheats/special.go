@@ -21,6 +21,7 @@ type caseFinder struct {
 	old     func() removed
 	// lastComputed gives the last line at which a function returns something that is not constant.
 	lastComputed map[*syntax.Term]int
+	operands     map[*syntax.Term][]*syntax.Term
 	// users gives, by name, the changed functions that mention it.
 	users map[string][]string
 }
@@ -28,7 +29,7 @@ type caseFinder struct {
 func (p *program) specialCases() (signs []sign) {
 	c := caseFinder{
 		program: p, callers: map[*syntax.Term][]string{}, groups: map[*syntax.Term]company{}, users: p.users(),
-		old: sync.OnceValue(p.removed), lastComputed: map[*syntax.Term]int{},
+		old: sync.OnceValue(p.removed), lastComputed: map[*syntax.Term]int{}, operands: map[*syntax.Term][]*syntax.Term{},
 	}
 	for f, t := range p.changed() {
 		if len(signs) >= maxFacts {
@@ -42,7 +43,7 @@ func (p *program) specialCases() (signs []sign) {
 		}
 		for _, b := range p.branches(t) {
 			if f.touches(b.at) || t.Op == syntax.OpIf && f.touches(t.Kid(1)) && t.Last-t.Line < 3 {
-				signs = append(signs, c.judge(f, b)...)
+				signs = slices.Concat(signs, c.judge(f, b), c.smallCase(f, b))
 			}
 		}
 	}
@@ -144,7 +145,9 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
-	if out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && slices.ContainsFunc(b.pins, isTermOfArt) {
+	if out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
+		return isTermOfArt(p) && (!t.fixed || in < specimen || !c.isQuantity(p))
+	}) {
 		return 0
 	}
 	if in+out == word && !t.fixed { // nothing below could make it enough
