@@ -69,6 +69,11 @@ func (d *detector) wrapper(dir, launcher, program string) []string {
 	return []string{"./" + launcher}
 }
 
+// MakeTarget returns the check that the Makefile in dir offers, if any, whether or not Detect would choose it.
+func MakeTarget(tree fs.FS, dir string) []Check {
+	return (&detector{tree: tree, listings: map[string][]fs.DirEntry{}}).make(dir)
+}
+
 func (d *detector) make(dir string) []Check {
 	names := []string{"GNUmakefile", "makefile", "Makefile"}
 	i := slices.IndexFunc(names, func(name string) bool { return d.has(dir, name) })

@@ -22,8 +22,12 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	targets, err := q.editedTargets(ctx)
+	if err != nil {
+		return err
+	}
 	var judged []checks.Run
-	for _, pair := range q.Runs {
+	for _, pair := range slices.Concat(q.Runs, targets) {
 		base, now := pair.Base, pair.Now
 		if !finished(base) && base.Status != checks.TimedOut {
 			continue
@@ -54,7 +58,21 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 		judged = append(judged, old)
 	}
 	q.confirmUncleared(judged)
+	if len(targets) > 0 { // they run the same tests again
+		q.Proving = distinct(q.Proving, func(w Witness) Witness { return w })
+		q.Outcomes = distinct(q.Outcomes, func(o Outcome) Witness { return o.Witness })
+	}
 	return nil
+}
+
+// distinct keeps the first item for each test.
+func distinct[T any](items []T, test func(T) Witness) []T {
+	seen := map[Witness]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[test(item)]
+		seen[test(item)] = true
+		return repeated
+	})
 }
 
 // confirmUncleared makes a tentative change of expectation firm, unless the old test was seen to pass.
