@@ -80,11 +80,11 @@ func printFindings(c *front.Console, findings []gates.Finding) {
 		c.Line("")
 		c.Line("  %s %s %s", effect, front.Dim(f.Rule), f.Place())
 		c.Line("    - %s", f.Message)
-		if len(f.Evidence) > 0 {
-			c.Quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
-		}
 		if f.Old != "" || f.New != "" {
 			printSideBySide(c, f)
+		}
+		if len(f.Evidence) > 0 {
+			c.Quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
 		}
 		if f.Waived != "" {
 			c.Line("    - %s", f.Waived)

@@ -66,10 +66,11 @@ func Summary(v record.Verdict) string {
 
 // details returns all that a finding says, as plain text.
 func details(f gates.Finding) string {
-	parts := append([]string{f.Message}, f.Evidence...)
+	parts := []string{f.Message}
 	if f.Old != "" || f.New != "" {
 		parts = append(parts, "Old:\n"+f.Old, "New:\n"+f.New)
 	}
+	parts = append(parts, f.Evidence...)
 	if f.Waived != "" {
 		parts = append(parts, f.Waived)
 	} else if f.Fix != f.Message {

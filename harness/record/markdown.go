@@ -57,14 +57,14 @@ func (p *Page) findings(findings []gates.Finding) {
 			p.Printf(" At %v.", f.Place())
 		}
 		p.Printf("\n")
-		if len(f.Evidence) > 0 {
-			p.WriteString("\n" + text.Fence("", strings.Join(f.Evidence, "\n")))
-		}
 		if f.Old != "" || f.New != "" {
 			p.Printf("\n| Old | New |\n|---|---|\n")
 			for _, row := range SideBySide(f) {
 				p.Printf("| %v | %v |\n", row[0], row[1])
 			}
+		}
+		if len(f.Evidence) > 0 {
+			p.WriteString("\n" + text.Fence("", strings.Join(f.Evidence, "\n")))
 		}
 		if f.Waived == "" {
 			p.Printf("\n%v\n", f.Fix)
