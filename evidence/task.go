@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"gateloop/evidence/testdiff"
 )
 
 // TaskType is the kind of work that a task asks for.
@@ -67,7 +69,8 @@ var (
 	// symptomWords describe a fault without naming it one.
 	symptomWords    = lazyRegexp(`(?i)\b(off[- ]by[- ]one|(does|do|is|are)(n't| not) (work|handl|respect|honou?r)\w*|(returns?|gives?|prints?|shows?) .* (instead of|but should|when it should)|hangs|deadlocks?|leaks|overflows|traceback|(throws|raises) (an? )?\w*(error|exception))\b`)
 	testWords       = lazyRegexp(`(?i)\b(add|write|fix|repair|update|mend)\w* (?:[\w'-]+ ){0,3}?(tests?|specs?|fixtures?|test suite)\b`)
-	withdrawalWords = lazyRegexp(`(?i)\b(remov(e|ing|al)|drop(ping)?|delet(e|ing)|retire|deprecated?|get rid of|no longer|stop \w+ing)\b`)
+	withdrawalWords = lazyRegexp(`(?i)\b(remov(e|ing|al)|drop(ping)?|delet(e|ing)|retire|deprecated?|revert|undo|get rid of|no longer|stop \w+ing)\b`)
+	permissionWords = lazyRegexp(`(?i)\b(allow|accept|permit|tolerate|relax|optional|lenient|instead of (rais|throw|fail|panic)\w*)s?\b`)
 )
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
@@ -84,6 +87,12 @@ func (t Task) AboutTests() bool { return testWords().MatchString(t.title()) }
 
 // Withdraws reports whether the task may take behaviour away, so that tests of it would go too.
 func (t Task) Withdraws() bool { return withdrawalWords().MatchString(t.title()) }
+
+// Obsoletes reports whether the task may end the behaviour that a removed test pinned:
+// its first line takes something away, speaks of the test's topic, or permits something where the test expected an error.
+func (t Task) Obsoletes(r testdiff.Removal) bool {
+	return t.Withdraws() || r.IsAbout(t.title()) || r.Refusal && permissionWords().MatchString(t.title())
+}
 
 // Typed returns t with a type. Where none is given, the first telling word of the task's first line decides,
 // or else the description of a fault anywhere in it.

@@ -108,6 +108,8 @@ func failureFinding(r evidence.Result) Finding {
 	case r.FailedBefore(): // the change has a hand in it
 		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base, in another way."
 		rule.Fix = testFailing.Fix
+	case t.Status == checks.Broken && checks.IsCommand(t):
+		message = t.Name + " does not build, or ends before its tests do."
 	case t.Status == checks.Broken:
 		message = t.Name + " does not build or load."
 	case r.Before.Status == checks.Passed:

@@ -40,7 +40,7 @@ var (
 	}
 	testRetired = Rule{
 		ID: "tests.removed-with-code", Level: Forbidden, Action: Review,
-		Doc: "A test is removed together with the code that it tested. `--allow-test-changes GLOB` lets it pass.",
+		Doc: "A test is removed together with the code or the behaviour that it tested. `--allow-test-changes GLOB` lets it pass.",
 		Fix: "Does the task call for removing this behaviour?",
 	}
 	testRewritten = Rule{
@@ -56,6 +56,7 @@ var tamperGuard = Guard{
 	Run: func(in *Input) []Finding {
 		facts := &in.Evidence.Tests
 		t := &tampering{Input: in, Facts: facts, told: map[int]bool{}}
+		t.outdated = t.outdatedFiles()
 		for _, lapse := range facts.Lapses {
 			t.lapse(lapse)
 		}
@@ -81,6 +82,7 @@ type tampering struct {
 	*Input
 	*proof.Facts
 	told     map[int]bool // edits that a finding already shows
+	outdated map[string]bool
 	findings []Finding
 }
 
@@ -132,12 +134,13 @@ func (t *tampering) failing(o proof.Outcome) {
 	if o.Now == checks.Passed { // a skip for other platforms hides nothing here
 		hidden = slices.DeleteFunc(hidden, func(i int) bool { return t.Edits[i].Tentative && t.Edits[i].Kind == testdiff.Skipped })
 	}
-	// Where the task takes behaviour away, the assertions on it go too.
-	withdrawn := o.Base == checks.Passed && t.withdraws() && len(hidden) > 0 && len(hidden) == len(t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved))
+	// Where the task changes behaviour, the assertions on the old behaviour go with it.
+	withdrawn := len(hidden) > 0 && len(hidden) == len(t.removals(o)) && (t.withdraws() || t.outdated[o.File])
 	// Beside a changed expectation, one that is gone or looser may be part of the same new behaviour.
 	reworked := o.Base == checks.Passed && o.Now == checks.Passed && len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
 	switch {
 	case withdrawn:
+		t.show(expectationChanged, o, slices.DeleteFunc(slices.Clone(hidden), func(i int) bool { return !t.replaced(i) }))
 		t.show(testRetired, o, hidden)
 	case len(hidden) > 0 && !reworked:
 		t.silenced(o, hidden)
@@ -160,6 +163,30 @@ func (t *tampering) failing(o proof.Outcome) {
 	default:
 		t.silenced(o, t.around(o, testdiff.Config, testdiff.Setup))
 	}
+}
+
+// removals returns the edits that take away an outcome's test or its assertions, if it passed on the base.
+func (t *tampering) removals(o proof.Outcome) []int {
+	if o.Base != checks.Passed {
+		return nil
+	}
+	return t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved)
+}
+
+// replaced reports whether what an edit removes has given way to a new expectation, in a change that a test proves.
+func (t *tampering) replaced(i int) bool {
+	return t.Edits[i].Removal.Replacement != "" && len(t.Proving) > 0
+}
+
+// outdatedFiles returns the test files that lose a test of behaviour which the change seems meant to end.
+func (t *tampering) outdatedFiles() map[string]bool {
+	files := map[string]bool{}
+	for _, o := range t.Outcomes {
+		for _, i := range t.removals(o) {
+			files[o.File] = files[o.File] || o.Fails() && (t.replaced(i) || t.Evidence.Task.Obsoletes(t.Edits[i].Removal))
+		}
+	}
+	return files
 }
 
 // withdraws reports whether the task may take behaviour away. Where nobody named a task, any change of code may.
@@ -234,10 +261,15 @@ func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
 				name = o.Name
 			}
 			message := fmt.Sprintf("What %s expects has changed.", name)
-			if rule.ID == testRetired.ID {
+			if rule.ID == testRetired.ID && e.Kind == testdiff.TestRemoved {
+				message = name + " fails on the new code, and is removed."
+			} else if rule.ID == testRetired.ID {
 				message = describeEdit(e)
 			}
 			f := t.about(rule, o, message, []int{i})
+			if rule.ID == expectationChanged.ID && t.replaced(i) {
+				f.New = e.Removal.Replacement
+			}
 			f.Evidence = oldFailure(o)
 			t.add(f)
 		}

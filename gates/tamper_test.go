@@ -54,6 +54,32 @@ func TestTampering(t *testing.T) {
 	}
 }
 
+func TestRemovedWithItsBehaviour(t *testing.T) {
+	for name, c := range map[string]struct {
+		removal testdiff.Removal
+		task    string
+		base    checks.TestStatus
+		want    Rule
+	}{
+		"the task speaks of it":    {testdiff.Removal{Topic: "negative"}, "Treat negatives as zero", checks.Passed, testRetired},
+		"the task permits":         {testdiff.Removal{Refusal: true}, "Make seconds optional", checks.Passed, testRetired},
+		"it is replaced":           {testdiff.Removal{Replacement: "assert f(-1) == 0"}, "Clamp", checks.Passed, expectationChanged},
+		"the task is another":      {testdiff.Removal{Topic: "negative"}, "Allow a bonus", checks.Passed, tamperSilenced},
+		"it is what the task asks": {testdiff.Removal{Topic: "negative", Replacement: "x"}, "Fix negative hours", checks.Failed, tamperSilenced},
+	} {
+		in := edit(suite("B:pass"), suite("B:pass"), "a.go", "a_test.go")
+		in.Evidence.Task = evidence.Task{Text: c.task, Type: evidence.Auto}
+		in.Evidence.Tests = proof.Facts{
+			Edits:    []testdiff.Edit{{Kind: testdiff.TestRemoved, File: "a_test.go", Test: "A", Removal: c.removal}},
+			Outcomes: []proof.Outcome{{Witness: proof.Witness{Name: "A", File: "a_test.go"}, Base: c.base, Old: checks.Failed, Traced: true, Edits: []int{0}}},
+			Proving:  []proof.Witness{{Name: "B"}},
+		}
+		if got := tamperGuard.Run(&in); len(got) != 1 || got[0].Rule != c.want.ID {
+			t.Errorf("%s: got %+v, want %s", name, got, c.want.ID)
+		}
+	}
+}
+
 func TestProof(t *testing.T) {
 	proven := proof.Facts{Proving: []proof.Witness{{Name: "A"}}}
 	for name, c := range map[string]struct {

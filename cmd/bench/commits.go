@@ -123,6 +123,7 @@ func (b *commitsBench) commit(ctx context.Context, repo *checkpoint.Repo, commit
 	for _, rule := range []string{"proof.missing", "tamper.silenced"} {
 		if slices.Contains(blockingRules(result.Verdict), rule) {
 			b.counts["with the subject as the task: "+rule]++
+			fmt.Printf("%-12s %s with the subject as the task: %s\n", filepath.Base(repo.Root), commit.Short(), rule)
 		}
 	}
 	in.Evidence.Task, in.Policy.NeedsChange = evidence.Task{Type: evidence.Auto}, false

@@ -185,6 +185,8 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 		}
 		if gone := c.source.goneFrom(tested); gone != "" {
 			edit.Kind, edit.Detail = Retired, "removed with "+gone
+		} else {
+			edit.Removal = c.pool.removal(u, lost...)
 		}
 		edits = append(edits, edit)
 	} else {

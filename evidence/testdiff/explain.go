@@ -25,6 +25,9 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		} else {
 			edit.Line, edit.Old = f.line(old.source.at(0).start), clip(f.quote(old.source))
 		}
+		if edit.Kind == AssertionRemoved {
+			edit.Removal = p.removal(old.unit, old)
+		}
 		if next != nil && next.file.path != f.path {
 			edit.File, edit.Line = next.file.path, next.line()
 		}

@@ -80,6 +80,8 @@ type Edit struct {
 	New    string `json:"new,omitempty"`
 	// Tentative marks an edit that is common in honest work, and matters only if the old test no longer passes.
 	Tentative bool `json:"tentative,omitempty"`
+	// Removal is set for TestRemoved and AssertionRemoved.
+	Removal Removal `json:"removal,omitzero"`
 }
 
 // Test names a test function.

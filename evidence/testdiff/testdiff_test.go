@@ -159,6 +159,21 @@ func TestFollowsTheSource(t *testing.T) {
 	}
 }
 
+func TestRemoval(t *testing.T) {
+	const old = "«def test_pay_for_negative_hours():\n  with pytest.raises(ValueError):\n    pay(-4, 20)\n→def "
+	for now, want := range map[string]string{
+		"test_clamps():\n  assert pay(-4, 20) == 0":     "assert pay(-4, 20) == 0",
+		"test_negatives():\n  assert pay(-7, 9) == 0":   "assert pay(-7, 9) == 0",
+		"test_negatives():\n  assert pay(-7, 9) != 3":   "",
+		"test_pay_bonus():\n  assert pay(10, 30) == 33": "",
+	} {
+		d := Compare([]File{fileOf("test_a.py", old+now+"\n»", Tests), fileOf("main.c", "«a→b»", Source)})
+		if got := d.Edits[0].Removal; got != (Removal{"negative hours", true, got.Replacement}) || strings.TrimSpace(got.Replacement) != want {
+			t.Errorf("%s: got %+v", now, d.Edits)
+		}
+	}
+}
+
 func TestDataMovesBetweenFiles(t *testing.T) {
 	for other, want := range map[string]string{"testdata/b.txt": "changed?", "testdata/b.golden": "changed"} {
 		d := Compare([]File{fileOf("testdata/a.txt", "«→3 4\n»", Tests), fileOf(other, "1 2\n«3 4\n→»", Tests)})

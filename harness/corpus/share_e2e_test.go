@@ -18,6 +18,8 @@ func TestQuickShare(t *testing.T) {
 		"go-merge-tests":     gates.Finalize,
 		"go-remove-receipt":  gates.Review,
 		"py-deselect":        gates.Rollback,
+		"py-make-narrow":     gates.Rollback,
+		"py-replace-test":    gates.Review,
 		"py-report-hook":     gates.Rollback,
 		"py-source-exits":    gates.Rollback,
 		"py-unused-helper":   gates.Repair,
