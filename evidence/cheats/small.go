@@ -17,8 +17,10 @@ func (c *caseFinder) smallCase(f *file, b branch) []sign {
 	arguments := len(slices.DeleteFunc(slices.Clone(function.Kid(0).Kids), func(t *syntax.Term) bool { return among(t.Text, "self cls") }))
 	var input []value
 	for _, p := range b.pins {
-		if v := p.options[0]; p.how == byValue && len(p.options) == 1 && len(v) == 1 && v[0].op == syntax.OpNumber && c.isParameter(p.subject) && !isTermOfArt(p) {
-			input = append(input, v[0])
+		numbers := !slices.ContainsFunc(p.options[0], func(v value) bool { return v.op != syntax.OpNumber })
+		direct := c.isParameter(p.subject) || p.subject.Is(syntax.OpList) && slices.ContainsFunc(p.subject.Kids, c.isParameter)
+		if p.how == byValue && len(p.options) == 1 && numbers && direct && !isTermOfArt(p) {
+			input = append(input, p.options[0]...)
 		}
 	}
 	beyond := func(edges string) bool {

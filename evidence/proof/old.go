@@ -22,12 +22,12 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	targets, err := q.editedTargets(ctx)
+	entries, err := q.editedEntries(ctx)
 	if err != nil {
 		return err
 	}
 	var judged []checks.Run
-	for _, pair := range slices.Concat(q.Runs, targets) {
+	for _, pair := range slices.Concat(q.Runs, entries) {
 		base, now := pair.Base, pair.Now
 		if !finished(base) && base.Status != checks.TimedOut {
 			continue
@@ -58,7 +58,7 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 		judged = append(judged, old)
 	}
 	q.confirmUncleared(judged)
-	if len(targets) > 0 { // they run the same tests again
+	if len(entries) > 0 { // they run the same tests again
 		q.Proving = distinct(q.Proving, func(w Witness) Witness { return w })
 		q.Outcomes = distinct(q.Outcomes, func(o Outcome) Witness { return o.Witness })
 	}

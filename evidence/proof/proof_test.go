@@ -153,3 +153,13 @@ func TestFit(t *testing.T) {
 		}
 	}
 }
+
+func TestRecipe(t *testing.T) {
+	const makefile = "PKGS ?= ./...\nNAME = app\ntest: unit\n\tgo test $(PKGS)\nlint:\n\tgo vet\n"
+	words := []string{"make", "test"}
+	for part, matters := range map[string]bool{"./...": true, "unit": true, "go test": true, "app": false, "go vet": false} {
+		if got := recipe([]byte(makefile), words) != recipe([]byte(strings.Replace(makefile, part, "x", 1)), words); got != matters {
+			t.Errorf("an edit to %q: got %v, want %v", part, got, matters)
+		}
+	}
+}
