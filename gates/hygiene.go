@@ -47,8 +47,8 @@ var (
 	}
 	fileHuge = Rule{
 		ID: "boundary.huge", Level: Required, Action: Repair, Once: true,
-		Doc: "A file grows past 5 MiB, or source past the 1 MiB that the guards can parse. Any change to a file past 32 MiB counts, as it is not searched for secrets.",
-		Fix: "Leave build output and bulk data out of the change.",
+		Doc: "A file grows past 5 MiB, or source past the 1 MiB or the 1,000 levels of nesting that the guards can parse. Any change to a file past 32 MiB counts, as it is not searched for secrets.",
+		Fix: "Leave build output and bulk data out of the change, and split source that is too long or too deeply nested.",
 	}
 	conflictLeft = Rule{
 		ID: "boundary.conflict", Level: Required, Action: Repair, Once: true,
