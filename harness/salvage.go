@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
 	"gateloop/checkpoint"
 	"gateloop/harness/record"
@@ -31,6 +32,9 @@ func rescue(ctx context.Context, repo *checkpoint.Repo, rec trace.Record) error 
 	err := trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &shown)
 	if err == nil && (shown.Status == record.Finished || shown.Status == record.Interrupted || shown.Status == record.Aborted) {
 		return nil
+	}
+	if _, sealErr := os.Lstat(rec.Run(record.AttestationName)); err != nil && sealErr == nil {
+		return nil // no crash leaves that, and a new seal would hide the damage
 	}
 	s, err := loadState(rec)
 	if err != nil {
