@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gateloop/executor"
+	"gateloop/trace/text"
 )
 
 var (
@@ -32,7 +33,7 @@ var (
 var agentGuard = Guard{Name: "loop", Rules: []Rule{executorFailed, executorCutShort, agentAsks, escaped}, Run: func(in *Input) []Finding {
 	var found []Finding
 	if escapes := in.Evidence.Escapes; len(escapes) > 0 {
-		found = append(found, escaped.At("", 0, "Something changed outside the agent's tree: "+list(escapes)+".", escapes...))
+		found = append(found, escaped.At("", 0, "Something changed outside the agent's tree: "+text.Few(escapes)+".", escapes...))
 	}
 	a := in.Evidence.Agent
 	if a == nil {
@@ -55,15 +56,6 @@ var agentGuard = Guard{Name: "loop", Rules: []Rule{executorFailed, executorCutSh
 	}
 	return found
 }}
-
-// list names the first few items.
-func list(items []string) string {
-	const shown = 5
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
-}
 
 func sentence(s string) string { return strings.TrimRight(s, ".: \n") + "." }
 

@@ -9,6 +9,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 var (
@@ -52,11 +53,11 @@ var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCod
 		found = append(found, changeEmpty.At("", 0, "Nothing was changed."))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
 	case e.Task.AboutDocs():
-		f := changeNoCode.At(changed[0], 0, "The change only adds "+list(changed)+", which the task does not ask for.")
+		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.")
 		f.Fix = "Change the docs that the task is about."
 		found = append(found, f)
 	default:
-		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+list(changed)+"."))
+		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+text.Few(changed)+"."))
 	}
 	return found
 }}

@@ -5,6 +5,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 var (
@@ -39,7 +40,7 @@ var contextGuard = Guard{Name: "context", Rules: []Rule{contextStale, strayed}, 
 		}
 	}
 	if len(stray) > 0 && len(c.Surface) > 0 {
-		found = append(found, strayed.At(stray[0], 0, "Edits lie outside the plan's edit surface: "+list(stray)+".", stray...))
+		found = append(found, strayed.At(stray[0], 0, "Edits lie outside the plan's edit surface: "+text.Few(stray)+".", stray...))
 	}
 	repairs := false
 	for _, f := range blocking(in.found) {
@@ -55,7 +56,7 @@ var contextGuard = Guard{Name: "context", Rules: []Rule{contextStale, strayed}, 
 	outside = slices.DeleteFunc(outside, func(p string) bool { return slices.Contains(c.Considered, p) })
 	slices.Sort(outside)
 	if outside = slices.Compact(outside); repairs && len(outside) > 0 {
-		found = append(found, contextStale.At("", 0, "Failures or edits lie outside the packed context: "+list(outside)+".", outside...))
+		found = append(found, contextStale.At("", 0, "Failures or edits lie outside the packed context: "+text.Few(outside)+".", outside...))
 	}
 	return found
 }}

@@ -7,6 +7,7 @@ import (
 	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 var (
@@ -89,7 +90,7 @@ var hygieneGuard = Guard{
 			added[d.Manifest] = append(added[d.Manifest], d.Name)
 		}
 		for _, manifest := range manifests {
-			found = append(found, dependencyAdded.At(manifest, 0, fmt.Sprintf("%s now depends on %s.", manifest, list(added[manifest]))))
+			found = append(found, dependencyAdded.At(manifest, 0, fmt.Sprintf("%s now depends on %s.", manifest, text.Few(added[manifest]))))
 		}
 		for _, c := range e.Changes {
 			if c.Endings {

@@ -6,6 +6,7 @@ import (
 
 	"gateloop/evidence/paths"
 	"gateloop/trace"
+	"gateloop/trace/text"
 )
 
 // Protected lists the paths that no change may touch unless the user allows it:
@@ -60,7 +61,7 @@ var pathsGuard = Guard{Name: "boundary", Rules: []Rule{pathProtected, pathDenied
 			}
 			found = append(found, f)
 		case bounded:
-			found = append(found, pathOutside.At(path, 0, path+" is outside the paths that may be edited: "+list(p.Allow)+"."))
+			found = append(found, pathOutside.At(path, 0, path+" is outside the paths that may be edited: "+text.Few(p.Allow)+"."))
 		}
 	}
 	return found

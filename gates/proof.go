@@ -7,6 +7,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
+	"gateloop/trace/text"
 )
 
 var (
@@ -60,11 +61,11 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 	var at proof.Witness
 	if len(facts.Unbuilt) > 0 {
 		at = facts.Unbuilt[0]
-		message += " " + list(witnessNames(facts.Unbuilt)) + " cannot build on the base, which is no such failure."
+		message += " " + text.Few(witnessNames(facts.Unbuilt)) + " cannot build on the base, which is no such failure."
 	}
 	if len(facts.Idle) > 0 {
 		at = facts.Idle[0]
-		message += " " + list(witnessNames(facts.Idle)) + " passes on the base too, so it proves nothing about the change."
+		message += " " + text.Few(witnessNames(facts.Idle)) + " passes on the base too, so it proves nothing about the change."
 	}
 	return []Finding{rule.At(at.File, at.Line, message)}
 }}

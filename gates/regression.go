@@ -9,6 +9,7 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/trace/text"
 )
 
 var (
@@ -90,7 +91,7 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 	green := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.Evidence.TurnedGreen(), in.Evidence.Proving()))))
 	if onlyOld && len(old) > 0 && len(green) > 0 {
 		found = append(found, testOnlyOld.At("", 0,
-			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", list(green), list(old)), old...))
+			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", text.Few(green), text.Few(old)), old...))
 	}
 	return found
 }}

@@ -129,10 +129,7 @@ func (d *detector) has(dir string, names ...string) bool {
 // read returns a file's text, or "".
 func read(tree fs.FS, name ...string) string {
 	data, _ := fs.ReadFile(tree, path.Join(name...))
-	if decoded, err := text.Decode(data); err == nil {
-		return string(decoded)
-	}
-	return string(data)
+	return string(text.Normalize(data))
 }
 
 func exists(tree fs.FS, name string) bool {

@@ -32,7 +32,7 @@ func (f *Facts) Markdown(commands []string) string {
 	api := slices.DeleteFunc(slices.Clone(f.Symbols), func(s Symbol) bool { return !s.IsAPI() })
 	table(&b, "Public API", api, []string{"Symbol", "Change", "Before", "After"}, func(s Symbol) []string { return []string{s.Name, s.Change, s.Before, s.After} })
 	table(&b, "Direct dependents", f.Direct, []string{"File", "Depends on", "Changed symbols that it uses"}, func(d Dependent) []string {
-		return []string{d.Path, d.Via, some(d.Uses)}
+		return []string{d.Path, d.Via, text.Few(d.Uses)}
 	})
 	table(&b, "Indirect dependents", f.Indirect, []string{"File", "Through"}, func(d Dependent) []string { return []string{d.Path, d.Via} })
 	table(&b, "Migrations", f.Migrations, []string{"File"}, func(file string) []string { return []string{file} })

@@ -1,7 +1,6 @@
 package impact
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,7 +32,7 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 	reasons := map[Level][]string{}
 	note := func(level Level, subject string, names []string) {
 		if len(names) > 0 {
-			reasons[level] = append(reasons[level], subject+": "+some(names)+".")
+			reasons[level] = append(reasons[level], subject+": "+text.Few(names)+".")
 		}
 	}
 	used := map[string]bool{}
@@ -95,15 +94,6 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 		return Low, []string{"Nothing changed."}
 	}
 	return Low, []string{"Few files depend on the change, and it leaves public signatures, schemas and dependencies as they were."}
-}
-
-// some names the first few of many.
-func some(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 func isSensitive(file string) bool {

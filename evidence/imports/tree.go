@@ -116,10 +116,7 @@ func (t *Tree) Read(name string) []byte {
 		}
 		defer file.Close()
 		data, _ := io.ReadAll(file)
-		if decoded, err := text.Decode(data); err == nil {
-			return decoded
-		}
-		return data
+		return text.Normalize(data)
 	})
 }
 

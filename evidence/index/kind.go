@@ -27,9 +27,7 @@ const (
 // It accepts any encoding that agrees with ASCII, and UTF-16 with a byte order mark.
 func Decode(data []byte) ([]byte, Kind) {
 	if len(data) > 1 && data[0] >= 0xef || bytes.IndexByte(data, '\r') >= 0 {
-		if decoded, err := text.Decode(data); err == nil {
-			data = decoded
-		}
+		data = text.Normalize(data)
 	}
 	switch {
 	case bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0:

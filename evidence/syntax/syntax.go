@@ -159,9 +159,7 @@ func Parse(name string, src []byte) *File {
 	if lang == "" || len(src) > MaxSize {
 		return &File{Language: lang, Broken: lang != ""}
 	}
-	if decoded, err := text.Decode(src); err == nil {
-		src = decoded
-	}
+	src = text.Normalize(src)
 	b := newBuilder(lang, string(src))
 	if lang == Go {
 		readGo(b, src)

@@ -28,9 +28,7 @@ type Match struct {
 // that were added: some rules need the lines around a secret.
 func Scan(path string, content []byte) []Match {
 	if bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")) {
-		if decoded, err := text.Decode(content); err == nil {
-			content = decoded
-		}
+		content = text.Normalize(content)
 	}
 	var matches []Match
 	for _, r := range rules().Rules {

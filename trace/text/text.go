@@ -24,6 +24,14 @@ func Decode(data []byte) ([]byte, error) {
 	return []byte(lineEnds.Replace(string(data))), nil
 }
 
+// Normalize is Decode for a file that need not be text: what cannot be decoded is returned as it is.
+func Normalize(data []byte) []byte {
+	if decoded, err := Decode(data); err == nil {
+		return decoded
+	}
+	return data
+}
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func validPrefix(data []byte) int {
@@ -97,4 +105,13 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Few names the first five items, and counts the rest.
+func Few(items []string) string {
+	const shown = 5
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
 }
