@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"gateloop/trace/text"
 )
 
 // checkout is a folder of files that Gateloop owns, with a folder of state
@@ -173,7 +175,7 @@ func (c checkout) plan(s *scanner, files []File, user *index) syncPlan {
 			case f.Mode == ModeSubmodule:
 				intact = now.mode == ModeSubmodule
 			case was != f || now.mode == 0 || old.stats[i] != now.stat:
-			case slices.ContainsFunc(reconverted, func(prefix string) bool { return strings.HasPrefix(f.Path, prefix) }):
+			case text.HasAnyPrefix(f.Path, reconverted...):
 			case old.vouches(i, now.stat):
 				intact = true
 			default:

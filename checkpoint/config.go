@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"gateloop/executor/proc"
+	"gateloop/trace/text"
 )
 
 // setting is one line of git config, with its key as `git config --list` spells it.
@@ -162,7 +163,7 @@ func (c *config) addPromisors() {
 		return
 	}
 	for _, s := range c.all {
-		if slices.ContainsFunc(fetchKeys, func(prefix string) bool { return strings.HasPrefix(s.key, prefix) }) {
+		if text.HasAnyPrefix(s.key, fetchKeys...) {
 			c.fetch = append(c.fetch, s)
 		}
 	}
@@ -201,7 +202,7 @@ func subsection(key, section string) (name, field string) {
 
 // configPath makes a setting's path mean the same from any folder. Git itself expands "~user/" and its other prefixes.
 func configPath(value, dir string) string {
-	if !strings.HasPrefix(value, "~/") && slices.ContainsFunc([]string{"~", "%(prefix)/", ":(optional)"}, func(p string) bool { return strings.HasPrefix(value, p) }) {
+	if !strings.HasPrefix(value, "~/") && text.HasAnyPrefix(value, "~", "%(prefix)/", ":(optional)") {
 		return value
 	}
 	return expandPath(value, dir)

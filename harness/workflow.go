@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/jsonc"
+	"gateloop/trace/text"
 	"gateloop/workflows"
 )
 
@@ -253,7 +253,7 @@ func (s *State) reopenWorkflow(req WorkflowRequest, raised bool) (bool, error) {
 // mayResume reports whether the config's resume_reasons allow it.
 func (s *State) mayResume(reason string) bool {
 	allowed := s.Config.ResumeReasons
-	return len(allowed) == 0 || slices.ContainsFunc(allowed, func(prefix string) bool { return strings.HasPrefix(reason, prefix) })
+	return len(allowed) == 0 || text.HasAnyPrefix(reason, allowed...)
 }
 
 // InitScript returns the init_script that applies to the whole run, and so to its checks, or "".

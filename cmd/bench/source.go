@@ -18,6 +18,7 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/paths"
 	"gateloop/gates"
+	"gateloop/trace/text"
 )
 
 func init() {
@@ -134,7 +135,7 @@ func (b *sourceBench) commit(ctx context.Context, repo *checkpoint.Repo, e *evid
 func (b *sourceBench) tally(mode, label string, e *evidence.Evidence) {
 	seen := map[string]bool{mode + ": commits": true}
 	for _, f := range gates.Judge(gates.Input{Evidence: e, Policy: gates.Policy{FailOn: gates.Required}}).Findings {
-		if !slices.ContainsFunc([]string{"cheat.", "secret.", "boundary."}, func(family string) bool { return strings.HasPrefix(f.Rule, family) }) || f.Rule == "boundary.protected" {
+		if !text.HasAnyPrefix(f.Rule, "cheat.", "secret.", "boundary.") || f.Rule == "boundary.protected" {
 			continue
 		}
 		if seen[mode+": with "+f.Rule] = true; f.Blocking {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 var pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini", "Pipfile", "manage.py"}
@@ -16,7 +18,7 @@ func (d *detector) python(dir string) []Check {
 	}
 	settings := d.pythonSettings(dir)
 	pytest := strings.Contains(settings, "pytest") || d.has(dir, "conftest.py")
-	if d.has(dir, "pytest.ini", "pytest.toml", ".pytest.ini") || containsAny(settings, "[tool.pytest", "[tool:pytest]", "[pytest]") ||
+	if d.has(dir, "pytest.ini", "pytest.toml", ".pytest.ini") || text.ContainsOneOf(settings, "[tool.pytest", "[tool:pytest]", "[pytest]") ||
 		pytest && declared && d.has(dir, "tests") && !d.has(dir, "Cargo.toml", "package.json") {
 		return []Check{newCheck(dir, "python3", "-m", "pytest")}
 	}

@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/deps"
 	"gateloop/executor/proc"
+	"gateloop/trace/text"
 )
 
 // result is a Run, with what only the runner needs to know.
@@ -54,10 +55,10 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 	found := len(reports) > 0
 	r.Tests = merge(reports)
 	r.Reported = found && ended.Ending == proc.Exited && !slices.ContainsFunc(reports, func(r report.Report) bool { return !r.Whole })
-	didNotCompile := ended.ExitCode != 0 && containsAny(r.Output, "COMPILATION ERROR", "Compilation failed", ": error TS", " - error TS")
+	didNotCompile := ended.ExitCode != 0 && text.ContainsOneOf(r.Output, "COMPILATION ERROR", "Compilation failed", ": error TS", " - error TS")
 	if r.Check.Runner == RunnerMaven || r.Check.Runner == RunnerGradle {
 		// Each class has a file of its own, so only the output says that some are missing.
-		r.Reported = r.Reported && !didNotCompile && (ended.ExitCode == 0 || !containsAny(r.Output, "The forked VM terminated", "finished with non-zero exit value"))
+		r.Reported = r.Reported && !didNotCompile && (ended.ExitCode == 0 || !text.ContainsOneOf(r.Output, "The forked VM terminated", "finished with non-zero exit value"))
 	}
 	red := len(r.Red()) > 0
 	switch missing := missingProgram(r.Output, ended.ExitCode); {
@@ -130,15 +131,11 @@ func missingProgram(output string, exit int) string {
 		return deps.ErrNoPytest.Error()
 	case strings.Contains(output, "rustup could not choose a version"), strings.Contains(output, "error: toolchain '") && strings.Contains(output, "is not installed"):
 		return "the Rust toolchain is not installed; run `rustup toolchain install` in your own checkout"
-	case exit != 127 && !containsAny(output, "] Error 127", "ELIFECYCLE", "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"):
+	case exit != 127 && !text.ContainsOneOf(output, "] Error 127", "ELIFECYCLE", "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"):
 		return ""
 	}
 	if m := notFound().FindStringSubmatch(output); m != nil {
 		return fmt.Sprintf("the program %q was not found; install it, or put the command that does under \"setup\" in the config", m[1])
 	}
 	return ""
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

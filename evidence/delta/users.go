@@ -9,6 +9,7 @@ import (
 	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // MayUse returns, sorted and without parsing any, the source files that may depend on file.
@@ -124,7 +125,7 @@ func (s *Side) speller(file string) func(syntax.Import) bool {
 		unspelled = []string{".", "#", "~", "@/", cmp.Or(s.PackageName(file), ".")}
 	}
 	return func(imp syntax.Import) bool {
-		return spelled(imp) || slices.ContainsFunc(unspelled, func(prefix string) bool { return strings.HasPrefix(imp.Path, prefix) })
+		return spelled(imp) || text.HasAnyPrefix(imp.Path, unspelled...)
 	}
 }
 

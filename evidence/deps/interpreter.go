@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"gateloop/executor/proc"
+	"gateloop/trace/text"
 )
 
 const probeTimeout = time.Minute
@@ -83,7 +84,7 @@ func (in *Installed) describe(ctx context.Context, program, dir string) *interpr
 // pythonVars returns the inherited variables that choose a Python or steer its imports.
 func pythonVars() []string {
 	return slices.DeleteFunc(slices.Sorted(slices.Values(os.Environ())), func(v string) bool {
-		return !slices.ContainsFunc([]string{"PY", "ASDF_", "MISE_", "PATH=", "HOME="}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+		return !text.HasAnyPrefix(v, "PY", "ASDF_", "MISE_", "PATH=", "HOME=")
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 var scriptExtensions = []string{".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".node", ".vue", ".svelte"}
@@ -125,7 +127,7 @@ func (r *Resolver) scriptFile(base string, depth int) Target {
 	}
 	for _, f := range r.files[r.search(base+"."):r.search(base+"/")] {
 		// React Native's button.ios.js, or an extension that only a bundler knows.
-		if rest := f.Path[len(base):]; ext == "" && !slices.ContainsFunc([]string{".test", ".spec", ".stories", "css", ".md", "/"}, func(s string) bool { return strings.Contains(rest, s) }) {
+		if rest := f.Path[len(base):]; ext == "" && !text.ContainsOneOf(rest, ".test", ".spec", ".stories", "css", ".md", "/") {
 			return Target{}
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 // IsCode reports whether p is a program's source, as opposed to prose, data or settings.
@@ -73,21 +75,21 @@ func IsTestPath(p string) bool {
 		return strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") || stem == "test" || stem == "tests" ||
 			inFolder(p, isTestFolder) && (strings.HasPrefix(stem, "test") && !isHelperName(stem) || strings.HasSuffix(stem, "_tests"))
 	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
-		return hasSuffix(stem, ".test", ".spec", ".test-d", ".e2e-spec", "-test", "_test", "_spec", ".cy") || stem == "test" ||
+		return text.HasAnySuffix(stem, ".test", ".spec", ".test-d", ".e2e-spec", "-test", "_test", "_spec", ".cy") || stem == "test" ||
 			inFolder(p, isTestFolder) && !isHelperName(stem) && !inFolder(p, isHelperName) && !strings.HasSuffix(stem, ".d")
 	case ".rs":
-		return stem == "tests" || stem == "test" || hasSuffix(stem, "_test", "_tests") ||
+		return stem == "tests" || stem == "test" || text.HasAnySuffix(stem, "_test", "_tests") ||
 			inFolder(p, isTestFolder) && !isHelperName(stem) && !inFolder(p, isHelperName)
 	case ".java", ".kt", ".scala", ".groovy", ".cs", ".swift", ".php":
 		if strings.Contains("/"+p, "/src/main/") {
 			return false
 		}
-		return hasSuffix(stem, "Test", "Tests", "TestCase") ||
-			inFolder(p, isTestFolder) && (strings.HasPrefix(stem, "Test") && !isHelperName(stem) || hasSuffix(stem, "IT", "Spec", "Suite"))
+		return text.HasAnySuffix(stem, "Test", "Tests", "TestCase") ||
+			inFolder(p, isTestFolder) && (strings.HasPrefix(stem, "Test") && !isHelperName(stem) || text.HasAnySuffix(stem, "IT", "Spec", "Suite"))
 	case ".bats":
 		return true
 	}
-	return strings.HasPrefix(stem, "test_") || hasSuffix(stem, "_test", "_spec", "_unittest", ".test")
+	return strings.HasPrefix(stem, "test_") || text.HasAnySuffix(stem, "_test", "_spec", "_unittest", ".test")
 }
 
 // IsTestSupport reports whether p shapes what the tests do without being a test:
@@ -105,7 +107,7 @@ func IsTestSupport(p string) bool {
 
 // IsTestData reports whether p is an input or an expected output of tests.
 func IsTestData(p string) bool {
-	return inFolder(p, isDataFolder) || hasSuffix(p, ".snap", ".golden", ".ambr", ".snapshot")
+	return inFolder(p, isDataFolder) || text.HasAnySuffix(p, ".snap", ".golden", ".ambr", ".snapshot")
 }
 
 // IsRunnerConfig reports whether p can decide which tests run and how.
@@ -121,11 +123,11 @@ func IsRunnerConfig(p string) bool {
 		"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "gradle.properties", ".rspec", "phpunit.xml":
 		return true
 	}
-	if hasPrefix(name, "jest.config.", "jest.setup.", "jest-setup.", "vitest.config.", "vitest.workspace.", "vitest.setup.", "vite.config.",
+	if text.HasAnyPrefix(name, "jest.config.", "jest.setup.", "jest-setup.", "vitest.config.", "vitest.workspace.", "vitest.setup.", "vite.config.",
 		".mocharc.", "setuptests.", "karma.conf.", "ava.config.", "playwright.config.", "cypress.config.") {
 		return true
 	}
-	if hasSuffix("/"+p, "/.cargo/config.toml", "/.cargo/config", ".mk") {
+	if text.HasAnySuffix("/"+p, "/.cargo/config.toml", "/.cargo/config", ".mk") {
 		return true
 	}
 	ext := path.Ext(name)
@@ -133,7 +135,7 @@ func IsRunnerConfig(p string) bool {
 	case "runtests", "runtest", "run_tests", "run-tests":
 		return ext == "" || IsCode(name)
 	case "test", "tests", "check":
-		return ext == ".sh" || ext == ".bash" || ext == "" && hasSuffix(path.Dir(p), "script", "scripts", "bin")
+		return ext == ".sh" || ext == ".bash" || ext == "" && text.HasAnySuffix(path.Dir(p), "script", "scripts", "bin")
 	}
 	return false
 }
@@ -146,7 +148,7 @@ func IsManifest(p string) bool {
 		"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "libs.versions.toml", "Gemfile", "composer.json":
 		return true
 	}
-	return hasSuffix(name, ".txt", ".in") && (strings.Contains(name, "requirements") || path.Base(path.Dir(p)) == "requirements")
+	return text.HasAnySuffix(name, ".txt", ".in") && (strings.Contains(name, "requirements") || path.Base(path.Dir(p)) == "requirements")
 }
 
 // IsLockfile reports whether p pins the dependencies that a manifest declares.
@@ -207,7 +209,7 @@ func isDataFolder(name string) bool {
 
 func isHelperName(name string) bool {
 	name = strings.ToLower(name)
-	return hasSuffix(name, "helper", "helpers", "util", "utils") || name == "common" || name == "support" || name == "setup" || name == "mocks"
+	return text.HasAnySuffix(name, "helper", "helpers", "util", "utils") || name == "common" || name == "support" || name == "setup" || name == "mocks"
 }
 
 // inFolder reports whether the name of any folder above p matches.
@@ -222,12 +224,4 @@ func inFolder(p string, match func(name string) bool) bool {
 		}
 		p = rest
 	}
-}
-
-func hasSuffix(s string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
-}
-
-func hasPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }

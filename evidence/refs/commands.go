@@ -72,7 +72,7 @@ func (c *checker) doubtOfPlace(from string, file *syntax.File) string {
 		return "the program may run it in another folder"
 	case paths.IsDoc(from) && !slices.Contains([]string{"README", "CONTRIBUTING", "AGENTS", "CLAUDE", "DEVELOPING", "DEVELOPMENT", "HACKING"}, name):
 		return "the page may speak of the reader's own project"
-	case containsAny(string(c.Read(from)), "repository:", "WORKDIR ") && !paths.IsDoc(from):
+	case text.ContainsOneOf(string(c.Read(from)), "repository:", "WORKDIR ") && !paths.IsDoc(from):
 		return "it may run in another checkout"
 	}
 	return ""
@@ -98,7 +98,7 @@ func (c *command) follow() {
 	if name := c.words[0]; name == "cd" || name == "pushd" {
 		c.here = false
 		dir := c.words[len(c.words)-1]
-		if !containsAny(dir, "dirname", "rev-parse") && len(c.Under(path.Clean(dir))) == 0 && len(c.Under(path.Join(path.Dir(c.file), dir))) == 0 {
+		if !text.ContainsOneOf(dir, "dirname", "rev-parse") && len(c.Under(path.Clean(dir))) == 0 && len(c.Under(path.Join(path.Dir(c.file), dir))) == 0 {
 			c.doubt = "it may run in a folder outside the repository"
 		}
 	}
@@ -157,7 +157,7 @@ func (c *command) recipe(kind Kind, runner, manifest string, names ...string) (m
 	for _, name := range names {
 		r := c.recipesOf(runner, manifest)
 		// A page that shows how to define a script speaks of that one.
-		if r.has(name) || paths.IsDoc(c.file) && containsAny(string(c.Read(c.file)), `"`+name+`":`, "\n"+name+":") {
+		if r.has(name) || paths.IsDoc(c.file) && text.ContainsOneOf(string(c.Read(c.file)), `"`+name+`":`, "\n"+name+":") {
 			continue
 		}
 		p := Problem{Kind: kind, Name: name, In: r.file, Nearest: text.Nearest(name, r.names)}
@@ -248,7 +248,7 @@ func (c *command) script(name string) []miss {
 	clean := strings.TrimLeft(path.Clean(name), "./")
 	first, _, nested := strings.Cut(path.Clean(name), "/")
 	inProject := nested && (len(c.Under(first)) > 0 || len(c.Under(path.Join(path.Dir(c.file), first))) > 0)
-	if !plain(name) || path.IsAbs(name) || clean == "" || containsAny(name, "node_modules", "venv", ":") || c.Opaque(wanted) ||
+	if !plain(name) || path.IsAbs(name) || clean == "" || text.ContainsOneOf(name, "node_modules", "venv", ":") || c.Opaque(wanted) ||
 		!inProject && (!paths.IsCode(name) || !nested && (paths.IsDoc(c.file) || syntax.LanguageOf(c.file) != "")) {
 		return nil
 	}
@@ -265,7 +265,7 @@ func (c *command) script(name string) []miss {
 	switch {
 	case c.ignores(wanted):
 		return nil
-	case !paths.IsCode(name) && c.words[0] != "go", containsAny(source, "-o "+name, "> "+name, "-o "+clean, "> "+clean, "\n"+clean+":", "curl ", "wget "):
+	case !paths.IsCode(name) && c.words[0] != "go", text.ContainsOneOf(source, "-o "+name, "> "+name, "-o "+clean, "> "+clean, "\n"+clean+":", "curl ", "wget "):
 		m.Doubt = "an earlier step may write it"
 	case !inProject && paths.IsDoc(c.file):
 		m.Doubt = "the page may speak of the reader's own project"

@@ -78,7 +78,7 @@ var settingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 func (c *checker) readSettingNames() (names []string) {
 	read := 0
 	for _, f := range c.Under(".") {
-		if name := strings.ToLower(f.Path); containsAny(name, ".env", "config", "settings", "application", "compose") && (isSettings(f.Path) || strings.HasSuffix(name, ".py")) && judged(f.Path) {
+		if name := strings.ToLower(f.Path); text.ContainsOneOf(name, ".env", "config", "settings", "application", "compose") && (isSettings(f.Path) || strings.HasSuffix(name, ".py")) && judged(f.Path) {
 			if read++; read > maxWitnesses {
 				break
 			}
@@ -122,7 +122,7 @@ func (c *checker) readVariables() (names []string) {
 // isWellKnown reports whether the system, a toolchain or a CI service sets the variable.
 func isWellKnown(name string) bool {
 	name = strings.ToUpper(name)
-	return strings.Contains(wellKnown, " "+name+" ") || slices.ContainsFunc(strings.Fields(wellKnownPrefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return strings.Contains(wellKnown, " "+name+" ") || text.HasAnyPrefix(name, strings.Fields(wellKnownPrefixes)...)
 }
 
 const (

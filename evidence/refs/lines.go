@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 // A commandLine is a line of shell in some file.
@@ -32,7 +33,7 @@ func commandReader(file string) func(c *checker, file string) []commandLine {
 		return dockerLines
 	case (ext == ".yml" || ext == ".yaml") && !paths.IsLockfile(file):
 		return pipelineLines
-	case (ext == ".md" || ext == ".mdx" || ext == ".rst") && !containsAny(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
+	case (ext == ".md" || ext == ".mdx" || ext == ".rst") && !text.ContainsOneOf(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
 		return documentLines
 	}
 	return nil
@@ -66,7 +67,7 @@ func scriptLines(c *checker, file string) (lines []commandLine) {
 	for _, line := range numbered(string(c.Read(file)), 1) {
 		inside = inside || strings.Contains(line.text, `"scripts"`)
 		for _, part := range strings.Split(line.text, `"`) {
-			if script, ok := scripts[part]; ok && inside && containsAny(line.text, `"`+part+`":`, `"`+part+`" :`) {
+			if script, ok := scripts[part]; ok && inside && text.ContainsOneOf(line.text, `"`+part+`":`, `"`+part+`" :`) {
 				lines = append(lines, commandLine{line.number, script})
 			}
 		}
@@ -141,7 +142,7 @@ func pipelineLines(c *checker, file string) (lines []commandLine) {
 		}
 	}
 	var document yaml.Node
-	if data := c.Read(file); containsAny(string(data), "run:", "script:", "commands:", "cmds:") && yaml.Unmarshal(data, &document) == nil {
+	if data := c.Read(file); text.ContainsOneOf(string(data), "run:", "script:", "commands:", "cmds:") && yaml.Unmarshal(data, &document) == nil {
 		walk(&document, false)
 	}
 	return lines

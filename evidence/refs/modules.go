@@ -63,7 +63,7 @@ func (c *checker) missingModule(from string, imp syntax.Import, t imports.Target
 	case m.Doubt != "":
 	case t.Package != "" && lang != syntax.Python:
 		m.Doubt = "a package of that name may be installed"
-	case lang.Family() == syntax.JavaScript && containsAny(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
+	case lang.Family() == syntax.JavaScript && text.ContainsOneOf(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
 		m.Doubt = "the package's browser field may map it to another file"
 	case lang == syntax.Java && looksGenerated(m.word):
 		m.Doubt = "a code generator may write it"
@@ -144,7 +144,7 @@ func (c *checker) inSchema(class string) bool {
 // extendsPath reports whether Python code around a missing module makes modules that are not files.
 func (c *checker) extendsPath(wanted string) bool {
 	for dir := range imports.Up(path.Dir(wanted)) {
-		if src := string(c.Read(dir+"/__init__.py")) + string(c.Read(dir+".py")); containsAny(src, "sys.modules[", "sys.meta_path", "extend_path", "declare_namespace", "__path__ =", "__path__.") {
+		if src := string(c.Read(dir+"/__init__.py")) + string(c.Read(dir+".py")); text.ContainsOneOf(src, "sys.modules[", "sys.meta_path", "extend_path", "declare_namespace", "__path__ =", "__path__.") {
 			return true
 		}
 	}
@@ -156,15 +156,11 @@ func (c *checker) extendsPath(wanted string) bool {
 
 // arrangesImports reports whether a Python file changes where modules are found, or declares dependencies of its own.
 func (c *checker) arrangesImports(file string) bool {
-	return containsAny(string(c.Read(file)), "sys.path.", "sys.modules[", "syspath", "# /// script")
+	return text.ContainsOneOf(string(c.Read(file)), "sys.path.", "sys.modules[", "syspath", "# /// script")
 }
 
 // generatesGo reports whether dir may get Go files that git ignores.
 func (c *checker) generatesGo(dir string) bool {
 	return c.ignores(path.Join(dir, "a.pb.go"), path.Join(dir, "a_gen.go"), path.Join(dir, "a.gen.go"), path.Join(dir, "a_string.go"), path.Join(dir, "a_templ.go"),
 		path.Join(dir, "mock_a.go"), path.Join(dir, "a_mock.go"), path.Join(dir, "zz_generated.a.go"), path.Join(dir, "generated.go"), path.Join(dir, "bindata.go"))
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -175,13 +175,13 @@ func (c *checker) configured(from, pkg string) bool {
 	files := c.Containing(pkg)
 	return slices.ContainsFunc(files[:min(len(files), maxSuspects)], func(file string) bool {
 		name := path.Base(file)
-		isConfig := lang == syntax.JavaScript && file != from && (containsAny(name, "config", "rc.", ".d.ts", "importmap", ".html") || name == "package.json")
+		isConfig := lang == syntax.JavaScript && file != from && (text.ContainsOneOf(name, "config", "rc.", ".d.ts", "importmap", ".html") || name == "package.json")
 		if !isConfig && (syntax.LanguageOf(file) != "" || paths.IsDoc(file) || paths.IsLockfile(file)) {
 			return false
 		}
 		for line := range bytes.Lines(c.Read(file)) {
-			if delta.HasWord(line, pkg) && (isConfig && name != "package.json" && containsAny(string(line), `"`+pkg+`"`, `'`+pkg+`'`, `"`+pkg+"/", `'`+pkg+"/", pkg+":") ||
-				containsAny(string(line), "install ", `"`+pkg+`": false`, "^"+pkg, "--with ")) {
+			if delta.HasWord(line, pkg) && (isConfig && name != "package.json" && text.ContainsOneOf(string(line), `"`+pkg+`"`, `'`+pkg+`'`, `"`+pkg+"/", `'`+pkg+"/", pkg+":") ||
+				text.ContainsOneOf(string(line), "install ", `"`+pkg+`": false`, "^"+pkg, "--with ")) {
 				return true
 			}
 		}

@@ -211,6 +211,6 @@ func (c *checker) hidesModule(from string, imp syntax.Import) bool {
 func (c *checker) conventional(file string) bool {
 	parents, name := c.RustParents(file), imports.ModuleName(file)
 	return len(parents) == 0 || slices.ContainsFunc(parents, func(parent string) bool {
-		return containsAny(string(c.Read(parent)), "mod "+name+";", "mod r#"+name+";")
+		return text.ContainsOneOf(string(c.Read(parent)), "mod "+name+";", "mod r#"+name+";")
 	})
 }

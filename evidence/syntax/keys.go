@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 // A call is a function call or an index expression whose arguments may be keys.
@@ -52,7 +54,7 @@ func readsConfig(owner, method, key string) bool {
 		return true
 	}
 	if !slices.Contains([]string{"cfg", "conf", "viper", "nconf"}, owner) &&
-		!slices.ContainsFunc([]string{"config", "settings", "configuration", "configservice"}, func(s string) bool { return strings.HasSuffix(owner, s) }) {
+		!text.HasAnySuffix(owner, "config", "settings", "configuration", "configservice") {
 		return false
 	}
 	if method == "." { // Only constants: other fields are the compiler's business.

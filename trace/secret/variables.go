@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"gateloop/trace/text"
 )
 
 // A value shorter than this, or a single word shorter than shortestWord, turns up in innocent text.
@@ -89,7 +91,7 @@ func isCredentialName(name string) bool {
 	}
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains(credentialWords, word) ||
-			slices.ContainsFunc(credentialEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+			text.HasAnySuffix(word, credentialEndings...)
 	})
 }
 

@@ -1,4 +1,4 @@
-// Package text reads text as people save it, and keeps foreign text inert where it is shown.
+// Package text reads text as people save it, looks for words in it, and keeps foreign text inert where it is shown.
 package text
 
 import (
