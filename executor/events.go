@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gateloop/trace"
+	"gateloop/trace/fspath"
 	"gateloop/trace/text"
 )
 
@@ -42,7 +43,7 @@ func (s *eventSink) add(e trace.Event) {
 	if e.TS.IsZero() {
 		e.TS = time.Now().UTC()
 	}
-	if rel, err := filepath.Rel(s.request.Dir, e.Path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Inside(e.Path, s.request.Dir); ok {
 		e.Path = filepath.ToSlash(rel)
 	}
 	e.Text = s.fit(e.Text, maxMessage)

@@ -12,6 +12,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/fspath"
 	"gateloop/trace/text"
 	"gateloop/workflows"
 )
@@ -119,7 +120,7 @@ func located(repo, name, path string) string {
 		}
 	}
 	cwd, _ := os.Getwd()
-	if rel, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Inside(path, cwd); ok {
 		return rel
 	}
 	return path

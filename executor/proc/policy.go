@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/trace/fspath"
 )
 
 const sharedMemory = "/dev/shm"
@@ -82,18 +84,12 @@ func (p *Policy) paths() []string {
 	return allowed
 }
 
-// realPath resolves the links in as much of path as exists.
+// realPath makes path absolute, and resolves the links in as much of it as exists.
 func realPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
-	}
-	return path
+	return fspath.Resolve(path)
 }
 
 // within reports whether path is dir or lies under it.

@@ -14,6 +14,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/trace"
+	"gateloop/trace/fspath"
 	"gateloop/workflows"
 )
 
@@ -175,17 +176,6 @@ func (d doorkeeper) inside(file string) error {
 }
 
 func within(dir, file string) bool {
-	rel, err := filepath.Rel(resolved(dir), resolved(file))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-// resolved follows the links in as much of a path as exists.
-func resolved(file string) string {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(file); parent != file {
-		return filepath.Join(resolved(parent), filepath.Base(file))
-	}
-	return file
+	_, ok := fspath.Inside(fspath.Resolve(file), fspath.Resolve(dir))
+	return ok
 }

@@ -20,6 +20,7 @@ import (
 	"gateloop/harness/batch"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
@@ -114,7 +115,7 @@ func (s *submission) relative(file string) (string, error) {
 	if err != nil || !within(s.repo.Root, abs) {
 		return "", fmt.Errorf("%s is outside the repository, so workers do not have it; commit and push it", file)
 	}
-	return filepath.Rel(s.repo.Root, resolved(abs))
+	return filepath.Rel(s.repo.Root, fspath.Resolve(abs))
 }
 
 // work returns a job as it is to be done on another machine.

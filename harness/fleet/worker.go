@@ -19,6 +19,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/chain"
+	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
@@ -43,7 +44,7 @@ func NewWorker(dir string, served Served) (*Worker, error) {
 		return nil, err
 	}
 	host, err := os.Hostname()
-	return &Worker{served, resolved(dir), host, secret.NewMasker(os.Environ())}, err
+	return &Worker{served, fspath.Resolve(dir), host, secret.NewMasker(os.Environ())}, err
 }
 
 // Do brings an order to its result, unless it has one. Whatever the gate says is a result.

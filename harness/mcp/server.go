@@ -19,6 +19,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/session"
+	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
@@ -142,8 +143,8 @@ func (v *view) folder(named string) (string, error) {
 }
 
 func (v *view) holds(path string) bool {
-	inside, err := filepath.Rel(v.Root, path)
-	return err == nil && filepath.IsLocal(inside)
+	_, ok := fspath.Inside(path, v.Root)
+	return ok
 }
 
 // paths returns an argument's paths as the use cases take them. They only ever look them up in a snapshot.
@@ -152,10 +153,7 @@ func (v *view) paths(argument string, names []string) ([]string, error) {
 	for _, name := range names {
 		path := filepath.Join(v.dir, name)
 		if filepath.IsAbs(name) {
-			path = filepath.Clean(name)
-			if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-				path = filepath.Join(dir, filepath.Base(path))
-			}
+			path = fspath.ResolveFolder(filepath.Clean(name))
 		} else if _, err := os.Lstat(path); err != nil && filepath.IsLocal(name) {
 			path = filepath.Join(v.Root, name)
 		}

@@ -17,6 +17,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/trace"
+	"gateloop/trace/fspath"
 	"gateloop/trace/text"
 )
 
@@ -169,10 +170,7 @@ func placeOf(repo *checkpoint.Repo, relative, name string) string {
 	if !filepath.IsAbs(name) {
 		return relative
 	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(name)); err == nil {
-		name = filepath.Join(dir, filepath.Base(name))
-	}
-	inside, _ := filepath.Rel(repo.Root, name)
+	inside, _ := filepath.Rel(repo.Root, fspath.ResolveFolder(name))
 	return inside
 }
 
