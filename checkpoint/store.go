@@ -16,16 +16,18 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"gateloop/trace"
 )
 
 // openStore finds the repository's cache folder, and makes the store if it is new or damaged.
 func (r *Repo) openStore() error {
-	cache, err := os.UserCacheDir()
+	cache, err := trace.CacheDir()
 	if err != nil {
 		return fmt.Errorf("find the cache folder: %w: set XDG_CACHE_HOME or HOME", err)
 	}
 	key := sha256.Sum256(fmt.Append(nil, r.Root, "\x00", r.commonDir, "\x00", r.sha256))
-	r.CacheDir = filepath.Join(cache, "gateloop", "repos", hex.EncodeToString(key[:8]))
+	r.CacheDir = filepath.Join(cache, "repos", hex.EncodeToString(key[:8]))
 	intact := r.storeIntact()
 	if !intact {
 		err = r.createStore()

@@ -74,7 +74,7 @@ func forgetVersion(program string) { _ = os.Remove(versionFile(program)) }
 
 // versionFile returns the cache entry for the file that program is now, or "".
 func versionFile(program string) string {
-	cache, err := os.UserCacheDir()
+	cache, err := trace.CacheDir()
 	if err != nil {
 		return ""
 	}
@@ -83,7 +83,7 @@ func versionFile(program string) string {
 		return ""
 	}
 	identity := fmt.Appendln(nil, program, info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano())
-	return filepath.Join(cache, "gateloop", "versions", fmt.Sprintf("%.12x", sha256.Sum256(identity)))
+	return filepath.Join(cache, "versions", fmt.Sprintf("%.12x", sha256.Sum256(identity)))
 }
 
 // majorOf returns 0 for a version that is not known.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/trace"
 	"gateloop/trace/fspath"
 )
 
@@ -30,8 +31,8 @@ func NewPolicy(repoRoot string, write ...string) *Policy {
 		p.repository = realPath(repoRoot)
 		p.guarded = append(p.guarded, p.repository)
 	}
-	if cache, err := os.UserCacheDir(); err == nil {
-		p.guarded = append(p.guarded, realPath(filepath.Join(cache, "gateloop")))
+	if cache, err := trace.CacheDir(); err == nil {
+		p.guarded = append(p.guarded, realPath(cache))
 	}
 	// Many programs use /tmp whatever TMPDIR says.
 	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
