@@ -62,6 +62,15 @@ type File struct {
 	Mode Mode   `json:"mode"`
 }
 
+// Paths returns the files' paths, in their order.
+func Paths(files []File) []string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	return paths
+}
+
 func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }
 
 // search finds where name is, or would be, in sorted files.

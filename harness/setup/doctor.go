@@ -100,11 +100,7 @@ func (d *Diagnosis) repository(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	var everything []string
-	for _, f := range files {
-		everything = append(everything, f.Path)
-	}
-	list := j.Checks(ctx, everything)
+	list := j.Checks(ctx, checkpoint.Paths(files))
 	if len(list) == 0 {
 		d.add("checks", Problem, `none found, so no change of code can be finalized; name one under "checks" in gateloop.json`)
 		return nil

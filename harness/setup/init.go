@@ -67,11 +67,7 @@ func detectAll(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID) (
 	if err != nil {
 		return nil, err
 	}
-	all := make([]string, len(files))
-	for i, f := range files {
-		all[i] = f.Path
-	}
-	return checks.Detect(repo.FS(ctx, tree), "", all), nil
+	return checks.Detect(repo.FS(ctx, tree), "", checkpoint.Paths(files)), nil
 }
 
 // asConfig splits detected checks into the root's, which always run, and those of sub-projects.

@@ -184,12 +184,8 @@ func filesAt(files []checkpoint.File, place string) (found []checkpoint.File) {
 }
 
 func noSuchFile(files []checkpoint.File, name string) error {
-	all := make([]string, len(files))
-	for i, f := range files {
-		all[i] = f.Path
-	}
 	hint := "name a file or folder that git does not ignore"
-	if near := text.Nearest(name, all); near != "" {
+	if near := text.Nearest(name, checkpoint.Paths(files)); near != "" {
 		hint = fmt.Sprintf("did you mean %q?", near)
 	}
 	return fmt.Errorf("--for: the working tree has no %q; %s", name, hint)
