@@ -92,6 +92,24 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	return e, nil
 }
 
+// collect gathers the evidence on the latest snapshot. A workflow can ask several times about one tree, and pays once.
+func (r *run) collect(ctx context.Context) (e *evidence.Evidence, err error) {
+	tree := r.state.Summary.Tree
+	if r.state.Agent.CannotWork() {
+		return r.judge.Compare(ctx, tree)
+	}
+	if r.cast == nil {
+		return r.check(ctx, r.spent() == "")
+	}
+	if r.cast.evidence == nil || r.cast.evidence.Tree != tree {
+		if e, err = r.check(ctx, false); err != nil {
+			return nil, err
+		}
+		r.cast.evidence = e
+	}
+	return new(*r.cast.evidence), nil
+}
+
 // check collects the evidence on the latest snapshot, when it is this run's turn.
 func (r *run) check(ctx context.Context, quick bool) (e *evidence.Evidence, err error) {
 	err = r.state.pool.checking(ctx, func() (err error) {
