@@ -1,11 +1,11 @@
-# The parsers are C, so a release is built for the platform that it is built on.
+# The parsers are C, so each further platform needs its own C compiler.
 version: 2
 project_name: gateloop
 builds:
   - main: ./cmd/gateloop
     env: [CGO_ENABLED=1]
-    goos: ["{{ .Runtime.Goos }}"]
-    goarch: ["{{ .Runtime.Goarch }}"]
+    goos: [linux]
+    goarch: [amd64]
     ldflags: ["-s -w -X gateloop/harness.version={{ .Version }}"]
 archives:
   - files: [LICENSE, README.md, docs/**/*, cmd/gateloop/completion/*]
