@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -65,7 +64,7 @@ func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (sync
 	if err != nil {
 		return synced{}, err
 	}
-	p := c.plan(s, files, user)
+	p := c.plan(s, files, user, r.normalises(ctx, files))
 	for _, i := range p.remove {
 		name := old.files[i].Path
 		if s.seen[i].mode != 0 {
@@ -156,7 +155,7 @@ type syncPlan struct {
 	verified bool
 }
 
-func (c checkout) plan(s *scanner, files []File, user *index) syncPlan {
+func (c checkout) plan(s *scanner, files []File, user *index, normalised bool) syncPlan {
 	old, p := s.index, syncPlan{next: indexOf(files)}
 	reconverted := changedAttributes(old.files, files)
 	isSparse := slices.Contains(user.sparse, true)
@@ -176,6 +175,7 @@ func (c checkout) plan(s *scanner, files []File, user *index) syncPlan {
 				intact = now.mode == ModeSubmodule
 			case was != f || now.mode == 0 || old.stats[i] != now.stat:
 			case text.HasAnyPrefix(f.Path, reconverted...):
+			case normalised && c.endingsDiffer(f, now.stat.size):
 			case old.vouches(i, now.stat):
 				intact = true
 			default:
@@ -247,49 +247,6 @@ func (c checkout) write(ctx context.Context, x *index, positions []int) error {
 		x.stats[i] = now.stat
 	}
 	return nil
-}
-
-// extract writes some of a tree's files into dir, converted as the tree's
-// attributes say. Filters run in workTree, which is dir or holds it.
-func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []File) error {
-	if len(files) == 0 {
-		return nil
-	}
-	var programs, others []string // a filter may be one of the programs, so they come first
-	for _, f := range files {
-		switch {
-		case !validPath(f.Path):
-			return fmt.Errorf("the tree holds the unsafe path %q", f.Path)
-		case f.Mode == ModeExecutable:
-			programs = append(programs, f.Path)
-		default:
-			others = append(others, f.Path)
-		}
-	}
-	listed := slices.Clone(files)
-	for _, f := range tree {
-		if isAttributes(f.Path) {
-			listed = append(listed, f)
-		}
-	}
-	slices.SortFunc(listed, byPath)
-	scratch, remove, err := r.scratch()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	name := filepath.Join(scratch, "index")
-	if err := r.writeIndex(name, indexOf(slices.Compact(listed))); err != nil {
-		return err
-	}
-	args := []string{"checkout-index", "--force", "-z", "--stdin"}
-	if prefix, ok := strings.CutPrefix(dir, workTree+"/"); ok {
-		args = append(args, "--prefix="+prefix+"/")
-	}
-	if err := r.convert(ctx, call{workTree: workTree, index: name, stdin: terminated(append(programs, others...), 0)}, dir, args...); err != nil {
-		return err
-	}
-	return r.smudge(dir, files)
 }
 
 // size estimates the disk space of an index's files.

@@ -35,6 +35,8 @@ type config struct {
 	missingFilters []string
 	// converts says that a file may differ from its blob even in a tree with no .gitattributes.
 	converts bool
+	// normalises says the same of line endings alone.
+	normalises bool
 	// digest changes whenever the way that blobs become files may have.
 	digest string
 }
@@ -87,6 +89,7 @@ func parseConfig(out []byte, root, commonDir string) config {
 	}
 
 	c.converts = strings.EqualFold(c.get("core.autocrlf"), "input") || c.flag("core.autocrlf", false)
+	c.normalises = c.converts
 	digest := sha256.New()
 	fmt.Fprint(digest, c.store)
 	global := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "attributes")
@@ -94,6 +97,7 @@ func parseConfig(out []byte, root, commonDir string) config {
 		file = configPath(file, root)
 		data, _ := os.ReadFile(file)
 		c.converts = c.converts || len(data) > 0 || !filepath.IsAbs(file)
+		c.normalises = c.normalises || setsEndings(data)
 		digest.Write(data)
 	}
 	c.digest = hex.EncodeToString(digest.Sum(nil))

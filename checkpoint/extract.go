@@ -1,0 +1,72 @@
+package checkpoint
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// extract writes some of a tree's files into dir, converted as the tree's
+// attributes say and with the user's line endings. Filters run in workTree,
+// which is dir or holds it.
+func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []File) error {
+	if err := r.checkOut(ctx, workTree, dir, files, tree); err != nil || len(files) == 0 || !r.normalises(ctx, tree) {
+		return err
+	}
+	spoilt, err := r.matchEndings(ctx, dir, files, tree)
+	if err != nil {
+		return err
+	}
+	return r.checkOut(ctx, workTree, dir, spoilt, tree)
+}
+
+// checkOut writes the files as git would.
+func (r *Repo) checkOut(ctx context.Context, workTree, dir string, files, tree []File) error {
+	var programs, others []string // a filter may be one of the programs, so they come first
+	for _, f := range files {
+		switch {
+		case !validPath(f.Path):
+			return fmt.Errorf("the tree holds the unsafe path %q", f.Path)
+		case f.Mode == ModeExecutable:
+			programs = append(programs, f.Path)
+		default:
+			others = append(others, f.Path)
+		}
+	}
+	args := []string{"checkout-index", "--force", "-z", "--stdin"}
+	if prefix, ok := strings.CutPrefix(dir, workTree+"/"); ok {
+		args = append(args, "--prefix="+prefix+"/")
+	}
+	return r.withIndex(files, tree, func(index string) error {
+		if err := r.convert(ctx, call{workTree: workTree, index: index, stdin: terminated(append(programs, others...), 0)}, dir, args...); err != nil {
+			return err
+		}
+		return r.smudge(dir, files)
+	})
+}
+
+// withIndex calls use with an index of files and of the tree's attributes, unless there are no files.
+func (r *Repo) withIndex(files, tree []File, use func(index string) error) error {
+	if len(files) == 0 {
+		return nil
+	}
+	listed := slices.Clone(files)
+	for _, f := range tree {
+		if isAttributes(f.Path) {
+			listed = append(listed, f)
+		}
+	}
+	slices.SortFunc(listed, byPath)
+	scratch, remove, err := r.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	name := filepath.Join(scratch, "index")
+	if err := r.writeIndex(name, indexOf(slices.Compact(listed))); err != nil {
+		return err
+	}
+	return use(name)
+}
