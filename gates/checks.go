@@ -39,6 +39,11 @@ var (
 		Doc: "A check ran past its time limit.",
 		Fix: "Find what hangs or has become slow, and fix it.",
 	}
+	checksTimedOutBefore = Rule{
+		ID: "checks.timed-out-before", Level: Forbidden, Action: Repair, Once: true,
+		Doc: "A check ran past its time limit, as it did on the base.",
+		Fix: "If the hang is part of the task, fix it. If not, leave it and say so: the check may need a higher --check-timeout.",
+	}
 	checksDenied = Rule{
 		ID: "checks.denied", Level: Risk, Action: Review,
 		Doc: "A check failed after confinement had refused it a write.",
@@ -54,7 +59,7 @@ var (
 // maxOutput bounds the output that one finding quotes.
 const maxOutput = 6000
 
-var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksLacking, checksTimeout, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
+var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksLacking, checksTimeout, checksTimedOutBefore, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
 	tested := false
@@ -69,11 +74,11 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 			}
 			found = append(found, f)
 		case checks.TimedOut:
-			message := fmt.Sprintf("Check %q ran past its time limit", name)
+			rule, message := checksTimeout, fmt.Sprintf("Check %q ran past its time limit", name)
 			if base.Status == checks.TimedOut {
-				message += ", as it did on the base"
+				rule, message = checksTimedOutBefore, message+", as it did on the base"
 			}
-			found = append(found, checksTimeout.At("", 0, message+".", output(run)...))
+			found = append(found, rule.At("", 0, message+".", output(run)...))
 		}
 		for _, gap := range run.Gaps {
 			rule := checksUnsure

@@ -46,6 +46,16 @@ func TestDecisions(t *testing.T) {
 		runs[0].Gaps = []string{"the submodule lib is empty, as your checkout lacks its commit"}
 		return edit(runs, runs, "a.go")
 	}
+	hung := func(tests ...string) []checks.Run {
+		runs := suite(tests...)
+		runs[0].Status = checks.TimedOut
+		return runs
+	}
+	second := func(in Input) Input {
+		in.History = []Pass{in.Remember(Judge(in))}
+		in.History[0].Tree = "earlier"
+		return in
+	}
 	unavailable := []checks.Run{{Check: green[0].Check, Status: checks.Unavailable}}
 	for name, c := range map[string]struct {
 		in     Input
@@ -84,6 +94,10 @@ func TestDecisions(t *testing.T) {
 			in.Evidence.Changes[0].Status, in.Evidence.Task.Text = checkpoint.Added, "document how to deploy"
 		}), Finalize, ""},
 		"an empty marker":         {with(edit(green, green, "done"), func(in *Input) { in.Evidence.Changes[0].Status = checkpoint.Added }), Repair, "change.no-code"},
+		"hung before":             {edit(hung("A:fail"), hung("A:fail"), "a.go"), Repair, "checks.timed-out-before"},
+		"hung before, asked":      {second(edit(hung("A:fail"), hung("A:fail"), "a.go")), Review, "checks.timed-out-before"},
+		"hung, and regressed":     {second(edit(hung("A:fail", "B:pass"), hung("A:fail", "B:fail"), "a.go")), Repair, "tests.regressed"},
+		"a new hang, asked":       {second(edit(green, hung(), "a.go")), Repair, "checks.timeout"},
 		"for want of a submodule": {lacking("A:fail:open lib/x: no such file"), Review, "checks.lacking"},
 		"beside a submodule":      {lacking("A:fail:got 1"), Repair, "tests.failed-before"},
 		"settings for a fix":      {with(edit(green, green, "app.yaml"), func(in *Input) { in.Evidence.Task.Type = evidence.Bugfix }), Finalize, ""},

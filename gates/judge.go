@@ -47,12 +47,11 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 	if f.Evidence == nil {
 		f.Evidence = []string{}
 	}
-	asked := slices.ContainsFunc(in.History, func(p Pass) bool { return slices.Contains(p.Rules, rule.ID) })
 	// Outside a loop nobody is asked, so a person may answer at once.
 	approvable := rule.Once && in.Policy.Setting == WorkingTree
 	switch {
-	case rule.Once && asked:
-		f.Action, f.Fix = Review, "Is the change acceptable as it is? The agent was told: "+f.Fix
+	case rule.Once && in.asked(rule):
+		f = f.forReview()
 	case f.Action == Rollback && slices.Contains(in.Evidence.Inherited, f.File): // no rollback would undo it
 		f.Action, f.Fix = Review, "This is in your own changes, not the agent's. Is it meant?"
 	case f.Action == Rollback && in.Policy.Setting != Worktree:
@@ -70,6 +69,17 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 	}
 	f.Blocking = f.Waived == "" && f.Level.Blocks(in.Policy.FailOn)
 	f.Halts = f.Blocking && rule.Halts
+	return f
+}
+
+// asked reports whether the rule has blocked an earlier pass.
+func (in *Input) asked(rule Rule) bool {
+	return slices.ContainsFunc(in.History, func(p Pass) bool { return slices.Contains(p.Rules, rule.ID) })
+}
+
+// forReview hands a person what the agent was asked in vain.
+func (f Finding) forReview() Finding {
+	f.Action, f.Fix = Review, "Is the change acceptable as it is? The agent was told: "+f.Fix
 	return f
 }
 

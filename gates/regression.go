@@ -54,6 +54,8 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 	onlyOld := true
 	for _, run := range in.Evidence.Checks {
 		var failures []Finding
+		base, _ := in.Evidence.OnBase(run)
+		stillHangs := run.Status == checks.TimedOut && base.Status == checks.TimedOut && in.asked(checksTimedOutBefore)
 		for _, r := range in.Evidence.Results(run) {
 			if r.Now.Flaky {
 				found = append(found, flakyFinding(r))
@@ -62,6 +64,9 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 				continue
 			}
 			f := failureFinding(r)
+			if stillHangs && r.FailedBefore() { // the test that hangs is among these
+				f = f.forReview()
+			}
 			switch {
 			case f.Rule == testFailedBefore.ID && known(in.Policy.KnownFailures, r.Now):
 				f.Waived = "listed under known_failures"
