@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	storeVersion = 2 // raise it when the same run would give another Run
+	storeVersion = 3 // raise it when the same run would give another Run
 	// storeAge limits the harm of what no key covers, such as a database that the tests use.
 	storeAge = 7 * 24 * time.Hour
 	lockPoll = 50 * time.Millisecond
@@ -95,7 +95,7 @@ func (r *Runner) compute(ctx context.Context, checks []Check, missing map[string
 		}
 		r.remember(res.Run)
 		if (res.Status == Pass || res.Status == Fail) && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
-			_ = trace.WriteJSON(file, res.Run) // a result that is not stored is only computed again
+			_ = trace.WriteJSON(file, res.of(Check{})) // a result that is not stored is only computed again
 		}
 	}
 	r.prune()
@@ -126,12 +126,24 @@ func (r *Runner) load(file string, c Check) bool {
 	}
 	var run Run
 	data, _ := os.ReadFile(file)
-	if json.Unmarshal(data, &run) != nil || run.Tree != r.base || run.Check.identity() != c.identity() {
+	if json.Unmarshal(data, &run) != nil || run.Tree != r.base {
 		return false
 	}
 	run.Cached = true
-	r.remember(run)
+	r.remember(run.of(c))
 	return true
+}
+
+// of returns r as a result of c. The store holds results of no check, since a command may have a secret in it.
+func (r Run) of(c Check) Run {
+	r.Check, r.Tests = c, slices.Clone(r.Tests)
+	for i, t := range r.Tests {
+		if IsCommand(t) {
+			r.Tests[i].ID, r.Tests[i].Name = commandPrefix+c.Name, c.Name
+		}
+	}
+	slices.SortStableFunc(r.Tests, byID)
+	return r
 }
 
 func (r *Runner) prune() {

@@ -109,6 +109,25 @@ func TestBaseIsStored(t *testing.T) {
 	}
 }
 
+func TestStoreHoldsNoCommand(t *testing.T) {
+	t.Parallel()
+	const command = "false --password hunter2"
+	p := newProject(t, "-- a --\n", Options{})
+	p.onBase(command)
+	stored, _ := filepath.Glob(p.storeDir() + "/*.json")
+	if len(stored) != 1 {
+		t.Fatalf("stored: %v", stored)
+	}
+	data, err := os.ReadFile(stored[0])
+	if must(t, err); strings.Contains(string(data), "hunter2") {
+		t.Errorf("the store holds the secret: %s", data)
+	}
+	again := openProject(t, p.root, p.options).onBase(command)
+	if p.expect(again, Fail, false, "failed check: "+command); !again.Cached {
+		t.Error("the stored result was not used")
+	}
+}
+
 func TestRetries(t *testing.T) {
 	t.Parallel()
 	options, command, count := counting(t, "grep -q yes answer")
