@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -69,7 +70,7 @@ func parseQuery(task string) *query {
 	q.titleEnd = min(len(title), maxTitle)
 
 	words, names := map[index.Term]int{}, map[string]int{}
-	all := []byte(q.text)
+	all := boilerplate().ReplaceAllFunc([]byte(q.text), func(m []byte) []byte { return bytes.Repeat([]byte(" "), len(m)) })
 	index.Identifiers(all, func(identifier []byte) {
 		start := cap(all) - cap(identifier)
 		inTitle := start < q.titleEnd
@@ -105,6 +106,11 @@ func parseQuery(task string) *query {
 	q.markProse()
 	return q
 }
+
+// boilerplate matches what is no word of the task: a commit's trailers, a link to a thread, and the scheme and host of any other link.
+var boilerplate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[A-Z][A-Za-z-]*-[bB]y: .*|https?://[\w.-]+(?:/[\w./-]*/(?:issues|pull|merge_requests)/\d[\w#-]*)?`)
+})
 
 func (q *query) markProse() {
 	fenced := false
