@@ -22,7 +22,7 @@ func (p *program) counters() (signs []sign) {
 			}
 		}
 		state, counts := p.stepped(t)
-		if state == nil || !p.outlives(state) || searched[function] == maxHops || delta.HasWord(p.d.Old.Read(p.d.Changed(f.path).PathBefore()), variable(state)) {
+		if state == nil || !p.outlives(state) || searched[function] == maxHops || !p.isNewState(f, state) {
 			continue
 		}
 		searched[function]++ // each search reads the whole function
@@ -34,6 +34,22 @@ func (p *program) counters() (signs []sign) {
 		}
 	}
 	return signs
+}
+
+// isNewState reports whether the change brings in the variable. The old text may have its name in a comment, or for a local.
+func (p *program) isNewState(f *file, state *syntax.Term) bool {
+	name := variable(state)
+	if !delta.HasWord([]byte(f.old()), name) {
+		return true
+	}
+	if slices.ContainsFunc(p.d.Changed(f.path).Before.Defs, func(def syntax.Def) bool { return def.Name == name }) {
+		return false
+	}
+	if state.Op == syntax.OpMember {
+		return !strings.Contains(f.old(), "."+name)
+	}
+	definitions := p.definitions(state)
+	return len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d *syntax.Term) bool { return p.fileOf(d) != f || !f.touches(d) })
 }
 
 // stepped returns the variable that t counts up or adds to, or else sets or flips as a flag.
