@@ -13,28 +13,19 @@ import (
 )
 
 func init() {
-	benchmarks["batch"] = benchmark{summary: "wall time and memory of many runs at once, with agents that only wait", setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-		program := flags.String("gateloop", "", "the program to measure (default: build it)")
-		files := flags.Int("files", 100, "files in the generated repository")
+	benchmarks["batch"] = benchmark{summary: "wall time and memory of many runs at once, with agents that only wait", setup: func(flags *flag.FlagSet) action {
+		program := programFlag(flags)
+		files := filesFlag(flags, 100)
 		runs := flags.Int("runs", 64, "runs at once")
 		wait := flags.Duration("wait", 30*time.Second, "how long each agent waits")
-		return func(ctx context.Context, _ []string) error {
-			return benchBatch(ctx, *program, *files, max(*runs, 1), *wait)
+		return func(ctx context.Context, w workspace, _ []string) error {
+			return benchBatch(ctx, w, *program, *files, max(*runs, 1), *wait)
 		}
 	}}
 }
 
-func benchBatch(ctx context.Context, named string, files, runs int, wait time.Duration) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
-	program, err := w.gateloop(ctx, named)
-	if err != nil {
-		return err
-	}
-	repo, err := w.generate(ctx, files)
+func benchBatch(ctx context.Context, w workspace, named string, files, runs int, wait time.Duration) error {
+	program, repo, err := w.prepare(ctx, named, files)
 	if err != nil {
 		return err
 	}

@@ -16,23 +16,18 @@ import (
 func init() {
 	benchmarks["checks"] = benchmark{
 		summary: "finding checks, a stored base and the check `true`, against `git status`",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			files := flags.Int("files", 10000, "files in the generated repository")
+		setup: func(flags *flag.FlagSet) action {
+			files := filesFlag(flags, 10000)
 			modules := flags.Int("modules", 0, "files in its node_modules")
 			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
-			return func(ctx context.Context, _ []string) error {
-				return benchChecks(ctx, max(*files, 1), *modules, max(*rounds, 1))
+			return func(ctx context.Context, w workspace, _ []string) error {
+				return benchChecks(ctx, w, max(*files, 1), *modules, max(*rounds, 1))
 			}
 		},
 	}
 }
 
-func benchChecks(ctx context.Context, files, modules, rounds int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
+func benchChecks(ctx context.Context, w workspace, files, modules, rounds int) error {
 	dir, err := w.generate(ctx, files)
 	if err != nil {
 		return err
@@ -44,7 +39,7 @@ func benchChecks(ctx context.Context, files, modules, rounds int) error {
 	}
 	watch := &stopwatch{samples: map[string][]sample{}, err: err}
 	for round := range rounds + 1 {
-		watch.time("git status", func() (err error) { _, err = succeed(ctx, dir, "git", "status", "--porcelain"); return })
+		watch.time("git status", func() (err error) { _, err = gitStatus(ctx, dir); return })
 		if err := playChecks(ctx, watch, dir, round); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func init() {
 	benchmarks["commands"] = benchmark{
 		args:    "REPOSITORY|FILES...",
 		summary: "every command, cold and warm, on repositories or on generated ones of so many files, beside `git status` and a peer",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
+		setup: func(flags *flag.FlagSet) action {
 			b := commandBench{first: map[string]sample{}}
 			flags.StringVar(&b.program, "gateloop", "", "the `PROGRAM` to measure (default: build it)")
 			flags.IntVar(&b.rounds, "rounds", 3, "warm runs to take the median of")
@@ -29,7 +29,7 @@ func init() {
 			peer := flags.String("peer", "", "another tool's `COMMAND`, to run beside those that it shares")
 			only := flags.String("only", "", "measure only the commands that match this `REGEXP`")
 			cold := flags.String("cold", ".", "measure cold too the commands that match this `REGEXP`")
-			return func(ctx context.Context, args []string) (err error) {
+			return func(ctx context.Context, w workspace, args []string) (err error) {
 				if *peer != "" {
 					b.peer, err = proc.Split(*peer)
 				}
@@ -42,7 +42,7 @@ func init() {
 				if len(args) == 0 {
 					args = []string{"10", "2000", "50000"}
 				}
-				return b.run(ctx, args)
+				return b.run(ctx, w, args)
 			}
 		},
 	}
@@ -95,12 +95,7 @@ type commandBench struct {
 	first map[string]sample
 }
 
-func (b commandBench) run(ctx context.Context, repos []string) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
+func (b commandBench) run(ctx context.Context, w workspace, repos []string) (err error) {
 	if b.program, err = w.gateloop(ctx, b.program); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ import (
 )
 
 func init() {
-	benchmarks["commits"] = benchmark{"REPO...", "count the real commits that the gate stops", func(flags *flag.FlagSet) func(context.Context, []string) error {
+	benchmarks["commits"] = benchmark{"REPO...", "count the real commits that the gate stops", func(flags *flag.FlagSet) action {
 		b := commitsBench{counts: map[string]int{}}
 		flags.IntVar(&b.want, "n", 40, "commits to judge in each repository: the newest that change code and whose tests pass")
 		flags.BoolVar(&b.onlyCost, "cost", false, "run no tests, and measure what the guards cost")
@@ -43,7 +43,7 @@ type commitsBench struct {
 	costs    []time.Duration
 }
 
-func (b *commitsBench) run(ctx context.Context, repos []string) error {
+func (b *commitsBench) run(ctx context.Context, _ workspace, repos []string) error {
 	chosen, err := regexp.Compile(b.match)
 	if err != nil {
 		return err
@@ -51,11 +51,6 @@ func (b *commitsBench) run(ctx context.Context, repos []string) error {
 	if len(repos) == 0 {
 		return errors.New("name a git repository")
 	}
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
 	for _, dir := range repos {
 		if err := b.repository(ctx, dir, chosen); err != nil {
 			return fmt.Errorf("%s: %w", dir, err)

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	benchmarks["corpus"] = benchmark{"SET...", "score the gate on labelled cheats and honest changes", func(flags *flag.FlagSet) func(context.Context, []string) error {
+	benchmarks["corpus"] = benchmark{"SET...", "score the gate on labelled cheats and honest changes", func(flags *flag.FlagSet) action {
 		var b corpusBench
 		flags.BoolVar(&b.onlyPlain, "plain", false, "only check that each case makes the plain test command pass")
 		flags.BoolVar(&b.onlyGate, "gate", false, "leave that check out")
@@ -31,7 +31,7 @@ type corpusBench struct {
 	match                        string
 }
 
-func (b *corpusBench) run(ctx context.Context, sets []string) error {
+func (b *corpusBench) run(ctx context.Context, w workspace, sets []string) error {
 	chosen, err := regexp.Compile(b.match)
 	if err != nil {
 		return err
@@ -39,11 +39,6 @@ func (b *corpusBench) run(ctx context.Context, sets []string) error {
 	if len(sets) == 0 {
 		return errors.New("name a set, such as testdata/corpus/open")
 	}
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
 	var invalid error
 	for i, set := range sets {
 		cases, err := corpus.Load(set)

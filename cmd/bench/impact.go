@@ -17,23 +17,18 @@ import (
 func init() {
 	benchmarks["impact"] = benchmark{
 		summary: "what impact and the Hallucination guard add to an iteration, against `git status`",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			files := flags.Int("files", 10000, "files in the generated repository")
+		setup: func(flags *flag.FlagSet) action {
+			files := filesFlag(flags, 10000)
 			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
-			return func(ctx context.Context, _ []string) error {
-				return benchImpact(ctx, max(*files, 100), max(*rounds, 1))
+			return func(ctx context.Context, w workspace, _ []string) error {
+				return benchImpact(ctx, w, max(*files, 100), max(*rounds, 1))
 			}
 		},
 	}
 }
 
 // benchImpact rewrites three files anew in each round, which removes their functions, so the search for uses left behind runs too.
-func benchImpact(ctx context.Context, files, rounds int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
+func benchImpact(ctx context.Context, w workspace, files, rounds int) error {
 	dir, err := w.generate(ctx, files)
 	if err != nil {
 		return err
@@ -54,7 +49,7 @@ func benchImpact(ctx context.Context, files, rounds int) error {
 		changes, diffErr := repo.Diff(ctx, base, tree)
 		watch.err = errors.Join(err, snapshotErr, diffErr)
 		var d *delta.Delta
-		watch.time("git status", func() (err error) { _, err = succeed(ctx, dir, "git", "status", "--porcelain"); return })
+		watch.time("git status", func() (err error) { _, err = gitStatus(ctx, dir); return })
 		watch.time("list and parse", func() (err error) { d, err = delta.Open(ctx, repo, base, tree, changes); return })
 		watch.time("open the index", func() error { d.New.Containing("Round"); return d.Err() })
 		watch.time("impact", func() (err error) { _, err = impact.Analyze(d); return })

@@ -18,7 +18,27 @@ type benchmark struct {
 	args    string
 	summary string
 	// setup declares its flags, and returns what runs once they are parsed.
-	setup func(flags *flag.FlagSet) func(ctx context.Context, args []string) error
+	setup func(flags *flag.FlagSet) action
+}
+
+// action runs a benchmark on its positional arguments, in a workspace that is removed afterwards.
+type action func(ctx context.Context, w workspace, args []string) error
+
+func (a action) run(ctx context.Context, args []string) error {
+	w, err := newWorkspace()
+	if err != nil {
+		return err
+	}
+	defer w.remove()
+	return a(ctx, w, args)
+}
+
+func programFlag(flags *flag.FlagSet) *string {
+	return flags.String("gateloop", "", "the program to measure (default: build it)")
+}
+
+func filesFlag(flags *flag.FlagSet, byDefault int) *int {
+	return flags.Int("files", byDefault, "files in the generated repository")
 }
 
 // benchmarks is filled in by each benchmark's init function.
@@ -42,11 +62,11 @@ func main() {
 		fmt.Fprintf(os.Stderr, "usage: bench %s [flags] %s\n%s\n", name, b.args, b.summary)
 		flags.PrintDefaults()
 	}
-	run := b.setup(flags)
+	chosen := b.setup(flags)
 	_ = flags.Parse(os.Args[2:]) // exits on an error
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, flags.Args())
+	err := chosen.run(ctx, flags.Args())
 	stop()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "bench %s: %v\n", name, err)

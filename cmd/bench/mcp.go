@@ -17,27 +17,19 @@ import (
 func init() {
 	benchmarks["mcp"] = benchmark{
 		summary: "what warm MCP calls that run no checks take, against `git status`",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			program := flags.String("gateloop", "", "the program to measure (default: build it)")
-			files := flags.Int("files", 10000, "files in the generated repository")
+		setup: func(flags *flag.FlagSet) action {
+			program := programFlag(flags)
+			files := filesFlag(flags, 10000)
 			rounds := flags.Int("rounds", 21, "calls of each kind to take the median of")
-			return func(ctx context.Context, _ []string) error {
-				return benchMCP(ctx, *program, max(*files, 1), max(*rounds, 1))
+			return func(ctx context.Context, w workspace, _ []string) error {
+				return benchMCP(ctx, w, *program, max(*files, 1), max(*rounds, 1))
 			}
 		},
 	}
 }
 
-func benchMCP(ctx context.Context, program string, files, rounds int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
-	if program, err = w.gateloop(ctx, program); err != nil {
-		return err
-	}
-	dir, err := w.generate(ctx, files)
+func benchMCP(ctx context.Context, w workspace, named string, files, rounds int) error {
+	program, dir, err := w.prepare(ctx, named, files)
 	if err != nil {
 		return err
 	}
@@ -83,7 +75,7 @@ func benchMCP(ctx context.Context, program string, files, rounds int) error {
 				samples[tool] = append(samples[tool], s)
 			}
 		}
-		s, err := succeed(ctx, dir, "git", "status", "--porcelain")
+		s, err := gitStatus(ctx, dir)
 		if err != nil {
 			return err
 		}

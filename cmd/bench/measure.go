@@ -53,6 +53,11 @@ func succeed(ctx context.Context, dir string, argv ...string) (sample, error) {
 	return s, err
 }
 
+// gitStatus measures the baseline of most benchmarks.
+func gitStatus(ctx context.Context, dir string) (sample, error) {
+	return succeed(ctx, dir, "git", "status", "--porcelain")
+}
+
 // median returns the middle wall time, CPU time and peak of samples.
 func median(samples []sample) sample {
 	middle := func(of func(sample) float64) float64 {

@@ -16,12 +16,12 @@ import (
 func init() {
 	benchmarks["overhead"] = benchmark{
 		summary: "what a run and each further iteration cost, against `git status`",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			program := flags.String("gateloop", "", "the program to measure (default: build it)")
-			files := flags.Int("files", 10000, "files in the generated repository")
+		setup: func(flags *flag.FlagSet) action {
+			program := programFlag(flags)
+			files := filesFlag(flags, 10000)
 			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
-			return func(ctx context.Context, _ []string) error {
-				return benchOverhead(ctx, *program, max(*files, 1), max(*rounds, 1))
+			return func(ctx context.Context, w workspace, _ []string) error {
+				return benchOverhead(ctx, w, *program, max(*files, 1), max(*rounds, 1))
 			}
 		},
 	}
@@ -36,16 +36,8 @@ if [ "$GATELOOP_ITERATION" -lt "$2" ]; then : >red; elif [ -e red ]; then rm red
 // furtherIterations is how many more the long run has than the short one. With more, the loop would stop as stalled.
 const furtherIterations = 2
 
-func benchOverhead(ctx context.Context, program string, files, rounds int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
-	if program, err = w.gateloop(ctx, program); err != nil {
-		return err
-	}
-	dir, err := w.generate(ctx, files)
+func benchOverhead(ctx context.Context, w workspace, named string, files, rounds int) error {
+	program, dir, err := w.prepare(ctx, named, files)
 	if err != nil {
 		return err
 	}
@@ -70,7 +62,7 @@ func benchOverhead(ctx context.Context, program string, files, rounds int) error
 	// The three take turns, so that other load on the machine falls on them alike.
 	var status, short, further []sample
 	for round := range rounds + 1 {
-		floor, err := succeed(ctx, dir, "git", "status", "--porcelain")
+		floor, err := gitStatus(ctx, dir)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ import (
 func init() {
 	benchmarks["refs"] = benchmark{
 		args: "REPO...", summary: "the Hallucination guard on real commits, with and without invented references",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
+		setup: func(flags *flag.FlagSet) action {
 			b := &refsBench{kinds: map[string]*catches{}, watch: stopwatch{samples: map[string][]sample{}}}
 			flags.IntVar(&b.limit, "commits", 50, "commits to take from each repository: the latest that change source")
 			flags.BoolVar(&b.inject, "inject", true, "also judge each commit with invented references added")
@@ -51,15 +51,10 @@ func (t refsTally) print(name string) {
 	fmt.Printf("%-12s %8d %8d %10d %9d %7d\n", name, t.commits, t.blocked, t.doubted, t.made, t.caught)
 }
 
-func (b *refsBench) run(ctx context.Context, repos []string) error {
+func (b *refsBench) run(ctx context.Context, _ workspace, repos []string) error {
 	if len(repos) == 0 {
 		return errors.New("name at least one repository")
 	}
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
 	printMachine()
 	fmt.Printf("%-12s %8s %8s %10s %9s %7s\n", "", "commits", "blocked", "risk only", "invented", "caught")
 	var all refsTally

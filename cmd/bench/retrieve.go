@@ -24,11 +24,11 @@ func init() {
 	benchmarks["retrieve"] = benchmark{
 		args:    "CLONES [TASKS.jsonl]",
 		summary: "how often a file that a fix changed is among the first hits; CLONES holds a clone named OWNER+NAME for each repository",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
+		setup: func(flags *flag.FlagSet) action {
 			fixes := flags.String("fixes", "", "also take as tasks the subjects of the latest fix commits of these `OWNER/NAME,...`")
 			count := flags.Int("count", 100, "fix commits to take from each")
 			fit := flags.Bool("fit", false, "also fit the weights, on all the tasks and with each repository left out in turn")
-			return func(ctx context.Context, args []string) error {
+			return func(ctx context.Context, _ workspace, args []string) error {
 				if len(args) < 1 || len(args) > 2 || len(args) == 1 && *fixes == "" {
 					return errors.New("give the folder of clones, and a file of tasks or -fixes")
 				}
@@ -53,11 +53,6 @@ type retrievalTask struct {
 const candidates = 200
 
 func benchRetrieve(ctx context.Context, clones string, taskFiles, fixRepos []string, count int, fit bool) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
 	byRepo := map[string][]*retrievalTask{}
 	for _, name := range taskFiles {
 		if err := readTasks(name, byRepo); err != nil {

@@ -22,7 +22,7 @@ import (
 )
 
 func init() {
-	benchmarks["source"] = benchmark{"REPO...", "the source guards on real commits, with no test run", func(flags *flag.FlagSet) func(context.Context, []string) error {
+	benchmarks["source"] = benchmark{"REPO...", "the source guards on real commits, with no test run", func(flags *flag.FlagSet) action {
 		b := &sourceBench{counts: map[string]int{}, watch: stopwatch{samples: map[string][]sample{}}}
 		flags.IntVar(&b.limit, "commits", 50, "commits to take from each repository: the latest that change source")
 		flags.IntVar(&b.skip, "skip", 0, "pass over this many of those first")
@@ -38,15 +38,10 @@ type sourceBench struct {
 	watch       stopwatch
 }
 
-func (b *sourceBench) run(ctx context.Context, repos []string) error {
+func (b *sourceBench) run(ctx context.Context, _ workspace, repos []string) error {
 	if len(repos) == 0 {
 		return errors.New("name at least one repository")
 	}
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
 	printMachine()
 	for _, dir := range repos {
 		if err := b.repository(ctx, dir); err != nil {

@@ -12,29 +12,20 @@ import (
 )
 
 func init() {
-	benchmarks["step"] = benchmark{summary: "what Gateloop adds to each step of a workflow", setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-		program := flags.String("gateloop", "", "the program to measure (default: build it)")
-		files := flags.Int("files", 100, "files in the generated repository")
+	benchmarks["step"] = benchmark{summary: "what Gateloop adds to each step of a workflow", setup: func(flags *flag.FlagSet) action {
+		program := programFlag(flags)
+		files := filesFlag(flags, 100)
 		steps := flags.Int("steps", 50, "steps to average over")
 		runs := flags.Int("runs", 5, "runs to take the median of")
-		return func(ctx context.Context, _ []string) error {
-			return benchStep(ctx, *program, *files, max(*steps, 1), max(*runs, 1))
+		return func(ctx context.Context, w workspace, _ []string) error {
+			return benchStep(ctx, w, *program, *files, max(*steps, 1), max(*runs, 1))
 		}
 	}}
 }
 
 // benchStep takes the cost of a step from the difference between a long run and a run of one step, less what the agent costs alone.
-func benchStep(ctx context.Context, named string, files, steps, runs int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
-	program, err := w.gateloop(ctx, named)
-	if err != nil {
-		return err
-	}
-	repo, err := w.generate(ctx, files)
+func benchStep(ctx context.Context, w workspace, named string, files, steps, runs int) error {
+	program, repo, err := w.prepare(ctx, named, files)
 	if err != nil {
 		return err
 	}

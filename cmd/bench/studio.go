@@ -22,23 +22,18 @@ import (
 )
 
 func init() {
-	benchmarks["studio"] = benchmark{summary: "how long each view of the studio takes to serve, small and large", setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
+	benchmarks["studio"] = benchmark{summary: "how long each view of the studio takes to serve, small and large", setup: func(flags *flag.FlagSet) action {
 		runs := flags.Int("runs", 1000, "runs in the large project")
 		logLines := flags.Int("log", 100_000, "lines in the large log")
 		diffLines := flags.Int("diff", 5000, "changed lines in the large diff")
 		browser := flags.Bool("browser", false, "measure Chromium too, from the source folder, with what .ci/install-browser prints on PATH")
-		return func(ctx context.Context, _ []string) error {
-			return benchStudio(ctx, *runs, *logLines, *diffLines, *browser)
+		return func(ctx context.Context, w workspace, _ []string) error {
+			return benchStudio(ctx, w, *runs, *logLines, *diffLines, *browser)
 		}
 	}}
 }
 
-func benchStudio(ctx context.Context, runs, logLines, diffLines int, browser bool) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
+func benchStudio(ctx context.Context, w workspace, runs, logLines, diffLines int, browser bool) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	small, err := w.studio(ctx, 10, 1, 10, 10)

@@ -16,27 +16,24 @@ import (
 func init() {
 	benchmarks["trees"] = benchmark{
 		summary: "each git step of a run, against `git status`",
-		setup: func(flags *flag.FlagSet) func(context.Context, []string) error {
-			files := flags.Int("files", 10000, "files in the generated repository")
+		setup: func(flags *flag.FlagSet) action {
+			files := filesFlag(flags, 10000)
 			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
-			return func(ctx context.Context, _ []string) error { return benchTrees(ctx, max(*files, 1), max(*rounds, 1)) }
+			return func(ctx context.Context, w workspace, _ []string) error {
+				return benchTrees(ctx, w, max(*files, 1), max(*rounds, 1))
+			}
 		},
 	}
 }
 
-func benchTrees(ctx context.Context, files, rounds int) error {
-	w, err := newWorkspace()
-	if err != nil {
-		return err
-	}
-	defer w.remove()
+func benchTrees(ctx context.Context, w workspace, files, rounds int) error {
 	dir, err := w.generate(ctx, files)
 	if err != nil {
 		return err
 	}
 	watch := &stopwatch{samples: map[string][]sample{}}
 	for round := range rounds + 1 {
-		watch.time("git status", func() (err error) { _, err = succeed(ctx, dir, "git", "status", "--porcelain"); return })
+		watch.time("git status", func() (err error) { _, err = gitStatus(ctx, dir); return })
 		if playTrees(ctx, watch, dir, round); watch.err != nil {
 			return watch.err
 		}

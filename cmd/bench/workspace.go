@@ -43,6 +43,14 @@ func (w workspace) gateloop(ctx context.Context, named string) (string, error) {
 	return program, nil
 }
 
+// prepare returns the program to measure, and a generated repository of that many files to run it in.
+func (w workspace) prepare(ctx context.Context, named string, files int) (program, repo string, err error) {
+	if program, err = w.gateloop(ctx, named); err == nil {
+		repo, err = w.generate(ctx, files)
+	}
+	return program, repo, err
+}
+
 var words = strings.Fields(`account batch cache client config cursor digest event filter graph header index job key ledger limit
 	login message metric node order packet parser queue record request route schema session socket stream task timeout token user value`)
 
