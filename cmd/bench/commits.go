@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"gateloop/checkpoint"
@@ -143,13 +142,6 @@ func (b *commitsBench) measure(ctx context.Context, repo *checkpoint.Repo, base,
 	}
 	b.costs = append(b.costs, ownCPU()-started)
 	return err
-}
-
-// ownCPU returns the CPU time of this process, without that of its children.
-func ownCPU() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // classify names the most serious kind of stop among the rules that block.
