@@ -10,6 +10,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks/report"
+	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 )
 
@@ -128,10 +129,5 @@ func (r Run) Red() []Test {
 	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !t.Status.Red() })
 }
 
-// within returns p relative to dir, if it is dir or lies in it.
-func within(p, dir string) (string, bool) {
-	if dir = path.Clean(dir); p == dir {
-		return ".", true
-	}
-	return strings.CutPrefix(p, strings.TrimPrefix(dir+"/", "./"))
-}
+// within is [paths.Under] for a folder as a manifest or a config spells it.
+func within(p, dir string) (string, bool) { return paths.Under(p, path.Clean(dir)) }

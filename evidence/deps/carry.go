@@ -150,7 +150,7 @@ func (e *Env) retargetLink(p, link string) string {
 	if err != nil {
 		return link
 	}
-	if inside, ok := under(resolved, e.found.root); ok {
+	if inside, ok := paths.Under(resolved, e.found.root); ok {
 		link, _ = filepath.Rel(filepath.Dir(p), inside)
 		return link
 	}
@@ -160,7 +160,7 @@ func (e *Env) retargetLink(p, link string) string {
 // retargetPath returns the tree's counterpart of a path in the user's checkout. Any other string is returned as it is.
 func (e *Env) retargetPath(p string) string {
 	for _, root := range []string{e.found.root, e.req.Repo.Root} {
-		if inside, ok := under(p, root); ok && exists(e.path(strings.TrimSuffix(inside, "..."))) {
+		if inside, ok := paths.Under(p, root); ok && exists(e.path(strings.TrimSuffix(inside, "..."))) {
 			return strings.TrimSuffix(e.req.Dir+"/"+inside, "/.")
 		}
 	}

@@ -256,17 +256,6 @@ func GetVar(vars []string, name string) string {
 	return os.Getenv(name)
 }
 
-// under returns p relative to dir, if it is dir or lies in it.
-func under(p, dir string) (string, bool) {
-	switch {
-	case p == dir:
-		return ".", true
-	case dir == ".":
-		return p, true
-	}
-	return strings.CutPrefix(p, dir+"/")
-}
-
 func exists(p string) bool {
 	_, err := os.Lstat(p)
 	return err == nil

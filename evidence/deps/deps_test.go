@@ -12,6 +12,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
+	"gateloop/evidence/paths"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }
@@ -68,7 +69,7 @@ func TestWhatIsCarried(t *testing.T) {
 	}
 	e, _ := provision(t, root, nil, Options{Carry: []string{"*.bin"}})
 	for _, name := range slices.Concat(carried, left) {
-		excluded := slices.ContainsFunc(e.Exclude, func(p string) bool { _, in := under(name, p); return in })
+		excluded := slices.ContainsFunc(e.Exclude, func(p string) bool { _, in := paths.Under(name, p); return in })
 		if got := head(e.path(name), 100) == name; got != slices.Contains(carried, name) || got && !excluded {
 			t.Errorf("%s: carried %v, excluded %v", name, got, excluded)
 		}

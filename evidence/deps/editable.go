@@ -129,7 +129,7 @@ func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string
 		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
 		for line := range strings.Lines(out.String()) {
 			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if _, inside := under(place, e.req.Dir); !inside && modules[name] != "" {
+			if _, inside := paths.Under(place, e.req.Dir); !inside && modules[name] != "" {
 				outside += name + "\t" + place + "\n"
 			}
 		}
@@ -204,7 +204,7 @@ func (e *Env) pythonModules() map[string]string {
 				continue
 			}
 			for _, f := range e.layout.in(root) {
-				rest, _ := under(f.Path, root)
+				rest, _ := paths.Under(f.Path, root)
 				name, inner, _ := strings.Cut(rest, "/")
 				name = strings.TrimSuffix(name, ".py")
 				// Only a folder that is there for sources can be trusted to hold namespace packages.

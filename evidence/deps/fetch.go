@@ -37,7 +37,7 @@ func (e *Env) Fetch(ctx context.Context, dir, output string) bool {
 			return false
 		}
 		for _, crate := range e.layout.around(dir, "Cargo.toml") {
-			if _, above := under(dir, crate); above || exists(e.path(crate+"/Cargo.lock")) {
+			if _, above := paths.Under(dir, crate); above || exists(e.path(crate+"/Cargo.lock")) {
 				e.attempt(ctx, []string{"cargo", "fetch"}, crate, cache)
 			}
 		}

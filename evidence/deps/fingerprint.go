@@ -11,6 +11,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"gateloop/evidence/paths"
 )
 
 // Fingerprint returns a value that changes with anything that argv, run in dir on the base, takes from outside that tree.
@@ -37,7 +39,7 @@ func (in *Installed) Fingerprint(ctx context.Context, argv []string, dir string)
 		}
 	}
 	for _, ref := range s.outsideRefs(in.repo.FS(ctx, in.base), s.layout) {
-		if _, inside := under(ref.target, s.root); inside {
+		if _, inside := paths.Under(ref.target, s.root); inside {
 			continue
 		}
 		if info, err := os.Stat(ref.target); err == nil {

@@ -194,14 +194,14 @@ func (s *survey) isBuild(tree fs.FS, p string, owner *string) bool {
 		return false
 	}
 	*owner = pkg.Dir
-	if slices.ContainsFunc(pkg.Entries, func(entry string) bool { _, in := under(entry, p); return in }) {
+	if slices.ContainsFunc(pkg.Entries, func(entry string) bool { _, in := paths.Under(entry, p); return in }) {
 		return true
 	}
 	if !slices.Contains([]string{"dist", "build", "out", "lib"}, name) {
 		return false
 	}
 	return strings.Contains(pkg.Script("test"), name+"/") ||
-		slices.ContainsFunc(s.layout.dirs("go.mod", "Cargo.toml"), func(dir string) bool { _, in := under(p, dir); return in })
+		slices.ContainsFunc(s.layout.dirs("go.mod", "Cargo.toml"), func(dir string) bool { _, in := paths.Under(p, dir); return in })
 }
 
 // isGenerated reports whether an ignored path looks like a build product that lies among the sources.

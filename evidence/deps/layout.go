@@ -60,11 +60,11 @@ func (l *layout) find(p string) (int, bool) {
 func (l *layout) around(dir, manifest string) (dirs []string) {
 	nearest := ""
 	for _, project := range l.dirs(manifest) {
-		if _, above := under(dir, project); above {
+		if _, above := paths.Under(dir, project); above {
 			if nearest == "" || nearest == "." || len(project) > len(nearest) {
 				nearest = project
 			}
-		} else if _, below := under(project, dir); below {
+		} else if _, below := paths.Under(project, dir); below {
 			dirs = append(dirs, project)
 		}
 	}

@@ -129,7 +129,7 @@ func (e *Env) refreshCopies(ctx context.Context) error {
 			if found == "" || found == source {
 				continue
 			}
-			if p, inside := under(found, e.req.Dir); !inside || !strings.Contains(p, "node_modules/") || replacePackage(found, source) != nil {
+			if p, inside := paths.Under(found, e.req.Dir); !inside || !strings.Contains(p, "node_modules/") || replacePackage(found, source) != nil {
 				e.gap("%s loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", user.Dir, name, found)
 			}
 		}
@@ -148,7 +148,7 @@ func replacePackage(old, source string) error {
 	fresh, readErr := os.ReadDir(source)
 	for _, entry := range slices.DeleteFunc(fresh, isOwn) {
 		from, to := filepath.Join(source, entry.Name()), filepath.Join(old, entry.Name())
-		switch _, holdsOld := under(old, from); {
+		switch _, holdsOld := paths.Under(old, from); {
 		case holdsOld:
 		case entry.IsDir():
 			err = errors.Join(err, os.CopyFS(to, os.DirFS(from)))

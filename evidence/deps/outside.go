@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"gateloop/evidence/paths"
 	"gateloop/trace"
 )
 
@@ -100,7 +101,7 @@ func (e *Env) reachOutside(context.Context) error {
 		if e.req.Agent && e.tracked(ref.manifest) {
 			// An edit would enter the patch, so a link beside the worktree stands for the folder, where there is room.
 			link := filepath.Join(filepath.Dir(file), ref.written)
-			if _, ours := under(link, filepath.Join(e.found.root, trace.ContextDir)); ours && !filepath.IsAbs(ref.written) && !exists(link) && exists(filepath.Dir(link)) {
+			if _, ours := paths.Under(link, filepath.Join(e.found.root, trace.ContextDir)); ours && !filepath.IsAbs(ref.written) && !exists(link) && exists(filepath.Dir(link)) {
 				_ = os.Symlink(ref.target, link)
 			}
 			continue
@@ -122,7 +123,7 @@ func (s *survey) outerWorkspace() string {
 		return ""
 	}
 	if file := goEnv("GOWORK"); file != "" && file != "auto" {
-		if _, inside := under(file, s.root); inside || file == "off" {
+		if _, inside := paths.Under(file, s.root); inside || file == "off" {
 			return ""
 		}
 		return file

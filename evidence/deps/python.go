@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 )
 
@@ -199,5 +200,5 @@ func (in *Installed) leftBehind(ctx context.Context, s *survey, p string) bool {
 		}
 	}
 	resolved, _ := filepath.EvalSymlinks(filepath.Join(s.root, p))
-	return resolved == filepath.Join(s.root, p) && !slices.ContainsFunc(s.items, func(it item) bool { _, carried := under(p, it.path); return carried })
+	return resolved == filepath.Join(s.root, p) && !slices.ContainsFunc(s.items, func(it item) bool { _, carried := paths.Under(p, it.path); return carried })
 }

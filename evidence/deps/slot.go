@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/paths"
 )
 
 const (
@@ -90,7 +91,7 @@ func (s *slot) open(root string) (err error) {
 		return err
 	}
 	parent := os.TempDir()
-	if _, inside := under(parent, root); (inside || len(parent) > shortTemp) && exists("/tmp") {
+	if _, inside := paths.Under(parent, root); (inside || len(parent) > shortTemp) && exists("/tmp") {
 		parent = "/tmp"
 	}
 	if s.temp, err = os.MkdirTemp(parent, "gl"); err != nil {
