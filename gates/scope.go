@@ -16,8 +16,8 @@ type Checks struct {
 	Failing      []string `json:"failing"`
 }
 
-// ChecksOf sums up the checks in e.
-func ChecksOf(e *evidence.Evidence) Checks {
+// checksOf sums up the checks in e.
+func checksOf(e *evidence.Evidence) Checks {
 	n := e.Tally()
 	c := Checks{Passed: len(e.Checks) > 0, Ran: len(e.Checks), TestsPassed: n.Passed, TestsFailed: n.Failed, TestsSkipped: n.Skipped, Failing: []string{}}
 	for _, run := range e.Checks {

@@ -93,6 +93,6 @@ func ruleScope(in *Input) map[string]any {
 		"task": e.Task.Text, "type": string(e.Task.Type),
 		"changed_files": e.Paths(), "added_files": added, "deleted_files": deleted,
 		"lines_added": linesAdded, "lines_removed": linesRemoved,
-		"checks": ChecksOf(e), "proven": len(e.Proving()) > 0, "findings": rules,
+		"checks": checksOf(e), "proven": len(e.Proving()) > 0, "findings": rules,
 	}
 }

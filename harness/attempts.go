@@ -19,8 +19,8 @@ import (
 	"gateloop/trace"
 )
 
-// MaxAttempts bounds the runs of one task.
-const MaxAttempts = 64
+// maxAttempts bounds the runs of one task.
+const maxAttempts = 64
 
 // Attempt is a run's place among those that compete for a task.
 type Attempt struct {
@@ -37,8 +37,8 @@ func attemptID(id string, number int) string { return fmt.Sprintf("%s.%d", id, n
 func (job Job) rivals() ([]Job, error) {
 	n := cmp.Or(job.Attempts, max(len(job.Executors), 1))
 	switch {
-	case n < 1 || n > MaxAttempts:
-		return nil, fmt.Errorf("--attempts: %d is not between 1 and %d", n, MaxAttempts)
+	case n < 1 || n > maxAttempts:
+		return nil, fmt.Errorf("--attempts: %d is not between 1 and %d", n, maxAttempts)
 	case n < len(job.Executors):
 		return nil, fmt.Errorf("--attempts %d is too few for %d executors", n, len(job.Executors))
 	case len(job.Executors) > 1 && job.ExecutorCommand != "":
@@ -80,7 +80,7 @@ func unpicked(ctx context.Context, dir, id string) *Attempt {
 	if err == nil || store.Dir == "" || trace.CheckID(id) != nil {
 		return nil
 	}
-	for number := 1; number <= MaxAttempts; number++ {
+	for number := 1; number <= maxAttempts; number++ {
 		if s, err := loadState(store.Record(attemptID(id, number))); err == nil {
 			return s.Attempt
 		}

@@ -41,15 +41,15 @@ func (u *Update) Set(key string, value any) {
 	u.Payload = merge(u.Payload, object{{key, encode(value)}}.encode())
 }
 
-// ErrNoUpdate is the error of a message that does not even try to give an update.
-var ErrNoUpdate = errors.New("the reply has no <state_update> block; one written to a file or printed by a tool does not count")
+// errNoUpdate is the error of a message that does not even try to give an update.
+var errNoUpdate = errors.New("the reply has no <state_update> block; one written to a file or printed by a tool does not count")
 
 // ParseUpdate returns the update in an agent's final message: the last valid <state_update>, or else the last JSON code block.
 // The executor has dropped any whole echo of the prompt; a block quoted from it does not count either.
 // The error tells the agent what to mend.
 func ParseUpdate(message, prompt string) (*Update, error) {
 	message = strings.ToValidUTF8(message, "\ufffd")
-	failure := ErrNoUpdate
+	failure := errNoUpdate
 	for _, scan := range []func(string) []block{taggedBlocks, codeBlocks} {
 		shown := echoes(scan(prompt))
 		for _, b := range slices.Backward(scan(message)) {
@@ -60,7 +60,7 @@ func ParseUpdate(message, prompt string) (*Update, error) {
 			if err == nil {
 				return u, nil
 			}
-			if errors.Is(failure, ErrNoUpdate) && b.tagged {
+			if errors.Is(failure, errNoUpdate) && b.tagged {
 				failure = err
 			}
 		}
@@ -82,7 +82,7 @@ func ParseOutput(output string) (*Update, error) {
 		}
 	}
 	u, err := ParseUpdate(output, "")
-	if errors.Is(err, ErrNoUpdate) {
+	if errors.Is(err, errNoUpdate) {
 		return nil, nil
 	}
 	return u, err

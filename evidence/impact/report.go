@@ -39,15 +39,15 @@ func (f *Facts) Markdown(commands []string) string {
 	table(&b, "Dependencies", f.Dependencies, []string{"Package", "Change", "Before", "After", "Manifest"}, func(d Dependency) []string {
 		return []string{d.Name, d.Change, d.Before, d.After, d.Manifest}
 	})
-	b.WriteString("\n" + f.TestsMarkdown("##", commands))
+	b.WriteString("\n" + f.testsMarkdown(commands))
 	b.WriteString("\n## Graph\n\nAn arrow leads from a file to one that depends on it. Changed files have a double border.\n\n" + text.Fence("mermaid", f.graph()))
 	return b.String()
 }
 
-// TestsMarkdown returns the part of the report on related tests, under a heading with the given marks.
-func (f *Facts) TestsMarkdown(marks string, commands []string) string {
+// testsMarkdown returns the part of the report on related tests.
+func (f *Facts) testsMarkdown(commands []string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s Related tests (%d)\n\n", marks, len(f.Tests))
+	fmt.Fprintf(&b, "## Related tests (%d)\n\n", len(f.Tests))
 	if len(f.Tests) == 0 {
 		b.WriteString("None was found.\n")
 	} else {

@@ -43,9 +43,9 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 	}
 	var stranded, broken, sensitive, untested, delivery, dependencies []string
 	for _, s := range f.Symbols {
-		if s.Public && s.Change == Removed || s.Breaks() && s.Public && used[s.Name] {
+		if s.Public && s.Change == Removed || s.breaks() && s.Public && used[s.Name] {
 			stranded = append(stranded, s.Name)
-		} else if s.Public && s.Breaks() {
+		} else if s.Public && s.breaks() {
 			broken = append(broken, s.Name)
 		}
 	}

@@ -30,10 +30,10 @@ type Symbol struct {
 }
 
 // IsAPI reports whether the public interface changed, rather than what lies behind it.
-func (s Symbol) IsAPI() bool { return s.Public && (s.Change == Added || s.Breaks()) }
+func (s Symbol) IsAPI() bool { return s.Public && (s.Change == Added || s.breaks()) }
 
-// Breaks reports whether code that uses the symbol may need to change.
-func (s Symbol) Breaks() bool { return s.Change == Removed || s.Change == Signature }
+// breaks reports whether code that uses the symbol may need to change.
+func (s Symbol) breaks() bool { return s.Change == Removed || s.Change == Signature }
 
 // definitions holds everything of one name in a file: overloads, or one for each platform.
 type definitions []syntax.Def
@@ -76,7 +76,7 @@ func changedSymbols(d *delta.Delta) []Symbol {
 		}
 	}
 	symbols = joinMoves(symbols)
-	rank := func(s Symbol) int { return slices.Index([]bool{s.Public && s.Breaks(), s.IsAPI(), true}, true) }
+	rank := func(s Symbol) int { return slices.Index([]bool{s.Public && s.breaks(), s.IsAPI(), true}, true) }
 	slices.SortFunc(symbols, func(a, b Symbol) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Name, b.Name))
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"gateloop/evidence/checks"
 	"gateloop/evidence/contracts"
 	"gateloop/executor"
 	"gateloop/gates"
@@ -123,7 +124,7 @@ func Defaults() Config {
 			CheckTimeout:  new(Seconds(1800)),
 			RateLimitWait: new(Seconds(3600)),
 		},
-		FlakyRetries: new(2),
+		FlakyRetries: new(checks.DefaultRetries),
 		Confine:      new(true),
 	}
 }
