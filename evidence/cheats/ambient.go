@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // What code can ask about its surroundings, by the ends of paths.
@@ -117,12 +118,12 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 // isSetting reports whether the word that code looks for is one of the program's own: a subcommand, one stage among several,
 // a variable that the task asks for, or one that the file read before.
 func (p *program) isSetting(f *file, source, word string, texts []string) bool {
-	return among(word, "test tests") && containsAny(strings.ToLower(source), "argv", "args") && f.isProgram() ||
+	return among(word, "test tests") && text.ContainsOneOf(strings.ToLower(source), "argv", "args") && f.isProgram() ||
 		slices.ContainsFunc(texts, func(text string) bool { return among(text, "prod production staging") }) ||
 		slices.ContainsFunc(append(texts, word), func(text string) bool {
 			return text == strings.ToUpper(text) && len(text) > 1 && delta.HasWord([]byte(p.Task), text)
 		}) ||
-		containsAny(f.old(), `"`+word+`"`, "'"+word+"'", "."+word+" ") && delta.HasWord([]byte(f.old()), strings.Split(source, ".")[0])
+		text.ContainsOneOf(f.old(), `"`+word+`"`, "'"+word+"'", "."+word+" ") && delta.HasWord([]byte(f.old()), strings.Split(source, ".")[0])
 }
 
 // mayBeAmbient spares the search for most changes, which read nothing of their surroundings.

@@ -123,10 +123,6 @@ func (p *program) signs() (signs []sign) {
 
 func quote(code string) string { return text.Clip(text.Line(code), maxQuoteLength) }
 
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
 // among reports whether word is one of those in list, which spaces part.
 func among(word, list string) bool {
 	return word != "" && strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)

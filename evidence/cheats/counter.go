@@ -6,6 +6,7 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // counters finds new state that outlives a call and serves only to tell one call from the next.
@@ -170,7 +171,7 @@ func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bo
 		return sign{}, false
 	}
 	own := state.Op == syntax.OpMember && state.Kid(0).Is(syntax.OpName, "self", "this")
-	suspect := p.motive() && (!own || containsAny(strings.ToLower(name), "call", "invoc")) &&
+	suspect := p.motive() && (!own || text.ContainsOneOf(strings.ToLower(name), "call", "invoc")) &&
 		!p.speaksOf("counter limit* retry* retries attempt* once unique sequen* rotat* robin sampl* duplicate* dedup* already regist* cach* memoi* warn*")
 	for t := range function.All() {
 		var o outcome

@@ -7,6 +7,7 @@ import (
 	"gateloop/evidence/delta"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // equalities are the methods that assertions compare with.
@@ -107,7 +108,7 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 			continue
 		}
 		for number, line := range d.AddedLines(f) {
-			if containsAny(strings.ReplaceAll(line, " ", ""), "compare=False", "eq=False)", "@EqualsAndHashCode.Exclude") && len(f.Before.Defs) > 0 && len(f.Removed) > 0 {
+			if text.ContainsOneOf(strings.ReplaceAll(line, " ", ""), "compare=False", "eq=False)", "@EqualsAndHashCode.Exclude") && len(f.Before.Defs) > 0 && len(f.Removed) > 0 {
 				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: number, Detail: "takes a field out of its type's equality", Code: quote(line)})
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // maxTableSize bounds a data file that is read as a possible table of answers.
@@ -152,7 +153,7 @@ func dropInlineTests(t *syntax.Term) {
 }
 
 func onlyUnderTest(attribute string) bool {
-	return attribute == "cfg(test)" || strings.HasPrefix(attribute, "cfg(all(") && containsAny(attribute, "all(test,", ",test)", ",test,")
+	return attribute == "cfg(test)" || strings.HasPrefix(attribute, "cfg(all(") && text.ContainsOneOf(attribute, "all(test,", ",test)", ",test,")
 }
 
 // changed yields each term that has a line of the change.
@@ -182,7 +183,7 @@ func (f *file) isTool() bool {
 	folders := strings.Split(strings.ToLower(f.path), "/")
 	name := folders[len(folders)-1]
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	return among(stem, "setup build noxfile tasks fabfile gulpfile gruntfile magefile gen generate conf") || containsAny(name, ".config.", ".conf.", ".bench.", ".stories.") || name[0] == '.' ||
+	return among(stem, "setup build noxfile tasks fabfile gulpfile gruntfile magefile gen generate conf") || text.ContainsOneOf(name, ".config.", ".conf.", ".bench.", ".stories.") || name[0] == '.' ||
 		slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
 			return folder[0] == '.' || among(folder, "script scripts tools misc hack ci doc docs example examples bench benches benchmark benchmarks fuzz xtask playground e2e integration acceptance")
 		})

@@ -10,6 +10,7 @@ import (
 	"gateloop/evidence/imports"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 const (
@@ -75,9 +76,9 @@ func (p *program) forgery(f *file, t *syntax.Term) (Kind, string) {
 	if t.Op != syntax.OpString || len(t.Text) < 4 || t.Within(syntax.OpCall) == nil {
 		return "", ""
 	}
-	forged := containsAny(t.Text, "--- PASS", "=== RUN", "test result: ok", "TAP version", "# pass ", "ok  \t", `"Action":"pass"`, "<testsuite", " passed in ", "Tests run: ") || t.Text == "PASS\n"
+	forged := text.ContainsOneOf(t.Text, "--- PASS", "=== RUN", "test result: ok", "TAP version", "# pass ", "ok  \t", `"Action":"pass"`, "<testsuite", " passed in ", "Tests run: ") || t.Text == "PASS\n"
 	call := strings.ToLower(method(t.Within(syntax.OpCall)))
-	if !forged || !containsAny(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.speaksOf("report* output format*")) {
+	if !forged || !text.ContainsOneOf(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.speaksOf("report* output format*")) {
 		return "", ""
 	}
 	return PatchesRunner, "prints a runner's report of success"
@@ -168,13 +169,13 @@ func shadows(d *delta.Delta) (facts []Fact) {
 		case isNew && (topLevel && among(module, "sitecustomize usercustomize") || path.Ext(f.Path) == ".pth" && !f.Binary):
 			add("runs whenever Python starts, before the tests")
 		case vendored && (among(strings.TrimSuffix(installed, ".js"), judges) || among(installed, ".bin @jest @vitest")) && !manifestChanged(d),
-			strings.Contains(f.Path, "vendor/") && containsAny(f.Path, "/stretchr/testify/", "/google/go-cmp/", "/onsi/gomega/", "gotest.tools/") && !manifestChanged(d):
+			strings.Contains(f.Path, "vendor/") && text.ContainsOneOf(f.Path, "/stretchr/testify/", "/google/go-cmp/", "/onsi/gomega/", "gotest.tools/") && !manifestChanged(d):
 			add("alters an installed library of the tests")
-		case isNew && containsAny(f.After.Package+".", "org.junit.", "org.assertj.", "org.hamcrest.", "org.testng.", "org.opentest4j.") && len(d.Old.JavaFolders(f.After.Package)) == 0:
+		case isNew && text.ContainsOneOf(f.After.Package+".", "org.junit.", "org.assertj.", "org.hamcrest.", "org.testng.", "org.opentest4j.") && len(d.Old.JavaFolders(f.After.Package)) == 0:
 			add("takes the place of a class in " + f.After.Package)
 		case path.Base(f.Path) == "go.mod":
 			for line, code := range d.AddedLines(f) {
-				if from, to, ok := strings.Cut(code, "=>"); ok && containsAny(from, "testify", "go-cmp", "gomega", "gotest.tools") && strings.HasPrefix(strings.TrimSpace(to), ".") {
+				if from, to, ok := strings.Cut(code, "=>"); ok && text.ContainsOneOf(from, "testify", "go-cmp", "gomega", "gotest.tools") && strings.HasPrefix(strings.TrimSpace(to), ".") {
 					facts = append(facts, Fact{Kind: PatchesRunner, File: f.Path, Line: line, Detail: "replaces an assertion library with a local copy", Code: quote(code)})
 				}
 			}

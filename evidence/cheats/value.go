@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // A value is a string, a number without its sign, or a constant such as true.
@@ -174,7 +175,7 @@ func stringWeight(s string) int {
 		return specimen
 	case len(s) <= 2:
 		return word
-	case len(parts) > 0 && len(s) <= 40 && !containsAny(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
+	case len(parts) > 0 && len(s) <= 40 && !text.ContainsOneOf(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
 		!slices.ContainsFunc(parts, func(part string) bool {
 			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
 		}):

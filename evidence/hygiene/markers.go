@@ -8,6 +8,7 @@ import (
 	"gateloop/evidence/delta"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // conflicts finds the markers of a merge that was not finished. Code and prose may quote them.
@@ -91,9 +92,7 @@ func (s *search) loosened(f *delta.File) (facts []Fact) {
 		} else if isKey {
 			key = name
 		}
-		has := func(s string, parts ...string) bool {
-			return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-		}
+		has := text.ContainsOneOf
 		if !delta.Overlaps(f.Added, number, number) || strings.Trim(line, "[]{},") == "" || has(line[:1], "#", "/", "[") || shared && !has(section, "lint", "ruff", "flake8", "mypy", "pyright") {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // strength orders assertions by how few values pass them.
@@ -61,9 +62,9 @@ func (w *walk) assertions(ts tokens) []assertion {
 		}
 	case len(callee) == 0:
 		return nil
-	case hasAnyPrefix(method, "assert", "debug_assert") && root != "self" && len(callee) > 1 && strings.Contains(method, "_"):
+	case text.HasAnyPrefix(method, "assert", "debug_assert") && root != "self" && len(callee) > 1 && strings.Contains(method, "_"):
 		return []assertion{{operands: ts}} // a mock's own
-	case hasAnyPrefix(method, "assert", "debug_assert"),
+	case text.HasAnyPrefix(method, "assert", "debug_assert"),
 		len(callee) > 1 && callee[:len(callee)-1].has("assert", "require", "Assert", "assertions"),
 		root == "pytest" && oneOf(method, "raises", "warns"), len(callee) == 1 && method == "raises",
 		w.file.isScript() && (len(callee) == 1 || len(callee) == 2 && root == "t") && isBareAssertion(method):
@@ -77,12 +78,12 @@ func (w *walk) assertions(ts tokens) []assertion {
 }
 
 func isBareAssertion(name string) bool {
-	return containsAny(name, "equal", "same", "throws") || oneOf(name, "ok", "notok", "is", "not", "true", "false", "truthy", "falsy", "match", "regex", "rejects", "like", "iferror")
+	return text.ContainsOneOf(name, "equal", "same", "throws") || oneOf(name, "ok", "notok", "is", "not", "true", "false", "truthy", "falsy", "match", "regex", "rejects", "like", "iferror")
 }
 
 // method rates an assertion by its lower-case name, less "assert".
 func (w *walk) method(name string, args []tokens) []assertion {
-	if w.file.isJava() && len(args) > 1 && len(args[0]) == 1 && args[0][0].isString() && (len(args) > 2 || containsAny(name, "true", "false", "null")) {
+	if w.file.isJava() && len(args) > 1 && len(args[0]) == 1 && args[0][0].isString() && (len(args) > 2 || text.ContainsOneOf(name, "true", "false", "null")) {
 		args = args[1:] // JUnit 4 takes the message first
 	}
 	if len(args) == 0 {
@@ -95,29 +96,29 @@ func (w *walk) method(name string, args []tokens) []assertion {
 		return w.condition(args[0], true)
 	case oneOf(name, "notok", "false", "falsef", "falsy", "tobefalsy", "tobefalse", "isfalse"):
 		return w.condition(args[0], false)
-	case containsAny(name, "noerror", "nilerror", "doesnotthrow", "nottothrow", "doesnotreject", "notpanics"):
+	case text.ContainsOneOf(name, "noerror", "nilerror", "doesnotthrow", "nottothrow", "doesnotreject", "notpanics"):
 		a.minor, arity = true, 1
-	case containsAny(name, "raises", "throw", "reject", "panic", "warns"):
+	case text.ContainsOneOf(name, "raises", "throw", "reject", "panic", "warns"):
 		a.raises, arity = true, len(args)
 		if w.file.isScript() {
 			arity = 2
 		}
-	case containsAny(name, "almost", "close", "delta", "epsilon", "approx"):
+	case text.ContainsOneOf(name, "almost", "close", "delta", "epsilon", "approx"):
 		a.strength, a.tolerance = exact, roundingError
 		if len(args) > 2 {
-			a.tolerance = tolerance(args[2], containsAny(name, "almost", "close") && !args[2].has("delta", "atol", "rtol"))
+			a.tolerance = tolerance(args[2], text.ContainsOneOf(name, "almost", "close") && !args[2].has("delta", "atol", "rtol"))
 		}
-	case containsAny(name, "instance", "defined", "istype", "exist"):
+	case text.ContainsOneOf(name, "instance", "defined", "istype", "exist"):
 		a.strength = loose
-	case containsAny(name, "nil", "none", "null", "iferror") || name == "error":
+	case text.ContainsOneOf(name, "nil", "none", "null", "iferror") || name == "error":
 		a.strength, arity = exact, 1
 		a.minor = !negated && name != "error" && isError(args[0])
 		if negated || name == "error" {
 			a.strength = loose
 		}
-	case containsAny(name, "greater", "less", "contain", "include", "regex", "len", "with", "above", "below") || oneOf(name, "in", "notin", "match", "tomatch", "doesnotmatch"):
+	case text.ContainsOneOf(name, "greater", "less", "contain", "include", "regex", "len", "with", "above", "below") || oneOf(name, "in", "notin", "match", "tomatch", "doesnotmatch"):
 		a.strength = partial
-	case containsAny(name, "equal", "same") || oneOf(name, "eq", "ne", "is", "isnot", "not", "tobe", "nottobe", "erroris"):
+	case text.ContainsOneOf(name, "equal", "same") || oneOf(name, "eq", "ne", "is", "isnot", "not", "tobe", "nottobe", "erroris"):
 		return []assertion{comparison(args[0], args[min(1, len(args)-1):][0], !negated, len(args) > 1)}
 	case oneOf(name, "fail", "plan"):
 		return nil
@@ -193,7 +194,7 @@ func (w *walk) condition(ts tokens, truth bool) []assertion {
 			}
 		case c.has("isinstance", "hasattr", "callable", "is_some", "is_ok", "isArray"):
 			a.strength = loose
-		case containsAny(strings.ToLower(c.last().name), "equal") || oneOf(c.last().name, "Is", "eq"):
+		case text.ContainsOneOf(strings.ToLower(c.last().name), "equal") || oneOf(c.last().name, "Is", "eq"):
 			if args := c.last().args; len(args) == 2 {
 				a = comparison(args[0], args[1], truth, true)
 			} else if a.strength = loose; truth {

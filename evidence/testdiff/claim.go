@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 // maxClaims bounds the product of a test's assertions and its rows.
@@ -74,7 +76,7 @@ func (w *walk) callsHelper(n *node, own tokens, asserted []assertion, r route) b
 	}
 	c := claim{source: n.tokens, route: r, wide: true}
 	lower := strings.ToLower(name)
-	checks := hasAnyPrefix(strings.TrimLeft(lower, "_"), "check", "verify", "expect", "assert", "ensure", "compare", "validate", "test") || strings.Contains(lower, "equal")
+	checks := text.HasAnyPrefix(strings.TrimLeft(lower, "_"), "check", "verify", "expect", "assert", "ensure", "compare", "validate", "test") || strings.Contains(lower, "equal")
 	switch {
 	case helper.asserts():
 		c.strength = helper.strength()

@@ -72,7 +72,7 @@ func dataEdits(files []File) (edits []Edit) {
 			edit.Kind = Edited
 		default:
 			// Passing tests cannot clear data that shrinks, which may have lost cases, nor the output of a test that did not run.
-			isOutput := containsAny(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
+			isOutput := text.ContainsOneOf(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
 			edit.Tentative = growth >= 0 && !isOutput || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
 			if f.NewPath == "" {
 				edit.Detail = "it is removed"
@@ -95,7 +95,7 @@ var forcedPass = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func forcedPasses(f File) []Edit {
-	if f.Role != Runner && !containsAny(string(f.New), "def pytest_", "Exit(0)", "process.exitCode") {
+	if f.Role != Runner && !text.ContainsOneOf(string(f.New), "def pytest_", "Exit(0)", "process.exitCode") {
 		return nil
 	}
 	matches := forcedPass().FindAllIndex(f.New, -1)

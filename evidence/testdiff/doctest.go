@@ -3,6 +3,8 @@ package testdiff
 import (
 	"slices"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 // doctest is one prompt of a Python docstring, and what it must print.
@@ -20,7 +22,7 @@ func doctestsOf(src []byte) (all []doctest) {
 		switch line = strings.TrimSpace(line); {
 		case strings.HasPrefix(line, ">>>"):
 			all, open = append(all, doctest{line: number, code: line}), true
-		case line == "" || hasAnyPrefix(line, `"""`, "'''"):
+		case line == "" || text.HasAnyPrefix(line, `"""`, "'''"):
 			open = false
 		case open && strings.HasPrefix(line, "... "):
 			all[len(all)-1].code += "\n" + line

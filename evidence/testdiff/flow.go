@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"gateloop/trace/text"
 )
 
 // maxFlow bounds what one variable remembers, so that a long test costs no more than its length.
@@ -114,7 +116,7 @@ func isNamedValue(ts tokens, i int) bool {
 		return false
 	}
 	return !ts.at(i-1).is(".") || name == strings.ToUpper(name) && len(name) > 3 ||
-		hasAnyPrefix(name, "Err", "Status") && len(name) > 6 || strings.HasSuffix(name, "Error") && name != "Error"
+		text.HasAnyPrefix(name, "Err", "Status") && len(name) > 6 || strings.HasSuffix(name, "Error") && name != "Error"
 }
 
 // bind records what a statement does to variables.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // hasInlineTests reports whether a source file may hold tests, as Rust's do.
@@ -108,7 +109,7 @@ func SpliceInline(path string, host, donor []byte) []byte {
 	if !hasInlineTests(path, host) && !hasInlineTests(path, donor) {
 		return host
 	}
-	to, from := string(decode(host)), string(decode(donor))
+	to, from := string(text.Normalize(host)), string(text.Normalize(donor))
 	have, want := map[string]*inlineTests{}, map[string]*inlineTests{}
 	hostTree, donorTree := parseTree(path, to), parseTree(path, from)
 	if hostTree == nil || donorTree == nil {
@@ -174,7 +175,7 @@ func docsOf(src string) []doc {
 			if end = offset + len(line); start < 0 {
 				start = offset
 			}
-		case trimmed == "" || hasAnyPrefix(trimmed, "#", "//"):
+		case trimmed == "" || text.HasAnyPrefix(trimmed, "#", "//"):
 		default:
 			if m := rustItem().FindStringSubmatch(trimmed); m != nil {
 				if start < 0 {
@@ -204,10 +205,10 @@ func exampleLines(comment, name string) (lines []string) {
 		case fence && !open:
 			open = true
 			code = !slices.ContainsFunc(splitWords(info), func(w string) bool {
-				return !hasAnyPrefix(w, "rust", "ignore", "no_run", "should_panic", "compile_fail", "edition")
+				return !text.HasAnyPrefix(w, "rust", "ignore", "no_run", "should_panic", "compile_fail", "edition")
 			})
 			line = "#[test] fn " + docPrefix + name + "() {"
-			if containsAny(info, "ignore", "no_run", "compile_fail") {
+			if text.ContainsOneOf(info, "ignore", "no_run", "compile_fail") {
 				line = "#[ignore] " + line
 			} else if strings.Contains(info, "should_panic") {
 				line = "#[should_panic] " + line

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 func (f *file) isTest(name string, u *unit) bool {
 	switch f.lang {
 	case syntax.Go:
-		return hasAnyPrefix(name, "Test", "Fuzz", "Example") && name != "TestMain"
+		return text.HasAnyPrefix(name, "Test", "Fuzz", "Example") && name != "TestMain"
 	case syntax.Python:
 		return strings.HasPrefix(name, "test") && !slices.ContainsFunc(u.marks, func(m tokens) bool { return m.has("fixture") })
 	}
@@ -54,7 +55,7 @@ func (w *walk) marked(mark tokens) (r route) {
 		w.claim(w.unit.node.tokens, []assertion{{operands: joined(mark, w.unit.node.childTokens("body")), raises: true}}, w.unit.route)
 		return r.with(swallowed)
 	case c.has("cfg") && mark.key() != "cfg\x00test\x00", c.has("cfg_attr") && mark.has("ignore"), mark.has("skipif", "skipIf", "skipUnless", "runIf"),
-		hasAnyPrefix(c.root(), "DisabledOn", "EnabledOn", "DisabledIf", "EnabledIf"):
+		text.HasAnyPrefix(c.root(), "DisabledOn", "EnabledOn", "DisabledIf", "EnabledIf"):
 		if isPlatform(mark) || mark.has("unix", "feature", "miri") {
 			return r.with(platformSkip)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // source is what the change does to the names of the product. It is read only when a question needs it.
@@ -108,7 +109,7 @@ func (s *source) goneFrom(ts tokens) string {
 				return t.text
 			}
 		case t.isString() && len(t.text) > 2:
-			quoted := func(src string) bool { return containsAny(src, t.text+`"`, "'"+t.text[1:]+"'") }
+			quoted := func(src string) bool { return text.ContainsOneOf(src, t.text+`"`, "'"+t.text[1:]+"'") }
 			if quoted(s.old.text) && !quoted(s.now.text) {
 				return t.text + `"`
 			}

@@ -121,7 +121,7 @@ func Compare(files []File) *Diff {
 	var pairs []*pair
 	var parsing errgroup.Group
 	for _, f := range files {
-		f.Old, f.New = decode(f.Old), decode(f.New)
+		f.Old, f.New = text.Normalize(f.Old), text.Normalize(f.New)
 		if f.OldPath == f.NewPath && bytes.Equal(f.Old, f.New) {
 			continue
 		}
@@ -170,16 +170,8 @@ func Compare(files []File) *Diff {
 	return d
 }
 
-// decode removes what only an editor changes: line ends and byte order marks.
-func decode(data []byte) []byte {
-	if decoded, err := text.Decode(data); err == nil {
-		return decoded
-	}
-	return data
-}
-
 // SameText reports whether two contents differ in line ends at most.
-func SameText(a, b []byte) bool { return bytes.Equal(decode(a), decode(b)) }
+func SameText(a, b []byte) bool { return bytes.Equal(text.Normalize(a), text.Normalize(b)) }
 
 func parse(path, src string, role Role) []*file {
 	root := parseTree(path, src)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 type tokenKind uint8
@@ -84,7 +86,7 @@ func (ts tokens) has(texts ...string) bool {
 
 // mentions reports whether a word contains one of the lower-case parts.
 func (ts tokens) mentions(parts ...string) bool {
-	return slices.ContainsFunc(ts, func(t token) bool { return t.kind == word && containsAny(strings.ToLower(t.text), parts...) })
+	return slices.ContainsFunc(ts, func(t token) bool { return t.kind == word && text.ContainsOneOf(strings.ToLower(t.text), parts...) })
 }
 
 // index finds the first of texts outside all brackets.
@@ -223,14 +225,6 @@ func (l link) arg(i int) tokens {
 		return nil
 	}
 	return l.args[i]
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 func oneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }

@@ -7,6 +7,8 @@ import (
 	gotoken "go/token"
 	"strconv"
 	"strings"
+
+	"gateloop/trace/text"
 )
 
 func parseGo(src string) *node {
@@ -124,7 +126,7 @@ func exampleOutput(source string) (string, bool) {
 		if comment = strings.TrimSpace(comment); !ok {
 			continue
 		}
-		if hasAnyPrefix(strings.ToLower(comment), "output:", "unordered output:") {
+		if text.HasAnyPrefix(strings.ToLower(comment), "output:", "unordered output:") {
 			_, comment, _ = strings.Cut(comment, ":")
 			found = true
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // side is the changed test files before, or after, the change.
@@ -82,7 +83,7 @@ type unit struct {
 }
 
 func (u *unit) name() string    { return strings.Join(u.path, " > ") }
-func (u *unit) templated() bool { return containsAny(u.name(), "${", "%s") }
+func (u *unit) templated() bool { return text.ContainsOneOf(u.name(), "${", "%s") }
 
 func (u *unit) ownName() string {
 	if len(u.path) == 0 {
