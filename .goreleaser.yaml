@@ -8,7 +8,7 @@ builds:
     goarch: [amd64]
     ldflags: ["-s -w -X gateloop/harness.version={{ .Version }}"]
 archives:
-  - files: [LICENSE, README.md, docs/**/*, cmd/gateloop/completion/*]
+  - files: [LICENSE, README.md, docs, cmd/gateloop/completion/*]
 nfpms:
   - formats: [deb]
     description: A gatekeeper for coding agents
