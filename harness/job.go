@@ -29,6 +29,19 @@ type Job struct {
 	Executors []string `json:"executors,omitempty"`
 }
 
+// CheckScript refuses a mock script that none of the job's executors would play.
+func (job Job) CheckScript() error {
+	plays := func(name string) bool { return name == "" || strings.EqualFold(strings.TrimSpace(name), "mock") }
+	names := job.Executors
+	if len(names) == 0 {
+		names = []string{job.Executor}
+	}
+	if job.MockScript != "" && (job.ExecutorCommand != "" || !slices.ContainsFunc(names, plays)) {
+		return errors.New("--mock-script is for the mock, but another executor or a command is chosen: drop the script, or choose --executor mock alone")
+	}
+	return nil
+}
+
 // Compete runs a job of several attempts on its own. Its budgets cover them all.
 func Compete(ctx context.Context, job Job, progress Progress) (*record.Summary, error) {
 	if err := job.Validate(); err != nil {

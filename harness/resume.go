@@ -97,6 +97,12 @@ func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 		sum.MaxLoops = max(sum.MaxLoops, s.iteration()+1)
 	}
 	s.Config = s.Config.With(more.Options)
+	if s.Flow == nil && s.Attempt == nil && more.pool == nil { // elsewhere the script may be another step's, attempt's or task's
+		chosen := config.Options{Executor: s.Config.Executor, ExecutorCommand: s.Config.ExecutorCommand, MockScript: more.MockScript}
+		if err := (Job{Request: Request{Options: chosen}}).CheckScript(); err != nil {
+			return false, err
+		}
+	}
 	if more.MaxLoops != nil {
 		sum.MaxLoops = *more.MaxLoops
 	}

@@ -34,7 +34,7 @@ func submitCommand() *cli.Command {
 		Flags: front.BatchFlags(
 			&cli.StringFlag{Name: "remote", Value: "origin", Usage: "the `NAME` or URL of the remote that workers clone from"},
 			queueFlag(),
-			front.CountFlag("jobs", "leave `N` tasks with the fleet at once", "all, or 4 under a budget", "j"),
+			front.PositiveFlag("jobs", "leave `N` tasks with the fleet at once", "all, or 4 under a budget", "j"),
 			&cli.IntFlag{Name: "heartbeat-timeout", Value: 60, Usage: "give a task to another worker when its own is silent for `SECONDS`"},
 			front.BoolFlag("cancel", "stop the file's tasks that are with the fleet, and start none"),
 		),

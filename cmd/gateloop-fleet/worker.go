@@ -32,7 +32,7 @@ func workerCommand() *cli.Command {
 			front.ListFlag("check", "serve tasks that give exactly this `COMMAND` as a check"),
 			front.ListFlag("allow-write", "let a config's allow_write name this `FOLDER`"),
 			front.BoolFlag("unconfined", "serve tasks outside the sandbox, where this machine is itself one"),
-			front.CountFlag("jobs", "run `N` tasks at once", batch.DefaultJobs, "j"),
+			front.PositiveFlag("jobs", "run `N` tasks at once", batch.DefaultJobs, "j"),
 			front.StringFlag("dir", "keep clones and withheld records in this `FOLDER` (default: ~/.local/state/gateloop-fleet)"),
 			queueFlag(),
 		},
@@ -41,11 +41,8 @@ func workerCommand() *cli.Command {
 }
 
 func serve(c *cli.Context) error {
-	switch {
-	case c.Args().Present():
+	if c.Args().Present() {
 		return errors.New("worker takes no arguments; list each repository with --remote")
-	case c.IsSet("jobs") && c.Int("jobs") < 1:
-		return errors.New("--jobs must be at least 1")
 	}
 	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "state"))
 	w, err := fleet.NewWorker(cmp.Or(c.String("dir"), filepath.Join(state, "gateloop-fleet")), fleet.Served{

@@ -15,8 +15,8 @@ func batchCommand() *cli.Command {
 		Description: "FILE holds JSON Lines, a Markdown checklist, or one task to a line. The other flags are each task's defaults, " +
 			"but --id names the batch and the budgets cover it as a whole.\n\nExample: gateloop batch backlog.md --jobs 8 --branch nightly",
 		Flags: front.BatchFlags(
-			front.CountFlag("jobs", "run `N` tasks at once", batch.DefaultJobs, "j"),
-			front.CountFlag("check-jobs", "let `N` of them run their checks at once", "one for each processor"),
+			front.PositiveFlag("jobs", "run `N` tasks at once", batch.DefaultJobs, "j"),
+			front.PositiveFlag("check-jobs", "let `N` of them run their checks at once", "one for each processor"),
 		),
 		Action: func(c *cli.Context) error { return front.RunBatch(c, batch.Run) },
 	}

@@ -29,6 +29,9 @@ func loopCommand(name, usage, example string, adjust func(*harness.Request) erro
 			if err := adjust(&req.Request); err != nil {
 				return err
 			}
+			if err := req.CheckScript(); err != nil { // adjust may have chosen the executor
+				return err
+			}
 			return drive(c, req.Repo, func(p harness.Progress) (*record.Summary, error) {
 				if req.Attempts != 0 && req.Attempts != 1 || req.Executors != nil {
 					return harness.Compete(c.Context, req, p)

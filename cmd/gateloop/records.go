@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -54,6 +55,9 @@ func showCommand() *cli.Command {
 			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
+			}
+			if patch, html := c.Bool("patch"), c.Bool("html"); patch && html || (patch || html) && c.Bool("json") {
+				return errors.New("--patch, --html and --json each choose what is printed: give one of them")
 			}
 			run, err := harness.Show(c.Context, repo, id)
 			if err != nil {

@@ -180,11 +180,14 @@ func jsonLines(name string, lines []string) (tasks []Task, problems []jsonc.Prob
 		} else {
 			found = doc.Decode(&l)
 		}
+		job := l.WithExecutors(append(l.Executors, l.Executor...))
+		if err := job.CheckScript(); err != nil {
+			found = append(found, jsonc.Problem{File: name, Message: err.Error()})
+		}
 		for _, p := range found {
 			p.Line = i + 1
 			problems = append(problems, p)
 		}
-		job := l.WithExecutors(append(l.Executors, l.Executor...))
 		job.Allow, job.Deny, job.AllowTestChanges = l.Allow, l.Deny, l.AllowTestChanges
 		for _, command := range l.Check {
 			job.Checks = append(job.Checks, config.Check{Command: command})

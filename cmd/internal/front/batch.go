@@ -29,9 +29,6 @@ func RunBatch(c *cli.Context, run func(context.Context, batch.Request, func(batc
 	if req.File, req.Defaults.Repo, err = NameArgs(c); err != nil {
 		return err
 	}
-	if c.IsSet("jobs") && req.Jobs == 0 {
-		req.Jobs = -1
-	}
 	req.Defaults.Workflow = c.String("workflow")
 	table := newTable(os.Stderr)
 	sum, err := run(c.Context, req, table.update)

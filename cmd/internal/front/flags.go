@@ -32,8 +32,20 @@ func numberFlag[N any](name, usage string, byDefault N) cli.Flag {
 }
 
 // CountFlag takes a whole number. byDefault is only shown.
-func CountFlag[N any](name, usage string, byDefault N, aliases ...string) cli.Flag {
+func CountFlag[N any](name, usage string, byDefault N, aliases ...string) *cli.IntFlag {
 	return &cli.IntFlag{Name: name, Aliases: aliases, Usage: usage, DefaultText: fmt.Sprint(byDefault), Base: 10}
+}
+
+// PositiveFlag is a [CountFlag] that refuses less than 1, so that 0 can stand for its default.
+func PositiveFlag[N any](name, usage string, byDefault N, aliases ...string) cli.Flag {
+	flag := CountFlag(name, usage, byDefault, aliases...)
+	flag.Action = func(_ *cli.Context, n int) error {
+		if n < 1 {
+			return fmt.Errorf("--%s must be at least 1, not %d", name, n)
+		}
+		return nil
+	}
+	return flag
 }
 
 // JSONFlag is --json, which [Report] heeds.
@@ -61,7 +73,7 @@ func ExecutorFlags() []cli.Flag {
 		StringFlag("executor-command", "run this `COMMAND`, with no shell; it may hold {prompt}, {task}, {repo}, {runDir} and {agent}"),
 		StringFlag("agent", "the CLI's own agent or `PROFILE`"),
 		StringFlag("model", "the `MODEL` for the CLI to use"),
-		StringFlag("mock-script", "the `FILE` that the mock plays"),
+		&cli.StringFlag{Name: "mock-script", Usage: "the `FILE` that the mock plays", Action: func(c *cli.Context, _ string) error { return Job(c).CheckScript() }},
 	}
 }
 
@@ -133,7 +145,7 @@ func OrchestrateFlags() []cli.Flag {
 		StringFlag("base", "judge all that has changed since the merge base of `REF`, not the agent's edits alone"),
 		StringFlag("opencode-transcript", "merge the events of this session `FILE` into the record"),
 		StringFlag("id", "the run's `ID` (default: the task's slug)"),
-		CountFlag("attempts", "run `N` attempts side by side, and keep the best; several --executor flags take turns", 1),
+		PositiveFlag("attempts", "run `N` attempts side by side, and keep the best; several --executor flags take turns", 1),
 		BoolFlag("apply", "apply the patch if it is finalized"),
 		JSONFlag(),
 	})
@@ -149,9 +161,5 @@ func Request(c *cli.Context) harness.Request {
 
 // Job adds the attempts to request.
 func Job(c *cli.Context) harness.Job {
-	j := harness.Job{Request: Request(c), Attempts: c.Int("attempts")}.WithExecutors(c.StringSlice("executor"))
-	if c.IsSet("attempts") && j.Attempts == 0 {
-		j.Attempts = -1
-	}
-	return j
+	return harness.Job{Request: Request(c), Attempts: c.Int("attempts")}.WithExecutors(c.StringSlice("executor"))
 }
