@@ -158,10 +158,16 @@ func TestBothWaysToListChildrenAgree(t *testing.T) {
 
 func TestSpoolPausesAChildThatOutrunsItsReader(t *testing.T) {
 	dir := tempDir(t)
+	inState := func(pid, state string) bool {
+		stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+		return strings.Contains(string(stat), ") "+state+" ")
+	}
+	// A shell whose child was stopped between vfork and exec cannot stop itself: it waits, in state D.
 	paused := func() bool {
-		pid, _ := os.ReadFile(dir + "/pid")
-		stat, _ := os.ReadFile("/proc/" + strings.TrimSpace(string(pid)) + "/stat")
-		return strings.Contains(string(stat), ") T ")
+		written, _ := os.ReadFile(dir + "/pid")
+		pid := strings.TrimSpace(string(written))
+		child, _ := os.ReadFile("/proc/" + pid + "/task/" + pid + "/children")
+		return inState(pid, "T") || inState(pid, "D") && inState(strings.TrimSpace(string(child)), "T")
 	}
 	// The child prints until the reader, which starts only once it is paused, has seen twice the limit.
 	total := 0
