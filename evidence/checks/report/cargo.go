@@ -38,6 +38,15 @@ type cargoTest struct {
 // Line implements [Parser].
 func (c *Cargo) Line(line string) {
 	line = Plain(line)
+	// A binary that exits in the middle of a line leaves Cargo's next heading at the end of it.
+	if c.binary != nil && !c.binary.details {
+		for _, heading := range []string{"     Running ", "   Doc-tests "} {
+			if at := strings.LastIndex(line, heading); at > 0 && strings.TrimSpace(line[:at]) != "" {
+				c.binary.line(line[:at])
+				line = line[at:]
+			}
+		}
+	}
 	trimmed := strings.TrimSpace(line)
 	indented := strings.HasPrefix(line, "   ") && (c.binary == nil || !c.binary.details)
 	switch {
@@ -178,7 +187,7 @@ func (c *Cargo) summary(line string) {
 	for _, t := range b.tests {
 		counts[t.status]++
 	}
-	if err != nil || len(b.tests) != b.announced || counts[Passed] != passed || counts[Failed] != failed || counts[Skipped] != ignored {
+	if err != nil || len(b.tests) != b.announced || counts[""] > 0 || counts[Passed] != passed || counts[Failed] != failed || counts[Skipped] != ignored {
 		c.cut = true
 	}
 	c.end()
