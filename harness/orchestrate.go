@@ -43,11 +43,8 @@ type Request struct {
 
 // Validate normalises r and reports what is wrong with it.
 func (r *Request) Validate() error {
-	r.Type = evidence.TaskType(strings.ToLower(string(r.Type)))
 	errs := []error{r.Options.Validate(), CheckTask(r.Task)}
-	if err := config.OneOf(r.Type, evidence.TaskTypes...); err != nil {
-		errs = append(errs, fmt.Errorf("--type: %w", err))
-	}
+	errs = append(errs, config.CheckType(&r.Type))
 	if r.ID != "" {
 		errs = append(errs, trace.CheckID(r.ID))
 	}

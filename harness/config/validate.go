@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/gates"
@@ -156,6 +157,15 @@ func (ms *mistakes) globs(pointer string, globs []string) {
 	for i, glob := range globs {
 		ms.add(paths.CheckGlob(glob), "%s/%d", pointer, i)
 	}
+}
+
+// CheckType puts the value of --type in lower case, and refuses one that is no task type.
+func CheckType(t *evidence.TaskType) error {
+	*t = evidence.TaskType(strings.ToLower(string(*t)))
+	if err := OneOf(*t, evidence.TaskTypes...); err != nil {
+		return fmt.Errorf("--type: %w", err)
+	}
+	return nil
 }
 
 // OneOf refuses a value that is given and is none of the choices.

@@ -183,14 +183,11 @@ func prepare(ctx context.Context, req Request, write func(*checkpoint.Repo, trac
 }
 
 func (r *Request) validate() error {
-	r.Type = evidence.TaskType(strings.ToLower(string(r.Type)))
 	errs := []error{r.Validate()}
 	if strings.TrimSpace(r.Task) == "" {
 		errs = append(errs, errNoTask)
 	}
-	if err := config.OneOf(r.Type, evidence.TaskTypes...); err != nil {
-		errs = append(errs, fmt.Errorf("--type: %w", err))
-	}
+	errs = append(errs, config.CheckType(&r.Type))
 	if r.ID != "" {
 		errs = append(errs, trace.CheckID(r.ID))
 	}

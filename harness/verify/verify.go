@@ -86,11 +86,8 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 }
 
 func (r *Request) validate() error {
-	r.Type = evidence.TaskType(strings.ToLower(string(r.Type)))
 	errs := []error{r.Validate()}
-	if err := config.OneOf(r.Type, evidence.TaskTypes...); err != nil {
-		errs = append(errs, fmt.Errorf("--type: %w", err))
-	}
+	errs = append(errs, config.CheckType(&r.Type))
 	if len(r.Approve) > 0 && strings.TrimSpace(r.Reason) == "" {
 		errs = append(errs, errors.New("--approve needs a --reason, which goes on record"))
 	}
