@@ -13,7 +13,7 @@ import (
 	"gateloop/trace/text"
 )
 
-func init() { register(runsCommand, showCommand, applyCommand, cleanCommand) }
+func init() { register(runsCommand, showCommand, cleanCommand) }
 
 func runsCommand() *cli.Command {
 	return &cli.Command{
@@ -101,43 +101,6 @@ func printPatch(run harness.Shown) error {
 	}
 	_, err = os.Stdout.Write(patch)
 	return err
-}
-
-func applyCommand() *cli.Command {
-	return &cli.Command{
-		Name: "apply", Category: groupRecords, Usage: "apply a run's patch, whole or not at all", ArgsUsage: "ID [REPO]",
-		Description: "Edits that you have made since are merged in.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
-		Flags: []cli.Flag{
-			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
-			front.BoolFlag("force", "apply it although it was neither finalized nor approved"), front.JSONFlag(),
-		},
-		Action: func(c *cli.Context) error {
-			id, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
-			result, err := harness.Apply(c.Context, repo, id, harness.ApplyOptions{Force: c.Bool("force"), Branch: c.String("branch")})
-			if err != nil {
-				return err
-			}
-			return front.Report(c, result, func(out *front.Console) {
-				switch {
-				case result.Branch != "":
-					out.Line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
-				case len(result.Files) == 0:
-					out.Line("There is nothing to apply: your checkout has all of %s.", id)
-				default:
-					out.Line("Applied %s to %s. Nothing is staged or committed.", id, text.Count(len(result.Files), "file"))
-				}
-				for _, file := range result.Merged {
-					out.Line("  merged with your own edits, which the gate has not seen: %s", file)
-				}
-				for _, note := range result.Notes {
-					out.Line("  %s %s", front.Dim("note:"), note)
-				}
-			})
-		},
-	}
 }
 
 func cleanCommand() *cli.Command {
