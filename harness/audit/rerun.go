@@ -81,10 +81,9 @@ func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.
 	if err != nil {
 		return nil, err
 	}
-	// What the checks may write on this machine is not for a record to say.
-	cfg := a.state.Config
+	cfg := a.state.Config.WithAccessOf(local)
 	cfg.Options = config.Defaults().With(cfg.Options).Options
-	cfg.Confine, cfg.AllowWrite, cfg.FlakyRetries = local.Confine, local.AllowWrite, local.FlakyRetries
+	cfg.FlakyRetries = local.FlakyRetries
 	was := in.Evidence
 	j, err := judge.New(repo, was.Base, was.Task, cfg)
 	if err != nil {

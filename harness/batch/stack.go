@@ -91,9 +91,8 @@ func (s *stacker) stack(ctx context.Context, base checkpoint.ID) error {
 	}
 	var jobs []harness.Job
 	for i := range s.layers {
-		// What the checks may write on this machine is not for a record to say.
 		l := &s.layers[i]
-		l.config.Confine, l.config.AllowWrite, jobs = local.Confine, local.AllowWrite, append(jobs, l.job)
+		l.config, jobs = l.config.WithAccessOf(local), append(jobs, l.job)
 	}
 	s.base = base
 	return s.pool.InEnvironment(ctx, jobs, func() error { return s.add(ctx, s.layers) })

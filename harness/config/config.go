@@ -166,6 +166,12 @@ func (c Config) With(flags Options) Config {
 	return c
 }
 
+// WithAccessOf returns c with what local lets programs reach on this machine. That is not for a record to say.
+func (c Config) WithAccessOf(local Config) Config {
+	c.Confine, c.AllowWrite = local.Confine, local.AllowWrite
+	return c
+}
+
 // In returns o with its checks running in sub, the folder that the user named as REPO.
 func (o Options) In(sub string) Options {
 	o.Checks = slices.Clone(o.Checks)
