@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,12 +13,13 @@ import (
 
 // StoredTrees puts into repo's store the tree that a run started from, and the tree that its patch, as it is on disk, leads to.
 func StoredTrees(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary) (start, result checkpoint.ID, err error) {
+	start = sum.BaseTree
 	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
-	if err == nil {
-		start, err = repo.PatchTree(ctx, cmp.Or(sum.BaseCommit, sum.BaseTree), uncommitted)
+	if err == nil && sum.BaseCommit != "" {
+		start, err = repo.TreeOf(ctx, sum.BaseCommit)
 	}
 	if err == nil {
-		start, err = repo.TreeOf(ctx, start)
+		start, err = repo.PatchTree(ctx, start, uncommitted)
 	}
 	if err != nil {
 		return "", "", fmt.Errorf("rebuild the tree that run %s started from: %w", rec.Name(), err)
