@@ -32,6 +32,9 @@ type Options struct {
 	Carry []string `json:"carry,omitempty"`
 	// AllowWrite has more paths that confined programs may write. "~" is the home folder.
 	AllowWrite []string `json:"allowWrite,omitempty"`
+	// AllowRead and PassEnv let credentials through, as in [credentials.Options].
+	AllowRead  []string `json:"allowRead,omitempty"`
+	PassEnv    []string `json:"passEnv,omitempty"`
 	Unconfined bool     `json:"unconfined,omitempty"`
 }
 

@@ -31,6 +31,10 @@ type Config struct {
 	// AllowWrite adds to the folders that agents and checks may write. Confine false lifts the limit.
 	AllowWrite []string `json:"allow_write,omitempty"`
 	Confine    *bool    `json:"confine,omitempty"`
+	// PassEnv names credential-like variables that agents and checks get after all. A * stands for any text.
+	PassEnv []string `json:"pass_env,omitempty"`
+	// AllowRead has files and folders that they may read, although credentials are kept there.
+	AllowRead []string `json:"allow_read,omitempty"`
 
 	Protected []string         `json:"protected,omitempty"`
 	Waivers   []gates.Waiver   `json:"waivers,omitempty"`
@@ -168,7 +172,7 @@ func (c Config) With(flags Options) Config {
 
 // WithAccessOf returns c with what local lets programs reach on this machine. That is not for a record to say.
 func (c Config) WithAccessOf(local Config) Config {
-	c.Confine, c.AllowWrite = local.Confine, local.AllowWrite
+	c.Confine, c.AllowWrite, c.AllowRead, c.PassEnv = local.Confine, local.AllowWrite, local.AllowRead, local.PassEnv
 	return c
 }
 

@@ -45,7 +45,10 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{
 		Timeout: cmp.Or(cfg.CheckTimeout.Duration(), never), Retries: *cfg.FlakyRetries, Mask: j.Mask,
-		Deps: deps.Options{Setup: cfg.Setup, Carry: cfg.Carry, AllowWrite: cfg.AllowWrite, Unconfined: !*cfg.Confine},
+		Deps: deps.Options{
+			Setup: cfg.Setup, Carry: cfg.Carry,
+			AllowWrite: cfg.AllowWrite, AllowRead: cfg.AllowRead, PassEnv: cfg.PassEnv, Unconfined: !*cfg.Confine,
+		},
 	})
 	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup}
 	return j, nil
