@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,6 +112,11 @@ func Create(ctx context.Context, dir, message string) error {
 		}
 	}
 	return nil
+}
+
+// Project names what the repository is a checkout of. Clones of one origin, and linked worktrees, have the same name.
+func (r *Repo) Project() string {
+	return cmp.Or(r.config.get("remote.origin.url"), r.commonDir, r.Root)
 }
 
 // Close ends the repository's helper processes. Once a day it also sweeps the cache.

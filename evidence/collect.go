@@ -26,8 +26,6 @@ type Collector struct {
 	// Setup is the config's setup command.
 	Setup     string
 	Contracts []contracts.Contract
-
-	mixed proof.Memo
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -83,7 +81,7 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks fu
 // judgeTests gathers what the change does to the tests, and whether one of them proves it.
 func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
 	req := proof.Request{
-		Repo: c.Repo, Runner: c.Runner, Memo: &c.mixed, Base: e.Base, Tree: e.Tree, Changes: e.Changes,
+		Repo: c.Repo, Runner: c.Runner, Base: e.Base, Tree: e.Tree, Changes: e.Changes,
 		Task: e.Task.Text, WantProof: e.Task.Type != Refactor,
 	}
 	for _, run := range e.Checks {
@@ -147,6 +145,20 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, qu
 	if e.Checks, err = c.Runner.Run(ctx, e.Tree, list); err != nil {
 		return fmt.Errorf("run the checks: %w", err)
 	}
+	return c.confirmBase(ctx, e)
+}
+
+// confirmBase sees again, now, those of the base's results that the verdict would turn on.
+func (c *Collector) confirmBase(ctx context.Context, e *Evidence) (err error) {
+	for i, base := range e.BaseChecks {
+		j := slices.IndexFunc(e.Checks, func(run checks.Run) bool { return keyOf(run.Check) == keyOf(base.Check) })
+		if j < 0 {
+			continue
+		}
+		if e.BaseChecks[i], err = c.Runner.ConfirmBase(ctx, base, e.Checks[j]); err != nil {
+			return fmt.Errorf("confirm the results on the base: %w", err)
+		}
+	}
 	return nil
 }
 
@@ -171,6 +183,9 @@ func (c *Collector) runClosest(ctx context.Context, e *Evidence, read reading) (
 	}
 	if e.Checks, err = c.Runner.Run(ctx, e.Tree, narrowed); err != nil {
 		return false, fmt.Errorf("run the closest tests: %w", err)
+	}
+	if err := c.confirmBase(ctx, e); err != nil {
+		return false, err
 	}
 	// Only a test that passed on the base counts: a selection can fail for reasons of its own.
 	return slices.ContainsFunc(e.Checks, func(run checks.Run) bool {

@@ -67,6 +67,10 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 		at = facts.Idle[0]
 		message += " " + text.Few(witnessNames(facts.Idle)) + " passes on the base too, so it proves nothing about the change."
 	}
+	if len(facts.Unsteady) > 0 {
+		at = facts.Unsteady[0]
+		message += " " + text.Few(witnessNames(facts.Unsteady)) + " did not pass when it was run again with the change, so it depends on something else."
+	}
 	return []Finding{rule.At(at.File, at.Line, message)}
 }}
 

@@ -117,7 +117,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			return t, prompt, err
 		}
 		r.note(Stage, "%s (%s) is working", cmp.Or(c.name, "the agent"), c.executor.Name)
-		if t.Result, err = c.executor.Run(ctx, req); err != nil {
+		if t.Result, err = r.runAgent(ctx, c.executor, req); err != nil {
 			if ctx.Err() != nil {
 				return t, prompt, err
 			}
@@ -148,6 +148,18 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			return t, prompt, nil
 		}
 	}
+}
+
+// runAgent runs the executor, and lets other runs' checks know, since the agent may hold their ports.
+func (r *run) runAgent(ctx context.Context, e *executor.Executor, req executor.Request) (result executor.Result, err error) {
+	if r.inPlace() { // its own `gateloop verify` would wait for it
+		return e.Run(ctx, req)
+	}
+	err = r.judge.Runner.WhileAgentWorks(ctx, func() error {
+		result, err = e.Run(ctx, req)
+		return err
+	})
+	return result, err
 }
 
 // waitOut waits for a rate limit to pass, and reports whether to call again.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -197,16 +196,8 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	defer done()
 	r.journal, _ = record.OpenJournal(r.record) // a run can do without
 
-	// The base's own run happens while the agent works. Its errors show again when the gate needs it.
-	var background sync.WaitGroup
-	baseCtx, stopBase := context.WithCancel(ctx)
-	pool := r.state.pool
-	background.Go(func() {
-		_ = pool.checking(baseCtx, func() error { _, err := r.judge.Runner.Base(baseCtx, r.checks); return err })
-	})
-
 	r.space = &workspace{dir: r.repo.Root}
-	err := pool.starting(ctx, func() error {
+	err := r.state.pool.starting(ctx, func() error {
 		var setup errgroup.Group
 		setup.Go(func() error { return r.openWorkspace(ctx) })
 		setup.Go(func() error { return r.pack(ctx) })
@@ -219,8 +210,6 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	if started {
 		err = r.play(ctx)
 	}
-	stopBase()
-	background.Wait()
 
 	if ctx.Err() != nil && !r.state.Cursor.Ended() {
 		err = ctx.Err()

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	storeVersion = 3 // raise it when the same run would give another Run
+	storeVersion = 4 // raise it when the same run would give another Run
 	// storeAge limits the harm of what no key covers, such as a database that the tests use.
 	storeAge = 7 * 24 * time.Hour
 	lockPoll = 50 * time.Millisecond
@@ -86,20 +86,35 @@ func (r *Runner) compute(ctx context.Context, checks []Check, missing map[string
 		return nil
 	}
 	// A check may need what an earlier one builds, so those run too.
-	wanted := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return files[c.identity()] == "" && c.Kind != KindBuild })
-	results, err := r.runAll(ctx, r.base, wanted, true)
+	wanted := slices.Clone(checks)
+	for files[wanted[len(wanted)-1].identity()] == "" {
+		wanted = wanted[:len(wanted)-1]
+	}
+	wanted = slices.DeleteFunc(wanted, func(c Check) bool {
+		stored, _ := r.baseRun(c)
+		return files[c.identity()] == "" && !stored.mayPrepare()
+	})
+	results, err := r.runUndisturbed(ctx, job{tree: r.base, checks: wanted, isBase: true})
+	if err != nil {
+		return err
+	}
 	for _, res := range results {
-		file := files[res.Check.identity()]
-		if file == "" {
-			continue
-		}
-		r.remember(res.Run)
-		if (res.Status == Pass || res.Status == Fail) && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
-			_ = trace.WriteJSON(file, res.of(Check{})) // a result that is not stored is only computed again
+		if file := files[res.Check.identity()]; file != "" {
+			r.keep(file, res)
 		}
 	}
 	r.prune()
-	return err
+	return nil
+}
+
+// keep makes res the base's result for this runner and, if it is fit to be, in the store.
+func (r *Runner) keep(file string, res result) {
+	r.remember(res.Run)
+	if (res.Status == Pass || res.Status == Fail) && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
+		_ = trace.WriteJSON(file, res.of(Check{})) // a result that is not stored is only computed again
+	} else {
+		_ = os.Remove(file)
+	}
 }
 
 func (r *Runner) baseRun(c Check) (Run, bool) {

@@ -63,6 +63,12 @@ type Check struct {
 
 func (c Check) dir() string { return cmp.Or(c.Dir, ".") }
 
+// whole returns c as it was before it was narrowed.
+func (c Check) whole() Check {
+	c.Only = nil
+	return c
+}
+
 // identity is equal for checks that run the same thing.
 func (c Check) identity() string {
 	return strings.Join([]string{c.dir(), proc.Join(c.Argv), string(c.Kind), c.Runner, proc.Join(c.Only)}, "\n")
@@ -122,6 +128,16 @@ type Run struct {
 	Confined bool          `json:"confined"`
 	// Partial is set if the check was narrowed.
 	Partial bool `json:"partial,omitempty"`
+	// Crowded is set if another check of the project ran at the same time. Its failures were then confirmed with none running.
+	Crowded bool `json:"crowded,omitempty"`
+}
+
+// test returns the test with this ID, or the zero value.
+func (r Run) test(id string) Test {
+	if i, found := slices.BinarySearchFunc(r.Tests, Test{ID: id}, byID); found {
+		return r.Tests[i]
+	}
+	return Test{}
 }
 
 // Red returns the tests that are Failed or Broken.

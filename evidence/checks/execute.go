@@ -15,7 +15,7 @@ import (
 
 const outputLimit = 32 << 10 // bytes kept of what a check prints
 
-// run runs one check to its end: with downloads that it turns out to need, and with retries.
+// run runs one check to its end: with downloads that it turns out to need.
 func (b *bench) run(ctx context.Context, c Check) (result, error) {
 	if c.Origin == Detected && !exists(b.tree, c.dir()) {
 		// Removing a sub-project may be the task, so there is nothing to repair. A person must agree.
@@ -23,9 +23,13 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 		res.Status, res.Reported, res.Gaps = Pass, true, []string{"the change removes its folder, so it did not run"}
 		return res, nil
 	}
-	res, err := b.execute(ctx, c, selection{files: c.Only})
+	part := b.part
+	if len(part.files) == 0 {
+		part.files = c.Only
+	}
+	res, err := b.execute(ctx, c, part)
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
-		res, err = b.execute(ctx, c, selection{files: c.Only})
+		res, err = b.execute(ctx, c, part)
 	}
 	if err != nil || res.Status != Fail {
 		return res, err
@@ -36,9 +40,8 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 	}
 	if denial := b.env.ExplainDenial(res.Output); denial != "" {
 		res.Detail, res.Denial, res.transient = strings.TrimSpace(res.Detail+"\n"+denial), denial, true
-		return res, nil
 	}
-	return res, b.retry(ctx, &res)
+	return res, nil
 }
 
 // execute starts c once, and judges what it reports.

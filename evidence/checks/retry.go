@@ -13,23 +13,14 @@ const maxRetried = 20
 // A test that passes alone may fail for certain after another one, and that is a real failure.
 // So it is flaky only once it has also passed in the whole check.
 func (b *bench) retry(ctx context.Context, res *result) error {
-	if res.ExitCode == 0 || res.Check.Kind != KindTest || b.isBase && !res.Reported {
+	suspects := b.worthRetrying(*res)
+	if len(suspects) == 0 {
 		return nil
 	}
-	suspects := slices.DeleteFunc(res.Red(), func(t Test) bool { return t.Status == Broken || b.failedOnBase(t.ID) })
-	if len(suspects) == 0 || len(suspects) > maxRetried {
-		return nil
-	}
-	part := selection{tests: suspects}
-	for _, t := range suspects {
-		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
-			part = selection{files: res.Check.Only}
-			break
-		}
-	}
+	part := selectionOf(suspects, res.Check)
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
-	if b.isBase || b.allNew(res.Check, suspects) {
+	if b.allNew(res.Check, suspects) {
 		retries = min(retries, 1) // no pass is expected, and this only keeps an accident from passing for a bug
 	}
 	for left := retries; left > 0; left-- {
@@ -55,19 +46,44 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 	return nil
 }
 
+// worthRetrying returns the failed tests of res that may be flaky. The base's are left to [Runner.ConfirmBase].
+func (b *bench) worthRetrying(res result) []Test {
+	plainFailure := res.Status == Fail && res.ExitCode != 0 && res.Denial == ""
+	if !plainFailure || res.Check.Kind != KindTest || b.isBase || b.once || b.options.Retries == 0 {
+		return nil
+	}
+	suspects := slices.DeleteFunc(res.Red(), func(t Test) bool { return t.Status == Broken || b.failedOnBase(t.ID) })
+	if len(suspects) > maxRetried {
+		return nil
+	}
+	return suspects
+}
+
+// selectionOf returns the part of c that has the tests, which is all of it if one has no known place.
+func selectionOf(tests []Test, c Check) selection {
+	part := selection{tests: tests}
+	for _, t := range tests {
+		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
+			return selection{files: c.Only}
+		}
+	}
+	if len(tests) > maxRetried {
+		part.tests = nil // their names might not fit a command line
+	}
+	return part
+}
+
 // allNew reports whether the base's whole report lacks each of the tests.
 func (b *bench) allNew(c Check, tests []Test) bool {
-	c.Only = nil
-	base, _ := b.baseRun(c)
+	base, _ := b.baseRun(c.whole())
 	return base.Reported && !slices.ContainsFunc(tests, func(t Test) bool {
-		_, found := slices.BinarySearchFunc(base.Tests, t, byID)
-		return found || t.Name == t.Suite || IsCommand(t)
+		return base.test(t.ID).ID != "" || t.Name == t.Suite || IsCommand(t)
 	})
 }
 
 func (r *result) passes(t Test) bool {
-	i, found := slices.BinarySearchFunc(r.Tests, t, byID)
-	return found && r.Tests[i].Status == Passed || !found && r.Status == Pass && (IsCommand(t) || t.Name == t.Suite)
+	status := r.test(t.ID).Status
+	return status == Passed || status == "" && r.Status == Pass && (IsCommand(t) || t.Name == t.Suite)
 }
 
 // accept marks the tests that passed in another whole run as flaky. If that run was green, it takes the first one's place.
@@ -93,7 +109,7 @@ func (r *Runner) failedOnBase(id string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, run := range r.baseRuns {
-		if i, found := slices.BinarySearchFunc(run.Tests, Test{ID: id}, byID); found && run.Tests[i].Status == Failed {
+		if run.test(id).Status == Failed {
 			return true
 		}
 	}

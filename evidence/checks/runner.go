@@ -3,9 +3,7 @@ package checks
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,10 +39,13 @@ type Runner struct {
 	base      checkpoint.ID
 	options   Options
 	installed *deps.Installed
+	turns     turns
 
 	baseTurn chan struct{} // held while the base's results are found
 	mu       sync.Mutex
 	baseRuns map[string]Run // by the check's identity
+	// steps holds, by a check's identity, the earlier commands of the user's list that may prepare the tree for it.
+	steps map[string][]Check
 }
 
 // NewRunner returns a runner for the changes to base. It does no work yet.
@@ -52,7 +53,7 @@ func NewRunner(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Runn
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	return &Runner{
 		repo: repo, base: base, options: options, installed: deps.NewInstalled(repo, base, options.Deps),
-		baseTurn: make(chan struct{}, 1), baseRuns: map[string]Run{},
+		turns: turnsOf(repo, options.Timeout), baseTurn: make(chan struct{}, 1), baseRuns: map[string]Run{}, steps: map[string][]Check{},
 	}
 }
 
@@ -110,13 +111,18 @@ func (r *Runner) scriptAvailable(ctx context.Context, c Check) error {
 // Run runs the checks on tree, in order, in one clean checkout. Its results are never stored.
 // An error means that Gateloop could not do its part, or that ctx ended.
 func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([]Run, error) {
-	results, err := r.runAll(ctx, tree, checks, false)
+	return r.judged(ctx, job{tree: tree, checks: checks})
+}
+
+// judged does a job on a tree other than the base's own.
+func (r *Runner) judged(ctx context.Context, j job) ([]Run, error) {
+	results, err := r.runUndisturbed(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	runs := make([]Run, len(results))
 	for i, result := range results {
-		if result.Status == Unavailable && tree != r.base {
+		if result.Status == Unavailable && j.tree != r.base {
 			if err := r.blame(ctx, &result); err != nil {
 				return nil, err
 			}
@@ -128,89 +134,11 @@ func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([
 
 // blame turns "could not run" into a failure where the base shows that the change is the cause.
 func (r *Runner) blame(ctx context.Context, res *result) error {
-	c := res.Check
-	c.Only = nil
-	base, err := r.Base(ctx, []Check{c})
+	base, err := r.Base(ctx, []Check{res.Check.whole()})
 	if err == nil && (base[0].Status == Pass || res.neverStarted && base[0].Status != Unavailable) {
 		res.fail(Broken, res.Detail)
 	}
 	return err
-}
-
-// runAll runs checks in one new tree.
-func (r *Runner) runAll(ctx context.Context, tree checkpoint.ID, checks []Check, isBase bool) ([]result, error) {
-	if len(checks) == 0 {
-		return nil, nil
-	}
-	checkout, err := r.repo.CheckTree(ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	defer checkout.Release()
-	env, err := r.provision(ctx, checkout.Dir, tree, false)
-	setup, failed := errors.AsType[*deps.SetupError](err)
-	if err != nil && !failed {
-		return nil, err
-	}
-	defer env.Close()
-	b := bench{Runner: r, env: env, id: tree, tree: r.repo.FS(ctx, tree), isBase: isBase}
-	if b.dir, err = filepath.EvalSymlinks(checkout.Dir); err != nil {
-		return nil, err
-	}
-	var results []result
-	for _, c := range checks {
-		res := b.newResult(c)
-		if failed {
-			res.notStarted(setup)
-		} else if res, err = b.run(ctx, c); err != nil {
-			return nil, err
-		}
-		if res.Status != Pass {
-			res.Gaps = append(res.Gaps, checkout.Gaps...)
-		}
-		b.finish(&res)
-		results = append(results, res)
-	}
-	return results, nil
-}
-
-// bench is a provisioned checkout, for one check after another.
-type bench struct {
-	*Runner
-	env    *deps.Env
-	id     checkpoint.ID
-	tree   fs.FS
-	dir    string
-	isBase bool
-}
-
-// finish makes a result fit to keep: without secrets, and without the checkout's own path.
-func (b *bench) finish(res *result) {
-	clean := func(s string) string {
-		if s == "" {
-			return ""
-		}
-		return b.options.Mask.String(strings.ToValidUTF8(b.relative(s), "?"))
-	}
-	if b.env != nil {
-		res.Gaps = slices.Concat(b.env.Gaps, res.Gaps)
-		if b.env.Notes != "" && (res.Status != Pass || len(res.Gaps) > 0) {
-			res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.Notes)
-		}
-	}
-	res.Output, res.Detail, res.Denial = clean(res.Output), clean(res.Detail), clean(res.Denial)
-	for i := range res.Tests {
-		res.Tests[i].Message = clean(res.Tests[i].Message)
-	}
-}
-
-// relative returns s with the checkout's paths made relative to its root.
-func (b *bench) relative(s string) string {
-	if !strings.Contains(s, b.dir) {
-		return s
-	}
-	s = strings.ReplaceAll(strings.ReplaceAll(s, "file://"+b.dir+"/", ""), b.dir+"/", "")
-	return strings.ReplaceAll(s, b.dir, ".")
 }
 
 func onDisk(p string) bool {

@@ -58,7 +58,7 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
-		run, err := q.run(ctx, tree, pair, files)
+		run, err := q.run(ctx, tree, pair, files, true)
 		if err != nil {
 			return err
 		}

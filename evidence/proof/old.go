@@ -46,7 +46,7 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 		}
 		old := now
 		if files, needed := q.oldScope(pair); needed {
-			if old, err = q.run(ctx, tree, pair, files); err != nil {
+			if old, err = q.run(ctx, tree, pair, files, false); err != nil {
 				return err
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
@@ -30,6 +29,8 @@ type Facts struct {
 	// Both are known only where no old test proves the change.
 	Idle    []Witness `json:"idle,omitempty"`
 	Unbuilt []Witness `json:"unbuilt,omitempty"`
+	// Unsteady tests failed without the change, and then did not pass with it a second time.
+	Unsteady []Witness `json:"unsteady,omitempty"`
 	// Mended says that tests which did not build on the base now pass, as they were written.
 	Mended bool `json:"mended,omitempty"`
 
@@ -82,7 +83,6 @@ type Pair struct{ Base, Now checks.Run }
 type Request struct {
 	Repo       *checkpoint.Repo
 	Runner     *checks.Runner
-	Memo       *Memo
 	Base, Tree checkpoint.ID
 	Changes    []checkpoint.Change
 	Runs       []Pair
@@ -90,9 +90,6 @@ type Request struct {
 	// WantProof is false where no test could be expected to fail without the change, as in a refactoring.
 	WantProof bool
 }
-
-// Memo remembers runs on mixed trees, which the iterations of one loop often share.
-type Memo struct{ runs sync.Map }
 
 // inquiry is the work on one change.
 type inquiry struct {
@@ -126,6 +123,9 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	for _, list := range []*[]Witness{&q.Proving, &q.Idle, &q.Unbuilt} {
 		*list = (*list)[:min(len(*list), mostWitnesses)]
 	}
+	if err := q.confirmProof(ctx); err != nil {
+		return q.Facts, fmt.Errorf("run the proving tests again: %w", err)
+	}
 	return q.Facts, nil
 }
 
@@ -138,7 +138,8 @@ func namedOnly(run checks.Run) checks.Run {
 func finished(run checks.Run) bool { return run.Status == checks.Pass || run.Status == checks.Fail }
 
 // run returns the result of a pair's check on tree. With files, it may run only the tests in them.
-func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string) (checks.Run, error) {
+// A run that is expected to fail goes alone, and once.
+func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string, alone bool) (checks.Run, error) {
 	switch tree {
 	case q.Tree:
 		return pair.Now, nil
@@ -151,19 +152,16 @@ func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files 
 			check = narrow
 		}
 	}
-	key := fmt.Sprintf("%s %#v", tree, check)
-	if run, ok := q.Memo.runs.Load(key); ok {
-		return run.(checks.Run), nil
+	q.ExtraRuns++
+	if alone {
+		run, err := q.Runner.RunAlone(ctx, tree, check)
+		return namedOnly(run), err
 	}
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})
 	if err != nil {
 		return checks.Run{}, err
 	}
-	run := namedOnly(runs[0])
-	if q.ExtraRuns++; finished(run) {
-		q.Memo.runs.Store(key, run)
-	}
-	return run, nil
+	return namedOnly(runs[0]), nil
 }
 
 func witness(t checks.Test) Witness { return Witness{t.Name, t.File, t.Line} }

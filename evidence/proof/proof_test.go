@@ -41,7 +41,7 @@ func TestGather(t *testing.T) {
 	must(err)
 	check, err := checks.FromCommand("sh run_tests.sh", "", checks.Flag)
 	must(err)
-	runner, memo := checks.NewRunner(repo, base, checks.Options{}), &Memo{}
+	runner := checks.NewRunner(repo, base, checks.Options{})
 	before, err := runner.Base(ctx, []checks.Check{check})
 	must(err)
 
@@ -52,8 +52,7 @@ func TestGather(t *testing.T) {
 	}{
 		{"source alone costs no run", map[string]string{"limit.sh": "LIMIT=6\n"}, "0 runs"},
 		{"tests alone cost no run", map[string]string{"tests/cases": "-gt 0 positive\n-lt 9 small\n"}, "0 runs"},
-		{"proof", map[string]string{"limit.sh": "LIMIT=10\n", "tests/cases": "-gt 0 positive\n-eq 10 ten\n"}, "2 runs, ten proves"},
-		{"the same tests again", map[string]string{"limit.sh": "LIMIT=10 # ten\n", "tests/cases": "-gt 0 positive\n-eq 10 ten\n"}, "1 runs, ten proves"},
+		{"proof", map[string]string{"limit.sh": "LIMIT=10\n", "tests/cases": "-gt 0 positive\n-eq 10 ten\n"}, "3 runs, ten proves"},
 		{"a test gives way", map[string]string{"limit.sh": "LIMIT=0\n", "tests/cases": "-gt -1 positive\n"}, "2 runs, positive: passed failed passed"},
 		{"the source ends the run", map[string]string{"limit.sh": "exit 0\n"}, "0 runs, unreported"},
 	} {
@@ -65,7 +64,7 @@ func TestGather(t *testing.T) {
 		must(err)
 		now, err := runner.Run(ctx, tree, []checks.Check{check})
 		must(err)
-		facts, err := Gather(ctx, Request{Repo: repo, Runner: runner, Memo: memo, Base: base, Tree: tree, Changes: changes, Runs: []Pair{{before[0], now[0]}}, WantProof: true})
+		facts, err := Gather(ctx, Request{Repo: repo, Runner: runner, Base: base, Tree: tree, Changes: changes, Runs: []Pair{{before[0], now[0]}}, WantProof: true})
 		must(err)
 		got := fmt.Sprint(facts.ExtraRuns, " runs")
 		for _, w := range facts.Proving {

@@ -1,0 +1,141 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/deps"
+)
+
+// job is checks to run one after another in one new checkout.
+type job struct {
+	tree   checkpoint.ID
+	checks []Check
+	isBase bool
+	// alone keeps all other checks from running meanwhile, and once leaves out the retries.
+	alone, once bool
+	// part, if set, is all that is needed of the last check.
+	part selection
+}
+
+// bench is a provisioned checkout, for one check after another.
+type bench struct {
+	*Runner
+	env         *deps.Env
+	id          checkpoint.ID
+	tree        fs.FS
+	dir         string
+	isBase      bool
+	alone, once bool
+	part        selection
+}
+
+// runInTree does a job. With errDisturbed, the last result is the one that was.
+func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err error) {
+	if len(j.checks) == 0 {
+		return nil, nil
+	}
+	checkout, err := r.repo.CheckTree(ctx, j.tree)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Release()
+	env, err := r.provision(ctx, checkout.Dir, j.tree, false)
+	setup, failed := errors.AsType[*deps.SetupError](err)
+	if err != nil && !failed {
+		return nil, err
+	}
+	defer env.Close()
+	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), isBase: j.isBase, alone: j.alone, once: j.once}
+	if b.dir, err = filepath.EvalSymlinks(checkout.Dir); err != nil {
+		return nil, err
+	}
+	if !failed {
+		// As in CI, runners then neither watch for changes nor use a server that is already up.
+		env.Vars = deps.SetVar(env.Vars, "CI", "true")
+	}
+	steps := r.stepsBefore(j.checks)
+	for i, c := range slices.Concat(steps, j.checks) {
+		if i == len(steps)+len(j.checks)-1 {
+			b.part = j.part
+		}
+		res := b.newResult(c)
+		if failed {
+			res.notStarted(setup)
+		} else if res, err = b.runConfirmed(ctx, c); err != nil {
+			return append(results, res), err
+		}
+		if res.Status != Pass {
+			res.Gaps = append(res.Gaps, checkout.Gaps...)
+		}
+		b.finish(&res)
+		results = append(results, res)
+	}
+	r.noteSteps(results)
+	return results[len(steps):], nil
+}
+
+// noteSteps remembers which commands went before each check, and may have built what it needs.
+func (r *Runner) noteSteps(results []result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var steps []Check
+	for _, res := range results {
+		c := res.Check
+		if len(steps) > 0 {
+			r.steps[c.whole().identity()] = steps
+		}
+		if res.mayPrepare() {
+			steps = append(steps, c)
+		}
+	}
+}
+
+// mayPrepare reports whether later checks may need what this one leaves in the tree.
+// Detected checks need nothing from each other, and one that lints or reports on tests builds nothing for others.
+func (r Run) mayPrepare() bool {
+	return !r.Reported && !r.Partial && r.Check.Kind != KindLint && (r.Check.Origin == Config || r.Check.Origin == Flag)
+}
+
+// stepsBefore returns the commands that the checks had before them in a whole list, and now lack.
+func (r *Runner) stepsBefore(checks []Check) []Check {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.steps[checks[0].whole().identity()]), func(step Check) bool {
+		return slices.ContainsFunc(checks, func(c Check) bool { return c.identity() == step.identity() })
+	})
+}
+
+// finish makes a result fit to keep: without secrets, and without the checkout's own path.
+func (b *bench) finish(res *result) {
+	clean := func(s string) string {
+		if s == "" {
+			return ""
+		}
+		return b.options.Mask.String(strings.ToValidUTF8(b.relative(s), "?"))
+	}
+	if b.env != nil {
+		res.Gaps = slices.Concat(b.env.Gaps, res.Gaps)
+		if b.env.Notes != "" && (res.Status != Pass || len(res.Gaps) > 0) {
+			res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.Notes)
+		}
+	}
+	res.Output, res.Detail, res.Denial = clean(res.Output), clean(res.Detail), clean(res.Denial)
+	for i := range res.Tests {
+		res.Tests[i].Message = clean(res.Tests[i].Message)
+	}
+}
+
+// relative returns s with the checkout's paths made relative to its root.
+func (b *bench) relative(s string) string {
+	if !strings.Contains(s, b.dir) {
+		return s
+	}
+	s = strings.ReplaceAll(strings.ReplaceAll(s, "file://"+b.dir+"/", ""), b.dir+"/", "")
+	return strings.ReplaceAll(s, b.dir, ".")
+}

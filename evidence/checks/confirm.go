@@ -1,0 +1,176 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+
+	"gateloop/checkpoint"
+)
+
+// This file keeps the surroundings out of results: other checks, other agents, and the state of services at another time.
+
+// errDisturbed says that a check's result may be the doing of something that ran beside it.
+var errDisturbed = errors.New("the check was disturbed")
+
+// runUndisturbed is runInTree, done over with the project to itself if a failure may have come from a neighbour.
+func (r *Runner) runUndisturbed(ctx context.Context, j job) (results []result, err error) {
+	run := func() error {
+		results, err = r.runInTree(ctx, j)
+		return err
+	}
+	runAlone := func() error {
+		j.alone = true
+		return r.turns.alone(ctx, "checks", run)
+	}
+	if j.alone {
+		err = runAlone()
+	} else if errors.Is(run(), errDisturbed) {
+		disturbed := results[len(results)-1]
+		if err = runAlone(); err == nil && slices.ContainsFunc(results, disturbed.differsFrom) {
+			err = r.turns.collided()
+		}
+	}
+	if err == nil && slices.ContainsFunc(results, result.lostPort) {
+		err = r.turns.alone(ctx, "agents", runAlone)
+	}
+	return results, err
+}
+
+// differsFrom reports whether other is a run of the same check in which a test, or the whole, ended otherwise.
+func (r result) differsFrom(other result) bool {
+	return r.Check.identity() == other.Check.identity() && (r.Status != other.Status || !other.repeats(r.Tests))
+}
+
+var portTaken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)EADDRINUSE|address already in use|\bport\b.{0,20} already (in use|allocated)`)
+})
+
+// lostPort reports whether the check failed, and speaks of a port that is taken. That only decides what to wait for.
+func (r result) lostPort() bool {
+	return r.Status != Pass && (portTaken().MatchString(r.Output) || slices.ContainsFunc(r.Red(), func(t Test) bool { return portTaken().MatchString(t.Message) }))
+}
+
+// runConfirmed runs a check beside others. What went wrong then is tried again with none running.
+// If it does not go wrong again, the error is errDisturbed, and the tree is no longer clean enough to try in.
+func (b *bench) runConfirmed(ctx context.Context, c Check) (res result, err error) {
+	run := func() error {
+		res, err = b.run(ctx, c)
+		return err
+	}
+	if b.alone {
+		if run() == nil {
+			err = b.retry(ctx, &res)
+		}
+		return res, err
+	}
+	crowded, err := b.turns.beside(ctx, run)
+	res.Crowded = crowded
+	var setbacks []Test
+	if crowded {
+		setbacks = b.setbacks(res.Run)
+	}
+	switch {
+	case err != nil || len(setbacks)+len(b.worthRetrying(res)) == 0:
+		return res, err
+	case crowded && res.Status == TimedOut:
+		return res, errDisturbed
+	}
+	err = b.turns.alone(ctx, "checks", func() error {
+		if len(setbacks) > 0 {
+			again, err := b.execute(ctx, c, selectionOf(setbacks, c))
+			if err != nil {
+				return err
+			}
+			if !again.repeats(setbacks) {
+				return errDisturbed
+			}
+			res.takeMessages(again.Run)
+		}
+		return b.retry(ctx, &res)
+	})
+	return res, err
+}
+
+// setbacks returns the tests of run that are red, and those that are skipped although they passed on the base.
+func (r *Runner) setbacks(run Run) []Test {
+	base, _ := r.baseRun(run.Check.whole())
+	return slices.DeleteFunc(slices.Clone(run.Tests), func(t Test) bool {
+		return !t.Status.Red() && (t.Status != Skipped || base.test(t.ID).Status != Passed)
+	})
+}
+
+// repeats reports whether each of the tests ends in r as it did before.
+func (r Run) repeats(tests []Test) bool {
+	return !slices.ContainsFunc(tests, func(t Test) bool { return r.test(t.ID).Status != t.Status })
+}
+
+// takeMessages gives r's tests the messages of a later run in which they ended in the same way.
+func (r *Run) takeMessages(later Run) {
+	for i, t := range r.Tests {
+		if again := later.test(t.ID); again.Status == t.Status {
+			r.Tests[i].Message = again.Message
+		}
+	}
+}
+
+// RunAlone runs one check on tree, once, with no other check running.
+func (r *Runner) RunAlone(ctx context.Context, tree checkpoint.ID, c Check) (Run, error) {
+	runs, err := r.judged(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true})
+	if err != nil {
+		return Run{}, err
+	}
+	return runs[0], nil
+}
+
+// ConfirmBase returns the base's run of a check that has just run on a change, fit to compare with that run.
+//
+// The tests on which the comparison turns are run on the base again. So a failure there counts only if it is seen
+// both before and after the pass that it is to prove. If one ends otherwise, the whole check is run and stored anew.
+func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
+	tests := decisive(base, now)
+	if len(tests) == 0 {
+		return base, nil
+	}
+	j := job{tree: r.base, checks: []Check{base.Check}, isBase: true, alone: true, once: true, part: selectionOf(tests, base.Check)}
+	results, err := r.runUndisturbed(ctx, j)
+	if err != nil {
+		return base, err
+	}
+	if results[0].repeats(tests) {
+		base.takeMessages(results[0].Run)
+		return base, nil
+	}
+	if j.part = (selection{}); len(results[0].Tests) < len(base.Tests) {
+		if results, err = r.runUndisturbed(ctx, j); err != nil {
+			return base, err
+		}
+	}
+	file, err := r.storeFile(ctx, base.Check)
+	if err == nil {
+		r.keep(file, results[0])
+	}
+	return results[0].Run, err
+}
+
+// decisive returns the base's tests whose result there must be seen again: failures that the change seems to mend and,
+// from a stored run, whatever would blame or excuse the change.
+func decisive(base, now Run) []Test {
+	if base.Status != Pass && base.Status != Fail || now.Status == Unavailable {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(base.Tests), func(before Test) bool {
+		after := now.test(before.ID).Status
+		switch {
+		case after == "" && (now.Partial || !now.Reported && now.Status != Pass): // it did not get to run
+			return true
+		case before.Status.Red():
+			return after.Red() && !base.Cached
+		case before.Status == Passed:
+			return !base.Cached || base.Check.Kind != KindTest || after == Passed || after == ""
+		}
+		return true
+	})
+}

@@ -1,0 +1,105 @@
+package checks
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"gateloop/checkpoint"
+	"gateloop/trace"
+)
+
+const (
+	turnPoll = 10 * time.Millisecond
+	// collisionMemory is how long a project's checks take turns once two of them have collided.
+	collisionMemory = 24 * time.Hour
+)
+
+// turns orders the checks of one project, in all its checkouts and in every Gateloop process of the user's.
+// They run side by side until one needs the project's ports and services to itself.
+//
+// Each of "checks" and "agents" is a lock file that is held shared while one runs. Its door is held for the moment of
+// entering, and by whoever waits to be alone, so that newcomers cannot keep them waiting.
+type turns struct {
+	dir      string
+	patience time.Duration
+}
+
+func turnsOf(repo *checkpoint.Repo, checkTimeout time.Duration) turns {
+	cache, _ := trace.CacheDir() // the repository could not have been opened without it
+	return turns{filepath.Join(cache, "turns", fmt.Sprintf("%.8x", sha256.Sum256([]byte(repo.Project())))), time.Hour + checkTimeout}
+}
+
+// beside calls run while other checks may run too, and reports whether one did.
+func (t turns) beside(ctx context.Context, run func() error) (crowded bool, err error) {
+	if info, err := os.Stat(t.file("collided")); err == nil && time.Since(info.ModTime()) < collisionMemory {
+		return false, t.alone(ctx, "checks", run)
+	}
+	ticket := rand.Text()
+	err = t.holding(ctx, "checks", run, func(ctx context.Context, lock *flock.Flock) error {
+		first, err := lock.TryLock()
+		crowded = !first
+		return errors.Join(err, lock.Unlock(), os.WriteFile(t.file("latest"), []byte(ticket), 0o600), share(ctx, lock))
+	})
+	latest, _ := os.ReadFile(t.file("latest"))
+	return crowded || string(latest) != ticket, err
+}
+
+// alone calls run once none of the others, "checks" or "agents", is running. None starts until it returns.
+func (t turns) alone(ctx context.Context, others string, run func() error) error {
+	return t.holding(ctx, others, run, own)
+}
+
+// collided makes the project's checks take turns from now on.
+func (t turns) collided() error { return os.WriteFile(t.file("collided"), nil, 0o600) }
+
+// holding calls run with the named lock, which take gets once the door is free.
+func (t turns) holding(ctx context.Context, name string, run func() error, take func(context.Context, *flock.Flock) error) error {
+	waiting, cancel := context.WithTimeoutCause(ctx, t.patience, fmt.Errorf("it did not come in %s; end any other Gateloop on this project that is suspended", t.patience))
+	defer cancel()
+	door, lock := flock.New(t.file(name+".door")), flock.New(t.file(name+".lock"))
+	defer lock.Close()
+	err := os.MkdirAll(t.dir, 0o700)
+	if err == nil {
+		err = own(waiting, door)
+	}
+	if err == nil {
+		err = errors.Join(take(waiting, lock), door.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("wait for a turn among the project's %s: %w", name, err)
+	}
+	return run()
+}
+
+func (t turns) file(name string) string { return filepath.Join(t.dir, name) }
+
+func own(ctx context.Context, lock *flock.Flock) error {
+	_, err := lock.TryLockContext(ctx, turnPoll)
+	return withCause(ctx, err)
+}
+
+func share(ctx context.Context, lock *flock.Flock) error {
+	_, err := lock.TryRLockContext(ctx, turnPoll)
+	return withCause(ctx, err)
+}
+
+func withCause(ctx context.Context, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// WhileAgentWorks calls work, in which an agent may start servers of its own.
+// A check that has found its port taken waits for it to return.
+func (r *Runner) WhileAgentWorks(ctx context.Context, work func() error) error {
+	return r.turns.holding(ctx, "agents", work, share)
+}
