@@ -41,6 +41,8 @@ type State struct {
 
 	// Provided is what the setup command changed in the worktree.
 	Provided []checkpoint.Change `json:"provided,omitempty"`
+	// LeftOut is what the last snapshot could not take.
+	LeftOut []checkpoint.LeftOut `json:"leftOut,omitempty"`
 
 	// Judged is the tree that the gate compares with: Summary.BaseTree, unless there is a BaseRef, whose merge base is JudgedCommit.
 	JudgedCommit checkpoint.ID `json:"judgedCommit,omitempty"`
