@@ -47,6 +47,8 @@ type Evidence struct {
 	Context *Context `json:"context,omitempty"`
 	// Escapes lists what changed outside the judged tree while unconfined code ran.
 	Escapes []string `json:"escapes,omitempty"`
+	// LeftOut lists what was on disk, and could not be taken into Tree.
+	LeftOut []checkpoint.LeftOut `json:"leftOut,omitempty"`
 	// Inherited lists the changed paths that are as the agent found them: the user's own work since the base.
 	Inherited []string `json:"inherited,omitempty"`
 	// Initialized lists the changed files whose change is just what `init` makes.
