@@ -4,55 +4,61 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // provideCaches points the tree's tools at their caches, and returns the paths that they must be able to write.
-//
-// Build caches are the user's own. Download caches whose files are loaded as they lie, or linked
-// into the user's installs, are not: each role has its own, so that an agent cannot alter a check's.
+// Nothing that an agent or a check on a change writes there reaches a later check, or the user's own builds.
 func (e *Env) provideCaches() (write []string, err error) {
-	shared := e.slot.shared
+	if err := e.slot.restoreCaches(); err != nil {
+		return nil, err
+	}
+	e.slot.onBase = !e.req.Agent && e.req.Tree == e.req.Base
 	allow := func(dir string) string {
 		write, err = append(write, dir), errors.Join(err, os.MkdirAll(dir, 0o700))
 		return dir
 	}
-	downloads := allow(filepath.Join(shared, "downloads"))
-	e.set("PIP_CACHE_DIR", downloads+"/pip")
-	e.set("UV_CACHE_DIR", downloads+"/uv")
-	if !e.inPlace() && e.mayUsePnpm() {
-		e.set("npm_config_store_dir", downloads+"/pnpm")
-		e.set("pnpm_config_store_dir", downloads+"/pnpm")
-		e.set("pnpm_config_verify_deps_before_run", "false") // it would install again, because the paths are new
+	allow(e.slot.cache(""))
+	allow(e.downloads(""))
+	for _, c := range [][2]string{
+		{"PIP_CACHE_DIR", e.downloads("pip")},
+		{"UV_CACHE_DIR", e.downloads("uv")},
+		{"PDM_CACHE_DIR", e.downloads("pdm")},
+		{"PIPENV_CACHE_DIR", e.downloads("pipenv")},
+		{"BUN_INSTALL_CACHE_DIR", e.downloads("bun")},
+		{"YARN_GLOBAL_FOLDER", e.downloads("yarn")},
+		{"GOLANGCI_LINT_CACHE", e.slot.cache("golangci-lint")},
+		{"STATICCHECK_CACHE", e.slot.cache("staticcheck")},
+		{"SCCACHE_DIR", e.slot.cache("sccache")},
+		{"SCCACHE_SERVER_UDS", filepath.Join(e.slot.temp, "sccache")}, // the user's server would write the user's cache
+	} {
+		e.set(c[0], c[1])
 	}
-	if cache := envOr("npm_config_cache", home(".npm")); exists(cache) {
-		write = append(write, cache) // npm checks each entry against its hash
-	} else {
-		e.set("npm_config_cache", downloads+"/npm")
-	}
-
-	if cache := goEnv("GOCACHE"); cache != "off" && (exists(cache) || lookPath("go") != "") {
-		allow(cache)
-	}
+	e.provideCcache()
+	e.provideNodeCaches()
 	e.provideGo(allow)
-	err = errors.Join(e.provideCargo(allow), err)
+	failed := errors.Join(e.provideGoBuilds(allow), e.provideCargo(allow), e.provideMaven(), e.provideGradle())
+	return write, errors.Join(failed, err)
+}
 
-	if len(e.layout.dirs("pom.xml")) > 0 {
-		allow(home(".m2/repository"))
-		allow(home(".m2/wrapper"))
+// downloads returns the folder for a package manager's cache. Agents keep theirs from run to run, since no check reads it.
+func (e *Env) downloads(name string) string {
+	if e.req.Agent {
+		return filepath.Join(e.slot.shared, "downloads", name)
 	}
-	if len(e.layout.dirs("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")) > 0 {
-		// Not the whole folder: the user's own builds run what lies in its init.d.
-		for _, name := range []string{"caches", "wrapper", "daemon", "native", "workers", "notifications", "jdks", "kotlin-profile", ".tmp"} {
-			allow(filepath.Join(envOr("GRADLE_USER_HOME", home(".gradle")), name))
+	return filepath.Join(e.slot.cache("downloads"), name)
+}
+
+// provideCcache moves ccache's folder, and keeps the user's settings, which it would look for there.
+func (e *Env) provideCcache() {
+	if os.Getenv("CCACHE_CONFIGPATH") == "" {
+		for _, dir := range []string{envOr("CCACHE_DIR", home(".ccache")), filepath.Join(envOr("XDG_CONFIG_HOME", home(".config")), "ccache")} {
+			if settings := filepath.Join(dir, "ccache.conf"); exists(settings) {
+				e.set("CCACHE_CONFIGPATH", settings)
+				break
+			}
 		}
-		// A daemon of the user's would do the work unconfined.
-		e.set("GRADLE_OPTS", strings.TrimSpace(os.Getenv("GRADLE_OPTS")+" -Dorg.gradle.daemon=false"))
 	}
-	if cache, err := os.UserCacheDir(); err == nil {
-		for _, name := range []string{"pnpm", "ccache", "sccache", "golangci-lint", "staticcheck", "node-gyp"} {
-			write = append(write, filepath.Join(cache, name))
-		}
-	}
-	return write, err
+	e.set("CCACHE_DIR", e.slot.cache("ccache"))
+	e.set("CCACHE_TEMPDIR", e.slot.temp)
+	e.set("CCACHE_REMOTE_STORAGE", "")
 }

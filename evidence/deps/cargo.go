@@ -7,10 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/sys/unix"
 
 	"gateloop/trace"
 )
@@ -18,7 +16,7 @@ import (
 func cargoHome() string { return envOr("CARGO_HOME", home(".cargo")) }
 
 // provideCargo lets checks read the user's registry, gives an agent one of its own that is filled from it,
-// and keeps a build folder for the repository, so that dependencies are compiled once.
+// and has each tree start from the base's build folder, so that dependencies are compiled once.
 func (e *Env) provideCargo(allow func(string) string) error {
 	rust := len(e.layout.dirs("Cargo.toml")) > 0
 	if e.req.Agent && (rust || exists(cargoHome())) || e.req.Installed.ownCrates.Load() {
@@ -33,14 +31,13 @@ func (e *Env) provideCargo(allow func(string) string) error {
 	if !rust || e.inPlace() {
 		return nil
 	}
-	target := allow(filepath.Join(e.slot.dir, "target"))
+	target := e.slot.cache("cargo")
 	e.set("CARGO_TARGET_DIR", target)
 	e.set("CARGO_BUILD_BUILD_DIR", target)
 	// Cargo takes a source that is older than its last build for unchanged, and that build was of another tree.
-	now := unix.NsecToTimeval(time.Now().UnixNano())
 	for _, f := range e.layout.files {
 		if strings.HasSuffix(f.Path, ".rs") {
-			_ = unix.Lutimes(e.path(f.Path), []unix.Timeval{now, now})
+			touch(e.path(f.Path))
 		}
 	}
 	return nil

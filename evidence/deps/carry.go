@@ -17,16 +17,16 @@ import (
 
 // carry copies the user's ignored files that the tree needs.
 func (e *Env) carry(ctx context.Context) error {
-	if len(e.found.items) == 0 {
-		return nil
+	if err := e.markChangedHeaders(ctx); err != nil || len(e.found.items) == 0 {
+		return err
 	}
 	stale, err := e.staleBuilds(ctx)
 	if err != nil {
 		return err
 	}
-	m := &mirror{env: e}
-	m.group.SetLimit(copiers)
-	e.slot.loadSeals()
+	m := &mirror{from: e.found.root, to: e.req.Dir, relink: e.retargetLink, rewriter: e.rewriter}
+	m.start(filepath.Join(e.slot.dir, "seals"))
+	var carried []item
 	for _, it := range e.found.items {
 		if err = ctx.Err(); err != nil {
 			break
@@ -47,14 +47,15 @@ func (e *Env) carry(ctx context.Context) error {
 			e.slot.unpark(it.path, e.path(it.path))
 			e.copies = append(e.copies, it.path)
 		}
-		if err = errors.Join(m.sync(it.path, it.entry), e.noteIfStale(ctx, it)); err != nil {
+		if err = m.sync(it.path, it.entry); err != nil {
 			break
 		}
+		carried = append(carried, it)
 	}
-	if err := errors.Join(err, m.group.Wait()); err != nil {
+	if err := errors.Join(err, m.finish()); err != nil {
 		return fmt.Errorf("copy ignored files into %s: %w", e.req.Dir, err)
 	}
-	return e.slot.saveSeals(m.seals)
+	return e.findStale(ctx, carried)
 }
 
 // tracked reports whether the tree has p, or anything in it.
@@ -69,75 +70,6 @@ func (e *Env) makeParents(p string) {
 			_ = os.Mkdir(e.path(dir), 0o755)
 		}
 	}
-}
-
-// noteIfStale adds a gap if a carried product was made from a file that the tree has in another version.
-func (e *Env) noteIfStale(ctx context.Context, it item) error {
-	if e.req.Agent || e.req.Setup != "" || it.role == modules || it.role == build {
-		return nil
-	}
-	changed, err := e.changes(ctx)
-	if err != nil {
-		return err
-	}
-	for _, source := range changed {
-		made := it.madeFrom(source)
-		if made == nil {
-			continue
-		}
-		edits, err := e.req.Installed.edits(ctx, e.req.Tree)
-		if err != nil {
-			return err
-		}
-		// The user may have made this very change, and built since.
-		info, err := os.Stat(filepath.Join(e.found.root, source))
-		if slices.Contains(edits, source) || err != nil || info.ModTime().After(made.modified) {
-			e.gap("%s was built before %s changed, so the checks may have loaded old code; "+
-				"put the command that builds it under \"setup\" in the config", it.path, source)
-			break
-		}
-	}
-	return nil
-}
-
-// madeFrom returns a file of the item that may have been built from source, or nil.
-func (it item) madeFrom(source string) *entry {
-	ext := path.Ext(source)
-	stem := strings.TrimSuffix(path.Base(source), ext)
-	var match func(name string) bool
-	switch ext {
-	case ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90", ".cu", ".zig":
-		match = func(name string) bool { return isCompiled(name) || path.Ext(name) == ".wasm" }
-	case ".proto", ".thrift", ".fbs", ".capnp", ".graphql", ".prisma", ".templ", ".y", ".l", ".g4", ".peg", ".ui", ".po":
-		match = func(name string) bool {
-			return (paths.IsCode(name) || path.Ext(name) == ".mo") && !strings.Contains(name, "version")
-		}
-	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".vue", ".svelte":
-		if !it.entry.mode.IsDir() && path.Dir(it.path) != path.Dir(source) {
-			return nil
-		}
-		match = func(name string) bool {
-			return slices.Contains([]string{stem + ".js", stem + ".mjs", stem + ".cjs"}, name)
-		}
-	default:
-		return nil
-	}
-	if paths.IsTestPath(source) {
-		return nil
-	}
-	return it.entry.find(match)
-}
-
-func (e *entry) find(match func(name string) bool) *entry {
-	if !e.mode.IsDir() && match(e.name) {
-		return e
-	}
-	for _, child := range e.children {
-		if found := child.find(match); found != nil {
-			return found
-		}
-	}
-	return nil
 }
 
 // retargetLink returns what a copied link at p must hold: inside the repository it leads into the tree, else where it led.

@@ -23,6 +23,7 @@ func (in *Installed) Fingerprint(ctx context.Context, argv []string, dir string)
 	}
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%#v\n", in.options)
+	fmt.Fprintln(sum, baseCachesID(in.repo))
 	for _, it := range s.items {
 		fmt.Fprintln(sum, it.path, it.entry.stamp)
 	}

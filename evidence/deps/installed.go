@@ -16,6 +16,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/deps/origin"
 	"gateloop/evidence/paths"
 	"gateloop/trace"
 	"gateloop/trace/text"
@@ -212,7 +213,7 @@ func (s *survey) isGenerated(p string, folder bool) bool {
 		case ".py", ".pyi", ".go", ".rs", ".java", ".js", ".cjs", ".mjs", ".ts", ".c", ".h", ".mo", ".wasm":
 			return !paths.IsTestPath(p)
 		}
-		return isCompiled(name) || paths.IsLockfile(name) || name == "go.work" || name == ".pnp.data.json"
+		return origin.IsCompiled(name) || paths.IsLockfile(name) || name == "go.work" || name == ".pnp.data.json"
 	}
 	switch {
 	case strings.HasSuffix(name, ".egg-info"), path.Base(path.Dir(p)) == ".yarn":
@@ -229,10 +230,6 @@ func (s *survey) isGenerated(p string, folder bool) bool {
 	dir := path.Dir(p)
 	return dir != "." && !slices.ContainsFunc(s.layout.manifests, func(m string) bool { return path.Dir(m) == dir }) &&
 		!exists(filepath.Join(s.root, p, ".git"))
-}
-
-func isCompiled(name string) bool {
-	return slices.Contains([]string{".so", ".pyd", ".dylib", ".node", ".a"}, path.Ext(name)) || strings.Contains(name, ".so.")
 }
 
 // edits returns the paths in which tree differs from what the user sees, and so from what their build products were made of.

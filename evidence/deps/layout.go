@@ -7,14 +7,16 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps/origin"
 	"gateloop/evidence/paths"
 )
 
 // layout is where a tree's projects are.
 type layout struct {
 	files     []checkpoint.File
-	manifests []string // of the user's own projects, in order
-	python    bool     // it has a Python project or Python tests
+	manifests []string       // of the user's own projects, in order
+	python    bool           // it has a Python project or Python tests
+	origins   *origin.Finder // once needed
 }
 
 func readLayout(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID) (*layout, error) {

@@ -22,7 +22,7 @@ import (
 
 const copiers = 8 // goroutines that walk or copy one folder
 
-// entry is a file, link or folder of the user's, as it was when listed.
+// entry is a file, link or folder, as it was when listed.
 type entry struct {
 	name     string
 	mode     fs.FileMode
@@ -92,36 +92,77 @@ func isToolCache(p string) bool {
 		slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name)
 }
 
-// mirror makes copies in a tree equal to the user's files, as listed.
-// A copy that was parked is kept only if neither it nor its source has been touched since it was made.
+// mirror makes the copies in one folder equal to the files in another, as listed.
+// An earlier copy is kept only if neither it nor its source has been touched since it was made.
 type mirror struct {
-	env   *Env
-	group errgroup.Group
-	mu    sync.Mutex
-	seals []uint64 // of the copies that are now right
+	from, to string
+	// relink returns what the copy of a link must hold.
+	relink func(p, link string) string
+	// rewriter, if set, returns what the copy of a file needs done to it, or nil.
+	rewriter func(p string) func(string) string
+
+	sealFile string
+	old      []uint64 // the seals in it, sorted
+	group    errgroup.Group
+	mu       sync.Mutex
+	seals    []uint64 // of the copies that are now right
+}
+
+// seal stands for a file and its copy as they are. It is the same whichever of the two is the source.
+func seal(p string, a, b uint64) uint64 { return mix(p, min(a, b), max(a, b)) }
+
+// start reads the seals of the earlier copies from a file that no confined program may write.
+func (m *mirror) start(sealFile string) {
+	m.sealFile = sealFile
+	m.group.SetLimit(copiers)
+	data, _ := os.ReadFile(sealFile)
+	for ; len(data) >= 8; data = data[8:] {
+		m.old = append(m.old, binary.LittleEndian.Uint64(data))
+	}
+}
+
+// finish waits for the copies, and saves their seals.
+func (m *mirror) finish() error {
+	err := m.group.Wait()
+	if slices.Sort(m.seals); err != nil || slices.Equal(m.seals, m.old) {
+		return err
+	}
+	var data []byte
+	for _, seal := range m.seals {
+		data = binary.LittleEndian.AppendUint64(data, seal)
+	}
+	return os.WriteFile(m.sealFile, data, 0o600) // a torn file only costs copies
+}
+
+func (m *mirror) sealed(seal uint64) bool {
+	_, found := slices.BinarySearch(m.old, seal)
+	return found
 }
 
 func (m *mirror) sync(p string, e *entry) error {
-	target := m.env.path(p)
+	target := filepath.Join(m.to, p)
 	switch {
 	case e.mode.IsDir():
 		return m.syncFolder(p, e)
 	case e.link != "":
-		link := m.env.retargetLink(p, e.link)
+		link := m.relink(p, e.link)
 		if old, err := os.Readlink(target); err == nil && old == link {
 			return nil
 		}
 		return errors.Join(checkpoint.RemoveAll(target), os.Symlink(link, target))
 	}
 	info, err := os.Lstat(target)
-	rewrite := m.env.rewriter(p)
-	if err != nil || rewrite != nil || !m.env.slot.sealed(mix(p, e.stamp, Stamp(info))) {
+	var rewrite func(string) string
+	if m.rewriter != nil {
+		rewrite = m.rewriter(p)
+	}
+	if err != nil || rewrite != nil || !m.sealed(seal(p, e.stamp, Stamp(info))) {
 		if err == nil {
 			if err := checkpoint.RemoveAll(target); err != nil {
 				return err
 			}
 		}
-		err := copyFile(filepath.Join(m.env.found.root, p), target, e.mode.Perm()|0o200, rewrite)
+		err := copyFile(filepath.Join(m.from, p), target, e.mode.Perm()|0o200, rewrite)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil // the user has removed it meanwhile
 		}
@@ -134,12 +175,12 @@ func (m *mirror) sync(p string, e *entry) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.seals = append(m.seals, mix(p, e.stamp, Stamp(info)))
+	m.seals = append(m.seals, seal(p, e.stamp, Stamp(info)))
 	return nil
 }
 
 func (m *mirror) syncFolder(p string, e *entry) error {
-	target := m.env.path(p)
+	target := filepath.Join(m.to, p)
 	if info, err := os.Lstat(target); err != nil || !info.IsDir() || info.Mode().Perm()&0o700 != 0o700 {
 		if err := errors.Join(checkpoint.RemoveAll(target), os.Mkdir(target, 0o755)); err != nil {
 			return err

@@ -68,11 +68,16 @@ func (e *Env) staleBuilds(ctx context.Context) ([]*npm.Package, error) {
 	}
 	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
 	sources := slices.DeleteFunc(slices.Concat(changed, edits), paths.IsDoc)
-	return slices.DeleteFunc(npm.Affected(e.packages(), sources), func(p *npm.Package) bool { return !built(p.Dir) }), err
+	packages := e.packages()
+	if len(packages) > 1 || !built(".") {
+		sources = append(sources, e.sources().Users(sources)...) // a build may read data outside its package
+	}
+	return slices.DeleteFunc(npm.Affected(packages, sources), func(p *npm.Package) bool { return !built(p.Dir) }), err
 }
 
-// rebuild makes the builds that carry left out. If one fails, the tests that need it fail.
+// rebuild makes the builds that carry left out, and the generated code that they may need. If one fails, the tests that need it fail.
 func (e *Env) rebuild(ctx context.Context) error {
+	e.regenerate(ctx)
 	stale, err := e.staleBuilds(ctx)
 	if err != nil || e.req.Setup != "" {
 		return err

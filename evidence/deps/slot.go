@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -22,15 +21,17 @@ const (
 )
 
 // slot is a folder in the repository's cache that one tree has to itself while it lives.
-// It keeps what is slow to make again: copies of installed dependencies, and Cargo's build folder.
+// It keeps what is slow to make again: copies of installed dependencies, and of the base's caches.
 // The lock ends with its process, and the next holder clears up after a crash.
 type slot struct {
 	dir    string
-	shared string // what all slots of this role share: downloads
+	shared string // what all slots of this role share: downloads, and the base's caches
 	temp   string
 	kept   bool
 	lock   *flock.Flock
-	seals  []uint64 // of the parked files, sorted
+	// onBase is set while checks on the base hold the slot. Theirs are the only caches that later trees start from.
+	onBase bool
+	stale  []staleProduct // among the copies in the holder's tree; each has a gap
 }
 
 func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
@@ -113,6 +114,9 @@ func (s *slot) clear() {
 }
 
 func (s *slot) release() {
+	if s.onBase {
+		_ = s.saveCaches() // or later trees start cold
+	}
 	if s.clear(); !s.kept {
 		_ = checkpoint.RemoveAll(s.dir)
 	}
@@ -132,27 +136,3 @@ func (s *slot) park(p, from string) {
 
 // unpark moves the parked copy of p into a tree, if there is one. Nothing in it is to be trusted without its seal.
 func (s *slot) unpark(p, to string) { _ = os.Rename(s.parked(p), to) }
-
-func (s *slot) loadSeals() {
-	data, _ := os.ReadFile(filepath.Join(s.dir, "seals"))
-	for ; len(data) >= 8; data = data[8:] {
-		s.seals = append(s.seals, binary.LittleEndian.Uint64(data))
-	}
-}
-
-func (s *slot) sealed(seal uint64) bool {
-	_, found := slices.BinarySearch(s.seals, seal)
-	return found
-}
-
-func (s *slot) saveSeals(seals []uint64) error {
-	slices.Sort(seals)
-	if slices.Equal(seals, s.seals) {
-		return nil
-	}
-	var data []byte
-	for _, seal := range seals {
-		data = binary.LittleEndian.AppendUint64(data, seal)
-	}
-	return os.WriteFile(filepath.Join(s.dir, "seals"), data, 0o600) // a torn file only costs copies
-}
