@@ -34,7 +34,9 @@ type Agent struct {
 }
 
 // MayEdit reports whether the agent may change the file at path.
-func (a *Agent) MayEdit(path string) bool { return a.Edit == nil || paths.Match(path, a.Edit...) }
+func (a *Agent) MayEdit(root, path string) bool {
+	return a.Edit == nil || paths.Match(path, paths.From(root, a.Edit)...)
+}
 
 // Problems lists what is wrong in files. Errors keep a workflow from running; warnings do not.
 type Problems struct{ Errors, Warnings []jsonc.Problem }
@@ -160,7 +162,7 @@ func globs(items []string) ([]string, error) {
 		}
 	}
 	for _, glob := range items {
-		if err := paths.CheckGlob(glob); err != nil {
+		if err := paths.CheckGlob("", glob); err != nil {
 			return []string{}, fmt.Errorf("takes globs, or none: %w", err)
 		}
 	}

@@ -25,7 +25,7 @@ func TestParse(t *testing.T) {
 		"edit: all":                           {},
 		"edit: **/*.{md,txt}, docs/ # prose":  {Edit: []string{"**/*.{md,txt}", "docs/"}},
 		"edit: [*.md, 'a b']":                 {Edit: []string{"*.md", "a b"}},
-		"edit:\n- tests/**\n- \"a,b\"":        {Edit: []string{"tests/**", "a,b"}},
+		"edit:\n- tests/**\n- \"{a,b}\"":      {Edit: []string{"tests/**", "{a,b}"}},
 		"edit:\n  - *.md\n  # more\n  - docs": {Edit: []string{"*.md", "docs"}},
 	} {
 		want.Name, want.Prompt, want.File = "a", "Do it.\n---\nWell.", "a.md"
@@ -89,7 +89,7 @@ func TestShippedAuditorsCompleteAndEditNothing(t *testing.T) {
 	}
 	for _, name := range l.Names() {
 		a, faults := l.Get(name)
-		if faults != nil || a.CanComplete != (a.Role == "auditor") || a.MayEdit("a.go") != (a.Role == "author") {
+		if faults != nil || a.CanComplete != (a.Role == "auditor") || a.MayEdit("/repo", "a.go") != (a.Role == "author") {
 			t.Errorf("%s: %+v, %v", name, a, faults)
 		}
 	}

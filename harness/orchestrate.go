@@ -84,6 +84,9 @@ func Orchestrate(ctx context.Context, req Request, progress Progress) (*record.S
 
 // taskState is newState under the repository's own config.
 func taskState(repo *checkpoint.Repo, req Request) (*State, error) {
+	if err := config.CheckNames(repo.Root, repo.Sub); err != nil {
+		return nil, err
+	}
 	cfg, err := config.Load(repo.Root)
 	if err != nil {
 		return nil, err
@@ -94,7 +97,7 @@ func taskState(repo *checkpoint.Repo, req Request) (*State, error) {
 // newState returns the state of a run that has not begun.
 func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*State, error) {
 	cwd, err := os.Getwd()
-	if err != nil {
+	if err = errors.Join(err, req.CheckGlobsIn(repo.Root, repo.Sub)); err != nil {
 		return nil, err
 	}
 	if req.MockScript != "" {

@@ -31,7 +31,7 @@ func (r *run) enforceEdits(ctx context.Context, step *workflows.Step, a *attempt
 	serious := false
 	for _, c := range changes {
 		switch renamed := c.Status == checkpoint.Renamed; {
-		case !step.Agent.MayEdit(c.Path) || renamed && !step.Agent.MayEdit(c.OldPath):
+		case !step.Agent.MayEdit(r.repo.Root, c.Path) || renamed && !step.Agent.MayEdit(r.repo.Root, c.OldPath):
 			refused = append(refused, c.Path)
 			serious = serious || c.Status != checkpoint.Added || paths.IsCode(c.Path) || paths.IsRunnerConfig(c.Path) || paths.IsTestSupport(c.Path)
 		case renamed:

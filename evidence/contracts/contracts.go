@@ -25,8 +25,8 @@ type Contract struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// Validate refuses a contract that could never be broken.
-func (c Contract) Validate() error {
+// Validate refuses a contract that could never be broken. root is as for [paths.CheckGlob].
+func (c Contract) Validate(root string) error {
 	switch rule := len(c.From) > 0 && len(c.Forbid) > 0; {
 	case len(c.Layers) == 0 && !rule, len(c.Layers) > 0 && len(c.From)+len(c.Forbid) > 0:
 		return errors.New(`each needs either "layers", or "from" and "forbid"`)
@@ -34,7 +34,7 @@ func (c Contract) Validate() error {
 		return errors.New(`"layers" needs at least two, the top one first`)
 	}
 	for _, glob := range slices.Concat(c.Layers, c.From, c.Forbid) {
-		if err := paths.CheckGlob(glob); err != nil {
+		if err := paths.CheckGlob(root, glob); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,7 @@ func TestValidate(t *testing.T) {
 		if err := json.Unmarshal([]byte(source), &c); err != nil {
 			t.Fatal(err)
 		}
-		if err := c.Validate(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if err := c.Validate(""); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
 		}
 	}

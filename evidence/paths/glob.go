@@ -2,7 +2,6 @@ package paths
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -23,17 +22,26 @@ func Match(p string, globs ...string) bool {
 		if glob = strings.TrimPrefix(path.Clean(glob), "/"); glob == "." {
 			return true
 		}
+		literal := bracketed(glob)
 		for at := p; at != "." && at != "/"; at = path.Dir(at) {
 			name := at
 			if anywhere {
 				name = path.Base(at)
 			}
-			if name == glob || doublestar.MatchUnvalidated(glob, name) { // app/[id] is a folder's name too
+			if name == glob || doublestar.MatchUnvalidated(glob, name) || literal != glob && doublestar.MatchUnvalidated(literal, name) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// bracketed returns the glob with its brackets as plain text: app/[id]/** may mean the folder of that name.
+func bracketed(glob string) string {
+	if strings.Contains(glob, `\`) {
+		return glob
+	}
+	return strings.ReplaceAll(glob, "[", `\[`)
 }
 
 // From returns the globs with those that spell out the repository's own folder, root, starting at that folder.
@@ -55,17 +63,4 @@ func From(root string, globs []string) []string {
 func hasFolder(root, dir string) bool {
 	info, err := os.Stat(filepath.Join(root, dir))
 	return err == nil && info.IsDir()
-}
-
-// CheckGlob refuses a glob that would silently match nothing.
-func CheckGlob(glob string) error {
-	switch clean := path.Clean(glob); {
-	case strings.TrimSpace(glob) == "", !doublestar.ValidatePattern(glob):
-		return fmt.Errorf("%q is not a valid glob", glob)
-	case strings.HasPrefix(glob, "!"):
-		return fmt.Errorf("%q: globs cannot be negated", glob)
-	case clean == ".." || strings.HasPrefix(clean, "../"):
-		return fmt.Errorf("%q leaves the repository; globs start at its root", glob)
-	}
-	return nil
 }

@@ -22,9 +22,4 @@ func TestMatch(t *testing.T) {
 			t.Errorf("Match(%q, %q) = %v", c.path, c.glob, got)
 		}
 	}
-	for _, glob := range []string{"", "a[", "!a", "../a"} {
-		if CheckGlob(glob) == nil {
-			t.Errorf("%q was accepted", glob)
-		}
-	}
 }

@@ -37,7 +37,7 @@ func (ms *mistakes) add(err error, pointer string, args ...any) {
 func (o *Options) Validate() error {
 	o.normalise()
 	var errs []error
-	for _, m := range o.mistakes() {
+	for _, m := range o.mistakes("") {
 		flag := strings.Replace(strings.ReplaceAll(m.key(), "_", "-"), "checks", "check", 1)
 		errs = append(errs, fmt.Errorf("--%s: %w", flag, m.err))
 	}
@@ -60,7 +60,7 @@ func fold[S ~string](s S) S { return S(strings.ToLower(strings.TrimSpace(string(
 // maxSeconds is a year, well inside what a time.Duration holds.
 const maxSeconds = 365 * 24 * 3600
 
-func (o *Options) mistakes() mistakes {
+func (o *Options) mistakes(root string) mistakes {
 	var ms mistakes
 	ms.add(OneOf(o.Checkpoint, gates.Worktree, gates.InPlace), "checkpoint")
 	ms.add(OneOf(o.FailOn, gates.Levels...), "fail_on")
@@ -75,22 +75,22 @@ func (o *Options) mistakes() mistakes {
 	ms.add(between(&o.MaxTokens, 0, 1e15), "max_tokens")
 	ms.add(between(&o.MaxCost, 0, 1e6), "max_cost")
 	ms.command("executor_command", o.ExecutorCommand)
-	ms.checks("checks", o.Checks)
-	ms.globs("allow", o.Allow)
-	ms.globs("deny", o.Deny)
-	ms.globs("allow_test_changes", o.AllowTestChanges)
+	ms.checks(root, "checks", o.Checks)
+	ms.globs(root, "allow", o.Allow)
+	ms.globs(root, "deny", o.Deny)
+	ms.globs(root, "allow_test_changes", o.AllowTestChanges)
 	return ms
 }
 
-func (c *Config) mistakes() mistakes {
-	ms := c.Options.mistakes()
+func (c *Config) mistakes(root string) mistakes {
+	ms := c.Options.mistakes(root)
 	ms.add(between(c.FlakyRetries, 0, 10), "flaky_retries")
 	ms.add(between(&c.DefaultMaxLoops, 0, 100_000), "default_max_loops")
 	ms.add(between(c.DefaultTimeout, 0, maxSeconds), "default_timeout")
 	ms.command("setup", c.Setup)
-	ms.checks("path_checks", c.PathChecks)
-	ms.globs("carry", c.Carry)
-	ms.globs("protected", c.Protected)
+	ms.checks(root, "path_checks", c.PathChecks)
+	ms.globs(root, "carry", c.Carry)
+	ms.globs(root, "protected", c.Protected)
 	for i, check := range c.PathChecks {
 		if len(check.Paths) == 0 {
 			ms.add(errors.New(`each needs "paths", the globs that make it run`), "path_checks/%d", i)
@@ -101,18 +101,28 @@ func (c *Config) mistakes() mistakes {
 			ms.add(errors.New("each entry must name a test"), "known_failures/%d", i)
 		}
 	}
+	for i, name := range c.PassEnv {
+		if name == "" || strings.ContainsAny(name, "=$, \t") {
+			ms.add(fmt.Errorf("%q is no variable's name; give one name in each entry, with no $ and no value", name), "pass_env/%d", i)
+		}
+	}
+	for i, path := range c.AllowRead {
+		if path == "" || strings.ContainsAny(path, "*$") || path != strings.TrimSpace(path) {
+			ms.add(fmt.Errorf("%q is no path; name a file or a folder, with ~ for the home folder", path), "allow_read/%d", i)
+		}
+	}
 	for i, r := range c.Rules {
 		ms.add(errors.Join(r.Validate(), OneOf(r.Level, gates.Levels...), OneOf(r.Action, gates.Rollback, gates.Block, gates.Repair, gates.Review)), "rules/%d", i)
 	}
 	for i, contract := range c.Contracts {
-		ms.add(contract.Validate(), "contracts/%d", i)
+		ms.add(contract.Validate(root), "contracts/%d", i)
 	}
 	for i, w := range c.Waivers {
 		if w.Rule == "" || w.Path == "" || strings.TrimSpace(w.Reason) == "" {
 			ms.add(errors.New(`each needs a "rule", a "path" and a "reason"`), "waivers/%d", i)
 			continue
 		}
-		ms.add(errors.Join(c.CheckRule(w.Rule), paths.CheckGlob(w.Path)), "waivers/%d", i)
+		ms.add(errors.Join(c.CheckRule(w.Rule), paths.CheckGlob(root, w.Path)), "waivers/%d", i)
 	}
 	return ms
 }
@@ -139,7 +149,7 @@ func (ms *mistakes) command(pointer, command string) {
 	}
 }
 
-func (ms *mistakes) checks(key string, checks []Check) {
+func (ms *mistakes) checks(root, key string, checks []Check) {
 	for i, c := range checks {
 		pointer := fmt.Sprintf("%s/%d", key, i)
 		if c.Command == "" {
@@ -149,13 +159,13 @@ func (ms *mistakes) checks(key string, checks []Check) {
 			ms.add(fmt.Errorf("%q is not a folder inside the repository", c.Dir), "%s", pointer)
 		}
 		ms.command(pointer, c.Command)
-		ms.globs(pointer+"/paths", c.Paths)
+		ms.globs(root, pointer+"/paths", c.Paths)
 	}
 }
 
-func (ms *mistakes) globs(pointer string, globs []string) {
+func (ms *mistakes) globs(root, pointer string, globs []string) {
 	for i, glob := range globs {
-		ms.add(paths.CheckGlob(glob), "%s/%d", pointer, i)
+		ms.add(paths.CheckGlob(root, glob), "%s/%d", pointer, i)
 	}
 }
 

@@ -37,7 +37,7 @@ func Open(dir, configFile string) (s *Source, err error) {
 		s.Config, err = config.LoadFile(configFile)
 		return s, err
 	}
-	if !hasConfig(dir) {
+	if !config.Present(dir) {
 		s.home = s.root
 	}
 	home, err := filepath.Abs(s.home)
@@ -67,10 +67,6 @@ func same(a, b string) bool {
 	first, errA := os.Stat(a)
 	second, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(first, second)
-}
-
-func hasConfig(dir string) bool {
-	return slices.ContainsFunc(config.Files, func(name string) bool { return exists(filepath.Join(dir, name)) })
 }
 
 // folders returns the folders of that name that exist in any of the source's places, and then those of more.
@@ -149,7 +145,10 @@ func (s *Source) Workdir(flag, workflow string) (string, error) {
 // Where that has a config of its own, it says how work is judged there, and the source's says how agents are started.
 func (s *Source) ConfigFor(root string) (config.Config, error) {
 	own := s.Config
-	if s.given || same(root, s.home) || !hasConfig(root) {
+	if inSubFolder := !s.given && !same(root, s.home) && same(root, s.root); inSubFolder && own.Protects() {
+		return own, fmt.Errorf("the config in %s cannot protect anything; move its protected, deny, contracts and rules to the repository's root", s.home)
+	}
+	if s.given || same(root, s.home) || !config.Present(root) {
 		return own, nil
 	}
 	c, err := config.Load(root)

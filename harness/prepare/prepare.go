@@ -154,6 +154,9 @@ func prepare(ctx context.Context, req Request, write func(*checkpoint.Repo, trac
 		return nil, err
 	}
 	defer repo.Close()
+	if err := errors.Join(config.CheckNames(repo.Root, repo.Sub), req.CheckGlobsIn(repo.Root, repo.Sub)); err != nil {
+		return nil, err
+	}
 	cfg, err := config.Load(repo.Root)
 	if err != nil {
 		return nil, err
