@@ -16,32 +16,25 @@ import (
 
 const stashPrefix = "refs/gateloop/stash/"
 
-// agentRefs returns the refs that are new or have moved in a private git directory, and those it began with.
-func agentRefs(gitDir string) (moved, start map[string]ID) {
-	moved, start = plainRefs(gitDir), readPackedRefs(filepath.Join(gitDir, startRefs))
+// movedRefs returns the refs that are new or have moved in a private git directory, and those it began with.
+func (r *Repo) movedRefs(ctx context.Context, gitDir string) (moved, start map[string]ID, err error) {
+	start = readPackedRefs(filepath.Join(gitDir, startRefs))
+	moved, err = r.agentsRefs(ctx, gitDir)
 	maps.DeleteFunc(moved, func(name string, id ID) bool {
-		return start[name] == id || name == "refs/stash" || strings.ContainsAny(name, " \n")
+		return start[name] == id || name == "HEAD" && id == start[privateBranch] || strings.ContainsAny(name, " \n")
 	})
-	if head := plainHead(gitDir); head != "" && head != start[privateBranch] {
-		moved["HEAD"] = head
+	if err == nil && len(moved) > 0 {
+		err = checkBorrowable(gitDir)
 	}
-	log, _ := readRegular(filepath.Join(gitDir, "logs", "refs", "stash"))
-	lines := slices.Collect(strings.Lines(string(log)))
-	slices.Reverse(lines)
-	for n, line := range lines { // OLD NEW WHO WHEN MESSAGE
-		if f := strings.Fields(line); len(f) > 1 && ID(f[1]).valid() {
-			moved[fmt.Sprint(stashPrefix, n)] = ID(f[1])
-		}
-	}
-	return moved, start
+	return moved, start, err
 }
 
 // bundle saves what was committed in a private git directory as dir/name (see
 // gitformat-bundle). Git never runs there: the store borrows its objects. A git
 // directory that is too damaged for that is the agent's doing, and so no error.
 func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, dir, name string) (l Leftovers, err error) {
-	moved, start := agentRefs(gitDir)
-	if len(moved) == 0 {
+	moved, start, err := r.movedRefs(ctx, gitDir)
+	if err == nil && len(moved) == 0 {
 		return l, nil
 	}
 	// The commit of the user's uncommitted changes goes in, since the user does not have it.

@@ -49,6 +49,7 @@ const (
 
 	modeDir     Mode = 0o040000
 	modeSpecial Mode = 0o010000 // a pipe, socket or device, which git cannot hold
+	modeLocked  Mode = 0o020000 // whatever lies in a folder that cannot be read
 )
 
 // IsRegular reports whether the mode is that of an ordinary file, executable or not.

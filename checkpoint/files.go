@@ -5,13 +5,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // maxMetadata bounds what is read of a file in a git directory.
-const maxMetadata = 1 << 30
+const maxMetadata = 256 << 20
 
 var errNotRegular = errors.New("not a regular file")
 
@@ -54,7 +55,12 @@ func readRegularInfo(name string) ([]byte, fs.FileInfo, error) {
 
 // readLine returns a one-line file's text, or "" if it cannot be read.
 func readLine(name string) string {
-	data, _ := readRegular(name)
+	f, _, err := openRegular(name)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	data, _ := io.ReadAll(io.LimitReader(f, 2*unix.PathMax))
 	return strings.TrimRight(string(data), "\r\n")
 }
 
@@ -67,21 +73,6 @@ func isFolder(name string) bool {
 func exists(name string) bool {
 	_, err := os.Lstat(name)
 	return err == nil
-}
-
-// RemoveAll is os.RemoveAll, which follows no link, also for read-only folders
-// such as those of Go's module cache.
-func RemoveAll(name string) error {
-	if os.RemoveAll(name) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(name, func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(name)
 }
 
 // makeFolder makes name a real folder, in place of whatever else it is.

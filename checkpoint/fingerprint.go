@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/executor/proc"
 )
 
 // Fingerprint is the state of the user's git directory, by part: "HEAD", each
@@ -62,18 +64,27 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	if err != nil {
 		return nil, err
 	}
-	f["HEAD"] = readLine(filepath.Join(r.gitDir, "HEAD"))
 	for _, ref := range refs {
-		if ref.current { // with refs in a reftable, the file does not say
+		if ref.current {
 			f["HEAD"] = "ref: " + ref.name
 		}
 		if !within(ref.name, "refs/remotes") && !within(ref.name, "refs/prefetch") {
 			f[ref.name] = string(ref.id)
 		}
 	}
-	// Dropping any stash but the newest changes only the log.
-	if log := digestFiles(filepath.Join(r.commonDir, "logs", "refs", "stash")); log != "" {
-		f["refs/stash"] += " " + log
+	if f["HEAD"] == "" {
+		detached, err := checkedOut(ctx, r.gitDir)
+		if err != nil {
+			return nil, fmt.Errorf("read HEAD: %w", err)
+		}
+		f["HEAD"] = string(detached)
+	}
+	if f["refs/stash"] != "" { // dropping any stash but the newest changes only the log
+		stashes, err := proc.Output(ctx, userGit(r.Root, listStashes...))
+		if err != nil {
+			return nil, fmt.Errorf("list the stashes: %w", err)
+		}
+		f["refs/stash"] += fmt.Sprintf(" %.12x", sha256.Sum256(stashes))
 	}
 	f["config"] = digestFiles(filepath.Join(r.commonDir, "config"), filepath.Join(r.gitDir, "config.worktree"))
 	for _, name := range []string{"info/exclude", "info/attributes"} {

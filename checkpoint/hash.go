@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,12 +17,17 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 )
 
 // edit is a file that no index vouches for, so that it has to be read.
 type edit struct {
 	stray
 	old File // what the index has, if anything
+	// oldSize is that of the file when it was old, or 0 if that is not known.
+	oldSize int64
+	// leftOut is the reason, if the file cannot be taken.
+	leftOut string
 	// blob is the result. It stays empty for a file that has vanished.
 	blob ID
 	// convert says that git must make the blob, and hasCR that the file has a carriage return.
@@ -92,14 +98,28 @@ func (r *Repo) hashEdit(ctx context.Context, c *capture, e *edit, converts bool)
 		err = r.hashFile(ctx, name, e, converts)
 	}
 	switch {
-	case !exists(name) && gone(err):
-		return nil
-	case errors.Is(err, fs.ErrPermission) && !c.own && e.old.Blob == "" && !readable(name):
-		return nil // not the user's to read, so no part of their work
+	case gone(err) && !exists(name):
+	case errors.Is(err, fs.ErrPermission) && !readable(name):
+		e.leftOut = reasonUnreadable
 	case errors.Is(err, io.EOF):
-		return fmt.Errorf("%s keeps changing: stop what writes it, or ignore it", name)
+		e.leftOut = reasonChanging
+	case e.convert && underPipedAttributes(c.dir, e.path):
+		e.leftOut, e.convert = reasonAttributes, false
+	default:
+		return err
 	}
-	return err
+	return nil
+}
+
+// underPipedAttributes reports whether git would wait for ever for the attributes of a file.
+func underPipedAttributes(root, name string) bool {
+	for name != "." {
+		name = path.Dir(name)
+		if now, _ := look(unix.AT_FDCWD, filepath.Join(root, name, ".gitattributes")); now.mode == modeSpecial {
+			return true
+		}
+	}
+	return false
 }
 
 func readable(name string) bool {

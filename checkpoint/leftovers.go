@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gateloop/trace"
@@ -91,7 +92,7 @@ func (w *Worktree) Leftovers(ctx context.Context, dir string) (Leftovers, error)
 		return l, nil
 	}
 	for _, nested := range w.last.repositories {
-		if plainHead(filepath.Join(w.Dir, nested, ".git")) != "" {
+		if head, err := r.agentsHead(ctx, filepath.Join(w.Dir, nested)); head != "" || err != nil {
 			l.Lost = append(l.Lost, fmt.Sprintf("%s is a repository of its own: its files are in the patch, its history is not kept", nested))
 		}
 	}
@@ -131,7 +132,7 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 		if err != nil {
 			return err
 		}
-		got, err := sub.repo.capture(ctx, &capture{dir: sub.dir, own: true, index: x, like: start, gitlink: func(f File) ID { return f.Blob }})
+		got, err := sub.repo.capture(ctx, &capture{dir: sub.dir, own: true, index: x, like: start})
 		if err != nil {
 			return err
 		}
@@ -146,8 +147,11 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 				return err
 			}
 		}
-		if start == f.Blob {
-			commits, err := sub.repo.bundle(ctx, filepath.Join(sub.dir, ".git"), start, dir, name+".bundle")
+		for _, sentence := range slices.Concat(DescribeLeftOut(got.leftOut, true), DescribeLeftOut(got.leftOut, false)) {
+			l.Lost = append(l.Lost, "in the submodule "+work.Path+": "+sentence)
+		}
+		if gitDir := gitDirOf(sub.dir); start == f.Blob && gitDir != "" {
+			commits, err := sub.repo.bundle(ctx, gitDir, start, dir, name+".bundle")
 			if err != nil {
 				return err
 			}

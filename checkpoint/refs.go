@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +16,8 @@ type ref struct {
 	target  string // of a symbolic ref
 	current bool   // whether it is the branch that is checked out
 }
+
+var listStashes = []string{"rev-list", "--walk-reflogs", "refs/stash", "--"}
 
 // readRefs lists the user's refs, sorted by name.
 func (r *Repo) readRefs(ctx context.Context) ([]ref, error) {
@@ -62,34 +63,31 @@ func readPackedRefs(name string) map[string]ID {
 	return refs
 }
 
-// plainRefs reads the refs of a git directory in which git must not be run,
-// as its config is the agent's. Symbolic refs are left out.
-func plainRefs(gitDir string) map[string]ID {
-	refs := readPackedRefs(filepath.Join(gitDir, "packed-refs"))
-	_ = filepath.WalkDir(filepath.Join(gitDir, "refs"), func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
-			if id := ID(readLine(name)); id.valid() {
-				refs[filepath.ToSlash(name[len(gitDir)+1:])] = id
-			}
-		}
-		return nil
-	})
-	return refs
-}
-
-// plainHead returns the commit that a git directory has checked out, or "".
+// plainHead returns the commit that a git directory has checked out, or "" if only git can tell.
 func plainHead(gitDir string) ID { return sharedHead(gitDir, gitDir) }
 
-// Moved reports whether another commit than Head may be checked out by now. It starts no process.
+// checkedOut returns the commit that a git directory of the user's has checked out, or "" if it has none.
+func checkedOut(ctx context.Context, gitDir string) (ID, error) {
+	if head := plainHead(gitDir); head != "" || !exists(filepath.Join(gitDir, "HEAD")) {
+		return head, nil
+	}
+	out, err := proc.Output(ctx, userGit(gitDir, "--git-dir=.", "--work-tree=.", "rev-parse", "--revs-only", "HEAD"))
+	return ID(strings.TrimSpace(string(out))), err
+}
+
+// Moved reports whether another commit than Head may be checked out by now. It starts no process,
+// and so says yes wherever only git can tell.
 func (r *Repo) Moved() bool { return r.Head != "" && sharedHead(r.gitDir, r.commonDir) != r.Head }
 
 // sharedHead is plainHead for a git directory whose branches are in commonDir.
 func sharedHead(gitDir, commonDir string) ID {
 	head := readLine(filepath.Join(gitDir, "HEAD"))
 	if name, ok := strings.CutPrefix(head, "ref: "); ok && validPath(name) {
-		if head = readLine(filepath.Join(commonDir, name)); head == "" {
+		loose := filepath.Join(commonDir, name)
+		if !exists(loose) {
 			return readPackedRefs(filepath.Join(commonDir, "packed-refs"))[name]
 		}
+		head = readLine(loose)
 	}
 	if !ID(head).valid() {
 		return ""

@@ -64,7 +64,7 @@ func Clone(ctx context.Context, dir, url string, commit ID) (Remote, error) {
 		}
 		return nil
 	})
-	if head, _ := os.ReadFile(filepath.Join(gitDir, "HEAD")); ID(bytes.TrimSpace(head)) != commit {
+	if head, _ := checkedOut(ctx, gitDir); head != commit { // a git directory that git cannot read is set up anew
 		if err := m.fetchCommit(ctx, commit); err != nil {
 			return m, err
 		}

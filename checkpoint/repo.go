@@ -39,7 +39,7 @@ type Repo struct {
 	mu         sync.Mutex // guards the rest
 	refs       []ref
 	userIndex  *index
-	ignored    *[]string // at the last snapshot
+	last       *captured // the last snapshot
 	submodules map[string]*Repo
 }
 

@@ -18,7 +18,7 @@ import (
 type sighting struct {
 	mode Mode
 	stat stat
-	huge bool // larger than maxNewFile
+	size int64
 }
 
 // stray is something on disk that the index does not list. For a folder, it lists nothing inside either.
@@ -62,6 +62,14 @@ func (r *Repo) scan(ctx context.Context, root string, x *index, own bool, folder
 	s.folders.save(r)
 	slices.SortFunc(s.strays, func(a, b stray) int { return strings.Compare(a.path, b.path) })
 	return s, nil
+}
+
+// strayAt returns the stray at a path, or the zero value.
+func (s *scanner) strayAt(name string) stray {
+	if i, ok := slices.BinarySearchFunc(s.strays, name, func(s stray, name string) int { return strings.Compare(s.path, name) }); ok {
+		return s.strays[i]
+	}
+	return stray{}
 }
 
 // again repeats a system call that a signal interrupted.
@@ -116,7 +124,7 @@ func look(fd int, name string) (sighting, error) {
 	case unix.S_IFDIR:
 		mode = modeDir
 	}
-	return sighting{mode, statOf(&st), mode != modeDir && st.Size > maxNewFile}, nil
+	return sighting{mode, statOf(&st), st.Size}, nil
 }
 
 var direntBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
@@ -156,7 +164,12 @@ func (s *scanner) walk(fd int, st *unix.Stat_t, prefix string, start, end int) e
 		} else {
 			present, err = s.visit(fd, name, i)
 		}
-		if err != nil {
+		if errors.Is(err, fs.ErrPermission) && !s.own {
+			for locked := i; locked < next; locked++ {
+				s.seen[locked].mode = modeLocked
+			}
+			present = true
+		} else if err != nil {
 			return s.failure(prefix+name, err)
 		}
 		if present {
@@ -233,7 +246,9 @@ func (s *scanner) addStrays(fd int, prefix string, names, found []string) error 
 	defer s.mu.Unlock()
 	for _, name := range names {
 		now, err := look(fd, name)
-		if err != nil {
+		if errors.Is(err, fs.ErrPermission) && !s.own {
+			now.mode = modeLocked
+		} else if err != nil {
 			return s.failure(prefix+name, err)
 		}
 		if now.mode != 0 && !aliases[now] {

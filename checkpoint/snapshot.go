@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gateloop/trace"
+	"gateloop/trace/text"
 )
 
 // capture describes a working tree to take a snapshot of.
@@ -36,6 +37,7 @@ type capture struct {
 type captured struct {
 	tree    ID
 	ignored []string
+	leftOut []LeftOut
 	// repositories are the new folders that have a .git of their own.
 	repositories []string
 	// strays are the outermost paths that the index does not list.
@@ -52,21 +54,13 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 	got, err := r.capture(ctx, &capture{
 		dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head,
 		folders: filepath.Join(r.CacheDir, "folders"),
-		gitlink: func(f File) ID {
-			if gitDir := gitDirOf(filepath.Join(r.Root, f.Path)); gitDir != "" {
-				if head := plainHead(gitDir); len(head) == len(f.Blob) {
-					return head
-				}
-			}
-			return f.Blob
-		},
 	})
 	if err != nil {
 		return "", fmt.Errorf("snapshot %s: %w", r.Root, err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.ignored = &got.ignored
+	r.last = &got
 	return got.tree, nil
 }
 
@@ -74,10 +68,10 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 // sorted. An ignored folder is one path, which ends in a slash.
 func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	r.mu.Lock()
-	ignored := r.ignored
+	last := r.last
 	r.mu.Unlock()
-	if ignored != nil {
-		return slices.DeleteFunc(slices.Clone(*ignored), func(name string) bool { return within(name, trace.ContextDir) }), nil
+	if last != nil {
+		return slices.DeleteFunc(slices.Clone(last.ignored), func(name string) bool { return within(name, trace.ContextDir) }), nil
 	}
 	if _, err := r.Snapshot(ctx); err != nil {
 		return nil, err
@@ -90,21 +84,29 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 	if err != nil {
 		return captured{}, err
 	}
+	got := captured{strays: s.strays}
 	var changes []File
 	var edits []*edit
 	for i, f := range c.index.files {
 		switch now := s.seen[i]; {
+		case now.mode == modeLocked:
+			got.leftOut = append(got.leftOut, LeftOut{f.Path, reasonUnreadable, true})
+		case now.mode == 0 && c.index.sparse[i]:
+		case now.mode == 0 && s.strayAt(f.Path).mode == modeSpecial:
+			got.leftOut = append(got.leftOut, LeftOut{f.Path, reasonSpecial, true})
 		case now.mode == 0:
-			if !c.index.sparse[i] {
-				changes = append(changes, File{Path: f.Path})
-			}
+			changes = append(changes, File{Path: f.Path})
 		case now.mode == ModeSubmodule:
-			changes = append(changes, File{f.Path, c.gitlink(f), ModeSubmodule})
+			head, err := r.submoduleHead(ctx, c, f)
+			if err != nil {
+				got.leftOut = append(got.leftOut, LeftOut{f.Path, "is a submodule whose commit cannot be read (" + text.Line(err.Error()) + ")", true})
+			} else {
+				changes = append(changes, File{f.Path, head, ModeSubmodule})
+			}
 		case !c.index.vouches(i, now.stat):
-			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f})
+			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f, oldSize: int64(c.index.stats[i].size)})
 		}
 	}
-	got := captured{strays: s.strays}
 	fresh, err := r.untracked(ctx, c, &got)
 	if err != nil {
 		return captured{}, err
@@ -112,19 +114,34 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 	for _, f := range fresh {
 		edits = append(edits, &edit{stray: f})
 	}
-	if err := r.hashEdits(ctx, c, edits); err != nil {
+	if err := r.limitGrowth(ctx, c, edits); err != nil {
+		return captured{}, err
+	}
+	if err := r.hashEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return e.leftOut != "" })); err != nil {
 		return captured{}, err
 	}
 	for _, e := range edits {
-		if f := (File{e.path, e.blob, r.recordedMode(e.mode, e.old.Mode)}); f != e.old {
+		if e.leftOut != "" {
+			got.leaveOut(c, e)
+		} else if f := (File{e.path, e.blob, r.recordedMode(e.mode, e.old.Mode)}); f != e.old {
 			changes = append(changes, f)
 		}
 	}
+	slices.Sort(got.ignored)
 	got.tree, err = r.writeTree(ctx, overlay(c.index.files, changes), c.like)
 	if errors.Is(err, errMissingObject) {
 		err = fmt.Errorf("%w: run `git fsck`", err)
 	}
 	return got, err
+}
+
+// leaveOut notes an edit that was not taken. A large new file of the user's counts as ignored too, so that it can be carried into a tree.
+func (got *captured) leaveOut(c *capture, e *edit) {
+	tracked := e.old.Blob != "" || c.agentTracks(e.stray)
+	got.leftOut = append(got.leftOut, LeftOut{e.path, e.leftOut, tracked})
+	if tooLarge := e.leftOut == reasonHuge || e.leftOut == reasonTooMany; tooLarge && !tracked && !c.own {
+		got.ignored = append(got.ignored, e.path)
+	}
 }
 
 // recordedMode returns the mode that git would record, which is the old one

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -34,6 +35,37 @@ func (r *Repo) submodule(ctx context.Context, name string) *Repo {
 func (c checkout) submodule(ctx context.Context, name string) checkout {
 	key := sha256.Sum256([]byte(name))
 	return checkout{c.repo.submodule(ctx, name), filepath.Join(c.dir, name), filepath.Join(c.state, "modules", hex.EncodeToString(key[:8]))}
+}
+
+// submoduleHead returns the commit that a submodule is at, or the recorded one if it is not checked out.
+func (r *Repo) submoduleHead(ctx context.Context, c *capture, f File) (ID, error) {
+	if c.own {
+		return r.agentsSubmoduleHead(ctx, c.dir, f)
+	}
+	gitDir := gitDirOf(filepath.Join(c.dir, f.Path))
+	if gitDir == "" {
+		return f.Blob, nil
+	}
+	head, err := checkedOut(ctx, gitDir)
+	if head != "" && len(head) != len(f.Blob) {
+		err = errors.New("it has another hash function than the repository")
+	}
+	return cmp.Or(head, f.Blob), err
+}
+
+// agentsSubmoduleHead is submoduleHead for the worktree at dir. A patch can move a submodule only to a commit that the user has.
+func (r *Repo) agentsSubmoduleHead(ctx context.Context, dir string, f File) (ID, error) {
+	sub := r.submodule(ctx, f.Path)
+	if sub == nil {
+		return f.Blob, nil
+	}
+	head, err := sub.agentsHead(ctx, filepath.Join(dir, f.Path))
+	if head != "" && head != f.Blob {
+		if _, lacking := sub.TreeOf(ctx, head); lacking == nil {
+			return head, nil
+		}
+	}
+	return f.Blob, err
 }
 
 // dirty reports whether the working tree differed from Head when this was first asked.

@@ -1,10 +1,8 @@
 package checkpoint
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -15,19 +13,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 
-	"gateloop/executor/proc"
 	"gateloop/trace"
 )
-
-// maxNewFile is the size above which an untracked file counts as ignored. A
-// forgotten dump or log would otherwise be copied into every tree and patch.
-const maxNewFile = 100 << 20
 
 // untracked returns the new files, among got's strays and below them, that
 // belong in a snapshot. It notes in got what it passes over. It goes down one
 // level at a time, so that it never enters an ignored folder.
 func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh []stray, err error) {
-	rules := ignoreRules{repo: r, dir: c.dir}
+	rules := ignoreRules{repo: r, dir: c.dir, visited: map[string]bool{}}
 	defer func() {
 		if closeErr := rules.close(); err != nil {
 			err = errors.Join(err, closeErr)
@@ -41,11 +34,11 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 		var asked []stray
 		for _, s := range level {
 			switch {
-			case isDotGit(path.Base(s.path)):
+			case path.Base(s.path) == ".git":
 				got.repositories = append(got.repositories, path.Dir(s.path))
 			case s.path == trace.ContextDir:
 				forced = append(forced, s)
-			case s.mode != modeSpecial && !c.excludes(s.path) && filepath.Join(c.dir, s.path) != cache:
+			case !c.excludes(s.path) && filepath.Join(c.dir, s.path) != cache:
 				asked = append(asked, s)
 			}
 		}
@@ -56,17 +49,23 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 		all := append(asked, forced...)
 		level, forced = nil, nil
 		for i, s := range all {
-			isIgnored := i >= len(verdicts) || verdicts[i] || s.huge
+			isIgnored := i >= len(verdicts) || verdicts[i]
 			switch {
-			case isIgnored && c.excludes(s.path):
+			case s.mode == modeSpecial:
+				c.passOverSpecial(s, isIgnored, got)
+			case isIgnored && (c.excludes(s.path) || s.mode == modeLocked):
 			case isIgnored && !c.agentTracks(s):
 				if s.mode == modeDir {
 					s.path += "/"
 				}
 				got.ignored = append(got.ignored, s.path)
+			case c.unfit(s) != "":
+				got.leftOut = append(got.leftOut, LeftOut{Path: s.path, Reason: c.unfit(s)})
 			case s.mode == modeDir:
 				children, err := c.children(s.path)
-				if err != nil {
+				if errors.Is(err, fs.ErrPermission) {
+					got.leftOut = append(got.leftOut, LeftOut{Path: s.path, Reason: reasonUnreadable})
+				} else if err != nil {
 					return nil, err
 				}
 				if entered = append(entered, s.path); isIgnored {
@@ -74,13 +73,24 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 				} else {
 					level = append(level, children...)
 				}
-			case s.mode != modeSpecial && validPath(s.path):
+			default:
 				fresh = append(fresh, s)
 			}
 		}
 	}
 	got.ignored = collapse(got.ignored, entered, fresh)
 	return fresh, nil
+}
+
+// passOverSpecial notes a pipe, a socket or a device, unless it is ignored or has been noted in a tracked file's place.
+// One under a name that git reads would hang any git in the tree. It holds nothing, so in a tree of Gateloop's it is removed.
+func (c *capture) passOverSpecial(s stray, ignored bool, got *captured) {
+	if !ignored && lookup(c.index.files, s.path).Blob == "" {
+		got.leftOut = append(got.leftOut, LeftOut{Path: s.path, Reason: reasonSpecial})
+	}
+	if c.own && strings.HasPrefix(path.Base(s.path), ".git") {
+		_ = os.Remove(filepath.Join(c.dir, s.path)) // Gateloop's own git is kept from it in any case
+	}
 }
 
 // collapse sorts ignored paths, and lets an untracked folder with no fresh file
@@ -124,14 +134,14 @@ func (c *capture) agentTracks(s stray) bool {
 	return lookup(c.staged(), s.path).Blob != ""
 }
 
-// children lists an untracked folder. In the user's tree, one that cannot be
-// read or is another repository counts as empty. In the agent's it is work to
-// be kept: `cargo new` and its like start a repository unasked.
+// children lists an untracked folder. In the user's tree, one that is another
+// repository counts as empty. In the agent's it is work to be kept:
+// `cargo new` and its like start a repository unasked.
 func (c *capture) children(dir string) ([]stray, error) {
 	opener := scanner{root: c.dir, own: c.own}
 	full := filepath.Join(c.dir, dir)
 	fd, _, err := opener.openFolder(unix.AT_FDCWD, full)
-	if gone(err) || errors.Is(err, fs.ErrPermission) && !c.own {
+	if gone(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, &os.PathError{Op: "open", Path: full, Err: err}
@@ -141,58 +151,9 @@ func (c *capture) children(dir string) ([]stray, error) {
 	if err != nil {
 		return nil, &os.PathError{Op: "read", Path: full, Err: err}
 	}
-	if !c.own && slices.Contains(names, ".git") {
+	if !c.own && slices.Contains(names, ".git") && gitDirOf(full) != "" {
 		return nil, nil
 	}
 	err = opener.addStrays(fd, dir+"/", names, nil)
-	if errors.Is(err, fs.ErrPermission) && !c.own {
-		return nil, nil
-	}
 	return opener.strays, err
-}
-
-// ignoreRules asks one `git check-ignore`, started at the first question.
-type ignoreRules struct {
-	repo    *Repo
-	dir     string
-	pipe    *proc.Pipe
-	replies *bufio.Reader
-}
-
-func (g *ignoreRules) ignores(ctx context.Context, strays []stray) (ignored []bool, err error) {
-	if len(strays) == 0 {
-		return nil, nil
-	}
-	if g.pipe == nil {
-		spec := g.repo.spec(call{workTree: g.dir, alone: true, env: []string{"GIT_FLUSH=1"}},
-			"check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
-		if g.pipe, err = proc.Start(ctx, spec); err != nil {
-			return nil, err
-		}
-		g.replies = bufio.NewReader(g.pipe.Out)
-	}
-	var questions []byte
-	for _, s := range strays {
-		questions = fmt.Appendf(questions, "./%s\x00", s.path) // "./" keeps a leading colon from being magic
-	}
-	go func() { _, _ = g.pipe.In.Write(questions) }() // a failure shows in the replies
-	ignored = make([]bool, len(strays))
-	for i := range 4 * len(strays) { // SOURCE, LINE, PATTERN and PATH for each
-		field, err := g.replies.ReadString(0)
-		if err != nil {
-			return nil, fmt.Errorf("git check-ignore: %w", err)
-		}
-		if i%4 == 2 {
-			ignored[i/4] = field != "\x00" && field[0] != '!'
-		}
-	}
-	return ignored, nil
-}
-
-// close's error is worth showing only beside another: git exits with 1 when nothing was ignored.
-func (g *ignoreRules) close() error {
-	if g.pipe == nil {
-		return nil
-	}
-	return g.pipe.Close()
 }

@@ -28,6 +28,16 @@ var (
 		Doc: "A file's line endings changed: from LF to CRLF, the reverse, or to a mix.",
 		Fix: "Keep the line endings that the file had, unless the task is to change them.",
 	}
+	changeIncomplete = Rule{
+		ID: "change.incomplete", Level: Required, Action: Review,
+		Doc: "A tracked file on disk could not be taken: it is huge, unreadable or no file at all. So what was judged is not what is there.",
+		Fix: "Is the change right without what happened to these files?",
+	}
+	changeLeftOut = Rule{
+		ID: "change.left-out", Level: Risk, Action: Review,
+		Doc: "Something new on disk could not be taken: it is huge, unreadable or no file at all, or git cannot hold its path.",
+		Fix: "Is the change whole without these?",
+	}
 	guardBlind = Rule{
 		ID: "evidence.unknown", Level: Required, Action: Review,
 		Doc: "A guard could not look at the change. Unknown is not passed.",
@@ -35,9 +45,17 @@ var (
 	}
 )
 
-var changeGuard = Guard{Name: "evidence", Rules: []Rule{changeEmpty, changeNoCode, changeEndings, guardBlind}, Run: func(in *Input) []Finding {
+var changeRules = []Rule{changeEmpty, changeNoCode, changeEndings, changeIncomplete, changeLeftOut, guardBlind}
+
+var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
+	for _, sentence := range checkpoint.DescribeLeftOut(e.LeftOut, true) {
+		found = append(found, changeIncomplete.At("", 0, sentence))
+	}
+	for _, sentence := range checkpoint.DescribeLeftOut(e.LeftOut, false) {
+		found = append(found, changeLeftOut.At("", 0, sentence))
+	}
 	for _, b := range e.Blind {
 		found = append(found, guardBlind.At("", 0, sentence(fmt.Sprintf("Could not gather %s: %s", b.Subject, b.Reason))))
 	}

@@ -84,7 +84,7 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	if err := r.compareOutside(ctx); err != nil { // the checks ran the agent's code
 		return nil, err
 	}
-	e.Agent, e.Context, e.Escapes = s.Agent, r.context, s.Escapes
+	e.Agent, e.Context, e.Escapes, e.LeftOut = s.Agent, r.context, s.Escapes, s.LeftOut
 	if s.Judged != sum.BaseTree {
 		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, p) })
 		e.Initialized = slices.DeleteFunc(setup.Initialized(ctx, r.repo, e.Base, e.Tree, e.Changes), func(p string) bool { return !slices.Contains(e.Inherited, p) })
@@ -155,7 +155,7 @@ func (r *run) rollBack(ctx context.Context, f *prompt.Feedback) error {
 			f.Reuse = f.Reuse[:prompt.MaxReuse] + "\n[the rest is too long to show]"
 		}
 	}
-	f.Open = s.Open
+	f.Open, s.LeftOut = s.Open, nil
 	if err := r.space.worktree.Reset(ctx, s.Accepted); err != nil {
 		return fmt.Errorf("roll the worktree back: %w", err)
 	}

@@ -6,6 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"gateloop/checkpoint"
@@ -49,6 +53,9 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 		return none, err
 	}
 	defer repo.Close()
+	if err := errors.Join(config.CheckNames(repo.Root, repo.Sub), req.CheckGlobsIn(repo.Root, repo.Sub)); err != nil {
+		return none, err
+	}
 	store := trace.NewStore(repo.Root)
 	if req.Trace != "" {
 		t, err := store.OpenTrace(req.Trace)
@@ -117,7 +124,26 @@ func At(ctx context.Context, repo *checkpoint.Repo, ref string) (c Case, err err
 	if c.Config, err = config.LoadFrom(repo.FS(ctx, c.Base.Tree), repo.Root); err != nil {
 		return c, fmt.Errorf("the config of the base, %s: %w", c.Base.Ref, err)
 	}
-	return c, nil
+	local, err := ignoredConfig(ctx, repo, c.Base.Tree)
+	c.Config = c.Config.WithProtectionOf(local)
+	return c, err
+}
+
+// ignoredConfig reads a config that git ignores, if there is one. No base can hold it, and no change shows it.
+func ignoredConfig(ctx context.Context, repo *checkpoint.Repo, base checkpoint.ID) (config.Config, error) {
+	for _, name := range config.Files {
+		if _, err := os.Lstat(filepath.Join(repo.Root, name)); err != nil {
+			continue
+		}
+		if _, err := fs.Lstat(repo.FS(ctx, base), name); err == nil {
+			break
+		}
+		if ignored, err := repo.Ignored(ctx); err != nil || !slices.Contains(ignored, name) {
+			return config.Config{}, err
+		}
+		return config.Load(repo.Root)
+	}
+	return config.Config{}, nil
 }
 
 // Judge runs the checks and the gate on tree, a snapshot of the working tree.
@@ -135,6 +161,7 @@ func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.
 		return record.Verdict{}, err
 	}
 	e.Initialized = setup.Initialized(ctx, repo, e.Base, e.Tree, e.Changes)
+	e.LeftOut = repo.LeftOut(tree)
 	result, err := j.Decide(gates.Input{Evidence: e, History: c.History, Spent: c.Spent})
 	return record.Verdict{Result: result, Base: c.Base.Ref}, err
 }
