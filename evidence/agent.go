@@ -27,6 +27,14 @@ type Agent struct {
 	Claims   []Claim `json:"claims,omitempty"`
 }
 
+// Asks returns the Question of an agent that may be nil.
+func (a *Agent) Asks() string {
+	if a == nil {
+		return ""
+	}
+	return a.Question
+}
+
 // CannotWork reports whether the executor cannot log in, or failed with nothing to show.
 // Neither checks nor another iteration can help then.
 func (a *Agent) CannotWork() bool {

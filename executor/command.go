@@ -51,6 +51,15 @@ func (c command) uses(placeholder string) bool {
 	return slices.ContainsFunc(c, func(arg string) bool { return strings.Contains(arg, placeholder) })
 }
 
+// mayReopenOutput reports whether the command may print with `> /dev/stdout`, as scripts do.
+// An agent CLI or a JavaScript runtime does not, and is what loses the end of its output on a pipe.
+func (c command) mayReopenOutput() bool {
+	return c.isUsersOwn() && !slices.Contains([]string{"node", "npx", "bun", "bunx", "deno"}, filepath.Base(c[0]))
+}
+
+// isUsersOwn reports whether there is a command, and its program is none of the known agent CLIs.
+func (c command) isUsersOwn() bool { return c != nil && presetRunning(filepath.Base(c[0])) == nil }
+
 // fill returns the argv with each placeholder replaced. What is filled in is never searched again.
 func (c command) fill(r *call) ([]string, error) {
 	replacer := strings.NewReplacer("{prompt}", r.PromptFile, "{task}", r.Task, "{repo}", r.Dir, "{runDir}", r.RunDir, "{agent}", r.Agent)

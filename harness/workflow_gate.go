@@ -66,6 +66,10 @@ func (r *run) passGate(ctx context.Context) error {
 // halt ends a workflow before its end, with the gate's verdict on the work so far.
 func (r *run) halt(ctx context.Context, reason, why string) error {
 	if r.state.Workflow.Ungated {
+		if question := r.state.Agent.Asks(); question != "" {
+			why += " The agent asks for a person: " + text.Line(question)
+		}
+		r.state.Agent = nil
 		r.abort(reason, why)
 		return nil
 	}

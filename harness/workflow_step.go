@@ -56,10 +56,10 @@ func (r *run) step(ctx context.Context, move workflows.Move) (err error) {
 		return err
 	}
 	switch {
+	case s.Agent.Asks() != "": // however its call ended
+		return r.halt(ctx, "needs_human:"+step.Name, strings.TrimSpace("The workflow stopped at "+label+". "+a.detail))
 	case a.reason == budgetSpent:
 		return r.halt(ctx, budgetSpent, "The workflow has spent "+cmp.Or(r.spentBudget(), "its budget")+" before its end.")
-	case a.reason == "" && s.Agent != nil && s.Agent.Question != "":
-		return r.halt(ctx, "needs_human:"+step.Name, "The workflow stopped at "+label+".")
 	case a.reason == "" && a.missing != nil && !r.goOnWithoutState(ctx, label):
 		a.reason = "missing_state:" + step.Name
 		a.detail = fmt.Sprintf("%s gave no valid state update (%v). To go on without one, use --on-missing-state continue.", label, a.missing)

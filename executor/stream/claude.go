@@ -161,6 +161,8 @@ func (c *claude) result(d *Decoder, e *claudeEvent, at time.Time) {
 	if !e.IsError && !strings.HasPrefix(e.Subtype, "error") {
 		if len(d.reply) == 0 { // --output-format json prints the result alone
 			d.say("", trace.Event{TS: at, ID: e.UUID, Text: e.Result})
+		} else if !d.question.asked {
+			d.hear(e.Result)
 		}
 		d.finish()
 		return

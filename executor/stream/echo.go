@@ -37,17 +37,20 @@ func newTranscriber(prompt string) *transcriber {
 
 func squeeze(line []byte) []byte { return bytes.Join(bytes.Fields(line), []byte(" ")) }
 
-func (t *transcriber) add(line []byte) {
-	if len(t.prompt) == 1 { // it may be quoted in the middle of a sentence
-		line = bytes.ReplaceAll(line, t.prompt[0], nil)
-	}
-	if len(t.prompt) > 0 {
-		line = t.withoutEcho(line)
-	}
+// add returns what it keeps of the line.
+func (t *transcriber) add(line []byte) []byte {
+	line = t.withoutEcho(line)
 	t.text = keepEnd(append(t.text, line...))
+	return line
 }
 
 func (t *transcriber) withoutEcho(line []byte) []byte {
+	switch len(t.prompt) {
+	case 0:
+		return line
+	case 1: // it may be quoted in the middle of a sentence
+		line = bytes.ReplaceAll(line, t.prompt[0], nil)
+	}
 	if firstWord, _, _ := bytes.Cut(t.prompt[0], []byte(" ")); t.next == 0 && !bytes.Contains(line, firstWord) {
 		return line
 	}

@@ -46,7 +46,10 @@ func (g *gemini) decode(d *Decoder, line []byte) {
 	at := parseTime(e.Timestamp)
 	if e.Type == "message" && e.Role == "assistant" {
 		d.progress()
-		g.text, g.at = keepEnd(append(g.text, e.Content...)), at
+		if len(g.text) > maxText {
+			g.flush(d)
+		}
+		g.text, g.at = append(g.text, e.Content...), at
 		return
 	}
 	g.flush(d)

@@ -73,6 +73,9 @@ type Decoder struct {
 	plain   *transcriber    // lines that are no events
 	replyID string
 	reply   []byte
+
+	said     *transcriber // follows echoes through all of the agent's messages
+	question question
 }
 
 // A dialect reads one family of CLIs.
@@ -105,6 +108,8 @@ func NewDecoder(config Config) *Decoder {
 		dialects: []dialect{new(openCode), new(codex), new(gemini), new(claude)},
 		quoted:   map[string]bool{},
 		plain:    newTranscriber(config.Prompt),
+		said:     newTranscriber(config.Prompt),
+		question: question{prompt: string(squeeze([]byte(config.Prompt)))},
 	}
 	for line := range strings.Lines(config.Prompt) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "{") {
@@ -118,6 +123,9 @@ func NewDecoder(config Config) *Decoder {
 func (d *Decoder) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		if d.line = append(d.line, piece...); len(d.line) > maxLine {
+			if !d.skipping {
+				d.question.add(d.line[:maxQuestion])
+			}
 			d.line, d.skipping = keepEnd(d.line), true
 		}
 		if piece[len(piece)-1] == '\n' {
@@ -161,7 +169,7 @@ func (d *Decoder) endLine() {
 		d.config.OnEvent(trace.Event{Type: trace.Error, Message: fmt.Sprintf("a line of output over %d MB was not decoded", maxLine>>20)})
 		d.plain.add(d.line)
 	case !d.event(bytes.TrimSpace(bytes.TrimPrefix(d.line, []byte("\uFEFF")))):
-		d.plain.add(d.line)
+		d.question.add(d.plain.add(d.line))
 	}
 	d.line, d.skipping = d.line[:0], false
 }
@@ -212,6 +220,7 @@ func (d *Decoder) say(replyID string, e trace.Event) {
 	if replyID == "" || replyID != d.replyID {
 		d.replyID, d.reply = replyID, d.reply[:0]
 	}
+	d.hear(e.Text)
 	d.reply = keepEnd(append(append(d.reply, e.Text...), '\n'))
 	e.Type, e.Role = trace.Message, "assistant"
 	d.config.OnEvent(e)
