@@ -29,27 +29,21 @@ const (
 // and follows no link.
 func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed []string, err error) {
 	worktrees := filepath.Dir(trace.NewStore(r.Root).Record("any").Worktree())
-	ids := slices.Concat(folderNames(worktrees), folderNames(filepath.Join(r.CacheDir, "worktrees")))
+	ids := slices.Concat(folderNames(r.sites()), folderNames(filepath.Join(r.CacheDir, "worktrees")))
+	shown, _ := os.ReadDir(worktrees)
+	for _, e := range shown {
+		ids = append(ids, e.Name())
+	}
 	slices.Sort(ids)
 	var errs []error
-	idle := true
 	for _, id := range slices.Compact(ids) {
 		if !validPath(id) || live(id) {
-			idle = false
 			continue
 		}
+		dir := r.siteOf(id).tree()
 		found, err := r.Rescue(ctx, id)
 		if errs = append(errs, err); found && err == nil {
-			removed = append(removed, filepath.Join(worktrees, id))
-		}
-	}
-	// Links stand beside the worktrees for the dependencies that lie beside the repository.
-	if resolved, _ := filepath.EvalSymlinks(worktrees); idle && resolved == worktrees {
-		entries, _ := os.ReadDir(worktrees)
-		for _, e := range entries {
-			if e.Type() == fs.ModeSymlink {
-				errs = append(errs, os.Remove(filepath.Join(worktrees, e.Name())))
-			}
+			removed = append(removed, dir)
 		}
 	}
 	trash, empty, err := r.scratch()
@@ -65,6 +59,52 @@ func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed
 	removed = append(removed, r.removeCheckTrees(0)...)
 	r.sweepStore()
 	return removed, errors.Join(errs...)
+}
+
+// RemoveCache deletes the repository's cache folder, after [Repo.Clean], and reports whether it could:
+// it stays while a check tree or a worktree is in use. Only Close may follow.
+func (r *Repo) RemoveCache() (bool, error) {
+	if len(folderNames(filepath.Join(r.CacheDir, "trees")))+len(folderNames(filepath.Join(r.CacheDir, "worktrees"))) > 0 {
+		return false, nil
+	}
+	err := removeCache(r.CacheDir)
+	if repos := filepath.Dir(r.CacheDir); len(folderNames(repos)) == 0 {
+		_ = os.Remove(filepath.Join(repos, "swept"))
+	}
+	return true, err
+}
+
+func removeCache(dir string) error {
+	_ = RemoveAll(filepath.Join(dir, "store", "HEAD")) // first, so that a half-removed store is made anew
+	return RemoveAll(dir)
+}
+
+// RemoveFromKeptTrees deletes files from the parked worktrees, and from the check trees that are not in use. Their next user writes them again.
+func (r *Repo) RemoveFromKeptTrees(paths []string) {
+	remove := func(dir string) {
+		if root, err := os.OpenRoot(dir); err == nil {
+			for _, name := range paths {
+				_ = root.Remove(name) // not every tree has it
+			}
+			_ = root.Close()
+		}
+	}
+	trash, empty, err := r.scratch()
+	if err != nil {
+		return
+	}
+	defer empty()
+	for place := range maxKeptTrees {
+		if taken := filepath.Join(trash, strconv.Itoa(place)); os.Rename(r.parkingPlace(place), taken) == nil {
+			remove(filepath.Join(taken, "tree"))
+			_ = os.Rename(taken, r.parkingPlace(place))
+		}
+		lock := flock.New(r.checkTreeAt(place).state + ".lock")
+		if held, _ := lock.TryLock(); held {
+			remove(r.checkTreeAt(place).dir)
+		}
+		_ = lock.Close()
+	}
 }
 
 func folderNames(dir string) (names []string) {
@@ -110,9 +150,11 @@ func (r *Repo) sweep() {
 		_, err := os.Lstat(readLine(root))
 		deleted, resumable := errors.Is(err, fs.ErrNotExist), len(folderNames(filepath.Join(dir, "worktrees"))) > 0
 		if unused := age(root); unused > cacheLife && (deleted || !resumable) || unused > day && deleted && !resumable {
-			_ = RemoveAll(filepath.Join(dir, "store", "HEAD")) // first, so that a half-removed store is made anew
-			_ = RemoveAll(dir)
+			_ = removeCache(dir)
 		}
+	}
+	for _, home := range trace.AbandonedHomes(cacheLife) {
+		_ = RemoveAll(home)
 	}
 }
 

@@ -19,13 +19,13 @@ func (w *Worktree) Discard(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !exists(w.checkout.state) {
-		return nil // done before, and Dir may hold the exported patch by now
+		return w.site.clear() // done before, and Dir may hold the exported patch by now
 	}
-	if err := RemoveAll(w.stateFile()); err != nil {
+	if err := errors.Join(RemoveAll(w.stateFile()), w.site.hide()); err != nil {
 		return err
 	}
 	if w.present() && w.park(ctx) {
-		return nil
+		return w.site.clear()
 	}
 	return w.remove()
 }
@@ -38,7 +38,7 @@ func (w *Worktree) remove() error {
 			return err
 		}
 	}
-	return RemoveAll(w.checkout.state)
+	return errors.Join(w.site.clear(), RemoveAll(w.checkout.state))
 }
 
 func (r *Repo) parkingPlace(n int) string {
@@ -95,6 +95,10 @@ func (w *Worktree) unpark() {
 // edits as diff.patch, and the leftovers, in a new folder runs/RUN-ID/rescued-N
 // of the record. It reports whether there was a worktree.
 func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error) {
+	record := trace.NewStore(r.Root).Record(runID)
+	if err := r.rescueStranger(ctx, record); err != nil {
+		return false, err
+	}
 	w, err := r.OpenWorktree(ctx, runID)
 	if errors.Is(err, fs.ErrNotExist) {
 		w, _ = r.worktree(runID)
@@ -106,23 +110,56 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 			err = w.countFromHead(ctx) // a power cut has emptied the file
 		case exists(w.checkout.state):
 			return true, w.remove() // it was half made, or half discarded
-		case !w.present() || !pointsIntoCache(w.Dir, runID):
-			return false, nil
+		case !w.present() || w.Dir == w.site.shown && !pointsIntoCache(w.Dir, runID):
+			return false, w.site.clear()
 		default:
 			err = w.adopt(ctx)
 		}
 	}
-	record := trace.NewStore(r.Root).Record(runID)
 	if err == nil {
 		err = w.rescue(ctx, record)
 	}
 	if err != nil && w != nil && w.present() && w.countFromHead(ctx) == nil {
 		err = w.rescue(ctx, record) // the base may have gone with rewritten history
 	}
+	if err != nil && w != nil && ctx.Err() == nil {
+		err = w.setAside(record, err)
+	}
 	if err != nil {
 		return true, fmt.Errorf("save the work in the abandoned worktree of %s: %w", runID, err)
 	}
 	return true, w.Discard(ctx)
+}
+
+// setAside moves files that cannot be made a patch to where no later run meets them, and says so in the record.
+func (w *Worktree) setAside(record trace.Record, cause error) error {
+	if !w.present() {
+		return nil
+	}
+	kept, err := w.site.keepAside(w.Dir)
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	note := fmt.Sprintf("The worktree could not be saved as a patch: %v\nIts files are in %s, until `gateloop clean --all`.\n", cause, kept)
+	return trace.WriteDurable(filepath.Join(rescueFolder(record), "README.txt"), []byte(note))
+}
+
+// rescueStranger saves the edits in a worktree of the repository that this one is a copy of, and leaves that as it is.
+func (r *Repo) rescueStranger(ctx context.Context, record trace.Record) error {
+	w, err := r.worktree(record.ID)
+	if err != nil || w.site.stranger() == "" {
+		return err
+	}
+	state, remove, err := r.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	w.checkout.state = state
+	if w.setDir(w.site.stranger()); w.countFromHead(ctx) == nil {
+		_ = w.rescue(ctx, record) // the edits stay where they are in any case
+	}
+	return errors.Join(ctx.Err(), w.site.hide())
 }
 
 func pointsIntoCache(dir, runID string) bool {
@@ -169,10 +206,7 @@ func (w *Worktree) rescue(ctx context.Context, record trace.Record) error {
 	if err != nil {
 		return err
 	}
-	dir := record.Run("rescued-1")
-	for n := 2; exists(dir); n++ {
-		dir = record.Run("rescued-" + strconv.Itoa(n))
-	}
+	dir := rescueFolder(record)
 	if len(patch) > 0 {
 		if err := trace.WriteDurable(filepath.Join(dir, "diff.patch"), patch); err != nil {
 			return err
@@ -180,4 +214,12 @@ func (w *Worktree) rescue(ctx context.Context, record trace.Record) error {
 	}
 	_, err = w.Leftovers(ctx, dir)
 	return err
+}
+
+func rescueFolder(record trace.Record) string {
+	dir := record.Run("rescued-1")
+	for n := 2; exists(dir); n++ {
+		dir = record.Run("rescued-" + strconv.Itoa(n))
+	}
+	return dir
 }

@@ -17,7 +17,7 @@ import (
 
 // Worktree is the checkout that an agent works in. Call its methods only while no agent runs in it.
 type Worktree struct {
-	// Dir is .agent-context/worktrees/RUN-ID in the user's repository.
+	// Dir lies outside the user's repository, in which .agent-context/worktrees/RUN-ID is a link to it.
 	Dir string
 	// GitDir is the agent's own git directory, which it must be allowed to write.
 	GitDir string
@@ -27,6 +27,7 @@ type Worktree struct {
 	Gaps []string
 
 	checkout checkout
+	site     site
 
 	mu    sync.Mutex // guards the rest
 	saved worktreeState
@@ -51,12 +52,16 @@ func (r *Repo) worktree(runID string) (*Worktree, error) {
 	if !validPath(runID) || strings.Contains(runID, "/") {
 		return nil, fmt.Errorf("%q cannot name a worktree", runID)
 	}
-	dir, state := trace.NewStore(r.Root).Record(runID).Worktree(), filepath.Join(r.CacheDir, "worktrees", runID)
-	return &Worktree{
-		Dir: dir, GitDir: filepath.Join(state, "git"), checkout: checkout{r, dir, state}, heads: map[ID]ID{},
-		// Were .git deleted, git would otherwise go on upwards and find the user's repository.
-		Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)},
-	}, nil
+	state := filepath.Join(r.CacheDir, "worktrees", runID)
+	w := &Worktree{GitDir: filepath.Join(state, "git"), checkout: checkout{repo: r, state: state}, site: r.siteOf(runID), heads: map[ID]ID{}}
+	w.setDir(w.site.tree())
+	return w, nil
+}
+
+func (w *Worktree) setDir(dir string) {
+	w.Dir, w.checkout.dir = dir, dir
+	// Were .git deleted, git would otherwise go on upwards and find another repository.
+	w.Env = []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
 }
 
 func (w *Worktree) stateFile() string { return filepath.Join(w.checkout.state, "state.json") }
@@ -88,7 +93,7 @@ func (r *Repo) NewWorktree(ctx context.Context, runID string, base ID) (*Worktre
 	if _, err := r.Rescue(ctx, runID); err != nil {
 		return nil, err
 	}
-	if err := w.makeRoom(); err != nil {
+	if err := errors.Join(w.site.vacate(), os.MkdirAll(filepath.Dir(w.checkout.state), 0o700)); err != nil {
 		return nil, err
 	}
 	if err := w.create(ctx, base); err != nil {
@@ -97,22 +102,13 @@ func (r *Repo) NewWorktree(ctx context.Context, runID string, base ID) (*Worktre
 	return w, nil
 }
 
-// makeRoom clears Dir of the patch that an earlier run exported, and of nothing else.
-func (w *Worktree) makeRoom() error {
-	if err := errors.Join(trace.MakeDir(filepath.Dir(w.Dir)), os.MkdirAll(filepath.Dir(w.checkout.state), 0o700)); err != nil {
-		return err
-	}
-	if isFolder(w.Dir) {
-		entries, _ := os.ReadDir(w.Dir)
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.Contains(e.Name(), "diff.patch") }) {
-			return fmt.Errorf("%s holds files that are not Gateloop's: move it away, or give the run another --id", w.Dir)
-		}
-	}
-	return RemoveAll(w.Dir)
-}
-
 func (w *Worktree) create(ctx context.Context, base ID) error {
 	r := w.checkout.repo
+	dir, err := w.site.build(ctx)
+	if err != nil {
+		return err
+	}
+	w.setDir(dir)
 	w.unpark()
 	p, err := w.checkout.populate(ctx, base, r.Head, w.GitDir)
 	if err != nil {
@@ -125,8 +121,14 @@ func (w *Worktree) create(ctx context.Context, base ID) error {
 	w.index, w.Gaps = p.index, p.gaps
 	w.saved = worktreeState{Base: base, Start: p.head, Parent: r.Head, Gaps: p.gaps}
 	w.heads[base] = p.head
-	return w.save()
+	if err := w.save(); err != nil {
+		return err
+	}
+	return w.Show()
 }
+
+// Show makes .agent-context/worktrees/RUN-ID a link to Dir, unless something is there. It may be called while an agent runs.
+func (w *Worktree) Show() error { return w.site.show(w.Dir) }
 
 // link points Dir's .git at GitDir, unless it does so already.
 func (w *Worktree) link() error {

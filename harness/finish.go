@@ -14,12 +14,13 @@ import (
 // It may run again after a crash.
 func (r *run) finish(ctx context.Context, cause error) error {
 	sum := &r.state.Summary
+	r.mendRecord()
 	err := r.closeWorkspace(ctx)
 	switch sum.Error = ""; {
 	case errors.Is(cause, context.Canceled):
 		sum.Status = record.Interrupted
 	case cause != nil || err != nil:
-		sum.Status, sum.Error = record.Failed, errors.Join(cause, err).Error()
+		sum.Status, sum.Error = record.Failed, r.mask.String(errors.Join(cause, err).Error())
 	default:
 		sum.Status = record.Finished
 	}
@@ -65,6 +66,10 @@ func (r *run) closeWorkspace(ctx context.Context) error {
 		if err := w.worktree.Discard(ctx); err != nil {
 			return fmt.Errorf("remove the worktree: %w", err)
 		}
+		w.worktree = nil
+	}
+	if len(r.secretFiles) > 0 {
+		r.repo.RemoveFromKeptTrees(r.secretFiles)
 	}
 	if r.inPlace() {
 		return nil
@@ -84,6 +89,7 @@ func (r *run) keepLeftovers(ctx context.Context, w *checkpoint.Worktree) error {
 	if left.Empty() {
 		return nil
 	}
+	left.Ignored, left.Refs, left.Lost = r.masked(left.Ignored), r.masked(left.Refs), r.masked(left.Lost)
 	box.Leftovers = append(box.Leftovers, record.Leftovers{Directory: dir, Leftovers: left})
 	return r.save()
 }

@@ -207,7 +207,7 @@ func (p *Pool) Run(ctx context.Context, job Job, goOn bool, progress Progress) (
 	}
 	if goOn {
 		more := config.Options{Executor: job.Executor, ExecutorCommand: job.ExecutorCommand, Model: job.Model, Agent: job.Agent, Timeout: job.Timeout}
-		return p.resume(ctx, job.ID, more, progress)
+		return p.resumeWith(ctx, job.ID, WorkflowRequest{Request: Request{Options: more}, job: &job}, progress)
 	}
 	repo, s, release, err := p.open(ctx, job, progress)
 	if err != nil {
@@ -219,12 +219,17 @@ func (p *Pool) Run(ctx context.Context, job Job, goOn bool, progress Progress) (
 }
 
 func (p *Pool) resume(ctx context.Context, id string, more config.Options, progress Progress) (*record.Summary, error) {
+	return p.resumeWith(ctx, id, WorkflowRequest{Request: Request{Options: more}}, progress)
+}
+
+func (p *Pool) resumeWith(ctx context.Context, id string, more WorkflowRequest, progress Progress) (*record.Summary, error) {
 	s, err := loadState(trace.NewStore(p.repo.Root).Record(id))
 	if err != nil {
 		return nil, err
 	}
 	defer p.claimEnvironment(s.InitScript() != "")()
-	return resume(ctx, p.repo.Root, id, WorkflowRequest{Request: Request{pool: p, Options: more}}, nil, progress)
+	more.pool = p
+	return resume(ctx, p.repo.Root, id, more, nil, progress)
 }
 
 // WithExecutors returns the job for one executor, or for several that compete.

@@ -49,6 +49,9 @@ func (r *run) note(kind NoteKind, format string, args ...any) {
 
 func (r *run) tell(n Note) {
 	n.Iteration = r.state.iteration()
+	if n.Kind != Output { // which is masked as it is read
+		n.Text = r.mask.String(n.Text)
+	}
 	message := n.Text
 	if n.Action != "" {
 		message = n.Action + ": " + n.Text

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/deps"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
@@ -81,10 +80,12 @@ func Show(ctx context.Context, dir, id string) (Shown, error) {
 	}
 	sum, err := record.Load(store, rec)
 	if rec.Earlier == 0 && (err != nil || sum.Status == record.Interrupted) {
-		if err := whileLocked(store, rec.ID, func() error { return rescue(ctx, repo, rec) }); err != nil {
-			return Shown{}, err
+		unsaved := whileLocked(store, rec.ID, func() error { return rescue(ctx, repo, rec) })
+		if sum, err = record.Load(store, rec); err != nil {
+			return Shown{}, errors.Join(unsaved, err)
+		} else if unsaved != nil {
+			sum.Notes = append(sum.Notes, "The patch may lack the last edits: "+unsaved.Error())
 		}
-		sum, err = record.Load(store, rec)
 	}
 	return Shown{sum, rec}, err
 }
@@ -102,53 +103,4 @@ func whileLocked(store trace.Store, id string, do func() error) error {
 	}
 	defer unlock()
 	return do()
-}
-
-// Cleaned is what [Clean] did.
-type Cleaned struct {
-	// Removed lists folders, and Records the runs whose records are gone.
-	Removed []string `json:"removed"`
-	Records []string `json:"records"`
-	// Running lists the runs that were left alone.
-	Running []string `json:"running"`
-}
-
-// Clean removes the worktrees that crashes left, after saving their work, and the repository's cached trees.
-// With records, it also deletes every record but those of live runs.
-func Clean(ctx context.Context, dir string, records bool) (Cleaned, error) {
-	done := Cleaned{Removed: []string{}, Records: []string{}, Running: []string{}}
-	repo, err := openRecords(ctx, dir)
-	if err != nil {
-		return done, err
-	}
-	defer repo.Close()
-	store := trace.NewStore(repo.Root)
-	all, err := store.Records(true)
-	if err != nil {
-		return done, err
-	}
-	var errs []error
-	unsaved := map[string]bool{}
-	for _, rec := range all {
-		if store.Live(rec.ID) {
-			done.Running = append(done.Running, rec.Name())
-			continue
-		}
-		err := whileLocked(store, rec.ID, func() error {
-			switch {
-			case records:
-				done.Records = append(done.Records, rec.Name())
-				return store.Remove(rec)
-			case rec.Earlier == 0:
-				return rescue(ctx, repo, rec)
-			}
-			return nil
-		})
-		unsaved[rec.ID] = unsaved[rec.ID] || err != nil
-		errs = append(errs, err)
-	}
-	removed, err := repo.Clean(ctx, func(id string) bool { return unsaved[id] || store.Live(id) })
-	copies, depsErr := deps.Clean(repo)
-	done.Removed = append(append(done.Removed, removed...), copies...)
-	return done, errors.Join(append(errs, err, depsErr)...)
 }

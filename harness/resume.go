@@ -12,6 +12,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/secret"
 )
 
 // Resume goes on with a run that was stopped, crashed, or whose executor failed.
@@ -53,6 +54,14 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	}
 	s.Summary = *shown
 	repo.Sub, s.pool = s.Sub, more.pool
+	if err := s.Reveal(repo.Root, true, more.Options, more.InitScript, more.OpenCode, more.job); err != nil {
+		return nil, err
+	}
+	for _, given := range more.Checks {
+		if s.Flow == nil && !slices.ContainsFunc(s.Config.Checks, func(c config.Check) bool { return c.Command == given.Command }) {
+			return nil, errors.New("--check: a resumed run keeps its checks; give one again only as it was, for the secret in it")
+		}
+	}
 	r := newRun(repo, s, progress)
 	if reasons != nil {
 		s.Config.ResumeReasons = reasons
@@ -62,6 +71,10 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	} else if !open {
 		return &s.Summary, r.applyIfAsked(ctx)
 	}
+	if err := s.canRun(); err != nil {
+		return nil, err
+	}
+	r.mask = secret.NewMasker(s.environ())
 	if err := errors.Join(r.chooseExecutor(ctx), r.reopen(ctx)); err != nil {
 		return nil, err
 	}
@@ -95,6 +108,9 @@ func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 	fed := more.pool != nil && s.cutShort(sum) // a new pool has a new budget
 	if s.Starved = false; fed {
 		sum.MaxLoops = max(sum.MaxLoops, s.iteration()+1)
+	}
+	if s.Flow == nil {
+		more.Checks = nil
 	}
 	s.Config = s.Config.With(more.Options)
 	if s.Flow == nil && s.Attempt == nil && more.pool == nil { // elsewhere the script may be another step's, attempt's or task's
@@ -131,25 +147,16 @@ func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 	return true, nil
 }
 
+var errLostStart = errors.New("the tree that the run started from cannot be rebuilt, so it cannot go on, but `gateloop apply` still takes its patch")
+
 // reopen reads what an earlier sitting left. If the cache has lost the run's trees, it rebuilds them from the patches.
 func (r *run) reopen(ctx context.Context) error {
 	sum := &r.state.Summary
 	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
 	_ = trace.ReadJSON(r.record.Trace(), r.trace) // a crash may have come before the first
 
-	rebuild := func(from checkpoint.ID, file string) error {
-		patch, err := os.ReadFile(file)
-		if err == nil {
-			_, err = r.repo.PatchTree(ctx, from, patch)
-		}
-		return err
-	}
-	committed, err := r.committedTree(ctx)
-	if err == nil {
-		err = rebuild(committed, record.BasePatchFile(r.record))
-	}
-	if err != nil {
-		return fmt.Errorf("rebuild the tree that run %s started from: %w", r.record.ID, err)
+	if _, err := StartTree(ctx, r.repo, r.record.Run(), sum); err != nil {
+		return fmt.Errorf("%w: %w", errLostStart, err)
 	}
 	files := []string{record.PatchFile(r.record), r.record.Iteration(r.state.iteration(), "diff.patch")}
 	for _, it := range sum.Iterations {
@@ -158,7 +165,9 @@ func (r *run) reopen(ctx context.Context) error {
 		}
 	}
 	for _, file := range files {
-		_ = rebuild(sum.BaseTree, file) // whichever tree is still missing shows below
+		if patch, err := os.ReadFile(file); err == nil {
+			_, _ = r.repo.PatchTree(ctx, sum.BaseTree, patch) // whichever tree is still missing shows below
+		}
 	}
 	return r.export(ctx, sum.Tree)
 }

@@ -21,6 +21,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/chain"
+	"gateloop/trace/secret"
 )
 
 // run is one sitting of a run: from its start, or from a resume, to its next ending.
@@ -43,6 +44,7 @@ type run struct {
 	// ownFiles are the globs of what the executors write for themselves.
 	ownFiles []string
 	judge    *judge.Judge
+	mask     *secret.Masker
 	// checks are those that every change gets.
 	checks []checks.Check
 	space  *workspace
@@ -51,15 +53,23 @@ type run struct {
 	context *evidence.Context
 	// patch leads from the base tree to Summary.Tree.
 	patch []byte
+	// secretFiles are the uncommitted files that the record leaves out for their secrets.
+	secretFiles []string
 }
 
 func newRun(repo *checkpoint.Repo, s *State, progress Progress) *run {
 	store := trace.NewStore(repo.Root)
-	return &run{repo: repo, store: store, record: store.Record(s.Summary.TaskID), state: s, progress: progress, clock: time.Now()}
+	return &run{
+		repo: repo, store: store, record: store.Record(s.Summary.TaskID), state: s, progress: progress,
+		clock: time.Now(), mask: secret.NewMasker(s.environ()),
+	}
 }
 
 // start begins a run. All that can be refused is refused before the task's earlier run is moved away.
 func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progress) (*record.Summary, error) {
+	if err := CheckChosenID(s.Summary.TaskID, s.Summary.Task); err != nil {
+		return nil, err
+	}
 	r := newRun(repo, s, progress)
 	if err := r.chooseExecutor(ctx); err != nil {
 		return nil, err
@@ -114,8 +124,9 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	r.judge.Policy.NeedsChange = true
 	if s.Flow != nil {
 		r.setPolicy()
-		r.judge.Mask = r.cast.masker()
+		r.judge.Mask = r.cast.masker(s.environ())
 	}
+	r.mask = r.judge.Mask
 	if s.Workflow.Ungated {
 		return nil
 	}
@@ -162,15 +173,7 @@ func (r *run) openRecord(ctx context.Context) error {
 	sum.Artifacts = record.ArtifactsOf(r.record)
 	r.trace = trace.NewTrace(r.record.ID, sum.Task, sum.Executor)
 
-	committed, err := r.committedTree(ctx)
-	if err != nil {
-		return err
-	}
-	uncommitted, err := r.repo.Patch(ctx, committed, sum.BaseTree)
-	if err != nil {
-		return err
-	}
-	if err := trace.WriteFile(record.BasePatchFile(r.record), uncommitted); err != nil {
+	if err := r.writeUncommitted(ctx); err != nil {
 		return err
 	}
 	if err := r.export(ctx, sum.BaseTree); err != nil {
@@ -180,14 +183,6 @@ func (r *run) openRecord(ctx context.Context) error {
 		return err
 	}
 	return r.report()
-}
-
-// committedTree returns the tree of the commit that the run started on. Outside git, that is the base tree itself.
-func (r *run) committedTree(ctx context.Context) (checkpoint.ID, error) {
-	if sum := &r.state.Summary; sum.BaseCommit == "" {
-		return sum.BaseTree, nil
-	}
-	return r.repo.TreeOf(ctx, r.state.Summary.BaseCommit)
 }
 
 // sit plays the workflow to an ending. Whatever the ending, it leaves the patch and the record, and no worktree.
@@ -201,6 +196,9 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 		var setup errgroup.Group
 		setup.Go(func() error { return r.openWorkspace(ctx) })
 		setup.Go(func() error { return r.pack(ctx) })
+		if base := r.state.Summary.BaseTree; r.repo.Head != "" {
+			setup.Go(func() error { _ = r.repo.PinHead(ctx, base); return nil }) // it matters only if the user prunes
+		}
 		return setup.Wait()
 	})
 	if err == nil {
@@ -208,7 +206,9 @@ func (r *run) sit(ctx context.Context) (*record.Summary, error) {
 	}
 	started := err == nil
 	if started {
+		stopWatching := r.watchRecord(ctx)
 		err = r.play(ctx)
+		stopWatching()
 	}
 
 	if ctx.Err() != nil && !r.state.Cursor.Ended() {
@@ -236,16 +236,22 @@ func (r *run) export(ctx context.Context, tree checkpoint.ID) (err error) {
 	if err != nil {
 		return fmt.Errorf("export the patch: %w", err)
 	}
-	if err := trace.WriteFile(record.PatchFile(r.record), r.patch); err != nil {
+	r.maskFileNames()
+	if err := errors.Join(trace.WriteFile(record.PatchFile(r.record), r.patch), record.WriteMaskedPatch(r.record, r.patch, r.mask)); err != nil {
 		return err
 	}
-	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = tree, evidence.PathsOf(changes), chain.Digest(r.patch)
+	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = tree, r.masked(evidence.PathsOf(changes)), chain.Digest(r.patch)
 	return nil
 }
 
 func (r *run) save() error {
 	r.tick()
-	return r.state.save(r.record)
+	r.mendRecord()
+	if err := r.state.save(r.record); err != nil {
+		return err
+	}
+	_ = r.store.Backup(r.record.ID, max(r.state.iteration()-1, 1)) // the record itself is whole
+	return nil
 }
 
 // tick brings Elapsed up to date.

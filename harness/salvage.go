@@ -16,13 +16,19 @@ import (
 // The caller holds the task's lock.
 func Retire(ctx context.Context, repo *checkpoint.Repo, id string) error {
 	store := trace.NewStore(repo.Root)
-	if err := rescue(ctx, repo, store.Record(id)); err != nil {
+	if err := clearAway(ctx, repo, store.Record(id)); err != nil {
 		return fmt.Errorf("%w; give this run another --id", err)
 	}
-	if _, err := repo.Rescue(ctx, id); err != nil { // a worktree that no record speaks of
+	return store.Archive(id)
+}
+
+// clearAway removes the worktree that a run left. What cannot be brought into the run's patch is saved beside it.
+func clearAway(ctx context.Context, repo *checkpoint.Repo, rec trace.Record) error {
+	if err := rescue(ctx, repo, rec); err != nil && ctx.Err() != nil {
 		return err
 	}
-	return store.Archive(id)
+	_, err := repo.Rescue(ctx, rec.ID)
+	return err
 }
 
 // rescue gives a run that crashed the ending it did not get. It leaves every other record alone.
@@ -47,7 +53,9 @@ func rescue(ctx context.Context, repo *checkpoint.Repo, rec trace.Record) error 
 }
 
 func (r *run) salvage(ctx context.Context) error {
-	if err := r.reopen(ctx); err != nil {
+	if err := r.reopen(ctx); errors.Is(err, errLostStart) && ctx.Err() == nil {
+		return r.abandon(ctx)
+	} else if err != nil {
 		return err
 	}
 	r.space = &workspace{}
@@ -64,4 +72,20 @@ func (r *run) salvage(ctx context.Context) error {
 		return r.finish(ctx, nil)
 	}
 	return r.finish(ctx, context.Canceled)
+}
+
+// abandon ends a crashed run whose start is lost. Its patch stays as it is.
+func (r *run) abandon(ctx context.Context) error {
+	found, err := r.repo.Rescue(ctx, r.record.ID)
+	if err != nil {
+		return err
+	}
+	sum := &r.state.Summary
+	if found {
+		r.remark("The tree that the run started from is lost, so what its worktree held is saved apart from the patch, in %s/rescued-*.", sum.Artifacts.Run)
+	}
+	if r.state.Editing, sum.Status = false, record.Interrupted; r.state.Cursor.Ended() && sum.Workflow == nil {
+		sum.Status = record.Finished
+	}
+	return errors.Join(r.save(), sum.Seal(r.record))
 }

@@ -13,6 +13,7 @@ import (
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/secret"
 	"gateloop/workflows"
 )
 
@@ -89,10 +90,13 @@ func loadState(r trace.Record) (*State, error) {
 	return &s, err
 }
 
+// Save writes state.json, with its secrets masked.
+func (s *State) Save(r trace.Record) error { return s.save(r) }
+
 func (s *State) save(r trace.Record) error {
-	data, err := trace.Marshal(s)
+	hidden, err := s.rewritten(secret.NewMasker(s.environ()).Hide)
 	if err != nil {
 		return err
 	}
-	return trace.WriteFile(record.StateFile(r), data)
+	return trace.WriteJSON(record.StateFile(r), hidden)
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -13,15 +14,7 @@ import (
 
 // StoredTrees puts into repo's store the tree that a run started from, and the tree that its patch, as it is on disk, leads to.
 func StoredTrees(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary) (start, result checkpoint.ID, err error) {
-	start = sum.BaseTree
-	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
-	if err == nil && sum.BaseCommit != "" {
-		start, err = repo.TreeOf(ctx, sum.BaseCommit)
-	}
-	if err == nil {
-		start, err = repo.PatchTree(ctx, start, uncommitted)
-	}
-	if err != nil {
+	if start, err = StartTree(ctx, repo, rec.Run(), sum); err != nil {
 		return "", "", fmt.Errorf("rebuild the tree that run %s started from: %w", rec.Name(), err)
 	}
 	patch, err := os.ReadFile(record.PatchFile(rec))
@@ -32,8 +25,18 @@ func StoredTrees(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, s
 }
 
 // StoredConfig returns the config that a run in repo was judged under, fit to judge with again. It is not fit to start an agent with.
-func StoredConfig(_ *checkpoint.Repo, rec trace.Record) (config.Config, error) {
+// given is as for [State.Reveal].
+func StoredConfig(repo *checkpoint.Repo, rec trace.Record, given ...any) (config.Config, error) {
 	var s State
-	err := trace.ReadJSON(record.StateFile(rec), &s)
-	return s.Config, err
+	if err := trace.ReadJSON(record.StateFile(rec), &s); err != nil {
+		return s.Config, err
+	}
+	err := s.Reveal(repo.Root, true, given...)
+	return s.Config, errors.Join(err, s.CanJudge())
+}
+
+// storedInitScript is [State.InitScript] for a state that was read from a record.
+func (s *State) storedInitScript(root string) (string, error) {
+	err := s.Reveal(root, true)
+	return s.InitScript(), errors.Join(err, needSecrets([]command{s.initCommand()}))
 }

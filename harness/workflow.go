@@ -44,6 +44,9 @@ type WorkflowRequest struct {
 	OnMissingState              MissingState
 	LogDir, LogFile             string
 	NoLogFile                   bool
+
+	// job is the batch's task that is being resumed, if one is.
+	job *Job
 }
 
 // Flow is what a run of a workflow stores beyond any run's state.
@@ -51,6 +54,9 @@ type Flow struct {
 	// Flags lie over the workflow's settings, and under each step's own.
 	Flags          workflows.Settings `json:"flags"`
 	OnMissingState MissingState       `json:"onMissingState,omitempty"`
+	// Repo and ConfigFile are where the workflow and its config were read from.
+	Repo       string `json:"repo,omitempty"`
+	ConfigFile string `json:"configFile,omitempty"`
 	// Log is the path of a copy of the log.
 	Log string `json:"log,omitempty"`
 	// Calls counts the calls of agents and scripts, to number their folders.
@@ -181,7 +187,10 @@ func newWorkflowState(repo *checkpoint.Repo, w *workflows.Workflow, req Workflow
 	}
 	w.MaxLoops = s.Summary.MaxLoops
 	s.Workflow, s.Cursor = w, workflows.Start(w, meta)
-	s.Flow = &Flow{Flags: workflows.Settings{InitScript: req.InitScript}}
+	s.Flow = &Flow{Flags: workflows.Settings{InitScript: req.InitScript}, Repo: flow.Path(s.StartDir, req.Repo)}
+	if req.Config != "" {
+		s.Flow.ConfigFile = flow.Path(s.StartDir, req.Config)
+	}
 	s.Flow.adopt(req)
 	s.Summary.Workflow = &record.Workflow{Name: w.Name, Gated: !w.Ungated}
 

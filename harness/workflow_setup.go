@@ -34,8 +34,7 @@ type cast struct {
 }
 
 // masker also hides what the init_scripts of sub-workflows set, which this process's environment lacks.
-func (c *cast) masker() *secret.Masker {
-	environ := os.Environ()
+func (c *cast) masker(environ []string) *secret.Masker {
 	for _, env := range c.environments {
 		environ = append(environ, env...)
 	}

@@ -44,6 +44,9 @@ func (r Record) Iteration(n int, name ...string) string {
 // Trace returns the path of traces/ID.json.
 func (r Record) Trace() string { return filepath.Join(r.Dir, "traces", r.ID+".json") }
 
+// Journal returns the path of the run's progress, which only an agent's run has.
+func (r Record) Journal() string { return r.Run("progress.log") }
+
 // Applied returns the path of the note that says where the patch was applied. It is about the checkout, so no seal covers it.
 func (r Record) Applied() string { return filepath.Join(r.Dir, "applied", r.ID) }
 

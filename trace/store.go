@@ -18,10 +18,14 @@ const ContextDir = ".agent-context"
 const SchemaVersion = 1
 
 // Store is a repository's .agent-context folder.
-type Store struct{ Dir string }
+type Store struct {
+	Dir string
+	// Home is the repository's folder under [StateDir]. It is empty outside git, and for a copy of a store.
+	Home string
+}
 
 // NewStore returns the store of the repository at root. It creates nothing.
-func NewStore(root string) Store { return Store{filepath.Join(root, ContextDir)} }
+func NewStore(root string) Store { return Store{filepath.Join(root, ContextDir), homeOf(root)} }
 
 // Prepare creates the store, which ignores itself. Call it before any write.
 func (s Store) Prepare() error {
@@ -52,6 +56,9 @@ func (s Store) Find(name string) (Record, error) {
 	if err := CheckID(id); err != nil {
 		return Record{}, err
 	}
+	if err := s.Restore(id); err != nil {
+		return Record{}, err
+	}
 	r := s.Record(id)
 	if earlier {
 		n, _ := strconv.Atoi(suffix)
@@ -65,6 +72,9 @@ func (s Store) Find(name string) (Record, error) {
 
 // Records lists each task's latest run and, if asked, the earlier ones.
 func (s Store) Records(history bool) ([]Record, error) {
+	if err := s.restoreAll(); err != nil {
+		return nil, err
+	}
 	if info, err := os.Lstat(filepath.Join(s.Dir, "runs")); err == nil && !info.IsDir() {
 		return nil, nil // what a link leads to is not ours
 	}
@@ -147,6 +157,20 @@ func (s Store) Remove(r Record) error {
 	var errs []error
 	for _, part := range parts {
 		errs = append(errs, root.RemoveAll(strings.TrimPrefix(part, s.Dir+string(filepath.Separator))))
+	}
+	return errors.Join(errs...)
+}
+
+// RemoveAll deletes the records and reports of every task, whole or not. The caller has seen that none is live.
+func (s Store) RemoveAll() error {
+	var errs []error
+	if s.Home != "" {
+		errs = append(errs, os.RemoveAll(s.backups()))
+	}
+	if info, err := os.Lstat(s.Dir); err == nil && info.IsDir() {
+		for _, kind := range []string{"runs", "history", "orchestrator", "traces", "tasks", "loops", "applied"} {
+			errs = append(errs, os.RemoveAll(filepath.Join(s.Dir, kind)))
+		}
 	}
 	return errors.Join(errs...)
 }

@@ -116,6 +116,14 @@ func (p *Pending) Discard() {
 }
 
 func write(path string, data []byte, durable bool) error {
+	err := writeOnce(path, data, durable)
+	if errors.Is(err, fs.ErrNotExist) { // `git clean` took the folder just then
+		err = writeOnce(path, data, durable)
+	}
+	return err
+}
+
+func writeOnce(path string, data []byte, durable bool) error {
 	f, err := Create(path)
 	if err != nil {
 		return err

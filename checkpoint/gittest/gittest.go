@@ -14,12 +14,13 @@ import (
 // isolatedEnv is set once the environment has been isolated.
 const isolatedEnv = "GATELOOP_GITTEST"
 
-// environment moves the cache and git's config into dir. Go's build cache stays
+// environment moves the cache, the state and git's config into dir. Go's build cache stays
 // where it was, or every test that runs `go` would compile the standard library.
 func environment(dir string) map[string]string {
 	env := map[string]string{
 		isolatedEnv:           "1",
 		"XDG_CACHE_HOME":      filepath.Join(dir, "cache"),
+		"XDG_STATE_HOME":      filepath.Join(dir, "state"),
 		"XDG_CONFIG_HOME":     filepath.Join(dir, "config"),
 		"GIT_CONFIG_GLOBAL":   os.DevNull,
 		"GIT_CONFIG_NOSYSTEM": "1",

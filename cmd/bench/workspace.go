@@ -25,7 +25,7 @@ func newWorkspace() (workspace, error) {
 	if cache, err := os.UserCacheDir(); err == nil && os.Getenv("GOCACHE") == "" {
 		_ = os.Setenv("GOCACHE", filepath.Join(cache, "go-build")) // Go's own stays warm
 	}
-	return workspace{dir}, os.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache"))
+	return workspace{dir}, errors.Join(os.Setenv("XDG_CACHE_HOME", filepath.Join(dir, "cache")), os.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state")))
 }
 
 func (w workspace) remove() { _ = os.RemoveAll(w.dir) }

@@ -10,17 +10,23 @@ import (
 
 func init() { register(auditCommand) }
 
+func checkAgainFlag() cli.Flag {
+	return front.ListFlag("check", "give a check's `COMMAND` again, for the secret in it that the record does not keep")
+}
+
 func auditCommand() *cli.Command {
 	return &cli.Command{
 		Name: "audit", Category: groupRecords, Usage: "check a record's hashes, and recompute its decisions", ArgsUsage: "ID|PATH [REPO]",
 		Description: "PATH is a copy of .agent-context, or of a run's folder in it.\n\nExample: gateloop audit fix-login-timeout-bug --rerun",
-		Flags:       []cli.Flag{front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), front.JSONFlag()},
+		Flags: []cli.Flag{
+			front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), checkAgainFlag(), front.JSONFlag(),
+		},
 		Action: func(c *cli.Context) error {
 			name, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
-			r, err := audit.Run(c.Context, audit.Request{Name: name, Repo: repo, Rerun: c.Bool("rerun")})
+			r, err := audit.Run(c.Context, audit.Request{Name: name, Repo: repo, Rerun: c.Bool("rerun"), Checks: c.StringSlice("check")})
 			if err != nil {
 				return err
 			}

@@ -72,7 +72,7 @@ func resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Category: groupRecords, Usage: "go on with a run after a stop or a crash", ArgsUsage: "ID [REPO]",
 		Description: "Higher limits also reopen a run that has spent its own.\n\nExample: gateloop resume fix-login-timeout-bug --max-loops 5",
-		Flags:       slices.Concat(front.ExecutorFlags(), front.LimitFlags(), []cli.Flag{front.JSONFlag()}),
+		Flags:       slices.Concat(front.ExecutorFlags(), front.LimitFlags(), []cli.Flag{checkAgainFlag(), front.JSONFlag()}),
 		Action: func(c *cli.Context) error {
 			id, repo, err := front.NameArgs(c)
 			if err != nil {

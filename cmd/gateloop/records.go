@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -107,7 +108,7 @@ func cleanCommand() *cli.Command {
 	return &cli.Command{
 		Name: "clean", Category: groupRecords, Usage: "remove leftover worktrees and cached trees", ArgsUsage: "[REPO]",
 		Description: "The work in a crashed run's worktree is saved to its patch first. Live runs are left alone.\n\nExample: gateloop clean",
-		Flags:       []cli.Flag{front.BoolFlag("all", "delete the records and their patches too"), front.JSONFlag()},
+		Flags:       []cli.Flag{front.BoolFlag("all", "delete the records, their patches and the whole cache too"), front.JSONFlag()},
 		Action: func(c *cli.Context) error {
 			repo, err := front.RepoArg(c, 0)
 			if err != nil {
@@ -122,7 +123,20 @@ func cleanCommand() *cli.Command {
 				for _, id := range done.Running {
 					out.Line("Left %s alone: it is running.", id)
 				}
+				for _, k := range done.Kept {
+					out.Line("Kept %s of %s in %s.", byteSize(k.Bytes), k.What, k.Path)
+				}
+				if len(done.Kept) > 0 && !c.Bool("all") {
+					out.Line("`gateloop clean --all` deletes these too.")
+				}
 			})
 		},
 	}
+}
+
+func byteSize(n int64) string {
+	if n < 1e6 {
+		return fmt.Sprintf("%d kB", (n+999)/1000)
+	}
+	return fmt.Sprintf("%.1f MB", float64(n)/1e6)
 }

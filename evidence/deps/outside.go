@@ -15,7 +15,6 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"gateloop/evidence/paths"
-	"gateloop/trace"
 )
 
 // reference is a path in a manifest that means something else when the tree lies elsewhere:
@@ -101,8 +100,8 @@ func (e *Env) reachOutside(context.Context) error {
 		if e.req.Agent && e.tracked(ref.manifest) {
 			// An edit would enter the patch, so a link beside the worktree stands for the folder, where there is room.
 			link := filepath.Join(filepath.Dir(file), ref.written)
-			if _, ours := paths.Under(link, filepath.Join(e.found.root, trace.ContextDir)); ours && !filepath.IsAbs(ref.written) && !exists(link) && exists(filepath.Dir(link)) {
-				_ = os.Symlink(ref.target, link)
+			if !filepath.IsAbs(ref.written) {
+				e.req.Repo.LinkBesideWorktree(e.req.Dir, ref.target, link)
 			}
 			continue
 		}

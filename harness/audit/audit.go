@@ -27,6 +27,8 @@ type Request struct {
 	Repo string
 	// Rerun also rebuilds the judged tree from Repo's commit, and runs the checks again.
 	Rerun bool
+	// Checks are commands of the run, given again for the secrets that its record has masked.
+	Checks []string
 }
 
 // Report is the result of an audit.
@@ -80,7 +82,7 @@ func check(ctx context.Context, run string, req Request) (Report, error) {
 		err = a.recompute()
 	}
 	if err == nil && req.Rerun {
-		if err = a.rerun(ctx, req.Repo); err != nil && a.state.InitScript() != "" {
+		if err = a.rerun(ctx, req); err != nil && a.state.InitScript() != "" {
 			err = fmt.Errorf("%w. The run's checks had the environment of its init_script, which audit does not run: set that in your shell first", err)
 		}
 	}

@@ -4,34 +4,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/gates"
+	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
+	"gateloop/harness/record"
 	"gateloop/trace"
 )
 
 const lacking = "this repository lacks the run's base commit; run `git fetch origin %s`"
 
 // rerun rebuilds the last judged tree from the base commit and the record's patches, and judges it afresh.
-func (a *audit) rerun(ctx context.Context, dir string) error {
+func (a *audit) rerun(ctx context.Context, req Request) error {
 	sum := &a.state.Summary
 	if len(sum.Iterations) == 0 || sum.BaseCommit == "" {
 		return errors.New("there is nothing to run again: the gate never judged this run, or it ran outside git")
 	}
-	repo, err := checkpoint.Open(ctx, dir)
+	repo, err := checkpoint.Open(ctx, req.Repo)
 	if err != nil {
 		return err
 	}
 	defer repo.Close()
 	repo.Sub = a.state.Sub
 	last := sum.Iterations[len(sum.Iterations)-1]
-	committed, err := repo.TreeOf(ctx, sum.BaseCommit)
-	if err != nil {
+	if _, err := repo.TreeOf(ctx, sum.BaseCommit); err != nil {
 		return fmt.Errorf(lacking, sum.BaseCommit)
 	}
 	if commit := a.state.JudgedCommit; commit != "" {
@@ -39,22 +41,24 @@ func (a *audit) rerun(ctx context.Context, dir string) error {
 			return fmt.Errorf(lacking, commit)
 		}
 	}
+	if err := errors.Join(a.state.Reveal(repo.Root, false, req.Checks), a.state.CanJudge()); err != nil {
+		return err
+	}
+	start, err := harness.StartTree(ctx, repo, a.run, sum)
+	if err := a.leadsTo(ctx, record.BasePatchName, sum.BaseTree, start, err); err != nil {
+		return err
+	}
 	for _, step := range []struct {
-		from, to checkpoint.ID
-		patch    string
-	}{
-		{committed, sum.BaseTree, "base.patch"},
-		{sum.BaseTree, sum.Tree, "diff.patch"},
-		{sum.BaseTree, last.Tree, filepath.Join("iterations", trace.Number(last.Iteration), "diff.patch")},
-	} {
+		to    checkpoint.ID
+		patch string
+	}{{sum.Tree, "diff.patch"}, {last.Tree, filepath.Join("iterations", trace.Number(last.Iteration), "diff.patch")}} {
+		var tree checkpoint.ID
 		patch, err := os.ReadFile(filepath.Join(a.run, step.patch))
-		if err != nil && a.withheld != nil {
-			return fmt.Errorf("%s was withheld, so the checks can be run again only from %s", step.patch, a.withheld.Place)
-		} else if err != nil {
-			return difference{err}
+		if err == nil {
+			tree, err = repo.PatchTree(ctx, start, patch)
 		}
-		if tree, err := repo.PatchTree(ctx, step.from, patch); err != nil || tree != step.to {
-			return errors.Join(ctx.Err(), differs("%s does not lead to the tree %s", step.patch, step.to.Short()), err)
+		if err := a.leadsTo(ctx, step.patch, step.to, tree, err); err != nil {
+			return err
 		}
 	}
 
@@ -74,6 +78,19 @@ func (a *audit) rerun(ctx context.Context, dir string) error {
 		return differs("run again, the gate says %s, not %s: %s", got.Action, was.Action, got.Reasons[0])
 	}
 	return nil
+}
+
+// leadsTo explains a patch that should have led to the tree want, and led to got or failed with err.
+func (a *audit) leadsTo(ctx context.Context, patch string, want, got checkpoint.ID, err error) error {
+	switch {
+	case err == nil && got == want:
+		return nil
+	case errors.Is(err, harness.ErrFileNeeded):
+		return err
+	case errors.Is(err, fs.ErrNotExist) && a.withheld != nil:
+		return fmt.Errorf("%s was withheld, so the checks can be run again only from %s", patch, a.withheld.Place)
+	}
+	return errors.Join(ctx.Err(), differs("%s does not lead to the tree %s", patch, want.Short()), err)
 }
 
 func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.Input) (*judge.Result, error) {

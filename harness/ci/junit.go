@@ -39,6 +39,7 @@ type (
 )
 
 func (s *junitSuite) add(c junitCase) {
+	c.Class, c.Name, c.File = text.Printable(c.Class), text.Printable(c.Name), text.Printable(c.File)
 	s.Cases, s.Tests = append(s.Cases, c), s.Tests+1
 	if c.Failure != nil {
 		s.Failures++
@@ -71,7 +72,7 @@ func JUnit(v record.Verdict) ([]byte, error) {
 	}
 	all := junitSuites{Suites: []junitSuite{gate}}
 	for _, run := range v.Input.Evidence.Checks {
-		suite := junitSuite{Name: run.Check.Name, Time: run.Duration.Round(1e6).Seconds()}
+		suite := junitSuite{Name: text.Printable(run.Check.Name), Time: run.Duration.Round(1e6).Seconds()}
 		for _, t := range run.Tests {
 			c := junitCase{Class: t.Suite, Name: t.Name, File: t.File}
 			switch t.Status {

@@ -21,7 +21,7 @@ const (
 )
 
 // JournalFile returns the path of a run's progress, which other processes follow.
-func JournalFile(r trace.Record) string { return r.Run("progress.log") }
+func JournalFile(r trace.Record) string { return r.Journal() }
 
 // LiveUsageFile returns the path of what a run has used so far, which is there only during a call of an agent.
 func LiveUsageFile(r trace.Record) string { return r.Run("live", "usage.json") }

@@ -143,7 +143,7 @@ func (s *Summary) Outcome() string {
 func PatchFile(r trace.Record) string { return r.Run("diff.patch") }
 
 // BasePatchFile returns the path of the user's uncommitted changes at the start.
-func BasePatchFile(r trace.Record) string { return r.Run("base.patch") }
+func BasePatchFile(r trace.Record) string { return r.Run(BasePatchName) }
 
 // StateFile returns the path of what a run is resumed from.
 func StateFile(r trace.Record) string { return r.Run("state.json") }
@@ -156,6 +156,9 @@ func ArtifactsOf(r trace.Record) Artifacts {
 // Load reads a run's summary. A run that says it is running, and whose process is gone, reads as interrupted.
 func Load(store trace.Store, r trace.Record) (*Summary, error) {
 	live := r.Earlier == 0 && store.Live(r.ID) // asked first: a run that ends meanwhile reads as it ended
+	if err := store.Restore(r.ID); err != nil {
+		return nil, err
+	}
 	var s Summary
 	err := trace.ReadJSON(r.Orchestrator("orchestrator.json"), &s)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -4,13 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"html/template"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"gateloop/harness"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // Page returns a run's review as one page that needs no other file and runs no script.
@@ -27,7 +25,7 @@ func Page(run harness.Shown) ([]byte, error) {
 		return nil, err
 	}
 	v := newRunView(p, run.Record, run.Summary)
-	v.Static, v.mask = true, secret.NewMasker(os.Environ())
+	v.Static = true
 	digest := sha256.Sum256(style)
 	html, err := render("export", struct {
 		Run    *runView

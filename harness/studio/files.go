@@ -9,6 +9,7 @@ import (
 
 	"gateloop/harness/record"
 	"gateloop/harness/studio/diff"
+	"gateloop/trace/secret"
 )
 
 // A page comes with windowRows of a diff, and fetches more as they are scrolled to. One that stands alone has up to staticRows.
@@ -109,6 +110,11 @@ func (v *runView) patch() (*filesView, error) {
 	if err != nil {
 		return nil, err
 	}
+	masked, err := v.project.read(record.MaskedPatchFile(v.record, data))
+	hasCopy := err == nil
+	if hasCopy {
+		data = masked
+	}
 	files, err := diff.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", v.project.relative(path), err)
@@ -116,7 +122,7 @@ func (v *runView) patch() (*filesView, error) {
 	all, byPath := &filesView{}, map[string]*fileView{}
 	for _, file := range files {
 		f := &fileView{File: file, lines: map[int][]findingView{}}
-		v.maskRows(f)
+		v.maskFile(f)
 		all.Files, all.Added, all.Removed = append(all.Files, f), all.Added+f.Added, all.Removed+f.Removed
 		byPath[f.Path] = f
 	}
@@ -129,6 +135,9 @@ func (v *runView) patch() (*filesView, error) {
 		f.Findings++
 		if i := slices.IndexFunc(f.Rows, func(r diff.Row) bool { return r.New == finding.Line }); i >= 0 && finding.Line > 0 {
 			f.lines[i] = append(f.lines[i], view)
+			if finding.Secret() && !hasCopy && !strings.Contains(f.Rows[i].Text, secret.Mask) {
+				f.Rows[i].Text = secret.Mask // only the shell that the gate ran in knew which part is the secret
+			}
 		} else {
 			f.Top = append(f.Top, view)
 		}
@@ -137,9 +146,13 @@ func (v *runView) patch() (*filesView, error) {
 	return all, nil
 }
 
-// maskRows hides the secrets in a file's rows: a patch is the one part of a record that has them.
-func (v *runView) maskRows(f *fileView) {
-	if v.mask == nil || len(f.Rows) == 0 {
+// maskFile hides the secrets in a file's name and rows: a patch is the one part of a record that has them.
+func (v *runView) maskFile(f *fileView) {
+	f.Path, f.OldPath = v.mask.String(f.Path), v.mask.String(f.OldPath)
+	for i, note := range f.Notes {
+		f.Notes[i] = v.mask.String(note)
+	}
+	if len(f.Rows) == 0 {
 		return
 	}
 	var lines []string

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -30,9 +31,8 @@ type runView struct {
 	// Static is true in a page that stands alone: it has every view, and no links or actions.
 	Static bool
 
-	project project
-	record  trace.Record
-	// mask is set for a page that leaves this machine.
+	project  project
+	record   trace.Record
 	mask     *secret.Masker
 	evidence func() (*evidence.Evidence, error)
 	// logAt is where the log's page ends, or 0 for its end.
@@ -40,7 +40,7 @@ type runView struct {
 }
 
 func newRunView(p project, rec trace.Record, sum *record.Summary) *runView {
-	v := &runView{Summary: sum, Name: rec.Name(), project: p, record: rec}
+	v := &runView{Summary: sum, Name: rec.Name(), project: p, record: rec, mask: secret.NewMasker(os.Environ())}
 	v.evidence = sync.OnceValues(func() (*evidence.Evidence, error) {
 		if v.Judged() == nil {
 			return nil, nil

@@ -15,6 +15,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/chain"
+	"gateloop/trace/secret"
 )
 
 // keep writes the reports and the trace that the request asks for.
@@ -92,6 +93,9 @@ func addVerdict(t *trace.Trace, v record.Verdict, iteration int) {
 // seal keeps the verdict as a run of one iteration and no agent, which `audit` can check.
 func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint.Base, cfg config.Config, v record.Verdict) error {
 	store, e := trace.NewStore(repo.Root), v.Input.Evidence
+	if err := harness.CheckChosenID(id, e.Task.Text); err != nil {
+		return err
+	}
 	unlock, err := store.Lock(id)
 	if err != nil {
 		return err
@@ -120,10 +124,11 @@ func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint
 	if err := errors.Join(
 		trace.WriteFile(record.BasePatchFile(rec), nil),
 		trace.WriteFile(record.PatchFile(rec), patch),
+		record.WriteMaskedPatch(rec, patch, secret.NewMasker(cfg.Environ())),
 		trace.WriteFile(rec.Iteration(1, "diff.patch"), patch),
 		record.WriteIteration(rec, it, v, *t),
 		trace.WriteJSON(rec.Trace(), t),
-		trace.WriteJSON(record.StateFile(rec), state),
+		state.Save(rec),
 	); err != nil {
 		return err
 	}

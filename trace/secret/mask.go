@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Mask stands in for a secret.
@@ -35,12 +34,15 @@ func NewMasker(environ []string) *Masker {
 // The number of lines stays the same, and JSON stays valid, whether it is all of s or one line of it.
 //
 // Mask a text before cutting it short: half a secret is not recognised.
-func (m *Masker) String(s string) string {
+func (m *Masker) String(s string) string { return m.replace(s, func(string) string { return Mask }) }
+
+// replace puts for each secret in s, as it is written there, what mark returns.
+func (m *Masker) replace(s string, mark func(written string) string) string {
 	spans := merge(findThroughEscapes(s, escapeDepth, m.find))
 	if len(spans) == 0 {
 		return s
 	}
-	w := maskWriter{text: s, spans: spans}
+	w := maskWriter{text: s, spans: spans, mark: mark}
 	w.out.Grow(len(s))
 	if isJSON(s) {
 		w.maskJSON(0, len(s))
@@ -58,6 +60,14 @@ func (m *Masker) Bytes(b []byte) []byte {
 		return []byte(masked)
 	}
 	return b
+}
+
+// Find returns the secrets in text, as they are written there.
+func (m *Masker) Find(text string) (secrets []string) {
+	for _, s := range merge(findThroughEscapes(text, escapeDepth, m.find)) {
+		secrets = append(secrets, text[s.start:s.end])
+	}
+	return secrets
 }
 
 // Values returns the secrets from the environment that stand in text.
@@ -92,7 +102,7 @@ func findURLPasswords(text string) (spans []span) {
 			url = url[:end]
 		}
 		password := urlPassword(url)
-		if len(password) >= shortest && strings.ContainsFunc(password, unicode.IsDigit) && strings.ContainsFunc(password, unicode.IsLetter) && !strings.ContainsAny(password, "{<[") {
+		if len(password) >= shortest && looksReal(password) {
 			start := at + strings.Index(url, ":"+password+"@") + 1
 			spans = append(spans, span{start: start, end: start + len(password)})
 		}
@@ -122,6 +132,7 @@ func isJSON(s string) bool {
 type maskWriter struct {
 	text  string
 	spans []span // those that may still lie ahead
+	mark  func(written string) string
 	out   strings.Builder
 	done  int // how much of text has been dealt with
 }
@@ -158,7 +169,7 @@ func (w *maskWriter) maskLines() {
 				break
 			}
 			checked = true
-			w.replace(from, to, Mask)
+			w.replace(from, to, w.mark(w.text[from:to]))
 		}
 		start += len(line)
 	}
@@ -207,7 +218,7 @@ func (w *maskWriter) maskJSONString(start int) int {
 			at = next(at)
 		}
 		if from < at {
-			w.replace(from, at, Mask)
+			w.replace(from, at, w.mark(w.text[from:at]))
 		}
 	}
 	return end

@@ -1,0 +1,18 @@
+package config
+
+import (
+	"os"
+	"slices"
+
+	"gateloop/trace/secret"
+)
+
+// Environ returns the environment, with the credentials that are typed into c's commands as if they were variables too.
+// It is for masking, and no process gets it.
+func (c Config) Environ() []string {
+	commands := []string{c.ExecutorCommand, c.Setup, c.InitScript}
+	for _, check := range slices.Concat(c.Checks, c.PathChecks) {
+		commands = append(commands, check.Command)
+	}
+	return slices.Concat(os.Environ(), secret.Assignments(commands...), secret.Tagged())
+}

@@ -1,0 +1,212 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/harness/record"
+	"gateloop/trace"
+	"gateloop/trace/secret"
+)
+
+const (
+	// maxStoredWhole bounds the files that base.patch holds whole, new and binary ones, all together.
+	maxStoredWhole = 256 << 10
+	// maxSearched bounds an edited file that is searched for secrets, as it must be to be stored.
+	maxSearched = 16 << 20
+)
+
+// credentialFiles hold secrets that no rule could tell from other words.
+var credentialFiles = []string{".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".htpasswd", ".git-credentials", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.key"}
+
+func isCredentialFile(name string) bool {
+	name = strings.ToLower(path.Base(name))
+	isTemplate := slices.Contains([]string{".example", ".sample", ".template"}, path.Ext(name))
+	return !isTemplate && slices.ContainsFunc(credentialFiles, func(glob string) bool { ok, _ := path.Match(glob, name); return ok })
+}
+
+// writeUncommitted records how the tree that the run starts from differs from its commit.
+// Files that hold a secret or are large are only named, in base.json, and the rest is in base.patch.
+func (r *run) writeUncommitted(ctx context.Context) error {
+	sum := &r.state.Summary
+	committed, err := committedTree(ctx, r.repo, sum)
+	if err != nil {
+		return err
+	}
+	before, err := r.repo.Files(ctx, committed)
+	if err != nil {
+		return err
+	}
+	changes, err := r.repo.Diff(ctx, committed, sum.BaseTree)
+	if err != nil {
+		return err
+	}
+	list := record.BaseList{SchemaVersion: trace.SchemaVersion}
+	var undo []checkpoint.File
+	leaveOut := func(c checkpoint.Change, reason string) {
+		for _, f := range []checkpoint.File{{Path: c.OldPath}, {Path: c.Path, Blob: c.New, Mode: c.NewMode}} {
+			if f.Path == "" {
+				continue
+			}
+			old := checkpoint.File{Path: f.Path}
+			if i, ok := slices.BinarySearchFunc(before, f.Path, func(f checkpoint.File, name string) int { return strings.Compare(f.Path, name) }); ok {
+				old = before[i]
+			}
+			if undo = append(undo, old); reason == record.HoldsSecret {
+				r.secretFiles = append(r.secretFiles, f.Path)
+			}
+			if f.Blob != "" { // a name that is gone is one that the commit has
+				f.Path = strings.ToValidUTF8(r.mask.String(f.Path), secret.Mask)
+			}
+			list.Files = append(list.Files, record.BaseFile{File: f, Reason: reason})
+		}
+	}
+
+	slices.SortStableFunc(changes, func(a, b checkpoint.Change) int { return cmp.Compare(a.Size, b.Size) })
+	var whole int64
+	var stored []checkpoint.Change
+	for _, c := range changes {
+		isWhole := c.Status == checkpoint.Added || c.Binary
+		if isWhole {
+			whole += c.Size + int64(len(c.Path))
+		}
+		switch {
+		case isCredentialFile(c.Path) || r.mask.String(c.Path) != c.Path:
+			leaveOut(c, record.HoldsSecret)
+		case isWhole && whole > maxStoredWhole || c.Size > maxSearched:
+			leaveOut(c, record.IsLarge)
+		default:
+			stored = append(stored, c)
+		}
+	}
+	patchWithout := func() ([]byte, error) {
+		if len(undo) == 0 {
+			return r.repo.Patch(ctx, committed, sum.BaseTree)
+		}
+		tree, err := r.repo.Overlay(ctx, sum.BaseTree, undo)
+		if err != nil {
+			return nil, err
+		}
+		return r.repo.Patch(ctx, committed, tree)
+	}
+	patch, err := patchWithout()
+	if err != nil {
+		return err
+	}
+	leaking, err := r.leaking(ctx, stored, patch)
+	if err == nil && len(leaking) > 0 {
+		for _, c := range leaking {
+			leaveOut(c, record.HoldsSecret)
+		}
+		patch, err = patchWithout()
+	}
+	if err == nil && len(list.Files) > 0 {
+		err = trace.WriteJSON(r.record.Run(record.BaseListName), list)
+	}
+	if err != nil {
+		return err
+	}
+	return trace.WriteFile(record.BasePatchFile(r.record), patch)
+}
+
+// leaking returns the changes that put a secret in patch, on a new line, an old one or one beside them.
+func (r *run) leaking(ctx context.Context, changes []checkpoint.Change, patch []byte) ([]checkpoint.Change, error) {
+	var blobs []checkpoint.ID
+	for _, c := range changes {
+		blobs = append(blobs, c.Old, c.New)
+	}
+	secrets := map[checkpoint.ID][]string{}
+	blobs = slices.DeleteFunc(blobs, func(id checkpoint.ID) bool { return id == "" })
+	err := r.repo.ReadBlobs(ctx, blobs, maxSearched, func(id checkpoint.ID, data []byte) error {
+		secrets[id] = r.mask.Find(string(data))
+		return nil
+	})
+	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool {
+		lines := strings.Fields(strings.Join(slices.Concat(secrets[c.Old], secrets[c.New]), "\n"))
+		return !slices.ContainsFunc(lines, func(line string) bool { return c.Binary || bytes.Contains(patch, []byte(line)) })
+	}), err
+}
+
+// committedTree returns the tree of the commit that a run started on. Outside git, that is the base tree itself.
+func committedTree(ctx context.Context, repo *checkpoint.Repo, sum *record.Summary) (checkpoint.ID, error) {
+	if sum.BaseCommit == "" {
+		return sum.BaseTree, nil
+	}
+	return repo.TreeOf(ctx, sum.BaseCommit)
+}
+
+// ErrFileNeeded is in the error of a [StartTree] that lacks only a file which the record does not hold.
+var ErrFileNeeded = errors.New("put it in this checkout as it was then")
+
+// StartTree rebuilds in repo's store the tree that a run started from. dir is its runs/ID folder.
+// The files that base.patch leaves out are taken from the store, or else from the checkout.
+func StartTree(ctx context.Context, repo *checkpoint.Repo, dir string, sum *record.Summary) (checkpoint.ID, error) {
+	committed, err := committedTree(ctx, repo, sum)
+	if err != nil {
+		return "", err
+	}
+	patch, err := os.ReadFile(filepath.Join(dir, record.BasePatchName))
+	if err != nil {
+		return "", err
+	}
+	tree, err := repo.PatchTree(ctx, committed, patch)
+	if err != nil {
+		return "", err
+	}
+	var list record.BaseList
+	if err := trace.ReadJSON(filepath.Join(dir, record.BaseListName), &list); errors.Is(err, fs.ErrNotExist) {
+		return tree, nil
+	} else if err != nil {
+		return "", err
+	}
+	known, _ := repo.Files(ctx, sum.BaseTree) // the store may have lost it
+	if files, err := findFiles(list, known); err == nil {
+		if whole, err := repo.Overlay(ctx, tree, files); err == nil {
+			return whole, nil
+		}
+	}
+	current, err := repo.Snapshot(ctx)
+	if err == nil {
+		known, err = repo.Files(ctx, current)
+	}
+	if err != nil {
+		return "", err
+	}
+	files, err := findFiles(list, known)
+	if err != nil {
+		return "", err
+	}
+	return repo.Overlay(ctx, tree, files)
+}
+
+// findFiles returns the listed files, if known has the content of each. It also gives back the names that are masked.
+func findFiles(list record.BaseList, known []checkpoint.File) (files []checkpoint.File, err error) {
+	names := map[checkpoint.ID][]string{}
+	for _, f := range known {
+		names[f.Blob] = append(names[f.Blob], f.Path)
+	}
+	for _, f := range list.Files {
+		start, _, masked := strings.Cut(f.Path, secret.Mask)
+		i := slices.IndexFunc(names[f.Blob], func(name string) bool { return !masked || strings.HasPrefix(name, start) })
+		switch {
+		case f.Blob == "":
+		case i < 0:
+			return nil, fmt.Errorf("the record does not keep your uncommitted %q, which %s: %w", f.Path, f.Reason, ErrFileNeeded)
+		case masked:
+			f.Path = names[f.Blob][i]
+			names[f.Blob] = slices.Delete(names[f.Blob], i, i+1)
+		}
+		files = append(files, f.File)
+	}
+	return files, nil
+}
