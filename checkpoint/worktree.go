@@ -234,16 +234,6 @@ func (w *Worktree) capture(ctx context.Context) error {
 	got, err := r.capture(ctx, &capture{
 		dir: w.Dir, own: true, index: w.index, recent: filepath.Join(w.checkout.state, "recent"),
 		folders: w.checkout.foldersFile(), like: w.saved.Base, exclude: w.saved.Exclude, staged: staged,
-		gitlink: func(f File) ID {
-			// A patch can move a submodule only to a commit that the user has.
-			head := plainHead(filepath.Join(w.Dir, f.Path, ".git"))
-			if sub := r.submodule(ctx, f.Path); sub != nil && head != "" && head != f.Blob {
-				if _, err := sub.TreeOf(ctx, head); err == nil {
-					return head
-				}
-			}
-			return f.Blob
-		},
 	})
 	if err == nil {
 		w.last = &got

@@ -68,6 +68,9 @@ func (r *run) salvage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.state.Editing && r.state.Flow == nil {
+		r.tidy(r.record.Iteration(r.state.iteration()))
+	}
 	if r.state.Cursor.Ended() {
 		return r.finish(ctx, nil)
 	}
