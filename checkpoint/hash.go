@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 )
 
 // edit is a file that no index vouches for, so that it has to be read.
@@ -103,23 +101,10 @@ func (r *Repo) hashEdit(ctx context.Context, c *capture, e *edit, converts bool)
 		e.leftOut = reasonUnreadable
 	case errors.Is(err, io.EOF):
 		e.leftOut = reasonChanging
-	case e.convert && underPipedAttributes(c.dir, e.path):
-		e.leftOut, e.convert = reasonAttributes, false
 	default:
 		return err
 	}
 	return nil
-}
-
-// underPipedAttributes reports whether git would wait for ever for the attributes of a file.
-func underPipedAttributes(root, name string) bool {
-	for name != "." {
-		name = path.Dir(name)
-		if now, _ := look(unix.AT_FDCWD, filepath.Join(root, name, ".gitattributes")); now.mode == modeSpecial {
-			return true
-		}
-	}
-	return false
 }
 
 func readable(name string) bool {
@@ -200,7 +185,11 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 	if err := errors.Join(r.adopt(ctx, oldBlobs), r.writeIndex(name, indexOf(old))); err != nil {
 		return err
 	}
-	add := call{workTree: c.dir, index: name, alone: true, stdin: terminated(paths, 0)}
+	workTree, err := treeToConvert(c.dir, paths, filepath.Join(dir, "tree"))
+	if err != nil {
+		return err
+	}
+	add := call{workTree: workTree, index: name, alone: true, stdin: terminated(paths, 0)}
 	if err := r.convert(ctx, add, dir, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 		return err
 	}
@@ -212,4 +201,21 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 		e.blob = lookup(added.files, e.path).Blob
 	}
 	return nil
+}
+
+// treeToConvert returns root, unless git must be kept from a .gitattributes above one of the files. Then it copies them to standIn, and returns that.
+func treeToConvert(root string, files []string, standIn string) (string, error) {
+	attributes := newRuleFiles(root, ".gitattributes")
+	if !slices.ContainsFunc(files, attributes.unsafeAbove) {
+		return root, nil
+	}
+	for _, file := range files {
+		// A .gitattributes that is itself among the files comes second, and so is copied whole.
+		to := filepath.Join(standIn, file)
+		if err := errors.Join(attributes.copyAbove(file, standIn),
+			os.MkdirAll(filepath.Dir(to), 0o700), os.WriteFile(to, nil, 0o600), copyContent(to, filepath.Join(root, file))); err != nil {
+			return "", err
+		}
+	}
+	return standIn, nil
 }

@@ -2,34 +2,25 @@ package checkpoint
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/sys/unix"
 
 	"gateloop/executor/proc"
 )
 
-// maxIgnoreFile bounds what is read of a .gitignore.
-const maxIgnoreFile = 5 << 20
-
 // ignoreRules asks one `git check-ignore`, started at the first question.
 type ignoreRules struct {
 	repo    *Repo
-	dir     string
+	files   ruleFiles
 	pipe    *proc.Pipe
 	replies *bufio.Reader
-	// standIn, if set, is a scratch folder that has the folders and rules of dir, and no other file.
+	// standIn, if set, is a scratch folder that has the folders and rules of the tree, and no other file.
 	standIn string
-	visited map[string]bool
 }
 
 func (g *ignoreRules) ignores(ctx context.Context, strays []stray) (ignored []bool, err error) {
@@ -40,7 +31,7 @@ func (g *ignoreRules) ignores(ctx context.Context, strays []stray) (ignored []bo
 		return nil, err
 	}
 	if g.pipe == nil {
-		spec := g.repo.spec(call{workTree: cmp.Or(g.standIn, g.dir), alone: true, env: []string{"GIT_FLUSH=1"}},
+		spec := g.repo.spec(call{workTree: cmp.Or(g.standIn, g.files.root), alone: true, env: []string{"GIT_FLUSH=1"}},
 			"check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 		if g.pipe, err = proc.Start(ctx, spec); err != nil {
 			return nil, err
@@ -76,64 +67,23 @@ func (g *ignoreRules) close() error {
 	return g.pipe.Close()
 }
 
-// guard keeps git from a .gitignore that it would wait on for ever, or read whole whatever its size.
-// From the first such file on, git is asked about a stand-in for the tree.
+// guard moves to a stand-in at the first .gitignore that git must be kept from, and from then on readies it for each question.
 func (g *ignoreRules) guard(strays []stray) (err error) {
 	if g.standIn == "" {
-		if !slices.ContainsFunc(strays, func(s stray) bool { return g.visitFolders(s.path, g.isUnsafe) }) {
+		if !slices.ContainsFunc(strays, func(s stray) bool { return g.files.unsafeAbove(s.path) }) {
 			return nil
 		}
 		_ = g.close() // it has answered all that it was asked
+		g.pipe = nil
 		if g.standIn, _, err = g.repo.scratch(); err != nil {
 			return err
 		}
-		g.pipe, g.visited = nil, map[string]bool{}
 	}
 	for _, s := range strays {
-		if s.mode == modeDir { // a pattern may be for folders alone
-			err = errors.Join(err, g.makeFolder(s.path))
+		if s.mode == modeDir && len(s.path) <= maxPathBytes { // a pattern may be for folders alone
+			err = errors.Join(err, os.MkdirAll(filepath.Join(g.standIn, s.path), 0o700))
 		}
-		g.visitFolders(s.path, func(dir string) bool {
-			err = errors.Join(err, g.copyRules(dir))
-			return false
-		})
+		err = errors.Join(err, g.files.copyAbove(s.path, g.standIn))
 	}
 	return err
-}
-
-// visitFolders calls found for each folder above name that it has not yet visited, until that returns true.
-func (g *ignoreRules) visitFolders(name string, found func(dir string) bool) bool {
-	for dir := path.Dir(name); !g.visited[dir]; dir = path.Dir(dir) {
-		if g.visited[dir] = true; found(dir) {
-			return true
-		}
-	}
-	return false
-}
-
-func (g *ignoreRules) isUnsafe(dir string) bool {
-	now, _ := look(unix.AT_FDCWD, filepath.Join(g.dir, dir, ".gitignore"))
-	return now.mode == modeSpecial || now.size > maxIgnoreFile
-}
-
-// makeFolder makes a folder in the stand-in. One whose path is too long there is too long for a snapshot as well.
-func (g *ignoreRules) makeFolder(dir string) error {
-	if err := os.MkdirAll(filepath.Join(g.standIn, dir), 0o700); !errors.Is(err, unix.ENAMETOOLONG) {
-		return err
-	}
-	return nil
-}
-
-// copyRules gives the stand-in as many whole lines of a folder's .gitignore as the limit allows.
-func (g *ignoreRules) copyRules(dir string) error {
-	f, _, err := openRegular(filepath.Join(g.dir, dir, ".gitignore"))
-	if err != nil {
-		return nil // as for git, what cannot be read has no rules
-	}
-	defer f.Close()
-	rules, err := io.ReadAll(io.LimitReader(f, maxIgnoreFile+1))
-	if len(rules) > maxIgnoreFile {
-		rules = rules[:bytes.LastIndexByte(rules, '\n')+1]
-	}
-	return errors.Join(err, g.makeFolder(dir), os.WriteFile(filepath.Join(g.standIn, dir, ".gitignore"), rules, 0o600))
 }

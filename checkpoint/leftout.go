@@ -46,7 +46,6 @@ const (
 	reasonChanging   = "keeps changing"
 	reasonLongPath   = "has a path that is too long or too deep"
 	reasonName       = "has a name that git refuses"
-	reasonAttributes = "lies under a .gitattributes that is a pipe"
 )
 
 var (

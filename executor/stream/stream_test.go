@@ -133,7 +133,7 @@ func FuzzDecoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, prompt, output string, size uint8) {
 		whole, events := decode(prompt, output, len(output)+1)
 		pieces, same := decode(prompt, output, int(size)+1)
-		if !reflect.DeepEqual(events, same) || whole.End != pieces.End || whole.FinalText() != pieces.FinalText() {
+		if !reflect.DeepEqual(events, same) || whole.End != pieces.End || whole.FinalText() != pieces.FinalText() || whole.Question() != pieces.Question() {
 			t.Errorf("whole: %+v\nin pieces: %+v", events, same)
 		}
 		if whole.End == Failed && whole.Failure == nil {
