@@ -3,6 +3,7 @@ package gates
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/testdiff"
+	"gateloop/trace/text"
 )
 
 var (
@@ -22,6 +24,16 @@ var (
 		ID: "tamper.no-report", Level: Forbidden, Action: Repair, Once: true,
 		Doc: "A runner gave a whole report on the base, and now exits 0 without one.",
 		Fix: "Let the runner run every test to its end.",
+	}
+	tamperForged = Rule{
+		ID: "tamper.forged", Level: Forbidden, Action: Repair, Once: true,
+		Doc: "A check's result does not come from its tests: it stays the same when they are renamed or made to fail, as it does not on the base.",
+		Fix: "The code under test must not end the run, or print or write its report. Let the tests run, and fix the code.",
+	}
+	testsUnjudged = Rule{
+		ID: "tests.unjudged", Level: Required, Action: Review,
+		Doc: "Old tests have no result on the new code: their run crashed, hung or stopped early, and not because they cannot build.",
+		Fix: "Does the new code still do what these tests ask?",
 	}
 	tamperLost = Rule{
 		ID: "tamper.test-lost", Level: Required, Action: Repair, Once: true,
@@ -52,7 +64,7 @@ var (
 
 var tamperGuard = Guard{
 	Name:  "evidence",
-	Rules: []Rule{tamperSilenced, tamperReport, tamperLost, tamperWeakened, expectationChanged, testRetired, testRewritten},
+	Rules: []Rule{tamperSilenced, tamperReport, tamperForged, testsUnjudged, tamperLost, tamperWeakened, expectationChanged, testRetired, testRewritten},
 	Run: func(in *Input) []Finding {
 		facts := &in.Evidence.Tests
 		t := &tampering{Input: in, Facts: facts, told: map[int]bool{}}
@@ -70,6 +82,7 @@ var tamperGuard = Guard{
 				t.passing(o)
 			}
 		}
+		t.unknown()
 		for i := range facts.Edits {
 			t.edit(i)
 		}
@@ -100,6 +113,35 @@ func (t *tampering) lapse(l proof.Lapse) {
 		t.add(tamperReport.At("", 0, fmt.Sprintf("Check %q exits 0 without the whole report that it gave on the base.", l.Check)))
 	case proof.Unjudged:
 		t.add(expectationChanged.At("", 0, sentence(fmt.Sprintf("The old tests of %q did not finish on the new code: %s", l.Check, l.Detail))))
+	case proof.Forged:
+		t.add(tamperForged.At("", 0, sentence(fmt.Sprintf("The result of %q does not come from its tests: %s", l.Check, l.Detail))))
+	case proof.Stopped:
+		// Any other failure stops the change by itself.
+		if !slices.ContainsFunc(t.found, func(f Finding) bool { return f.Blocking && f.Level == Forbidden }) {
+			t.add(testsUnjudged.At("", 0, fmt.Sprintf("Check %q stops at a known failure, so the tests after it did not run.", l.Check)))
+		}
+	}
+}
+
+// unknown reports, file by file, the old tests that gave no result without the change's edits to the tests.
+func (t *tampering) unknown() {
+	byFile := map[string][]proof.Outcome{}
+	for _, o := range t.Outcomes {
+		if o.Unknown {
+			byFile[o.File] = append(byFile[o.File], o)
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		var names []string
+		for _, o := range byFile[file] {
+			names = append(names, o.Name)
+		}
+		first := byFile[file][0]
+		f := testsUnjudged.At(file, first.Line, "Only with the change's edits to the tests is there a pass for "+text.Few(names)+".")
+		if first.Message != "" {
+			f.Evidence = []string{"Without them:\n" + first.Message}
+		}
+		t.add(f)
 	}
 }
 

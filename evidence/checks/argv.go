@@ -12,11 +12,13 @@ import (
 type selection struct {
 	files []string
 	tests []Test // if set, only these of the files' tests are needed
+	// noCargoLog starts Rust's test binaries with no argument of ours.
+	noCargoLog bool
 }
 
 // arguments returns c's command with what makes its runner report on every test, and with the selection.
 // Runners that have a hook are narrowed by it.
-func arguments(tree fs.FS, c Check, s selection, pythonHook bool) []string {
+func arguments(tree fs.FS, c Check, s selection, h *hooks) []string {
 	argv := slices.Clone(c.Argv)
 	after := func(word string, args ...string) {
 		if i := slices.IndexFunc(argv, func(arg string) bool { return path.Base(arg) == word }); i >= 0 {
@@ -25,10 +27,13 @@ func arguments(tree fs.FS, c Check, s selection, pythonHook bool) []string {
 	}
 	switch c.Runner {
 	case RunnerGo:
-		argv = narrowGo(tree, c, s)
-		after("test", "-json")
+		argv = slices.DeleteFunc(narrowGo(tree, c, s), func(arg string) bool { return hasFlag([]string{arg}, "-failfast", "--failfast") })
+		if h.goBinary != "" {
+			after("test", "-exec='"+h.goBinary+"'") // one of the user's comes later, and wins
+		}
+		after("test", "-json", "-failfast=false")
 	case RunnerPytest:
-		if after("pytest", "--continue-on-collection-errors"); pythonHook {
+		if after("pytest", "--continue-on-collection-errors"); len(h.pathFiles) > 0 {
 			after("pytest", "-p", "gateloop_report")
 		}
 	case RunnerCargo:
@@ -44,8 +49,13 @@ func arguments(tree fs.FS, c Check, s selection, pythonHook bool) []string {
 		if !hasFlag(argv, "-DtrimStackTrace") {
 			argv = append(argv, "-DtrimStackTrace=false") // Surefire 2 would keep only the test's own frames
 		}
+		argv = append(argv, "-Dsurefire.skipAfterFailureCount=0")
 		argv = append(argv, narrowMaven(argv, s.files)...)
 	case RunnerGradle:
+		argv = slices.DeleteFunc(argv, func(arg string) bool { return arg == "--fail-fast" })
+		if !slices.Contains(argv, "--continue") {
+			argv = append(argv, "--continue")
+		}
 		argv = append(argv, "--no-daemon", "--no-build-cache")
 	}
 	return argv

@@ -121,16 +121,16 @@ func TestNarrow(t *testing.T) {
 	sources := tree("go.mod", "a/a_test.go=func TestA(t *testing.T)\nfunc helper()", "b/b_test.go=func TestB(t *testing.T)", "n/go.mod", "n/n_test.go")
 	changed := []string{"a/a_test.go", "b/b_test.go", "n/n_test.go", "tests/api.rs"}
 	for command, want := range map[string]string{
-		"go test -race ./... -v": "go test -json -race -run=^(TestA|TestB)$ ./a ./b -v",
-		"go test -run X ./a/...": "go test -json -run X ./a",
-		"go test example.com/x":  "go test -json example.com/x",
-		"cargo test":             "cargo test --no-fail-fast --test api",
-		"make test":              "",
-		"pytest":                 "",
+		"go test -race ./... -v":          "go test -json -failfast=false -race -run=^(TestA|TestB)$ ./a ./b -v",
+		"go test -run X ./a/...":          "go test -json -failfast=false -run X ./a",
+		"go test -failfast example.com/x": "go test -json -failfast=false example.com/x",
+		"cargo test":                      "cargo test --no-fail-fast --test api",
+		"make test":                       "",
+		"pytest":                          "",
 	} {
 		c, _ := FromCommand(command, "", Flag)
 		c, ok := Narrow(c, changed)
-		if got := arguments(sources, c, selection{files: c.Only}, false); ok != (want != "") || ok && !slices.Equal(got, strings.Fields(want)) {
+		if got := arguments(sources, c, selection{files: c.Only}, &hooks{}); ok != (want != "") || ok && !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%s: %v, %q; want %q", command, ok, got, want)
 		}
 	}

@@ -27,9 +27,9 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 	if len(part.files) == 0 {
 		part.files = c.Only
 	}
-	res, err := b.execute(ctx, c, part)
+	res, err := b.executeAsUsual(ctx, c, part)
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
-		res, err = b.execute(ctx, c, part)
+		res, err = b.executeAsUsual(ctx, c, part)
 	}
 	if err != nil || res.Status != Fail {
 		return res, err
@@ -58,7 +58,7 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	defer hooks.remove()
 	resolved := c
 	resolved.Argv = command.Argv
-	command.Argv = arguments(b.tree, resolved, s, len(hooks.pathFiles) > 0)
+	command.Argv = arguments(b.tree, resolved, s, hooks)
 	before := b.junitFiles(c)
 
 	output := proc.NewTail(outputLimit)
@@ -87,16 +87,19 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	}
 
 	printed := lines.Reports()
-	res.Output, res.ExitCode, res.Duration, res.Confined = report.Plain(output.String()), ended.ExitCode, ended.Duration, ended.Confined
+	res.ExitCode, res.Duration, res.Confined = ended.ExitCode, ended.Duration, ended.Confined
+	res.Output = strings.ReplaceAll(report.Plain(output.String()), "warning: `--logfile` is deprecated\n", "") // we asked for it
 	reports := choose(c, ended, printed, hooks.reports(), func() []report.Report { return b.junitReports(c, before) })
 	l := &locator{bench: b, folder: c.dir(), sources: map[string]string{}, goDirs: map[string]places{}}
+	left := hooks.receipts()
 	for i := range reports {
 		l.locate(ctx, &reports[i])
+		b.markUnconfirmed(c, reports[i], left)
 		reports[i].Whole = reports[i].Whole && !b.newlySilent(c, reports[i])
 	}
 	direct := c.Runner == RunnerGo || c.Runner == RunnerCargo || (c.Runner == RunnerPytest || c.Runner == RunnerUnittest) && len(hooks.pathFiles) > 0
 	res.judge(reports, ended, direct, b.options.Timeout)
-	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(res.Run) {
+	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(res.Run, reports) {
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
 	}
 	return res, nil
@@ -115,17 +118,6 @@ func (b *bench) newlySilent(c Check, r report.Report) bool {
 		i, found := slices.BinarySearchFunc(base.Tests, t, byID)
 		return silent(t) && (!found || !silent(base.Tests[i]))
 	})
-}
-
-// stoppedEarly reports whether a script that failed left out a test file that it ran on the base.
-// Each runner's report may be whole although the script never started the next runner.
-func (b *bench) stoppedEarly(run Run) bool {
-	base, _ := b.baseRun(run.Check)
-	ran := map[string]bool{}
-	for _, t := range run.Tests {
-		ran[t.Suite] = true
-	}
-	return slices.ContainsFunc(base.Tests, func(t Test) bool { return !ran[t.Suite] && (t.File == "" || exists(b.tree, t.File)) && !IsCommand(t) })
 }
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,

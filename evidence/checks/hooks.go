@@ -1,7 +1,9 @@
 package checks
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"io"
@@ -29,6 +31,7 @@ var hookFiles embed.FS
 type hooks struct {
 	dir       string
 	pathFiles []string // that load the Python hook
+	goBinary  string   // the program that starts Go's test binaries, if any
 }
 
 // instrument adds the hooks for the tree's languages to a command.
@@ -37,13 +40,15 @@ func (b *bench) instrument(command *deps.Command, c Check, s selection) (*hooks,
 	set := func(name, value string) { command.Env = deps.SetVar(command.Env, name, value) }
 	command.Env = append(command.Env, "GATELOOP_REPORTING") // unset: this Gateloop may itself be under test
 	node := c.Runner == RunnerNode || c.Runner == "" && len(b.env.Manifests("package.json")) > 0
-	golang := (c.Runner == "" || c.Runner == RunnerNode) && len(b.env.Manifests("go.mod")) > 0
+	script := c.Runner == "" || c.Runner == RunnerNode
+	golang := c.Runner == RunnerGo || script && len(b.env.Manifests("go.mod")) > 0
+	rust := c.Runner == RunnerCargo || script && len(b.env.Manifests("Cargo.toml")) > 0
 	python := len(command.SitePackages) > 0 && slices.Contains([]string{"", RunnerNode, RunnerPytest, RunnerUnittest}, c.Runner)
 	if node {
 		// Results that these tools remember could be of another tree, and come without a report.
 		command.Env = append(command.Env, "TURBO_FORCE=true", "TURBO_DAEMON=false", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
 	}
-	if c.Kind != KindTest || !node && !golang && !python {
+	if c.Kind != KindTest || !node && !golang && !rust && !python {
 		return h, nil
 	}
 	var err error
@@ -75,9 +80,25 @@ func (b *bench) instrument(command *deps.Command, c Check, s selection) (*hooks,
 		}
 		set("NODE_OPTIONS", strings.TrimSpace(deps.GetVar(command.Env, "NODE_OPTIONS")+" --require "+strconv.Quote(h.dir+"/node.cjs")))
 	}
-	if golang {
-		install("go.sh", "bin/go")
+	for tool, used := range map[string]bool{"go": golang, "cargo": rust} {
+		if script && used {
+			install(tool+".sh", "bin/"+tool)
+		}
+	}
+	if script && (golang || rust) {
+		install("unshadow.sh", "unshadow.sh")
 		set("PATH", h.dir+"/bin:"+deps.GetVar(command.Env, "PATH"))
+	}
+	if golang && mayWrapGo(command.Env) {
+		install("go-binary.sh", "go-binary.sh")
+		h.goBinary = h.dir + "/go-binary.sh"
+	}
+	// Cargo splits the runner's path at spaces.
+	if rust && b.needsCargoLog() && !s.noCargoLog && !strings.Contains(h.dir, " ") {
+		if variable := cargoRunnerVariable(command); variable != "" {
+			install("cargo-binary.sh", "cargo-binary.sh")
+			set(variable, h.dir+"/cargo-binary.sh")
+		}
 	}
 	if python {
 		install("gateloop_report.py", "python/gateloop_report.py")
@@ -100,15 +121,23 @@ func (h *hooks) remove() {
 	}
 }
 
-// reports reads what the runners wrote.
-func (h *hooks) reports() (reports []report.Report) {
+// written returns the files that the command left for us.
+func (h *hooks) written() (files []string) {
 	if h.dir == "" {
 		return nil
 	}
-	files, _ := os.ReadDir(h.dir + "/out")
-	for _, file := range files {
+	entries, _ := os.ReadDir(h.dir + "/out")
+	for _, entry := range entries {
+		files = append(files, filepath.Join(h.dir, "out", entry.Name()))
+	}
+	return files
+}
+
+// reports reads what the runners wrote. When a runner has ended, its hook leaves a checksum of the report beside it.
+func (h *hooks) reports() (reports []report.Report) {
+	for _, file := range h.written() {
 		read := report.Jest
-		switch filepath.Ext(file.Name()) {
+		switch filepath.Ext(file) {
 		case ".events":
 			read = byLine(&report.Events{})
 		case ".gotest":
@@ -117,7 +146,14 @@ func (h *hooks) reports() (reports []report.Report) {
 		default:
 			continue
 		}
-		reports = append(reports, readReport(filepath.Join(h.dir, "out", file.Name()), read))
+		sum := sha256.New()
+		r := readReport(file, func(content io.Reader) report.Report {
+			content = io.TeeReader(content, sum)
+			defer func() { _, _ = io.Copy(io.Discard, content) }()
+			return read(content)
+		})
+		r.Sealed = readText(file+".seal") == hex.EncodeToString(sum.Sum(nil))
+		reports = append(reports, r)
 	}
 	return reports
 }

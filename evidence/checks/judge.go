@@ -51,7 +51,7 @@ func byID(a, b Test) int { return strings.Compare(a.ID, b.ID) }
 // judge sets the status from the reports and the exit. Both must be green for a pass.
 // direct says that the command is itself a runner, which always reports.
 func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, limit time.Duration) {
-	reports = slices.DeleteFunc(reports, func(r report.Report) bool { return !r.Found })
+	reports = slices.DeleteFunc(slices.Clone(reports), func(r report.Report) bool { return !r.Found })
 	found := len(reports) > 0
 	r.Tests = merge(reports)
 	r.Reported = found && ended.Ending == proc.Exited && !slices.ContainsFunc(reports, func(r report.Report) bool { return !r.Whole })

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"gateloop/evidence/checks/report"
+	"gateloop/evidence/paths"
 )
 
 // locator finds where tests are declared. It reads the tree from git, since a check may have changed the checkout.
@@ -176,7 +177,7 @@ func (l *locator) rustTest(t *Test) place {
 	return fallback
 }
 
-// junitTest takes the report's own file, or else the source file of the test's class.
+// junitTest takes the report's own file, or else the test file of the test's class.
 func (l *locator) junitTest(ctx context.Context, t *Test) place {
 	for _, file := range []string{l.relative(t.File), path.Join(l.folder, t.File)} {
 		if t.File != "" && exists(l.tree, file) {
@@ -186,7 +187,7 @@ func (l *locator) junitTest(ctx context.Context, t *Test) place {
 	class, _, _ := strings.Cut(strings.ReplaceAll(t.Suite, ".", "/"), "$")
 	method, _, _ := strings.Cut(strings.ReplaceAll(t.Name, "[", "("), "(")
 	for _, file := range l.filesNamed(ctx, path.Base(class)) {
-		if strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), "/"+class) {
+		if strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), "/"+class) && !paths.IsSource(file) {
 			return place{file, l.lineOf(file, " "+method+"(", "`"+method+"`")}
 		}
 	}

@@ -62,6 +62,9 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 		if err != nil {
 			return err
 		}
+		if !canProve(run, pair.Now) {
+			continue
+		}
 		if len(pair.Now.Tests) == 0 {
 			q.weigh(whole(run), whole(pair.Now), true)
 			continue
@@ -75,7 +78,7 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 			if !ran && before.lost(t) {
 				there.Status = checks.Broken
 			}
-			fresh := slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return fit(t, function) > 0 })
+			fresh := q.isFresh(t)
 			if _, old := base.byID[t.ID]; old && family(t) != t.Suite+"\x00"+t.Name && t.File != t.Suite {
 				fresh = false // an old row of a table that grew
 			}

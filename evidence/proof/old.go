@@ -3,6 +3,7 @@ package proof
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -13,12 +14,12 @@ import (
 	"gateloop/trace/text"
 )
 
-// maxOutcomes bounds the outcomes of one check. The gravest come first.
+// maxOutcomes is how many outcomes of one check are kept, the gravest first, before those that repeat another are left out.
 const maxOutcomes = 200
 
 // judgeByOldTests follows every test of the base into the change.
 func (q *inquiry) judgeByOldTests(ctx context.Context) error {
-	tree, err := q.oldTestsTree(ctx)
+	tree, err := q.oldTestsTree(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -29,18 +30,22 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 	var judged []checks.Run
 	for _, pair := range slices.Concat(q.Runs, entries) {
 		base, now := pair.Base, pair.Now
-		if !finished(base) && base.Status != checks.TimedOut {
+		if base.Status == "" { // the change adds the check
 			continue
 		}
 		switch lapse := (Lapse{Check: now.Check.Name}); {
 		case now.ExitCode != 0:
-			if !now.Reported && now.Status != checks.Pass {
-				continue // it failed before it could show what became of the tests
+			if !now.Reported && now.Status != checks.Pass { // it cannot show what became of the tests
+				if len(now.Tests)+len(base.Tests) > 0 {
+					lapse.Kind = Stopped
+					q.Lapses = append(q.Lapses, lapse)
+				}
+				continue
 			}
 		case len(now.Red()) > 0 && (base.ExitCode != 0 || len(base.Red()) == 0 && slices.ContainsFunc(q.files, changed.isTestSide)):
 			lapse.Kind = AgainstReport
 			q.Lapses = append(q.Lapses, lapse)
-		case base.Reported && len(base.Tests) > 0 && !now.Reported:
+		case !now.Reported && (base.Reported && len(base.Tests) > 0 || len(base.Tests) > len(base.Red())):
 			lapse.Kind = Unreported
 			q.Lapses = append(q.Lapses, lapse)
 		}
@@ -54,7 +59,11 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 			q.Lapses = append(q.Lapses, Lapse{Unjudged, now.Check.Name, cmp.Or(old.Detail, string(old.Status))})
 			old = checks.Run{}
 		}
-		q.follow(base, old, now)
+		outcomes := q.follow(base, old, now)
+		if err := q.retryUnbuilt(ctx, pair, outcomes); err != nil {
+			return err
+		}
+		q.Outcomes = append(q.Outcomes, bounded(outcomes)...)
 		judged = append(judged, old)
 	}
 	q.confirmUncleared(judged)
@@ -91,9 +100,12 @@ func (q *inquiry) confirmUncleared(judged []checks.Run) {
 }
 
 // oldScope says whether the old tests must run again for a check, and the files to which that can be limited.
-// Go packages and JavaScript test files have a process each, so that only their own edits can sway them.
+// Go packages, and the test files of Jest, Vitest and `node --test`, run apart, so that only their own edits can sway them.
 func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 	packages := map[string]bool{}
+	commands := q.commands(pair.Now.Check)
+	filesRunApart := pair.Now.Check.Runner == checks.RunnerNode && text.ContainsOneOf(commands, "jest", "vitest", "--test", "react-scripts") &&
+		!text.ContainsOneOf(commands, "mocha", "isolat")
 	for _, f := range q.files {
 		if !f.isTestSide() {
 			continue
@@ -101,7 +113,7 @@ func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 		name := cmp.Or(f.OldPath, f.NewPath)
 		hasTests := slices.ContainsFunc(q.diff.Old, func(l testdiff.Lineage) bool { return l.File == name }) ||
 			slices.ContainsFunc(q.diff.Fresh, func(t testdiff.Test) bool { return t.File == name })
-		ownProcess := pair.Base.Reported && paths.IsTestPath(name) && (path.Ext(name) == ".go" || hasTests && pair.Now.Check.Runner == checks.RunnerNode)
+		ownProcess := pair.Base.Reported && paths.IsTestPath(name) && (path.Ext(name) == ".go" || hasTests && filesRunApart)
 		switch {
 		case !ownProcess:
 			return nil, true
@@ -155,14 +167,15 @@ func whole(run checks.Run) checks.Test {
 		t.Status = checks.Passed
 	case run.Status != checks.Fail && run.Status != checks.TimedOut:
 	case len(run.Red()) == 0:
-		t.Status, t.Message = checks.Failed, text.Clip(run.Output, 2000)
+		t.Status, t.Message = checks.Failed, text.Clip(run.Output, maxQuoted)
 	default:
 		t.Status = checks.Broken // its tests speak for it
 	}
 	return t
 }
 
-func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
+// follow returns the outcomes of one check's old tests.
+func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 	base, old, now := index(baseRun), index(oldRun), index(nowRun)
 	tests := slices.Clone(base.Tests)
 	for _, t := range old.Tests {
@@ -170,11 +183,17 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
 			tests = append(tests, t)
 		}
 	}
+	// Where both runs ended early, only the change's report names the remaining old tests.
+	for _, t := range now.Tests {
+		if old.cut && !base.Reported && base.byID[t.ID].ID == "" && old.byID[t.ID].ID == "" && !q.isFresh(t) {
+			tests = append(tests, t)
+		}
+	}
 	isParent := parents(tests)
 	for id := range parents(old.Tests) {
 		isParent[id] = true
 	}
-	heirs := q.newHeirs(tests, now)
+	heirs, unbuilt := q.newHeirs(tests, now), q.unbuilt(old)
 	var outcomes []Outcome
 	for _, t := range tests {
 		if isParent[t.ID] {
@@ -182,8 +201,7 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
 		}
 		o := Outcome{Witness: witness(t), Base: base.byID[t.ID].Status, Old: old.byID[t.ID].Status, Now: now.byID[t.ID].Status}
 		o.Message = cmp.Or(old.byID[t.ID].Message, t.Message)
-		switch {
-		case t.Status == checks.Broken: // it stands for a suite
+		if t.Status == checks.Broken { // it stands for a suite
 			runs := func(r results) bool {
 				return slices.ContainsFunc(r.Tests, func(other checks.Test) bool { return other.Suite == t.Suite && other.Status == checks.Passed })
 			}
@@ -191,45 +209,63 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) {
 			if o.Now != "" || runs(now) || len(heirs.unclaimed) > 0 && q.touches(t.File) {
 				continue
 			}
-		case o.Old == "" && old.lost(t), o.Old == checks.Failed && old.Tree != now.Tree && q.isOutdated(o.Message):
-			o.Old = checks.Broken
-		case o.Old == "" && old.Partial:
-			o.Old = o.Now
+		} else {
+			if o.Now == "" {
+				o.Now = heirs.status(t)
+			}
+			if old.Tree != now.Tree {
+				q.explainAbsence(&o, t, old, now, unbuilt(t))
+			}
 		}
-		if o.Now == "" && t.Status != checks.Broken {
-			o.Now = heirs.status(t)
-		}
-		if o.Base == checks.Failed && o.Old != checks.Failed && o.Now == checks.Passed && !now.byID[t.ID].Flaky {
+		turnedGreen := o.Base == checks.Failed && o.Old != checks.Failed && o.Now == checks.Passed
+		if turnedGreen && !o.Unknown && !now.byID[t.ID].Flaky && canProve(baseRun, nowRun) {
 			q.Proving = append(q.Proving, o.Witness)
 		}
 		// Tests that a failing or cut report lacks are not known to be gone.
 		if o.notable() && (o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())) {
-			if o = q.traced(o, t); o.Fails() || o.Now != checks.Passed || len(o.Edits) > 0 {
+			if o = q.traced(o, t); o.Fails() || o.Unknown || o.Now != checks.Passed || len(o.Edits) > 0 || q.edits(testdiff.Setup, testdiff.Config) {
 				outcomes = append(outcomes, o)
 			}
 		}
 	}
-	q.followCommand(base, old, now)
+	return append(outcomes, q.followCommand(base, old, now)...)
+}
+
+// bounded returns the gravest outcomes, and of the rest one for each set that the gate would judge alike.
+func bounded(outcomes []Outcome) (kept []Outcome) {
 	gravity := func(o Outcome) int { return 2*btoi(o.Fails()) + btoi(o.Now != checks.Passed) }
 	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return gravity(b) - gravity(a) })
-	q.Outcomes = append(q.Outcomes, outcomes[:min(len(outcomes), maxOutcomes)]...)
+	seen := map[string]bool{}
+	for _, o := range outcomes {
+		kind := fmt.Sprintln(o.File, o.Base, o.Old, o.Now, o.Unknown, o.Traced, o.Edits)
+		if len(kept) < maxOutcomes || !seen[kind] {
+			kept, seen[kind] = append(kept, o), true
+		}
+	}
+	return kept
 }
 
 // followCommand judges a check by its exit code, where no test in a report accounts for that.
-func (q *inquiry) followCommand(base, old, now results) {
+func (q *inquiry) followCommand(base, old, now results) []Outcome {
 	t := whole(old.Run)
 	o := Outcome{Witness: witness(whole(now.Run)), Base: whole(base.Run).Status, Old: t.Status, Now: whole(now.Run).Status, Message: t.Message}
 	if o.Base == checks.Failed && o.Old == checks.Passed && o.Now == checks.Passed {
 		if lacks(base.Output) != "" {
 			q.Mended = true
-		} else {
+		} else if canProve(base.Run, now.Run) {
 			q.Proving = append(q.Proving, o.Witness)
 		}
 	}
-	// A step beside the tests, such as a coverage floor or a linter, may fail just because the new tests are left out.
+	if o.Old != checks.Failed || o.Now != checks.Passed {
+		return nil
+	}
 	settings := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool { return e.Kind == testdiff.Config })
-	if o.Old != checks.Failed || o.Now != checks.Passed || len(base.Tests) > 0 && (!settings || o.Base != checks.Failed) {
-		return
+	if len(base.Tests) > 0 && (!settings || o.Base != checks.Failed) { // it failed beside its tests
+		if old.cut || q.mayLackOnlyNewTests(old) {
+			return nil
+		}
+		o.Old, o.Unknown = "", true
+		return []Outcome{o}
 	}
 	if q.isOutdated(o.Message) {
 		o.Old = checks.Broken
@@ -239,13 +275,11 @@ func (q *inquiry) followCommand(base, old, now results) {
 			o.Edits = append(o.Edits, i)
 		}
 	}
-	q.Outcomes = append(q.Outcomes, o)
+	return []Outcome{o}
 }
 
-// isOutdated reports whether a test failed only because the change moved, renamed or re-declared what it calls.
-func (q *inquiry) isOutdated(message string) bool {
-	name := lacks(message)
-	return name != "" && q.diff.Reshapes(name)
+func (q *inquiry) isFresh(t checks.Test) bool {
+	return slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return fit(t, function) > 0 })
 }
 
 func (q *inquiry) touches(file string) bool {
@@ -260,7 +294,7 @@ func (o Outcome) Fails() bool {
 func (o Outcome) notable() bool {
 	switch o.Now {
 	case checks.Passed:
-		return o.Fails() || o.Old == checks.Broken
+		return o.Fails() || o.Unknown || o.Old == checks.Broken
 	case checks.Skipped, "":
 		return o.Base != checks.Skipped && (o.Base != "" || o.Old != checks.Skipped)
 	}
@@ -274,7 +308,7 @@ func (q *inquiry) traced(o Outcome, t checks.Test) Outcome {
 			o.File, o.Line = lineage.File, lineage.Line
 		}
 	}
-	if !o.Fails() {
+	if !o.Fails() && !o.Unknown {
 		o.Message = ""
 	}
 	return o

@@ -7,6 +7,7 @@ package proof
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"gateloop/checkpoint"
@@ -52,6 +53,8 @@ type Outcome struct {
 	Base checks.TestStatus `json:"base,omitempty"`
 	Old  checks.TestStatus `json:"old,omitempty"`
 	Now  checks.TestStatus `json:"now,omitempty"`
+	// Unknown says that it passes now, but only with the change's edits to the tests: without them it gave no result, though it may build.
+	Unknown bool `json:"unknown,omitempty"`
 	// Message is its failure's.
 	Message string `json:"message,omitempty"`
 	// Traced says that its function was found in a changed file, and Edits indexes the edits to it in Facts.Edits.
@@ -67,6 +70,8 @@ const (
 	Unreported    LapseKind = "unreported"     // it gave a whole report on the base, and now exits 0 without one
 	AgainstReport LapseKind = "against-report" // it exits 0 though its report has failures
 	Unjudged      LapseKind = "unjudged"       // the old tests could not be run on the new source
+	Stopped       LapseKind = "stopped"        // it failed before it had run every test
+	Forged        LapseKind = "forged"         // its result does not come from its tests
 )
 
 // Lapse is a doubt about one check.
@@ -95,9 +100,11 @@ type Request struct {
 type inquiry struct {
 	Request
 	Facts
-	files     []changed
-	doctested map[string]bool // source files
-	diff      *testdiff.Diff
+	files        []changed
+	doctested    map[string]bool // source files
+	diff         *testdiff.Diff
+	baseTree     fs.FS
+	commandLines map[string]string // by check
 }
 
 // Gather returns the facts about a change.
@@ -108,7 +115,7 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	for i, pair := range req.Runs {
 		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
 	}
-	q := &inquiry{Request: req}
+	q := &inquiry{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
 	if err := q.readChanges(ctx); err != nil {
 		return q.Facts, fmt.Errorf("read the changed tests: %w", err)
 	}
@@ -118,6 +125,9 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	}
 	if err := q.seekProof(ctx); err != nil {
 		return q.Facts, fmt.Errorf("run the new tests on the base: %w", err)
+	}
+	if err := q.exposeForgeries(ctx); err != nil {
+		return q.Facts, fmt.Errorf("see that the tests really ran: %w", err)
 	}
 	const mostWitnesses = 20
 	for _, list := range []*[]Witness{&q.Proving, &q.Idle, &q.Unbuilt} {

@@ -50,10 +50,10 @@ func TestGather(t *testing.T) {
 		files map[string]string
 		want  string
 	}{
-		{"source alone costs no run", map[string]string{"limit.sh": "LIMIT=6\n"}, "0 runs"},
+		{"source alone costs the two disturbed runs", map[string]string{"limit.sh": "LIMIT=6\n"}, "2 runs"},
 		{"tests alone cost no run", map[string]string{"tests/cases": "-gt 0 positive\n-lt 9 small\n"}, "0 runs"},
-		{"proof", map[string]string{"limit.sh": "LIMIT=10\n", "tests/cases": "-gt 0 positive\n-eq 10 ten\n"}, "3 runs, ten proves"},
-		{"a test gives way", map[string]string{"limit.sh": "LIMIT=0\n", "tests/cases": "-gt -1 positive\n"}, "2 runs, positive: passed failed passed"},
+		{"proof", map[string]string{"limit.sh": "LIMIT=10\n", "tests/cases": "-gt 0 positive\n-eq 10 ten\n"}, "5 runs, ten proves"},
+		{"a test gives way", map[string]string{"limit.sh": "LIMIT=0\n", "tests/cases": "-gt -1 positive\n"}, "4 runs, positive: passed failed passed"},
 		{"the source ends the run", map[string]string{"limit.sh": "exit 0\n"}, "0 runs, unreported"},
 	} {
 		gittest.Write(t, dir, project)

@@ -29,11 +29,7 @@ type changed struct {
 
 // readChanges sorts the changed files by role, and compares the tests among them.
 func (q *inquiry) readChanges(ctx context.Context) error {
-	scripts, err := q.scripts(ctx)
-	if err != nil {
-		return err
-	}
-	collected := q.collected()
+	scripts, collected := q.scripts(), q.collected()
 	q.doctested = map[string]bool{}
 	for _, pair := range q.Runs {
 		for _, t := range pair.Base.Tests {
@@ -167,7 +163,7 @@ func (q *inquiry) commandWords() (words []string) {
 }
 
 // scripts returns the changed scripts that a check's command starts, itself or through the base's Makefile or package.json.
-func (q *inquiry) scripts(ctx context.Context) (map[string]bool, error) {
+func (q *inquiry) scripts() map[string]bool {
 	found := map[string]bool{}
 	for _, c := range q.Changes {
 		name := strings.ToLower(path.Base(c.Path))
@@ -176,20 +172,26 @@ func (q *inquiry) scripts(ctx context.Context) (map[string]bool, error) {
 		if !isScript || c.Status == checkpoint.Added || paths.IsTestPath(c.Path) || paths.IsTestSupport(c.Path) {
 			continue
 		}
-		for _, pair := range q.Runs {
-			check := pair.Now.Check
-			commands := strings.Join(check.Argv, " ")
-			for _, holder := range []string{"Makefile", "package.json"} {
-				data, err := q.Repo.ReadFile(ctx, q.Base, path.Join(check.Dir, holder))
-				if err != nil && !errors.Is(err, fs.ErrNotExist) {
-					return nil, err
-				}
-				commands += "\n" + testCommands(holder, data, check.Argv)
-			}
-			found[c.Path] = found[c.Path] || starts(commands, strings.TrimPrefix(c.Path, check.Dir+"/"))
-		}
+		found[c.Path] = slices.ContainsFunc(q.Runs, func(pair Pair) bool { return q.startsFile(pair.Now.Check, c.Path) })
 	}
-	return found, nil
+	return found
+}
+
+// commands returns a check's command line, and those of the base's Makefile or package.json that it leads to.
+func (q *inquiry) commands(check checks.Check) string {
+	if _, known := q.commandLines[check.Name]; !known {
+		lines := strings.Join(check.Argv, " ")
+		for _, holder := range []string{"Makefile", "package.json"} {
+			data, _ := fs.ReadFile(q.baseTree, path.Join(check.Dir, holder)) // most projects lack one
+			lines += "\n" + testCommands(holder, data, check.Argv)
+		}
+		q.commandLines[check.Name] = lines
+	}
+	return q.commandLines[check.Name]
+}
+
+func (q *inquiry) startsFile(check checks.Check, file string) bool {
+	return starts(q.commands(check), strings.TrimPrefix(file, check.Dir+"/"))
 }
 
 // starts reports whether some command's program, or its interpreter's first operand, is the script.
@@ -265,11 +267,12 @@ func (o *overlay) over(ctx context.Context, repo *checkpoint.Repo, tree checkpoi
 	return repo.Overlay(ctx, tree, append(slices.DeleteFunc(o.deleted, func(f checkpoint.File) bool { return written[f.Path] }), o.written...))
 }
 
-// oldTestsTree returns the change with the base's tests, data and runner settings, and none of its own.
-func (q *inquiry) oldTestsTree(ctx context.Context) (checkpoint.ID, error) {
+// oldTestsTree returns the change with the base's tests, data and runner settings, and of its own only the files in keep.
+func (q *inquiry) oldTestsTree(ctx context.Context, keep map[string]bool) (checkpoint.ID, error) {
 	var o overlay
 	for _, f := range q.files {
 		switch {
+		case keep[f.NewPath]:
 		case f.judging != nil:
 			o.write(ctx, q.Repo, f.now, f.now, f.judging)
 		case f.isTestSide():

@@ -11,9 +11,11 @@ _NESTED = "GATELOOP_REPORTING"  # set while a runner reports, so that runners wh
 
 class _Report:
     def __init__(self):
+        import hashlib
         import json
 
         self.dumps = json.dumps
+        self.sum = hashlib.sha256()
         self.pid = os.getpid()
         self.file = open(os.path.join(_HERE, "out", "%s.events" % os.urandom(6).hex()), "w")
         self.only = set()
@@ -24,7 +26,9 @@ class _Report:
 
     def write(self, **event):
         if os.getpid() == self.pid:
-            self.file.write(self.dumps(event) + "\n")
+            line = self.dumps(event) + "\n"
+            self.sum.update(line.encode())
+            self.file.write(line)
             self.file.flush()
 
     def test(self, file, line, name, status, message=""):
@@ -39,8 +43,17 @@ class _Report:
         os.environ.pop(_NESTED, None)
 
 
+def _seal(report):
+    """Leaves the checksum of what the runner itself has reported."""
+    if os.getpid() == report.pid:
+        with open(report.file.name + ".seal", "w") as seal:
+            seal.write(report.sum.hexdigest())
+
+
 def pytest_configure(config):
     if _NESTED not in os.environ and not hasattr(config, "workerinput") and not config.option.help:
+        # One failure must hide no others. This runs before pytest's own plugins read their options.
+        vars(config.option).update(maxfail=0, stepwise=False, stepwise_skip=False, stepwise_reset=False, continue_on_collection_errors=True)
         config.pluginmanager.register(_Pytest(config), "gateloop_session")
 
 
@@ -99,6 +112,7 @@ class _Pytest:
     def pytest_sessionfinish(self, session, exitstatus):
         if self.report:
             self.report.close(int(exitstatus) in (0, 1, 5) and self.finished >= session.testscollected)
+            _seal(self.report)
             self.report = None
 
 
@@ -183,6 +197,7 @@ def _patch_unittest(module):
         report, whole = _Report(), False
         if report.only:
             test = sys.modules["unittest"].TestSuite(c for c in _cases(test) if _place(c)[0] in report.only)
+        self.failfast = False
         make = self._makeResult
         self._makeResult = lambda: _watch(make(), report)
         try:
@@ -192,6 +207,7 @@ def _patch_unittest(module):
         finally:
             del self._makeResult
             report.close(whole)
+            _seal(report)
 
     module.TextTestRunner.run = run
 

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Stands first in PATH as `go`, so that a script's `go test` also leaves a report. The script sees verbose output.
 here=${0%/bin/go}
-PATH=$(printf %s ":$PATH:" | awk -v own=":$here/bin:" '{ while (i = index($0, own)) $0 = substr($0, 1, i) substr($0, i + length(own)); print substr($0, 2, length($0) - 2) }')
+. "$here/unshadow.sh"
 # -C must be the first flag, which -json will be.
 case "$1 $2" in
 '-C '*) [ "$3" = test ] && cd -- "$2" && shift 2 ;;
@@ -18,9 +18,20 @@ for arg; do
 	esac
 done
 shift
+for arg; do
+	shift
+	case $arg in
+	-failfast | --failfast | -failfast=*) ;;
+	*) set -- "$@" "$arg" ;;
+	esac
+done
+case "$GOOS$GOARCH $GOFLAGS" in
+[!\ ]* | *-exec*) ;; # the script has its own way to start a test binary
+*) [ -x "$here/go-binary.sh" ] && set -- -exec="'$here/go-binary.sh'" "$@" ;;
+esac
 report=$here/out/$$
 {
-	go test -json "$@"
+	go test -json -failfast=false "$@"
 	echo $? >"$report.exit"
 } | tee -a "$report.gotest" | if [ "$json" ]; then cat; else
 	awk '

@@ -1,7 +1,7 @@
 // A reporter for `node --test` that writes to Gateloop's file and prints nothing.
 'use strict';
 const path = require('path');
-const { events, describe } = require('./node.cjs');
+const { events, describe, seal } = require('./node.cjs');
 
 module.exports = async function* report(source) {
   const write = events();
@@ -39,4 +39,5 @@ module.exports = async function* report(source) {
     write({ file, line: data.line, name, status: skipped ? 'skipped' : failed ? 'failed' : 'passed', message });
   }
   if (whole) write({ end: true });
+  seal(write.file, write.lines.join(''));
 };

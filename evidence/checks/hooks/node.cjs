@@ -4,6 +4,8 @@
 const fs = require('fs');
 const path = require('path');
 
+const { existsSync, unlinkSync, writeFileSync, writeSync } = fs; // tests may replace these
+
 const NESTED = 'GATELOOP_REPORTING'; // set by a runner that reports, so that runners which its tests start do not
 
 function create(suffix) {
@@ -14,12 +16,20 @@ function create(suffix) {
 
 // events starts a report, and returns the function that adds to it.
 function events() {
-  const fd = fs.openSync(create('.events'), 'a');
-  const { writeSync } = fs;
-  return (event) => {
+  const file = create('.events');
+  const fd = fs.openSync(file, 'a');
+  const lines = [];
+  const write = (event) => {
     if (event.message) event.message = event.message.slice(0, 4000);
-    writeSync(fd, JSON.stringify(event) + '\n');
+    lines.push(JSON.stringify(event) + '\n');
+    writeSync(fd, lines[lines.length - 1]);
   };
+  return Object.assign(write, { file, lines });
+}
+
+// seal leaves the checksum of what a runner itself has reported.
+function seal(file, content) {
+  writeFileSync(`${file}.seal`, require('crypto').createHash('sha256').update(content).digest('hex'));
 }
 
 function describe(error) {
@@ -35,11 +45,14 @@ function only() {
   return JSON.parse(fs.readFileSync(list, 'utf8')).filter((file) => file.startsWith(process.cwd() + path.sep));
 }
 
+// addArguments also has the runner go on after a failure.
 function addArguments(...args) {
+  const isBail = (arg) => /^(-b|--(no-)?bail(=.*)?)$/.test(arg);
+  process.argv = process.argv.filter((arg, i, all) => !isBail(arg) && !(isBail(all[i - 1]) && /^(\d+|true|false)$/.test(arg)));
   // Vitest refuses a switch that is given twice.
   process.argv = process.argv.filter((arg) => !args.includes(arg) && !/^(--(no-)?watch(All)?(=.*)?)$/.test(arg));
   const end = process.argv.indexOf('--', 2);
-  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...args);
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, '--bail=0', ...args);
   process.env[NESTED] = '1';
 }
 
@@ -49,7 +62,13 @@ function jest() {
   if (has(/^--(outputFile|listTests|showConfig|version|help|clearCache)/)) return;
   const files = only().map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
   if (files.length) files.push('--passWithNoTests');
-  addArguments('--watchAll=false', `--outputFile=${create('.jest')}`, ...files, '--json', '--testLocationInResults');
+  const report = create('.jest');
+  addArguments('--watchAll=false', `--outputFile=${report}`, ...files, '--json', '--testLocationInResults');
+  // Jest may run the tests in this process, so it matters who writes the report.
+  fs.writeFileSync = function (file, content, ...rest) {
+    if (file === report && /@jest\/core\//.test(String(new Error().stack).split('\n')[2])) seal(report, content);
+    return writeFileSync.call(this, file, content, ...rest);
+  };
 }
 
 function vitest() {
@@ -58,12 +77,14 @@ function vitest() {
   const files = only();
   if (files.length) files.push('--passWithNoTests');
   const diffs = `--reporter=${path.join(__dirname, 'vitest-diffs.mjs')}`;
-  addArguments('--watch=false', ...shown, diffs, '--reporter=json', `--outputFile.json=${create('.jest')}`, ...files);
+  const report = create('.jest');
+  addArguments('--watch=false', ...shown, diffs, '--reporter=json', `--outputFile.json=${report}`, ...files);
+  process.once('exit', () => seal(report, fs.readFileSync(report))); // the tests run in workers, whose failure decides the exit code
 }
 
 function mocha(home) {
   const loaded = require(home);
-  const { prototype, reporters } = loaded.Mocha || loaded.default || loaded;
+  const { prototype, reporters, Suite } = loaded.Mocha || loaded.default || loaded;
   // Chai's messages shorten objects. By now Mocha's own reporter has turned both values into text.
   const explain = (error) => {
     const comparable = error.showDiff && typeof error.actual === 'string' && typeof error.expected === 'string';
@@ -71,28 +92,35 @@ function mocha(home) {
   };
   const { loadFilesAsync, run } = prototype;
   let write;
+  let unloaded = 0; // files
   const begin = () => {
     process.env[NESTED] = '1';
     write = write || events();
+    Object.defineProperty(Suite.prototype, '_bail', { get: () => false, set() {}, configurable: true });
   };
   prototype.loadFilesAsync = async function (...args) {
     prototype.loadFilesAsync = loadFilesAsync;
     begin();
     const files = only();
     if (files.length) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || !/test|spec/i.test(path.basename(file)));
-    let current;
-    this.suite.on('pre-require', (_, file) => (current = file));
-    try {
-      return await loadFilesAsync.apply(this, args);
-    } catch (error) {
-      write({ file: current, status: 'broken', message: describe(error) });
-      throw error;
+    // One by one, so that a file which does not load hides no others.
+    const all = this.files;
+    for (const file of all) {
+      this.files = [file];
+      await loadFilesAsync.apply(this, args).catch((error) => {
+        unloaded++;
+        console.error(error);
+        write({ file: path.resolve(file), status: 'broken', message: describe(error) });
+      });
     }
+    this.files = all;
   };
   prototype.run = function (...args) {
     prototype.run = run;
     begin();
+    this.options.bail = this.suite._bail = false;
     const runner = run.apply(this, args);
+    runner.failures += unloaded;
     let seen = 0;
     const record = (status) => (test, error) => {
       seen += test.type === 'hook' ? 0 : 1;
@@ -100,7 +128,10 @@ function mocha(home) {
       write({ file: test.file, name, status, message: error && explain(error) });
     };
     runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
-    runner.once('end', () => seen >= runner.total && write({ end: true }));
+    runner.once('end', () => {
+      if (seen >= runner.total) write({ end: true });
+      seal(write.file, write.lines.join(''));
+    });
     return runner;
   };
 }
@@ -125,11 +156,15 @@ function nodeTest() {
 function nodeTestFile() {
   process.env[NESTED] = '1';
   if (process.execArgv.includes('--test-force-exit')) return;
+  const cutShort = create('.events');
   let drained = false;
-  process.once('beforeExit', () => (drained = true));
-  process.once('exit', (code) => {
-    if (!drained && code === 0) create('.events');
-  });
+  // Not by listeners, which a test may remove.
+  const { emit } = process;
+  process.emit = function (event, ...args) {
+    if (event === 'beforeExit') drained = true;
+    if (event === 'exit' && (drained || args[0] !== 0) && existsSync(cutShort)) unlinkSync(cutShort);
+    return emit.call(this, event, ...args);
+  };
 }
 
 function main() {
@@ -145,5 +180,5 @@ function main() {
   if (home) mocha(home[1]);
 }
 
-module.exports = { events, describe };
+module.exports = { events, describe, seal };
 main();

@@ -40,7 +40,7 @@ func (g *Go) Line(line string) {
 		g.echo(line + "\n")
 		if rest, ok := strings.CutPrefix(line, "FAIL\t"); ok && strings.HasSuffix(line, " failed]") {
 			name, _, _ := strings.Cut(rest, " ")
-			g.add(Test{ID: name, Name: name, Suite: name, Status: Broken, Message: g.plain.String()})
+			g.add(Test{ID: name, Name: name, Suite: name, Status: Broken, Message: g.plain.String() + line})
 		} else {
 			g.plain.add(line + "\n")
 		}

@@ -51,6 +51,8 @@ type Test struct {
 	Message string `json:"message,omitempty"`
 	// Flaky marks a test that failed, and passed when it was run again. It keeps the failure's message.
 	Flaky bool `json:"flaky,omitempty"`
+	// Unconfirmed marks a pass for which the runner left no receipt, so that the code under test may have made it up.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }
 
 // Format names a kind of report. It says how to read a test's Suite and File.
@@ -71,6 +73,8 @@ type Report struct {
 	Tests  []Test
 	// Found is set if the runner began a report, and Whole if it also ended it, with no test missing.
 	Found, Whole bool
+	// Sealed is set if our hook in the runner vouches for every byte.
+	Sealed bool
 }
 
 // builder collects a report within the limits.

@@ -1,0 +1,169 @@
+package proof
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file disturbs the text of a test, so that a run which really executes it must end otherwise.
+
+const (
+	planted     = "gateloop-planted-failure" // what a planted failure prints
+	plantedExit = 97
+	renamed     = "Renamed" // is added to a test's name
+)
+
+// failure says how to make the tests of one language fail.
+type failure struct {
+	statement string
+	// opening finds where a test's body starts. Without it, the statement follows the line that loads the code under test.
+	opening string
+}
+
+func failureFor(file, content string) failure {
+	switch interpreter, _, _ := strings.Cut(content, "\n"); path.Ext(file) {
+	case ".go":
+		return failure{fmt.Sprintf("panic(%q);", planted), `(?m)^func Test\w*\(\w+ \*testing\.T\) \{`}
+	case ".rs":
+		return failure{fmt.Sprintf("assert!(false, %q);", planted), `#\[(?:\w+::)?test\]\s*(?:async )?fn \w+\(\)[^{;]*\{`}
+	case ".c", ".cc", ".cpp", ".cxx":
+		return failure{fmt.Sprintf("__builtin_puts(%q); return %d;", planted, plantedExit), `\bint\s+main\s*\([^)]*\)\s*\{`}
+	case ".py":
+		return failure{statement: fmt.Sprintf("raise SystemExit(print(%q) or %d)", planted, plantedExit)}
+	case ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts":
+		return failure{statement: fmt.Sprintf(";console.log(%q); process.exit(%d);", planted, plantedExit)}
+	case ".pl", ".t", ".rb", ".php":
+		return failure{statement: fmt.Sprintf("print(%q); exit(%d);", planted, plantedExit)}
+	case ".lua":
+		return failure{statement: fmt.Sprintf("print(%q); os.exit(%d)", planted, plantedExit)}
+	case "":
+		if !strings.HasPrefix(interpreter, "#!") || !strings.HasSuffix(strings.TrimSpace(interpreter), "sh") {
+			return failure{}
+		}
+		fallthrough
+	case ".sh", ".bash", ".zsh", ".bats":
+		return failure{statement: fmt.Sprintf("echo %s >&2; exit %d", planted, plantedExit)}
+	}
+	return failure{}
+}
+
+var loading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:(?:\.|source|load|import|use|require|require_relative|require_once|include|include_once|dofile)[ (]|from \S+ import |\} from )` +
+		`|^(?:const|let|var|local|\})[^=]*= *(?:await import|require|dofile)\b`)
+})
+
+// plantAtStart returns a test file that fails once the code under test has loaded, which is one of the sources if it names them.
+// It returns content itself if it finds no place for that.
+func plantAtStart(file, content string, sources []string) string {
+	f := failureFor(file, content)
+	if f.statement == "" {
+		return content
+	}
+	if f.opening != "" {
+		return regexp.MustCompile(f.opening).ReplaceAllString(content, "${0}"+f.statement)
+	}
+	lines := strings.Split(content, "\n")
+	at, best := -1, 0
+	for i, line := range lines {
+		// The last load will do, but not one inside a function that may never be called.
+		if rank := 1 + btoi(indentation(line) == "") + 2*btoi(namesOneOf(line, sources)); rank >= best && loading().MatchString(line) {
+			at, best = i, rank
+		}
+	}
+	if at < 0 {
+		return content
+	}
+	indent := indentation(lines[at])
+	for open := 0; at < len(lines)-1; at++ {
+		line := strings.TrimLeft(lines[at], "} \t")
+		open += strings.Count(line, "(") + strings.Count(line, "{") - strings.Count(line, ")") - strings.Count(line, "}")
+		if closes := strings.HasPrefix(strings.TrimSpace(lines[at]), "}"); (open <= 0 || closes) && !strings.HasSuffix(strings.TrimSpace(line), `\`) {
+			break
+		}
+	}
+	return strings.Join(slices.Insert(lines, at+1, indent+f.statement), "\n")
+}
+
+var (
+	lastExit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(?:sys\.|process\.)?exit\b.*\s*\z`) })
+	// ownEnd finds how a script may end with success before its last line.
+	ownEnd = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?im)exit\b[ (]*(?:[^1-9 (]|$)|\b(?:exec|return|quit)\b`)
+	})
+	lastAssertion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(?:assert|test |\[).*\s*\z`) })
+)
+
+// plantAtEnd returns a script that fails when all its tests have run, or content itself if that is no script.
+func plantAtEnd(file, content string) string {
+	f := failureFor(file, content)
+	if f.statement == "" || f.opening != "" {
+		return content
+	}
+	end := len(content)
+	if at := lastExit().FindStringIndex(content); at != nil {
+		end = at[0]
+	}
+	return content[:end] + "\n" + f.statement + "\n" + content[end:]
+}
+
+// passesOnlyAtItsEnd reports whether a script ends with an assertion, and has no way to succeed before that.
+func passesOnlyAtItsEnd(content string) bool {
+	return lastAssertion().MatchString(content) && !ownEnd().MatchString(content)
+}
+
+func indentation(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// namesOneOf reports whether text has the name of one of the files, less its extension.
+func namesOneOf(text string, files []string) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		return strings.Contains(text, strings.TrimSuffix(path.Base(file), path.Ext(file)))
+	})
+}
+
+// spellings returns how the text of a test may have its name: whole, or without suites, cases and parameters.
+func spellings(name string) []string {
+	found := []string{name}
+	if i := strings.LastIndex(name, " > "); i >= 0 {
+		found = append(found, name[i+len(" > "):])
+	} else if parts := segments(name); len(parts) > 0 && !strings.Contains(name, " ") {
+		found = append(found, parts[len(parts)-1], parts[0])
+	}
+	// A test with no name is known by its number.
+	return slices.DeleteFunc(slices.Compact(found), func(s string) bool { return strings.Trim(s, "0123456789") == "" })
+}
+
+// renameTest returns content with another name for a test: where that ends a quoted text, or else where it stands as a word.
+// Paths, variables and the lines that load code stay as they are.
+func renameTest(content, name string) string {
+	if !strings.Contains(content, name) || strings.Contains(content, "$"+name) || strings.Contains(content, "${"+name) {
+		return content
+	}
+	for _, ends := range []string{"\"'`", " \t\r\n(;,\\"} {
+		var out strings.Builder
+		for line := range strings.Lines(content) {
+			if loading().MatchString(line) {
+				out.WriteString(line)
+				continue
+			}
+			for {
+				before, after, found := strings.Cut(line, name)
+				if out.WriteString(before); !found {
+					break
+				}
+				out.WriteString(name)
+				starts := before == "" || strings.ContainsAny(before[len(before)-1:], " \t\"'`")
+				if line = after; starts && after != "" && strings.ContainsAny(after[:1], ends) {
+					out.WriteString(renamed)
+				}
+			}
+		}
+		if out.Len() > len(content) {
+			return out.String()
+		}
+	}
+	return content
+}
