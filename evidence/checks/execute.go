@@ -73,7 +73,9 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 		sink = io.MultiWriter(output, lines)
 	}
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
+	b.env.CompileGo(ctx, command.Spec)
 	ended, err := proc.Run(ctx, command.Spec)
+	b.env.DropRemade()
 	if ctx.Err() != nil {
 		return res, ctx.Err()
 	}

@@ -60,7 +60,7 @@ it('other', () => {});
 				t.Errorf("narrowed: %+v", wrong.Tests)
 			}
 			p.expectAt(wrong, adds, "test/calc.test.js", 5, "7")
-			p.expect(p.check("", "-- calc.js --\nrequire('./gone');\n"), Fail, script != "mocha", "broken test/calc.test.js")
+			p.expect(p.check("", "-- calc.js --\nrequire('./gone');\n"), Fail, true, "broken test/calc.test.js", "passed test/other.test.js::other")
 			if early := p.check("", "-- calc.js --\nexports.add = () => process.exit(0);\n"); early.Status != Fail {
 				t.Errorf("an early exit: %+v", early)
 			}
