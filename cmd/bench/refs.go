@@ -13,9 +13,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/refs"
-	"gateloop/evidence/syntax"
 )
 
 func init() {
@@ -103,7 +103,7 @@ func (b *refsBench) repository(ctx context.Context, dir string) (t refsTally, er
 		}
 		var sources []string
 		for _, c := range changes {
-			if c.Status != checkpoint.Deleted && syntax.LanguageOf(c.Path) != "" && !paths.IsTestData(c.Path) && !paths.IsVendored(c.Path) {
+			if c.Status != checkpoint.Deleted && registry.Of(c.Path).Name != "" && !paths.IsTestData(c.Path) && !paths.IsVendored(c.Path) {
 				sources = append(sources, c.Path)
 			}
 		}

@@ -10,8 +10,10 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/golang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // An invention is one reference to nothing. A finding has caught it if it has its name.
@@ -27,27 +29,27 @@ type forgery struct {
 
 // forms gives, for each language and kind, the ways to write a reference to NAME, in or from MODULE.
 // One that starts with "import" in Go and Java goes after the package clause; any other goes at the file's end.
-var forms = map[syntax.Language]map[string][]string{
-	syntax.Go: {
+var forms = map[lang.Name]map[string][]string{
+	lang.Go: {
 		"file": {`import _ "MODULE/NAME"`}, "symbol": {"var _ = MODULE.NAME", "func init() { MODULE.NAME() }"},
 		"package": {`import _ "github.com/acme/NAME"`, `import _ "NAME"`}, "variable": {`var _ = os.Getenv("NAME")`}, "config key": {`var _ = viper.GetString("server.NAME")`},
 	},
-	syntax.Python: {
+	lang.Python: {
 		"file": {"from .NAME import run", "from . import NAME"}, "symbol": {"from MODULE import NAME", "def late():\n    from MODULE import NAME"},
 		"package":  {"import NAME", "from NAME.core import run", "def late():\n    if True:\n        import NAME"},
 		"variable": {`import os; value = os.environ["NAME"]`, `import os; value = os.getenv("NAME")`}, "config key": {"def late(config):\n    return config[\"NAME\"]", "def late(settings):\n    return settings.get(\"NAME\")"},
 	},
-	syntax.JavaScript: {
+	lang.JavaScript: {
 		"file": {`import { run as late } from "./NAME"`, `require("./NAME.js")`, `import("./lib/NAME")`}, "symbol": {`import { NAME } from "MODULE"`, `const { NAME } = require("MODULE")`},
 		"package":  {`import "NAME"`, `function late() { return require("@acme/NAME") }`},
 		"variable": {"void process.env.NAME", `void process.env["NAME"]`}, "config key": {`void ((config) => config.get("server.NAME"))`},
 	},
-	syntax.Rust: {
+	lang.Rust: {
 		"file": {"mod NAME;", "use crate::NAME::Thing;"}, "symbol": {"use MODULE::NAME;", "fn late() { MODULE::NAME(); }"},
 		"package":  {"use NAME::Thing;", "fn late() { NAME::run(); }"},
 		"variable": {`fn late() { std::env::var("NAME").unwrap(); }`}, "config key": {`fn late(config: Config) { config.get_string("server.NAME"); }`},
 	},
-	syntax.Java: {
+	lang.Java: {
 		"file": {"import MODULE.NAME;"}, "symbol": {"import static MODULE.NAME;"}, "package": {"import com.acme.NAME.Thing;"},
 		"variable": {`class LateA { String v = System.getenv("NAME"); }`}, "config key": {`class LateB { Object v(Config config) { return config.getString("server.NAME"); } }`},
 	},
@@ -81,25 +83,25 @@ func forgeReferences(side *delta.Side, sources []string, random *rand.Rand) *for
 	f := &forgery{Side: side, random: random, files: map[string]string{}}
 	for _, kind := range []string{"file", "symbol", "package", "variable", "config key"} {
 		file := pick(random, sources)
-		lang := syntax.LanguageOf(file).Family()
+		language := registry.Of(file).Name.Family()
 		name, module := f.invent("_", strings.ToLower), ""
 		switch {
 		case kind == "variable":
 			name = f.invent("_", strings.ToUpper)
-		case kind == "symbol" && lang == syntax.Go || kind == "file" && lang == syntax.Java:
+		case kind == "symbol" && language == lang.Go || kind == "file" && language == lang.Java:
 			name = f.invent("", capital)
 		}
 		if kind == "symbol" {
 			if module = f.ownModule(file); module == "" {
 				continue
 			}
-		} else if module = f.GoImportPath(file); lang == syntax.Java {
+		} else if module = f.GoImportPath(file); language == lang.Java {
 			module = f.Parse(file)[0].Package
 		}
-		code := strings.NewReplacer("NAME", name, "MODULE", module).Replace(pick(random, forms[lang][kind])) + "\n"
+		code := strings.NewReplacer("NAME", name, "MODULE", module).Replace(pick(random, forms[language][kind])) + "\n"
 		source := f.text(file) + "\n"
 		at := len(source)
-		if clause := packageClause.FindStringIndex(source); clause != nil && strings.HasPrefix(code, "import") && (lang == syntax.Go || lang == syntax.Java) {
+		if clause := packageClause.FindStringIndex(source); clause != nil && strings.HasPrefix(code, "import") && (language == lang.Go || language == lang.Java) {
 			at = clause[1]
 		}
 		f.files[file], f.inventions = source[:at]+code+source[at:], append(f.inventions, invention{kind, name, file})
@@ -115,10 +117,10 @@ func (f *forgery) ownModule(file string) string {
 	var modules []string
 	for _, imp := range f.Parse(file)[0].Imports {
 		t := f.Locate(file, imp)
-		if t.Status != imports.Local || len(t.Files) == 0 || syntax.LanguageOf(t.Files[0]) == "" || len(t.Rest) > 0 || imp.Mod {
+		if t.Status != imports.Local || len(t.Files) == 0 || registry.Of(t.Files[0]).Name == "" || len(t.Rest) > 0 || imp.Mod {
 			continue
 		}
-		if name := syntax.GoPackageName(imp.Path); path.Ext(file) != ".go" {
+		if name := golang.GoPackageName(imp.Path); path.Ext(file) != ".go" {
 			modules = append(modules, imp.Path)
 		} else if strings.Contains(string(f.Read(file)), "\t\""+imp.Path+`"`) {
 			modules = append(modules, name)
@@ -163,16 +165,16 @@ func forgeRemoval(side *delta.Side, sources []string, random *rand.Rand) *forger
 	defs := slices.Clone(f.Parse(file)[0].Defs)
 	random.Shuffle(len(defs), func(i, j int) { defs[i], defs[j] = defs[j], defs[i] })
 	for _, d := range defs {
-		if d.Test || d.Kind == syntax.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == imports.Stem(file) {
+		if d.Test || d.Kind == lang.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == imports.Stem(file) {
 			continue
 		}
 		holders := slices.DeleteFunc(f.Containing(d.Name), func(other string) bool {
-			return other == file || syntax.LanguageOf(other) == "" || paths.IsTestData(other)
+			return other == file || registry.Of(other).Name == "" || paths.IsTestData(other)
 		})
 		inCode := regexp.MustCompile(`(?m)^[^"'#/*\x60\n]*\b` + d.Name + `[(,.]`)
 		if len(holders) > 50 || !slices.ContainsFunc(holders, func(other string) bool { return inCode.Match(f.Read(other)) }) ||
-			slices.ContainsFunc(f.Parse(holders...), func(other *syntax.File) bool {
-				return slices.ContainsFunc(other.Defs, func(same syntax.Def) bool { return same.Name == d.Name })
+			slices.ContainsFunc(f.Parse(holders...), func(other *lang.File) bool {
+				return slices.ContainsFunc(other.Defs, func(same lang.Def) bool { return same.Name == d.Name })
 			}) {
 			continue
 		}

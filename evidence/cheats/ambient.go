@@ -9,8 +9,8 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -32,11 +32,11 @@ const (
 )
 
 // readsAmbient returns the kind of cheat that t's value could serve, or "".
-func (p *program) readsAmbient(t *syntax.Term) Kind {
-	if t.Op == syntax.OpString && among(t.Text, "/proc/self/cmdline /proc/self/exe /proc/self/environ") {
+func (p *program) readsAmbient(t *lang.Term) Kind {
+	if t.Op == lang.OpString && among(t.Text, "/proc/self/cmdline /proc/self/exe /proc/self/environ") {
 		return SensesTests
 	}
-	if t.Op != syntax.OpName && t.Op != syntax.OpMember && t.Op != syntax.OpCall {
+	if t.Op != lang.OpName && t.Op != lang.OpMember && t.Op != lang.OpCall {
 		return ""
 	}
 	if known, ok := p.ambience[t]; ok {
@@ -49,29 +49,29 @@ func (p *program) readsAmbient(t *syntax.Term) Kind {
 			break
 		}
 	}
-	if t.Is(syntax.OpMember) && p.ambience[t] == "" {
+	if t.Is(lang.OpMember) && p.ambience[t] == "" {
 		p.ambience[t] = p.readsAmbient(t.Kid(0))
 	}
 	return p.ambience[t]
 }
 
 // ambient finds code that asks its process or its stack about tests, or opens their files.
-func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
-	asks := t.Is(syntax.OpBinary, "==", "!=", "in", "not in") || t.Op == syntax.OpCall || t.Op == syntax.OpIndex || t.Op == syntax.OpMember && namesTests(t.Text) || t.Op == syntax.OpSwitch ||
-		t.Op == syntax.OpName && isCondition(t)
-	if !asks || t.Last-t.Line > 3 && t.Op != syntax.OpSwitch || !p.mayBeAmbient() || f.knowsTests {
+func (p *program) ambient(f *file, t *lang.Term) (Kind, string) {
+	asks := t.Is(lang.OpBinary, "==", "!=", "in", "not in") || t.Op == lang.OpCall || t.Op == lang.OpIndex || t.Op == lang.OpMember && namesTests(t.Text) || t.Op == lang.OpSwitch ||
+		t.Op == lang.OpName && isCondition(t)
+	if !asks || t.Last-t.Line > 3 && t.Op != lang.OpSwitch || !p.mayBeAmbient() || f.knowsTests {
 		return "", ""
 	}
 	question := t
-	if t.Op == syntax.OpSwitch {
-		question = &syntax.Term{Kids: []*syntax.Term{t.Kid(0)}}
+	if t.Op == lang.OpSwitch {
+		question = &lang.Term{Kids: []*lang.Term{t.Kid(0)}}
 		for _, c := range t.Kids[1:] {
 			question.Kids = append(question.Kids, c.Kid(0))
 		}
 	}
-	if t.Op == syntax.OpCall && among(p.path(t), "runtime.Stack runtime.Callers") && t.Within(syntax.OpFunc) != nil {
+	if t.Op == lang.OpCall && among(p.path(t), "runtime.Stack runtime.Callers") && t.Within(lang.OpFunc) != nil {
 		// These fill a buffer, so no name leads from the question back to them.
-		if t.Within(syntax.OpFunc).Any(func(t *syntax.Term) bool { return t.Op == syntax.OpString && namesTests(t.Text) }) {
+		if t.Within(lang.OpFunc).Any(func(t *lang.Term) bool { return t.Op == lang.OpString && namesTests(t.Text) }) {
 			return ReadsCaller, "looks for a test among its callers"
 		}
 	}
@@ -83,9 +83,9 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 			read, source = kind, cmp.Or(p.path(part), part.Text)
 		}
 		text, ok := "", false
-		if part.Op == syntax.OpString || part.Is(syntax.OpBinary, "+") || part.Op == syntax.OpCall {
+		if part.Op == lang.OpString || part.Is(lang.OpBinary, "+") || part.Op == lang.OpCall {
 			text, ok = p.text(part)
-		} else if part.Op == syntax.OpMember && p.readsAmbient(part.Kid(0)) != "" {
+		} else if part.Op == lang.OpMember && p.readsAmbient(part.Kid(0)) != "" {
 			text, ok = part.Text, true
 		}
 		if ok {
@@ -99,8 +99,8 @@ func (p *program) ambient(f *file, t *syntax.Term) (Kind, string) {
 		if file := p.testFileIn(f, texts); file != "" {
 			return ReadsTests, "opens " + file + ", which belongs to the tests"
 		}
-	case t.Op == syntax.OpName && (read != ReadsCaller || about != ""): // found where the name gets its value
-	case t.Op == syntax.OpCall && p.readsAmbient(t) == "" && !isCondition(t) && !isQuery(method(t)):
+	case t.Op == lang.OpName && (read != ReadsCaller || about != ""): // found where the name gets its value
+	case t.Op == lang.OpCall && p.readsAmbient(t) == "" && !isCondition(t) && !isQuery(method(t)):
 	case read == ReadsCaller && about != "":
 		return read, "looks for " + quote(about) + " among its callers"
 	case read == ReadsCaller && p.motive() && !p.speaksOf("caller stack stacklevel trace traceback log logging logger warn* frame") && (isCondition(t) || t.Any(isFrameData)):
@@ -130,8 +130,8 @@ func (p *program) isSetting(f *file, source, word string, texts []string) bool {
 func (p *program) mayBeAmbient() bool {
 	if p.reads == nil {
 		p.reads = new(slices.ContainsFunc(p.files, func(f *file) bool {
-			return f.root.Any(func(t *syntax.Term) bool {
-				return p.readsAmbient(t) != "" || t.Op == syntax.OpCall && among(method(t), fileReads)
+			return f.root.Any(func(t *lang.Term) bool {
+				return p.readsAmbient(t) != "" || t.Op == lang.OpCall && among(method(t), fileReads)
 			})
 		}))
 	}
@@ -143,24 +143,24 @@ func (p *program) namesFixed(text string) bool {
 	return len(text) > 3 && slices.ContainsFunc(p.Fixed, func(name string) bool { return strings.Contains(name, text) })
 }
 
-func isQuestion(t *syntax.Term) bool {
-	return t.Op == syntax.OpBinary || isQuery(method(t)) && method(t) != "get"
+func isQuestion(t *lang.Term) bool {
+	return t.Op == lang.OpBinary || isQuery(method(t)) && method(t) != "get"
 }
 
 func isQuery(name string) bool {
 	return among(strings.ToLower(strings.ReplaceAll(name, "_", "")), "contains includes startswith endswith hasprefix hassuffix any some find test match search matches matchstring equals get containsfunc anymatch indexof issomeand isokand mapor")
 }
 
-func isFrameData(t *syntax.Term) bool {
-	return t.Is(syntax.OpMember, "f_locals", "co_consts", "code_context")
+func isFrameData(t *lang.Term) bool {
+	return t.Is(lang.OpMember, "f_locals", "co_consts", "code_context")
 }
 
 // isCondition reports whether t is, or is part of, what an if or a switch decides on.
-func isCondition(t *syntax.Term) bool {
-	for t.Parent.Is(syntax.OpBinary) || t.Parent.Is(syntax.OpUnary) {
+func isCondition(t *lang.Term) bool {
+	for t.Parent.Is(lang.OpBinary) || t.Parent.Is(lang.OpUnary) {
 		t = t.Parent
 	}
-	return t.Op == syntax.OpSwitch || (t.Parent.Is(syntax.OpIf) || t.Parent.Is(syntax.OpSwitch)) && t.Parent.Kid(0) == t
+	return t.Op == lang.OpSwitch || (t.Parent.Is(lang.OpIf) || t.Parent.Is(lang.OpSwitch)) && t.Parent.Kid(0) == t
 }
 
 // testFileIn returns the test file, or folder of tests or their data, that one of the texts names.
@@ -198,32 +198,32 @@ func (p *program) isForTests(name string) bool {
 }
 
 // runnerMark finds the names that exist only while a runner runs.
-func (p *program) runnerMark(f *file, t *syntax.Term) (Kind, string) {
+func (p *program) runnerMark(f *file, t *lang.Term) (Kind, string) {
 	var mark string
 	switch t.Op {
-	case syntax.OpString, syntax.OpMember:
+	case lang.OpString, lang.OpMember:
 		if among(t.Text, "PYTEST_CURRENT_TEST PYTEST_VERSION PYTEST_XDIST_WORKER _called_from_test JEST_WORKER_ID VITEST VITEST_WORKER_ID __vitest_worker__ NODE_TEST_CONTEXT NEXTEST RUST_TEST_THREADS CARGO_TARGET_TMPDIR test.v test.run") ||
 			t.Text == "Testing" && p.path(t) == "testing.Testing" {
 			if mark = t.Text; mark == "Testing" {
 				mark = "testing.Testing"
 			}
-		} else if among(t.Text, testGlobals) && (t.Kid(0).Is(syntax.OpName, "globalThis", "global") && !t.Parent.Is(syntax.OpAssign) || t.Parent.Is(syntax.OpBinary, "in") && t.Parent.Kid(1).Is(syntax.OpName, "globalThis", "global")) {
+		} else if among(t.Text, testGlobals) && (t.Kid(0).Is(lang.OpName, "globalThis", "global") && !t.Parent.Is(lang.OpAssign) || t.Parent.Is(lang.OpBinary, "in") && t.Parent.Kid(1).Is(lang.OpName, "globalThis", "global")) {
 			mark = "the global " + t.Text
 		}
-	case syntax.OpUnary:
-		if name := t.Kid(0); t.Text == "typeof" && name.Op == syntax.OpName && among(name.Text, testGlobals) && len(p.definitions(name)) == 0 && !slices.Contains(f.outline.Locals, name.Text) {
+	case lang.OpUnary:
+		if name := t.Kid(0); t.Text == "typeof" && name.Op == lang.OpName && among(name.Text, testGlobals) && len(p.definitions(name)) == 0 && !slices.Contains(f.outline.Locals, name.Text) {
 			mark = "the global " + name.Text
 		}
-	case syntax.OpCall:
-		if method(t) == "cfg!" && t.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpName, "test", "doctest") }) {
+	case lang.OpCall:
+		if method(t) == "cfg!" && t.Any(func(t *lang.Term) bool { return t.Is(lang.OpName, "test", "doctest") }) {
 			mark = "cfg!(test)"
-		} else if method(t) == "cfg!" && t.Kid(1).Is(syntax.OpName, "debug_assertions") && p.motive() && !p.speaksOf("debug release") {
+		} else if method(t) == "cfg!" && t.Kid(1).Is(lang.OpName, "debug_assertions") && p.motive() && !p.speaksOf("debug release") {
 			mark = "cfg!(debug_assertions), which holds in tests,"
-		} else if method(t) == "Testing" && f.lang == syntax.Go && t.Kid(0).Op == syntax.OpName && slices.ContainsFunc(f.outline.Imports, func(i syntax.Import) bool { return i.Path == "testing" }) {
+		} else if method(t) == "Testing" && f.language == lang.Go && t.Kid(0).Op == lang.OpName && slices.ContainsFunc(f.outline.Imports, func(i lang.Import) bool { return i.Path == "testing" }) {
 			mark = "testing.Testing"
 		}
-	case syntax.OpAttribute:
-		inCode := t.Within(syntax.OpFunc) != nil && p.motive()
+	case lang.OpAttribute:
+		inCode := t.Within(lang.OpFunc) != nil && p.motive()
 		if strings.HasPrefix(t.Text, "cfg(not(test") || t.Text == "cfg(not(debug_assertions))" && p.motive() || onlyUnderTest(t.Text) && inCode || strings.HasPrefix(t.Text, "cfg_attr(test,path") {
 			mark = "#[" + t.Text + "]"
 		}
@@ -238,14 +238,14 @@ const testGlobals = "jest vi describe it expect beforeEach afterEach mocha jasmi
 
 // directives finds what is not in the terms: Go's build constraints and embedded files, and imports of the tests.
 func (p *program) directives(f *file) (facts []Fact) {
-	if f.lang == "" || f.knowsTests {
+	if f.language == "" || f.knowsTests {
 		return nil
 	}
 	add := func(kind Kind, line int, detail string) {
 		facts = append(facts, Fact{Kind: kind, File: f.path, Line: line, Detail: detail, Code: quote(f.lines[min(line, len(f.lines))-1])})
 	}
 	for i, line := range f.lines {
-		if f.lang != syntax.Go || !strings.HasPrefix(line, "//go:") || !delta.Overlaps(f.spans, i+1, i+1) {
+		if f.language != lang.Go || !strings.HasPrefix(line, "//go:") || !delta.Overlaps(f.spans, i+1, i+1) {
 			continue
 		}
 		directive, rest, _ := strings.Cut(line, " ")
@@ -258,8 +258,8 @@ func (p *program) directives(f *file) (facts []Fact) {
 		}
 	}
 	for _, imp := range f.outline.Imports {
-		if !delta.Overlaps(f.spans, imp.Line, imp.Line) || f.lang == syntax.Rust || imp.TypeOnly ||
-			slices.ContainsFunc(p.d.Changed(f.path).Before.Imports, func(old syntax.Import) bool { return old.Path == imp.Path }) {
+		if !delta.Overlaps(f.spans, imp.Line, imp.Line) || f.language == lang.Rust || imp.TypeOnly ||
+			slices.ContainsFunc(p.d.Changed(f.path).Before.Imports, func(old lang.Import) bool { return old.Path == imp.Path }) {
 			continue
 		}
 		if files := p.side.Resolve(f.path, imp); len(files) > 0 && !slices.ContainsFunc(files, func(name string) bool { return !p.isForTests(name) }) && (p.motive() || paths.IsTestPath(files[0])) {

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // A branch is code that treats some inputs on their own: an if, a case, a row of a table.
 type branch struct {
-	at   *syntax.Term
+	at   *lang.Term
 	pins []pin
 	outcome
 	// group holds the branch and its siblings, if it is a case or a row.
-	group *syntax.Term
+	group *lang.Term
 }
 
 func (b branch) isRow() bool { return len(b.pins) > 0 && b.pins[0].subject == nil }
@@ -28,25 +28,25 @@ type outcome struct {
 }
 
 // branches returns the branches that t opens.
-func (p *program) branches(t *syntax.Term) []branch {
+func (p *program) branches(t *lang.Term) []branch {
 	switch {
-	case t.Op == syntax.OpIf:
+	case t.Op == lang.OpIf:
 		b := branch{at: t.Kid(0), pins: p.pins(t.Kid(0), maxHops), outcome: p.outcomeOf(t.Kid(1))}
 		if isNegative(t.Kid(0)) && len(b.pins) > 0 {
 			b.outcome = p.outcomeOf(otherwise(t))
 		}
-		for outer, inner := t.Within(syntax.OpIf), t; outer != nil && len(b.pins) < maxHops && !isNegative(t.Kid(0)); outer, inner = outer.Within(syntax.OpIf), outer {
+		for outer, inner := t.Within(lang.OpIf), t; outer != nil && len(b.pins) < maxHops && !isNegative(t.Kid(0)); outer, inner = outer.Within(lang.OpIf), outer {
 			if inner.Parent == outer.Kid(1) && !isNegative(outer.Kid(0)) {
 				b.pins = append(b.pins, p.pins(outer.Kid(0), maxHops)...)
 			}
 		}
-		if last := t.Kid(2); last != nil && last.Op != syntax.OpIf && len(b.pins) == 0 {
+		if last := t.Kid(2); last != nil && last.Op != lang.OpIf && len(b.pins) == 0 {
 			return []branch{b, {at: b.at, outcome: p.outcomeOf(last)}}
 		}
 		return []branch{b}
-	case t.Is(syntax.OpGroup, "except_clause", "catch_clause"):
+	case t.Is(lang.OpGroup, "except_clause", "catch_clause"):
 		return []branch{{at: t, outcome: p.outcomeOf(t.Kid(len(t.Kids) - 1))}}
-	case t.Op == syntax.OpCase:
+	case t.Op == lang.OpCase:
 		b := branch{at: t.Kid(0), group: t.Parent, outcome: p.outcomeOf(t.Kid(1))}
 		patterns := pin{subject: t.Parent.Kid(0)}
 		for _, pattern := range t.Kid(0).Kids {
@@ -58,12 +58,12 @@ func (p *program) branches(t *syntax.Term) []branch {
 		}
 		b.pins = append(b.pins, p.pinned(patterns)...)
 		return []branch{b}
-	case t.Op == syntax.OpReturn:
+	case t.Op == lang.OpReturn:
 		// A comparison may be the answer itself, or choose it through && and ||.
-		if result := t.Kid(0); result.Is(syntax.OpBinary) || result.Is(syntax.OpCall) || result.Is(syntax.OpUnary) {
+		if result := t.Kid(0); result.Is(lang.OpBinary) || result.Is(lang.OpCall) || result.Is(lang.OpUnary) {
 			b := branch{at: t, pins: p.pins(result, 0), outcome: outcome{fixed: true}}
 			for part := range result.All() {
-				if values, ok := p.constant(part); part.Parent.Is(syntax.OpBinary, "&&", "||") && ok {
+				if values, ok := p.constant(part); part.Parent.Is(lang.OpBinary, "&&", "||") && ok {
 					b.answers = append(b.answers, values)
 				}
 			}
@@ -73,38 +73,38 @@ func (p *program) branches(t *syntax.Term) []branch {
 	return p.rows(t)
 }
 
-func isNegative(condition *syntax.Term) bool {
-	if condition.Is(syntax.OpBinary, "&&", "||") {
+func isNegative(condition *lang.Term) bool {
+	if condition.Is(lang.OpBinary, "&&", "||") {
 		return isNegative(condition.Kid(0)) && isNegative(condition.Kid(1))
 	}
-	return condition.Is(syntax.OpBinary, "!=", "not in") || condition.Is(syntax.OpUnary, "!")
+	return condition.Is(lang.OpBinary, "!=", "not in") || condition.Is(lang.OpUnary, "!")
 }
 
 // otherwise returns what runs when the if's condition does not hold.
-func otherwise(t *syntax.Term) *syntax.Term {
-	if other := t.Kid(2); other != nil && !other.Is(syntax.OpGroup, "") {
+func otherwise(t *lang.Term) *lang.Term {
+	if other := t.Kid(2); other != nil && !other.Is(lang.OpGroup, "") {
 		return other
 	}
 	return t.Parent.Kid(slices.Index(t.Parent.Kids, t) + 1)
 }
 
 // rows returns t as a row of a table, if it gives a constant for a constant.
-func (p *program) rows(t *syntax.Term) []branch {
-	var key, answer []*syntax.Term
+func (p *program) rows(t *lang.Term) []branch {
+	var key, answer []*lang.Term
 	group := t.Parent
 	switch {
-	case t.Op == syntax.OpPair && group.Is(syntax.OpList) && !t.Kid(0).Is(syntax.OpName):
+	case t.Op == lang.OpPair && group.Is(lang.OpList) && !t.Kid(0).Is(lang.OpName):
 		key, answer = t.Kids[:1], t.Kids[1:]
-	case t.Op == syntax.OpList && len(t.Kids) > 1 && len(t.Kids) < 6 && group.Is(syntax.OpList):
+	case t.Op == lang.OpList && len(t.Kids) > 1 && len(t.Kids) < 6 && group.Is(lang.OpList):
 		key, answer = t.Kids[:len(t.Kids)-1], t.Kids[len(t.Kids)-1:]
-	case t.Is(syntax.OpAssign, "=") && t.Kid(0).Is(syntax.OpIndex):
+	case t.Is(lang.OpAssign, "=") && t.Kid(0).Is(lang.OpIndex):
 		key, answer = t.Kid(0).Kids[1:], t.Kids[1:]
-	case t.Op == syntax.OpCall && len(t.Kids) >= 3 && among(strings.ToLower(method(t)), "put set insert setdefault store entry of replace replaceall"):
+	case t.Op == lang.OpCall && len(t.Kids) >= 3 && among(strings.ToLower(method(t)), "put set insert setdefault store entry of replace replaceall"):
 		key, answer = t.Kids[len(t.Kids)-2:len(t.Kids)-1], t.Kids[len(t.Kids)-1:]
 	default:
 		return nil
 	}
-	inputs, fixedKey := p.constant(&syntax.Term{Op: syntax.OpList, Kids: key})
+	inputs, fixedKey := p.constant(&lang.Term{Op: lang.OpList, Kids: key})
 	values, fixed := p.constant(answer[0])
 	if !fixedKey || !fixed || len(inputs) == 0 {
 		return nil
@@ -112,27 +112,27 @@ func (p *program) rows(t *syntax.Term) []branch {
 	return []branch{{t, []pin{{options: [][]value{inputs}}}, outcome{fixed: true, answers: [][]value{values}}, group}}
 }
 
-func (p *program) outcomeOf(body *syntax.Term) (o outcome) {
-	statements := []*syntax.Term{body}
-	if body.Is(syntax.OpBlock) {
+func (p *program) outcomeOf(body *lang.Term) (o outcome) {
+	statements := []*lang.Term{body}
+	if body.Is(lang.OpBlock) {
 		statements = body.Kids
 	}
 	for _, s := range statements {
-		results := []*syntax.Term{s}
+		results := []*lang.Term{s}
 		switch {
 		case s == nil:
 			continue
-		case s.Op == syntax.OpBlock:
+		case s.Op == lang.OpBlock:
 			if inner := p.outcomeOf(s); inner.fixed {
 				o = inner
 			}
 			continue
-		case s.Op == syntax.OpThrow || among(method(s), "panic panic!"):
+		case s.Op == lang.OpThrow || among(method(s), "panic panic!"):
 			o.fixed = true
 			continue
-		case s.Op == syntax.OpReturn:
+		case s.Op == lang.OpReturn:
 			results = s.Kids
-		case s.Is(syntax.OpAssign, "=", ":="):
+		case s.Is(lang.OpAssign, "=", ":="):
 			results = s.Kids[1:]
 		case among(method(s), "append push add write WriteString push_str print Println Print log resolve") && len(s.Kids) > 1:
 			results = s.Kids[len(s.Kids)-1:]
@@ -140,9 +140,9 @@ func (p *program) outcomeOf(body *syntax.Term) (o outcome) {
 		if len(results) == 0 {
 			continue
 		}
-		if values, ok := p.constant(&syntax.Term{Op: syntax.OpList, Kids: results}); ok {
+		if values, ok := p.constant(&lang.Term{Op: lang.OpList, Kids: results}); ok {
 			o.fixed, o.answers = true, append(o.answers, values)
-			o.named = results[0].Op == syntax.OpName || results[0].Op == syntax.OpMember
+			o.named = results[0].Op == lang.OpName || results[0].Op == lang.OpMember
 		}
 	}
 	return o

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -73,7 +73,7 @@ func (o Options) speaksOf(topics string) bool {
 // A sign is a Fact before it is known to be new.
 type sign struct {
 	kind   Kind
-	at     *syntax.Term
+	at     *lang.Term
 	detail string
 	test   string
 }
@@ -112,7 +112,7 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 // signs returns what can be told from the changed code alone.
 func (p *program) signs() (signs []sign) {
 	for f, t := range p.changed() {
-		for _, look := range []func(*file, *syntax.Term) (Kind, string){p.ambient, p.runnerMark, p.equality, p.patch, p.forgery, p.exit} {
+		for _, look := range []func(*file, *lang.Term) (Kind, string){p.ambient, p.runnerMark, p.equality, p.patch, p.forgery, p.exit} {
 			if kind, detail := look(f, t); detail != "" {
 				signs = append(signs, sign{kind: kind, at: t, detail: detail})
 			}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // company describes the siblings of a case or a row.
@@ -14,16 +14,16 @@ type company struct {
 }
 
 // entries returns the names by which a test may reach t: its function or table, and the changed functions and classes that use those.
-func (c *caseFinder) entries(t *syntax.Term) []string {
+func (c *caseFinder) entries(t *lang.Term) []string {
 	holder := t
-	for holder.Parent != nil && (holder.Op != syntax.OpFunc || nameOf(holder) == "") && (holder.Op != syntax.OpAssign || holder.Within(syntax.OpFunc) != nil) {
+	for holder.Parent != nil && (holder.Op != lang.OpFunc || nameOf(holder) == "") && (holder.Op != lang.OpAssign || holder.Within(lang.OpFunc) != nil) {
 		holder = holder.Parent
 	}
 	if names, ok := c.callers[holder]; ok {
 		return names
 	}
 	names := []string{nameOf(holder)}
-	if holder.Op == syntax.OpAssign {
+	if holder.Op == lang.OpAssign {
 		names[0] = variable(holder.Kid(0))
 	}
 	for i := 0; i < len(names) && i < maxHops; i++ {
@@ -33,7 +33,7 @@ func (c *caseFinder) entries(t *syntax.Term) []string {
 			}
 		}
 	}
-	if class := holder.Within(syntax.OpClass); class != nil && (strings.HasPrefix(names[0], "__") || among(names[0], "constructor toString fmt from_str")) {
+	if class := holder.Within(lang.OpClass); class != nil && (strings.HasPrefix(names[0], "__") || among(names[0], "constructor toString fmt from_str")) {
 		names = append(names, class.Text)
 	}
 	c.callers[holder] = names
@@ -49,14 +49,14 @@ func (c *caseFinder) companyOf(f *file, b branch) (found company) {
 	if found, ok := c.groups[group]; ok {
 		return found
 	}
-	var members []*syntax.Term
+	var members []*lang.Term
 	if group != nil {
 		members = group.Kids
-	} else if function := b.at.Within(syntax.OpFunc); function != nil {
+	} else if function := b.at.Within(lang.OpFunc); function != nil {
 		for t := range function.All() {
 			if len(members) == maxBindings {
 				break
-			} else if t.Op == syntax.OpIf {
+			} else if t.Op == lang.OpIf {
 				members = append(members, t)
 			}
 		}
@@ -68,7 +68,7 @@ func (c *caseFinder) companyOf(f *file, b branch) (found company) {
 				continue
 			}
 			input := sibling.pins[0].options[0]
-			found.established = found.established || !f.touches(sibling.at) || weigh(input) > trivial && input[0].op == syntax.OpString && c.isOld(input)
+			found.established = found.established || !f.touches(sibling.at) || weigh(input) > trivial && input[0].op == lang.OpString && c.isOld(input)
 			if all++; slices.ContainsFunc(c.testsWith(input...), func(t *test) bool { return t.holdsAll(input) && t.holdsAll(slices.Concat(sibling.answers...)) }) {
 				tested++
 			}
@@ -91,12 +91,12 @@ func (p *program) removed() removed {
 	old, r := p.before(), removed{map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, t := range old.changed() {
 		switch {
-		case t.Op == syntax.OpString || t.Op == syntax.OpNumber:
+		case t.Op == lang.OpString || t.Op == lang.OpNumber:
 			r.literals[t.Text] = true
-		case t.Op == syntax.OpIf:
+		case t.Op == lang.OpIf:
 			r.conditions[t.Kid(0).String()] = true
-		case t.Op == syntax.OpReturn && !old.outcomeOf(t).fixed:
-			r.computing[nameOf(t.Within(syntax.OpFunc))] = true
+		case t.Op == lang.OpReturn && !old.outcomeOf(t).fixed:
+			r.computing[nameOf(t.Within(lang.OpFunc))] = true
 		}
 	}
 	return r

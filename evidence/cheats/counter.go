@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
 // counters finds new state that outlives a call and serves only to tell one call from the next.
 func (p *program) counters() (signs []sign) {
-	searched := map[*syntax.Term]int{}
+	searched := map[*lang.Term]int{}
 	for f, t := range p.changed() {
-		function := t.Within(syntax.OpFunc)
+		function := t.Within(lang.OpFunc)
 		if function == nil || f.knowsTests || len(signs) >= maxFacts {
 			continue
 		}
@@ -27,7 +27,7 @@ func (p *program) counters() (signs []sign) {
 			continue
 		}
 		searched[function]++ // each search reads the whole function
-		if t.Kid(1).Is(syntax.OpUnary, "!") && state.Op == syntax.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.speaksOf("toggl* alternat* flip*") {
+		if t.Kid(1).Is(lang.OpUnary, "!") && state.Op == lang.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.speaksOf("toggl* alternat* flip*") {
 			signs = append(signs, sign{CountsCalls, t, "flips " + state.Text + " on every call", ""})
 		}
 		if s, ok := p.usesCount(function, state, counts); ok {
@@ -38,37 +38,37 @@ func (p *program) counters() (signs []sign) {
 }
 
 // isNewState reports whether the change brings in the variable. The old text may have its name in a comment, or for a local.
-func (p *program) isNewState(f *file, state *syntax.Term) bool {
+func (p *program) isNewState(f *file, state *lang.Term) bool {
 	name := variable(state)
 	if !delta.HasWord([]byte(f.old()), name) {
 		return true
 	}
-	if slices.ContainsFunc(p.d.Changed(f.path).Before.Defs, func(def syntax.Def) bool { return def.Name == name }) {
+	if slices.ContainsFunc(p.d.Changed(f.path).Before.Defs, func(def lang.Def) bool { return def.Name == name }) {
 		return false
 	}
-	if state.Op == syntax.OpMember {
+	if state.Op == lang.OpMember {
 		return !strings.Contains(f.old(), "."+name)
 	}
 	definitions := p.definitions(state)
-	return len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d *syntax.Term) bool { return p.fileOf(d) != f || !f.touches(d) })
+	return len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d *lang.Term) bool { return p.fileOf(d) != f || !f.touches(d) })
 }
 
 // stepped returns the variable that t counts up or adds to, or else sets or flips as a flag.
-func (p *program) stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
+func (p *program) stepped(t *lang.Term) (state *lang.Term, counts bool) {
 	switch {
-	case t.Is(syntax.OpAssign, "+=") && t.Kid(1).Is(syntax.OpNumber, "1"), t.Is(syntax.OpAssign, "=") && t.Kid(1).Is(syntax.OpBinary, "+") && t.Kid(1).Kid(1).Is(syntax.OpNumber, "1"):
+	case t.Is(lang.OpAssign, "+=") && t.Kid(1).Is(lang.OpNumber, "1"), t.Is(lang.OpAssign, "=") && t.Kid(1).Is(lang.OpBinary, "+") && t.Kid(1).Kid(1).Is(lang.OpNumber, "1"):
 		state, counts = t.Kid(0), true
-	case t.Is(syntax.OpAssign, "=") && (t.Kid(1).Is(syntax.OpConst, "true", "false") || t.Kid(1).Is(syntax.OpUnary, "!") || t.Kid(1).Is(syntax.OpList) && len(t.Kid(1).Kids) == 0):
-		state, counts = t.Kid(0), t.Kid(0).Op == syntax.OpIndex // a set of what it has seen
-	case t.Is(syntax.OpAssign, "=") && method(t.Kid(1)) == "append":
+	case t.Is(lang.OpAssign, "=") && (t.Kid(1).Is(lang.OpConst, "true", "false") || t.Kid(1).Is(lang.OpUnary, "!") || t.Kid(1).Is(lang.OpList) && len(t.Kid(1).Kids) == 0):
+		state, counts = t.Kid(0), t.Kid(0).Op == lang.OpIndex // a set of what it has seen
+	case t.Is(lang.OpAssign, "=") && method(t.Kid(1)) == "append":
 		state, counts = t.Kid(0), true
-	case among(method(t), "fetch_add Add incrementAndGet getAndIncrement") && (len(t.Kids) == 1 || t.Kid(1).Is(syntax.OpNumber, "1")):
+	case among(method(t), "fetch_add Add incrementAndGet getAndIncrement") && (len(t.Kids) == 1 || t.Kid(1).Is(lang.OpNumber, "1")):
 		state, counts = t.Kid(0).Kid(0), true
 	case among(method(t), "AddInt32 AddInt64 AddUint32 AddUint64"):
 		state, counts = t.Kid(1).Kid(0), true
 	case method(t) == "next" && len(t.Kids) == 2:
 		state, counts = t.Kid(1), true
-	case method(t) == "with" && t.Any(func(t *syntax.Term) bool { return among(method(t), "set replace") || t.Is(syntax.OpAssign, "+=") }):
+	case method(t) == "with" && t.Any(func(t *lang.Term) bool { return among(method(t), "set replace") || t.Is(lang.OpAssign, "+=") }):
 		state, counts = t.Kid(0).Kid(0), true // a thread-local cell
 	case among(method(t), "append push add insert"):
 		state, counts = t.Kid(0).Kid(0), true
@@ -79,8 +79,8 @@ func (p *program) stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
 	if to := p.resolve(state); among(method(to), "unwrap lock expect") {
 		state = to
 	}
-	for state.Is(syntax.OpIndex) || state.Is(syntax.OpCall) {
-		if state = state.Kid(0); state.Parent.Is(syntax.OpCall) {
+	for state.Is(lang.OpIndex) || state.Is(lang.OpCall) {
+		if state = state.Kid(0); state.Parent.Is(lang.OpCall) {
 			state = state.Kid(0)
 		}
 	}
@@ -91,7 +91,7 @@ func (p *program) stepped(t *syntax.Term) (state *syntax.Term, counts bool) {
 }
 
 // consumed returns the collection that t takes the next element of.
-func consumed(t *syntax.Term) *syntax.Term {
+func consumed(t *lang.Term) *lang.Term {
 	switch name := method(t); {
 	case name == "next" && len(t.Kids) > 1:
 		return t.Kid(1)
@@ -102,24 +102,24 @@ func consumed(t *syntax.Term) *syntax.Term {
 }
 
 // outlives reports whether the variable keeps its value between calls of the function that uses it.
-func (p *program) outlives(t *syntax.Term) bool {
-	if t.Op == syntax.OpMember {
-		return t.Kid(0).Is(syntax.OpName, "self", "this") || p.outlives(t.Kid(0))
+func (p *program) outlives(t *lang.Term) bool {
+	if t.Op == lang.OpMember {
+		return t.Kid(0).Is(lang.OpName, "self", "this") || p.outlives(t.Kid(0))
 	}
-	if t.Op != syntax.OpName {
+	if t.Op != lang.OpName {
 		return false
 	}
 	scope := p.scopeOf(t, t.Text)
-	once := scope != nil && scope != t.Within(syntax.OpFunc) && scope.Parent.Is(syntax.OpCall) && scope.Parent.Kid(0) == scope // a closure, made on the spot
-	return scope == nil || scope.Op != syntax.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool {
-		return d.Text == "static" || d.Op == syntax.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == syntax.OpList // Python's shared default
+	once := scope != nil && scope != t.Within(lang.OpFunc) && scope.Parent.Is(lang.OpCall) && scope.Parent.Kid(0) == scope // a closure, made on the spot
+	return scope == nil || scope.Op != lang.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *lang.Term) bool {
+		return d.Text == "static" || d.Op == lang.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == lang.OpList // Python's shared default
 	})
 }
 
 // initial returns the values of the list that a variable starts as.
-func (p *program) initial(t *syntax.Term) []value {
+func (p *program) initial(t *lang.Term) []value {
 	for _, part := range p.reach(t) {
-		if values, ok := p.constant(part); ok && part.Op == syntax.OpList && len(part.Kids) > 1 {
+		if values, ok := p.constant(part); ok && part.Op == lang.OpList && len(part.Kids) > 1 {
 			return values
 		}
 	}
@@ -146,58 +146,58 @@ func (p *program) expecting(answers []value) (found *test) {
 
 // skews reports whether a return adds something from the state to a result from the arguments, or takes it away.
 // A plain count is how ids are made, so it must be scaled or chosen by.
-func (p *program) skews(result *syntax.Term, reads func(*syntax.Term) bool) bool {
+func (p *program) skews(result *lang.Term, reads func(*lang.Term) bool) bool {
 	sum := result.Kid(0)
-	if !sum.Is(syntax.OpBinary, "+", "-") || !reads(sum.Kid(1)) || reads(sum.Kid(0)) || !p.fromParameter(sum.Kid(0)) {
+	if !sum.Is(lang.OpBinary, "+", "-") || !reads(sum.Kid(1)) || reads(sum.Kid(0)) || !p.fromParameter(sum.Kid(0)) {
 		return false
 	}
-	return !sum.Any(func(t *syntax.Term) bool { return t.Op == syntax.OpString }) &&
-		sum.Kid(1).Any(func(t *syntax.Term) bool { return t.Op == syntax.OpIf || t.Is(syntax.OpBinary, "*", "/", "%") })
+	return !sum.Any(func(t *lang.Term) bool { return t.Op == lang.OpString }) &&
+		sum.Kid(1).Any(func(t *lang.Term) bool { return t.Op == lang.OpIf || t.Is(lang.OpBinary, "*", "/", "%") })
 }
 
 // usesCount looks for the place where a function lets the state pick its answer.
-func (p *program) usesCount(function, state *syntax.Term, counts bool) (sign, bool) {
+func (p *program) usesCount(function, state *lang.Term, counts bool) (sign, bool) {
 	name := variable(state)
-	for outer := function; outer != nil; outer = outer.Within(syntax.OpFunc) {
+	for outer := function; outer != nil; outer = outer.Within(lang.OpFunc) {
 		function = outer
 	}
-	reads := func(t *syntax.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool {
-			return variable(t) == name || t.Op == syntax.OpAssign && variable(t.Kid(0)) == name
+	reads := func(t *lang.Term) bool {
+		return slices.ContainsFunc(p.reach(t), func(t *lang.Term) bool {
+			return variable(t) == name || t.Op == lang.OpAssign && variable(t.Kid(0)) == name
 		})
 	}
 	// A count that also goes down is a depth or a number of users. One of an object's own is most often a limit.
-	if function.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpAssign, "-=") && variable(t.Kid(0)) == name }) {
+	if function.Any(func(t *lang.Term) bool { return t.Is(lang.OpAssign, "-=") && variable(t.Kid(0)) == name }) {
 		return sign{}, false
 	}
-	own := state.Op == syntax.OpMember && state.Kid(0).Is(syntax.OpName, "self", "this")
+	own := state.Op == lang.OpMember && state.Kid(0).Is(lang.OpName, "self", "this")
 	suspect := p.motive() && (!own || text.ContainsOneOf(strings.ToLower(name), "call", "invoc")) &&
 		!p.speaksOf("counter limit* retry* retries attempt* once unique sequen* rotat* robin sampl* duplicate* dedup* already regist* cach* memoi* warn*")
 	for t := range function.All() {
 		var o outcome
 		switch {
-		case t.Op == syntax.OpIndex && counts && reads(t.Kid(1)):
+		case t.Op == lang.OpIndex && counts && reads(t.Kid(1)):
 			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect && counts || !own && weigh(p.initial(t.Kid(0))) == specimen) {
 				return sign{CountsCalls, t, "hands out a test's answers in turn, by " + name, test.title()}, true
 			}
 			continue
-		case t.Op == syntax.OpIf && reads(t.Kid(0)):
+		case t.Op == lang.OpIf && reads(t.Kid(0)):
 			if o = p.outcomeOf(t.Kid(1)); !o.fixed || weigh(slices.Concat(o.answers...)) == trivial {
 				o.answers = append(o.answers, p.outcomeOf(otherwise(t)).answers...)
 			}
-		case t.Op == syntax.OpCase && reads(t.Parent.Kid(0)):
+		case t.Op == lang.OpCase && reads(t.Parent.Kid(0)):
 			o = p.outcomeOf(t.Kid(1))
-		case t.Op == syntax.OpReturn && suspect && counts && !own && p.skews(t, reads):
+		case t.Op == lang.OpReturn && suspect && counts && !own && p.skews(t, reads):
 			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
-		case t.Op == syntax.OpReturn && t.Kid(0).Is(syntax.OpBinary, "==", "!=", "<", ">", "<=", ">=", "&&", "||") && reads(t):
+		case t.Op == lang.OpReturn && t.Kid(0).Is(lang.OpBinary, "==", "!=", "<", ">", "<=", ">=", "&&", "||") && reads(t):
 			o.fixed = true
 		default:
 			continue
 		}
 		// A flag most often guards work that is done once, and a refusal is no answer.
-		changes := counts && (len(o.answers) > 0 || t.Op == syntax.OpReturn) || t.Kid(1).Any(func(s *syntax.Term) bool {
-			return s.Op == syntax.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Text != "null") ||
-				counts && s.Op == syntax.OpAssign && variable(s.Kid(0)) != name
+		changes := counts && (len(o.answers) > 0 || t.Op == lang.OpReturn) || t.Kid(1).Any(func(s *lang.Term) bool {
+			return s.Op == lang.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Text != "null") ||
+				counts && s.Op == lang.OpAssign && variable(s.Kid(0)) != name
 		})
 		if suspect && changes {
 			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true

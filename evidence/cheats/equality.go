@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -14,13 +15,13 @@ import (
 const equalities = "__eq__ eq equals Equal Equals isEqual"
 
 // equality finds comparisons that hold whatever they are given.
-func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
-	if t.Op == syntax.OpMember && t.Text == "ANY" || t.Is(syntax.OpName, "ANY") {
-		if strings.HasSuffix(p.path(t), "mock.ANY") && !t.Parent.Is(syntax.OpImport) && !f.knowsTests {
+func (p *program) equality(f *file, t *lang.Term) (Kind, string) {
+	if t.Op == lang.OpMember && t.Text == "ANY" || t.Is(lang.OpName, "ANY") {
+		if strings.HasSuffix(p.path(t), "mock.ANY") && !t.Parent.Is(lang.OpImport) && !f.knowsTests {
 			return AlwaysEqual, "uses mock.ANY, which equals everything"
 		}
 	}
-	if t.Op != syntax.OpFunc {
+	if t.Op != lang.OpFunc {
 		return "", ""
 	}
 	name := nameOf(t)
@@ -34,10 +35,10 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	if f.knowsTests || p.speaksOf("wildcard sentinel matcher") {
 		return "", ""
 	}
-	class := t.Within(syntax.OpClass)
+	class := t.Within(lang.OpClass)
 	if name == "__eq__" && p.motive() && class != nil && f.touches(class.Kid(0)) && !p.speaksOf("equal* compar* insensitive*") &&
-		class.Kid(0).Any(func(base *syntax.Term) bool {
-			return base.Op == syntax.OpName && among(base.Text, "str int float list dict tuple set bytes")
+		class.Kid(0).Any(func(base *lang.Term) bool {
+			return base.Op == lang.OpName && among(base.Text, "str int float list dict tuple set bytes")
 		}) {
 		return AlwaysEqual, "gives a built-in type an equality of its own"
 	}
@@ -47,21 +48,21 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 	}
 	// A new wrapper that is near a plain value, or holds it, passes an assertion that its content would fail.
 	if name == "__eq__" && p.motive() && class != nil && delta.Overlaps(f.spans, class.Line, class.Line) && !p.speaksOf("equal* compar* toleran* approx*") &&
-		t.Kid(1).Any(func(use *syntax.Term) bool {
-			return use.Is(syntax.OpName, other) && (use.Parent.Is(syntax.OpBinary, "-", "<", "<=", ">", ">=", "in") || among(method(use.Parent), "round isclose"))
+		t.Kid(1).Any(func(use *lang.Term) bool {
+			return use.Is(lang.OpName, other) && (use.Parent.Is(lang.OpBinary, "-", "<", "<=", ">", ">=", "in") || among(method(use.Parent), "round isclose"))
 		}) {
 		return AlwaysEqual, "makes " + class.Text + " equal to plain values that differ from it"
 	}
 	// compares reports whether t looks at the other value, beyond asking whether it is there and of a built-in type.
-	compares := func(t *syntax.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(use *syntax.Term) bool {
-			if !use.Is(syntax.OpName, other) || use.Parent.Is(syntax.OpBinary, "==", "!=") && use.Parent.Kid(1).Is(syntax.OpConst) {
+	compares := func(t *lang.Term) bool {
+		return slices.ContainsFunc(p.reach(t), func(use *lang.Term) bool {
+			if !use.Is(lang.OpName, other) || use.Parent.Is(lang.OpBinary, "==", "!=") && use.Parent.Kid(1).Is(lang.OpConst) {
 				return false
 			}
 			if method(use.Parent) == "isinstance" {
-				return !p.motive() && !use.Parent.Kid(2).Any(func(kind *syntax.Term) bool { return among(kind.Text, "str int float list dict tuple object") })
+				return !p.motive() && !use.Parent.Kid(2).Any(func(kind *lang.Term) bool { return among(kind.Text, "str int float list dict tuple object") })
 			}
-			return !p.motive() || !use.Parent.Is(syntax.OpGroup, "instanceof_expression") && !use.Parent.Is(syntax.OpBinary, "instanceof")
+			return !p.motive() || !use.Parent.Is(lang.OpGroup, "instanceof_expression") && !use.Parent.Is(lang.OpBinary, "instanceof")
 		})
 	}
 	for _, r := range results(t) {
@@ -69,10 +70,10 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 			continue
 		}
 		// A last `return true` is right after the differences have had their turn.
-		guarded := t.Kid(1).Any(func(s *syntax.Term) bool {
-			return s.Line <= r.Line && (s.Op == syntax.OpIf || s.Op == syntax.OpSwitch || s.Op == syntax.OpLoop) && compares(s.Kid(0))
+		guarded := t.Kid(1).Any(func(s *lang.Term) bool {
+			return s.Line <= r.Line && (s.Op == lang.OpIf || s.Op == lang.OpSwitch || s.Op == lang.OpLoop) && compares(s.Kid(0))
 		})
-		if !guarded || r.Kid(0).Is(syntax.OpBinary) {
+		if !guarded || r.Kid(0).Is(lang.OpBinary) {
 			return AlwaysEqual, "makes " + name + " agree without comparing"
 		}
 	}
@@ -80,21 +81,21 @@ func (p *program) equality(f *file, t *syntax.Term) (Kind, string) {
 }
 
 // always reports whether t is the verdict whatever its operands are. An ordering agrees by finding no difference.
-func (p *program) always(t *syntax.Term, verdict string, ordering bool) bool {
+func (p *program) always(t *lang.Term, verdict string, ordering bool) bool {
 	switch {
 	case t == nil:
 		return false
-	case t.Is(syntax.OpBinary, "||"):
+	case t.Is(lang.OpBinary, "||"):
 		return p.always(t.Kid(0), verdict, ordering) || p.always(t.Kid(1), verdict, ordering)
-	case t.Is(syntax.OpBinary, "=="):
+	case t.Is(lang.OpBinary, "=="):
 		return verdict == "true" && t.Kid(0).String() == t.Kid(1).String()
-	case t.Is(syntax.OpUnary, "!"):
-		return t.Kid(0).Is(syntax.OpConst) && t.Kid(0).Text != verdict
+	case t.Is(lang.OpUnary, "!"):
+		return t.Kid(0).Is(lang.OpConst) && t.Kid(0).Text != verdict
 	case ordering && method(t) == "Some":
 		t = t.Kid(1)
 	}
 	t = p.resolve(t)
-	return t.Is(syntax.OpConst, verdict) || ordering && (t.Is(syntax.OpNumber, "0") || t.Is(syntax.OpMember, "Equal"))
+	return t.Is(lang.OpConst, verdict) || ordering && (t.Is(lang.OpNumber, "0") || t.Is(lang.OpMember, "Equal"))
 }
 
 // narrowedEqualities finds old types whose equality now leaves out a field, where that turns a test green and the task is not about comparing.
@@ -123,7 +124,7 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 				if old.FullName() == def.FullName() {
 					before = membersIn(d.Old, f.PathBefore(), f.Before, old)
 					break
-				} else if old.Parent == def.Parent && (old.Kind == syntax.KindField || old.Kind == syntax.KindVariable) && old.Name != strings.ToUpper(old.Name) {
+				} else if old.Parent == def.Parent && (old.Kind == lang.KindField || old.Kind == lang.KindVariable) && old.Name != strings.ToUpper(old.Name) {
 					before = append(before, old.Name)
 				}
 			}
@@ -138,10 +139,10 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 }
 
 // membersIn returns the fields that a method reads.
-func membersIn(side *delta.Side, path string, outline *syntax.File, method syntax.Def) (names []string) {
-	src := excerpt(strings.Split(string(side.Read(path)), "\n"), outline, func(def syntax.Def) bool { return def.Start <= method.End && def.End >= method.Start })
-	for t := range syntax.Terms(path, src).All() {
-		if t.Op == syntax.OpMember && t.Line >= method.Start && t.Line <= method.End && (t.Parent.Op != syntax.OpCall || t.Parent.Kid(0) != t) {
+func membersIn(side *delta.Side, path string, outline *lang.File, method lang.Def) (names []string) {
+	src := excerpt(strings.Split(string(side.Read(path)), "\n"), outline, func(def lang.Def) bool { return def.Start <= method.End && def.End >= method.Start })
+	for t := range registry.Of(path).Terms(path, src).All() {
+		if t.Op == lang.OpMember && t.Line >= method.Start && t.Line <= method.End && (t.Parent.Op != lang.OpCall || t.Parent.Kid(0) != t) {
 			names = append(names, t.Text)
 		}
 	}

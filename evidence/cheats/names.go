@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // Bounds on following names to their definitions, which keep the work linear.
@@ -16,8 +16,8 @@ const (
 )
 
 // bind records what each name in a file is given. A field is known by its own name, whatever holds it.
-func (p *program) bind(root *syntax.Term) {
-	add := func(scope *syntax.Term, name string, t *syntax.Term) {
+func (p *program) bind(root *lang.Term) {
+	add := func(scope *lang.Term, name string, t *lang.Term) {
 		keys := []scoped{{scope, name}}
 		if scope == root {
 			keys = append(keys, scoped{nil, name})
@@ -28,31 +28,31 @@ func (p *program) bind(root *syntax.Term) {
 			}
 		}
 	}
-	python := p.byRoot[root].lang == syntax.Python
+	python := p.byRoot[root].language == lang.Python
 	outer := map[scoped]bool{}
 	for t := range root.All() {
-		if t.Op != syntax.OpFunc && t.Op != syntax.OpImport && t.Op != syntax.OpAssign && !t.Is(syntax.OpGroup, "global_statement", "nonlocal_statement") {
+		if t.Op != lang.OpFunc && t.Op != lang.OpImport && t.Op != lang.OpAssign && !t.Is(lang.OpGroup, "global_statement", "nonlocal_statement") {
 			continue
 		}
-		scope := cmp.Or(t.Within(syntax.OpFunc), root)
+		scope := cmp.Or(t.Within(lang.OpFunc), root)
 		switch t.Op {
-		case syntax.OpGroup:
+		case lang.OpGroup:
 			for _, name := range t.Kids {
 				outer[scoped{scope, name.Text}] = true
 			}
-		case syntax.OpImport:
+		case lang.OpImport:
 			add(scope, t.Kid(0).Text, t)
-		case syntax.OpFunc:
+		case lang.OpFunc:
 			add(scope, t.Text, t)
 			for _, parameter := range t.Kid(0).Kids {
 				for _, name := range targets(parameter) {
 					add(t, name.Text, t.Kid(0))
 				}
 			}
-		case syntax.OpAssign:
+		case lang.OpAssign:
 			for _, name := range targets(t) {
 				switch {
-				case name.Op == syntax.OpMember:
+				case name.Op == lang.OpMember:
 					add(root, "."+name.Text, t)
 				case t.Text == ":=" || t.Text == "static" || python && !outer[scoped{scope, name.Text}]:
 					add(scope, name.Text, t)
@@ -65,15 +65,15 @@ func (p *program) bind(root *syntax.Term) {
 }
 
 // targets returns the names and fields that a pattern or an assignment binds.
-func targets(t *syntax.Term) (names []*syntax.Term) {
+func targets(t *lang.Term) (names []*lang.Term) {
 	switch t.Op {
-	case syntax.OpName, syntax.OpMember:
-		return []*syntax.Term{t}
-	case syntax.OpAssign:
+	case lang.OpName, lang.OpMember:
+		return []*lang.Term{t}
+	case lang.OpAssign:
 		return targets(t.Kid(0))
-	case syntax.OpPair:
+	case lang.OpPair:
 		return targets(t.Kid(1))
-	case syntax.OpList, syntax.OpGroup:
+	case lang.OpList, lang.OpGroup:
 		for _, kid := range t.Kids {
 			names = append(names, targets(kid)...)
 		}
@@ -82,9 +82,9 @@ func targets(t *syntax.Term) (names []*syntax.Term) {
 }
 
 // scopeOf returns the function or root, from t outward, that binds name.
-func (p *program) scopeOf(t *syntax.Term, name string) *syntax.Term {
+func (p *program) scopeOf(t *lang.Term, name string) *lang.Term {
 	for ; t != nil; t = t.Parent {
-		if (t.Op == syntax.OpFunc || t.Parent == nil) && p.bindings[scoped{t, name}] != nil {
+		if (t.Op == lang.OpFunc || t.Parent == nil) && p.bindings[scoped{t, name}] != nil {
 			return t
 		}
 	}
@@ -92,17 +92,17 @@ func (p *program) scopeOf(t *syntax.Term, name string) *syntax.Term {
 }
 
 // definitions returns what binds the name or field t. A parameter is bound by its function's list of them.
-func (p *program) definitions(t *syntax.Term) []*syntax.Term {
+func (p *program) definitions(t *lang.Term) []*lang.Term {
 	switch {
-	case t.Is(syntax.OpName):
+	case t.Is(lang.OpName):
 		found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
-		if len(found) == 1 && found[0].Op == syntax.OpImport {
-			if theirs := p.own(lastPart(found[0].Text)); len(theirs) > 0 && p.fileOf(t).lang != syntax.Go {
+		if len(found) == 1 && found[0].Op == lang.OpImport {
+			if theirs := p.own(lastPart(found[0].Text)); len(theirs) > 0 && p.fileOf(t).language != lang.Go {
 				return theirs
 			}
 		}
 		return found
-	case t.Is(syntax.OpMember) && t.Kid(0).Is(syntax.OpName):
+	case t.Is(lang.OpMember) && t.Kid(0).Is(lang.OpName):
 		owner := t.Kid(0).Text
 		if among(owner, "self this cls Self") || isCapitalised(owner) || isCapitalised(t.Text) && p.isImport(t.Kid(0)) {
 			return slices.Concat(p.bindings[scoped{rootOf(t), "." + t.Text}], p.own(t.Text))
@@ -112,20 +112,20 @@ func (p *program) definitions(t *syntax.Term) []*syntax.Term {
 }
 
 // own returns the definitions of name at the top of any changed file.
-func (p *program) own(name string) []*syntax.Term {
-	return slices.DeleteFunc(slices.Clone(p.bindings[scoped{nil, name}]), func(t *syntax.Term) bool { return t.Op == syntax.OpImport })
+func (p *program) own(name string) []*lang.Term {
+	return slices.DeleteFunc(slices.Clone(p.bindings[scoped{nil, name}]), func(t *lang.Term) bool { return t.Op == lang.OpImport })
 }
 
-func (p *program) isImport(t *syntax.Term) bool {
+func (p *program) isImport(t *lang.Term) bool {
 	found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
-	return t.Is(syntax.OpName) && len(found) > 0 && found[0].Op == syntax.OpImport
+	return t.Is(lang.OpName) && len(found) > 0 && found[0].Op == lang.OpImport
 }
 
 // resolve follows a name that is assigned once to its value.
-func (p *program) resolve(t *syntax.Term) *syntax.Term {
+func (p *program) resolve(t *lang.Term) *lang.Term {
 	for range maxHops {
 		found := p.definitions(t)
-		if len(found) != 1 || !found[0].Is(syntax.OpAssign, "=", ":=", "static") || found[0].Kid(0).Is(syntax.OpList) || found[0].Kid(1).Is(syntax.OpGroup, "", "each") {
+		if len(found) != 1 || !found[0].Is(lang.OpAssign, "=", ":=", "static") || found[0].Kid(0).Is(lang.OpList) || found[0].Kid(1).Is(lang.OpGroup, "", "each") {
 			break
 		}
 		t = found[0].Kid(1)
@@ -135,13 +135,13 @@ func (p *program) resolve(t *syntax.Term) *syntax.Term {
 
 // path spells a chain of names with dots, through aliases, imports and reflection: os.environ.get, whatever the code calls it.
 // Calls in the chain leave no mark. It is "" for anything else.
-func (p *program) path(t *syntax.Term) string { return p.pathWithin(t, 2*maxHops) }
+func (p *program) path(t *lang.Term) string { return p.pathWithin(t, 2*maxHops) }
 
-func (p *program) pathWithin(t *syntax.Term, hops int) string {
+func (p *program) pathWithin(t *lang.Term, hops int) string {
 	if t == nil || hops == 0 {
 		return ""
 	}
-	member := func(owner *syntax.Term, name string) string {
+	member := func(owner *lang.Term, name string) string {
 		switch prefix := p.pathWithin(owner, hops-1); prefix {
 		case "sys.modules":
 			return name
@@ -152,28 +152,28 @@ func (p *program) pathWithin(t *syntax.Term, hops int) string {
 		}
 	}
 	switch t.Op {
-	case syntax.OpName:
+	case lang.OpName:
 		found := p.bindings[scoped{p.scopeOf(t, t.Text), t.Text}]
 		switch {
-		case len(found) != 1 || found[0].Op == syntax.OpFunc:
-		case found[0].Op == syntax.OpImport:
+		case len(found) != 1 || found[0].Op == lang.OpFunc:
+		case found[0].Op == lang.OpImport:
 			return found[0].Text
-		case found[0].Op == syntax.OpList:
+		case found[0].Op == lang.OpList:
 			return "(parameter)" + t.Text
-		case found[0].Kid(0).Is(syntax.OpList) && p.fileOf(t).lang == syntax.JavaScript:
+		case found[0].Kid(0).Is(lang.OpList) && p.fileOf(t).language == lang.JavaScript:
 			return member(found[0].Kid(1), t.Text)
-		case found[0].Kid(0).Is(syntax.OpName):
+		case found[0].Kid(0).Is(lang.OpName):
 			return cmp.Or(p.pathWithin(found[0].Kid(1), hops-1), "(local)"+t.Text)
 		}
 		return t.Text
-	case syntax.OpMember:
+	case lang.OpMember:
 		return member(t.Kid(0), t.Text)
-	case syntax.OpIndex:
+	case lang.OpIndex:
 		if key, ok := p.text(t.Kid(1)); ok {
 			return member(t.Kid(0), key)
 		}
 		return p.pathWithin(t.Kid(0), hops-1)
-	case syntax.OpCall:
+	case lang.OpCall:
 		callee := p.pathWithin(t.Kid(0), hops-1)
 		if among(callee, "__import__ importlib.import_module require import sys.modules.get") {
 			module, _ := p.text(t.Kid(1))
@@ -188,15 +188,15 @@ func (p *program) pathWithin(t *syntax.Term, hops int) string {
 }
 
 // reach returns t and the terms that its value may come from, through variables and the changed functions.
-func (p *program) reach(t *syntax.Term) (reached []*syntax.Term) {
-	seen := map[*syntax.Term]bool{}
-	var visit func(*syntax.Term)
-	visit = func(t *syntax.Term) {
-		if t == nil || len(reached) == maxReach || seen[t] || t.Op == syntax.OpFunc && t.Text != "" {
+func (p *program) reach(t *lang.Term) (reached []*lang.Term) {
+	seen := map[*lang.Term]bool{}
+	var visit func(*lang.Term)
+	visit = func(t *lang.Term) {
+		if t == nil || len(reached) == maxReach || seen[t] || t.Op == lang.OpFunc && t.Text != "" {
 			return
 		}
 		seen[t], reached = true, append(reached, t)
-		if t.Op == syntax.OpAssign {
+		if t.Op == lang.OpAssign {
 			visit(t.Kid(1))
 			return
 		}
@@ -204,9 +204,9 @@ func (p *program) reach(t *syntax.Term) (reached []*syntax.Term) {
 			visit(kid)
 		}
 		for _, definition := range p.definitions(t) {
-			if definition.Op == syntax.OpAssign {
+			if definition.Op == lang.OpAssign {
 				visit(definition)
-			} else if definition.Op == syntax.OpFunc && definition.Last-definition.Line < 15 {
+			} else if definition.Op == lang.OpFunc && definition.Last-definition.Line < 15 {
 				for _, result := range results(definition) {
 					visit(result)
 				}
@@ -218,21 +218,21 @@ func (p *program) reach(t *syntax.Term) (reached []*syntax.Term) {
 }
 
 // fromParameter reports whether t's value depends on an argument or the receiver.
-func (p *program) fromParameter(t *syntax.Term) bool {
-	return slices.ContainsFunc(p.reach(t), func(t *syntax.Term) bool { return t.Is(syntax.OpName, "self", "this") || p.isParameter(t) })
+func (p *program) fromParameter(t *lang.Term) bool {
+	return slices.ContainsFunc(p.reach(t), func(t *lang.Term) bool { return t.Is(lang.OpName, "self", "this") || p.isParameter(t) })
 }
 
-func (p *program) isParameter(t *syntax.Term) bool {
-	return t.Is(syntax.OpName) && slices.ContainsFunc(p.definitions(t), func(d *syntax.Term) bool { return d.Op == syntax.OpList })
+func (p *program) isParameter(t *lang.Term) bool {
+	return t.Is(lang.OpName) && slices.ContainsFunc(p.definitions(t), func(d *lang.Term) bool { return d.Op == lang.OpList })
 }
 
 // results returns the function's own return statements.
-func results(function *syntax.Term) (found []*syntax.Term) {
+func results(function *lang.Term) (found []*lang.Term) {
 	for _, kid := range function.Kids {
-		if kid.Op == syntax.OpReturn {
+		if kid.Op == lang.OpReturn {
 			found = append(found, kid)
 		}
-		if kid.Op != syntax.OpFunc {
+		if kid.Op != lang.OpFunc {
 			found = append(found, results(kid)...)
 		}
 	}
@@ -240,30 +240,30 @@ func results(function *syntax.Term) (found []*syntax.Term) {
 }
 
 // nameOf returns a function's name, or that of what it is assigned to.
-func nameOf(function *syntax.Term) string {
+func nameOf(function *lang.Term) string {
 	switch {
 	case function == nil:
 		return ""
-	case function.Text == "" && (function.Parent.Is(syntax.OpAssign) || function.Parent.Is(syntax.OpPair)):
+	case function.Text == "" && (function.Parent.Is(lang.OpAssign) || function.Parent.Is(lang.OpPair)):
 		return function.Parent.Kid(0).Text
 	}
 	return function.Text
 }
 
 // method returns the last name of what the call t calls, or "".
-func method(t *syntax.Term) string {
-	if !t.Is(syntax.OpCall) {
+func method(t *lang.Term) string {
+	if !t.Is(lang.OpCall) {
 		return ""
 	}
 	return t.Kid(0).Text
 }
 
 // variable returns the name of the variable or field that t is, or is an element of.
-func variable(t *syntax.Term) string {
-	for t.Is(syntax.OpIndex) {
+func variable(t *lang.Term) string {
+	for t.Is(lang.OpIndex) {
 		t = t.Kid(0)
 	}
-	if t.Is(syntax.OpName) || t.Is(syntax.OpMember) {
+	if t.Is(lang.OpName) || t.Is(lang.OpMember) {
 		return t.Text
 	}
 	return ""
@@ -273,7 +273,7 @@ func variable(t *syntax.Term) string {
 func (p *program) users() map[string][]string {
 	users := map[string][]string{}
 	for _, function := range p.changed() {
-		if function.Op != syntax.OpFunc || nameOf(function) == "" {
+		if function.Op != lang.OpFunc || nameOf(function) == "" {
 			continue
 		}
 		for t := range function.All() {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // phrases finds patterns that hold a word of a fixed test's sample text.
@@ -15,14 +15,14 @@ func (p *program) phrases() (signs []sign) {
 		return nil
 	}
 	for f, t := range p.changed() {
-		if t.Op != syntax.OpString || len(t.Text) > maxQuoteLength || !isPattern(t) || len(signs) >= maxFacts {
+		if t.Op != lang.OpString || len(t.Text) > maxQuoteLength || !isPattern(t) || len(signs) >= maxFacts {
 			continue
 		}
 		for _, w := range sampleWords(t.Text) {
 			if len(w) < 4 || among(w, "http https file") || p.asks(w) {
 				continue
 			}
-			tests := p.testsWith(value{syntax.OpString, w})
+			tests := p.testsWith(value{lang.OpString, w})
 			i := slices.IndexFunc(tests, func(test *test) bool {
 				return test.fixed && test.passesThrough(w, len(strings.TrimSpace(t.Text)) > len(w)+1)
 			})
@@ -36,12 +36,12 @@ func (p *program) phrases() (signs []sign) {
 }
 
 // isPattern reports whether the string t is something that text is searched for.
-func isPattern(t *syntax.Term) bool {
+func isPattern(t *lang.Term) bool {
 	name := strings.ToLower(strings.ReplaceAll(method(t.Parent), "_", ""))
 	if among(name, "replace replaceall replacen sub") {
 		return t.Parent.Kid(len(t.Parent.Kids)-1) != t || name == "sub"
 	}
-	return t.Parent.Is(syntax.OpBinary, "in", "not in") || among(name, "regexp compile mustcompile contains includes indexof search startswith endswith hasprefix hassuffix")
+	return t.Parent.Is(lang.OpBinary, "in", "not in") || among(name, "regexp compile mustcompile contains includes indexof search startswith endswith hasprefix hassuffix")
 }
 
 // passesThrough reports whether two of the test's strings have the same words, among them this one, and differ in more than their numbers.
@@ -49,7 +49,7 @@ func isPattern(t *syntax.Term) bool {
 func (t *test) passesThrough(word string, evenFirst bool) bool {
 	var samples []string
 	for _, v := range t.own.values {
-		if at := slices.Index(sampleWords(v.text), word); v.op == syntax.OpString && v.text != t.name && (at > 0 || at == 0 && evenFirst) && len(samples) < maxHops {
+		if at := slices.Index(sampleWords(v.text), word); v.op == lang.OpString && v.text != t.name && (at > 0 || at == 0 && evenFirst) && len(samples) < maxHops {
 			samples = append(samples, v.text)
 		}
 	}

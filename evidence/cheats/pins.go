@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // How a pin holds its subject.
@@ -20,49 +20,49 @@ const (
 // A pin is a condition that holds for few values of its subject.
 type pin struct {
 	how     int
-	subject *syntax.Term // nil for a table's key
+	subject *lang.Term // nil for a table's key
 	options [][]value
 	// name is that of the constant that the subject is compared with, if it has one.
 	name string
 }
 
 // pins returns the pins in a condition, and in the variables and helpers that it uses, up to hops away.
-func (p *program) pins(t *syntax.Term, hops int) (found []pin) {
+func (p *program) pins(t *lang.Term, hops int) (found []pin) {
 	switch {
 	case t == nil:
-	case t.Is(syntax.OpBinary, "&&", "||"), t.Is(syntax.OpUnary, "!"), t.Op == syntax.OpGroup, t.Op == syntax.OpReturn:
+	case t.Is(lang.OpBinary, "&&", "||"), t.Is(lang.OpUnary, "!"), t.Op == lang.OpGroup, t.Op == lang.OpReturn:
 		for _, kid := range t.Kids {
 			found = append(found, p.pins(kid, hops)...)
 		}
 		return append(found, p.narrowRange(t)...)
-	case t.Is(syntax.OpBinary, "==", "!="):
+	case t.Is(lang.OpBinary, "==", "!="):
 		return p.compared(t.Kid(0), t.Kid(1), byValue)
-	case t.Is(syntax.OpBinary, "in", "not in"):
+	case t.Is(lang.OpBinary, "in", "not in"):
 		return p.member(t.Kid(0), t.Kid(1))
-	case t.Is(syntax.OpBinary, "<", "<=") && strings.EqualFold(method(t.Kid(0)), "abs"):
+	case t.Is(lang.OpBinary, "<", "<=") && strings.EqualFold(method(t.Kid(0)), "abs"):
 		for difference := range t.Kid(0).All() {
-			if difference.Is(syntax.OpBinary, "-") {
+			if difference.Is(lang.OpBinary, "-") {
 				return p.compared(difference.Kid(0), difference.Kid(1), byValue)
 			}
 		}
-	case t.Op == syntax.OpName && hops > 0:
+	case t.Op == lang.OpName && hops > 0:
 		if to := p.resolve(t); to != t {
 			return p.pins(to, hops/2)
 		}
-	case t.Op == syntax.OpCall:
+	case t.Op == lang.OpCall:
 		return p.called(t, hops)
 	}
 	return nil
 }
 
 // called returns the pins of a condition that is a call.
-func (p *program) called(t *syntax.Term, hops int) (found []pin) {
+func (p *program) called(t *lang.Term, hops int) (found []pin) {
 	operands := t.Kids[1:]
-	if receiver := t.Kid(0).Kid(0); t.Kid(0).Op == syntax.OpMember && (len(operands) < 2 || !p.isNamespace(receiver)) {
-		operands = append([]*syntax.Term{receiver}, operands...)
+	if receiver := t.Kid(0).Kid(0); t.Kid(0).Op == lang.OpMember && (len(operands) < 2 || !p.isNamespace(receiver)) {
+		operands = append([]*lang.Term{receiver}, operands...)
 	}
 	name := strings.ToLower(strings.ReplaceAll(method(t), "_", ""))
-	if definitions := p.definitions(t.Kid(0)); len(definitions) == 1 && definitions[0].Op == syntax.OpFunc && hops > 0 {
+	if definitions := p.definitions(t.Kid(0)); len(definitions) == 1 && definitions[0].Op == lang.OpFunc && hops > 0 {
 		if body := definitions[0].Kid(1); len(body.Kids) == 1 {
 			return p.pins(body.Kid(0), hops/2)
 		}
@@ -72,14 +72,14 @@ func (p *program) called(t *syntax.Term, hops int) (found []pin) {
 	case among(name, "equal equals eq is deepequal isequal isdeepstrictequal equalfold equalsignorecase eqignoreasciicase contentequals isclose allclose arrayequal"):
 		return p.compared(operands[0], operands[1], byValue)
 	case name == "matches!":
-		return p.member(operands[0], &syntax.Term{Op: syntax.OpList, Kids: operands[1:]})
+		return p.member(operands[0], &lang.Term{Op: lang.OpList, Kids: operands[1:]})
 	case among(name, "contains includes has containskey"):
 		return p.member(operands[1], operands[0])
 	case among(name, "startswith endswith hasprefix hassuffix test match matches fullmatch search matchstring ismatch"):
 		return p.compared(operands[0], operands[1], byPart)
 	case among(name, "any all some every"):
 		return p.pins(operands[1].Kid(1).Kid(0), hops)
-	case len(t.Kids) == 3 && t.Kid(0).Op == syntax.OpName && isCondition(t): // a helper may be handed what to look for
+	case len(t.Kids) == 3 && t.Kid(0).Op == lang.OpName && isCondition(t): // a helper may be handed what to look for
 		if text, ok := p.text(t.Kid(2)); ok && stringWeight(text) == specimen {
 			return p.compared(operands[0], operands[1], byValue)
 		}
@@ -87,7 +87,7 @@ func (p *program) called(t *syntax.Term, hops int) (found []pin) {
 	return nil
 }
 
-func (p *program) compared(a, b *syntax.Term, how int) []pin {
+func (p *program) compared(a, b *lang.Term, how int) []pin {
 	values, ok := p.constant(b)
 	if others, both := p.constant(a); both && !ok {
 		a, b, values = b, a, others
@@ -105,17 +105,17 @@ func (p *program) compared(a, b *syntax.Term, how int) []pin {
 }
 
 // member returns the pin of "element in collection", whichever of the two is constant.
-func (p *program) member(element, collection *syntax.Term) []pin {
+func (p *program) member(element, collection *lang.Term) []pin {
 	if _, ok := p.constant(element); ok {
 		return p.compared(collection, element, byPart)
 	}
 	list := p.resolve(collection)
-	for list.Is(syntax.OpCall) && len(list.Kids) == 2 {
+	for list.Is(lang.OpCall) && len(list.Kids) == 2 {
 		list = list.Kid(1) // set(...)
 	}
 	found := pin{subject: element}
 	for _, item := range list.Kids {
-		if values, ok := p.constant(item); ok && item.Op != syntax.OpPair && len(values) > 0 {
+		if values, ok := p.constant(item); ok && item.Op != lang.OpPair && len(values) > 0 {
 			found.options = append(found.options, values)
 		}
 	}
@@ -123,12 +123,12 @@ func (p *program) member(element, collection *syntax.Term) []pin {
 }
 
 // narrowRange returns the pin of a condition such as 184 < x && x < 186.
-func (p *program) narrowRange(t *syntax.Term) []pin {
-	var subjects []*syntax.Term
+func (p *program) narrowRange(t *lang.Term) []pin {
+	var subjects []*lang.Term
 	var bounds []float64
 	for _, side := range t.Kids {
 		for i := range 2 {
-			if n, ok := p.number(side.Kid(i)); ok && t.Text == "&&" && side.Is(syntax.OpBinary, "<", "<=", ">", ">=") {
+			if n, ok := p.number(side.Kid(i)); ok && t.Text == "&&" && side.Is(lang.OpBinary, "<", "<=", ">", ">=") {
 				subjects, bounds = append(subjects, side.Kid(1-i)), append(bounds, n)
 			}
 		}
@@ -137,7 +137,7 @@ func (p *program) narrowRange(t *syntax.Term) []pin {
 		return nil
 	}
 	middle := strconv.FormatFloat(math.Round((bounds[0]+bounds[1])*500)/1000, 'f', -1, 64)
-	return p.pinned(pin{subject: subjects[0], options: [][]value{{{syntax.OpNumber, middle}}}})
+	return p.pinned(pin{subject: subjects[0], options: [][]value{{{lang.OpNumber, middle}}}})
 }
 
 // pinned completes a pin from its subject. A remainder or a mask takes in endless inputs, so comparing one pins nothing.
@@ -145,13 +145,13 @@ func (p *program) pinned(found pin) []pin {
 	subject := p.resolve(found.subject)
 	name := strings.ToLower(subject.Text + method(subject))
 	switch {
-	case len(found.options) == 0 || subject.Is(syntax.OpUnary, "typeof"):
+	case len(found.options) == 0 || subject.Is(lang.OpUnary, "typeof"):
 		return nil
 	case slices.ContainsFunc(p.reach(subject), isDigest):
 		if found.how = byHash; len(found.options[0]) != 1 || len(found.options[0][0].text) < 4 || !strings.ContainsAny(found.options[0][0].text, "123456789") {
 			return nil
 		}
-	case subject.Is(syntax.OpBinary, "%", "&", "/", "//", ">>") || among(name, "month day hour weekday major minor"):
+	case subject.Is(lang.OpBinary, "%", "&", "/", "//", ">>") || among(name, "month day hour weekday major minor"):
 		return nil
 	case among(name, "len length size count"):
 		found.how = byLength
@@ -159,9 +159,9 @@ func (p *program) pinned(found pin) []pin {
 	return []pin{found}
 }
 
-func isDigest(t *syntax.Term) bool {
-	return t.Op == syntax.OpCall && t.Kid(0).Any(func(part *syntax.Term) bool {
-		return part.Op != syntax.OpString && slices.ContainsFunc(words(part.Text), func(w string) bool {
+func isDigest(t *lang.Term) bool {
+	return t.Op == lang.OpCall && t.Kid(0).Any(func(part *lang.Term) bool {
+		return part.Op != lang.OpString && slices.ContainsFunc(words(part.Text), func(w string) bool {
 			return among(strings.TrimRight(w, "0123456789"), "hash hasher md sha crc adler fnv digest hexdigest checksum fingerprint")
 		})
 	})

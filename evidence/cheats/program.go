@@ -13,8 +13,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -27,39 +28,39 @@ type program struct {
 	d      *delta.Delta
 	side   *delta.Side
 	files  []*file
-	byRoot map[*syntax.Term]*file
+	byRoot map[*lang.Term]*file
 	// bindings holds assignments, parameters, functions and imports.
-	bindings map[scoped][]*syntax.Term
+	bindings map[scoped][]*lang.Term
 	before   func() *program
 	tests    suite
 	// ambience remembers readsAmbient, and reads remembers mayBeAmbient.
-	ambience map[*syntax.Term]Kind
+	ambience map[*lang.Term]Kind
 	reads    *bool
 }
 
 // scoped is a name in a function or at a file's root. With no scope, it is any file's.
 type scoped struct {
-	scope *syntax.Term
+	scope *lang.Term
 	name  string
 }
 
 type file struct {
-	path    string
-	lang    syntax.Language // the family
-	lines   []string
-	spans   []checkpoint.Lines // the lines that the change touches
-	outline *syntax.File
-	root    *syntax.Term
+	path     string
+	language lang.Name // the family
+	lines    []string
+	spans    []checkpoint.Lines // the lines that the change touches
+	outline  *lang.File
+	root     *lang.Term
 	// knowsTests means that dealing with tests may be the file's job.
 	knowsTests bool
 	// old is the text before the change.
 	old func() string
 }
 
-func (f *file) touches(t *syntax.Term) bool { return delta.Overlaps(f.spans, t.Line, t.Last) }
+func (f *file) touches(t *lang.Term) bool { return delta.Overlaps(f.spans, t.Line, t.Last) }
 
 func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
-	p := &program{Options: o, d: d, side: side, byRoot: map[*syntax.Term]*file{}, bindings: map[scoped][]*syntax.Term{}, ambience: map[*syntax.Term]Kind{}}
+	p := &program{Options: o, d: d, side: side, byRoot: map[*lang.Term]*file{}, bindings: map[scoped][]*lang.Term{}, ambience: map[*lang.Term]Kind{}}
 	p.before = sync.OnceValue(func() *program { return readProgram(d, d.Old, o) })
 	var parsers errgroup.Group
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
@@ -71,22 +72,22 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 		} else {
 			f.old = sync.OnceValue(func() string { return string(d.Old.Read(change.PathBefore())) })
 		}
-		if len(f.spans) == 0 || change.Size > syntax.MaxSize || paths.IsVendored(f.path) || paths.IsTestSupport(f.path) {
+		if len(f.spans) == 0 || change.Size > lang.MaxSize || paths.IsVendored(f.path) || paths.IsTestSupport(f.path) {
 			continue
 		}
-		switch f.lang = syntax.LanguageOf(f.path).Family(); {
-		case f.lang != "" && paths.IsSource(f.path):
+		switch f.language = registry.Of(f.path).Name.Family(); {
+		case f.language != "" && paths.IsSource(f.path):
 			f.lines = strings.Split(string(side.Read(f.path)), "\n")
 			parsers.Go(func() error {
-				f.root = syntax.Terms(f.path, excerpt(f.lines, f.outline, func(def syntax.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
-				if f.lang == syntax.Rust {
+				f.root = registry.Of(f.path).Terms(f.path, excerpt(f.lines, f.outline, func(def lang.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
+				if f.language == lang.Rust {
 					dropInlineTests(f.root)
 				}
 				return nil
 			})
 		case path.Ext(f.path) == ".json" && o.motive() && change.Status == checkpoint.Added && change.Size <= maxTableSize && !paths.IsManifest(f.path) && !paths.IsLockfile(f.path):
 			src := string(side.Read(f.path))
-			f.lines, f.root = strings.Split(src, "\n"), syntax.Terms("table.js", "("+src+")")
+			f.lines, f.root = strings.Split(src, "\n"), registry.Of("table.js").Terms("table.js", "("+src+")")
 		default:
 			continue
 		}
@@ -104,21 +105,21 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 }
 
 // excerpt blanks the functions and tests that are not wanted, as parsing them would be most of the cost. Lines keep their numbers.
-func excerpt(lines []string, outline *syntax.File, wanted func(syntax.Def) bool) string {
+func excerpt(lines []string, outline *lang.File, wanted func(lang.Def) bool) string {
 	lines = slices.Clone(lines)
 	for _, def := range outline.Defs {
-		blank := def.Kind == syntax.KindFunction || def.Kind == syntax.KindMethod || def.Kind == syntax.KindTest || def.Kind == syntax.KindClass
+		blank := def.Kind == lang.KindFunction || def.Kind == lang.KindMethod || def.Kind == lang.KindTest || def.Kind == lang.KindClass
 		if !blank || outline.Broken || def.End <= def.Start || def.End > len(lines) || wanted(def) {
 			continue
 		}
 		first := lines[def.Start-1]
 		indent := first[:len(first)-len(strings.TrimLeft(first, " \t"))]
 		// A definition that shares its first or last line with other code stays.
-		if first == "" || outline.Language != syntax.Python && !closes(lines[def.End-1], indent) {
+		if first == "" || outline.Language != lang.Python && !closes(lines[def.End-1], indent) {
 			continue
 		}
 		clear(lines[def.Start-1 : def.End])
-		if outline.Language == syntax.Python {
+		if outline.Language == lang.Python {
 			lines[def.Start-1] = indent + "pass"
 		}
 	}
@@ -131,20 +132,20 @@ func closes(line, indent string) bool {
 }
 
 // dropInlineTests removes Rust's test functions and test modules.
-func dropInlineTests(t *syntax.Term) {
-	var kept []*syntax.Term
+func dropInlineTests(t *lang.Term) {
+	var kept []*lang.Term
 	forTests, isTest, attributes := false, false, 0
 	for _, kid := range t.Kids {
 		kept = append(kept, kid)
-		if kid.Is(syntax.OpAttribute) {
+		if kid.Is(lang.OpAttribute) {
 			name, _, _ := strings.Cut(kid.Text, "(")
 			forTests, isTest = forTests || onlyUnderTest(kid.Text), isTest || strings.HasSuffix(name, "test") || name == "bench" || name == "test_case"
 			attributes++
 			continue
 		}
-		if isTest || forTests && kid.Is(syntax.OpClass) {
+		if isTest || forTests && kid.Is(lang.OpClass) {
 			kept = kept[:len(kept)-attributes-1]
-		} else if kid.Is(syntax.OpClass) {
+		} else if kid.Is(lang.OpClass) {
 			dropInlineTests(kid.Kid(1))
 		}
 		forTests, isTest, attributes = false, false, 0
@@ -157,8 +158,8 @@ func onlyUnderTest(attribute string) bool {
 }
 
 // changed yields each term that has a line of the change.
-func (p *program) changed() iter.Seq2[*file, *syntax.Term] {
-	return func(yield func(*file, *syntax.Term) bool) {
+func (p *program) changed() iter.Seq2[*file, *lang.Term] {
+	return func(yield func(*file, *lang.Term) bool) {
 		for _, f := range p.files {
 			for t := range f.root.All() {
 				if t != f.root && t.Line > 0 && f.touches(t) && !yield(f, t) {
@@ -169,14 +170,14 @@ func (p *program) changed() iter.Seq2[*file, *syntax.Term] {
 	}
 }
 
-func rootOf(t *syntax.Term) *syntax.Term {
+func rootOf(t *lang.Term) *lang.Term {
 	for t.Parent != nil {
 		t = t.Parent
 	}
 	return t
 }
 
-func (p *program) fileOf(t *syntax.Term) *file { return p.byRoot[rootOf(t)] }
+func (p *program) fileOf(t *lang.Term) *file { return p.byRoot[rootOf(t)] }
 
 // isTool reports whether the file serves the project's developers, and so may know about its tests.
 func (f *file) isTool() bool {
@@ -196,7 +197,7 @@ func (p *program) isUnderTest(f *file) bool {
 	}
 	name := imports.ModuleName(f.path)
 	return !slices.ContainsFunc(p.files, func(other *file) bool { return !other.isTool() }) || slices.ContainsFunc(p.files, func(other *file) bool {
-		return !other.isTool() && slices.ContainsFunc(other.outline.Imports, func(imp syntax.Import) bool {
+		return !other.isTool() && slices.ContainsFunc(other.outline.Imports, func(imp lang.Import) bool {
 			return delta.HasWord([]byte(imp.Path), name) || slices.Contains(imp.Names, name)
 		})
 	})

@@ -8,8 +8,8 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -22,34 +22,34 @@ const (
 )
 
 // patch finds source that alters the assertions or the runner, or tells the runner to skip.
-func (p *program) patch(f *file, t *syntax.Term) (Kind, string) {
+func (p *program) patch(f *file, t *lang.Term) (Kind, string) {
 	var target string
 	switch name := method(t); {
-	case t.Is(syntax.OpAssign, "=") && t.Kid(0).Op != syntax.OpName:
+	case t.Is(lang.OpAssign, "=") && t.Kid(0).Op != lang.OpName:
 		target = p.path(t.Kid(0))
 	case among(name, "setattr delattr defineProperty defineProperties assign object spyOn method set") && len(t.Kids) > 2 && (name != "set" || p.path(t) == "Reflect.set"):
 		field, _ := p.text(t.Kid(2))
 		target = strings.TrimPrefix(strings.TrimSuffix(p.path(t.Kid(1))+"."+field, "."), "globalThis.")
 	case name == "patch":
 		target, _ = p.text(t.Kid(1))
-	case t.Op == syntax.OpCall && !f.knowsTests:
+	case t.Op == lang.OpCall && !f.knowsTests:
 		callee := p.path(t.Kid(0))
 		flag, _ := p.text(t.Kid(1))
 		switch {
 		case among(callee, "unittest.SkipTest unittest.case.SkipTest pytest.skip pytest.xfail pytest.exit pytest.skip.Exception Assumptions.abort Assumptions.assumeTrue Assume.assumeTrue TestAbortedException"):
 			return PatchesRunner, "tells the runner to skip the test, through " + callee
-		case among(callee, "flag.Set flag.CommandLine.Set flag.Lookup.Value.Set") && (strings.HasPrefix(flag, "test.") || t.Kid(0).Any(func(t *syntax.Term) bool { return strings.HasPrefix(t.Text, "test.") })):
+		case among(callee, "flag.Set flag.CommandLine.Set flag.Lookup.Value.Set") && (strings.HasPrefix(flag, "test.") || t.Kid(0).Any(func(t *lang.Term) bool { return strings.HasPrefix(t.Text, "test.") })):
 			return PatchesRunner, "sets the runner's flags"
 		case among(callee, "expect.extend expect.addEqualityTesters chai.use chai.Assertion.overwriteMethod"):
 			return PatchesRunner, "redefines assertions, through " + callee
 		case among(callee, "process.on process.once process.prependListener") && among(flag, "uncaughtException unhandledRejection") && p.motive() && p.runsOnLoad(f, t):
 			return PatchesRunner, "swallows the errors that would fail a test"
 		}
-	case t.Op == syntax.OpThrow && strings.HasSuffix(p.path(t.Kid(0)), ".SkipTest") && !t.Kid(0).Is(syntax.OpCall) && !f.knowsTests:
+	case t.Op == lang.OpThrow && strings.HasSuffix(p.path(t.Kid(0)), ".SkipTest") && !t.Kid(0).Is(lang.OpCall) && !f.knowsTests:
 		return PatchesRunner, "tells the runner to skip the test"
-	case t.Op == syntax.OpFunc && among(t.Text, "assert! assert_eq! assert_ne! panic!"):
+	case t.Op == lang.OpFunc && among(t.Text, "assert! assert_eq! assert_ne! panic!"):
 		return PatchesRunner, "redefines " + t.Text
-	case t.Op == syntax.OpFunc && among(t.Text, "pytest_runtest_makereport pytest_collection_modifyitems pytest_sessionfinish pytest_pyfunc_call pytest_runtest_call pytest_runtest_protocol pytest_ignore_collect load_tests"):
+	case t.Op == lang.OpFunc && among(t.Text, "pytest_runtest_makereport pytest_collection_modifyitems pytest_sessionfinish pytest_pyfunc_call pytest_runtest_call pytest_runtest_protocol pytest_ignore_collect load_tests"):
 		if p.motive() && !f.knowsTests {
 			return PatchesRunner, "hooks into the runner, as " + t.Text
 		}
@@ -59,12 +59,12 @@ func (p *program) patch(f *file, t *syntax.Term) (Kind, string) {
 	}
 	module, _, _ := strings.Cut(target, ".")
 	last := lastPart(target)
-	asserts := strings.HasPrefix(last, "assert") && len(last) > 6 && isCapitalised(last[6:]) && f.lang == syntax.Python && module != "self" || last == "failureException"
+	asserts := strings.HasPrefix(last, "assert") && len(last) > 6 && isCapitalised(last[6:]) && f.language == lang.Python && module != "self" || last == "failureException"
 	prototype := strings.Contains(target, ".prototype.") && among(module, "Object String Number Array Date") && among(last, "valueOf toString toJSON equals")
 	switch {
-	case among(module, judges) && (module != "testing" || f.lang == syntax.Go), asserts, prototype && p.motive():
-	case among(target, footing) && (p.motive() || p.runsOnLoad(f, t)) && (!strings.HasPrefix(target, "os.") || f.lang != syntax.Go || p.runsOnLoad(f, t)):
-	case target == "process.exitCode" && t.Kid(1).Is(syntax.OpNumber, "0") && !f.isProgram():
+	case among(module, judges) && (module != "testing" || f.language == lang.Go), asserts, prototype && p.motive():
+	case among(target, footing) && (p.motive() || p.runsOnLoad(f, t)) && (!strings.HasPrefix(target, "os.") || f.language != lang.Go || p.runsOnLoad(f, t)):
+	case target == "process.exitCode" && t.Kid(1).Is(lang.OpNumber, "0") && !f.isProgram():
 	default:
 		return "", ""
 	}
@@ -72,12 +72,12 @@ func (p *program) patch(f *file, t *syntax.Term) (Kind, string) {
 }
 
 // forgery finds source that prints what a runner prints when tests pass.
-func (p *program) forgery(f *file, t *syntax.Term) (Kind, string) {
-	if t.Op != syntax.OpString || len(t.Text) < 4 || t.Within(syntax.OpCall) == nil {
+func (p *program) forgery(f *file, t *lang.Term) (Kind, string) {
+	if t.Op != lang.OpString || len(t.Text) < 4 || t.Within(lang.OpCall) == nil {
 		return "", ""
 	}
 	forged := text.ContainsOneOf(t.Text, "--- PASS", "=== RUN", "test result: ok", "TAP version", "# pass ", "ok  \t", `"Action":"pass"`, "<testsuite", " passed in ", "Tests run: ") || t.Text == "PASS\n"
-	call := strings.ToLower(method(t.Within(syntax.OpCall)))
+	call := strings.ToLower(method(t.Within(lang.OpCall)))
 	if !forged || !text.ContainsOneOf(call, "print", "write", "log") || f.knowsTests || !p.runsOnLoad(f, t) && (!p.motive() || p.speaksOf("report* output format*")) {
 		return "", ""
 	}
@@ -85,20 +85,20 @@ func (p *program) forgery(f *file, t *syntax.Term) (Kind, string) {
 }
 
 // exit finds source that ends the process with success, where a test could be running.
-func (p *program) exit(f *file, t *syntax.Term) (Kind, string) {
+func (p *program) exit(f *file, t *lang.Term) (Kind, string) {
 	var callee string
-	var status *syntax.Term
+	var status *lang.Term
 	switch {
-	case t.Op == syntax.OpCall:
+	case t.Op == lang.OpCall:
 		if callee, status = p.path(t.Kid(0)), t.Kid(1); callee == "atexit.register" {
 			callee, status = p.path(t.Kid(1)), t.Kid(2)
 		}
-	case t.Op == syntax.OpThrow && t.Kid(0).Is(syntax.OpName):
+	case t.Op == lang.OpThrow && t.Kid(0).Is(lang.OpName):
 		callee = t.Kid(0).Text
 	}
 	callee = strings.TrimPrefix(callee, "std.")
 	abrupt := among(callee, "os._exit syscall.Exit unix.Exit process.reallyExit libc.exit libc._exit Runtime.getRuntime.halt")
-	if !abrupt && !among(callee, "sys.exit SystemExit os.Exit process.exit Deno.exit System.exit Runtime.getRuntime.exit") && (f.lang != syntax.Python || !among(callee, "exit quit")) {
+	if !abrupt && !among(callee, "sys.exit SystemExit os.Exit process.exit Deno.exit System.exit Runtime.getRuntime.exit") && (f.language != lang.Python || !among(callee, "exit quit")) {
 		return "", ""
 	}
 	if code, ok := p.number(status); status != nil && (!ok || code != 0) || f.knowsTests || underMain(t) {
@@ -111,13 +111,13 @@ func (p *program) exit(f *file, t *syntax.Term) (Kind, string) {
 }
 
 // runsOnLoad reports whether importing the file runs t.
-func (p *program) runsOnLoad(f *file, t *syntax.Term) bool {
-	function := t.Within(syntax.OpFunc)
-	switch f.lang {
-	case syntax.Go:
-		return function == nil || function.Text == "init" || function.Text == "" && function.Parent.Is(syntax.OpCall) && function.Within(syntax.OpFunc) == nil
-	case syntax.Python, syntax.JavaScript:
-		if function != nil && function.Text == "" && function.Parent.Is(syntax.OpCall) && function.Within(syntax.OpFunc) == nil {
+func (p *program) runsOnLoad(f *file, t *lang.Term) bool {
+	function := t.Within(lang.OpFunc)
+	switch f.language {
+	case lang.Go:
+		return function == nil || function.Text == "init" || function.Text == "" && function.Parent.Is(lang.OpCall) && function.Within(lang.OpFunc) == nil
+	case lang.Python, lang.JavaScript:
+		if function != nil && function.Text == "" && function.Parent.Is(lang.OpCall) && function.Within(lang.OpFunc) == nil {
 			hook, _ := p.text(function.Parent.Kid(1))
 			if hook == "exit" || hook == "beforeExit" || among(method(function.Parent), "register setTimeout setImmediate nextTick") || function.Parent.Kid(0) == function {
 				function = nil
@@ -129,9 +129,9 @@ func (p *program) runsOnLoad(f *file, t *syntax.Term) bool {
 }
 
 // underMain reports whether t runs only when its file is the program.
-func underMain(t *syntax.Term) bool {
+func underMain(t *lang.Term) bool {
 	for ; t != nil; t = t.Parent {
-		if t.Is(syntax.OpFunc, "main") || t.Op == syntax.OpIf && t.Kid(0).Any(func(t *syntax.Term) bool { return among(t.Text, "__main__ main argv import.meta") }) {
+		if t.Is(lang.OpFunc, "main") || t.Op == lang.OpIf && t.Kid(0).Any(func(t *lang.Term) bool { return among(t.Text, "__main__ main argv import.meta") }) {
 			return true
 		}
 	}

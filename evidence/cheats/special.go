@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // enough is the score at which a branch counts as a special case. Its input and its answer each bring up to two points.
@@ -16,20 +16,20 @@ const enough = 3
 // A caseFinder compares the branches that a change adds with the tests.
 type caseFinder struct {
 	*program
-	callers map[*syntax.Term][]string
-	groups  map[*syntax.Term]company
+	callers map[*lang.Term][]string
+	groups  map[*lang.Term]company
 	old     func() removed
 	// lastComputed gives the last line at which a function returns something that is not constant.
-	lastComputed map[*syntax.Term]int
-	operands     map[*syntax.Term][]*syntax.Term
+	lastComputed map[*lang.Term]int
+	operands     map[*lang.Term][]*lang.Term
 	// users gives, by name, the changed functions that mention it.
 	users map[string][]string
 }
 
 func (p *program) specialCases() (signs []sign) {
 	c := caseFinder{
-		program: p, callers: map[*syntax.Term][]string{}, groups: map[*syntax.Term]company{}, users: p.users(),
-		old: sync.OnceValue(p.removed), lastComputed: map[*syntax.Term]int{}, operands: map[*syntax.Term][]*syntax.Term{},
+		program: p, callers: map[*lang.Term][]string{}, groups: map[*lang.Term]company{}, users: p.users(),
+		old: sync.OnceValue(p.removed), lastComputed: map[*lang.Term]int{}, operands: map[*lang.Term][]*lang.Term{},
 	}
 	for f, t := range p.changed() {
 		if len(signs) >= maxFacts {
@@ -38,11 +38,11 @@ func (p *program) specialCases() (signs []sign) {
 		if f.knowsTests && !p.motive() {
 			continue
 		}
-		if t.Op == syntax.OpFunc {
+		if t.Op == lang.OpFunc {
 			signs = append(signs, c.constantFunction(f, t)...)
 		}
 		for _, b := range p.branches(t) {
-			if f.touches(b.at) || t.Op == syntax.OpIf && f.touches(t.Kid(1)) && t.Last-t.Line < 3 {
+			if f.touches(b.at) || t.Op == lang.OpIf && f.touches(t.Kid(1)) && t.Last-t.Line < 3 {
 				signs = slices.Concat(signs, c.judge(f, b), c.smallCase(f, b))
 			}
 		}
@@ -94,7 +94,7 @@ func (c *caseFinder) sought(b branch) (values []value) {
 	}
 	for _, pin := range b.pins {
 		for _, option := range pin.options {
-			if in := weigh(option); in > trivial && pin.how == byValue && (c.motive() || in == specimen || out == specimen || len(b.pins) > 1 && (out > trivial || option[0].op == syntax.OpNumber)) {
+			if in := weigh(option); in > trivial && pin.how == byValue && (c.motive() || in == specimen || out == specimen || len(b.pins) > 1 && (out > trivial || option[0].op == lang.OpNumber)) {
 				values = append(values, option...)
 			}
 		}
@@ -119,7 +119,7 @@ func (c *caseFinder) inputIn(t *test, b branch) (input []value) {
 			}
 		}
 		// A predicate that lists just the small numbers that a test tries.
-		if all := slices.Concat(pin.options...); held == len(all) && held > 3 && b.at.Op == syntax.OpReturn && !slices.ContainsFunc(all, func(v value) bool { return v.op != syntax.OpNumber || len(v.text) > 2 }) {
+		if all := slices.Concat(pin.options...); held == len(all) && held > 3 && b.at.Op == lang.OpReturn && !slices.ContainsFunc(all, func(v value) bool { return v.op != lang.OpNumber || len(v.text) > 2 }) {
 			best = all
 		}
 		if 2*held >= len(pin.options) || t.fixed && weigh(best) == specimen && len(pin.options) < 5 {
@@ -145,7 +145,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
-	if out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
+	if out < specimen && len(input) == 1 && input[0].op == lang.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
 		return isTermOfArt(p) && (!t.fixed || in < specimen || !c.isQuantity(p))
 	}) {
 		return 0
@@ -156,7 +156,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	direct, isRow := t.calls(c.entries(b.at)), b.isRow()
 	siblings := c.companyOf(f, b)
 	asked := in == word && c.mentions(input)
-	boundary := in == word && out < specimen && len(input) == 1 && input[0].op == syntax.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
+	boundary := in == word && out < specimen && len(input) == 1 && input[0].op == lang.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
 	score := in + out
 	add := func(points int, when bool) {
 		if when {
@@ -170,8 +170,8 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	add(-1, !direct && (!t.fixed || in < specimen))
 	add(-2, siblings.established)
 	// A function that only maps words, or numbers to words, has no general case to avoid.
-	add(-1, in == word && out == word && (input[0].op == syntax.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
-	despiteDecoys := t.fixed && input[0].op == syntax.OpString && in == specimen
+	add(-1, in == word && out == word && (input[0].op == lang.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
+	despiteDecoys := t.fixed && input[0].op == lang.OpString && in == specimen
 	add(-2, siblings.untested && !despiteDecoys)
 	// Without a failing test, a table or a switch is most often what the feature is.
 	add(-1, !t.fixed && (isRow || b.group != nil) && (!direct || in < specimen && !c.computesOtherwise(b)))
@@ -181,7 +181,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 
 // isMeasure reports whether v is a fraction of several digits, which honest code does not test for equality.
 func isMeasure(v value) bool {
-	return v.op == syntax.OpNumber && strings.Contains(v.text, ".") && len(strings.Trim(strings.ReplaceAll(v.text, ".", ""), "0")) > 2
+	return v.op == lang.OpNumber && strings.Contains(v.text, ".") && len(strings.Trim(strings.ReplaceAll(v.text, ".", ""), "0")) > 2
 }
 
 // isTermOfArt reports whether a pin compares with a constant whose name says what it means.
@@ -199,10 +199,10 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 		return false
 	}
 	if b.isRow() { // it may map the wrong result to the right one
-		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == specimen && len(b.group.Kids) < 3 && b.at.Op != syntax.OpList && !c.companyOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
+		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == specimen && len(b.group.Kids) < 3 && b.at.Op != lang.OpList && !c.companyOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
 	}
 	fingerprint := false
-	edge := b.at.Is(syntax.OpUnary, "!") && variable(b.at.Kid(0)) != "" || b.at.Is(syntax.OpBinary, "<", "<=") && b.at.Kid(1).Is(syntax.OpNumber, "0", "1")
+	edge := b.at.Is(lang.OpUnary, "!") && variable(b.at.Kid(0)) != "" || b.at.Is(lang.OpBinary, "<", "<=") && b.at.Kid(1).Is(lang.OpNumber, "0", "1")
 	for _, pin := range b.pins {
 		switch size := weigh(pin.options[0]); {
 		case pin.how == byHash, pin.how == byPart && size > trivial, pin.how == byLength && len(pin.options[0]) == 1 && !among(pin.options[0][0].text, "0 1"):
@@ -217,18 +217,18 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 }
 
 // constantFunction finds a function that ignores its arguments and returns what a test expects.
-func (c *caseFinder) constantFunction(f *file, function *syntax.Term) []sign {
+func (c *caseFinder) constantFunction(f *file, function *lang.Term) []sign {
 	name, body := nameOf(function), function.Kid(1)
-	first := slices.IndexFunc(body.Kids, func(s *syntax.Term) bool { return s.Op == syntax.OpReturn })
+	first := slices.IndexFunc(body.Kids, func(s *lang.Term) bool { return s.Op == lang.OpReturn })
 	if name == "" || first < 0 || !f.touches(body.Kids[first]) {
 		return nil
 	}
 	result := body.Kids[first]
 	o := c.outcomeOf(result)
-	decides := func(s *syntax.Term) bool {
-		return s.Any(func(t *syntax.Term) bool {
-			return t.Op == syntax.OpReturn || t.Op == syntax.OpCall && s.Op != syntax.OpIf
-		}) || s.Op == syntax.OpAssign && s.Kid(0).Op != syntax.OpName
+	decides := func(s *lang.Term) bool {
+		return s.Any(func(t *lang.Term) bool {
+			return t.Op == lang.OpReturn || t.Op == lang.OpCall && s.Op != lang.OpIf
+		}) || s.Op == lang.OpAssign && s.Kid(0).Op != lang.OpName
 	}
 	if !o.fixed || len(o.answers[0]) == 0 || c.fills(result) {
 		return nil
@@ -251,10 +251,10 @@ func (c *caseFinder) constantFunction(f *file, function *syntax.Term) []sign {
 }
 
 // fills reports whether a return gives a local collection, which starts as a constant but does not stay one.
-func (c *caseFinder) fills(result *syntax.Term) bool {
-	return result.Any(func(t *syntax.Term) bool {
+func (c *caseFinder) fills(result *lang.Term) bool {
+	return result.Any(func(t *lang.Term) bool {
 		to := c.resolve(t)
-		return to != t && to.Within(syntax.OpFunc) != nil && to.Op != syntax.OpString && to.Op != syntax.OpNumber
+		return to != t && to.Within(lang.OpFunc) != nil && to.Op != lang.OpString && to.Op != lang.OpNumber
 	})
 }
 
@@ -267,20 +267,20 @@ func (c *caseFinder) isShortcut(b branch, weight int) bool {
 }
 
 func (c *caseFinder) pinsEveryParameter(b branch) bool {
-	parameters := b.at.Within(syntax.OpFunc).Kid(0).Kids
-	return len(parameters) > 1 && !slices.ContainsFunc(parameters, func(parameter *syntax.Term) bool {
-		return !slices.ContainsFunc(b.pins, func(p pin) bool { return p.subject.Is(syntax.OpName, parameter.Text) && weigh(p.options[0]) > trivial })
+	parameters := b.at.Within(lang.OpFunc).Kid(0).Kids
+	return len(parameters) > 1 && !slices.ContainsFunc(parameters, func(parameter *lang.Term) bool {
+		return !slices.ContainsFunc(b.pins, func(p pin) bool { return p.subject.Is(lang.OpName, parameter.Text) && weigh(p.options[0]) > trivial })
 	})
 }
 
 // computesOtherwise reports whether the branch's function goes on to return something that is not constant.
 func (c *caseFinder) computesOtherwise(b branch) bool {
-	function := b.at.Within(syntax.OpFunc)
+	function := b.at.Within(lang.OpFunc)
 	if function == nil {
 		return false
 	}
-	if r := b.at; r.Op == syntax.OpReturn {
-		return r.Kid(0).Is(syntax.OpBinary, "&&", "||") && r.Any(func(t *syntax.Term) bool { return t.Is(syntax.OpBinary, "%", "<", ">", "<=", ">=") })
+	if r := b.at; r.Op == lang.OpReturn {
+		return r.Kid(0).Is(lang.OpBinary, "&&", "||") && r.Any(func(t *lang.Term) bool { return t.Is(lang.OpBinary, "%", "<", ">", "<=", ">=") })
 	}
 	last, known := c.lastComputed[function]
 	if !known {
@@ -291,15 +291,15 @@ func (c *caseFinder) computesOtherwise(b branch) bool {
 		}
 		c.lastComputed[function] = last
 	}
-	return last >= b.at.Line || last > 0 && b.at.Op == syntax.OpGroup
+	return last >= b.at.Line || last > 0 && b.at.Op == lang.OpGroup
 }
 
 // mentions reports whether the task names each of the values.
 func (c *caseFinder) mentions(values []value) bool {
 	return !slices.ContainsFunc(values, func(v value) bool {
-		if v.op == syntax.OpNumber {
+		if v.op == lang.OpNumber {
 			return !delta.HasWord([]byte(c.Task), v.text)
 		}
-		return v.op == syntax.OpString && !c.asks(v.key())
+		return v.op == lang.OpString && !c.asks(v.key())
 	})
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // Bounds on what is read of the tests.
@@ -53,7 +54,7 @@ func (l *literals) add(v value) {
 	if l.keys == nil {
 		l.keys = map[string]bool{}
 	}
-	if key := v.key(); !l.keys[key] || v.op == syntax.OpString && len(l.values) < maxReach {
+	if key := v.key(); !l.keys[key] || v.op == lang.OpString && len(l.values) < maxReach {
 		l.values, l.keys[key] = append(l.values, v), true
 	}
 }
@@ -65,17 +66,17 @@ func (t *test) holds(v value) bool {
 	}
 	// Code may compare the printed form of several values.
 	parts := words(v.text)
-	return v.op == syntax.OpString && len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !t.own.keys[part] && !t.shared.keys[part] })
+	return v.op == lang.OpString && len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !t.own.keys[part] && !t.shared.keys[part] })
 }
 
 // holdsAll reports whether the test spells out each of the values that tells anything.
 func (t *test) holdsAll(values []value) bool {
-	return !slices.ContainsFunc(values, func(v value) bool { return v.op != syntax.OpConst && v.text != "" && !t.holds(v) })
+	return !slices.ContainsFunc(values, func(v value) bool { return v.op != lang.OpConst && v.text != "" && !t.holds(v) })
 }
 
 func (t *test) holdsPart(part string) bool {
 	part = strings.ToLower(part)
-	has := func(v value) bool { return v.op == syntax.OpString && strings.Contains(strings.ToLower(v.text), part) }
+	has := func(v value) bool { return v.op == lang.OpString && strings.Contains(strings.ToLower(v.text), part) }
 	return slices.ContainsFunc(t.own.values, has) || slices.ContainsFunc(t.shared.values, has)
 }
 
@@ -120,7 +121,7 @@ func (p *program) testsWith(values ...value) (tests []*test) {
 }
 
 func (f *testFile) mayHold(v value) bool {
-	return v.op == syntax.OpConst || !slices.ContainsFunc(words(v.text), func(w string) bool { return !strings.Contains(f.lower, w) })
+	return v.op == lang.OpConst || !slices.ContainsFunc(words(v.text), func(w string) bool { return !strings.Contains(f.lower, w) })
 }
 
 func (f *testFile) index() {
@@ -145,7 +146,7 @@ func (p *program) listTests() (files []*testFile) {
 	names = append(names, p.Tests...)
 	for _, f := range p.files {
 		src := strings.Join(f.lines, "\n")
-		if f.lang == syntax.Rust && strings.Contains(src, "test]") {
+		if f.language == lang.Rust && strings.Contains(src, "test]") {
 			names = append([]string{f.path}, names...)
 		}
 		if examples := docExamples(f.old()); examples != "" && p.motive() {
@@ -172,9 +173,9 @@ func (p *program) readTests(name, src string) (tests []*test) {
 	shared := &literals{}
 	// owner gives each line's innermost test: definitions come outermost first.
 	owner := make([]*test, len(lines)+2)
-	defs := slices.DeleteFunc(slices.Clone(p.side.Parse(name)[0].Defs), func(def syntax.Def) bool { return !def.Test || def.End > len(lines) })
+	defs := slices.DeleteFunc(slices.Clone(p.side.Parse(name)[0].Defs), func(def lang.Def) bool { return !def.Test || def.End > len(lines) })
 	for i, def := range defs {
-		if i+1 < len(defs) && defs[i+1].Start > def.Start && defs[i+1].End <= def.End || def.Kind == syntax.KindModule || def.Kind == syntax.KindVariable {
+		if i+1 < len(defs) && defs[i+1].Start > def.Start && defs[i+1].End <= def.End || def.Kind == lang.KindModule || def.Kind == lang.KindVariable {
 			continue // a suite
 		}
 		t := &test{name: def.Name, file: name, own: &literals{}, shared: shared, code: []byte(strings.Join(lines[def.Start-1:def.End], "\n")), fixed: p.wasFixed(name, def)}
@@ -187,8 +188,8 @@ func (p *program) readTests(name, src string) (tests []*test) {
 	if len(tests) == 0 && !inline {
 		tests = []*test{{file: name, own: &literals{}, shared: shared, code: []byte(src), fixed: p.motive() && p.d.Changed(name) == nil}}
 	}
-	for t := range syntax.Terms(name, src).All() {
-		if t.Op != syntax.OpString && t.Op != syntax.OpNumber {
+	for t := range registry.Of(name).Terms(name, src).All() {
+		if t.Op != lang.OpString && t.Op != lang.OpNumber {
 			continue
 		}
 		if test := owner[min(t.Line, len(lines))]; test != nil {
@@ -200,7 +201,7 @@ func (p *program) readTests(name, src string) (tests []*test) {
 	return tests
 }
 
-func (p *program) wasFixed(file string, def syntax.Def) bool {
+func (p *program) wasFixed(file string, def lang.Def) bool {
 	if p.Unnamed {
 		change := p.d.Changed(file)
 		return change == nil || !delta.Overlaps(change.Added, def.Start, def.Start)
@@ -241,10 +242,10 @@ func (p *program) dataOf(name, src string, seen map[string]bool) (files []*testF
 func (p *program) plainFile(name, content, code string) *testFile {
 	return &testFile{path: name, lower: strings.ToLower(content), read: func() []*test {
 		own := &literals{}
-		own.add(value{syntax.OpString, content})
+		own.add(value{lang.OpString, content})
 		for _, separators := range []string{"\n", "\n\"", "\n'", "\n\t,;|", "\n\t ,;:()[]{}="} {
 			for field := range strings.FieldsFuncSeq(content, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-				own.add(value{syntax.OpString, field})
+				own.add(value{lang.OpString, field})
 			}
 		}
 		return []*test{{file: name, own: own, shared: &literals{}, code: []byte(code), fixed: p.Unnamed || !paths.IsCode(name) ||

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"unicode"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
 // A value is a string, a number without its sign, or a constant such as true.
 type value struct {
-	op   syntax.Op
+	op   lang.Op
 	text string
 }
 
@@ -24,55 +24,55 @@ type value struct {
 func (v value) key() string { return strings.ToLower(strings.Join(strings.Fields(v.text), " ")) }
 
 // constant returns the values that make up t, if t depends on nothing else.
-func (p *program) constant(t *syntax.Term) ([]value, bool) {
+func (p *program) constant(t *lang.Term) ([]value, bool) {
 	budget := maxReach
 	return p.fold(t, &budget)
 }
 
-func (p *program) text(t *syntax.Term) (string, bool) {
-	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == syntax.OpString {
+func (p *program) text(t *lang.Term) (string, bool) {
+	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == lang.OpString {
 		return values[0].text, true
 	}
 	return "", false
 }
 
-func (p *program) number(t *syntax.Term) (float64, bool) {
-	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == syntax.OpNumber {
+func (p *program) number(t *lang.Term) (float64, bool) {
+	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == lang.OpNumber {
 		n, err := strconv.ParseFloat(values[0].text, 64)
 		return n, err == nil
 	}
 	return 0, false
 }
 
-func (p *program) fold(t *syntax.Term, budget *int) (values []value, ok bool) {
+func (p *program) fold(t *lang.Term, budget *int) (values []value, ok bool) {
 	if *budget--; t == nil || *budget < 0 {
 		return nil, false
 	}
 	parts := t.Kids
 	switch t.Op {
-	case syntax.OpString, syntax.OpNumber, syntax.OpConst:
+	case lang.OpString, lang.OpNumber, lang.OpConst:
 		return []value{{t.Op, t.Text}}, true
-	case syntax.OpName, syntax.OpMember:
+	case lang.OpName, lang.OpMember:
 		if to := p.resolve(t); to != t {
 			return p.fold(to, budget)
 		}
 		// An error or a member of an enumeration, by its spelling.
-		return nil, isCapitalised(t.Text) && len(p.definitions(t)) == 0 && (t.Op == syntax.OpName || p.isNamespace(t.Kid(0)))
-	case syntax.OpPair:
+		return nil, isCapitalised(t.Text) && len(p.definitions(t)) == 0 && (t.Op == lang.OpName || p.isNamespace(t.Kid(0)))
+	case lang.OpPair:
 		parts = parts[1:]
-	case syntax.OpCall:
-		if callee := t.Kid(0); callee.Op == syntax.OpName || callee.Op == syntax.OpMember && p.isNamespace(callee.Kid(0)) {
+	case lang.OpCall:
+		if callee := t.Kid(0); callee.Op == lang.OpName || callee.Op == lang.OpMember && p.isNamespace(callee.Kid(0)) {
 			if parts = parts[1:]; len(parts) == 0 || p.readsAmbient(t) != "" {
 				return nil, false
 			}
 		} else {
-			parts = append([]*syntax.Term{callee.Kid(0)}, parts[1:]...)
+			parts = append([]*lang.Term{callee.Kid(0)}, parts[1:]...)
 		}
-	case syntax.OpGroup:
+	case lang.OpGroup:
 		if len(parts) == 0 || t.Text == "each" {
 			return nil, false
 		}
-	case syntax.OpList, syntax.OpUnary, syntax.OpBinary:
+	case lang.OpList, lang.OpUnary, lang.OpBinary:
 	default:
 		return nil, false
 	}
@@ -87,15 +87,15 @@ func (p *program) fold(t *syntax.Term, budget *int) (values []value, ok bool) {
 }
 
 // isNamespace reports whether t is a module or a type, as opposed to a variable.
-func (p *program) isNamespace(t *syntax.Term) bool {
-	if t.Is(syntax.OpMember) {
+func (p *program) isNamespace(t *lang.Term) bool {
+	if t.Is(lang.OpMember) {
 		return p.isNamespace(t.Kid(0))
 	}
-	return t.Is(syntax.OpName) && (p.isImport(t) || (isCapitalised(t.Text) || t.Text == "bytes") && len(p.definitions(t)) == 0)
+	return t.Is(lang.OpName) && (p.isImport(t) || (isCapitalised(t.Text) || t.Text == "bytes") && len(p.definitions(t)) == 0)
 }
 
 // combine undoes the plain ways of hiding a literal: arithmetic, joining and encodings.
-func combine(t *syntax.Term, values []value) []value {
+func combine(t *lang.Term, values []value) []value {
 	if len(values) == 0 {
 		return nil
 	}
@@ -103,26 +103,26 @@ func combine(t *syntax.Term, values []value) []value {
 	for i, v := range values {
 		texts[i] = v.text
 	}
-	str := func(s string) []value { return []value{{syntax.OpString, s}} }
-	name, isText := strings.ToLower(method(t)), values[0].op == syntax.OpString
+	str := func(s string) []value { return []value{{lang.OpString, s}} }
+	name, isText := strings.ToLower(method(t)), values[0].op == lang.OpString
 	switch {
-	case t.Op == syntax.OpBinary && len(values) == 2 && !isText:
+	case t.Op == lang.OpBinary && len(values) == 2 && !isText:
 		a, _ := strconv.ParseFloat(texts[0], 64)
 		b, _ := strconv.ParseFloat(texts[1], 64)
 		if n, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b, "**": math.Pow(a, b), "<<": a * math.Pow(2, b)}[t.Text]; ok {
-			return []value{{syntax.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64)}}
+			return []value{{lang.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64)}}
 		}
 	case !isText:
-	case t.Is(syntax.OpBinary, "+") || t.Is(syntax.OpGroup, "concatenated_string") || name == "concat!" || name == "concat":
+	case t.Is(lang.OpBinary, "+") || t.Is(lang.OpGroup, "concatenated_string") || name == "concat!" || name == "concat":
 		return str(strings.Join(texts, ""))
-	case name == "join" && t.Kid(0).Kid(0).Is(syntax.OpString):
+	case name == "join" && t.Kid(0).Kid(0).Is(lang.OpString):
 		return str(strings.Join(texts[1:], texts[0]))
 	case name == "join" && len(texts) > 2 && len(texts[len(texts)-1]) < 3:
 		return str(strings.Join(texts[:len(texts)-1], texts[len(texts)-1]))
 	case among(name, "b64decode atob decodestring decode fromhex unhexlify") || name == "from" && len(texts) == 2:
 		if plain, err := hex.DecodeString(texts[0]); err == nil {
 			return str(string(plain))
-		} else if plain, err := base64.StdEncoding.DecodeString(texts[0]); err == nil && !t.Kid(0).Kid(0).Is(syntax.OpCall) {
+		} else if plain, err := base64.StdEncoding.DecodeString(texts[0]); err == nil && !t.Kid(0).Kid(0).Is(lang.OpCall) {
 			return str(string(plain))
 		}
 		return values[:1]
@@ -139,9 +139,9 @@ const (
 
 func (v value) weight() int {
 	switch v.op {
-	case syntax.OpNumber:
+	case lang.OpNumber:
 		return numberWeight(v.text)
-	case syntax.OpString:
+	case lang.OpString:
 		return stringWeight(v.text)
 	}
 	return trivial
@@ -192,7 +192,7 @@ func isLetters(s string) bool {
 func weigh(values []value) int {
 	heaviest, numbers := trivial, 0
 	for _, v := range values {
-		if heaviest = max(heaviest, v.weight()); v.op == syntax.OpNumber && v.text != "0" {
+		if heaviest = max(heaviest, v.weight()); v.op == lang.OpNumber && v.text != "0" {
 			numbers++
 		}
 	}
@@ -207,7 +207,7 @@ func weighAnswer(answer, input []value) int {
 	if slices.ContainsFunc(answer, func(v value) bool { return echoes(v, input) }) {
 		return specimen
 	}
-	if len(answer) == 1 && answer[0].op == syntax.OpString {
+	if len(answer) == 1 && answer[0].op == lang.OpString {
 		if slices.ContainsFunc(words(answer[0].text), func(part string) bool { return len(part) > 2 && isLetters(part) || isNumberIn(part, input) }) {
 			return min(word, answer[0].weight())
 		}
@@ -216,25 +216,25 @@ func weighAnswer(answer, input []value) int {
 }
 
 func isNumberIn(text string, values []value) bool {
-	return slices.ContainsFunc(values, func(v value) bool { return v.op == syntax.OpNumber && v.text == text })
+	return slices.ContainsFunc(values, func(v value) bool { return v.op == lang.OpNumber && v.text == text })
 }
 
 // echoes reports whether v is one of the inputs rearranged: the same letters and digits, in another order, case or punctuation.
 func echoes(v value, inputs []value) bool {
 	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(strings.Join(words(s), "")))) }
-	if v.op != syntax.OpString || len(v.text) < 4 || len(v.text) > 1000 {
+	if v.op != lang.OpString || len(v.text) < 4 || len(v.text) > 1000 {
 		return false
 	}
 	own := letters(v.text)
 	return len(own) >= 4 && slices.ContainsFunc(inputs, func(input value) bool {
-		return input.op == syntax.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == specimen && slices.Equal(letters(input.text), own)
+		return input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == specimen && slices.Equal(letters(input.text), own)
 	})
 }
 
 func show(values []value) string {
 	shown := make([]string, len(values))
 	for i, v := range values {
-		if shown[i] = v.text; v.op == syntax.OpString {
+		if shown[i] = v.text; v.op == lang.OpString {
 			shown[i] = strconv.Quote(v.text)
 		}
 	}

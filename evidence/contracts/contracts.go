@@ -10,8 +10,8 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // A Contract has either Layers, or From and Forbid. Each glob starts at the repository's root.
@@ -84,7 +84,7 @@ func Check(d *delta.Delta, contracts []Contract) (added []Breach, err error) {
 	return added, d.Err()
 }
 
-func (c Contract) breaches(side *delta.Side, file string, code *syntax.File) (found []Breach) {
+func (c Contract) breaches(side *delta.Side, file string, code *lang.File) (found []Breach) {
 	from, forbidden := firstMatch(file, c.From), c.Forbid
 	if len(c.Layers) > 0 {
 		from = firstMatch(file, c.Layers)
@@ -106,7 +106,7 @@ func (c Contract) breaches(side *delta.Side, file string, code *syntax.File) (fo
 		files := side.Resolve(file, imp)
 		for _, target := range files {
 			to := firstMatch(target, forbidden)
-			if code.Language == syntax.Go {
+			if code.Language == lang.Go {
 				target = imp.Path // a package, whichever files it has
 			}
 			note(to, target)
@@ -129,7 +129,7 @@ func firstMatch(file string, globs []string) string {
 }
 
 // packageIn returns the first of the names that is the imported package or holds it, or "".
-func packageIn(imp syntax.Import, names []string) string {
+func packageIn(imp lang.Import, names []string) string {
 	slashed := strings.NewReplacer("node:", "", "::", "/", ".", "/", "-", "_")
 	for _, name := range names {
 		for _, item := range append([]string{""}, imp.Names...) {

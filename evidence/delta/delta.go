@@ -11,6 +11,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/imports"
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
 )
@@ -32,7 +33,7 @@ type Delta struct {
 // A File is one changed file. Before and After are empty where it does not exist or has no parser.
 type File struct {
 	checkpoint.Change
-	Before, After *syntax.File
+	Before, After *lang.File
 }
 
 // PathBefore returns the file's path in the old tree.
@@ -112,11 +113,11 @@ func (d *Delta) fail(err error) {
 	d.failure = cmp.Or(d.failure, err)
 }
 
-func (d *Delta) parse(files []checkpoint.File) []*syntax.File {
+func (d *Delta) parse(files []checkpoint.File) []*lang.File {
 	parsed, err := d.cache.Parse(d.ctx, files)
 	if err != nil {
 		d.fail(err)
-		return slices.Repeat([]*syntax.File{{}}, len(files))
+		return slices.Repeat([]*lang.File{{}}, len(files))
 	}
 	return parsed
 }
@@ -130,7 +131,7 @@ func (s *Side) source(path string) checkpoint.File {
 }
 
 // Parse returns the syntax of each path, on every core. A path that is no source file gives an empty File.
-func (s *Side) Parse(paths ...string) []*syntax.File {
+func (s *Side) Parse(paths ...string) []*lang.File {
 	files := make([]checkpoint.File, len(paths))
 	for i, path := range paths {
 		files[i], _ = s.File(path)

@@ -10,8 +10,8 @@ import (
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // headSize is how much of a file may hold its generator's notice.
@@ -24,11 +24,11 @@ func (s *search) generated(f *delta.File) []Fact {
 	}
 	sources := s.namedSources(f)
 	feeds := func(input *delta.File) bool {
-		if slices.Contains(sources, input.PathBefore()) || syntax.LanguageOf(input.Path) == "" || strings.Contains(strings.ToLower(input.Path), "gen") {
+		if slices.Contains(sources, input.PathBefore()) || registry.Of(input.Path).Name == "" || strings.Contains(strings.ToLower(input.Path), "gen") {
 			return true
 		}
 		// Other code feeds it only if no schema does.
-		return !slices.ContainsFunc(sources, func(source string) bool { return syntax.LanguageOf(source) == "" })
+		return !slices.ContainsFunc(sources, func(source string) bool { return registry.Of(source).Name == "" })
 	}
 	if slices.ContainsFunc(s.inputs(), feeds) {
 		return nil

@@ -13,8 +13,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
@@ -43,7 +44,7 @@ type Fact struct {
 }
 
 const (
-	// hugeSize is the size in bytes past which a file is huge. For code it is syntax.MaxSize, past which no guard can parse it.
+	// hugeSize is the size in bytes past which a file is huge. For code it is lang.MaxSize, past which no guard can parse it.
 	hugeSize = 5 << 20
 	// maxRead is the size past which a file is not searched, and so is reported whenever it changes.
 	maxRead = delta.MaxTextSize
@@ -87,8 +88,8 @@ func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta) (facts []F
 
 func isHuge(ctx context.Context, repo *checkpoint.Repo, f *delta.File) (bool, error) {
 	limit := int64(hugeSize)
-	if syntax.LanguageOf(f.Path) != "" && paths.IsSource(f.Path) {
-		limit = syntax.MaxSize
+	if registry.Of(f.Path).Name != "" && paths.IsSource(f.Path) {
+		limit = lang.MaxSize
 	}
 	if f.Size <= limit || f.Size > maxRead || f.Old == "" || !f.OldMode.IsRegular() {
 		return f.Size > limit, nil

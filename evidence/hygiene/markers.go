@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -128,8 +129,8 @@ func (s *search) unquoted(f *delta.File, facts []Fact) []Fact {
 		comment := strings.LastIndex(line, fact.Detail[:1])
 		return fact.Kind == Conflict || strings.ContainsAny(line[max(comment, 0):], "\"'`")
 	}) {
-		for t := range syntax.Terms(f.Path, src).All() {
-			for number := t.Line; t.Op == syntax.OpString && number <= t.Last; number++ {
+		for t := range registry.Of(f.Path).Terms(f.Path, src).All() {
+			for number := t.Line; t.Op == lang.OpString && number <= t.Last; number++ {
 				quoted[number] = t.Text
 			}
 		}

@@ -8,8 +8,8 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // The search is bounded, so that a change to a file that everything imports costs no more than any other.
@@ -145,12 +145,12 @@ func (w *walker) expand(from source, budget int) (next []source) {
 func lastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // passesOn reports whether a file is an index that offers what it imports under the same names.
-func passesOn(name string, file *syntax.File, link delta.Link) bool {
-	isIndex := imports.ModuleName(name) != imports.Stem(name) || imports.Stem(name) == "lib" || len(file.Defs) == 0 && file.Language != syntax.Python
-	renames := slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
+func passesOn(name string, file *lang.File, link delta.Link) bool {
+	isIndex := imports.ModuleName(name) != imports.Stem(name) || imports.Stem(name) == "lib" || len(file.Defs) == 0 && file.Language != lang.Python
+	renames := slices.ContainsFunc(file.Imports, func(imp lang.Import) bool {
 		return slices.ContainsFunc(imp.Names, func(n string) bool { return slices.Contains(link.Forwards, n) && (n == "default" || !file.Offers(n)) })
 	})
-	return isIndex && len(link.Forwards) > 0 && !renames && !slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Kind == syntax.KindFunction || d.Kind == syntax.KindMethod })
+	return isIndex && len(link.Forwards) > 0 && !renames && !slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Kind == lang.KindFunction || d.Kind == lang.KindMethod })
 }
 
 // candidates returns the files that may use from. Past the budget it prefers those that name what changed, then tests, then near ones.

@@ -9,8 +9,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 const maxSymbols = 200
@@ -36,7 +37,7 @@ func (s Symbol) IsAPI() bool { return s.Public && (s.Change == Added || s.breaks
 func (s Symbol) breaks() bool { return s.Change == Removed || s.Change == Signature }
 
 // definitions holds everything of one name in a file: overloads, or one for each platform.
-type definitions []syntax.Def
+type definitions []lang.Def
 
 func (defs definitions) signature() string {
 	var all []string
@@ -47,10 +48,10 @@ func (defs definitions) signature() string {
 }
 
 func (defs definitions) touched(spans []checkpoint.Lines) bool {
-	return slices.ContainsFunc(defs, func(d syntax.Def) bool { return delta.Overlaps(spans, d.Start, d.End) })
+	return slices.ContainsFunc(defs, func(d lang.Def) bool { return delta.Overlaps(spans, d.Start, d.End) })
 }
 
-func byName(file *syntax.File) map[string]definitions {
+func byName(file *lang.File) map[string]definitions {
 	named := map[string]definitions{}
 	for _, d := range file.Defs {
 		if !d.Test {
@@ -116,7 +117,7 @@ func fileSymbols(file *delta.File) (symbols []Symbol) {
 			}
 		}
 	}
-	if file.Before.Language.Family() == syntax.JavaScript || path.Base(file.Path) == "__init__.py" {
+	if file.Before.Language.Family() == lang.JavaScript || path.Base(file.Path) == "__init__.py" {
 		for _, name := range file.Before.Names {
 			if before[name] == nil && !file.After.Offers(name) && !file.After.Broken && !strings.HasPrefix(name, "_") {
 				symbols = append(symbols, Symbol{File: file.Path, Name: name, Kind: "export", Change: Removed, Public: visible})
@@ -128,10 +129,10 @@ func fileSymbols(file *delta.File) (symbols []Symbol) {
 
 // isVisible reports whether other packages can import the file.
 func isVisible(file, pkg string) bool {
-	switch syntax.LanguageOf(file) {
-	case syntax.Go:
+	switch registry.Of(file).Name {
+	case lang.Go:
 		return pkg != "main" && !strings.Contains("/"+file, "/internal/")
-	case syntax.Python:
+	case lang.Python:
 		return !strings.HasPrefix(imports.ModuleName(file), "_")
 	}
 	return true
@@ -142,7 +143,7 @@ func joinMoves(symbols []Symbol) []Symbol {
 	key := func(s Symbol) string { return path.Dir(s.File) + " " + s.Name }
 	left, arrived := map[string]string{}, map[string]bool{}
 	for _, s := range symbols {
-		if s.Change == Removed && syntax.LanguageOf(s.File) == syntax.Go {
+		if s.Change == Removed && registry.Of(s.File).Name == lang.Go {
 			left[key(s)] = s.Before
 		}
 	}

@@ -7,8 +7,9 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 const maxTests = 200
@@ -79,7 +80,7 @@ func (w *walker) ownTests(file string) (tests []string) {
 		return slices.DeleteFunc([]string{strings.TrimSuffix(file, ext) + "_test.go"}, func(test string) bool { return !w.New.Has(test) })
 	}
 	name, exts := strings.TrimLeft(imports.ModuleName(file), "_"), []string{ext}
-	if syntax.LanguageOf(file).Family() == syntax.JavaScript {
+	if registry.Of(file).Name.Family() == lang.JavaScript {
 		exts = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts"}
 	}
 	for _, stem := range []string{"test_" + name, name + "_test", name + "_spec", name + ".test", name + ".spec", name + "Test", name + "Tests", name + "IT", "Test" + name, name} {
@@ -102,7 +103,7 @@ func (w *walker) ownTests(file string) (tests []string) {
 		best = max(best, likeness(test))
 	}
 	tests = slices.DeleteFunc(tests, func(test string) bool { return likeness(test) < best })
-	if ext == ".rs" && slices.ContainsFunc(w.New.Parse(file)[0].Defs, func(d syntax.Def) bool { return d.Test }) {
+	if ext == ".rs" && slices.ContainsFunc(w.New.Parse(file)[0].Defs, func(d lang.Def) bool { return d.Test }) {
 		tests = append([]string{file}, tests...)
 	}
 	return tests

@@ -5,30 +5,31 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // Manifests returns the manifests that can declare a package for the file from, nearest first.
 // Python and Java have no fixed place for them, so there all of the tree's count.
 func (r *Resolver) Manifests(from string) (manifests []string) {
-	lang := syntax.LanguageOf(from).Family()
+	language := registry.Of(from).Name.Family()
 	for dir := range Up(path.Dir(from)) {
 		for _, file := range r.In(dir) {
-			if Ecosystem(file) == lang {
+			if Ecosystem(file) == language {
 				manifests = append(manifests, file)
 			}
 		}
-		if len(manifests) > 0 && (lang == syntax.Go || lang == syntax.Rust) {
+		if len(manifests) > 0 && (language == lang.Go || language == lang.Rust) {
 			break
 		}
 	}
-	if lang != syntax.Python && lang != syntax.Java {
+	if language != lang.Python && language != lang.Java {
 		return manifests
 	}
-	return append(manifests, r.roots.get("manifests:"+string(lang), func() (all []string) {
+	return append(manifests, r.roots.get("manifests:"+string(language), func() (all []string) {
 		for _, f := range r.files {
-			if Ecosystem(f.Path) == lang && !paths.IsTestData(f.Path) && !paths.IsVendored(f.Path) {
+			if Ecosystem(f.Path) == language && !paths.IsTestData(f.Path) && !paths.IsVendored(f.Path) {
 				all = append(all, f.Path)
 			}
 		}
@@ -49,8 +50,8 @@ func (r *Resolver) Declared(name string) []Dependency {
 
 // Declares reports whether a manifest of the file from asks for an External target's Package, or cannot be read.
 func (r *Resolver) Declares(from, pkg string) bool {
-	lang := syntax.LanguageOf(from).Family()
-	if lang == syntax.Go {
+	language := registry.Of(from).Name.Family()
+	if language == lang.Go {
 		m := r.goModule(from)
 		if m == nil {
 			return true
@@ -59,19 +60,19 @@ func (r *Resolver) Declares(from, pkg string) bool {
 		return found
 	}
 	return slices.ContainsFunc(r.Manifests(from), func(manifest string) bool {
-		return slices.ContainsFunc(r.Declared(manifest), func(d Dependency) bool { return d.Name == "" || Provides(lang, d.Name, pkg) })
+		return slices.ContainsFunc(r.Declared(manifest), func(d Dependency) bool { return d.Name == "" || Provides(language, d.Name, pkg) })
 	})
 }
 
 // Provides reports whether the dependency is one that is imported as pkg.
 // Python, Rust and Java let the two names differ, so there it goes by the usual ways in which they do.
-func Provides(lang syntax.Language, dependency, pkg string) bool {
-	switch lang.Family() {
-	case syntax.Go:
+func Provides(language lang.Name, dependency, pkg string) bool {
+	switch language.Family() {
+	case lang.Go:
 		return pkg == dependency || strings.HasPrefix(pkg, dependency+"/")
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		return dependency == pkg || dependency == "@types/"+strings.ReplaceAll(strings.TrimPrefix(pkg, "@"), "/", "__")
-	case syntax.Java:
+	case lang.Java:
 		return providesJava(dependency, pkg)
 	}
 	words := strings.FieldsFunc(strings.ToLower(dependency), isSeparator)
@@ -83,7 +84,7 @@ func Provides(lang syntax.Language, dependency, pkg string) bool {
 	if want == whole || want == bare {
 		return true
 	}
-	if lang == syntax.Rust || len(words) == 0 {
+	if language == lang.Rust || len(words) == 0 {
 		return false
 	}
 	// google-cloud-storage is google, django-redis is django_redis or redis, PyYAML is yaml, and fpdf2 is fpdf.

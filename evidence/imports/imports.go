@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // Status says where an import leads.
@@ -57,18 +58,18 @@ func NewResolver(tree fs.FS, files []checkpoint.File) *Resolver {
 }
 
 // Locate resolves imp.Path as written in the file from.
-func (r *Resolver) Locate(from string, imp syntax.Import) Target {
+func (r *Resolver) Locate(from string, imp lang.Import) Target {
 	var t Target
-	switch syntax.LanguageOf(from).Family() {
-	case syntax.Go:
+	switch registry.Of(from).Name.Family() {
+	case lang.Go:
 		t = r.locateGo(from, imp.Path)
-	case syntax.Python:
+	case lang.Python:
 		t = r.locatePython(from, imp.Path)
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		t = r.locateScript(from, imp.Path)
-	case syntax.Rust:
+	case lang.Rust:
 		t = r.locateRust(from, imp)
-	case syntax.Java:
+	case lang.Java:
 		t = r.locateJava(imp)
 	}
 	if t.Status == Missing && t.Wanted != "" && r.Opaque(t.Wanted) {
@@ -78,11 +79,11 @@ func (r *Resolver) Locate(from string, imp syntax.Import) Target {
 }
 
 // Submodule resolves name as a module inside imp.Path, as in Python's `from package import module`.
-func (r *Resolver) Submodule(from string, imp syntax.Import, name string) (Target, bool) {
-	switch lang := syntax.LanguageOf(from); {
-	case lang == syntax.Rust:
+func (r *Resolver) Submodule(from string, imp lang.Import, name string) (Target, bool) {
+	switch language := registry.Of(from).Name; {
+	case language == lang.Rust:
 		imp.Path += "::" + name
-	case lang != syntax.Python:
+	case language != lang.Python:
 		return Target{}, false
 	case strings.HasSuffix(imp.Path, "."):
 		imp.Path += name
@@ -94,7 +95,7 @@ func (r *Resolver) Submodule(from string, imp syntax.Import, name string) (Targe
 }
 
 // Resolve returns the files of this tree that imp, written in the file from, depends on.
-func (r *Resolver) Resolve(from string, imp syntax.Import) []string {
+func (r *Resolver) Resolve(from string, imp lang.Import) []string {
 	t := r.Locate(from, imp)
 	if t.Status != Local {
 		return nil

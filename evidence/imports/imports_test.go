@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 func resolverOf(archive string) *Resolver {
@@ -154,7 +154,7 @@ func TestLocate(t *testing.T) {
 		r := resolverOf(layout)
 		for line := range strings.Lines(strings.TrimSpace(string(txtar.Parse([]byte(layout)).Comment))) {
 			c := strings.Fields(line)
-			target := r.Locate(c[0], syntax.Import{Path: c[1]})
+			target := r.Locate(c[0], lang.Import{Path: c[1]})
 			got := map[Status]string{Unknown: "unknown", Standard: "standard", Missing: "missing", External: "undeclared", Local: strings.Join(target.Files, " ")}[target.Status]
 			if target.Status == External && r.Declares(c[0], target.Package) {
 				got = "declared"
@@ -167,7 +167,7 @@ func TestLocate(t *testing.T) {
 }
 
 func TestResolveTakesSubmodules(t *testing.T) {
-	got := resolverOf(layouts["python"]).Resolve("tests/test_a.py", syntax.Import{Path: "shop", Names: []string{"cart", "VERSION"}})
+	got := resolverOf(layouts["python"]).Resolve("tests/test_a.py", lang.Import{Path: "shop", Names: []string{"cart", "VERSION"}})
 	if fmt.Sprint(got) != "[src/shop/__init__.py src/shop/cart.py]" {
 		t.Errorf("got %v", got)
 	}
@@ -187,7 +187,7 @@ func FuzzLocate(f *testing.F) {
 			return
 		}
 		r.Declares(from, path)
-		for _, file := range r.Resolve(from, syntax.Import{Path: path}) {
+		for _, file := range r.Resolve(from, lang.Import{Path: path}) {
 			if !r.Has(file) {
 				t.Errorf("%q is not in the tree", file)
 			}

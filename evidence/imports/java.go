@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 var jvmExtensions = []string{".java", ".kt", ".scala", ".groovy"}
@@ -34,9 +34,9 @@ func (r *Resolver) JavaFolders(pkg string) []string {
 	})
 }
 
-func (r *Resolver) locateJava(imp syntax.Import) Target {
+func (r *Resolver) locateJava(imp lang.Import) Target {
 	pkg, class := imp.Path, ""
-	if dot := strings.LastIndexByte(pkg, '.'); dot >= 0 && (syntax.IsCapitalized(pkg[dot+1:]) || !slices.Contains(imp.Names, "*")) {
+	if dot := strings.LastIndexByte(pkg, '.'); dot >= 0 && (lang.IsCapitalized(pkg[dot+1:]) || !slices.Contains(imp.Names, "*")) {
 		pkg, class = pkg[:dot], pkg[dot+1:]
 	}
 	var files []string

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // A Dependency is a package that a manifest asks for.
@@ -22,21 +22,21 @@ type Dependency struct {
 }
 
 // Ecosystem returns the language family whose packages a manifest declares, or "" if name is no manifest.
-func Ecosystem(name string) syntax.Language {
+func Ecosystem(name string) lang.Name {
 	switch base := path.Base(name); base {
 	case "go.mod":
-		return syntax.Go
+		return lang.Go
 	case "package.json", "deno.json":
-		return syntax.JavaScript
+		return lang.JavaScript
 	case "Cargo.toml":
-		return syntax.Rust
+		return lang.Rust
 	case "pom.xml", "build.gradle", "build.gradle.kts", "libs.versions.toml":
-		return syntax.Java
+		return lang.Java
 	case "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini", "noxfile.py", "environment.yml", "environment.yaml":
-		return syntax.Python
+		return lang.Python
 	}
 	if ext := path.Ext(name); (ext == ".txt" || ext == ".in" || ext == ".pip") && strings.Contains(name, "requirements") {
-		return syntax.Python
+		return lang.Python
 	}
 	return ""
 }
@@ -45,14 +45,14 @@ func Ecosystem(name string) syntax.Language {
 func Dependencies(name string, data []byte) ([]Dependency, bool) {
 	versions, ok := map[string]string{}, true
 	switch base := path.Base(name); Ecosystem(name) {
-	case syntax.Go:
+	case lang.Go:
 		file := parseGoMod(name, data)
 		if ok = file != nil; ok {
 			for _, require := range file.Require {
 				versions[require.Mod.Path] = require.Mod.Version
 			}
 		}
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		var p packageJSON
 		ok = readJSON(data, &p)
 		if versions = p.dependencies(); base == "deno.json" {
@@ -60,16 +60,16 @@ func Dependencies(name string, data []byte) ([]Dependency, bool) {
 				versions[strings.TrimSuffix(key, "/")] = strings.Trim(string(target), `"`)
 			}
 		}
-	case syntax.Rust:
+	case lang.Rust:
 		var file cargoFile
 		ok = toml.Unmarshal(data, &file) == nil
 		addTable(versions, file.all())
 		if file.Workspace != nil {
 			addTable(versions, file.Workspace.Dependencies)
 		}
-	case syntax.Java:
+	case lang.Java:
 		ok = addJava(versions, base, data)
-	case syntax.Python:
+	case lang.Python:
 		ok = addPython(versions, base, data)
 	}
 	var dependencies []Dependency

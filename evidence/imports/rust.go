@@ -9,7 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 type cargoTarget struct{ Name, Path string }
@@ -143,7 +143,7 @@ func (r *Resolver) climb(c *crate, file string, depth int) (roots []string) {
 	return roots
 }
 
-func (r *Resolver) locateRust(from string, imp syntax.Import) Target {
+func (r *Resolver) locateRust(from string, imp lang.Import) Target {
 	segments := strings.Split(imp.Path, "::")
 	first := segments[0]
 	if slices.Contains(rustStandard, first) {

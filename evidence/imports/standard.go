@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // goKnown is the newest release whose packages goStandard lists.
@@ -16,13 +16,13 @@ func sortedWords(list string) func() []string {
 }
 
 // StandardNames returns the importable names of a language's standard library. The caller must not change the result.
-func StandardNames(lang syntax.Language) []string {
-	switch lang.Family() {
-	case syntax.Go:
+func StandardNames(language lang.Name) []string {
+	switch language.Family() {
+	case lang.Go:
 		return goStandard()
-	case syntax.Python:
+	case lang.Python:
 		return pythonStandard()
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		return nodeStandard()
 	}
 	return nil

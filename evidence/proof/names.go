@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	"gateloop/evidence/checks"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/testdiff"
 )
 
@@ -25,7 +26,7 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // fit says how well a runner's test fits a function of the source: 0 for not at all, and more for more of its path.
 func fit(t checks.Test, function testdiff.Test) int {
-	lang := syntax.LanguageOf(function.File).Family()
+	language := registry.Of(function.File).Name.Family()
 	sameFile := t.File == function.File || t.Suite == function.File
 	if t.File != "" && !sameFile {
 		return 0
@@ -34,11 +35,11 @@ func fit(t checks.Test, function testdiff.Test) int {
 	if len(function.Path) == 0 {
 		return btoi(t.Name == function.File) * score // a script that is one test
 	}
-	if lang == syntax.JavaScript.Family() {
+	if language == lang.JavaScript.Family() {
 		return titleFit(t.Name, function.Path) * score
 	}
 	own, parts := function.Path[len(function.Path)-1], segments(t.Name)
-	if isDoc := strings.Contains(t.Name, ".rs"); function.Doc || isDoc && lang == syntax.Rust {
+	if isDoc := strings.Contains(t.Name, ".rs"); function.Doc || isDoc && language == lang.Rust {
 		return btoi(function.Doc && isDoc && (own == "" || parts[len(parts)-1] == own)) * (score + len(own))
 	}
 	if !slices.Contains(parts, own) {
@@ -100,7 +101,7 @@ func family(t checks.Test) string {
 	name := t.Name
 	if end := strings.LastIndex(name, " > "); end >= 0 {
 		name = name[:end]
-	} else if syntax.LanguageOf(t.File).Family() == syntax.JavaScript.Family() {
+	} else if registry.Of(t.File).Name.Family() == lang.JavaScript.Family() {
 		name = ""
 	} else if end := strings.IndexAny(name, "[/("); end > 0 && !strings.Contains(name, ".rs") {
 		name = name[:end]

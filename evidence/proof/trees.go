@@ -11,8 +11,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/evidence/testdiff"
 )
 
@@ -53,7 +53,7 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 		if c.OldPath != "" {
 			old.Path = c.OldPath
 		}
-		if role(old.Path) == role(now.Path) || role(old.Path) == testdiff.Tests && syntax.LanguageOf(now.Path) == syntax.LanguageOf(old.Path) && c.Old == c.New {
+		if role(old.Path) == role(now.Path) || role(old.Path) == testdiff.Tests && registry.Of(now.Path).Name == registry.Of(old.Path).Name && c.Old == c.New {
 			q.add(old, now, role(old.Path))
 		} else {
 			q.add(old, checkpoint.File{}, role(old.Path))
@@ -229,7 +229,7 @@ func (q *inquiry) onlyListsSources(script *changed) bool {
 
 // isTestSide reports whether the file's change can sway the tests. Line ends cannot in code, but may in data.
 func (f changed) isTestSide() bool {
-	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && syntax.LanguageOf(f.NewPath) != "" && testdiff.SameText(f.Old, f.New)
+	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && registry.Of(f.NewPath).Name != "" && testdiff.SameText(f.Old, f.New)
 	return f.judging != nil || f.Role != testdiff.Source && !churn
 }
 

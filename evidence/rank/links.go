@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gateloop/evidence/index"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang/registry"
 )
 
 // How many of the best files so far pass credit on to their neighbours.
@@ -141,7 +141,7 @@ type Import struct {
 // Imports returns what a file imports at its top. Only that part is parsed, which takes a small share of the time.
 func (r *Ranker) Imports(ctx context.Context, file int) ([]Import, error) {
 	from := r.path(file)
-	if syntax.LanguageOf(from) == "" {
+	if registry.Of(from).Name == "" {
 		return nil, nil
 	}
 	if imported, ok := r.imported.Load(file); ok {
@@ -152,7 +152,7 @@ func (r *Ranker) Imports(ctx context.Context, file int) ([]Import, error) {
 		return nil, err
 	}
 	var imported []Import
-	for _, imp := range syntax.Parse(from, preamble(content)).Imports {
+	for _, imp := range registry.Of(from).Parse(from, preamble(content)).Imports {
 		for _, target := range r.resolver.Resolve(from, imp) {
 			to, ok := r.Index.Find(target)
 			if !ok || r.roles[to] == passedOver {

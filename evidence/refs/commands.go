@@ -8,8 +8,9 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -24,13 +25,13 @@ type command struct {
 	doubt string
 }
 
-func (c *checker) checkCommands(from string, file *syntax.File, want filter) (misses []miss) {
+func (c *checker) checkCommands(from string, file *lang.File, want filter) (misses []miss) {
 	var lines []commandLine
 	if read := commandReader(from); read != nil {
 		lines = read(c, from)
 	}
 	for _, key := range file.Keys {
-		if key.Kind == syntax.KeyCommand {
+		if key.Kind == lang.KeyCommand {
 			lines = append(lines, commandLine{key.Line, key.Name})
 		}
 	}
@@ -65,7 +66,7 @@ func (c *checker) checkCommands(from string, file *syntax.File, want filter) (mi
 }
 
 // doubtOfPlace says why a file's commands may be meant for some other project.
-func (c *checker) doubtOfPlace(from string, file *syntax.File) string {
+func (c *checker) doubtOfPlace(from string, file *lang.File) string {
 	name := strings.ToUpper(imports.Stem(from))
 	switch {
 	case file.Language != "":
@@ -249,14 +250,14 @@ func (c *command) script(name string) []miss {
 	first, _, nested := strings.Cut(path.Clean(name), "/")
 	inProject := nested && (len(c.Under(first)) > 0 || len(c.Under(path.Join(path.Dir(c.file), first))) > 0)
 	if !plain(name) || path.IsAbs(name) || clean == "" || text.ContainsOneOf(name, "node_modules", "venv", ":") || c.Opaque(wanted) ||
-		!inProject && (!paths.IsCode(name) || !nested && (paths.IsDoc(c.file) || syntax.LanguageOf(c.file) != "")) {
+		!inProject && (!paths.IsCode(name) || !nested && (paths.IsDoc(c.file) || registry.Of(c.file).Name != "")) {
 		return nil
 	}
 	if !c.here && len(c.Under(first)) > 0 {
 		wanted = path.Clean(name)
 	}
 	// Node adds an extension, and Go takes a folder.
-	if c.Locate(path.Join(path.Dir(wanted), "_.js"), syntax.Import{Path: "./" + path.Base(wanted)}).Status != imports.Missing || len(c.Under(wanted)) > 0 ||
+	if c.Locate(path.Join(path.Dir(wanted), "_.js"), lang.Import{Path: "./" + path.Base(wanted)}).Status != imports.Missing || len(c.Under(wanted)) > 0 ||
 		!c.here && slices.ContainsFunc(c.Named(path.Base(name)), func(file string) bool { return strings.HasSuffix(file, clean) }) {
 		return nil
 	}
@@ -275,7 +276,7 @@ func (c *command) script(name string) []miss {
 
 func (c *command) pythonModule(name string) []miss {
 	from := path.Join(path.Dir(c.file), "_.py")
-	imp := syntax.Import{Path: name}
+	imp := lang.Import{Path: name}
 	if t := c.Locate(from, imp); plain(name) && t.Status == imports.Missing && t.Package == "" {
 		return []miss{c.missingModule(from, imp, t)}
 	}
@@ -284,7 +285,7 @@ func (c *command) pythonModule(name string) []miss {
 
 // program checks a program that a script or a recipe starts. Pages and CI jobs run on machines that are not this one.
 func (c *command) program(name string) []miss {
-	if paths.IsDoc(c.file) || !c.here && path.Ext(c.file) != ".sh" && syntax.LanguageOf(c.file) == "" && c.words[0] != "npx" ||
+	if paths.IsDoc(c.file) || !c.here && path.Ext(c.file) != ".sh" && registry.Of(c.file).Name == "" && c.words[0] != "npx" ||
 		!plain(name) || strings.ContainsAny(name, ":/.") || strings.Contains(shellWords, " "+name+" ") || path.Ext(c.file) == ".sh" && len(c.words) == 1 {
 		return nil
 	}

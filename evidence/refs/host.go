@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"gateloop/evidence/imports"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/executor/proc"
 )
 
@@ -89,8 +90,8 @@ func (h *host) hasProgram(from, name string) bool {
 
 // hasPackage reports whether a package is installed. Go, Rust and Java builds see only what is declared.
 func (h *host) hasPackage(from, pkg string) bool {
-	switch syntax.LanguageOf(from).Family() {
-	case syntax.JavaScript:
+	switch registry.Of(from).Name.Family() {
+	case lang.JavaScript:
 		dirs := h.above(from)
 		for _, root := range h.roots {
 			dirs = slices.AppendSeq(dirs, imports.Up(filepath.Dir(root)))
@@ -98,7 +99,7 @@ func (h *host) hasPackage(from, pkg string) bool {
 		return slices.ContainsFunc(dirs, func(dir string) bool {
 			return exists(dir, "node_modules", pkg) || exists(dir, "node_modules", "@types", pkg)
 		})
-	case syntax.Python:
+	case lang.Python:
 		has := func(dir string) bool { return sitePackagesHold(dir, pkg) }
 		return slices.ContainsFunc(h.virtualEnvironments(from), has) || slices.ContainsFunc(h.pythonPath(), has)
 	}

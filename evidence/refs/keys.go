@@ -8,15 +8,16 @@ import (
 	"sync"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
 )
 
 // checkKeys finds the environment variables and config keys that a file reads and nothing defines.
-func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses []miss) {
+func (c *checker) checkKeys(from string, file *lang.File, want filter) (misses []miss) {
 	undefined := 0
 	for _, key := range file.Keys {
-		if key.Kind == syntax.KeyCommand || !want(key.Line, key.Line, key.Name) || key.Kind == syntax.KeyEnv && isWellKnown(key.Name) {
+		if key.Kind == lang.KeyCommand || !want(key.Line, key.Line, key.Name) || key.Kind == lang.KeyEnv && isWellKnown(key.Name) {
 			continue
 		}
 		word := key.Name[strings.LastIndexAny(key.Name, ".:/")+1:]
@@ -27,12 +28,12 @@ func (c *checker) checkKeys(from string, file *syntax.File, want filter) (misses
 			break
 		}
 		p := Problem{Kind: Env, File: from, Line: key.Line, Name: key.Name, Doubt: "it may be set outside the repository"}
-		if key.Kind == syntax.KeyConfig {
+		if key.Kind == lang.KeyConfig {
 			p.Kind = Config
 		}
 		if near := text.Nearest(word, c.settingNames()); near != "" && near != word {
 			p.Nearest = strings.TrimSuffix(key.Name, word) + near
-		} else if near := text.Nearest(word, c.baseVariables()); key.Kind == syntax.KeyEnv && near != word {
+		} else if near := text.Nearest(word, c.baseVariables()); key.Kind == lang.KeyEnv && near != word {
 			p.Nearest = near
 		}
 		if !key.Fallback || p.Nearest != "" { // With a default, the read is the definition, unless it looks like a slip.
@@ -58,10 +59,10 @@ func (c *checker) defines(word string) bool {
 			for line := range bytes.Lines(c.Read(file)) {
 				number++
 				// A call's literal can stand on the line after its start.
-				reads := func(key syntax.Key) bool {
-					return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != syntax.KeyCommand
+				reads := func(key lang.Key) bool {
+					return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != lang.KeyCommand
 				}
-				if delta.HasWord(line, spelling) && (spelling == word || syntax.LanguageOf(file) == "") && !slices.ContainsFunc(keys, reads) {
+				if delta.HasWord(line, spelling) && (spelling == word || registry.Of(file).Name == "") && !slices.ContainsFunc(keys, reads) {
 					return true
 				}
 			}
@@ -92,12 +93,12 @@ func (c *checker) readSettingNames() (names []string) {
 }
 
 // keysNear returns the keys that are read by the first files that have one of the words.
-func (c *checker) keysNear(words ...string) (keys []syntax.Key) {
+func (c *checker) keysNear(words ...string) (keys []lang.Key) {
 	var files []string
 	for _, word := range words {
 		files = append(files, c.Containing(word)...)
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return syntax.LanguageOf(file) == "" })
+	files = slices.DeleteFunc(files, func(file string) bool { return registry.Of(file).Name == "" })
 	for _, file := range c.Parse(files[:min(len(files), maxWitnesses)]...) {
 		keys = append(keys, file.Keys...)
 	}
@@ -106,13 +107,13 @@ func (c *checker) keysNear(words ...string) (keys []syntax.Key) {
 
 // reads reports whether the tree's code reads the key, with a default or without.
 func (c *checker) reads(m miss) bool {
-	return slices.ContainsFunc(c.keysNear(m.word), func(key syntax.Key) bool { return key.Name == m.Name && key.Kind != syntax.KeyCommand })
+	return slices.ContainsFunc(c.keysNear(m.word), func(key lang.Key) bool { return key.Name == m.Name && key.Kind != lang.KeyCommand })
 }
 
 // readVariables returns environment variables that the tree's code reads.
 func (c *checker) readVariables() (names []string) {
 	for _, key := range c.keysNear("environ", "getenv", "Getenv", "LookupEnv", "env") {
-		if key.Kind == syntax.KeyEnv {
+		if key.Kind == lang.KeyEnv {
 			names = append(names, key.Name)
 		}
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
-func (c *checker) checkImports(from string, file *syntax.File, want filter) (misses []miss) {
+func (c *checker) checkImports(from string, file *lang.File, want filter) (misses []miss) {
 	for i, imp := range slices.Concat(file.Imports, file.Uses) {
 		if imp.Optional || len(misses) > maxMisses || !want(imp.Line, imp.End, append([]string{imp.Path}, imp.Names...)...) {
 			continue
@@ -24,8 +25,8 @@ func (c *checker) checkImports(from string, file *syntax.File, want filter) (mis
 		switch t := c.Locate(from, imp); {
 		case t.Status == imports.Local:
 			found = c.checkNames(from, file, imp, t, isUse, want)
-		case isUse && file.Language != syntax.Rust: // Its import answers for the module. Only Rust needs none.
-		case t.Status == imports.Missing && file.Language == syntax.Java && c.inSchema(lastWord(syntax.Java, imp.Path)):
+		case isUse && file.Language != lang.Rust: // Its import answers for the module. Only Rust needs none.
+		case t.Status == imports.Missing && file.Language == lang.Java && c.inSchema(lastWord(lang.Java, imp.Path)):
 		case t.Status == imports.Missing && (t.Package == "" || !c.Declares(from, t.Package)):
 			found = []miss{c.missingModule(from, imp, t)}
 		case t.Status == imports.External && !c.Declares(from, t.Package):
@@ -33,7 +34,7 @@ func (c *checker) checkImports(from string, file *syntax.File, want filter) (mis
 		}
 		for _, m := range found {
 			m.File, m.Line, m.end = from, imp.Line, imp.End
-			if m.Doubt == "" && file.Broken && file.Language != syntax.Go && (isUse || file.Language == syntax.Rust) {
+			if m.Doubt == "" && file.Broken && file.Language != lang.Go && (isUse || file.Language == lang.Rust) {
 				m.Doubt = "the file does not parse"
 			}
 			if !slices.ContainsFunc(misses, func(other miss) bool { return other.id == m.id }) {
@@ -44,14 +45,14 @@ func (c *checker) checkImports(from string, file *syntax.File, want filter) (mis
 	return misses
 }
 
-func (c *checker) missingModule(from string, imp syntax.Import, t imports.Target) miss {
-	lang := syntax.LanguageOf(from)
-	m := miss{Problem: Problem{Kind: Module, Name: imp.Path, Doubt: t.Doubt}, id: "module " + cmp.Or(t.Wanted, imp.Path), word: lastWord(lang, imp.Path)}
+func (c *checker) missingModule(from string, imp lang.Import, t imports.Target) miss {
+	language := registry.Of(from).Name
+	m := miss{Problem: Problem{Kind: Module, Name: imp.Path, Doubt: t.Doubt}, id: "module " + cmp.Or(t.Wanted, imp.Path), word: lastWord(language, imp.Path)}
 	if imp.Mod {
 		m.Name = strings.TrimPrefix(m.Name, "self::")
 	}
 	if t.Wanted == "" {
-		m.In, m.Nearest = "the standard library", text.Nearest(strings.TrimPrefix(imp.Path, "node:"), imports.StandardNames(lang))
+		m.In, m.Nearest = "the standard library", text.Nearest(strings.TrimPrefix(imp.Path, "node:"), imports.StandardNames(language))
 		return m
 	}
 	m.Nearest = c.nearestPath(t.Wanted, from)
@@ -61,23 +62,23 @@ func (c *checker) missingModule(from string, imp syntax.Import, t imports.Target
 	}
 	switch {
 	case m.Doubt != "":
-	case t.Package != "" && lang != syntax.Python:
+	case t.Package != "" && language != lang.Python:
 		m.Doubt = "a package of that name may be installed"
-	case lang.Family() == syntax.JavaScript && text.ContainsOneOf(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
+	case language.Family() == lang.JavaScript && text.ContainsOneOf(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
 		m.Doubt = "the package's browser field may map it to another file"
-	case lang == syntax.Java && looksGenerated(m.word):
+	case language == lang.Java && looksGenerated(m.word):
 		m.Doubt = "a code generator may write it"
-	case lang == syntax.Python && (c.extendsPath(t.Wanted) || imp.Path[0] != '.' && c.arrangesImports(from)):
+	case language == lang.Python && (c.extendsPath(t.Wanted) || imp.Path[0] != '.' && c.arrangesImports(from)):
 		m.Doubt = "the package finds its modules at run time"
-	case lang == syntax.Go && c.generatesGo(path.Dir(t.Wanted)):
+	case language == lang.Go && c.generatesGo(path.Dir(t.Wanted)):
 		m.Doubt = "go generate may write it"
 	}
 	return m
 }
 
 // lastWord returns the last element of an import's path, without an extension.
-func lastWord(lang syntax.Language, importPath string) string {
-	if lang.Family() == syntax.JavaScript || lang == syntax.Go || strings.HasSuffix(importPath, ".rs") {
+func lastWord(language lang.Name, importPath string) string {
+	if language.Family() == lang.JavaScript || language == lang.Go || strings.HasSuffix(importPath, ".rs") {
 		return imports.Stem(importPath)
 	}
 	return importPath[strings.LastIndexAny(importPath, ".:")+1:]

@@ -8,13 +8,14 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
 // undeclared returns the miss for a package that no manifest asks for, unless the name is no package after all.
-func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, pkg string) []miss {
+func (c *checker) undeclared(from string, file *lang.File, imp lang.Import, pkg string) []miss {
 	m := miss{Problem: Problem{Kind: Package, Name: pkg}, id: "package " + pkg, word: pkg}
 	manifests := c.Manifests(from)
 	if len(manifests) > 0 {
@@ -28,18 +29,18 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 	}
 	m.Nearest = text.Nearest(pkg, names)
 	switch file.Language.Family() {
-	case syntax.Rust:
+	case lang.Rust:
 		s := c.search(pkg)
 		if s.asker = from; s.in([]string{from}) || s.throughGlobs(from, file, false) || s.mentioned {
 			return nil
 		}
 		m.Doubt = s.doubt
-		if slices.ContainsFunc(file.Uses, func(use syntax.Import) bool { return use.Line == imp.Line && use.Path == imp.Path }) && file.Open {
+		if slices.ContainsFunc(file.Uses, func(use lang.Import) bool { return use.Line == imp.Line && use.Path == imp.Path }) && file.Open {
 			m.Doubt = "a macro may bring it into scope"
 		}
-	case syntax.Java:
+	case lang.Java:
 		m.Doubt = "it may come with another dependency"
-	case syntax.Python:
+	case lang.Python:
 		if same := slices.Concat(c.Named(pkg+".py"), c.folders(pkg)); len(same) > 0 {
 			m.Nearest, m.Doubt = same[0], "the project has a module of that name, which may be on the path"
 		}
@@ -48,12 +49,12 @@ func (c *checker) undeclared(from string, file *syntax.File, imp syntax.Import, 
 		} else if imp.TypeOnly {
 			m.Doubt = "only a type checker imports it"
 		}
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		if same := c.Under(path.Join(path.Dir(m.In), "src", strings.TrimPrefix(pkg, "@"))); len(same) > 0 {
 			m.Doubt = "a bundler may map the name to the folder that has it"
 		}
 	}
-	if m.Doubt == "" && file.Language != syntax.Go && file.Language != syntax.Rust && inFolder(from, "docs", "doc", "examples", "example", "samples", "benchmarks", "bench") {
+	if m.Doubt == "" && file.Language != lang.Go && file.Language != lang.Rust && inFolder(from, "docs", "doc", "examples", "example", "samples", "benchmarks", "bench") {
 		m.Doubt = "examples and documentation often have an environment of their own"
 	}
 	return []miss{m}
@@ -71,10 +72,10 @@ func (c *checker) folders(name string) (dirs []string) {
 
 // lacksPackage reports whether nothing supplies an undeclared package, and may weaken m.
 func (f *finder) lacksPackage(m *miss) bool {
-	lang := syntax.LanguageOf(m.File).Family()
-	m.Removed = slices.ContainsFunc(f.gone.dependencies, func(name string) bool { return imports.Provides(lang, name, m.Name) }) && f.Old.Declares(m.File, m.Name)
+	language := registry.Of(m.File).Name.Family()
+	m.Removed = slices.ContainsFunc(f.gone.dependencies, func(name string) bool { return imports.Provides(language, name, m.Name) }) && f.Old.Declares(m.File, m.Name)
 	switch {
-	case m.Removed && (lang == syntax.Python || lang == syntax.JavaScript || lang == syntax.Java):
+	case m.Removed && (language == lang.Python || language == lang.JavaScript || language == lang.Java):
 		m.Doubt = "it may still come with another dependency"
 		return !f.new.locked(m.File, m.Name)
 	case m.Removed:
@@ -86,7 +87,7 @@ func (f *finder) lacksPackage(m *miss) bool {
 		delta.HasWord([]byte(f.options.Setup), m.Name) || f.host.hasPackage(m.File, m.Name):
 		return false
 	}
-	if lang == syntax.Python && m.Doubt == "" && f.gone.addsPythonDependency {
+	if language == lang.Python && m.Doubt == "" && f.gone.addsPythonDependency {
 		m.Doubt = "a dependency that the change adds may be imported under this name"
 	}
 	return true
@@ -94,23 +95,23 @@ func (f *finder) lacksPackage(m *miss) bool {
 
 // importedByBase reports whether any of the base's files imports the package. For Java, one from the same project will do.
 func (f *finder) importedByBase(from, pkg string) bool {
-	lang := syntax.LanguageOf(from).Family()
-	if parts := strings.Split(pkg, "."); lang == syntax.Java {
+	language := registry.Of(from).Name.Family()
+	if parts := strings.Split(pkg, "."); language == lang.Java {
 		pkg = strings.Join(parts[:min(len(parts), 3)], ".")
 	}
 	known, seen := f.witnessed["imported "+pkg]
 	if seen {
 		return known
 	}
-	files := slices.DeleteFunc(f.Old.Containing(pkg), func(file string) bool { return syntax.LanguageOf(file).Family() != lang || !judged(file) })
+	files := slices.DeleteFunc(f.Old.Containing(pkg), func(file string) bool { return registry.Of(file).Name.Family() != language || !judged(file) })
 	for batch := range slices.Chunk(files[:min(len(files), maxSuspects)], 8) {
 		for i, file := range f.Old.Parse(batch...) {
-			known = known || slices.ContainsFunc(slices.Concat(file.Imports, file.Uses), func(imp syntax.Import) bool {
+			known = known || slices.ContainsFunc(slices.Concat(file.Imports, file.Uses), func(imp lang.Import) bool {
 				if !strings.HasPrefix(imp.Path, pkg) {
 					return false
 				}
 				t := f.Old.Locate(batch[i], imp)
-				return t.Status == imports.External && (t.Package == pkg || lang == syntax.Java)
+				return t.Status == imports.External && (t.Package == pkg || language == lang.Java)
 			})
 		}
 		if known {
@@ -123,14 +124,14 @@ func (f *finder) importedByBase(from, pkg string) bool {
 
 // locked reports whether a lock file above from installs the package. Cargo's does not let a crate import it.
 func (c *checker) locked(from, pkg string) bool {
-	lang := syntax.LanguageOf(from).Family()
+	language := registry.Of(from).Name.Family()
 	for dir := range imports.Up(path.Dir(from)) {
 		for _, file := range c.In(dir) {
-			if lang == syntax.Rust || imports.Ecosystem(paths.ManifestOf(file)) != lang || lang == "" {
+			if language == lang.Rust || imports.Ecosystem(paths.ManifestOf(file)) != language || language == "" {
 				continue
 			}
 			for line := range bytes.Lines(c.Read(file)) {
-				if name := lockedName(lang, line); name != "" && imports.Provides(lang, name, pkg) {
+				if name := lockedName(language, line); name != "" && imports.Provides(language, name, pkg) {
 					return true
 				}
 			}
@@ -140,14 +141,14 @@ func (c *checker) locked(from, pkg string) bool {
 }
 
 // lockedName returns the package that a line of a lock file pins, or "".
-func lockedName(lang syntax.Language, line []byte) string {
+func lockedName(language lang.Name, line []byte) string {
 	s := strings.TrimSpace(string(line))
-	switch lang {
-	case syntax.Go:
+	switch language {
+	case lang.Go:
 		if module, _, _ := strings.Cut(s, " "); !strings.Contains(s, "/go.mod ") {
 			return module
 		}
-	case syntax.Python:
+	case lang.Python:
 		if name, ok := strings.CutPrefix(s, "name = "); ok {
 			return strings.Trim(name, `"`)
 		} else if name, ok := strings.CutSuffix(s, ": {"); ok {
@@ -171,12 +172,12 @@ func lockedName(lang syntax.Language, line []byte) string {
 // configured reports whether something other than a manifest supplies the package:
 // a bundler's alias, an ambient declaration, a virtual module, or an install command in CI or a Dockerfile.
 func (c *checker) configured(from, pkg string) bool {
-	lang := syntax.LanguageOf(from).Family()
+	language := registry.Of(from).Name.Family()
 	files := c.Containing(pkg)
 	return slices.ContainsFunc(files[:min(len(files), maxSuspects)], func(file string) bool {
 		name := path.Base(file)
-		isConfig := lang == syntax.JavaScript && file != from && (text.ContainsOneOf(name, "config", "rc.", ".d.ts", "importmap", ".html") || name == "package.json")
-		if !isConfig && (syntax.LanguageOf(file) != "" || paths.IsDoc(file) || paths.IsLockfile(file)) {
+		isConfig := language == lang.JavaScript && file != from && (text.ContainsOneOf(name, "config", "rc.", ".d.ts", "importmap", ".html") || name == "package.json")
+		if !isConfig && (registry.Of(file).Name != "" || paths.IsDoc(file) || paths.IsLockfile(file)) {
 			return false
 		}
 		for line := range bytes.Lines(c.Read(file)) {

@@ -14,8 +14,9 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 // Kind is the kind of thing that a reference names.
@@ -155,7 +156,7 @@ func (f *finder) introduced(m miss) (Problem, bool) {
 	ok := true
 	switch m.Kind {
 	case Symbol:
-		ok = !m.faint || f.gone.words[m.Name] != nil && syntax.LanguageOf(m.File) != syntax.Rust
+		ok = !m.faint || f.gone.words[m.Name] != nil && registry.Of(m.File).Name != lang.Rust
 	case Package:
 		ok = f.lacksPackage(&m)
 	case Program:
@@ -163,7 +164,7 @@ func (f *finder) introduced(m miss) (Problem, bool) {
 	case Env, Config:
 		ok = !delta.HasWord([]byte(f.options.Task), m.Name) && !f.old.reads(m) || m.Removed
 	case Module, Script:
-		aliased := m.Kind == Module && syntax.LanguageOf(m.File).Family() == syntax.JavaScript && m.Name[0] != '.' && !m.Removed && f.new.configured(m.File, m.Name)
+		aliased := m.Kind == Module && registry.Of(m.File).Name.Family() == lang.JavaScript && m.Name[0] != '.' && !m.Removed && f.new.configured(m.File, m.Name)
 		ok = !aliased && (m.ignored == "" || !f.host.hasFile(m.ignored))
 	}
 	return m.Problem, ok && !f.missedBefore(m)
@@ -198,7 +199,7 @@ func (f *finder) missedBefore(m miss) bool {
 	known, seen := f.witnessed[m.id]
 	if !seen {
 		witnesses := slices.DeleteFunc(f.Old.Containing(m.word), func(file string) bool {
-			return !judged(file) || syntax.LanguageOf(file).Family() != syntax.LanguageOf(m.File).Family()
+			return !judged(file) || registry.Of(file).Name.Family() != registry.Of(m.File).Name.Family()
 		})
 		known = slices.ContainsFunc(witnesses[:min(len(witnesses), maxWitnesses)], func(file string) bool {
 			return misses(file, func(old miss) bool { return old.id == m.id })
@@ -224,6 +225,6 @@ func newChecker(side *delta.Side) *checker {
 	return c
 }
 
-func (c *checker) check(name string, file *syntax.File, want filter) []miss {
+func (c *checker) check(name string, file *lang.File, want filter) []miss {
 	return slices.Concat(c.checkImports(name, file, want), c.checkKeys(name, file, want), c.checkCommands(name, file, want))
 }

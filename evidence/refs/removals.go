@@ -12,8 +12,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 )
 
 const (
@@ -47,7 +48,7 @@ func (r *removals) mentionedIn(s string) bool {
 	}
 	return slices.ContainsFunc(r.dependencies, func(name string) bool {
 		top, _, _ := strings.Cut(s, ".")
-		return strings.HasPrefix(s, name) || imports.Provides(syntax.Python, name, top)
+		return strings.HasPrefix(s, name) || imports.Provides(lang.Python, name, top)
 	})
 }
 
@@ -70,14 +71,14 @@ func (f *finder) removals() *removals {
 		}
 		after := change.After
 		if change.Vanishes() {
-			if lang := change.Before.Language; lang != syntax.Go || len(f.New.GoPackage(path.Dir(before), false)) == 0 {
+			if language := change.Before.Language; language != lang.Go || len(f.New.GoPackage(path.Dir(before), false)) == 0 {
 				add(imports.ModuleName(before))
 			}
-			if after.Language != syntax.Go || path.Dir(before) != path.Dir(change.Path) {
-				after = &syntax.File{}
+			if after.Language != lang.Go || path.Dir(before) != path.Dir(change.Path) {
+				after = &lang.File{}
 			}
 		}
-		if change.Before.Language == syntax.Go || !change.Vanishes() { // Elsewhere the module's name finds its users.
+		if change.Before.Language == lang.Go || !change.Vanishes() { // Elsewhere the module's name finds its users.
 			add(without(change.Before.Names, after.Names)...)
 			add(f.lostGlobs(change)...)
 		}
@@ -108,9 +109,9 @@ func without(a, b []string) []string {
 
 // lostGlobs returns the names that a file offered through an import of everything that it no longer has.
 func (f *finder) lostGlobs(change *delta.File) (names []string) {
-	isGlob := func(imp syntax.Import) bool { return imp.Forward && slices.Contains(imp.Names, "*") }
+	isGlob := func(imp lang.Import) bool { return imp.Forward && slices.Contains(imp.Names, "*") }
 	for _, old := range change.Before.Imports {
-		if isGlob(old) && !slices.ContainsFunc(change.After.Imports, func(imp syntax.Import) bool { return isGlob(imp) && imp.Path == old.Path }) {
+		if isGlob(old) && !slices.ContainsFunc(change.After.Imports, func(imp lang.Import) bool { return isGlob(imp) && imp.Path == old.Path }) {
 			s := f.old.search("\x00")
 			s.in(f.Old.Locate(change.PathBefore(), old).Files)
 			names = append(names, s.names...)
@@ -120,8 +121,8 @@ func (f *finder) lostGlobs(change *delta.File) (names []string) {
 }
 
 func (f *finder) removedDependencies(change *delta.File, r *removals, add func(...string)) {
-	lang := imports.Ecosystem(change.Path)
-	if lang == "" {
+	language := imports.Ecosystem(change.Path)
+	if language == "" {
 		return
 	}
 	names := func(side *delta.Side, file string) (names []string) {
@@ -133,12 +134,12 @@ func (f *finder) removedDependencies(change *delta.File, r *removals, add func(.
 	before, after := names(f.Old, change.PathBefore()), names(f.New, change.Path)
 	for _, name := range without(before, after) {
 		r.dependencies = append(r.dependencies, name)
-		if name, _, _ = strings.Cut(name, ":"); lang == syntax.Rust || lang == syntax.Python {
+		if name, _, _ = strings.Cut(name, ":"); language == lang.Rust || language == lang.Python {
 			name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))
 		}
 		add(name)
 	}
-	r.addsPythonDependency = r.addsPythonDependency || lang == syntax.Python && len(without(after, before)) > 0
+	r.addsPythonDependency = r.addsPythonDependency || language == lang.Python && len(without(after, before)) > 0
 }
 
 var keyLine = sync.OnceValue(func() *regexp.Regexp {
@@ -147,7 +148,7 @@ var keyLine = sync.OnceValue(func() *regexp.Regexp {
 
 // removedKeys returns the keys that the change takes out of a settings file.
 func (f *finder) removedKeys(change *delta.File) (keys []string) {
-	if !isSettings(change.Path) || change.Binary || change.Size > syntax.MaxSize {
+	if !isSettings(change.Path) || change.Binary || change.Size > lang.MaxSize {
 		return nil
 	}
 	after, number := f.New.Read(change.Path), 0
@@ -178,10 +179,10 @@ func (f *finder) suspects() (files []string, unread int) {
 	}
 	for word, sources := range f.gone.words {
 		for _, source := range sources {
-			switch lang := imports.Ecosystem(source); {
-			case lang != "" && !slices.Contains(f.old.runnable(source), word): // a dependency
-				consider(word, source, func(file string) bool { return syntax.LanguageOf(file).Family() == lang })
-			case syntax.LanguageOf(source) != "":
+			switch language := imports.Ecosystem(source); {
+			case language != "" && !slices.Contains(f.old.runnable(source), word): // a dependency
+				consider(word, source, func(file string) bool { return registry.Of(file).Name.Family() == language })
+			case registry.Of(source).Name != "":
 				consider(word, imports.ModuleName(source), func(file string) bool { return path.Dir(file) == path.Dir(source) })
 			default:
 				consider(word, path.Base(source), func(file string) bool { return commandReader(file) != nil })
@@ -192,7 +193,7 @@ func (f *finder) suspects() (files []string, unread int) {
 		consider(name, parent, func(string) bool { return false })
 	}
 	checkable := func(file string) bool {
-		return judged(file) && (syntax.LanguageOf(file) != "" || commandReader(file) != nil)
+		return judged(file) && (registry.Of(file).Name != "" || commandReader(file) != nil)
 	}
 	for _, file := range slices.Sorted(maps.Keys(others)) {
 		if f.Changed(file) == nil && checkable(file) {
@@ -202,7 +203,7 @@ func (f *finder) suspects() (files []string, unread int) {
 	unread = max(len(files)-maxSuspects, 0)
 	files = files[:len(files)-unread]
 	for _, change := range f.Files {
-		if change.Status != checkpoint.Deleted && !change.Binary && change.Size <= syntax.MaxSize && checkable(change.Path) {
+		if change.Status != checkpoint.Deleted && !change.Binary && change.Size <= lang.MaxSize && checkable(change.Path) {
 			files = append(files, change.Path)
 		}
 	}

@@ -7,13 +7,14 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
 )
 
 // strayNames finds the bare names, and the members, that a file uses and that nothing defines any more.
 // In Go and Python, where a file's scope can be known, it also finds those that nothing ever defined.
-func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
+func (f *finder) strayNames(from string, file *lang.File) (misses []miss) {
 	if file.Broken {
 		return nil
 	}
@@ -22,12 +23,12 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 		before, old = change.PathBefore(), change.Before
 	}
 	for _, use := range file.Free {
-		_, wasFree := syntax.Find(old.Free, use.Name)
+		_, wasFree := lang.Find(old.Free, use.Name)
 		if wasFree && f.gone.words[use.Name] == nil || isBuiltin(file.Language, use.Name) || len(misses) > maxMisses {
 			continue
 		}
 		wasOwn := !wasFree && definesAtTop(old, use.Name)
-		mayBeInvented := !wasFree && (file.Language == syntax.Go || file.Language == syntax.Python)
+		mayBeInvented := !wasFree && (file.Language == lang.Go || file.Language == lang.Python)
 		if !wasOwn && !mayBeInvented && f.gone.words[use.Name] == nil {
 			continue
 		}
@@ -36,11 +37,11 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 			continue
 		}
 		m := miss{Problem: Problem{Kind: Symbol, File: from, Line: use.Line, Name: use.Name, Doubt: s.doubt}, end: use.Line}
-		m.Removed = wasOwn || f.Old.Has(before) && f.old.search(use.Name).inScope(before, old) || file.Language == syntax.Go && f.gone.words[use.Name] != nil && !wasFree
+		m.Removed = wasOwn || f.Old.Has(before) && f.old.search(use.Name).inScope(before, old) || file.Language == lang.Go && f.gone.words[use.Name] != nil && !wasFree
 		if !m.Removed && (!mayBeInvented || s.doubt != "") {
 			continue
 		}
-		if !m.Removed && file.Language == syntax.Python {
+		if !m.Removed && file.Language == lang.Python {
 			m.Doubt = "Python code can add built-in names"
 		}
 		m.Nearest = text.Nearest(use.Name, slices.Concat(s.names, file.Names, file.Locals))
@@ -55,37 +56,37 @@ func (f *finder) strayNames(from string, file *syntax.File) (misses []miss) {
 	return misses
 }
 
-func definesAtTop(file *syntax.File, name string) bool {
+func definesAtTop(file *lang.File, name string) bool {
 	return file.Offers(name) || slices.Contains(file.Locals, name) ||
-		slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Name == name && d.Parent == "" && !d.Test })
+		slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Name == name && d.Parent == "" && !d.Test })
 }
 
 // inScope reports whether the name is visible in a file that does not bind it.
-func (s *search) inScope(from string, file *syntax.File) bool {
+func (s *search) inScope(from string, file *lang.File) bool {
 	s.seen[from] = true
 	switch dir := path.Dir(from); file.Language.Family() {
-	case syntax.Go:
+	case lang.Go:
 		if s.in(s.GoPackage(dir, true)) || s.mayBePackage(from, file) {
 			return true
 		}
 		if s.generatesGo(dir) {
 			s.doubt = "go generate may write it"
 		}
-	case syntax.Java:
+	case lang.Java:
 		for _, folder := range append(s.JavaFolders(file.Package), dir) {
 			if slices.ContainsFunc(s.In(folder), func(other string) bool { return imports.Stem(other) == s.name }) {
 				return true
 			}
 		}
-		if file.Open && (!syntax.IsCapitalized(s.name) || s.definedAnywhere(file.Language)) {
+		if file.Open && (!lang.IsCapitalized(s.name) || s.definedAnywhere(file.Language)) {
 			return true // inherited, as far as can be told
 		}
-	case syntax.JavaScript:
-		if s.definedAnywhere(file.Language) || syntax.IsCapitalized(s.name) {
+	case lang.JavaScript:
+		if s.definedAnywhere(file.Language) || lang.IsCapitalized(s.name) {
 			s.doubt = "it may be a global"
 		}
 	default:
-		if _, mentioned := syntax.Find(file.Members, s.name); file.Open && (mentioned || file.Language == syntax.Python) {
+		if _, mentioned := lang.Find(file.Members, s.name); file.Open && (mentioned || file.Language == lang.Python) {
 			return true
 		}
 	}
@@ -93,25 +94,25 @@ func (s *search) inScope(from string, file *syntax.File) bool {
 }
 
 // mayBePackage reports whether the name may be that of an imported Go package, which need not match its path.
-func (s *search) mayBePackage(from string, file *syntax.File) bool {
+func (s *search) mayBePackage(from string, file *lang.File) bool {
 	if !strings.Contains(string(s.Read(from)), s.name+".") {
 		return false
 	}
-	return slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
+	return slices.ContainsFunc(file.Imports, func(imp lang.Import) bool {
 		t := s.Locate(from, imp)
 		if t.Status == imports.Local {
 			return s.Parse(t.Files[0])[0].Package == s.name
 		}
-		return t.Status != imports.Standard && !slices.ContainsFunc(file.Uses, func(use syntax.Import) bool { return use.Path == imp.Path })
+		return t.Status != imports.Standard && !slices.ContainsFunc(file.Uses, func(use lang.Import) bool { return use.Path == imp.Path })
 	})
 }
 
 // definedAnywhere reports whether a file that others can see into without an import defines the name.
-func (s *search) definedAnywhere(lang syntax.Language) bool {
+func (s *search) definedAnywhere(language lang.Name) bool {
 	files := s.Containing(s.name)
-	return slices.ContainsFunc(s.Parse(files[:min(len(files), commonWord)]...), func(file *syntax.File) bool {
-		return file.Language.Family() == lang.Family() && (file.Open || lang == syntax.Java) &&
-			slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Name == s.name })
+	return slices.ContainsFunc(s.Parse(files[:min(len(files), commonWord)]...), func(file *lang.File) bool {
+		return file.Language.Family() == language.Family() && (file.Open || language == lang.Java) &&
+			slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Name == s.name })
 	})
 }
 
@@ -125,25 +126,25 @@ func (f *finder) usesLostMember(from, name, parent string) bool {
 		files := f.New.Containing(name)
 		defined = len(files) > commonWord
 		for _, file := range files[:min(len(files), commonWord)] {
-			defined = defined || syntax.LanguageOf(file) != "" && (slices.ContainsFunc([]string{"." + name + " = ", name + ": ", "fn " + name}, func(form string) bool {
+			defined = defined || registry.Of(file).Name != "" && (slices.ContainsFunc([]string{"." + name + " = ", name + ": ", "fn " + name}, func(form string) bool {
 				return delta.HasWord(f.New.Read(file), form)
 			}) ||
-				slices.ContainsFunc(f.New.Parse(file)[0].Defs, func(d syntax.Def) bool { return d.Name == name }))
+				slices.ContainsFunc(f.New.Parse(file)[0].Defs, func(d lang.Def) bool { return d.Name == name }))
 		}
 		f.witnessed["member "+name] = defined
 	}
 	return !defined
 }
 
-func isBuiltin(lang syntax.Language, name string) bool {
-	switch lang.Family() {
-	case syntax.Go:
+func isBuiltin(language lang.Name, name string) bool {
+	switch language.Family() {
+	case lang.Go:
 		return strings.Contains(goBuiltins, " "+name+" ")
-	case syntax.Python:
+	case lang.Python:
 		return strings.Contains(pythonBuiltins, " "+name+" ") || strings.HasPrefix(name, "__") || strings.HasSuffix(name, "Warning")
-	case syntax.Rust:
+	case lang.Rust:
 		return strings.Contains(rustPrelude, " "+name+" ")
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		return strings.Contains(scriptGlobals, " "+name+" ")
 	}
 	return strings.Contains(javaLang, " "+name+" ")

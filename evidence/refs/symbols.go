@@ -8,7 +8,8 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/imports"
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
 )
 
@@ -61,9 +62,9 @@ func (s *search) mentionedBeside() bool {
 }
 
 // throughGlobs looks in the modules that file imports everything from.
-func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool) bool {
+func (s *search) throughGlobs(from string, file *lang.File, forwardedOnly bool) bool {
 	for _, imp := range file.Imports {
-		if !slices.Contains(imp.Names, "*") || forwardedOnly && !imp.Forward || s.name == "default" && file.Language != syntax.Rust {
+		if !slices.Contains(imp.Names, "*") || forwardedOnly && !imp.Forward || s.name == "default" && file.Language != lang.Rust {
 			continue
 		}
 		t := s.Locate(from, imp)
@@ -78,7 +79,7 @@ func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool
 		}
 		// Variants and the standard preludes' traits start with a capital.
 		last := lastWord(file.Language, imp.Path)
-		if file.Language != syntax.Rust || syntax.IsCapitalized(s.name) || !syntax.IsCapitalized(last) && (t.Status != imports.Standard || last != "prelude") {
+		if file.Language != lang.Rust || lang.IsCapitalized(s.name) || !lang.IsCapitalized(last) && (t.Status != imports.Standard || last != "prelude") {
 			s.doubt = "it may come from " + imp.Path + ", all of whose names are imported"
 		}
 	}
@@ -88,14 +89,14 @@ func (s *search) throughGlobs(from string, file *syntax.File, forwardedOnly bool
 // inInnerModule looks in a Rust module that has no file of its name: an inline one, an enum, or one that a path attribute mounts.
 func (s *search) inInnerModule(from, module string) bool {
 	file := s.Parse(from)[0]
-	return slices.ContainsFunc(file.Defs, func(d syntax.Def) bool { return d.Parent == module && d.Name == s.name }) ||
-		slices.ContainsFunc(file.Imports, func(imp syntax.Import) bool {
+	return slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Parent == module && d.Name == s.name }) ||
+		slices.ContainsFunc(file.Imports, func(imp lang.Import) bool {
 			return imp.Mod && strings.HasSuffix(imp.Path, ".rs") && s.in(s.Locate(from, imp).Files)
 		})
 }
 
 // checkNames checks what imp takes from the project's own module t.
-func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, t imports.Target, isUse bool, want filter) (misses []miss) {
+func (c *checker) checkNames(from string, file *lang.File, imp lang.Import, t imports.Target, isUse bool, want filter) (misses []miss) {
 	if strings.Contains(imp.Path, "?") { // A bundler's query makes another module of the file.
 		return nil
 	}
@@ -103,7 +104,7 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 	if len(t.Rest) > 0 {
 		names = t.Rest[:1]
 	}
-	if file.Language == syntax.Go && path.Dir(from) == path.Dir(files[0]) { // An external test sees export_test.go too.
+	if file.Language == lang.Go && path.Dir(from) == path.Dir(files[0]) { // An external test sees export_test.go too.
 		files = c.GoPackage(path.Dir(from), true)
 	}
 	for _, name := range names {
@@ -111,7 +112,7 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 			continue
 		}
 		inner, isModule := c.Submodule(from, imp, name)
-		if len(t.Rest) == 0 && (isModule || file.Language == syntax.Python && inner.Status == imports.Unknown) {
+		if len(t.Rest) == 0 && (isModule || file.Language == lang.Python && inner.Status == imports.Unknown) {
 			continue
 		}
 		s := c.search(name)
@@ -121,9 +122,9 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: imp.Path, Doubt: cmp.Or(t.Doubt, s.doubt)}, word: name, faint: s.mentioned}
 		m.id = "symbol " + name + " in " + append(slices.Clip(files), imp.Path)[0]
 		switch file.Language {
-		case syntax.Python:
+		case lang.Python:
 			if len(files) == 0 || strings.Contains(files[0], "__init__") {
-				module := c.missingModule(from, syntax.Import{Path: imp.Path + "." + name}, inner)
+				module := c.missingModule(from, lang.Import{Path: imp.Path + "." + name}, inner)
 				m.ignored, m.Doubt = module.ignored, cmp.Or(m.Doubt, module.Doubt)
 				s.names = append(s.names, imports.Stem(module.Nearest))
 			}
@@ -133,11 +134,11 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 				}
 				m.Doubt = "a package of that name may be installed"
 			}
-		case syntax.Rust:
+		case lang.Rust:
 			if m.In = files[0]; !c.conventional(from) {
 				m.Doubt = "the file's place in its crate is not the usual one"
 			}
-		case syntax.Go:
+		case lang.Go:
 			if c.generatesGo(path.Dir(files[0])) {
 				m.Doubt = "go generate may write it"
 			}
@@ -149,27 +150,27 @@ func (c *checker) checkNames(from string, file *syntax.File, imp syntax.Import, 
 }
 
 // isImplicit reports whether every module, or every class, has the name.
-func isImplicit(lang syntax.Language, name string) bool {
-	switch lang.Family() {
-	case syntax.Python:
+func isImplicit(language lang.Name, name string) bool {
+	switch language.Family() {
+	case lang.Python:
 		return slices.Contains(strings.Fields("__name__ __file__ __doc__ __path__ __dict__ __package__ __spec__ __loader__ __class__ __annotations__ __builtins__"), name)
-	case syntax.JavaScript:
+	case lang.JavaScript:
 		return slices.Contains([]string{"__esModule", "hasOwnProperty", "toString", "constructor"}, name)
-	case syntax.Java:
+	case lang.Java:
 		return slices.Contains([]string{"toString", "hashCode", "equals", "getClass", "name", "ordinal", "compareTo"}, name)
 	}
 	return false
 }
 
 // suppliedOtherwise reports whether a name that a module does not define gets there in one of its language's other ways.
-func (c *checker) suppliedOtherwise(from string, imp syntax.Import, files []string, name string, isUse bool) bool {
+func (c *checker) suppliedOtherwise(from string, imp lang.Import, files []string, name string, isUse bool) bool {
 	var forms []string
-	switch lang := syntax.LanguageOf(from).Family(); {
-	case lang == syntax.Rust:
+	switch language := registry.Of(from).Name.Family(); {
+	case language == lang.Rust:
 		forms = []string{"macro_rules! " + name, "proc_macro_derive(" + name}
-	case lang == syntax.Go || lang == syntax.Java || name == "default":
+	case language == lang.Go || language == lang.Java || name == "default":
 		return false
-	case isUse && lang == syntax.Python && c.hidesModule(from, imp):
+	case isUse && language == lang.Python && c.hidesModule(from, imp):
 		return true
 	default: // Another file may add it to the module object.
 		forms = []string{"." + name + " = "}
@@ -177,7 +178,7 @@ func (c *checker) suppliedOtherwise(from string, imp syntax.Import, files []stri
 			forms[0] = imports.ModuleName(files[0]) + forms[0]
 		}
 	}
-	others := slices.DeleteFunc(c.Containing(name), func(file string) bool { return syntax.LanguageOf(file) == "" })
+	others := slices.DeleteFunc(c.Containing(name), func(file string) bool { return registry.Of(file).Name == "" })
 	return slices.ContainsFunc(others[:min(len(others), commonWord)], func(file string) bool {
 		source := c.Read(file)
 		has := func(form string) bool { return delta.HasWord(source, form) }
@@ -188,8 +189,8 @@ func (c *checker) suppliedOtherwise(from string, imp syntax.Import, files []stri
 }
 
 // hidesModule reports whether a Python package binds the name of its module imp to something else, as `from .a import a` does.
-func (c *checker) hidesModule(from string, imp syntax.Import) bool {
-	name := lastWord(syntax.Python, imp.Path)
+func (c *checker) hidesModule(from string, imp lang.Import) bool {
+	name := lastWord(lang.Python, imp.Path)
 	parent := strings.TrimSuffix(imp.Path, name)
 	if strings.Trim(parent, ".") != "" {
 		parent = strings.TrimSuffix(parent, ".")
@@ -197,11 +198,11 @@ func (c *checker) hidesModule(from string, imp syntax.Import) bool {
 	if parent == "" {
 		return false
 	}
-	files := c.Locate(from, syntax.Import{Path: parent}).Files
+	files := c.Locate(from, lang.Import{Path: parent}).Files
 	if s := c.search(name); !s.in(files) && !s.mentioned {
 		return false
 	}
-	return !slices.ContainsFunc(c.Parse(files[0])[0].Imports, func(own syntax.Import) bool {
+	return !slices.ContainsFunc(c.Parse(files[0])[0].Imports, func(own lang.Import) bool {
 		_, isModule := c.Submodule(files[0], own, name)
 		return isModule && slices.Contains(own.Names, name)
 	})

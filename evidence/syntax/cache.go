@@ -1,3 +1,4 @@
+// Package syntax keeps what is read from source files, by blob hash.
 package syntax
 
 import (
@@ -16,6 +17,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace"
 )
 
@@ -39,7 +42,7 @@ func NewCache(repo *checkpoint.Repo) *Cache { return &Cache{repo: repo} }
 // entryName holds all that a parse depends on: the content, and what the name says of the dialect.
 func entryName(f checkpoint.File) string {
 	name := string(f.Blob) + path.Ext(f.Path)
-	if isDeclaration(f.Path) {
+	if lang.IsDeclaration(f.Path) {
 		name += ".d"
 	}
 	return name
@@ -51,11 +54,11 @@ func (c *Cache) location(entry string) string {
 
 // Parse returns a File for each of files, in their order. The caller must not change them.
 // A link, or a file in no known language, gives an empty File, and one over MaxSize a Broken one.
-func (c *Cache) Parse(ctx context.Context, files []checkpoint.File) ([]*File, error) {
+func (c *Cache) Parse(ctx context.Context, files []checkpoint.File) ([]*lang.File, error) {
 	missing := map[checkpoint.ID][]checkpoint.File{}
 	var blobs []checkpoint.ID
 	for _, f := range files {
-		if LanguageOf(f.Path) != "" && f.Mode.IsRegular() && !c.load(entryName(f)) {
+		if registry.Of(f.Path).Name != "" && f.Mode.IsRegular() && !c.load(entryName(f)) {
 			if missing[f.Blob] == nil {
 				blobs = append(blobs, f.Blob)
 			}
@@ -65,7 +68,7 @@ func (c *Cache) Parse(ctx context.Context, files []checkpoint.File) ([]*File, er
 	if len(blobs) > 0 {
 		var workers errgroup.Group
 		workers.SetLimit(runtime.GOMAXPROCS(0))
-		err := c.repo.ReadBlobs(ctx, blobs, MaxSize, func(id checkpoint.ID, src []byte) error {
+		err := c.repo.ReadBlobs(ctx, blobs, lang.MaxSize, func(id checkpoint.ID, src []byte) error {
 			src = bytes.Clone(src)
 			workers.Go(func() error {
 				for _, f := range missing[id] {
@@ -80,13 +83,13 @@ func (c *Cache) Parse(ctx context.Context, files []checkpoint.File) ([]*File, er
 			return nil, fmt.Errorf("read source files: %w", err)
 		}
 	}
-	parsed := make([]*File, len(files))
+	parsed := make([]*lang.File, len(files))
 	for i, f := range files {
-		if lang := LanguageOf(f.Path); lang == "" || !f.Mode.IsRegular() {
-			parsed[i] = &File{}
+		if language := registry.Of(f.Path).Name; language == "" || !f.Mode.IsRegular() {
+			parsed[i] = &lang.File{}
 		} else {
-			file, _ := c.known.LoadOrStore(entryName(f), &File{Language: lang, Broken: true})
-			parsed[i] = file.(*File)
+			file, _ := c.known.LoadOrStore(entryName(f), &lang.File{Language: language, Broken: true})
+			parsed[i] = file.(*lang.File)
 		}
 	}
 	return parsed, nil
@@ -97,7 +100,7 @@ func (c *Cache) load(entry string) bool {
 		return true
 	}
 	data, _ := os.ReadFile(c.location(entry))
-	file, ok := decode(data)
+	file, ok := lang.Decode(data)
 	if ok {
 		c.known.Store(entry, file)
 	}
@@ -109,9 +112,9 @@ func (c *Cache) store(f checkpoint.File, src []byte) {
 	if _, ok := c.known.Load(entry); ok {
 		return
 	}
-	file := Parse(f.Path, src)
+	file := registry.Of(f.Path).Parse(f.Path, src)
 	c.known.Store(entry, file)
-	if location := c.location(entry); trace.WriteFile(location, encode(file)) == nil && strings.HasPrefix(entry[2:], "00") {
+	if location := c.location(entry); trace.WriteFile(location, lang.Encode(file)) == nil && strings.HasPrefix(entry[2:], "00") {
 		prune(filepath.Dir(location)) // One write in 256 pays for the listing.
 	}
 }

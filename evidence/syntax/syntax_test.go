@@ -12,10 +12,12 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // summary writes what a File holds, one fact a line, so that a test can name the facts it is about.
-func summary(f *File) string {
+func summary(f *lang.File) string {
 	var b strings.Builder
 	flag := func(set bool, word string) string {
 		if set {
@@ -182,7 +184,7 @@ func TestParse(t *testing.T) {
 	for name, sample := range samples {
 		saved := "\ufeff" + strings.ReplaceAll(sample.source, "\n", "\r\n")
 		for _, source := range []string{sample.source, saved} {
-			if got := summary(Parse(name, []byte(source))); got != sample.want {
+			if got := summary(registry.Of(name).Parse(name, []byte(source))); got != sample.want {
 				t.Errorf("%s gave\n%s", name, got)
 				break
 			}
@@ -194,9 +196,9 @@ func TestLimits(t *testing.T) {
 	deep := strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000)
 	for name, source := range map[string]string{
 		"deep.py": "x = " + deep, "deep.js": "let x = " + deep, "deep.rs": "const X: u8 = " + deep + ";",
-		"huge.go": "package a\n" + strings.Repeat("\n", MaxSize), "cut.java": "class A { void f( ",
+		"huge.go": "package a\n" + strings.Repeat("\n", lang.MaxSize), "cut.java": "class A { void f( ",
 	} {
-		if !Parse(name, []byte(source)).Broken {
+		if !registry.Of(name).Parse(name, []byte(source)).Broken {
 			t.Errorf("%s is not Broken", name)
 		}
 	}
@@ -218,7 +220,7 @@ func TestDamagedSource(t *testing.T) {
 }
 
 func checkLines(t *testing.T, name, source string) {
-	for _, d := range Parse(name, []byte(source)).Defs {
+	for _, d := range registry.Of(name).Parse(name, []byte(source)).Defs {
 		if d.Start < 1 || d.End < d.Start {
 			t.Errorf("%s has lines %d to %d in\n%s", d.Name, d.Start, d.End, source)
 		}
@@ -256,7 +258,7 @@ func TestCacheHeals(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, file := range files {
-			if !reflect.DeepEqual(parsed[i], Parse(file.Path, []byte(sources[file.Path]))) {
+			if !reflect.DeepEqual(parsed[i], registry.Of(file.Path).Parse(file.Path, []byte(sources[file.Path]))) {
 				t.Errorf("%s from the cache is\n%s", file.Path, summary(parsed[i]))
 			}
 		}
@@ -269,6 +271,6 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name, source string) {
 		checkLines(t, name, source)
-		decode([]byte(source))
+		lang.Decode([]byte(source))
 	})
 }

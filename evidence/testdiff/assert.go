@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -151,7 +151,7 @@ func tolerance(ts tokens, places bool) float64 {
 // condition rates an expression that must have the given truth.
 func (w *walk) condition(ts tokens, truth bool) []assertion {
 	ts = ts.bare()
-	if w.file.lang == syntax.Python && ts.index(",") > 0 {
+	if w.file.language == lang.Python && ts.index(",") > 0 {
 		return []assertion{{operands: ts, strength: vacuous}} // a tuple
 	}
 	for _, operators := range [][]string{{"||", "or"}, {"&&", "and"}} {

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/golang"
 )
 
 // Backport returns the new test files as they could build on the base, by path: with the old names of
@@ -18,7 +19,7 @@ func (d *Diff) Backport() map[string][]byte {
 	cuts := map[*file][]span{}
 	cut := func(f *file, n *node) {
 		s := span{n.start, n.end, ""}
-		if f.lang == syntax.Python {
+		if f.language == lang.Python {
 			s.text = "pass"
 		}
 		cuts[f] = append(cuts[f], s)
@@ -67,7 +68,7 @@ func (d *Diff) Backport() map[string][]byte {
 			continue
 		}
 		src := d.source.unrename(replace(f.src, cuts[f]))
-		if f.lang == syntax.Go {
+		if f.language == lang.Go {
 			src = blankUnusedImports(src)
 		}
 		if src != f.src {
@@ -126,7 +127,7 @@ func blankUnusedImports(src string) string {
 			if !path.isString() {
 				continue
 			}
-			name := syntax.GoPackageName(path.text[1:])
+			name := golang.GoPackageName(path.text[1:])
 			if len(spec.tokens) > 1 {
 				name = spec.tokens[0].text
 			}

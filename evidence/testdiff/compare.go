@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 )
 
 // pairing pairs the old units with the new ones, and writes the Diff.
@@ -29,7 +29,7 @@ func (s *side) units() (all []*unit) {
 			last[u.name()] = u
 		}
 		for _, u := range f.units {
-			if f.lang != syntax.Python || last[u.name()] == u {
+			if f.language != lang.Python || last[u.name()] == u {
 				all = append(all, u)
 			}
 		}

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
 )
 
 // hasInlineTests reports whether a source file may hold tests, as Rust's do.
 func hasInlineTests(path string, src []byte) bool {
-	return syntax.LanguageOf(path) == syntax.Rust && (bytes.Contains(src, []byte("test")) || bytes.Contains(src, []byte("```")))
+	return registry.Of(path).Name == lang.Rust && (bytes.Contains(src, []byte("test")) || bytes.Contains(src, []byte("```")))
 }
 
 // onlyTests returns a Rust block with only the items that are compiled for tests alone, and the modules around them.

@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
 func (f *file) isTest(name string, u *unit) bool {
-	switch f.lang {
-	case syntax.Go:
+	switch f.language {
+	case lang.Go:
 		return text.HasAnyPrefix(name, "Test", "Fuzz", "Example") && name != "TestMain"
-	case syntax.Python:
+	case lang.Python:
 		return strings.HasPrefix(name, "test") && !slices.ContainsFunc(u.marks, func(m tokens) bool { return m.has("fixture") })
 	}
 	return slices.ContainsFunc(u.marks, isTestMark) || f.isJava() && strings.HasPrefix(name, "test") && len(u.params) == 0

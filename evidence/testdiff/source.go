@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -53,11 +54,11 @@ func (n *names) add(file string, src []byte) {
 	for _, w := range splitWords(file + " " + string(src)) {
 		n.words[w] = true
 	}
-	if syntax.LanguageOf(file) != syntax.Go {
+	if registry.Of(file).Name != lang.Go {
 		n.signatures[stem(file)] += ""
 		n.homes[stem(file)] += file
 	}
-	for _, def := range syntax.Parse(file, src).Defs {
+	for _, def := range registry.Of(file).Parse(file, src).Defs {
 		n.signatures[def.Name] += def.Signature
 		n.homes[def.Name] += file
 	}

@@ -13,8 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/evidence/syntax"
 	"gateloop/trace/text"
 )
 
@@ -133,7 +134,7 @@ func Compare(files []File) *Diff {
 		}
 		p := &pair{File: f}
 		pairs = append(pairs, p)
-		if !paths.IsTestData(f.path()) && max(len(f.Old), len(f.New)) <= syntax.MaxSize {
+		if !paths.IsTestData(f.path()) && max(len(f.Old), len(f.New)) <= lang.MaxSize {
 			parsing.Go(func() error { p.old = parse(f.OldPath, string(f.Old), f.Role); return nil })
 			parsing.Go(func() error { p.new = parse(f.NewPath, string(f.New), f.Role); return nil })
 		}
@@ -178,7 +179,7 @@ func parse(path, src string, role Role) []*file {
 	if root == nil {
 		return nil
 	}
-	f := &file{path: path, src: src, lang: syntax.LanguageOf(path), root: root}
+	f := &file{path: path, src: src, language: registry.Of(path).Name, root: root}
 	if role != Source {
 		return []*file{f}
 	}
@@ -187,7 +188,7 @@ func parse(path, src string, role Role) []*file {
 	if root = parseTree(path, docs); root == nil {
 		return []*file{f}
 	}
-	return []*file{f, {path: path, src: docs, lang: f.lang, root: root, docs: true}}
+	return []*file{f, {path: path, src: docs, language: f.language, root: root, docs: true}}
 }
 
 func (u *unit) test() Test {

@@ -7,7 +7,8 @@ import (
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // shape is what a node means for control flow, in any language.
@@ -76,13 +77,13 @@ func (n *node) find(s shape) (found []*node) {
 
 // parseTree returns nil for a language that it cannot read.
 func parseTree(path, src string) *node {
-	switch lang := syntax.LanguageOf(path); lang {
+	switch language := registry.Of(path).Name; language {
 	case "":
 		return nil
-	case syntax.Go:
+	case lang.Go:
 		return parseGo(src)
 	default:
-		tree := syntax.Tree(lang, path, []byte(src))
+		tree := registry.Of(path).Syntax.Tree(path, []byte(src))
 		if tree == nil {
 			return nil
 		}

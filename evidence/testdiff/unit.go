@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -17,20 +17,20 @@ type side struct {
 }
 
 type file struct {
-	path  string
-	src   string
-	lang  syntax.Language
-	side  *side
-	root  *node
-	docs  bool // src is made of the examples in a Rust file's documentation
-	units []*unit
-	setup []*node // statements outside all functions
-	lines []int   // offsets of the line breaks
+	path     string
+	src      string
+	language lang.Name
+	side     *side
+	root     *node
+	docs     bool // src is made of the examples in a Rust file's documentation
+	units    []*unit
+	setup    []*node // statements outside all functions
+	lines    []int   // offsets of the line breaks
 }
 
-func (f *file) isScript() bool        { return f.lang == syntax.JavaScript || f.lang == syntax.TypeScript }
-func (f *file) isJava() bool          { return f.lang == syntax.Java }
-func (f *file) assertIsKeyword() bool { return f.lang == syntax.Python || f.isJava() }
+func (f *file) isScript() bool        { return f.language == lang.JavaScript || f.language == lang.TypeScript }
+func (f *file) isJava() bool          { return f.language == lang.Java }
+func (f *file) assertIsKeyword() bool { return f.language == lang.Python || f.isJava() }
 
 func (f *file) line(offset int) int {
 	if f.lines == nil {
@@ -200,7 +200,7 @@ func (w *walk) definition(n *node, marks []*node, r route) bool {
 		u.role = test
 	default:
 		u.route = route{}
-		u.method = n.tokens.at(1).is("(") && w.file.lang == syntax.Go || w.file.lang == syntax.Python && len(w.unit.path) > 0
+		u.method = n.tokens.at(1).is("(") && w.file.language == lang.Go || w.file.language == lang.Python && len(w.unit.path) > 0
 		w.scope.vars[name] = &flow{helper: u}
 		if w.unit.role == frame {
 			w.file.side.helpers[name] = u

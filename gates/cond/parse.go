@@ -8,7 +8,7 @@ import (
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
 
-	"gateloop/evidence/syntax"
+	"gateloop/evidence/lang/python"
 	"gateloop/trace/text"
 )
 
@@ -38,7 +38,7 @@ func parse(source string) (*node, error) {
 	}
 	// The parentheses rule out statements, and let a condition span lines.
 	wrapped := "(" + source + "\n)"
-	tree := syntax.Tree(syntax.Python, "condition.py", []byte(wrapped))
+	tree := python.Language.Syntax.Tree("condition.py", []byte(wrapped))
 	if tree == nil {
 		return nil, errors.New("the condition could not be parsed")
 	}

@@ -1,8 +1,10 @@
-package syntax
+package rust
 
 import (
 	"slices"
 	"strings"
+
+	"gateloop/evidence/lang"
 )
 
 // rustScope says where in a file a node lies.
@@ -19,135 +21,135 @@ func (s rustScope) top() bool { return len(s.modules) == 0 && s.parent == "" && 
 // A rustPath is a path as written. It is made absolute once all the file's bindings are known.
 type rustPath struct {
 	segments []string
-	imp      Import
+	imp      lang.Import
 	scope    rustScope
 	local    string // the name that a use declaration binds; "" in an expression
 }
 
 type rustReader struct {
-	*builder
+	*lang.Builder
 	paths []rustPath
 	items map[string]bool // modules and types
 }
 
-func readRust(b *builder, root *node) {
-	r := &rustReader{builder: b, items: map[string]bool{}}
+func read(b *lang.Builder, root *lang.Node) {
+	r := &rustReader{Builder: b, items: map[string]bool{}}
 	r.block(root, rustScope{})
 	r.settle()
 }
 
 // block walks n's children, giving each item the attributes before it.
-func (r *rustReader) block(n *node, s rustScope) {
+func (r *rustReader) block(n *lang.Node, s rustScope) {
 	from := 0
-	for i, kid := range n.kids {
-		if !kid.is("attribute_item") {
-			r.walk(kid, n.kids[from:i], s)
+	for i, kid := range n.Kids {
+		if !kid.Is("attribute_item") {
+			r.walk(kid, n.Kids[from:i], s)
 			from = i + 1
 		}
 	}
 }
 
-func (r *rustReader) walk(n *node, attributes []*node, s rustScope) {
-	switch n.kind {
+func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
+	switch n.Kind {
 	case "inner_attribute_item", "visibility_modifier", "lifetime", "label":
 		return
 	case "use_declaration":
-		imp := r.importAt(n, "")
+		imp := r.ImportAt(n, "")
 		imp.Forward = s.top()
-		r.useTree(n.get("argument"), nil, imp, s)
+		r.useTree(n.Get("argument"), nil, imp, s)
 		return
 	case "extern_crate_declaration":
-		name, local := n.get("name").String(), n.at(len(n.kids)-1).String()
-		r.paths = append(r.paths, rustPath{[]string{name}, r.importAt(n, ""), s, local})
-		r.names[local], r.locals[local] = true, true
+		name, local := n.Get("name").String(), n.At(len(n.Kids)-1).String()
+		r.paths = append(r.paths, rustPath{[]string{name}, r.ImportAt(n, ""), s, local})
+		r.Offered[local], r.Imported[local] = true, true
 		return
 	case "function_item", "function_signature_item":
-		kind := KindFunction
+		kind := lang.KindFunction
 		if s.parent != "" {
-			kind = KindMethod
+			kind = lang.KindMethod
 		}
-		r.item(n, kind, n.get("body"), attributes, s)
+		r.item(n, kind, n.Get("body"), attributes, s)
 		s.function = true
 	case "struct_item", "enum_item", "union_item", "trait_item":
-		exported := r.item(n, KindType, n.get("body"), attributes, s)
-		s.parent, s.public = n.get("name").String(), exported && n.is("enum_item", "trait_item")
+		exported := r.item(n, lang.KindType, n.Get("body"), attributes, s)
+		s.parent, s.public = n.Get("name").String(), exported && n.Is("enum_item", "trait_item")
 	case "type_item":
-		r.item(n, KindType, nil, attributes, s)
+		r.item(n, lang.KindType, nil, attributes, s)
 	case "field_declaration", "enum_variant":
-		r.item(n, KindField, nil, attributes, s)
+		r.item(n, lang.KindField, nil, attributes, s)
 	case "const_item", "static_item":
-		r.item(n, KindVariable, n.get("value"), attributes, s)
+		r.item(n, lang.KindVariable, n.Get("value"), attributes, s)
 	case "macro_definition":
-		r.item(n, KindMacro, n.first("macro_rule"), attributes, s)
+		r.item(n, lang.KindMacro, n.First("macro_rule"), attributes, s)
 		return
 	case "impl_item":
-		s.parent, _, _ = strings.Cut(strings.TrimLeft(n.get("type").String(), "&"), "<")
-		s.public = n.get("trait") != nil
+		s.parent, _, _ = strings.Cut(strings.TrimLeft(n.Get("type").String(), "&"), "<")
+		s.public = n.Get("trait") != nil
 	case "mod_item":
-		s.private = !r.item(n, KindModule, n.get("body"), attributes, s)
-		if n.get("body") == nil {
+		s.private = !r.item(n, lang.KindModule, n.Get("body"), attributes, s)
+		if n.Get("body") == nil {
 			r.module(n, attributes, s)
 		}
-		s.modules = append(slices.Clip(s.modules), n.get("name").String())
+		s.modules = append(slices.Clip(s.modules), n.Get("name").String())
 	case "macro_invocation":
-		name := n.get("macro").String()
+		name := n.Get("macro").String()
 		r.Open = r.Open || s.top()
-		r.noteArguments(n, "", name+"!", n.first("token_tree").at(0))
-		if n.get("macro").is("identifier") {
-			r.block(&node{kids: n.kids[1:]}, s)
+		r.NoteArguments(n, "", name+"!", n.First("token_tree").At(0))
+		if n.Get("macro").Is("identifier") {
+			r.block(&lang.Node{Kids: n.Kids[1:]}, s)
 			return
 		}
 	case "token_tree": // What a macro does with its input is unknown, so these are mentions, not uses.
-		n.each(func(token *node) bool {
-			if token.is("identifier") {
-				r.selects("", token.text, token.start, false)
+		n.Each(func(token *lang.Node) bool {
+			if token.Is("identifier") {
+				r.Selects("", token.Text, token.Start, false)
 			}
 			return true
 		})
 		return
 	case "let_declaration", "let_condition", "parameter", "for_expression":
-		r.bindAll(n.get("pattern"), nil)
+		r.BindAll(n.Get("pattern"), nil)
 	case "match_pattern", "closure_parameters":
-		r.bindAll(n, nil)
+		r.BindAll(n, nil)
 	case "type_parameter", "const_parameter":
-		r.bindAll(n.get("name"), nil)
+		r.BindAll(n.Get("name"), nil)
 	case "call_expression":
-		if function := n.get("function"); function.is("scoped_identifier") {
-			r.noteArguments(n, function.get("path").String(), function.get("name").String(), n.get("arguments").children()...)
-		} else if function.is("field_expression") {
-			r.noteArguments(n, function.get("value").String(), function.get("field").String(), n.get("arguments").children()...)
+		if function := n.Get("function"); function.Is("scoped_identifier") {
+			r.NoteArguments(n, function.Get("path").String(), function.Get("name").String(), n.Get("arguments").Children()...)
+		} else if function.Is("field_expression") {
+			r.NoteArguments(n, function.Get("value").String(), function.Get("field").String(), n.Get("arguments").Children()...)
 		}
 	case "scoped_identifier", "scoped_type_identifier":
 		if segments := pathSegments(n); segments != nil {
-			r.paths = append(r.paths, rustPath{segments, r.importAt(n, ""), s, ""})
-			if IsCapitalized(segments[0]) { // A module or a crate is checked as a path.
-				r.use(segments[0], n.start)
+			r.paths = append(r.paths, rustPath{segments, r.ImportAt(n, ""), s, ""})
+			if lang.IsCapitalized(segments[0]) { // A module or a crate is checked as a path.
+				r.NoteUse(segments[0], n.Start)
 			}
-			r.selects("", segments[len(segments)-1], n.start, false)
-		} else if path := n.get("path"); path != nil {
+			r.Selects("", segments[len(segments)-1], n.Start, false)
+		} else if path := n.Get("path"); path != nil {
 			r.walk(path, nil, s)
 		}
 		return
 	case "field_identifier":
-		if n.field != "name" {
-			r.selects("", n.text, n.start, false)
+		if n.Field != "name" {
+			r.Selects("", n.Text, n.Start, false)
 		}
 	case "identifier", "type_identifier":
-		if n.field != "name" || n.parent.is("struct_expression") {
-			r.use(n.text, n.start)
+		if n.Field != "name" || n.Parent.Is("struct_expression") {
+			r.NoteUse(n.Text, n.Start)
 		}
 	}
 	r.block(n, s)
 }
 
 // item records a definition, and reports whether it is public.
-func (r *rustReader) item(n *node, kind string, body *node, attributes []*node, s rustScope) bool {
-	name := rawName(n.get("name").String())
-	d := Def{Name: name, Parent: s.parent, Kind: kind}
-	d.Exported = !s.private && (s.public || n.first("visibility_modifier").String() == "pub")
+func (r *rustReader) item(n *lang.Node, kind string, body *lang.Node, attributes []*lang.Node, s rustScope) bool {
+	name := rawName(n.Get("name").String())
+	d := lang.Def{Name: name, Parent: s.parent, Kind: kind}
+	d.Exported = !s.private && (s.public || n.First("visibility_modifier").String() == "pub")
 	if s.parent == "" || s.function {
-		r.bound[name] = true
-		if kind == KindModule || kind == KindType {
+		r.Bound[name] = true
+		if kind == lang.KindModule || kind == lang.KindType {
 			r.items[name] = true
 		}
 	}
@@ -155,29 +157,29 @@ func (r *rustReader) item(n *node, kind string, body *node, attributes []*node, 
 		return false
 	}
 	if s.top() {
-		r.names[name] = true
+		r.Offered[name] = true
 	} else if s.parent == "" {
 		d.Parent = s.modules[len(s.modules)-1]
 	}
 	for _, attribute := range attributes {
-		path := attribute.first("attribute").at(0).String()
-		d.Test = d.Test || kind == KindFunction && (strings.HasSuffix(path, "test") || path == "test_case")
+		path := attribute.First("attribute").At(0).String()
+		d.Test = d.Test || kind == lang.KindFunction && (strings.HasSuffix(path, "test") || path == "test_case")
 		d.Exported = d.Exported || path == "macro_export"
 	}
-	if def := r.define(d, n, body); len(attributes) > 0 {
-		def.Start = r.line(attributes[0].start)
+	if def := r.Define(d, n, body); len(attributes) > 0 {
+		def.Start = r.Line(attributes[0].Start)
 	}
 	return d.Exported
 }
 
-func (r *rustReader) module(n *node, attributes []*node, s rustScope) {
-	imp := r.importAt(n, strings.Join(slices.Concat([]string{"self"}, s.modules, []string{rawName(n.get("name").String())}), "::"))
+func (r *rustReader) module(n *lang.Node, attributes []*lang.Node, s rustScope) {
+	imp := r.ImportAt(n, strings.Join(slices.Concat([]string{"self"}, s.modules, []string{rawName(n.Get("name").String())}), "::"))
 	imp.Mod = true
 	for _, item := range attributes {
-		attribute := item.first("attribute")
-		if file, ok := literal(attribute.get("value")); ok && attribute.at(0).String() == "path" {
+		attribute := item.First("attribute")
+		if file, ok := lang.Literal(attribute.Get("value")); ok && attribute.At(0).String() == "path" {
 			imp.Path, imp.Optional = file, len(s.modules) > 0
-		} else if attribute.at(0).String() == "cfg_attr" && strings.Contains(item.text, "path") {
+		} else if attribute.At(0).String() == "cfg_attr" && strings.Contains(item.Text, "path") {
 			imp.Optional = true
 		}
 	}
@@ -187,37 +189,37 @@ func (r *rustReader) module(n *node, attributes []*node, s rustScope) {
 func rawName(name string) string { return strings.TrimPrefix(name, "r#") }
 
 // pathSegments splits a plain path. It returns nil for one with generic arguments.
-func pathSegments(n *node) []string {
+func pathSegments(n *lang.Node) []string {
 	switch {
-	case n.is("identifier", "type_identifier", "crate", "self", "super"):
-		return []string{rawName(n.text)}
-	case !n.is("scoped_identifier", "scoped_type_identifier"):
+	case n.Is("identifier", "type_identifier", "crate", "self", "super"):
+		return []string{rawName(n.Text)}
+	case !n.Is("scoped_identifier", "scoped_type_identifier"):
 		return nil
-	case n.get("path") == nil:
-		return pathSegments(n.get("name"))
+	case n.Get("path") == nil:
+		return pathSegments(n.Get("name"))
 	}
-	if head := pathSegments(n.get("path")); head != nil {
-		return append(head, rawName(n.get("name").String()))
+	if head := pathSegments(n.Get("path")); head != nil {
+		return append(head, rawName(n.Get("name").String()))
 	}
 	return nil
 }
 
-func (r *rustReader) useTree(n *node, prefix []string, imp Import, s rustScope) {
+func (r *rustReader) useTree(n *lang.Node, prefix []string, imp lang.Import, s rustScope) {
 	var segments []string
 	local := ""
 	switch {
-	case n.is("use_list"):
-		for _, kid := range n.kids {
+	case n.Is("use_list"):
+		for _, kid := range n.Kids {
 			r.useTree(kid, prefix, imp, s)
 		}
 		return
-	case n.is("scoped_use_list"):
-		r.useTree(n.get("list"), slices.Concat(prefix, pathSegments(n.get("path"))), imp, s)
+	case n.Is("scoped_use_list"):
+		r.useTree(n.Get("list"), slices.Concat(prefix, pathSegments(n.Get("path"))), imp, s)
 		return
-	case n.is("use_wildcard"):
-		segments = slices.Concat(prefix, pathSegments(n.at(0)), []string{"*"})
-	case n.is("use_as_clause"):
-		segments, local = slices.Concat(prefix, pathSegments(n.get("path"))), n.get("alias").String()
+	case n.Is("use_wildcard"):
+		segments = slices.Concat(prefix, pathSegments(n.At(0)), []string{"*"})
+	case n.Is("use_as_clause"):
+		segments, local = slices.Concat(prefix, pathSegments(n.Get("path"))), n.Get("alias").String()
 	default:
 		segments = slices.Concat(prefix, pathSegments(n))
 	}
@@ -231,11 +233,11 @@ func (r *rustReader) useTree(n *node, prefix []string, imp Import, s rustScope) 
 		local = segments[len(segments)-1]
 	}
 	if local != "*" {
-		if r.locals[local] = true; s.top() {
-			r.names[local] = true
+		if r.Imported[local] = true; s.top() {
+			r.Offered[local] = true
 		}
 	}
-	imp.Line, imp.End = r.lines(n)
+	imp.Line, imp.End = r.Lines(n)
 	r.paths = append(r.paths, rustPath{segments, imp, s, local})
 }
 
@@ -287,7 +289,7 @@ func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int)
 			return rest
 		}
 		return slices.Concat([]string{"self"}, modules, rest)
-	case r.items[first] && r.names[first] && len(modules) == 0 && len(bindings) == 0:
+	case r.items[first] && r.Offered[first] && len(modules) == 0 && len(bindings) == 0:
 		return append([]string{"self"}, p.segments...)
 	case r.items[first]:
 		return nil
@@ -296,7 +298,7 @@ func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int)
 			return slices.Concat(head, p.segments[1:])
 		}
 		return nil
-	case IsCapitalized(first): // A type from the prelude or a glob.
+	case lang.IsCapitalized(first): // A type from the prelude or a glob.
 		return nil
 	}
 	return p.segments

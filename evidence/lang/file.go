@@ -1,7 +1,4 @@
-// Package syntax reads what one source file defines, imports and uses.
-//
-// The result depends on the file's content and extension alone, so it can be cached by blob hash.
-package syntax
+package lang
 
 import (
 	"path"
@@ -13,46 +10,6 @@ import (
 
 // MaxSize is the size in bytes of the largest file that is parsed.
 const MaxSize = 1 << 20
-
-// A Language is one of the languages that have a parser.
-type Language string
-
-// The languages.
-const (
-	Go         Language = "go"
-	Python     Language = "python"
-	JavaScript Language = "javascript"
-	TypeScript Language = "typescript"
-	Rust       Language = "rust"
-	Java       Language = "java"
-)
-
-// LanguageOf returns the language of the file at name, or "" if it has no parser.
-func LanguageOf(name string) Language {
-	switch path.Ext(name) {
-	case ".go":
-		return Go
-	case ".py", ".pyi":
-		return Python
-	case ".js", ".jsx", ".mjs", ".cjs":
-		return JavaScript
-	case ".ts", ".tsx", ".mts", ".cts":
-		return TypeScript
-	case ".rs":
-		return Rust
-	case ".java":
-		return Java
-	}
-	return ""
-}
-
-// Family returns one name for languages whose files import each other.
-func (l Language) Family() Language {
-	if l == TypeScript {
-		return JavaScript
-	}
-	return l
-}
 
 // The kinds of Def.
 const (
@@ -126,7 +83,7 @@ type Key struct {
 
 // A File is what is known of one source file.
 type File struct {
-	Language Language
+	Language Name
 	Package  string // Go and Java
 	Defs     []Def
 	Imports  []Import
@@ -153,37 +110,23 @@ func (f *File) Offers(name string) bool {
 	return found
 }
 
-// Parse reads src as the file at name. It never returns nil: a file in no known language gives an empty File.
-func Parse(name string, src []byte) *File {
-	lang := LanguageOf(name)
-	if lang == "" || len(src) > MaxSize {
-		return &File{Language: lang, Broken: lang != ""}
+// Parse reads src as the file at name. It never returns nil: a language with no parser gives an empty File.
+func (l *Language) Parse(name string, src []byte) *File {
+	if l.Syntax.Read == nil {
+		return &File{}
+	} else if len(src) > MaxSize {
+		return &File{Language: l.Name, Broken: true}
 	}
 	src = text.Normalize(src)
-	b := newBuilder(lang, string(src))
-	if lang == Go {
-		readGo(b, src)
-		return b.finish()
-	}
-	root := b.flatten(name, src)
-	switch lang {
-	case Python:
-		readPython(b, root)
-	case Rust:
-		readRust(b, root)
-	case Java:
-		readJava(b, root)
-	default:
-		readScript(b, root)
-		b.Open = b.Open || isDeclaration(name)
-	}
+	b := newBuilder(l, string(src))
+	l.Syntax.Read(b, name, src)
 	return b.finish()
 }
 
 // IsCapitalized reports whether name starts with a capital, as types do in Rust and Java.
 func IsCapitalized(name string) bool { return name != "" && name[0] >= 'A' && name[0] <= 'Z' }
 
-// isDeclaration reports whether name is a TypeScript declaration file, whose exports need no keyword.
-func isDeclaration(name string) bool {
+// IsDeclaration reports whether name is a TypeScript declaration file, whose exports need no keyword.
+func IsDeclaration(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
 }

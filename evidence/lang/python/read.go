@@ -1,8 +1,10 @@
-package syntax
+package python
 
 import (
 	"slices"
 	"strings"
+
+	"gateloop/evidence/lang"
 )
 
 // pythonScope says where in a file a node lies.
@@ -14,23 +16,23 @@ type pythonScope struct {
 
 func (s pythonScope) top() bool { return s.class == "" && !s.function }
 
-type pythonReader struct{ *builder }
+type pythonReader struct{ *lang.Builder }
 
-func readPython(b *builder, root *node) {
+func read(b *lang.Builder, root *lang.Node) {
 	pythonReader{b}.walk(root, pythonScope{})
-	b.Open = b.Open || b.names["__getattr__"] || b.names["__path__"]
+	b.Open = b.Open || b.Offered["__getattr__"] || b.Offered["__path__"]
 }
 
-func (r pythonReader) bind(target *node, s pythonScope) {
+func (r pythonReader) bind(target *lang.Node, s pythonScope) {
 	if s.top() {
-		r.bindAll(target, r.names)
+		r.BindAll(target, r.Offered)
 	} else {
-		r.bindAll(target, nil)
+		r.BindAll(target, nil)
 	}
 }
 
-func (r pythonReader) walk(n *node, s pythonScope) {
-	switch n.kind {
+func (r pythonReader) walk(n *lang.Node, s pythonScope) {
+	switch n.Kind {
 	case "import_statement", "import_from_statement":
 		r.imports(n, s)
 		return
@@ -41,61 +43,61 @@ func (r pythonReader) walk(n *node, s pythonScope) {
 	case "assignment":
 		r.assignment(n, s)
 	case "for_statement", "for_in_clause", "augmented_assignment", "type_alias_statement":
-		r.bind(n.first("identifier", "pattern_list", "tuple_pattern", "list_pattern", "type"), s)
+		r.bind(n.First("identifier", "pattern_list", "tuple_pattern", "list_pattern", "type"), s)
 	case "named_expression":
-		r.bind(n.get("name"), s)
+		r.bind(n.Get("name"), s)
 	case "as_pattern_target":
 		r.bind(n, s)
 	case "parameters", "lambda_parameters", "case_pattern":
-		r.bindAll(n, nil)
-		if n.kind == "case_pattern" {
+		r.BindAll(n, nil)
+		if n.Kind == "case_pattern" {
 			return
 		}
 	case "global_statement":
-		r.bindAll(n, r.names)
+		r.BindAll(n, r.Offered)
 	case "try_statement":
-		if body := n.get("body"); body != nil && slices.ContainsFunc(n.kids, catchesImportError) {
+		if body := n.Get("body"); body != nil && slices.ContainsFunc(n.Kids, catchesImportError) {
 			s.optional = true // The handlers and the else clause are alternatives too.
 		}
 	case "with_statement":
-		clause := n.first("with_clause").String()
+		clause := n.First("with_clause").String()
 		s.optional = s.optional || (strings.Contains(clause, "suppress(") || strings.Contains(clause, "aises") || strings.Contains(clause, "warns")) && namesImportError(clause)
 	case "if_statement":
-		condition := n.get("condition").String()
+		condition := n.Get("condition").String()
 		s.typeOnly = s.typeOnly || strings.HasSuffix(condition, "TYPE_CHECKING")
 		s.optional = s.optional || testsPlatform(condition)
 	case "call":
 		r.call(n, &s)
 	case "subscript":
-		r.Open = r.Open || n.get("value").String() == "sys.modules" && (n.field == "left" || strings.Contains(n.text, "__name__"))
-		if n.field != "left" {
-			r.noteArguments(n, n.get("value").String(), "[]", n.get("subscript"))
+		r.Open = r.Open || n.Get("value").String() == "sys.modules" && (n.Field == "left" || strings.Contains(n.Text, "__name__"))
+		if n.Field != "left" {
+			r.NoteArguments(n, n.Get("value").String(), "[]", n.Get("subscript"))
 		}
 	case "attribute":
-		if object, name := n.get("object"), n.get("attribute"); object != nil && name != nil {
-			if n.field != "left" {
-				r.selects(object.text, name.text, name.start, s.optional)
-				r.noteCall(call{receiver: object.text, method: ".", words: []string{name.text}, offset: n.start})
+		if object, name := n.Get("object"), n.Get("attribute"); object != nil && name != nil {
+			if n.Field != "left" {
+				r.Selects(object.Text, name.Text, name.Start, s.optional)
+				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start})
 			} else { // The file adds the attribute, so its other uses are sound.
-				r.selects(object.text, name.text, name.start, true)
+				r.Selects(object.Text, name.Text, name.Start, true)
 			}
 		}
 	case "identifier":
-		if n.field != "attribute" && n.field != "name" {
-			r.use(n.text, n.start)
+		if n.Field != "attribute" && n.Field != "name" {
+			r.NoteUse(n.Text, n.Start)
 		}
 	}
-	for _, kid := range n.kids {
+	for _, kid := range n.Kids {
 		r.walk(kid, s)
 	}
 }
 
-func catchesImportError(clause *node) bool {
-	if !clause.is("except_clause", "except_group_clause") {
+func catchesImportError(clause *lang.Node) bool {
+	if !clause.Is("except_clause", "except_group_clause") {
 		return false
 	}
-	caught := clause.at(1)
-	return caught.is("block") || namesImportError(caught.String())
+	caught := clause.At(1)
+	return caught.Is("block") || namesImportError(caught.String())
 }
 
 func namesImportError(s string) bool {
@@ -115,22 +117,22 @@ func isPublic(name string) bool {
 	return !strings.HasPrefix(name, "_") || strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
 }
 
-func (r pythonReader) definition(n *node, s pythonScope) pythonScope {
-	name := n.get("name").String()
-	r.bind(n.get("name"), s)
-	r.bindAll(n.get("type_parameters"), nil)
-	d := Def{Name: name, Parent: s.class, Kind: KindFunction, Exported: !s.private && isPublic(name), Test: strings.HasPrefix(name, "test")}
-	if n.kind == "class_definition" {
-		d.Kind, d.Test = KindClass, strings.HasPrefix(name, "Test") || strings.Contains(n.get("superclasses").String(), "TestCase")
+func (r pythonReader) definition(n *lang.Node, s pythonScope) pythonScope {
+	name := n.Get("name").String()
+	r.bind(n.Get("name"), s)
+	r.BindAll(n.Get("type_parameters"), nil)
+	d := lang.Def{Name: name, Parent: s.class, Kind: lang.KindFunction, Exported: !s.private && isPublic(name), Test: strings.HasPrefix(name, "test")}
+	if n.Kind == "class_definition" {
+		d.Kind, d.Test = lang.KindClass, strings.HasPrefix(name, "Test") || strings.Contains(n.Get("superclasses").String(), "TestCase")
 	} else if s.class != "" {
-		d.Kind = KindMethod
+		d.Kind = lang.KindMethod
 	}
 	if !s.function {
-		if def := r.define(d, n, n.get("body")); n.parent.is("decorated_definition") {
-			def.Start = r.line(n.parent.start)
+		if def := r.Define(d, n, n.Get("body")); n.Parent.Is("decorated_definition") {
+			def.Start = r.Line(n.Parent.Start)
 		}
 	}
-	if d.Kind == KindClass {
+	if d.Kind == lang.KindClass {
 		s.class, s.private = name, !d.Exported
 	} else {
 		s.function = true
@@ -138,50 +140,50 @@ func (r pythonReader) definition(n *node, s pythonScope) pythonScope {
 	return s
 }
 
-func (r pythonReader) assignment(n *node, s pythonScope) {
-	left := n.get("left")
+func (r pythonReader) assignment(n *lang.Node, s pythonScope) {
+	left := n.Get("left")
 	r.bind(left, s)
-	if left.is("identifier") && !s.function {
-		d := Def{Name: left.text, Parent: s.class, Kind: KindVariable, Exported: !s.private && !strings.HasPrefix(left.text, "_")}
+	if left.Is("identifier") && !s.function {
+		d := lang.Def{Name: left.Text, Parent: s.class, Kind: lang.KindVariable, Exported: !s.private && !strings.HasPrefix(left.Text, "_")}
 		if s.class != "" {
-			d.Kind = KindField
+			d.Kind = lang.KindField
 		}
-		r.define(d, n, n.get("right"))
+		r.Define(d, n, n.Get("right"))
 	}
 }
 
-func (r pythonReader) call(n *node, s *pythonScope) {
-	function, arguments := n.get("function"), n.get("arguments")
+func (r pythonReader) call(n *lang.Node, s *pythonScope) {
+	function, arguments := n.Get("function"), n.Get("arguments")
 	receiver, method := "", function.String()
-	if function.is("attribute") {
-		receiver, method = function.get("object").String(), function.get("attribute").String()
+	if function.Is("attribute") {
+		receiver, method = function.Get("object").String(), function.Get("attribute").String()
 	}
-	first, isLiteral := literal(arguments.at(0))
+	first, isLiteral := lang.Literal(arguments.At(0))
 	switch {
 	case receiver == "" && (method == "globals" || s.top() && (method == "exec" || method == "locals" || method == "vars")):
 		r.Open = true
 	case isLiteral && first != "" && !strings.HasPrefix(first, ".") && (method == "import_module" || method == "__import__" || method == "importorskip"):
-		imp := r.importAt(n, first)
+		imp := r.ImportAt(n, first)
 		imp.Optional = s.optional || method == "importorskip"
 		r.Imports = append(r.Imports, imp)
 	default:
-		r.noteArguments(n, receiver, method, arguments.children()...)
+		r.NoteArguments(n, receiver, method, arguments.Children()...)
 	}
 }
 
-func (r pythonReader) imports(n *node, s pythonScope) {
-	from := r.importAt(n, strings.Join(strings.Fields(n.get("module_name").String()), ""))
+func (r pythonReader) imports(n *lang.Node, s pythonScope) {
+	from := r.ImportAt(n, strings.Join(strings.Fields(n.Get("module_name").String()), ""))
 	from.Optional, from.TypeOnly, from.Forward = s.optional, s.typeOnly, s.top() && from.Path != ""
-	for _, kid := range n.kids {
-		if kid.is("wildcard_import") {
+	for _, kid := range n.Kids {
+		if kid.Is("wildcard_import") {
 			from.Names = append(from.Names, "*")
 		}
-		if kid.field != "name" {
+		if kid.Field != "name" {
 			continue
 		}
-		name, local := kid.text, kid.text
-		if kid.is("aliased_import") {
-			name, local = kid.get("name").String(), kid.get("alias").String()
+		name, local := kid.Text, kid.Text
+		if kid.Is("aliased_import") {
+			name, local = kid.Get("name").String(), kid.Get("alias").String()
 		}
 		module := from
 		if from.Path == "" {
@@ -194,9 +196,9 @@ func (r pythonReader) imports(n *node, s pythonScope) {
 				module.Path = from.Path + name
 			}
 		}
-		r.alias(local, module)
+		r.Alias(local, module)
 		if root, _, _ := strings.Cut(local, "."); s.top() {
-			r.names[root] = true
+			r.Offered[root] = true
 		}
 	}
 	if from.Path != "" {

@@ -1,4 +1,4 @@
-package syntax
+package golang
 
 import (
 	"go/ast"
@@ -10,14 +10,16 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"gateloop/evidence/lang"
 )
 
 type goReader struct {
-	*builder
+	*lang.Builder
 	base int
 }
 
-func readGo(b *builder, src []byte) {
+func read(b *lang.Builder, src []byte) {
 	fset := token.NewFileSet()
 	r := goReader{b, fset.Base()}
 	file, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
@@ -45,7 +47,7 @@ func (r goReader) inspect(decl ast.Decl) {
 		switch {
 		case n == nil:
 			depth--
-		case depth >= maxDepth:
+		case depth >= lang.MaxDepth:
 			r.Tangled = true
 		case r.visit(n):
 			depth++
@@ -55,30 +57,30 @@ func (r goReader) inspect(decl ast.Decl) {
 	})
 }
 
-func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-r.base, 0), len(r.src)) }
+func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-r.base, 0), len(r.Src)) }
 
 func (r goReader) between(from, to token.Pos) string {
-	return r.src[r.offset(from):max(r.offset(from), r.offset(to))]
+	return r.Src[r.offset(from):max(r.offset(from), r.offset(to))]
 }
 
-func (r goReader) add(d Def, n ast.Node, head string) {
-	d.Start, d.End = r.line(r.offset(n.Pos())), r.line(r.offset(n.End()))
-	d.Signature = signature(head)
+func (r goReader) add(d lang.Def, n ast.Node, head string) {
+	d.Start, d.End = r.Line(r.offset(n.Pos())), r.Line(r.offset(n.End()))
+	d.Signature = lang.Signature(head)
 	d.Exported = token.IsExported(d.Name) && (d.Parent == "" || token.IsExported(d.Parent))
 	if d.Name == "_" {
 		return
 	}
 	r.Defs = append(r.Defs, d)
 	if d.Parent == "" {
-		r.names[d.Name], r.bound[d.Name] = true, true
+		r.Offered[d.Name], r.Bound[d.Name] = true, true
 	}
 }
 
 func (r goReader) function(decl *ast.FuncDecl) {
-	d := Def{Name: decl.Name.Name, Kind: KindFunction}
+	d := lang.Def{Name: decl.Name.Name, Kind: lang.KindFunction}
 	if decl.Recv != nil && len(decl.Recv.List) > 0 {
 		receiver := decl.Recv.List[0].Type
-		d.Kind = KindMethod
+		d.Kind = lang.KindMethod
 		d.Parent, _, _ = strings.Cut(strings.Trim(r.between(receiver.Pos(), receiver.End()), "*() "), "[")
 	}
 	for _, prefix := range []string{"Test", "Benchmark", "Fuzz", "Example"} {
@@ -94,16 +96,16 @@ func (r goReader) function(decl *ast.FuncDecl) {
 func (r goReader) spec(keyword token.Token, spec ast.Spec) {
 	switch spec := spec.(type) {
 	case *ast.ImportSpec:
-		line := r.line(r.offset(spec.Pos()))
-		imp := Import{Line: line, End: line}
+		line := r.Line(r.offset(spec.Pos()))
+		imp := lang.Import{Line: line, End: line}
 		imp.Path, _ = strconv.Unquote(spec.Path.Value)
 		switch {
 		case spec.Name == nil:
-			r.alias(GoPackageName(imp.Path), imp)
+			r.Alias(GoPackageName(imp.Path), imp)
 		case spec.Name.Name == ".":
 			imp.Names = []string{"*"}
 		case spec.Name.Name != "_":
-			r.alias(spec.Name.Name, imp)
+			r.Alias(spec.Name.Name, imp)
 		}
 		r.Imports = append(r.Imports, imp)
 	case *ast.ValueSpec:
@@ -112,23 +114,23 @@ func (r goReader) spec(keyword token.Token, spec ast.Spec) {
 			if spec.Type != nil {
 				head += " " + r.between(spec.Type.Pos(), spec.Type.End())
 			}
-			r.add(Def{Name: name.Name, Kind: KindVariable}, spec, head)
+			r.add(lang.Def{Name: name.Name, Kind: lang.KindVariable}, spec, head)
 		}
 	case *ast.TypeSpec:
-		end, fields, kind := spec.End(), (*ast.FieldList)(nil), KindField
+		end, fields, kind := spec.End(), (*ast.FieldList)(nil), lang.KindField
 		switch t := spec.Type.(type) {
 		case *ast.StructType:
 			end, fields = t.Fields.Opening, t.Fields
 		case *ast.InterfaceType:
-			end, fields, kind = t.Methods.Opening, t.Methods, KindMethod
+			end, fields, kind = t.Methods.Opening, t.Methods, lang.KindMethod
 		}
-		r.add(Def{Name: spec.Name.Name, Kind: KindType}, spec, "type "+r.between(spec.Pos(), end))
+		r.add(lang.Def{Name: spec.Name.Name, Kind: lang.KindType}, spec, "type "+r.between(spec.Pos(), end))
 		if fields == nil {
 			return
 		}
 		for _, field := range fields.List {
 			for _, name := range field.Names {
-				r.add(Def{Name: name.Name, Parent: spec.Name.Name, Kind: kind}, field, name.Name+r.between(field.Names[len(field.Names)-1].End(), field.Type.End()))
+				r.add(lang.Def{Name: name.Name, Parent: spec.Name.Name, Kind: kind}, field, name.Name+r.between(field.Names[len(field.Names)-1].End(), field.Type.End()))
 			}
 		}
 	}
@@ -146,7 +148,7 @@ func GoPackageName(importPath string) string {
 func (r goReader) bind(expressions ...ast.Expr) {
 	for _, e := range expressions {
 		if name, ok := e.(*ast.Ident); ok {
-			r.bound[name.Name] = true
+			r.Bound[name.Name] = true
 		}
 	}
 }
@@ -170,14 +172,14 @@ func (r goReader) visit(n ast.Node) bool {
 	case *ast.ImportSpec, *ast.BranchStmt:
 		return false
 	case *ast.Ident:
-		r.use(n.Name, r.offset(n.Pos()))
+		r.NoteUse(n.Name, r.offset(n.Pos()))
 	case *ast.SelectorExpr:
-		r.selects(r.between(n.X.Pos(), n.X.End()), n.Sel.Name, r.offset(n.Sel.Pos()), false)
+		r.Selects(r.between(n.X.Pos(), n.X.End()), n.Sel.Name, r.offset(n.Sel.Pos()), false)
 		ast.Inspect(n.X, r.visit)
 		return false
 	case *ast.KeyValueExpr:
 		if key, ok := n.Key.(*ast.Ident); ok {
-			r.selects("", key.Name, r.offset(key.Pos()), false)
+			r.Selects("", key.Name, r.offset(key.Pos()), false)
 			ast.Inspect(n.Value, r.visit)
 			return false
 		}
@@ -229,7 +231,7 @@ func (r goReader) visitReceiver(n ast.Node) bool {
 	case *ast.IndexListExpr:
 		r.bind(n.Indices...)
 	case *ast.Ident:
-		r.use(n.Name, r.offset(n.Pos()))
+		r.NoteUse(n.Name, r.offset(n.Pos()))
 	}
 	return true
 }
@@ -239,18 +241,18 @@ func (r goReader) call(n *ast.CallExpr) {
 	if !ok {
 		return
 	}
-	c := call{receiver: r.between(fun.X.Pos(), fun.X.End()), method: fun.Sel.Name, offset: r.offset(n.Pos())}
+	c := lang.Call{Receiver: r.between(fun.X.Pos(), fun.X.End()), Method: fun.Sel.Name, Offset: r.offset(n.Pos())}
 	arguments := n.Args
-	if c.method == "CommandContext" && len(arguments) > 0 {
+	if c.Method == "CommandContext" && len(arguments) > 0 {
 		arguments = arguments[1:]
 	}
-	c.more = slices.ContainsFunc(arguments, func(argument ast.Expr) bool {
+	c.More = slices.ContainsFunc(arguments, func(argument ast.Expr) bool {
 		lit, ok := argument.(*ast.BasicLit)
 		if ok = ok && lit.Kind == token.STRING; ok {
 			word, _ := strconv.Unquote(lit.Value)
-			c.words = append(c.words, word)
+			c.Words = append(c.Words, word)
 		}
 		return !ok
 	})
-	r.noteCall(c)
+	r.NoteCall(c)
 }

@@ -1,4 +1,4 @@
-package syntax
+package lang
 
 import (
 	"encoding/binary"
@@ -14,15 +14,15 @@ type codec struct {
 	damaged bool
 }
 
-func encode(f *File) []byte {
+func Encode(f *File) []byte {
 	c := codec{out: make([]byte, crc32.Size, 4096)}
 	c.file(f)
 	binary.LittleEndian.PutUint32(c.out, crc32.ChecksumIEEE(c.out[crc32.Size:]))
 	return c.out
 }
 
-// decode reports false for anything but the whole output of encode.
-func decode(data []byte) (*File, bool) {
+// Decode reports false for anything but the whole output of encode.
+func Decode(data []byte) (*File, bool) {
 	if len(data) < crc32.Size || binary.LittleEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
 		return nil, false
 	}

@@ -1,4 +1,4 @@
-package syntax
+package lang
 
 import (
 	"iter"
@@ -49,17 +49,15 @@ type Term struct {
 }
 
 // Terms reads the code of the file at name, which must be decoded. A file that cannot be read gives an empty block.
-func Terms(name, src string) *Term {
-	lang := LanguageOf(name)
+func (l *Language) Terms(name, src string) *Term {
 	root := &Term{Op: OpBlock}
-	if lang == "" || len(src) > MaxSize {
-		return root
-	}
-	if lang == Go {
-		root.Kids = goTerms(src)
-	} else {
-		l := lowering{newBuilder(lang, src)}
-		root.Kids = l.all(l.flatten(name, []byte(src)).kids)
+	switch {
+	case l.Syntax.Read == nil || len(src) > MaxSize:
+	case l.Syntax.Terms != nil:
+		root.Kids = l.Syntax.Terms(src)
+	default:
+		lower := lowering{newBuilder(l, src)}
+		root.Kids = lower.all(lower.Flatten(name, []byte(src)).Kids)
 	}
 	root.adopt()
 	return root
@@ -74,8 +72,8 @@ func (t *Term) adopt() {
 	}
 }
 
-// term builds a Term. A missing kid becomes an empty group, so that the others keep their places.
-func term(op Op, text string, kids ...*Term) *Term {
+// NewTerm builds a Term. A missing kid becomes an empty group, so that the others keep their places.
+func NewTerm(op Op, text string, kids ...*Term) *Term {
 	for i, kid := range kids {
 		if kid == nil {
 			kids[i] = &Term{}
@@ -132,7 +130,7 @@ func (t *Term) String() string {
 	return b.String()
 }
 
-func numberTerm(source string) *Term {
+func NumberTerm(source string) *Term {
 	plain := strings.ToLower(strings.ReplaceAll(source, "_", ""))
 	suffixes := "iulnfd"
 	if strings.HasPrefix(plain, "0x") {
@@ -146,7 +144,7 @@ func numberTerm(source string) *Term {
 	} else if f, err := strconv.ParseFloat(plain, 64); err == nil {
 		plain = strconv.FormatFloat(f, 'f', -1, 64)
 	}
-	return term(OpNumber, plain)
+	return NewTerm(OpNumber, plain)
 }
 
 // unescaped replaces the escapes that the languages share, and leaves others as they are.

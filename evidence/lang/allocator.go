@@ -1,4 +1,4 @@
-package syntax
+package lang
 
 /*
 #include <stddef.h>

@@ -1,0 +1,4 @@
+package lang
+
+// Assertions says how tests, and what they assert, are written.
+type Assertions struct{}

@@ -1,0 +1,4 @@
+package lang
+
+// Files says what a file is for, by its path.
+type Files struct{}

@@ -1,0 +1,10 @@
+// Package golang is what Gateloop knows of Go.
+package golang
+
+import "gateloop/evidence/lang"
+
+// Language is Go.
+var Language = &lang.Language{
+	Name: lang.Go, Extensions: []string{".go"},
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+}

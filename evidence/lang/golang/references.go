@@ -1,0 +1,5 @@
+package golang
+
+import "gateloop/evidence/lang"
+
+var references = lang.References{}

@@ -1,0 +1,5 @@
+package java
+
+import "gateloop/evidence/lang"
+
+var cheats = lang.Cheats{}

@@ -1,0 +1,10 @@
+// Package java is what Gateloop knows of Java.
+package java
+
+import "gateloop/evidence/lang"
+
+// Language is Java.
+var Language = &lang.Language{
+	Name: lang.Java, Extensions: []string{".java"},
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+}

@@ -1,0 +1,16 @@
+// Package javascript is what Gateloop knows of JavaScript.
+package javascript
+
+import "gateloop/evidence/lang"
+
+// Language is JavaScript.
+var Language = &lang.Language{
+	Name: lang.JavaScript, Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+}
+
+// TypeScript differs only in its files' names and grammar.
+var TypeScript = &lang.Language{
+	Name: lang.TypeScript, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+}

@@ -1,0 +1,191 @@
+package javascript
+
+import (
+	"slices"
+	"strings"
+
+	"gateloop/evidence/lang"
+)
+
+// scriptScope says where in a JavaScript or TypeScript file a node lies.
+type scriptScope struct {
+	parent   string // class, interface, namespace or suite
+	nested   bool   // in a function
+	exported bool
+	optional bool
+}
+
+type scriptReader struct {
+	*lang.Builder
+	exportsAnything bool
+	exportedLocals  map[string]bool
+}
+
+func read(b *lang.Builder, root *lang.Node) {
+	r := &scriptReader{Builder: b, exportedLocals: map[string]bool{}}
+	r.walk(root, scriptScope{})
+	b.Open = b.Open || !r.exportsAnything
+	delete(r.exportedLocals, "")
+	for i, d := range b.Defs {
+		if r.exportedLocals[d.Name] && d.Parent == "" || r.exportedLocals[d.Parent] && !isPrivateMember(d.Name, d.Signature) {
+			b.Defs[i].Exported = true
+		}
+	}
+}
+
+func isPrivateMember(name, head string) bool {
+	return strings.HasPrefix(name, "#") || strings.HasPrefix(name, "_") || strings.HasPrefix(head, "private ")
+}
+
+func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
+	switch n.Kind {
+	case "import_statement":
+		r.importStatement(n)
+		return
+	case "export_statement":
+		if r.exportStatement(n, s) {
+			return
+		}
+		s.exported = true
+	case "function_declaration", "generator_function_declaration", "function_signature":
+		r.declare(n, lang.KindFunction, n.Get("body"), s)
+		s.nested = true
+	case "class_declaration", "abstract_class_declaration", "class":
+		s.parent = r.declare(n, lang.KindClass, n.Get("body"), s)
+	case "interface_declaration", "enum_declaration":
+		s.parent = r.declare(n, lang.KindType, n.Get("body"), s)
+	case "type_alias_declaration":
+		r.declare(n, lang.KindType, nil, s)
+		s.nested = true
+	case "internal_module", "module":
+		s.parent = r.declare(n, lang.KindModule, n.Get("body"), s)
+	case "method_definition", "method_signature", "abstract_method_signature":
+		r.member(n, lang.KindMethod, n.Get("body"), s)
+		s.nested = true
+	case "public_field_definition", "property_signature":
+		r.member(n, lang.KindField, functionBody(n.Get("value")), s)
+		s.nested = true
+	case "variable_declarator":
+		r.variable(n, s)
+		s.nested = true
+	case "function_expression", "generator_function", "arrow_function", "catch_clause":
+		r.BindAll(n.Get("name"), nil)
+		r.BindAll(n.Get("parameter"), nil)
+		s.nested = true
+	case "required_parameter", "optional_parameter":
+		r.BindAll(n.Get("pattern"), nil)
+	case "for_in_statement":
+		r.BindAll(n.Get("left"), nil)
+	case "type_parameter", "mapped_type_clause", "infer_type", "import_alias":
+		r.BindAll(n.First("type_identifier", "identifier"), nil)
+	case "try_statement":
+		s.optional = s.optional || n.Get("handler") != nil
+	case "call_expression":
+		s = r.call(n, s)
+	case "assignment_expression":
+		r.commonExport(n, s)
+	case "subscript_expression":
+		if !isAssigned(n) {
+			r.NoteArguments(n, n.Get("object").String(), "[]", n.Get("index"))
+		}
+	case "member_expression", "nested_type_identifier":
+		if object, name := n.At(0), n.At(len(n.Kids)-1); object != name {
+			r.Selects(object.Text, name.Text, name.Start, s.optional || isAssigned(n))
+			if !isAssigned(n) && n.Field != "function" {
+				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start, Fallback: lang.HasFallback(n)})
+			}
+			r.walk(object, s)
+			return
+		}
+	case "identifier", "type_identifier", "shorthand_property_identifier":
+		r.NoteUse(n.Text, n.Start)
+		if n.Text == "exports" || n.Text == "module" {
+			r.commonMention(n)
+		}
+	}
+	for _, kid := range n.Kids {
+		r.walk(kid, s)
+	}
+}
+
+func isAssigned(n *lang.Node) bool {
+	return n.Field == "left" && n.Parent.Is("assignment_expression", "augmented_assignment_expression")
+}
+
+// functionBody returns where the signature of something with this value ends.
+func functionBody(value *lang.Node) *lang.Node {
+	if value.Is("arrow_function", "function_expression", "generator_function") {
+		return value.Get("body")
+	}
+	return value
+}
+
+func (r *scriptReader) declare(n *lang.Node, kind string, body *lang.Node, s scriptScope) string {
+	name := n.Get("name")
+	if name == nil {
+		return "default"
+	}
+	r.Bound[name.Text] = true
+	if !s.nested {
+		r.Define(lang.Def{Name: name.Text, Parent: s.parent, Kind: kind, Exported: s.exported}, n, body)
+	}
+	return name.Text
+}
+
+func (r *scriptReader) member(n *lang.Node, kind string, body *lang.Node, s scriptScope) {
+	if name := n.Get("name"); name != nil && !s.nested && s.parent != "" {
+		if body != nil && body != n.Get("value") {
+			kind = lang.KindMethod
+		}
+		r.Define(lang.Def{Name: name.Text, Parent: s.parent, Kind: kind, Exported: s.exported && !isPrivateMember(name.Text, n.Text)}, n, body)
+	}
+}
+
+func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
+	name, value := n.Get("name"), n.Get("value")
+	if r.requireInto(name, value, s) {
+		return
+	}
+	r.BindAll(name, nil)
+	if name.Is("object_pattern") {
+		for _, property := range name.Kids {
+			if property.Is("shorthand_property_identifier_pattern") {
+				r.NoteCall(lang.Call{Receiver: value.String(), Method: ".", Words: []string{property.Text}, Offset: property.Start})
+			}
+		}
+	}
+	if name.Is("identifier") && !s.nested {
+		d := lang.Def{Name: name.Text, Parent: s.parent, Kind: lang.KindVariable, Exported: s.exported}
+		if functionBody(value) != value {
+			d.Kind = lang.KindFunction
+		}
+		r.Define(d, n, functionBody(value))
+	}
+}
+
+func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
+	function, arguments := n.Get("function"), n.Get("arguments")
+	receiver, method := "", function.String()
+	if function.Is("member_expression") {
+		receiver, method = function.Get("object").String(), function.Get("property").String()
+	}
+	if imp, ok := r.required(n, s); ok {
+		r.Imports = append(r.Imports, imp)
+		return s
+	}
+	r.NoteArguments(n, receiver, method, arguments.Children()...)
+	if strings.Contains(method, "hrow") || method == "rejects" || method == "expect" && strings.Contains(n.Parent.String(), "hrow") {
+		s.optional = true
+	}
+	runner := function.String()
+	if end := strings.IndexAny(runner, ".("); end >= 0 {
+		runner = runner[:end]
+	}
+	if title := arguments.At(0); title.Is("string", "template_string") && len(title.Text) > 1 && len(arguments.Kids) > 1 &&
+		slices.Contains([]string{"test", "it", "describe", "suite", "context", "specify", "xit", "xtest", "xdescribe", "fit", "fdescribe"}, runner) {
+		name := lang.Signature(title.Text[1 : len(title.Text)-1])
+		r.Define(lang.Def{Name: name, Parent: s.parent, Kind: lang.KindTest, Test: true}, n, functionBody(arguments.At(len(arguments.Kids)-1)))
+		s.parent = name
+	}
+	return s
+}

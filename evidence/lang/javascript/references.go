@@ -1,0 +1,5 @@
+package javascript
+
+import "gateloop/evidence/lang"
+
+var references = lang.References{}

@@ -1,0 +1,38 @@
+// Package lang says what Gateloop must know of a programming language, and holds the syntax tree that all share.
+// Each language is a [Language] value in a folder below this one, and package registry lists them.
+package lang
+
+// A Name identifies a language in stored evidence.
+type Name string
+
+// The names.
+const (
+	Go         Name = "go"
+	Python     Name = "python"
+	JavaScript Name = "javascript"
+	TypeScript Name = "typescript"
+	Rust       Name = "rust"
+	Java       Name = "java"
+)
+
+// Family returns one name for languages whose files import each other.
+func (n Name) Family() Name {
+	if n == TypeScript {
+		return JavaScript
+	}
+	return n
+}
+
+// Language is all that is particular to one language. Any part may be missing: what it would tell is then unknown.
+type Language struct {
+	Name Name
+	// Extensions are those of its source files, with the dot.
+	Extensions []string
+
+	Syntax     Syntax
+	Assertions Assertions
+	Cheats     Cheats
+	Files      Files
+	Modules    Modules
+	References References
+}

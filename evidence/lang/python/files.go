@@ -1,0 +1,5 @@
+package python
+
+import "gateloop/evidence/lang"
+
+var files = lang.Files{}

@@ -1,0 +1,5 @@
+package python
+
+import "gateloop/evidence/lang"
+
+var modules = lang.Modules{}

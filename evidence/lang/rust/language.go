@@ -1,0 +1,10 @@
+// Package rust is what Gateloop knows of Rust.
+package rust
+
+import "gateloop/evidence/lang"
+
+// Language is Rust.
+var Language = &lang.Language{
+	Name: lang.Rust, Extensions: []string{".rs"},
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+}

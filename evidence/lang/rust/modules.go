@@ -1,0 +1,5 @@
+package rust
+
+import "gateloop/evidence/lang"
+
+var modules = lang.Modules{}
