@@ -6,23 +6,27 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"gateloop/trace"
 )
 
-// ApplyRequest is a run's change, as its record holds it.
+// ApplyRequest is a run's change, and where to bring it.
 type ApplyRequest struct {
-	// BaseCommit with BasePatch applied is the tree that the run began with:
-	// BasePatch holds the user's uncommitted edits. Patch leads on from there.
-	BaseCommit       ID
-	BasePatch, Patch []byte
-	// Branch, if set, is made instead of changing any file. Message is its
+	// The change leads from the tree Base, which has the user's uncommitted edits, to the tree Result.
+	Base, Result ID
+	// Admit, if set, is shown the tree that the checkout or the branch has without the change, and the one that it would have with it.
+	// Nothing is written unless it returns nil.
+	Admit func(before, after ID) error
+	// Branch, if set, is made on BaseCommit instead of changing any file. Message is its
 	// commit's, and Bundle the path of the agent's own commits, if it made any.
 	Branch, Message, Bundle string
-	// Steps are trees on the way to the patch's, each to be a commit of the Branch.
+	BaseCommit              ID
+	// Steps are trees on the way to Result, each to be a commit of the Branch.
 	Steps []Step
 	// Replaces is the commit that the Branch was last made at. If it rests there, it is made anew.
 	Replaces ID
@@ -52,76 +56,101 @@ type ApplyResult struct {
 var ErrConflict = errors.New("the change conflicts with your own changes")
 
 // ConflictError says that nothing was applied, because of the user's own changes to Paths.
-type ConflictError struct{ Paths []string }
-
-func (e *ConflictError) Error() string {
-	return fmt.Sprintf("%v to %s; set them aside, or use --branch and merge that", ErrConflict, strings.Join(e.Paths, ", "))
+type ConflictError struct {
+	Paths []string
+	cause conflictCause
 }
 
+// conflictCause is a message with a place for the paths.
+type conflictCause string
+
+const (
+	overlapping conflictCause = "the change conflicts with your own changes to %s; set them aside, or use --branch and merge that"
+	savedSince  conflictCause = "the checkout keeps changing, last in %s; apply again when it is at rest, or have git ignore what a program keeps writing"
+	heldOpen    conflictCause = "another program has %s open for writing; close it there, and apply again"
+	filteredOut conflictCause = "the change cannot be merged with what your git filter hides from git in %s; clear that from the file, or use --branch"
+)
+
+func (e *ConflictError) Error() string { return fmt.Sprintf(string(e.cause), ListPaths(e.Paths)) }
+
 func (*ConflictError) Unwrap() error { return ErrConflict }
+
+// ListPaths names files in a message. A name that is not plain text is quoted.
+func ListPaths(paths []string) string {
+	names := slices.Clone(paths)
+	for i, name := range names {
+		if quoted := strconv.Quote(name); quoted != `"`+name+`"` {
+			names[i] = quoted
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// applyTries bounds how often Apply starts over because the checkout has changed under it.
+const applyTries = 3
 
 // Apply brings a change into the user's working tree, merged with what they
 // have done since, or makes a branch of it. It does all of it or nothing, and
 // never touches the index. If it is killed, applying again does the rest.
-func (r *Repo) Apply(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
+func (r *Repo) Apply(ctx context.Context, req ApplyRequest) (out ApplyResult, err error) {
 	if req.Branch != "" {
 		return r.branch(ctx, req)
 	}
 	lock := flock.New(filepath.Join(r.CacheDir, "apply.lock"))
-	if err := lock.Lock(); err != nil {
-		return ApplyResult{}, err
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		return out, err
 	}
 	defer lock.Close()
+	for range applyTries {
+		out, err = r.applyOnce(ctx, req)
+		if conflict, ok := errors.AsType[*ConflictError](err); !ok || conflict.cause != savedSince {
+			break
+		}
+	}
+	return out, err
+}
+
+func (r *Repo) applyOnce(ctx context.Context, req ApplyRequest) (ApplyResult, error) {
 	current, err := r.Snapshot(ctx)
 	if err != nil {
 		return ApplyResult{}, err
 	}
-	if _, err := r.TreeOf(ctx, req.BaseCommit); errors.Is(err, errMissingObject) {
-		// History was rewritten and pruned. The patch may still fit the files as they are.
-		req.BaseCommit, req.BasePatch = current, nil
-	}
-	base, result, err := r.rebuild(ctx, req)
-	if err != nil {
-		return ApplyResult{}, err
-	}
-	m, err := r.merge(ctx, base, current, result)
+	m, err := r.merge(ctx, req.Base, current, req.Result)
 	if err != nil {
 		return ApplyResult{}, err
 	} else if len(m.conflicts) > 0 {
-		return ApplyResult{}, &ConflictError{m.conflicts}
+		return ApplyResult{}, &ConflictError{m.conflicts, overlapping}
 	}
-	files, err := r.Files(ctx, current)
-	if err != nil {
+	in := installation{repo: r, tree: current, renamed: m.renamed, wholeTree: req.Admit != nil}
+	if in.files, err = r.Files(ctx, current); err != nil {
 		return ApplyResult{}, err
 	}
 	out := ApplyResult{Merged: m.combined, Files: []string{}}
-	var edits []File
 	for _, e := range m.edits {
 		switch {
 		case within(e.Path, trace.ContextDir):
 			return ApplyResult{}, fmt.Errorf("nothing was applied: the change writes %s, among Gateloop's records", e.Path)
 		case e.Mode == ModeSubmodule:
 			out.Notes = append(out.Notes, fmt.Sprintf("the change moves the submodule %s: run `git checkout %s` in it", e.Path, e.Blob))
-		case e.Blob == "" && lookup(files, e.Path).Mode == ModeSubmodule:
+		case e.Blob == "" && lookup(in.files, e.Path).Mode == ModeSubmodule:
 			out.Notes = append(out.Notes, fmt.Sprintf("the change removes the submodule %s: finish with `git rm`", e.Path))
 		default:
-			edits, out.Files = append(edits, e), append(out.Files, e.Path)
+			in.edits, out.Files = append(in.edits, e), append(out.Files, e.Path)
 		}
 	}
+	if len(in.edits) == 0 {
+		return out, nil
+	}
 	slices.Sort(out.Files)
-	if err := r.install(ctx, files, edits); err != nil {
+	after, err := r.Overlay(ctx, current, m.edits)
+	if err == nil && req.Admit != nil {
+		err = req.Admit(current, after)
+	}
+	if err == nil {
+		err = in.run(ctx)
+	}
+	if err != nil {
 		return ApplyResult{}, err
 	}
 	return out, nil
-}
-
-// rebuild returns the trees before and after a change.
-func (r *Repo) rebuild(ctx context.Context, req ApplyRequest) (base, result ID, err error) {
-	if base, err = r.PatchTree(ctx, req.BaseCommit, req.BasePatch); err == nil {
-		result, err = r.PatchTree(ctx, base, req.Patch)
-	}
-	if err != nil {
-		return "", "", fmt.Errorf("nothing was applied: the patch does not fit the commit that the run began at, or that commit is gone: %w", err)
-	}
-	return base, result, nil
 }

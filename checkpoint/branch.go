@@ -44,12 +44,11 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 		req.Replaces = ""
 	}
 	ref := "refs/heads/" + req.Branch
-	base, result, err := r.rebuild(ctx, req)
-	if err != nil {
-		return ApplyResult{}, err
+	if !r.userHas(ctx, req.BaseCommit) { // history was rewritten and pruned
+		req.BaseCommit, req.Bundle = r.Head, ""
 	}
-	b := &brancher{repo: r, base: base, tip: req.BaseCommit, committer: r.identity(ctx, "GIT_COMMITTER_IDENT"), author: r.identity(ctx, "GIT_AUTHOR_IDENT")}
-	if err := b.build(ctx, req, result); err != nil {
+	b := r.newBrancher(ctx, req)
+	if err := b.build(ctx, req); err != nil {
 		return ApplyResult{}, err
 	}
 	pack, err := r.git(ctx, call{stdin: terminated([]ID{b.tip, "^" + req.BaseCommit}, '\n')}, "pack-objects", "--revs", "--stdout", "-q")
@@ -66,6 +65,22 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 	}
 	b.out.Branch, b.out.Commit = req.Branch, b.tip
 	return b.out, nil
+}
+
+// userHas reports whether the user's repository holds a commit.
+func (r *Repo) userHas(ctx context.Context, commit ID) bool {
+	_, err := proc.Output(ctx, userGit(r.Root, "cat-file", "-e", string(commit)+"^{tree}"))
+	return err == nil
+}
+
+// BranchTree returns the tree that a branch of the change would hold, and makes none.
+func (r *Repo) BranchTree(ctx context.Context, req ApplyRequest) (ID, error) {
+	b := r.newBrancher(ctx, req)
+	edits, err := b.separate(ctx, req.Result)
+	if err != nil {
+		return "", err
+	}
+	return r.Overlay(ctx, b.floor, edits)
 }
 
 // identity returns the user's name and address, with the time, as a commit holds them.
@@ -87,16 +102,20 @@ type brancher struct {
 	out         ApplyResult
 }
 
-// build leaves the user's uncommitted edits out of the branch, but for the
-// files in which the change cannot be told apart from them.
-func (b *brancher) build(ctx context.Context, req ApplyRequest, result ID) (err error) {
+func (r *Repo) newBrancher(ctx context.Context, req ApplyRequest) *brancher {
+	return &brancher{repo: r, base: req.Base, tip: req.BaseCommit, committer: r.identity(ctx, "GIT_COMMITTER_IDENT"), author: r.identity(ctx, "GIT_AUTHOR_IDENT")}
+}
+
+// separate sets the floor, and returns the edits that make the change on it. It leaves the
+// user's uncommitted edits out, but for the files in which the change cannot be told apart from them.
+func (b *brancher) separate(ctx context.Context, result ID) (edits []File, err error) {
 	r := b.repo
-	if b.floor, err = r.TreeOf(ctx, req.BaseCommit); err != nil {
-		return err
+	if b.floor, err = r.TreeOf(ctx, b.tip); err != nil {
+		return nil, err
 	}
 	changes, err := r.Diff(ctx, b.base, result)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, c := range changes {
 		b.out.Files = append(b.out.Files, c.Path, cmp.Or(c.OldPath, c.Path))
@@ -109,20 +128,38 @@ func (b *brancher) build(ctx context.Context, req ApplyRequest, result ID) (err 
 			m, err = r.merge(ctx, b.base, b.floor, result)
 		}
 	}
+	if err == nil && len(m.conflicts) > 0 {
+		err = fmt.Errorf("no branch was made: the change rests on your uncommitted changes to %s; apply it without --branch", ListPaths(m.conflicts))
+	}
+	return m.edits, err
+}
+
+// build makes the branch's commits, if its tree is admitted.
+func (b *brancher) build(ctx context.Context, req ApplyRequest) error {
+	r := b.repo
+	committed, err := r.TreeOf(ctx, req.BaseCommit)
 	if err != nil {
 		return err
-	} else if len(m.conflicts) > 0 {
-		return fmt.Errorf("no branch was made: the change rests on your uncommitted changes to %s; apply it without --branch", strings.Join(m.conflicts, ", "))
 	}
-	if len(req.BasePatch) > 0 {
-		b.out.Notes = append(b.out.Notes, "the checks ran with your uncommitted changes, which the branch has only where the change rests on them")
-	}
-	usesLFS, err := r.toPointers(ctx, m.edits)
+	edits, err := b.separate(ctx, req.Result)
 	if err != nil {
 		return err
 	}
-	final, err := r.Overlay(ctx, b.floor, m.edits)
+	final, err := r.Overlay(ctx, b.floor, edits)
+	if err == nil && req.Admit != nil {
+		err = req.Admit(committed, final)
+	}
 	if err != nil {
+		return err
+	}
+	if b.base != committed {
+		b.out.Notes = append(b.out.Notes, "the branch has your uncommitted changes only in files where the change cannot be separated from them")
+	}
+	usesLFS, err := r.toPointers(ctx, edits)
+	if err != nil {
+		return err
+	}
+	if final, err = r.Overlay(ctx, b.floor, edits); err != nil {
 		return err
 	}
 	if req.Bundle != "" && (usesLFS || !b.replay(ctx, req)) {

@@ -39,7 +39,7 @@ func TestLineEndingsAreTheUsers(t *testing.T) {
 			req := r.finish()
 			copied := t.TempDir()
 			sh(t, dir, `cp -R . "$TO"`, "TO="+copied)
-			gitApply(t, copied, req.Patch)
+			gitApply(t, copied, r.patchOf(req))
 			equal(t, "after git apply", must(open(t, copied).Snapshot(t.Context())), result)
 			must(r.repo.Apply(t.Context(), req))
 			equal(t, "after Apply", onDisk(dir), want)

@@ -61,12 +61,16 @@ func (r run) leftovers() (Leftovers, string) {
 
 // finish ends the run, and returns what its record would hold.
 func (r run) finish() ApplyRequest {
-	req := ApplyRequest{BaseCommit: r.repo.Head, BasePatch: must(r.repo.Patch(r.t.Context(), r.repo.Head, r.base)), Patch: r.patch(), Message: "Do the task"}
+	req := ApplyRequest{BaseCommit: r.repo.Head, Base: r.base, Result: r.tree(), Message: "Do the task"}
 	if l, dir := r.leftovers(); l.Bundle != "" {
 		req.Bundle = filepath.Join(dir, l.Bundle)
 	}
 	check(r.Discard(r.t.Context()))
 	return req
+}
+
+func (r run) patchOf(req ApplyRequest) []byte {
+	return must(r.repo.Patch(r.t.Context(), req.Base, req.Result))
 }
 
 // inCheckTree runs a script in a check tree of id.

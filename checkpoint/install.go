@@ -9,26 +9,121 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gateloop/trace"
 )
 
-// install makes edits to the user's working tree, which holds files. The new
-// content is written aside first, and then moved into place.
-func (r *Repo) install(ctx context.Context, files, edits []File) error {
-	if len(edits) == 0 {
+// stageDir is where new content is written before it is moved into place. It never holds a file of the user's.
+const stageDir = trace.ContextDir + "/applying"
+
+// installation makes edits to the user's working tree.
+type installation struct {
+	repo *Repo
+	// tree is the snapshot that the edits were made for, and files are its files.
+	tree         ID
+	files, edits []File
+	renamed      map[string]string
+	// wholeTree says that the edits are stale once any file has changed, not only one of theirs.
+	wholeTree bool
+
+	// found is how the snapshot's files that are edited looked on disk.
+	found map[string]content
+}
+
+func (in *installation) run(ctx context.Context) error {
+	if err := trace.NewStore(in.repo.Root).Prepare(); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(in.repo.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	t := newTransaction(in.repo, root)
+	stage := filepath.Join(in.repo.Root, stageDir)
+	defer func() { _ = RemoveAll(stage) }() // the next apply starts by removing it
+	if err = errors.Join(RemoveAll(stage), os.MkdirAll(filepath.Join(stage, "new"), 0o777)); err == nil {
+		err = in.stage(ctx, t)
+	}
+	if err == nil {
+		err = in.move(t)
+	}
+	if err == nil {
+		t.commit()
 		return nil
 	}
-	store := trace.NewStore(r.Root)
-	if err := store.Prepare(); err != nil {
+	if undoErr := t.rollBack(); undoErr != nil {
+		return fmt.Errorf("%s; %w", err.Error(), undoErr) // no conflict any more, as something was applied
+	}
+	if !errors.Is(err, ErrConflict) {
+		err = fmt.Errorf("nothing was applied: %w", err)
+	}
+	return err
+}
+
+// stage notes what is on disk, and writes the new content aside.
+// The snapshot that it ends with shows that what it noted is what the edits were made for.
+func (in *installation) stage(ctx context.Context, t *transaction) (err error) {
+	r := in.repo
+	in.found = map[string]content{}
+	for _, e := range in.edits {
+		if lookup(in.files, e.Path).Blob == "" {
+			continue
+		}
+		if in.found[e.Path], err = t.contentOf(e.Path); err != nil {
+			return err
+		}
+	}
+	writes := slices.DeleteFunc(slices.Clone(in.edits), func(f File) bool { return f.Blob == "" })
+	if err := r.extract(ctx, r.Root, filepath.Join(r.Root, stageDir, "new"), writes, overlay(in.files, in.edits)); err != nil {
 		return err
 	}
-	stage := filepath.Join(store.Dir, "applying")
-	if err := errors.Join(RemoveAll(stage), os.MkdirAll(filepath.Join(stage, "new"), 0o777)); err != nil {
+	filterErr := in.keepFiltered(ctx) // which may come of a save
+	if err := in.stillCurrent(ctx); err != nil {
 		return err
 	}
+	return filterErr
+}
+
+func (in *installation) stillCurrent(ctx context.Context) error {
+	now, err := in.repo.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := in.repo.Diff(ctx, in.tree, now)
+	var saved []string
+	for _, c := range changes {
+		_, edited := in.found[c.Path]
+		_, editedOld := in.found[c.OldPath]
+		if in.wholeTree || edited || editedOld {
+			saved = append(saved, c.Path)
+		}
+	}
+	if len(saved) > 0 {
+		return &ConflictError{saved, savedSince}
+	}
+	return err
+}
+
+// move brings the staged files into place.
+func (in *installation) move(t *transaction) error {
+	for _, f := range inOrder(in.edits) {
+		var err error
+		if f.Blob == "" {
+			err = t.remove(f.Path, in.found[f.Path])
+		} else {
+			err = in.write(t, f)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return t.verify()
+}
+
+// inOrder puts deletions last, so that a kill never leaves a renamed file under neither name; unless they are in the way.
+func inOrder(edits []File) []File {
 	var writes, deletes []File
 	needed := map[string]bool{} // in lower case, which some file systems do not tell apart
 	for _, e := range edits {
@@ -41,7 +136,6 @@ func (r *Repo) install(ctx context.Context, files, edits []File) error {
 			needed[name] = needed[name] || name == strings.ToLower(e.Path)
 		}
 	}
-	// Deletions come last, so that a kill never leaves a renamed file under neither name; unless they are in the way.
 	inTheWay := func(f File) bool {
 		name := strings.ToLower(f.Path)
 		_, taken := needed[name]
@@ -50,112 +144,49 @@ func (r *Repo) install(ctx context.Context, files, edits []File) error {
 		}
 		return taken
 	}
-	steps := slices.Concat(
-		slices.DeleteFunc(slices.Clone(deletes), func(f File) bool { return !inTheWay(f) }), writes, slices.DeleteFunc(deletes, inTheWay))
-
-	root, err := os.OpenRoot(r.Root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	t := transaction{repo: r, root: root, stage: path.Join(trace.ContextDir, "applying"), files: files}
-	err = r.extract(ctx, r.Root, filepath.Join(stage, "new"), writes, overlay(files, edits))
-	for i := 0; err == nil && i < len(steps); i++ {
-		err = t.step(steps[i])
-	}
-	if err != nil {
-		if undoErr := t.rollBack(); undoErr != nil {
-			return fmt.Errorf("%w; undoing the rest failed too, and your old files are in %s: %w", err, stage, undoErr)
-		}
-		if !errors.Is(err, ErrConflict) {
-			err = fmt.Errorf("nothing was applied: %w", err)
-		}
-	}
-	return errors.Join(err, RemoveAll(stage))
+	first := slices.DeleteFunc(slices.Clone(deletes), func(f File) bool { return !inTheWay(f) })
+	return slices.Concat(first, writes, slices.DeleteFunc(deletes, inTheWay))
 }
 
-// transaction changes the user's files one at a time, and can undo what it has done.
-type transaction struct {
-	repo  *Repo
-	root  *os.Root
-	stage string
-	files []File
-	undo  []func() error
-}
-
-func (t *transaction) rollBack() (err error) {
-	for _, undo := range slices.Backward(t.undo) {
-		err = errors.Join(err, undo())
-	}
-	return err
-}
-
-func (t *transaction) step(f File) error {
-	backup, fresh := path.Join(t.stage, strconv.Itoa(len(t.undo))), path.Join(t.stage, "new", f.Path)
-	restore := func() error {
-		return errors.Join(t.root.MkdirAll(path.Dir(f.Path), 0o777), t.root.Rename(backup, f.Path))
-	}
-	if f.Blob == "" {
-		if err := t.root.Rename(f.Path, backup); errors.Is(err, fs.ErrNotExist) {
-			return nil // outside a sparse checkout
-		} else if err != nil {
-			return err
+func (in *installation) write(t *transaction, f File) error {
+	fresh, old := path.Join(stageDir, "new", f.Path), in.found[f.Path]
+	if old.exists() {
+		if old.mode.IsRegular() && f.Mode.IsRegular() {
+			if err := t.root.Chmod(fresh, keptPermissions(old.mode.Perm(), f.Mode)); err != nil {
+				return err
+			}
 		}
-		t.undo = append(t.undo, restore)
-		pruneFolders(t.root, f.Path)
-		return nil
+		return t.put(fresh, f.Path, old)
 	}
 	// What the snapshot does not list is ignored, and as much the user's as any other file.
 	for dir := path.Dir(f.Path); dir != "."; dir = path.Dir(dir) {
 		if info, err := t.root.Lstat(dir); err == nil && !info.IsDir() {
-			return &ConflictError{[]string{dir}}
+			return &ConflictError{[]string{dir}, overlapping}
 		}
 	}
-	old, err := t.root.Lstat(f.Path)
+	there, err := t.contentOf(f.Path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		t.undo = append(t.undo, func() error {
-			defer pruneFolders(t.root, f.Path)
-			return t.root.RemoveAll(f.Path)
-		})
-		if err := t.root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
-			return err
-		}
-		return t.root.Rename(fresh, f.Path)
 	case err != nil:
 		return err
-	case old.IsDir() && hollow(filepath.Join(t.repo.Root, f.Path)):
-		if err := t.root.Rename(f.Path, backup); err != nil {
-			return err
-		}
-		t.undo = append(t.undo, restore)
-		return t.step(f)
-	case old.IsDir() || lookup(t.files, f.Path).Blob == "" && !(checkout{repo: t.repo, dir: t.repo.Root}).holds(f):
-		return &ConflictError{[]string{f.Path}}
+	case there.mode.IsDir() && removeHollow(t.root, f.Path):
+		there = content{}
+	case there.exists() && there.raw != f.Blob:
+		return &ConflictError{[]string{f.Path}, overlapping}
 	}
-	if old.Mode().IsRegular() && f.Mode.IsRegular() {
-		if err := t.root.Chmod(fresh, keptPermissions(old.Mode().Perm(), f.Mode)); err != nil {
-			return err
-		}
-	}
-	// A second link keeps the old file in place until the new one takes over.
-	if t.root.Link(f.Path, backup) != nil {
-		if err := t.root.Rename(f.Path, backup); err != nil {
-			return err
-		}
-	}
-	t.undo = append(t.undo, restore)
-	return t.root.Rename(fresh, f.Path)
+	return t.put(fresh, f.Path, there)
 }
 
-// hollow reports whether a folder holds nothing but folders.
-func hollow(dir string) bool {
-	return filepath.WalkDir(dir, func(_ string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
+// removeHollow removes a folder that holds nothing but folders.
+func removeHollow(root *os.Root, name string) bool {
+	var folders []string
+	err := fs.WalkDir(root.FS(), name, func(name string, d fs.DirEntry, err error) error {
+		if folders = append(folders, name); err == nil && !d.IsDir() {
 			return fs.ErrExist
 		}
 		return err
-	}) == nil
+	})
+	slices.Reverse(folders)
+	return err == nil && !slices.ContainsFunc(folders, func(name string) bool { return root.Remove(name) != nil })
 }
 
 // keptPermissions returns a file's old permissions, made executable or not as mode says.

@@ -22,7 +22,7 @@ func TestRealLFS(t *testing.T) {
 	equal(t, "the agent's git", r.agent("git add -A; git commit -qm edit; git show --format= --name-only"), "a.bin\nc.bin")
 	want, req := onDisk(r.Dir), r.finish()
 
-	gitApply(t, dir, req.Patch)
+	gitApply(t, dir, r.patchOf(req))
 	equal(t, "after git apply", onDisk(dir), want)
 	sh(t, dir, "git checkout -q .; rm c.bin")
 	req.Branch = "result"

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
 	"gateloop/executor/proc"
@@ -17,6 +18,8 @@ type merged struct {
 	edits []File
 	// combined names the files that both sides had edited, and conflicts those that could not be merged.
 	combined, conflicts []string
+	// renamed has the old name of each file that the edits move, by its new one.
+	renamed map[string]string
 }
 
 // Merge returns ours with the change from base to theirs carried over to it, or else the files in conflict.
@@ -27,6 +30,24 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, confl
 	}
 	tree, err = r.Overlay(ctx, ours, m.edits)
 	return tree, nil, err
+}
+
+// Revert returns tree without what it still has of the change from before to after.
+// A file in which later edits overlap the change is taken from before.
+func (r *Repo) Revert(ctx context.Context, tree, before, after ID) (ID, error) {
+	m, err := r.merge(ctx, after, tree, before)
+	if err != nil {
+		return "", err
+	}
+	old, err := r.Files(ctx, before)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range m.conflicts {
+		f := lookup(old, name)
+		m.edits = append(m.edits, File{name, f.Blob, f.Mode})
+	}
+	return r.Overlay(ctx, tree, m.edits)
 }
 
 // merge carries the change from base to theirs over to ours, following either
@@ -40,6 +61,7 @@ func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err 
 	if err != nil {
 		return m, err
 	}
+	m.renamed = map[string]string{}
 	renames := sync.OnceValues(func() (map[string]string, error) {
 		changes, err := r.Diff(ctx, base, ours)
 		to := map[string]string{}
@@ -84,7 +106,7 @@ func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err 
 			continue
 		}
 		if mine.Blob != "" && mine.Path != to {
-			m.edits = append(m.edits, File{Path: mine.Path})
+			m.edits, m.renamed[to] = append(m.edits, File{Path: mine.Path}), mine.Path
 		}
 		if there.Blob != result.Blob || there.Mode != result.Mode {
 			if m.edits = append(m.edits, result); result.Blob != c.New && mine.Blob != c.Old {
@@ -135,28 +157,36 @@ func (r *Repo) mergeFile(ctx context.Context, base, ours, theirs File) (result F
 	if result.Blob, clean = pick(base.Blob, ours.Blob, theirs.Blob); clean {
 		return result, true, nil
 	}
+	var versions [3][]byte
+	for i, id := range []ID{base.Blob, ours.Blob, theirs.Blob} {
+		if versions[i], err = r.ReadBlob(ctx, id); err != nil {
+			return result, false, err
+		}
+	}
+	data, clean, err := r.mergeText(ctx, versions[0], versions[1], versions[2])
+	if clean {
+		result.Blob, err = r.writeObject("blob", data)
+	}
+	return result, clean, err
+}
+
+// mergeText merges three versions of a file, unless the edits overlap or the file is binary.
+func (r *Repo) mergeText(ctx context.Context, base, ours, theirs []byte) (result []byte, clean bool, err error) {
 	dir, remove, err := r.scratch()
 	if err != nil {
-		return result, false, err
+		return nil, false, err
 	}
 	defer remove()
 	args := []string{"merge-file", "-p", "-q"}
-	for _, id := range []ID{ours.Blob, base.Blob, theirs.Blob} {
-		data, err := r.ReadBlob(ctx, id)
-		if err != nil {
-			return result, false, err
-		}
-		args = append(args, filepath.Join(dir, string(id)))
+	for i, data := range [][]byte{ours, base, theirs} {
+		args = append(args, filepath.Join(dir, strconv.Itoa(i)))
 		if err := os.WriteFile(args[len(args)-1], data, 0o600); err != nil {
-			return result, false, err
+			return nil, false, err
 		}
 	}
-	out, err := r.git(ctx, call{}, args...)
+	result, err = r.git(ctx, call{}, args...)
 	if exit := new(proc.ExitError); errors.As(err, &exit) {
-		return result, false, ctx.Err() // the edits overlap, or the file is binary
-	} else if err != nil {
-		return result, false, err
+		return nil, false, ctx.Err()
 	}
-	result.Blob, err = r.writeObject("blob", out)
-	return result, true, err
+	return result, err == nil, err
 }

@@ -148,7 +148,6 @@ func TestPatchReproducesWorktree(t *testing.T) {
 			editor{random, dir}.edit(random.IntN(5))
 			verify, r := untouched(t, dir), open(t, dir)
 			base := must(r.Snapshot(ctx))
-			basePatch := must(r.Patch(ctx, r.Head, base))
 
 			var patch []byte
 			var want tree
@@ -182,7 +181,7 @@ func TestPatchReproducesWorktree(t *testing.T) {
 				gitApply(t, copied.Dir, patch)
 				equal(t, "after git apply", onDisk(copied.Dir), want)
 			}
-			must(r.Apply(ctx, ApplyRequest{BaseCommit: r.Head, BasePatch: basePatch, Patch: patch}))
+			must(r.Apply(ctx, ApplyRequest{Base: base, Result: must(r.PatchTree(ctx, base, patch))}))
 			equal(t, "after Apply", onDisk(dir), want)
 			if t.Failed() {
 				t.Log(strings.ToValidUTF8(string(patch), "?"))

@@ -66,7 +66,7 @@ func TestReport08CommitsMakeNoDifference(t *testing.T) {
 	dir := gittest.New(t, tree{"a": "1\n"})
 	first := start(t, dir)
 	first.agent("echo 2 >a; echo new >b")
-	want := first.finish().Patch
+	want := first.patchOf(first.finish())
 	second := start(t, dir)
 	second.agent("echo 2 >a; git commit -qam one; git checkout -qb topic; echo new >b; git add b; git commit -qm two; git tag v1")
 	equal(t, "patch", string(second.patch()), string(want))
@@ -248,7 +248,7 @@ func TestReport15LineEndings(t *testing.T) {
 			equal(t, "changes", r.changed(), "modified a.txt, added new.txt")
 			want, req := onDisk(r.Dir), r.finish()
 			verify()
-			gitApply(t, dir, req.Patch)
+			gitApply(t, dir, r.patchOf(req))
 			equal(t, "after git apply", onDisk(dir), want)
 			sh(t, dir, "git checkout -q .; rm new.txt")
 			must(r.repo.Apply(t.Context(), req))

@@ -119,7 +119,7 @@ func TestFiltersRunAsTheyDoForTheUser(t *testing.T) {
 	equal(t, "smudged", r.agent("cat a; echo two >a"), "one")
 	equal(t, "cleaned", contents(t, r.repo, r.tree())["a"], "TWO\n")
 	equal(t, "check tree", inCheckTree(t, r.repo, r.tree(), "cat a"), "two")
-	must(r.repo.Apply(t.Context(), ApplyRequest{BaseCommit: r.repo.Head, Patch: r.patch()}))
+	must(r.repo.Apply(t.Context(), ApplyRequest{Base: r.base, Result: r.tree()}))
 	equal(t, "applied", onDisk(dir)["a"], "two\n")
 
 	if _, err := proc.Confinement(); err != nil {

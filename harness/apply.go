@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 
 	"gateloop/checkpoint"
 	"gateloop/gates"
@@ -13,14 +15,19 @@ import (
 	"gateloop/trace"
 	"gateloop/trace/chain"
 	"gateloop/trace/text"
+	"gateloop/workflows/initscript"
 )
 
 // ApplyOptions say how to apply a run's patch.
 type ApplyOptions struct {
-	// Force applies a patch that the gate did not finalize and nobody approved.
+	// Force applies a patch that the gate did not finalize and nobody approved, and does not judge the merged tree.
 	Force bool
 	// Branch commits the patch on a new branch, and leaves the checkout alone.
-	Branch string
+	Branch   string
+	Progress Progress
+
+	// initialised says that this process has run the workflow's init_script.
+	initialised bool
 }
 
 // TheCheckout is what a summary says of a patch that has been applied with no branch.
@@ -30,6 +37,7 @@ const TheCheckout = "the checkout"
 var ErrRefused = errors.New("nothing was applied")
 
 // Apply brings a run's patch into the user's checkout, whole or not at all.
+// If it has to run a workflow's checks, the workflow's init_script changes this process's environment.
 func Apply(ctx context.Context, dir, id string, o ApplyOptions) (checkpoint.ApplyResult, error) {
 	repo, rec, release, err := claim(ctx, dir, id)
 	if err != nil {
@@ -49,45 +57,132 @@ func Apply(ctx context.Context, dir, id string, o ApplyOptions) (checkpoint.Appl
 }
 
 func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary, o ApplyOptions) (result checkpoint.ApplyResult, err error) {
-	req := checkpoint.ApplyRequest{BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: CommitMessage(sum)}
 	if err := sum.MissingPatch(); err != nil {
 		return result, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	if req.Patch, err = os.ReadFile(record.PatchFile(rec)); err != nil {
+	patch, err := os.ReadFile(record.PatchFile(rec))
+	if err != nil {
 		return result, err
 	}
-	if req.BasePatch, err = os.ReadFile(record.BasePatchFile(rec)); err != nil {
-		return result, err
-	}
-	switch {
-	case sum.Sandbox.Mode == gates.InPlace && o.Branch == "":
-		return result, fmt.Errorf("%w: %s ran in place, so its edits are in your checkout already", ErrRefused, rec.Name())
-	case !o.Force && sum.Standing() == string(record.Rejected):
-		return result, fmt.Errorf("%w: %s was %s; add --force to apply it all the same", ErrRefused, rec.Name(), text.Line(sum.Review().String()))
-	case !o.Force && sum.Reviewable() && !sum.Accepted():
-		return result, fmt.Errorf("%w: %s was not finalized (%s); read `gateloop show %[2]s`, and accept it with `gateloop approve %[2]s --reason TEXT`, or add --force", ErrRefused, rec.Name(), sum.Outcome())
-	case !o.Force && !sum.Accepted():
-		return result, fmt.Errorf("%w: %s was not finalized (%s); read `gateloop show %[2]s`, and add --force to apply it all the same", ErrRefused, rec.Name(), sum.Outcome())
-	case !o.Force && chain.Digest(req.Patch) != sum.PatchSHA256:
-		return result, fmt.Errorf("%w: %s is not the patch that the gate judged; add --force to apply it all the same", ErrRefused, record.PatchFile(rec))
-	case len(req.Patch) == 0:
+	if why := unfit(rec, sum, patch, o); why != "" {
+		return result, fmt.Errorf("%w: %s", ErrRefused, why)
+	} else if len(patch) == 0 {
 		return result, nil
 	}
+	w, err := LoadWork(ctx, repo, rec, sum)
+	if err != nil {
+		return result, oneLine{fmt.Errorf("nothing was applied: %w", err)}
+	}
+	c := &Courier{Repo: repo, Progress: o.Progress, force: o.Force}
+	if s, err := loadState(rec); err == nil { // a record of `verify` has no such state
+		if repo.Sub != s.Sub { // runs side by side share both
+			repo.Sub = s.Sub
+		}
+		if s.InitScript() != "" && !o.initialised {
+			c.prepare = sync.OnceValue(func() error {
+				env, err := initscript.Run(ctx, s.InitScript(), filepath.Join(repo.Root, s.Sub), s.StartDir)
+				return errors.Join(err, setEnvironment(env))
+			})
+		}
+	}
+	req := checkpoint.ApplyRequest{Base: w.Start, Result: w.Result, BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: CommitMessage(sum)}
 	for _, l := range sum.Sandbox.Leftovers {
 		if l.Bundle != "" {
 			req.Bundle = rec.Run(l.Directory, l.Bundle)
 		}
 	}
-	if result, err = repo.Apply(ctx, req); errors.Is(err, checkpoint.ErrConflict) {
-		return result, fmt.Errorf("%w: %w", ErrRefused, err)
-	} else if err != nil {
+	if result, err = c.Deliver(ctx, []Work{w}, req); err != nil {
 		return result, err
 	}
-	if sum.Applied = TheCheckout; o.Branch != "" {
-		sum.Applied = "branch " + o.Branch
-	}
-	return result, trace.WriteFile(rec.Applied(), []byte(sum.Applied))
+	return result, w.MarkApplied(o.Branch)
 }
+
+// unfit says why a run's patch is not to be applied, or returns "".
+func unfit(rec trace.Record, sum *record.Summary, patch []byte, o ApplyOptions) string {
+	const force = "add --force to apply it all the same"
+	switch name := rec.Name(); {
+	case sum.Sandbox.Mode == gates.InPlace && o.Branch == "":
+		return name + " ran in place, so its edits are in your checkout already"
+	case o.Force:
+	case sum.Standing() == string(record.Rejected):
+		return fmt.Sprintf("%s was %s; %s", name, text.Line(sum.Review().String()), force)
+	case sum.Reviewable() && !sum.Accepted():
+		return fmt.Sprintf("%s was not finalized (%s); read `gateloop show %[1]s`, and accept it with `gateloop approve %[1]s --reason TEXT`, or add --force",
+			name, sum.Outcome())
+	case !sum.Accepted():
+		return fmt.Sprintf("%s was not finalized (%s); read `gateloop show %[1]s`, and %[3]s", name, sum.Outcome(), force)
+	case chain.Digest(patch) != sum.PatchSHA256:
+		return record.PatchFile(rec) + " is not the patch that the gate judged; " + force
+	}
+	return ""
+}
+
+// LoadWork puts a run's trees into repo's store. Where its start cannot be rebuilt, the patch may still fit the files as they are.
+func LoadWork(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *record.Summary) (w Work, err error) {
+	w = Work{Summary: sum, Record: rec}
+	if w.Start, w.Result, err = StoredTrees(ctx, repo, rec, sum); err == nil || w.Start != "" {
+		return w, err
+	}
+	lost := err
+	patch, err := os.ReadFile(record.PatchFile(rec))
+	if err == nil {
+		w.Start, err = repo.Snapshot(ctx)
+	}
+	if err == nil {
+		w.Result, err = repo.PatchTree(ctx, w.Start, patch)
+	}
+	if err != nil {
+		return w, fmt.Errorf("%w; nor does the patch fit your files as they are: %w", lost, err)
+	}
+	return w, nil
+}
+
+// MarkApplied notes that the work is on a branch or, with none, in the checkout.
+func (w Work) MarkApplied(branch string) error {
+	if w.Applied = TheCheckout; branch != "" {
+		w.Applied = "branch " + branch
+	}
+	return trace.WriteFile(w.Record.Applied(), []byte(w.Applied))
+}
+
+// Deliver applies req, which is the sum of the works, unless there is an objection to the tree that would come of it.
+func (c *Courier) Deliver(ctx context.Context, works []Work, req checkpoint.ApplyRequest) (checkpoint.ApplyResult, error) {
+	var note string
+	admit := func(before, after checkpoint.ID) error {
+		why, err := c.Objection(ctx, works, before, after)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%w: the merged tree could not be judged, which --force skips: %w", ErrRefused, err)
+		case why != "" && req.Branch != "":
+			return fmt.Errorf("%w: the patch does not pass on a branch, which lacks your uncommitted changes: %s. "+
+				"Apply it without --branch, or add --force", ErrRefused, why)
+		case why != "":
+			return fmt.Errorf("%w: your checkout has moved on, and the patch does not pass with it: %s. Run the task again, or add --force", ErrRefused, why)
+		}
+		note = c.passed[after]
+		return nil
+	}
+	if !c.force {
+		req.Admit = admit
+	}
+	result, err := c.Repo.Apply(ctx, req)
+	if errors.Is(err, checkpoint.ErrConflict) {
+		err = fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	if err != nil {
+		return result, oneLine{err}
+	}
+	if note != "" {
+		result.Notes = append(result.Notes, note)
+	}
+	return result, nil
+}
+
+// oneLine is an error whose text, with the names of files and tests in it, cannot pass for other lines.
+type oneLine struct{ error }
+
+func (e oneLine) Error() string { return text.Line(e.error.Error()) }
+func (e oneLine) Unwrap() error { return e.error }
 
 // CommitMessage returns the message for a commit of a run's patch.
 func CommitMessage(sum *record.Summary) string {

@@ -152,7 +152,7 @@ func (p *Pool) compete(ctx context.Context, id string, field Attempt, progress P
 		}
 	})
 	if err == nil && field.Apply && sum.Finalized() {
-		_, err = apply(ctx, p.repo, rec, sum, ApplyOptions{})
+		_, err = apply(ctx, p.repo, rec, sum, ApplyOptions{Progress: progress})
 	}
 	return sum, err
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
@@ -13,17 +15,19 @@ func init() { register(applyCommand) }
 func applyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "apply", Category: groupRecords, Usage: "apply a run's patch, whole or not at all", ArgsUsage: "ID [REPO]",
-		Description: "Edits that you have made since are merged in.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
+		Description: "Edits that you have made since are merged in. The checks then run on the merged tree before anything is written.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
 		Flags: []cli.Flag{
 			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
-			front.BoolFlag("force", "apply it although it was neither finalized nor approved"), front.JSONFlag(),
+			front.BoolFlag("force", "apply it although it was neither finalized nor approved, and without checking the merged tree"), front.JSONFlag(),
 		},
 		Action: func(c *cli.Context) error {
 			id, repo, err := front.NameArgs(c)
 			if err != nil {
 				return err
 			}
-			result, err := harness.Apply(c.Context, repo, id, harness.ApplyOptions{Force: c.Bool("force"), Branch: c.String("branch")})
+			progress := newProgress(os.Stderr)
+			result, err := harness.Apply(c.Context, repo, id, harness.ApplyOptions{Force: c.Bool("force"), Branch: c.String("branch"), Progress: progress.note})
+			progress.stop()
 			if err != nil {
 				return err
 			}
@@ -37,7 +41,7 @@ func applyCommand() *cli.Command {
 					out.Line("Applied %s to %s. Nothing is staged or committed.", id, text.Count(len(result.Files), "file"))
 				}
 				for _, file := range result.Merged {
-					out.Line("  merged with your own edits, which the gate has not seen: %s", file)
+					out.Line("  merged with your own edits: %s", file)
 				}
 				for _, note := range result.Notes {
 					out.Line("  %s %s", front.Dim("note:"), note)

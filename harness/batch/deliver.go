@@ -24,56 +24,52 @@ func (b *Batch) lastCommit() checkpoint.ID {
 }
 
 // branch makes the branch from the accepted runs.
-func (b *Batch) branch(ctx context.Context, progress harness.Progress) (*Stack, error) {
+func (b *Batch) branch(ctx context.Context, progress harness.Progress) (_ *Stack, err error) {
 	s := b.newStacker(ctx, b.Tasks, progress)
 	if len(s.layers) == 0 {
 		return &s.Stack, nil
 	}
-	committed, err := s.repo.TreeOf(ctx, s.repo.Head)
+	if s.committed, err = s.Repo.TreeOf(ctx, s.Repo.Head); err != nil {
+		return nil, err
+	}
+	base, err := s.floor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	base, err := s.floor(ctx, committed)
-	if err == nil {
-		err = s.stack(ctx, base)
-	}
-	if err != nil {
-		return nil, err
-	} else if len(s.kept) == 0 {
-		return &s.Stack, nil
-	}
-
-	top := s.kept[len(s.kept)-1]
-	req := checkpoint.ApplyRequest{Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.repo.Head, Message: harness.CommitMessage(top.sum)}
-	for _, l := range s.kept {
-		req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: harness.CommitMessage(l.sum)})
-		s.Stacked = append(s.Stacked, l.sum.TaskID)
-	}
-	if req.BasePatch, err = s.repo.Patch(ctx, committed, s.base); err != nil {
-		return nil, err
-	}
-	if req.Patch, err = s.repo.Patch(ctx, s.base, top.stacked); err != nil {
-		return nil, err
-	}
-	result, err := s.repo.Apply(ctx, req)
+	err = s.stack(ctx, base, func() error {
+		top := s.kept[len(s.kept)-1]
+		req := checkpoint.ApplyRequest{
+			Base: s.base, Result: top.stacked,
+			Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.Repo.Head, Message: harness.CommitMessage(top.Summary),
+		}
+		for _, l := range s.kept {
+			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: harness.CommitMessage(l.Summary)})
+			s.Stacked = append(s.Stacked, l.TaskID)
+		}
+		result, err := s.Deliver(ctx, worksOf(s.kept), req)
+		if err != nil {
+			return err
+		}
+		s.Commit, s.Notes = result.Commit, result.Notes
+		return trace.WriteJSON(b.branchFile(), s.Stack)
+	})
 	if err != nil {
 		return nil, err
 	}
-	s.Commit, s.Notes = result.Commit, result.Notes
-	return &s.Stack, trace.WriteJSON(b.branchFile(), s.Stack)
+	return &s.Stack, nil
 }
 
 // floor returns the tree to stack a branch on: the committed one, with the uncommitted changes that the first run started from.
 // Later ones, such as patches that have been applied since, will not be on the branch, and so must not count as there.
-func (s *stacker) floor(ctx context.Context, committed checkpoint.ID) (checkpoint.ID, error) {
+func (s *stacker) floor(ctx context.Context) (checkpoint.ID, error) {
 	first := s.layers[0]
-	then, err := s.repo.TreeOf(ctx, first.sum.BaseCommit)
-	if err != nil {
-		return "", err
+	then, err := s.Repo.TreeOf(ctx, first.BaseCommit)
+	if err != nil { // history was rewritten and pruned
+		return s.committed, ctx.Err()
 	}
-	tree, conflicts, err := s.repo.Merge(ctx, then, committed, first.from)
+	tree, conflicts, err := s.Repo.Merge(ctx, then, s.committed, first.Start)
 	if len(conflicts) > 0 {
-		return committed, err
+		return s.committed, err
 	}
 	return tree, err
 }
@@ -90,30 +86,50 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 	}
 	s := b.newStacker(ctx, asked, progress)
 	s.layers = slices.DeleteFunc(s.layers, func(l layer) bool {
-		resultFor[l.sum.TaskID].Applied = l.sum.Applied == harness.TheCheckout
-		return l.sum.Applied == harness.TheCheckout
+		resultFor[l.TaskID].Applied = l.Applied == harness.TheCheckout
+		return l.Applied == harness.TheCheckout
 	})
 	var err error
 	if len(s.layers) > 0 {
 		var base checkpoint.ID
-		if base, err = s.repo.Snapshot(ctx); err == nil {
-			err = s.stack(ctx, base)
+		if base, err = s.Repo.Snapshot(ctx); err == nil {
+			err = s.stack(ctx, base, func() error { return s.install(ctx) })
 		}
 	}
-	if err == nil {
-		for _, l := range s.kept {
-			// Once begun, it goes on to the tree that was judged.
-			_, failure := harness.Apply(context.WithoutCancel(ctx), s.repo.Root, l.sum.TaskID, harness.ApplyOptions{})
-			if resultFor[l.sum.TaskID].Applied = failure == nil; errors.Is(failure, harness.ErrRefused) {
-				s.LeftOut = append(s.LeftOut, LeftOut{l.sum.TaskID, failure.Error()})
-			} else {
-				err = errors.Join(err, failure)
-			}
-		}
+	for _, l := range s.kept {
+		resultFor[l.TaskID].Applied = l.Applied == harness.TheCheckout
 	}
 	for _, left := range s.LeftOut {
 		r := resultFor[left.ID]
 		r.NotApplied, r.Reason = left.Reason, "Not applied: "+left.Reason
+	}
+	return err
+}
+
+// install brings the stack into the checkout in one step, as only the whole was judged.
+// If that is refused, as for an ignored file in the way of one layer, each is tried on its own.
+func (s *stacker) install(ctx context.Context) error {
+	err := s.installLayers(ctx, s.kept, s.base, s.kept[len(s.kept)-1].stacked)
+	if !errors.Is(err, harness.ErrRefused) || ctx.Err() != nil {
+		return err
+	}
+	for _, l := range s.kept {
+		if len(s.kept) > 1 {
+			err = s.installLayers(ctx, []layer{l}, l.Start, l.Result)
+		}
+		if errors.Is(err, harness.ErrRefused) {
+			s.LeftOut = append(s.LeftOut, LeftOut{l.TaskID, err.Error()})
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stacker) installLayers(ctx context.Context, layers []layer, base, result checkpoint.ID) error {
+	_, err := s.Deliver(ctx, worksOf(layers), checkpoint.ApplyRequest{Base: base, Result: result})
+	for i := 0; err == nil && i < len(layers); i++ {
+		err = layers[i].MarkApplied("")
 	}
 	return err
 }

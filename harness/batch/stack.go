@@ -5,15 +5,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence"
-	"gateloop/evidence/checks"
-	"gateloop/gates"
 	"gateloop/harness"
-	"gateloop/harness/config"
-	"gateloop/harness/judge"
 	"gateloop/harness/record"
 	"gateloop/trace"
 	"gateloop/trace/chain"
@@ -44,81 +38,74 @@ func (s *Stack) Line() string {
 	return fmt.Sprintf("The branch %s has the work of %s, gated together.", s.Name, text.Count(len(s.Stacked), "task"))
 }
 
-// layer is one accepted run, with its trees in the store.
+// layer is one accepted run.
 type layer struct {
-	job      harness.Job
-	rec      trace.Record
-	sum      *record.Summary
-	config   config.Config
-	from, to checkpoint.ID
+	harness.Work
+	job harness.Job
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
 }
 
+func worksOf(layers []layer) (works []harness.Work) {
+	for _, l := range layers {
+		works = append(works, l.Work)
+	}
+	return works
+}
+
 type stacker struct {
 	Stack
-	pool     *harness.Pool
-	repo     *checkpoint.Repo
-	progress harness.Progress
+	harness.Courier
+	pool *harness.Pool
 	// layers are the accepted runs, and kept those that are on base so far.
 	layers, kept []layer
 	base         checkpoint.ID
+	// committed is the tree that a branch starts from, and empty where the stack is for the checkout.
+	committed checkpoint.ID
 }
 
 // newStacker loads those of the tasks' runs that were accepted with a change, in the order of the file.
 func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.Progress) *stacker {
-	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, pool: b.Pool, repo: b.Pool.Repo(), progress: progress}
+	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, pool: b.Pool}
+	s.Repo, s.Progress = b.Pool.Repo(), progress
 	for _, t := range tasks {
 		sum, _ := harness.Done(b.Store, t.Job)
 		if sum == nil || !sum.Accepted() || len(sum.ChangedFiles) == 0 {
 			continue
 		}
-		if l, err := s.load(ctx, b.Store.Record(t.ID), sum); err != nil {
+		if w, err := s.load(ctx, b.Store.Record(t.ID), sum); err != nil {
 			s.LeftOut = append(s.LeftOut, LeftOut{t.ID, err.Error()})
 		} else {
-			l.job = t.Job
-			s.layers = append(s.layers, l)
+			s.layers = append(s.layers, layer{Work: w, job: t.Job})
 		}
 	}
 	return s
 }
 
-// stack keeps the layers that work together on base.
-func (s *stacker) stack(ctx context.Context, base checkpoint.ID) error {
-	local, err := config.Load(s.repo.Root)
-	if err != nil {
-		return err
-	}
-	var jobs []harness.Job
-	for i := range s.layers {
-		l := &s.layers[i]
-		l.config, jobs = l.config.WithAccessOf(local), append(jobs, l.job)
-	}
-	s.base = base
-	return s.pool.InEnvironment(ctx, jobs, func() error { return s.add(ctx, s.layers) })
-}
-
-func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (l layer, err error) {
-	var state harness.State
-	if err := trace.ReadJSON(record.StateFile(rec), &state); err != nil {
-		return l, err
-	}
-	l = layer{rec: rec, sum: sum, config: state.Config}
+func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (harness.Work, error) {
 	if err := sum.MissingPatch(); err != nil {
-		return l, err
-	}
-	uncommitted, err := os.ReadFile(record.BasePatchFile(rec))
-	if err != nil {
-		return l, err
+		return harness.Work{}, err
 	}
 	patch, err := os.ReadFile(record.PatchFile(rec))
 	if err != nil || chain.Digest(patch) != sum.PatchSHA256 {
-		return l, fmt.Errorf("%s is not the patch that the gate judged", record.PatchFile(rec))
+		return harness.Work{}, fmt.Errorf("%s is not the patch that the gate judged", record.PatchFile(rec))
 	}
-	if l.from, err = s.repo.PatchTree(ctx, sum.BaseCommit, uncommitted); err == nil {
-		l.to, err = s.repo.PatchTree(ctx, l.from, patch)
+	return harness.LoadWork(ctx, s.Repo, rec, sum)
+}
+
+// stack keeps the layers that work together on base, and then, if there are any, calls deliver.
+func (s *stacker) stack(ctx context.Context, base checkpoint.ID, deliver func() error) error {
+	var jobs []harness.Job
+	for _, l := range s.layers {
+		jobs = append(jobs, l.job)
 	}
-	return l, err
+	s.base = base
+	return s.pool.InEnvironment(ctx, jobs, func() error {
+		if err := s.add(ctx, s.layers); err != nil || len(s.kept) == 0 {
+			return err
+		}
+		return deliver()
+	})
 }
 
 // add puts as many of the layers on the stack as work together. It tries them all at once, and halves a group that fails.
@@ -133,7 +120,7 @@ func (s *stacker) add(ctx context.Context, layers []layer) error {
 	case why == "":
 		s.kept = trial
 	case len(layers) == 1:
-		s.LeftOut = append(s.LeftOut, LeftOut{layers[0].sum.TaskID, why})
+		s.LeftOut = append(s.LeftOut, LeftOut{layers[0].TaskID, why})
 	default:
 		if err := s.add(ctx, layers[:len(layers)/2]); err != nil {
 			return err
@@ -151,79 +138,26 @@ func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why s
 	}
 	for _, l := range layers {
 		var conflicts []string
-		if tree, conflicts, err = s.repo.Merge(ctx, l.from, tree, l.to); err != nil {
+		if tree, conflicts, err = s.Repo.Merge(ctx, l.Start, tree, l.Result); err != nil {
 			return nil, "", err
 		} else if len(conflicts) > 0 {
-			return nil, "it conflicts with what comes before it, in " + strings.Join(conflicts, ", "), nil
+			return nil, "it conflicts with what comes before it, in " + checkpoint.ListPaths(conflicts), nil
 		}
 		l.stacked = tree
 		trial = append(trial, l)
 	}
-	if len(trial) == 1 && tree == trial[0].to { // which is the very tree that was accepted
-		return trial, "", nil
-	}
-	s.progress(harness.Note{Kind: harness.Stage, Text: "checking the work of " + text.Count(len(trial), "task") + " together"})
-	j, err := judge.New(s.repo, s.base, evidence.Task{}, combined(trial))
-	if err != nil {
-		return nil, "", err
-	}
-	verdict, err := j.Tree(ctx, tree)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, f := range verdict.Blocking() {
-		// What a run was already accepted with is nothing that the combination did.
-		known := func(l layer) bool {
-			return slices.ContainsFunc(l.sum.Findings, func(had gates.Finding) bool {
-				return had.Rule == f.Rule && had.File == f.File && had.Message == f.Message
-			})
+	before, breaks := s.base, "it breaks what comes before it: "
+	if s.committed != "" {
+		before = s.committed
+		if tree, err = s.Repo.BranchTree(ctx, checkpoint.ApplyRequest{BaseCommit: s.Repo.Head, Base: s.base, Result: tree}); err != nil {
+			return nil, "", err
 		}
-		if !slices.ContainsFunc(trial, known) {
-			return nil, "it breaks what comes before it: " + f.Message, nil
+		if s.base != s.committed {
+			breaks = "it breaks what comes before it, or needs your uncommitted changes, which the branch lacks: "
 		}
 	}
-	why, err = undone(trial, verdict.Input.Evidence)
+	if why, err = s.Objection(ctx, worksOf(trial), before, tree); why != "" {
+		why = breaks + why
+	}
 	return trial, why, err
-}
-
-// undone names a test that one of the layers mended, and that fails again in e. To the gate, that one only fails as on the base.
-func undone(layers []layer, e *evidence.Evidence) (string, error) {
-	if e.Tally().Failed == 0 {
-		return "", nil
-	}
-	for _, l := range layers {
-		if len(l.sum.Iterations) == 0 { // its gate was off
-			continue
-		}
-		var file record.EvidenceFile
-		if err := trace.ReadJSON(l.rec.Iteration(l.sum.Iterations[len(l.sum.Iterations)-1].Iteration, "evidence.json"), &file); err != nil {
-			return "", err
-		}
-		alone := evidence.Evidence{BaseChecks: file.Input.Evidence.Checks}
-		for _, run := range e.Checks {
-			for _, r := range alone.Results(run) {
-				if r.Fails() && r.Before.Status == checks.Passed {
-					return fmt.Sprintf("%s passes with %s alone, and fails with the patches together", r.Now.Name, l.sum.TaskID), nil
-				}
-			}
-		}
-	}
-	return "", nil
-}
-
-// combined returns the config that judges the layers together: every check that judged one of them.
-// Each has passed its own boundary and rules, which are not about the sum.
-func combined(layers []layer) config.Config {
-	cfg := layers[0].config
-	cfg.Checks, cfg.PathChecks, cfg.Rules, cfg.Deny, cfg.Allow, cfg.FailOn = nil, slices.Clone(cfg.PathChecks), nil, nil, []string{"**"}, gates.Required
-	cfg.KnownFailures = []string{"*"} // what fails on the base is no doing of theirs, unless it is undone
-	detect := slices.ContainsFunc(layers, func(l layer) bool { return len(l.config.Checks) == 0 })
-	for _, l := range layers {
-		if cfg.AllowTestChanges = slices.Concat(cfg.AllowTestChanges, l.config.AllowTestChanges); detect {
-			cfg.PathChecks = append(cfg.PathChecks, l.config.Checks...)
-		} else {
-			cfg.Checks = append(cfg.Checks, l.config.Checks...)
-		}
-	}
-	return cfg
 }
