@@ -68,6 +68,7 @@ const (
 	overlapping conflictCause = "the change conflicts with your own changes to %s; set them aside, or use --branch and merge that"
 	savedSince  conflictCause = "the checkout keeps changing, last in %s; apply again when it is at rest, or have git ignore what a program keeps writing"
 	heldOpen    conflictCause = "another program has %s open for writing; close it there, and apply again"
+	notTaken    conflictCause = "%s is too large, unreadable or no plain file, so the change cannot be merged with it; set it aside, or use --branch"
 	filteredOut conflictCause = "the change cannot be merged with what your git filter hides from git in %s; clear that from the file, or use --branch"
 )
 

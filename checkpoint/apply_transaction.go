@@ -116,7 +116,10 @@ func (t *transaction) remove(name string, old content) error {
 }
 
 func (t *transaction) do(s swap) error {
-	err := t.trade(s.name, s.slot, s.old, s.fresh)
+	err := t.expect(s.name, s.old, s.name) // a first look, so that a file in use is seldom moved at all
+	if err == nil {
+		err = t.trade(s.name, s.slot, s.old, s.fresh)
+	}
 	if err == nil {
 		t.done = append(t.done, s)
 		return nil
@@ -146,15 +149,20 @@ func (t *transaction) trade(name, slot string, out, in content) error {
 // verify makes sure that what was moved aside is what was expected, and will stay so.
 func (t *transaction) verify() error {
 	for _, s := range t.done {
-		if !s.old.exists() {
-			continue
+		if err := t.expect(s.slot, s.old, s.name); err != nil {
+			return err
 		}
-		if open, _ := openForWriting(filepath.Join(t.repo.Root, s.slot)); open {
-			return &ConflictError{[]string{s.name}, heldOpen}
-		}
-		if !t.holds(s.slot, s.old) {
-			return &ConflictError{[]string{s.name}, savedSince}
-		}
+	}
+	return nil
+}
+
+// expect returns a conflict in the user's file name, unless the file at holds want, and no program is writing it.
+func (t *transaction) expect(at string, want content, name string) error {
+	if open, _ := openForWriting(filepath.Join(t.repo.Root, at)); open {
+		return &ConflictError{[]string{name}, heldOpen}
+	}
+	if !t.holds(at, want) {
+		return &ConflictError{[]string{name}, savedSince}
 	}
 	return nil
 }
@@ -197,13 +205,9 @@ func (t *transaction) rollBack() error {
 }
 
 func (t *transaction) undo(s swap) bool {
-	untouched := func(name string) bool {
-		open, _ := openForWriting(filepath.Join(t.repo.Root, name))
-		return !open && t.holds(name, s.fresh)
-	}
-	if !untouched(s.name) || t.trade(s.name, s.slot, s.fresh, s.old) != nil {
+	if t.expect(s.name, s.fresh, s.name) != nil || t.trade(s.name, s.slot, s.fresh, s.old) != nil {
 		return false
 	}
 	defer t.discard(s.slot, s.fresh)
-	return untouched(s.slot)
+	return t.expect(s.slot, s.fresh, s.name) == nil
 }

@@ -91,6 +91,11 @@ func (in *installation) stillCurrent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, left := range in.repo.LeftOut(now) { // for which the snapshot has what was committed
+		if _, edited := in.found[left.Path]; edited {
+			return &ConflictError{[]string{left.Path}, notTaken}
+		}
+	}
 	changes, err := in.repo.Diff(ctx, in.tree, now)
 	var saved []string
 	for _, c := range changes {

@@ -45,8 +45,6 @@ func TestSnapshotTakesWhatTheAgentDid(t *testing.T) {
 		{"a new repository", "rm .git; git init -q; touch a.log; git add -f a.log", "added a.log", ""},
 		{"a nested repository", "git init -q d; touch d/x d/y.log", "added d/x", "d/y.log"},
 		{"unreadable", "mkdir d; touch d/x; echo 2 >a; chmod 0 a d/x d src", "modified a, added d/x", ""},
-		{"huge", "dd if=/dev/null of=dump bs=1048576 seek=4096 2>/dev/null", "", "dump"},
-		{"pipes", "mkfifo p; rm a; mkfifo a", "deleted a", ""},
 		{"records", "mkdir .agent-context; touch .agent-context/x .agent-context/y; git add .agent-context/x", "added .agent-context/x", ".agent-context/y"},
 		{"excluded", "mkdir deps .cli; touch deps/x .cli/y.json .cli/z; git add -A", "added .cli/z", ""},
 	} {

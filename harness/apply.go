@@ -37,7 +37,7 @@ const TheCheckout = "the checkout"
 var ErrRefused = errors.New("nothing was applied")
 
 // Apply brings a run's patch into the user's checkout, whole or not at all.
-// If it has to run a workflow's checks, the workflow's init_script changes this process's environment.
+// While it runs a workflow's checks, this process has the environment that the workflow's init_script sets.
 func Apply(ctx context.Context, dir, id string, o ApplyOptions) (checkpoint.ApplyResult, error) {
 	repo, rec, release, err := claim(ctx, dir, id)
 	if err != nil {
@@ -79,6 +79,8 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 			repo.Sub = s.Sub
 		}
 		if s.InitScript() != "" && !o.initialised {
+			alone := Pool{machine: new(machine)}
+			defer alone.claimEnvironment(true)()
 			c.prepare = sync.OnceValue(func() error {
 				env, err := initscript.Run(ctx, s.InitScript(), filepath.Join(repo.Root, s.Sub), s.StartDir)
 				return errors.Join(err, setEnvironment(env))

@@ -108,6 +108,8 @@ func vetRecord(ctx context.Context, rec trace.Record, commit checkpoint.ID, cfg 
 		switch {
 		case sum.TaskID != rec.ID || sum.BaseCommit != commit || !ended(sum):
 			return errors.New("it is not that of this task, ended, on this commit")
+		case state.InitScript() != "": // which `apply` would run here, unconfined
+			return errors.New("it names an init_script, which no worker runs")
 		case len(sum.Reviews) > 0:
 			return errors.New("it claims a person's review, which no worker gives")
 		case state.Flow != nil && state.Flow.Log != "", slices.ContainsFunc(paths, func(p string) bool { return p != "" && !filepath.IsLocal(p) }):

@@ -68,10 +68,10 @@ func (c *Console) Format(format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
-// inert also breaks the commands that CI runners look for anywhere in a line.
-var inert = strings.NewReplacer("\n", " ", "##[", "## [", "##vso[", "## vso[", "##teamcity[", "## teamcity[")
+// inert breaks the commands that CI runners look for anywhere in a line.
+var inert = strings.NewReplacer("##[", "## [", "##vso[", "## vso[", "##teamcity[", "## teamcity[")
 
-func oneLine(s string) string { return inert.Replace(text.Printable(s)) }
+func oneLine(s string) string { return inert.Replace(strings.ReplaceAll(text.Printable(s), "\n", " ")) }
 
 // Quote prints up to limit lines of foreign text, each behind a bar, so that none can pass for a line of ours or of a CI runner's.
 func (c *Console) Quote(indent, s string, limit int) {

@@ -67,7 +67,7 @@ func exitCode(ctx context.Context, program string, err error) int {
 		fmt.Fprintln(os.Stderr, program+": interrupted")
 		return exitInterrupted
 	}
-	fmt.Fprintln(os.Stderr, program+":", text.Printable(err.Error()))
+	fmt.Fprintln(os.Stderr, program+":", inert.Replace(text.Printable(err.Error())))
 	if errors.Is(err, harness.ErrStopped) {
 		return exitInterrupted
 	}
