@@ -29,8 +29,6 @@ type capture struct {
 	exclude []string
 	// staged lists the agent's index: new files in it are taken though ignored.
 	staged func() []File
-	// gitlink returns the commit that a submodule is at.
-	gitlink func(File) ID
 }
 
 // captured is a snapshot, and what was passed over in taking it.

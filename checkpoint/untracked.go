@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gateloop/trace"
+	"gateloop/trace/fspath"
 )
 
 // untracked returns the new files, among got's strays and below them, that
@@ -26,7 +27,8 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 			err = errors.Join(err, closeErr)
 		}
 	}()
-	cache := filepath.Dir(filepath.Dir(r.CacheDir))
+	state, _ := trace.StateDir() // without one, the repository cannot hold it
+	ownFolders := []string{filepath.Dir(filepath.Dir(r.CacheDir)), fspath.Resolve(state)}
 	// forced holds what lies in an ignored folder in which the agent tracks files.
 	level, forced := got.strays, []stray(nil)
 	var entered []string
@@ -38,7 +40,7 @@ func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh 
 				got.repositories = append(got.repositories, path.Dir(s.path))
 			case s.path == trace.ContextDir:
 				forced = append(forced, s)
-			case !c.excludes(s.path) && filepath.Join(c.dir, s.path) != cache:
+			case !c.excludes(s.path) && !slices.Contains(ownFolders, filepath.Join(c.dir, s.path)):
 				asked = append(asked, s)
 			}
 		}

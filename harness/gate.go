@@ -86,7 +86,7 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	}
 	e.Agent, e.Context, e.Escapes, e.LeftOut = s.Agent, r.context, s.Escapes, s.LeftOut
 	if s.Judged != sum.BaseTree {
-		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, p) })
+		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, r.mask.String(p)) })
 		e.Initialized = slices.DeleteFunc(setup.Initialized(ctx, r.repo, e.Base, e.Tree, e.Changes), func(p string) bool { return !slices.Contains(e.Inherited, p) })
 	}
 	return e, nil

@@ -78,7 +78,7 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 	store := trace.NewStore(root)
 	if _, err := os.Stat(store.Dir); err == nil { // a crash left it, with a worktree
 		_, _ = harness.Clean(ctx, root, true)
-		_ = os.RemoveAll(store.Dir)
+		_ = store.Destroy()
 	}
 	remote, err := checkpoint.Clone(ctx, root, url, o.Commit)
 	if errors.Is(err, checkpoint.ErrNotPushed) {
@@ -90,7 +90,7 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 		return refs[o.Ref()], err
 	}
 
-	defer os.RemoveAll(store.Dir)
+	defer store.Destroy()
 	sum, err := w.run(ctx, root, o, progress)
 	if err != nil {
 		return "", err
