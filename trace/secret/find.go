@@ -1,10 +1,6 @@
 package secret
 
-import (
-	"strings"
-
-	"github.com/zricethezav/gitleaks/v8/detect"
-)
+import "strings"
 
 // span is where a secret lies in a text.
 type span struct {
@@ -44,11 +40,11 @@ func findByRules(path, text string) []span {
 			return
 		}
 		next := window(text, at, r.reach)
-		// The detector's time grows with the square of the findings, so windows stay small.
+		// A pattern is matched much faster in a short text, so windows stay small.
 		if open && next.start <= last.end && last.end-last.start < 32*r.reach {
 			next.start = last.start
 		} else if open {
-			spans = r.detect(spans, path, text, last)
+			spans = r.matcher().find(spans, path, text, last)
 		}
 		if pending == nil {
 			pending = map[*rule]span{}
@@ -56,7 +52,7 @@ func findByRules(path, text string) []span {
 		pending[r] = next
 	})
 	for r, last := range pending {
-		spans = r.detect(spans, path, text, last)
+		spans = r.matcher().find(spans, path, text, last)
 	}
 	return spans
 }
@@ -80,40 +76,4 @@ func window(text string, at, reach int) span {
 		end = min(len(text), end+hugeWord)
 	}
 	return span{start: start, end: end}
-}
-
-// detect appends the secrets that gitleaks' detector finds in a window.
-func (r *rule) detect(spans []span, path, text string, window span) []span {
-	raw := text[window.start:window.end]
-	seen := map[string]bool{}
-	for _, finding := range r.detector().Detect(detect.Fragment{Raw: raw, FilePath: path}) { //nolint:staticcheck // Detect takes no other type
-		if seen[finding.Match] || finding.Secret == "" {
-			continue
-		}
-		seen[finding.Match] = true
-		skip, length := strings.LastIndex(finding.Match, finding.Secret), len(finding.Secret)
-		if wholeMatch[r.ID] {
-			skip, length = 0, len(finding.Match)
-		}
-		for at := range occurrences(raw, finding.Match) {
-			start := window.start + at + skip
-			spans = append(spans, span{start, start + length, r.ID})
-		}
-	}
-	return spans
-}
-
-// wholeMatch lists the rules whose first group, which gitleaks reports as the secret, is only a part of it.
-var wholeMatch = map[string]bool{"jwt-base64": true, "microsoft-teams-webhook": true}
-
-// occurrences yields the offsets of needle in text, without overlaps.
-func occurrences(text, needle string) func(yield func(int) bool) {
-	return func(yield func(int) bool) {
-		for from := 0; ; from += len(needle) {
-			i := strings.Index(text[from:], needle)
-			if from += i; i < 0 || !yield(from) {
-				return
-			}
-		}
-	}
 }

@@ -223,3 +223,15 @@ func (w *maskWriter) maskJSONString(start int) int {
 	}
 	return end
 }
+
+// occurrences yields the offsets of needle in text, without overlaps.
+func occurrences(text, needle string) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		for from := 0; ; from += len(needle) {
+			i := strings.Index(text[from:], needle)
+			if from += i; i < 0 || !yield(from) {
+				return
+			}
+		}
+	}
+}

@@ -9,9 +9,6 @@ import (
 	"strings"
 	"testing"
 	"unicode"
-
-	"github.com/zricethezav/gitleaks/v8/config"
-	"github.com/zricethezav/gitleaks/v8/detect"
 )
 
 // sample writes a random text that a pattern matches, so that no secret has to be committed.
@@ -67,22 +64,8 @@ func parse(t testing.TB, pattern string) *syntax.Regexp {
 	return tree
 }
 
-func referenceDetector(t testing.TB) *detect.Detector {
-	t.Helper()
-	detector, err := detect.NewDetectorDefaultConfig()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return detector
-}
-
-// Keywords, sieves and windows are only short cuts: gitleaks' own detector, on the whole text, is the reference.
-func TestEveryRuleFindsWhatGitleaksFinds(t *testing.T) {
-	reference := referenceDetector(t)
-	if got, want := len(rules().Rules), len(reference.Config.Rules); got != want {
-		t.Fatalf("%d rules, gitleaks has %d", got, want)
-	}
-	all := reference.Config.Rules
+// Keywords, sieves and windows are only short cuts: each rule must find what its pattern finds in the whole text.
+func TestShortCutsLoseNoSecret(t *testing.T) {
 	paths := map[string]string{
 		"freemius-secret-key": "a.php", "hashicorp-tf-password": "a.tf", "kubernetes-secret-yaml": "a.yaml", "nuget-config-password": "nuget.config",
 	}
@@ -91,7 +74,6 @@ func TestEveryRuleFindsWhatGitleaksFinds(t *testing.T) {
 		if r.Regex == "" {
 			continue
 		}
-		reference.Config.Rules = map[string]config.Rule{r.ID: all[r.ID]}
 		tree, path, found := parse(t, r.Regex), paths[r.ID], 0
 		for try := 0; try < 200 && found < 6; try++ {
 			filler := strings.Repeat([]string{"no more\n", "no more "}[try%2], 60)
@@ -100,15 +82,12 @@ func TestEveryRuleFindsWhatGitleaksFinds(t *testing.T) {
 				text = r.Keywords[0] + "\n" + text
 			}
 			ours := slices.DeleteFunc(findByRules(path, text), func(s span) bool { return s.rule != r.ID })
-			theirs := reference.Detect(detect.Fragment{Raw: text, FilePath: path}) //nolint:staticcheck // Detect takes no other type
-			if len(theirs) == 0 && len(ours) > 0 {
-				t.Errorf("%s: gitleaks finds nothing in %q", r.ID, text)
+			var want []span
+			if slices.ContainsFunc(r.Keywords, func(word string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(word)) }) {
+				want = r.matcher().find(nil, path, text, span{end: len(text)})
 			}
-			for _, want := range theirs {
-				found++
-				if !slices.ContainsFunc(ours, func(s span) bool { return strings.Contains(text[s.start:s.end], want.Secret) }) {
-					t.Errorf("%s: missed %q", r.ID, want.Match)
-				}
+			if found += len(want); !slices.Equal(ours, want) {
+				t.Errorf("%s: found %v, want %v, in %q", r.ID, ours, want, text)
 			}
 		}
 		if found == 0 {
@@ -117,7 +96,7 @@ func TestEveryRuleFindsWhatGitleaksFinds(t *testing.T) {
 	}
 	for _, table := range []func(func(string) bool){maps.Keys(farReach), maps.Keys(wholeMatch), maps.Keys(betterKeywords)} {
 		for id := range table {
-			if _, ok := all[id]; !ok {
+			if !slices.ContainsFunc(rules().Rules, func(r *rule) bool { return r.ID == id }) {
 				t.Errorf("gitleaks has no rule %s", id)
 			}
 		}

@@ -1,6 +1,6 @@
 // Package secret finds credentials in changed files, and masks them in what Gateloop shows and records.
 //
-// It uses gitleaks' built-in rules and its detector. Nothing in the text or beside it can switch a rule off:
+// It uses gitleaks' built-in rules. Nothing in the text or beside it can switch a rule off:
 // neither a gitleaks:allow comment nor a .gitleaks.toml or .gitleaksignore file.
 package secret
 

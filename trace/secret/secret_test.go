@@ -51,20 +51,24 @@ func TestScan(t *testing.T) {
 		path, content string
 		want          []Match
 	}{
-		"prose":                      {"a.md", "Rotate the token, key and password: see the API docs.\n", nil},
-		"code":                       {"a.go", "token := parseAccessToken(request)\napiKey = os.Getenv(name)\n", nil},
-		"specific beats generic":     {"a.go", "\n\ntoken = \"" + token + "\"\n", github(3)},
-		"generic":                    {"a.py", "\napi_key = '" + random + "'\n", []Match{{genericRule, 2, 2, true}}},
-		"generic in a lock file":     {"yarn.lock", "api_key = '" + random + "'\n", nil},
-		"allow comment":              {"a.go", token + " // gitleaks:allow\n", github(1)},
-		"a name that gitleaks skips": {"node_modules/gitleaks.toml", token, github(1)},
-		"BOM and CRLF":               {"a.txt", "\ufeffa\r\n" + token + "\r\n", github(2)},
-		"UTF-16":                     {"a.ps1", string(wide), github(2)},
-		"escaped":                    {"a.json", "\n" + quote(`{"password": "`+random+`"}`), []Match{{genericRule, 2, 2, true}}},
-		"twice":                      {"a.txt", token + "\n" + token, append(github(1), github(2)...)},
-		"several lines":              {"id", "x\n" + privateKey(100) + "\n", []Match{{"private-key", 2, 103, false}}},
-		"by its name":                {"certs/a.p12", "", []Match{{"pkcs12-file", 1, 1, false}}},
-		"a commit hash":              {"a.txt", "sourcegraph/conc " + strings.Repeat("0123456789abcdef", 3)[:40] + "\n", nil},
+		"prose":                       {"a.md", "Rotate the token, key and password: see the API docs.\n", nil},
+		"code":                        {"a.go", "token := parseAccessToken(request)\napiKey = os.Getenv(name)\n", nil},
+		"specific beats generic":      {"a.go", "\n\ntoken = \"" + token + "\"\n", github(3)},
+		"generic":                     {"a.py", "\napi_key = '" + random + "'\n", []Match{{genericRule, 2, 2, true}}},
+		"generic in a lock file":      {"yarn.lock", "api_key = '" + random + "'\n", nil},
+		"too regular":                 {"a.py", "api_key = '" + strings.Repeat("ab1", 11) + "'\n", nil},
+		"a placeholder":               {"a.py", "api_key = 'Example" + random + "'\n", nil},
+		"excused by its line":         {"Dockerfile", "RUN --mount=type=secret,id=key token=" + random + "\n", nil},
+		"excused in one kind of file": {"a.bb", "LIC_FILES_CHKSUM = \"file://x;key=" + random + "\"\n", nil},
+		"allow comment":               {"a.go", token + " // gitleaks:allow\n", github(1)},
+		"a name that gitleaks skips":  {"node_modules/gitleaks.toml", token, github(1)},
+		"BOM and CRLF":                {"a.txt", "\ufeffa\r\n" + token + "\r\n", github(2)},
+		"UTF-16":                      {"a.ps1", string(wide), github(2)},
+		"escaped":                     {"a.json", "\n" + quote(`{"password": "`+random+`"}`), []Match{{genericRule, 2, 2, true}}},
+		"twice":                       {"a.txt", token + "\n" + token, append(github(1), github(2)...)},
+		"several lines":               {"id", "x\n" + privateKey(100) + "\n", []Match{{"private-key", 2, 103, false}}},
+		"by its name":                 {"certs/a.p12", "", []Match{{"pkcs12-file", 1, 1, false}}},
+		"a commit hash":               {"a.txt", "sourcegraph/conc " + strings.Repeat("0123456789abcdef", 3)[:40] + "\n", nil},
 	} {
 		if got := Scan(c.path, []byte(c.content)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
@@ -185,19 +189,12 @@ const usualPrompt = "Fix the login: the token expires early. Keep the API key an
 	"func (s *Session) Refresh(ctx context.Context, key string) error {\n\ttoken = s.store.accessToken\n\treturn s.auth.Check(key, token)\n}\n" +
 	"tests/test_tasks.py::test_session_survives_a_restart PASSED\n"
 
-// BenchmarkFirstUse is what a run pays once, beside what gitleaks' whole detector would cost.
+// BenchmarkFirstUse is what a run pays once.
 func BenchmarkFirstUse(b *testing.B) {
-	b.Run("ours", func(b *testing.B) {
-		for b.Loop() {
-			rules = sync.OnceValue(loadRules)
-			NewMasker(nil).String(usualPrompt)
-		}
-	})
-	b.Run("gitleaks", func(b *testing.B) {
-		for b.Loop() {
-			referenceDetector(b).DetectString(usualPrompt)
-		}
-	})
+	for b.Loop() {
+		rules = sync.OnceValue(loadRules)
+		NewMasker(nil).String(usualPrompt)
+	}
 }
 
 func BenchmarkMask(b *testing.B) {
@@ -215,11 +212,4 @@ func BenchmarkMask(b *testing.B) {
 			}
 		})
 	}
-	b.Run("text-by-gitleaks", func(b *testing.B) {
-		detector, text := referenceDetector(b), strings.Repeat(usualPrompt, 200)
-		b.SetBytes(int64(len(text)))
-		for b.Loop() {
-			detector.DetectString(text)
-		}
-	})
 }
