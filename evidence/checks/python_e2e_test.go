@@ -161,21 +161,6 @@ def test_answer():
 	}
 }
 
-func TestPythonDependencyChange(t *testing.T) {
-	wheels := t.TempDir()
-	gittest.Write(t, wheels, files("-- extra/setup.py --\nimport setuptools\nsetuptools.setup(name='extra', version='1', py_modules=['extra'])\n-- extra/extra.py --\n"))
-	shell(t, wheels, "python3 -m pip -q wheel --no-index --no-build-isolation --no-cache-dir ./extra")
-	t.Setenv("PIP_NO_INDEX", "1")
-	t.Setenv("PIP_FIND_LINKS", wheels)
-	p := newProject(t, "-- requirements.txt --\npytest\n-- test_a.py --\ndef test_a(): pass\n", Options{})
-	const uses = "-- test_a.py --\ndef test_a(): import extra\n"
-	p.expect(p.check("", uses+"-- requirements.txt --\npytest\nextra==1  # new\n"), Pass, true)
-	p.expect(p.check("", uses), Fail, true)
-	if run := p.check("", "-- requirements.txt --\npytest\nextra==2\n"); len(run.Gaps) != 1 || !strings.Contains(run.Detail, "extra==2") {
-		t.Errorf("a failed install is not told: %+v", run)
-	}
-}
-
 func TestPytestMissing(t *testing.T) {
 	p := newProject(t, "-- .gitignore --\n.venv\n-- test_a.py --\ndef test_a(): pass\n", Options{})
 	shell(t, p.root, "python3 -m venv --without-pip .venv")

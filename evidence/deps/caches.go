@@ -23,6 +23,7 @@ func (e *Env) provideCaches() (write []string, err error) {
 		{"PIP_CACHE_DIR", e.downloads("pip")},
 		{"UV_CACHE_DIR", e.downloads("uv")},
 		{"PDM_CACHE_DIR", e.downloads("pdm")},
+		{"PDM_LOG_DIR", e.slot.temp},
 		{"PIPENV_CACHE_DIR", e.downloads("pipenv")},
 		{"BUN_INSTALL_CACHE_DIR", e.downloads("bun")},
 		{"YARN_GLOBAL_FOLDER", e.downloads("yarn")},
@@ -32,6 +33,9 @@ func (e *Env) provideCaches() (write []string, err error) {
 		{"SCCACHE_SERVER_UDS", filepath.Join(e.slot.temp, "sccache")}, // the user's server would write the user's cache
 	} {
 		e.set(c[0], c[1])
+	}
+	if !e.inPlace() { // there Poetry must find the environments that it keeps in its cache
+		e.set("POETRY_CACHE_DIR", e.downloads("poetry"))
 	}
 	e.provideCcache()
 	e.provideNodeCaches()

@@ -77,8 +77,8 @@ func (e *Env) useOwnCrates() (string, error) {
 func (e *Env) lockedDownloads(home fs.FS) (names []string) {
 	var registries []fs.DirEntry
 	for _, dir := range e.layout.dirs("Cargo.toml") {
-		data, err := os.ReadFile(filepath.Join(e.found.root, dir, "Cargo.lock"))
-		if err != nil {
+		data := []byte(head(filepath.Join(e.found.root, dir, "Cargo.lock"), maxManifest))
+		if len(data) == 0 {
 			continue
 		}
 		if registries == nil {

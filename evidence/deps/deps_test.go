@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"gateloop/checkpoint"
@@ -220,31 +219,9 @@ func TestDeniedIn(t *testing.T) {
 	}
 }
 
-var manifests = map[string][2]string{
-	"requirements-dev.txt": {"\ufeff# tools\r\n-r base.txt\r\na==1 \\\r\n  --hash=sha256:0\r\nb>=2  # why\r\n", "a==1, b>=2"},
-	"setup.py":             {"setup(install_requires=['a[x]>=1',\n \"b\"], name='c')", "a[x]>=1, b"},
-	"setup.cfg":            {"[options]\ninstall_requires =\n    a\n    b<3\nzip_safe = no\n", "a, b<3"},
-	"pyproject.toml": {"[project]\ndependencies = ['a']\n[dependency-groups]\ndev = ['b', {include-group = 'x'}]\n" +
-		"[tool.poetry.dependencies]\npython = '^3'\nc = '^1.2'\nd = {version = '2'}\n", "a, b, c>=1.2, d==2"},
-}
-
-func TestRequirements(t *testing.T) {
-	for name, c := range manifests {
-		if got := strings.Join(requirements(fstest.MapFS{name: {Data: []byte(c[0])}}, name), ", "); got != c[1] {
-			t.Errorf("%s asks for %q, want %q", name, got, c[1])
-		}
-	}
-}
-
 func FuzzManifests(f *testing.F) {
-	for _, c := range manifests {
-		f.Add(c[0])
-	}
 	f.Add("#!/bin/sh\n'''exec' '/a b/python' \"$0\" \"$@\"\n' '''\nreplace a => ../b\npath = '../c'")
 	f.Fuzz(func(t *testing.T, content string) {
-		for name := range manifests {
-			requirements(fstest.MapFS{name: {Data: []byte(content)}}, name)
-		}
 		for _, name := range []string{"go.mod", "go.work", "Cargo.toml"} {
 			for _, written := range localPaths(name, []byte(content)) {
 				respell(content, written, "/elsewhere")

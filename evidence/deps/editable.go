@@ -79,6 +79,9 @@ for name in sys.argv[1:]:
     if "-packages" in place or not place.startswith(os.path.dirname(os.path.realpath(os.__file__))):
         print("", name, place, sep="\t")`
 
+// searchPathFile lists the folders of the user's packages.
+const searchPathFile = "0-gateloop.pth"
+
 // leadIntoTree writes the environment's search path, and asks Python where the tree's own modules would come from.
 // A folder whose modules come from elsewhere, such as an installed copy or another checkout, goes first.
 func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
@@ -93,7 +96,7 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 	for round := 0; ; round++ {
 		// Python reads path files in the order of their names.
 		err := errors.Join(
-			os.WriteFile(v.site+"/0-gateloop.pth", []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
+			os.WriteFile(filepath.Join(v.site, searchPathFile), []byte(strings.Join(slices.Concat(first, v.source.sites), "\n")+"\n"), 0o644),
 			os.WriteFile(v.site+"/zz-gateloop.pth", []byte(strings.Join(slices.Compact(last), "\n")+"\n"), 0o644))
 		if err != nil {
 			return err

@@ -2,19 +2,14 @@ package deps
 
 import (
 	"context"
-	"io/fs"
-	"maps"
+	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"gateloop/evidence/deps/npm"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
 )
 
 // installChanged gives a change of dependencies its own install, over the tree's copies.
@@ -24,135 +19,121 @@ func (e *Env) installChanged(ctx context.Context) error {
 		return nil
 	}
 	changed, err := e.changes(ctx)
+	if err != nil {
+		return err
+	}
+	changed = slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return paths.IsVendored(file) || paths.IsTestData(file) })
+	if err := e.installNode(ctx, changed); err != nil {
+		return err
+	}
+	return e.installPython(ctx, changed)
+}
+
+// install is how the dependencies of one project are installed.
+type install struct {
+	file, dir string // the file that calls for it, and where it runs
+	// commands run in order, until one fails.
+	commands [][]string
+	// lock is the lockfile that it must follow, if any. refusals are what its tool prints if that disagrees with the manifest.
+	lock     string
+	refusals []string
+	relock   string // the command that mends it
+}
+
+// runInstall adds a gap if the install fails. A lockfile that is out of date is a [*SetupError], since a clean checkout cannot be installed.
+func (e *Env) runInstall(ctx context.Context, in install) error {
+	for _, argv := range in.commands {
+		output, ok := e.run(ctx, argv, in.dir)
+		name := proc.Join(argv[:min(len(argv), shownWords)])
+		switch {
+		case ok:
+			continue
+		case in.lock != "" && slices.ContainsFunc(in.refusals, func(refusal string) bool { return strings.Contains(output, refusal) }):
+			output, _, _ = strings.Cut(output, "npm error Clean install a project") // where its manual starts
+			return in.outOfDate(name, output)
+		}
+		e.Notes += fmt.Sprintf("`%s` failed in %s:\n%s\n", name, in.dir, strings.TrimSpace(output))
+		e.gap("%s changes the dependencies, but `%s` failed, so the checks ran with the old ones", in.file, name)
+		break
+	}
+	return ctx.Err()
+}
+
+// shownWords is how much of an install's command names it. The rest are lists and temporary files.
+const shownWords = 4
+
+func (in install) outOfDate(command, output string) error {
+	cause := fmt.Sprintf("%s does not agree with its manifest, so a frozen install fails; run `%s` and keep the new lockfile", in.lock, in.relock)
+	return &SetupError{Command: command, Output: cause + "\n" + strings.TrimSpace(output)}
+}
+
+// installNode installs each workspace in which the change alters the dependencies or the lockfile.
+func (e *Env) installNode(ctx context.Context, changed []string) error {
 	var done []string
 	for _, file := range changed {
-		var argv []string
-		var dir string
-		switch {
-		case paths.IsVendored(file) || paths.IsTestData(file):
-		case isPythonManifest(file):
-			argv, dir = e.pythonInstall(ctx, file)
-		case slices.Contains([]string{"package.json", "pnpm-workspace.yaml"}, path.Base(file)), path.Base(paths.ManifestOf(file)) == "package.json":
-			argv, dir = e.nodeInstall(ctx, file)
+		name := path.Base(file)
+		if name != "package.json" && name != "pnpm-workspace.yaml" && path.Base(paths.ManifestOf(file)) != "package.json" {
+			continue
 		}
-		if step := dir + "\x00" + proc.Join(argv); argv != nil && !slices.Contains(done, step) {
-			if done = append(done, step); !e.attempt(ctx, argv, dir) {
-				e.gap("%s changes the dependencies, but `%s` failed, so the checks ran with the old ones", file, proc.Join(argv))
+		p := npm.Read(e.tree, path.Dir(file))
+		if p == nil {
+			continue
+		}
+		root, old := p.Root(e.tree), npm.Read(e.req.Repo.FS(ctx, e.req.Base), p.Dir)
+		sameNeeds := old != nil && old.Install == p.Install || old == nil && p.Install == "" && root == p
+		if name == "package.json" && sameNeeds || slices.Contains(done, root.Dir) {
+			continue
+		}
+		done = append(done, root.Dir)
+		if err := e.runInstall(ctx, e.nodeInstall(file, root)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nodeInstall returns a workspace's install, which is frozen if the tree has its manager's lockfile.
+func (e *Env) nodeInstall(file string, root *npm.Package) install {
+	manager := root.Manager(e.tree)
+	in := install{file: file, dir: root.Dir, relock: manager + " install"}
+	findLock := func(names ...string) {
+		for _, name := range names {
+			if e.tracked(path.Join(root.Dir, name)) {
+				in.lock = path.Join(root.Dir, name)
 			}
 		}
 	}
-	return err
-}
-
-func isPythonManifest(p string) bool {
-	return paths.IsManifest(p) && (slices.Contains([]string{".py", ".cfg", ".txt", ".in"}, path.Ext(p)) ||
-		path.Base(p) == "pyproject.toml" || path.Base(p) == "Pipfile")
-}
-
-// pythonInstall returns the install that a change to this manifest calls for, if any.
-func (e *Env) pythonInstall(ctx context.Context, file string) (argv []string, dir string) {
-	old := requirements(e.req.Repo.FS(ctx, e.req.Base), file)
-	added := slices.DeleteFunc(requirements(e.tree, file), func(r string) bool { return slices.Contains(old, r) })
-	if len(added) == 0 {
-		return nil, ""
-	}
-	dir = path.Dir(file)
-	argv = []string{"python3", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"}
-	if pythons := e.req.Installed.pythons(ctx, e.found, "", dir); len(pythons) > 0 && !pythons[0].has("pip") {
-		argv = []string{"uv", "pip", "install"}
-	}
-	return append(append(argv, "--"), added...), dir
-}
-
-var requirementLists = sync.OnceValues(func() (script, settings *regexp.Regexp) {
-	return regexp.MustCompile(`(?s)install_requires\s*=\s*\[(.*?)["',\s]\]`), regexp.MustCompile(`(?m)^install_requires\s*=(.*(?:\n[ \t]+.*)*)`)
-})
-
-// requirements returns what a Python manifest asks for, in the syntax of pip.
-func requirements(tree fs.FS, file string) (found []string) {
-	data, _ := fs.ReadFile(tree, file)
-	data, _ = text.Decode(data)
-	script, settings := requirementLists()
-	var lines []string
-	switch path.Base(file) {
-	case "pyproject.toml", "Pipfile":
-		return tomlRequirements(data)
-	case "setup.py":
-		if m := script.FindSubmatch(data); m != nil {
-			for i, quoted := range strings.Split(strings.ReplaceAll(string(m[1]), "'", `"`), `"`) {
-				if i%2 == 1 {
-					lines = append(lines, strings.Split(quoted, ";")[0])
-				}
-			}
-		}
-	case "setup.cfg":
-		if m := settings.FindSubmatch(data); m != nil {
-			lines = strings.Split(string(m[1]), "\n")
-		}
-	default:
-		lines = strings.Split(string(data), "\n")
-	}
-	for _, line := range lines {
-		line, _, _ = strings.Cut(" "+line, " #")
-		line, _, _ = strings.Cut(line, " --hash")
-		if line = strings.Trim(line, " \t\\"); line != "" && line[0] != '-' {
-			found = append(found, line)
-		}
-	}
-	return found
-}
-
-func tomlRequirements(data []byte) []string {
-	type table = map[string]any // a version, or a table with one
-	var file struct {
-		Project struct {
-			Dependencies []string
-			Optional     map[string][]string `toml:"optional-dependencies"`
-		}
-		Groups map[string][]any `toml:"dependency-groups"`
-		Tool   struct {
-			Poetry struct {
-				Dependencies table
-				Group        map[string]struct{ Dependencies table }
-			}
-		}
-		Packages    table
-		DevPackages table `toml:"dev-packages"`
-	}
-	_ = toml.Unmarshal(data, &file)
-	found := slices.Concat(file.Project.Dependencies, slices.Concat(slices.Collect(maps.Values(file.Project.Optional))...))
-	for _, member := range slices.Concat(slices.Collect(maps.Values(file.Groups))...) {
-		if requirement, ok := member.(string); ok {
-			found = append(found, requirement)
-		}
-	}
-	tables := []table{file.Tool.Poetry.Dependencies, file.Packages, file.DevPackages}
-	for _, group := range file.Tool.Poetry.Group {
-		tables = append(tables, group.Dependencies)
-	}
-	for _, t := range tables {
-		for name, value := range t {
-			if details, ok := value.(table); ok {
-				value = details["version"]
-			}
-			if version, ok := value.(string); ok && name != "python" {
-				found = append(found, name+pipVersion(version))
-			}
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
-}
-
-// pipVersion spells a version of Poetry's or Pipenv's for pip. Of a caret or tilde range it keeps the lower bound.
-func pipVersion(version string) string {
+	argv := []string{manager, "install"}
+	var frozen, loose []string
 	switch {
-	case version == "" || version == "*":
-		return ""
-	case version[0] == '^' || version[0] == '~' && !strings.HasPrefix(version, "~="):
-		return ">=" + version[1:]
-	case version[0] >= '0' && version[0] <= '9':
-		return "==" + version
+	case manager == "npm":
+		findLock("package-lock.json", "npm-shrinkwrap.json")
+		e.lendTarballs(root.Dir)
+		in.refusals = []string{"npm help ci"} // the end of a manual that may push the cause out of what we keep
+		options := []string{"--no-audit", "--no-fund", "--prefer-offline"}
+		argv, frozen = append(argv, options...), []string{"--no-save"}
+		if in.lock != "" { // a real `npm ci` would delete all that is installed
+			in.commands = [][]string{append([]string{"npm", "ci", "--dry-run", "--ignore-scripts"}, options...)}
+		}
+	case manager == "pnpm":
+		findLock("pnpm-lock.yaml")
+		in.refusals = []string{"ERR_PNPM_OUTDATED_LOCKFILE", "ERR_PNPM_LOCKFILE_CONFIG_MISMATCH"}
+		argv = append(argv, "--prefer-offline", "--config.confirmModulesPurge=false")
+		frozen, loose = []string{"--frozen-lockfile"}, []string{"--no-frozen-lockfile"}
+	case manager == "bun":
+		findLock("bun.lockb", "bun.lock")
+		in.refusals, frozen = []string{"lockfile is frozen"}, []string{"--frozen-lockfile"}
+	case root.UsesModernYarn(e.tree):
+		findLock("yarn.lock")
+		_ = lend(envOr("YARN_GLOBAL_FOLDER", home(".yarn/berry"))+"/cache", e.downloads("yarn")+"/cache") // or they are downloaded
+		in.refusals, frozen, loose = []string{"YN0028"}, []string{"--immutable"}, []string{"--no-immutable"}
+	default:
+		findLock("yarn.lock")
+		in.refusals, frozen = []string{"lockfile needs to be updated"}, []string{"--frozen-lockfile"}
 	}
-	return version
+	if in.lock == "" {
+		frozen = loose
+	}
+	in.commands = append(in.commands, append(argv, frozen...))
+	return in
 }

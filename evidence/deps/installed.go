@@ -25,6 +25,9 @@ import (
 // maxUnasked is how many bytes of ignored files are carried on a guess. What does not fit is left out.
 const maxUnasked = 512 << 20
 
+// maxManifest is how many bytes are read of a manifest or a lockfile in the user's checkout.
+const maxManifest = 32 << 20
+
 // Installed is what the user's checkout has beside its tracked files. It looks once, when first asked.
 type Installed struct {
 	repo    *checkpoint.Repo
@@ -111,7 +114,7 @@ func (in *Installed) wanted(tree fs.FS, root string) (func(p string, folder bool
 	const name = ".worktreeinclude"
 	data, err := fs.ReadFile(tree, name)
 	if err != nil {
-		data, _ = os.ReadFile(filepath.Join(root, name)) // it may be ignored itself
+		data = []byte(head(filepath.Join(root, name), maxManifest)) // it may be ignored itself
 	}
 	if data, err = text.Decode(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

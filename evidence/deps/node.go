@@ -172,26 +172,3 @@ func (e *Env) resolveModule(dir, name string) string {
 		}
 	}
 }
-
-// nodeInstall returns the install that a change to this manifest or lockfile calls for, if any.
-func (e *Env) nodeInstall(ctx context.Context, file string) (argv []string, dir string) {
-	p := npm.Read(e.tree, path.Dir(file))
-	if p == nil {
-		return nil, ""
-	}
-	root := p.Root(e.tree)
-	if path.Base(file) == "package.json" {
-		old := npm.Read(e.req.Repo.FS(ctx, e.req.Base), p.Dir)
-		if old != nil && old.Install == p.Install || old == nil && p.Install == "" && root == p {
-			return nil, ""
-		}
-	}
-	switch manager := p.Manager(e.tree); manager {
-	case "npm":
-		return []string{"npm", "install", "--no-audit", "--no-fund", "--prefer-offline"}, root.Dir
-	case "pnpm":
-		return []string{"pnpm", "install", "--no-frozen-lockfile", "--prefer-offline", "--config.confirmModulesPurge=false"}, root.Dir
-	default:
-		return []string{manager, "install"}, root.Dir
-	}
-}

@@ -8,10 +8,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"gateloop/evidence/deps/npm"
 )
 
-// provideNodeCaches moves the caches of npm and pnpm.
+// provideNodeCaches moves the caches of npm, pnpm and Yarn 1.
 func (e *Env) provideNodeCaches() {
 	if !e.inPlace() && e.mayUsePnpm() {
 		for _, prefix := range []string{"npm_config_", "pnpm_config_"} {
@@ -22,6 +25,12 @@ func (e *Env) provideNodeCaches() {
 	}
 	e.set("npm_config_cache", e.downloads("npm"))
 	e.Vars = append(e.Vars, "NPM_CONFIG_CACHE") // removes the other spelling
+	// Later Yarns would take this variable for the project's own cache, which may be committed.
+	if slices.ContainsFunc(e.layout.dirs("package.json"), func(dir string) bool {
+		return e.tracked(path.Join(dir, "yarn.lock")) && !(&npm.Package{Dir: dir}).UsesModernYarn(e.tree)
+	}) {
+		e.set("YARN_CACHE_FOLDER", e.downloads("yarn-classic"))
+	}
 	if e.req.Agent || e.req.Setup != "" {
 		for _, dir := range e.layout.dirs("package.json") {
 			e.lendTarballs(dir)

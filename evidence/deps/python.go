@@ -133,7 +133,11 @@ func splitScript(script string) (python, code string) {
 	return python, code
 }
 
+// head returns the start of a regular file, or "".
 func head(file string, size int64) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() { // a pipe would never open
+		return ""
+	}
 	f, err := os.Open(file)
 	if err != nil {
 		return ""

@@ -3,6 +3,7 @@ package npm
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -27,8 +28,8 @@ type Package struct {
 	// Install is all in the manifest that decides what an install does.
 	Install string
 
-	manager string
-	members []string // globs
+	manager, managerVersion string
+	members                 []string // globs
 }
 
 // Read returns the package in dir, or nil if there is none. Fields of the wrong type are left empty.
@@ -47,8 +48,9 @@ func Read(tree fs.FS, dir string) *Package {
 	data, _ = text.Decode(data)
 	_ = json.Unmarshal(data, &file)
 	p := &Package{Dir: dir, Name: file.Name, Scripts: file.Scripts, Needs: map[string]string{}}
-	p.manager, _, _ = strings.Cut(file.PackageManager, "@")
-	for _, needs := range []map[string]string{file.PeerDependencies, file.OptionalDependencies, file.DevDependencies, file.Dependencies} {
+	p.manager, p.managerVersion, _ = strings.Cut(file.PackageManager, "@")
+	kinds := []map[string]string{file.PeerDependencies, file.OptionalDependencies, file.DevDependencies, file.Dependencies}
+	for _, needs := range kinds {
 		maps.Copy(p.Needs, needs)
 	}
 	for _, entry := range stringsIn(file.Main, file.Module, file.Types, file.Bin, file.Exports) {
@@ -65,8 +67,10 @@ func Read(tree fs.FS, dir string) *Package {
 		p.members = pnpm.Packages
 	}
 	install := stringsIn(file.Overrides, file.Resolutions, file.Pnpm)
-	for name, spec := range p.Needs {
-		install = append(install, name+"@"+spec)
+	for kind, needs := range kinds {
+		for name, spec := range needs {
+			install = append(install, fmt.Sprint(kind, " ", name, "@", spec))
+		}
 	}
 	slices.Sort(install)
 	p.Install = strings.Join(install, "\n")
@@ -176,6 +180,16 @@ func (p *Package) Manager(tree fs.FS) string {
 		}
 	}
 	return "npm"
+}
+
+// UsesModernYarn reports whether the workspace at p is for Yarn 2 or later.
+func (p *Package) UsesModernYarn(tree fs.FS) bool {
+	if p.manager == "yarn" {
+		return !strings.HasPrefix(p.managerVersion, "1.")
+	}
+	lock, _ := fs.ReadFile(tree, path.Join(p.Dir, "yarn.lock"))
+	_, err := fs.Stat(tree, path.Join(p.Dir, ".yarnrc.yml"))
+	return strings.Contains(string(lock), "\n__metadata:") || len(lock) == 0 && err == nil
 }
 
 // Affected returns the packages that hold a changed file or depend on one that does, each after those that it uses.
