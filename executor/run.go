@@ -47,6 +47,8 @@ type Request struct {
 	// Stdout and Stderr get masked logs of bounded size. Each may be nil; none is called at the same time as another.
 	OnEvent        func(trace.Event)
 	Stdout, Stderr io.Writer
+	// OnQuestion is told in the same way what the agent asks a person: at once, and again as the question grows.
+	OnQuestion func(string)
 }
 
 // Result is how a call ended. Its text is masked.
@@ -141,6 +143,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 // spec describes the process, but for its output. It also returns the text that the agent is given.
 func (e *Executor) spec(c *call) (spec proc.Spec, told string, err error) {
 	spec = proc.Spec{Dir: c.Dir, Env: slices.Clone(c.Env), Spool: true, Timeout: c.Timeout, Idle: c.Idle, Confine: c.Confine}
+	spec.Reopens = e.command.mayReopenOutput()
 	told, stdin := c.Prompt, c.Prompt
 	switch {
 	case e.mock != nil:

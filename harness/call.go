@@ -63,6 +63,7 @@ func (r *run) call(ctx context.Context, c agentCall) (turn, error) {
 		return turn{}, err
 	}
 	t, prompt, runErr := r.converse(ctx, c, log)
+	runErr = errors.Join(runErr, r.tidy(c.dir))
 
 	// The work is saved even if the run has been interrupted.
 	saving := context.WithoutCancel(ctx)
@@ -85,7 +86,9 @@ func (r *run) call(ctx context.Context, c agentCall) (turn, error) {
 		log.keep(c.dir),
 	)
 	r.traceTurn(c, t, log.commands)
+	question := s.Agent.Asks()
 	s.Agent = evidence.ReadAgent(t.Result, log.commands, s.Summary.Tree != s.PassStart)
+	s.Agent.Question = question
 	return t, errors.Join(runErr, err, ctx.Err())
 }
 
@@ -102,7 +105,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.State().Iteration, Step: c.name,
 			Session: t.session.id, SessionUsage: t.session.usage,
 			Env: slices.Concat(r.space.env, c.env), Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
-			Mask: r.judge.Mask, OnEvent: log.event, Stdout: log, Stderr: log.stderr,
+			Mask: r.judge.Mask, OnEvent: log.event, OnQuestion: r.keepQuestion, Stdout: log, Stderr: log.stderr,
 		}
 		if c.name != "" { // a command that takes only {task} must still learn its role and the state
 			req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, outputWriter{r})
@@ -135,6 +138,8 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		}
 
 		switch {
+		case s.Agent.Asks() != "": // only a person can answer, so no other try would help
+			return t, prompt, nil
 		case t.Outcome == executor.Failed && req.Session != "" && t.FinalText == "" && t.Usage.Tokens() == 0:
 			t.session = session{}
 		case t.Outcome == executor.RateLimited:
@@ -206,14 +211,14 @@ func (r *run) noteDenied(dirs []string, trespass string) {
 
 // remark adds a note to the record, once.
 func (r *run) remark(format string, args ...any) {
-	if note, notes := fmt.Sprintf(format, args...), &r.state.Summary.Notes; !slices.Contains(*notes, note) {
+	if note, notes := r.mask.String(fmt.Sprintf(format, args...)), &r.state.Summary.Notes; !slices.Contains(*notes, note) {
 		*notes = append(*notes, note)
 	}
 }
 
 func (r *run) changedSince(ctx context.Context, tree checkpoint.ID) ([]string, error) {
 	changes, err := r.repo.Diff(ctx, tree, r.state.Summary.Tree)
-	return evidence.PathsOf(changes), err
+	return r.masked(evidence.PathsOf(changes)), err
 }
 
 func (r *run) traceTurn(c agentCall, t turn, commands []trace.Event) {

@@ -32,6 +32,7 @@ func (r *run) watchOutside(ctx context.Context) (err error) {
 
 // compareOutside looks again, and keeps what changed for the gate.
 func (r *run) compareOutside(ctx context.Context) error {
+	r.mendRecord() // the user's `git clean` is no escape
 	before := r.state.Outside
 	if before == nil {
 		return nil

@@ -89,14 +89,12 @@ func (r *run) beginEdits(ctx context.Context) error {
 
 // endEdits snapshots the files, but for the executors' own, and exports the patch.
 func (r *run) endEdits(ctx context.Context) error {
-	if err := r.store.Prepare(); err != nil { // in place, `git clean -x` takes the store's .gitignore too
-		return err
-	}
 	if err := r.compareOutside(ctx); err != nil {
 		return err
 	}
 	tree, err := r.space.snapshot(ctx, r.repo, r.ownFiles)
 	if err == nil {
+		r.noteLeftOut(tree)
 		tree, err = r.withoutProvided(ctx, tree)
 	}
 	if err != nil {

@@ -73,9 +73,16 @@ type Env struct {
 }
 
 // SetupError is a setup command that failed.
-type SetupError struct{ Command, Output string }
+type SetupError struct {
+	Command, Output string
+	// Cause is set if the command is an install of ours that a fault in the tree has stopped. It says which, and what to do.
+	Cause string
+}
 
 func (e *SetupError) Error() string {
+	if e.Cause != "" {
+		return fmt.Sprintf("%s. `%s` says:\n%s", e.Cause, e.Command, e.Output)
+	}
 	return strings.TrimSuffix(fmt.Sprintf("the setup command `%s` failed; mend it, or \"setup\" in the config:\n%s", e.Command, e.Output), ":\n")
 }
 

@@ -31,8 +31,10 @@ func NewPolicy(repoRoot string, write ...string) *Policy {
 		p.repository = realPath(repoRoot)
 		p.guarded = append(p.guarded, p.repository)
 	}
-	if cache, err := trace.CacheDir(); err == nil {
-		p.guarded = append(p.guarded, realPath(cache))
+	for _, own := range []func() (string, error){trace.CacheDir, trace.StateDir} {
+		if dir, err := own(); err == nil {
+			p.guarded = append(p.guarded, realPath(dir))
+		}
 	}
 	// Many programs use /tmp whatever TMPDIR says.
 	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {

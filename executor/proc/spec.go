@@ -38,6 +38,8 @@ type Spec struct {
 	// Spool makes the child's standard output a regular file of bounded size, which is tailed into Stdout.
 	// Some programs lose the end of their output when it is a pipe.
 	Spool bool
+	// Reopens says that the child may print with `> /dev/stdout`. Where that would truncate a spool, it gets a large pipe.
+	Reopens bool
 	// Timeout limits the wall time, and Idle the time without any output. Zero means no limit.
 	Timeout, Idle time.Duration
 	// Confine limits where the child may write. Nil leaves it unconfined.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps"
-	"gateloop/evidence/paths"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/trace/secret"
@@ -31,16 +29,14 @@ type Judge struct {
 
 // New returns a judge of changes to the tree base. A task of type auto gets the type that its words suggest.
 func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config) (*Judge, error) {
+	cfg = cfg.From(repo.Root)
 	plan, err := CheckPlan(cfg)
 	if err != nil {
 		return nil, err
 	}
 	j := &Judge{
 		Policy: PolicyOf(cfg),
-		Mask:   secret.NewMasker(os.Environ()),
-	}
-	for _, globs := range []*[]string{&j.Policy.Protected, &j.Policy.Allow, &j.Policy.Deny, &j.Policy.AllowTestChanges} {
-		*globs = paths.From(repo.Root, *globs)
+		Mask:   secret.NewMasker(cfg.Environ()),
 	}
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{
