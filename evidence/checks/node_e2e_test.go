@@ -91,8 +91,9 @@ func TestNodeWorkspaces(t *testing.T) {
 -- .gitignore --
 node_modules/
 dist/
+*-lock.*
 -- package.json --
-{"private": true, "workspaces": ["packages/*"]}
+{"private": true, "packageManager": "`+manager+`", "workspaces": ["packages/*"]}
 -- pnpm-workspace.yaml --
 packages: [packages/*]
 -- packages/lib/package.json --

@@ -5,7 +5,9 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
@@ -36,20 +38,35 @@ func (q *inquiry) isOutdated(message string) bool {
 
 // unbuilt returns a function that reports whether a run lacks a test because the test could not be built.
 func (q *inquiry) unbuilt(run results) func(checks.Test) bool {
-	suites := map[string]bool{}
-	for _, t := range run.Tests {
-		// A file that misses a module did not load, whatever became of the module.
-		missesName := t.Status == checks.Broken && lacks(t.Message) != ""
-		if t.Status.Red() && (missesName || q.cannotBuild(t.Message)) {
+	suites, allExplained := map[string]bool{}, true
+	for _, t := range run.Red() {
+		if q.cannotBuild(t.Message) || t.Status == checks.Broken && (lacks(t.Message) != "" || t.File != "" && q.followsRename(t.File)) {
 			suites[t.Suite] = true
+		} else {
+			allExplained = false
 		}
 	}
-	// A class's set-up may fail under a name of its own, and a compiler may stop the whole run.
-	everything := suites[""] || run.cut && (q.cannotBuild(run.Output) || len(suites) > 0 && !slices.ContainsFunc(run.Tests, isFailed))
-	return func(t checks.Test) bool { return everything || suites[t.Suite] }
+	// Such a failure also stops a compiler, and the later steps of a script.
+	explained := len(suites) > 0 || q.cannotBuild(run.Output) || len(run.Tests) == 0 && lacks(run.Output) != ""
+	stoppedByIt := run.ExitCode != 0 && allExplained && explained
+	return func(t checks.Test) bool { return stoppedByIt || suites[t.Suite] }
 }
 
-func isFailed(t checks.Test) bool { return t.Status == checks.Failed }
+// followsRename reports whether the change takes a name out of a test file that it also removes from the source, or re-declares.
+func (q *inquiry) followsRename(file string) bool {
+	i := slices.IndexFunc(q.files, func(f changed) bool { return f.OldPath == file })
+	if i < 0 {
+		return false
+	}
+	words := func(content []byte) []string {
+		return strings.FieldsFunc(string(content), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	}
+	kept := map[string]bool{}
+	for _, word := range words(q.files[i].New) {
+		kept[word] = true
+	}
+	return slices.ContainsFunc(words(q.files[i].Old), func(word string) bool { return !kept[word] && q.diff.Reshapes(word) })
+}
 
 // explainAbsence fills in what an outcome lacks of the old tests' own run.
 func (q *inquiry) explainAbsence(o *Outcome, t checks.Test, old, now results, unbuilt bool) {
@@ -75,7 +92,7 @@ func (q *inquiry) mayLackOnlyNewTests(old results) bool {
 	if q.cannotBuild(old.Output) {
 		return true
 	}
-	if len(q.diff.Fresh) == 0 && q.edits(testdiff.Config) {
+	if len(q.diff.Fresh) == 0 && q.editsBeside(testdiff.Config) {
 		return false
 	}
 	reported := q.collected()
@@ -85,16 +102,17 @@ func (q *inquiry) mayLackOnlyNewTests(old results) bool {
 	})
 }
 
-func (q *inquiry) edits(kinds ...testdiff.Kind) bool {
+// editsBeside reports whether there is an edit of one of the kinds outside any test.
+func (q *inquiry) editsBeside(kinds ...testdiff.Kind) bool {
 	return slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool { return e.Test == "" && slices.Contains(kinds, e.Kind) })
 }
 
-// retryUnbuilt has the old set-up judge the tests whose old text cannot build, in their new text.
-// Otherwise a rename would cover for a new hook or mock. A test that fails so is marked Unknown.
-func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcome) error {
+// retryUnbuilt has the old set-up judge the new text of the old tests, where the old text cannot build.
+// Otherwise a rename would cover for a new hook or mock. It returns the tests that do not pass so.
+func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcome) (unknown []Outcome, err error) {
 	excused := func(o Outcome) bool { return o.Old == checks.Broken && o.Now == checks.Passed }
-	if !slices.ContainsFunc(outcomes, excused) || !q.edits(testdiff.Setup, testdiff.Config) {
-		return nil
+	if !slices.ContainsFunc(outcomes, excused) || !q.editsBeside(testdiff.Setup, testdiff.Config) {
+		return nil, nil
 	}
 	holdsTests := map[string]bool{}
 	for _, t := range pair.Now.Tests {
@@ -102,21 +120,23 @@ func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcom
 	}
 	tree, err := q.oldTestsTree(ctx, holdsTests)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	run, err := q.run(ctx, tree, pair, nil, false)
-	failures := map[[2]string]string{}
-	for _, t := range run.Tests {
-		if t.Status == checks.Failed && lacks(t.Message) == "" {
-			failures[[2]string{t.File, t.Name}] = t.Message
+	if err != nil || run.Status == checks.Pass {
+		return nil, err
+	}
+	retried, base := index(run), index(pair.Base)
+	unbuilt := q.unbuilt(retried)
+	for _, t := range pair.Now.Tests {
+		there := retried.byID[t.ID]
+		fails := there.Status == checks.Failed && lacks(there.Message) == ""
+		isOld := base.byID[t.ID].ID != "" || !q.isFresh(t)
+		if t.Status == checks.Passed && isOld && (fails || there.Status == "" && retried.lost(t) && !unbuilt(t)) {
+			unknown = append(unknown, Outcome{Witness: witness(t), Now: t.Status, Unknown: true, Message: there.Message})
 		}
 	}
-	for i, o := range outcomes {
-		if message, failed := failures[[2]string{o.File, o.Name}]; failed && excused(o) {
-			outcomes[i].Unknown, outcomes[i].Message = true, message
-		}
-	}
-	return err
+	return unknown, nil
 }
 
 // showsHang reports whether a run that timed out was stuck. A suite that is merely slow also comes near the limit when it passes.

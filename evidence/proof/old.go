@@ -60,10 +60,12 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 			old = checks.Run{}
 		}
 		outcomes := q.follow(base, old, now)
-		if err := q.retryUnbuilt(ctx, pair, outcomes); err != nil {
+		unknown, err := q.retryUnbuilt(ctx, pair, outcomes)
+		if err != nil {
 			return err
 		}
-		q.Outcomes = append(q.Outcomes, bounded(outcomes)...)
+		outcomes = slices.DeleteFunc(outcomes, Outcome.isUneventful)
+		q.Outcomes = append(q.Outcomes, bounded(append(outcomes, unknown...))...)
 		judged = append(judged, old)
 	}
 	q.confirmUncleared(judged)
@@ -223,9 +225,7 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 		}
 		// Tests that a failing or cut report lacks are not known to be gone.
 		if o.notable() && (o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())) {
-			if o = q.traced(o, t); o.Fails() || o.Unknown || o.Now != checks.Passed || len(o.Edits) > 0 || q.edits(testdiff.Setup, testdiff.Config) {
-				outcomes = append(outcomes, o)
-			}
+			outcomes = append(outcomes, q.traced(o, t))
 		}
 	}
 	return append(outcomes, q.followCommand(base, old, now)...)
@@ -289,6 +289,11 @@ func (q *inquiry) touches(file string) bool {
 // Fails reports whether the old test fails on the new source, or did on the base with nothing to show that it now passes.
 func (o Outcome) Fails() bool {
 	return o.Old == checks.Failed || o.Old != checks.Passed && o.Base.Red()
+}
+
+// isUneventful reports whether a test whose old text cannot build, as its neighbours keep it from that, passes unedited.
+func (o Outcome) isUneventful() bool {
+	return !o.Fails() && !o.Unknown && o.Now == checks.Passed && len(o.Edits) == 0
 }
 
 func (o Outcome) notable() bool {

@@ -46,8 +46,11 @@ class _Report:
 def _seal(report):
     """Leaves the checksum of what the runner itself has reported."""
     if os.getpid() == report.pid:
-        with open(report.file.name + ".seal", "w") as seal:
-            seal.write(report.sum.hexdigest())
+        try:
+            with open(report.file.name + ".seal", "w") as seal:
+                seal.write(report.sum.hexdigest())
+        except OSError:  # a test has left a fake file system in place
+            pass
 
 
 def pytest_configure(config):

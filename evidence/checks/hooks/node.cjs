@@ -29,7 +29,9 @@ function events() {
 
 // seal leaves the checksum of what a runner itself has reported.
 function seal(file, content) {
-  writeFileSync(`${file}.seal`, require('crypto').createHash('sha256').update(content).digest('hex'));
+  try {
+    writeFileSync(`${file}.seal`, require('crypto').createHash('sha256').update(content).digest('hex'));
+  } catch (_) {} // a test has left a fake file system in place
 }
 
 function describe(error) {
