@@ -68,8 +68,13 @@ func (r *Repo) RemoveCache() (bool, error) {
 		return false, nil
 	}
 	err := removeCache(r.CacheDir)
-	if repos := filepath.Dir(r.CacheDir); len(folderNames(repos)) == 0 {
-		_ = os.Remove(filepath.Join(repos, "swept"))
+	if repos := filepath.Dir(r.CacheDir); len(folderNames(repos)) == 0 { // what repositories share goes with the last
+		shared, _ := os.ReadDir(filepath.Dir(repos))
+		for _, e := range shared {
+			if e.Name() != trace.StateInCache {
+				err = errors.Join(err, RemoveAll(filepath.Join(filepath.Dir(repos), e.Name())))
+			}
+		}
 	}
 	return true, err
 }

@@ -110,10 +110,12 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 			err = w.countFromHead(ctx) // a power cut has emptied the file
 		case exists(w.checkout.state):
 			return true, w.remove() // it was half made, or half discarded
-		case !w.present() || w.Dir == w.site.shown && !pointsIntoCache(w.Dir, runID):
+		case !w.orphaned():
 			return false, w.site.clear()
 		default:
-			err = w.adopt(ctx)
+			if err = w.countFromHead(ctx); err == nil {
+				err = w.adopt()
+			}
 		}
 	}
 	if err == nil {
@@ -176,12 +178,28 @@ func (w *Worktree) countFromHead(ctx context.Context) error {
 	return err
 }
 
-// adopt stands in for a state that went with the cache.
-func (w *Worktree) adopt(ctx context.Context) error {
-	r := w.checkout.repo
-	if err := w.countFromHead(ctx); err != nil {
+// orphaned reports whether Dir is a worktree of Gateloop's whose state went with the cache, or stayed behind when the repository moved.
+func (w *Worktree) orphaned() bool {
+	return !exists(w.checkout.state) && w.present() && (w.Dir != w.site.shown || pointsIntoCache(w.Dir, filepath.Base(w.Dir)))
+}
+
+// AdoptWorktree lets [Repo.OpenWorktree] open a run's worktree that has lost its state. base is the tree that it started from.
+func (r *Repo) AdoptWorktree(ctx context.Context, runID string, base ID) error {
+	w, err := r.worktree(runID)
+	if err != nil || !w.orphaned() {
 		return err
 	}
+	start, err := r.commitOf(ctx, base, r.Head)
+	if err != nil {
+		return err
+	}
+	w.saved = worktreeState{Base: base, Start: start, Parent: r.Head}
+	return w.adopt()
+}
+
+// adopt writes a state in place of the lost one.
+func (w *Worktree) adopt() error {
+	r := w.checkout.repo
 	// The state folder must not be seen without its file, or Dir would pass for half made.
 	dir, _, err := r.scratch()
 	if err != nil {

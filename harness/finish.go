@@ -37,7 +37,7 @@ func (r *run) applyIfAsked(ctx context.Context) error {
 	if !r.state.Apply || !sum.Finalized() || sum.Applied != "" {
 		return nil
 	}
-	_, err := apply(context.WithoutCancel(ctx), r.repo, r.record, sum, ApplyOptions{})
+	_, err := apply(ctx, r.repo, r.record, sum, ApplyOptions{Progress: r.progress, initialised: r.cast != nil})
 	return err
 }
 

@@ -37,7 +37,9 @@ func Runs(ctx context.Context, dir string, history bool) ([]record.Entry, error)
 		return nil, err
 	}
 	defer repo.Close()
-	return record.List(trace.NewStore(repo.Root), history)
+	store := trace.NewStore(repo.Root)
+	store.BackupNew()
+	return record.List(store, history)
 }
 
 // Find returns the record that name stands for in the repository in dir.
@@ -78,6 +80,7 @@ func Show(ctx context.Context, dir, id string) (Shown, error) {
 	if err != nil {
 		return Shown{}, err
 	}
+	store.BackupNew()
 	sum, err := record.Load(store, rec)
 	if rec.Earlier == 0 && (err != nil || sum.Status == record.Interrupted) {
 		unsaved := whileLocked(store, rec.ID, func() error { return rescue(ctx, repo, rec) })

@@ -57,10 +57,14 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	if err := s.Reveal(repo.Root, true, more.Options, more.InitScript, more.OpenCode, more.job); err != nil {
 		return nil, err
 	}
-	for _, given := range more.Checks {
-		if s.Flow == nil && !slices.ContainsFunc(s.Config.Checks, func(c config.Check) bool { return c.Command == given.Command }) {
+	isNew := func(given config.Check) bool {
+		return !slices.ContainsFunc(s.Config.Checks, func(c config.Check) bool { return c.Command == given.Command })
+	}
+	if more.Resume == "" { // only `workflow run --resume` takes other checks
+		if slices.ContainsFunc(more.Checks, isNew) {
 			return nil, errors.New("--check: a resumed run keeps its checks; give one again only as it was, for the secret in it")
 		}
+		more.Checks = nil
 	}
 	r := newRun(repo, s, progress)
 	if reasons != nil {
@@ -108,9 +112,6 @@ func (s *State) reopenLoop(more WorkflowRequest) (bool, error) {
 	fed := more.pool != nil && s.cutShort(sum) // a new pool has a new budget
 	if s.Starved = false; fed {
 		sum.MaxLoops = max(sum.MaxLoops, s.iteration()+1)
-	}
-	if s.Flow == nil {
-		more.Checks = nil
 	}
 	s.Config = s.Config.With(more.Options)
 	if s.Flow == nil && s.Attempt == nil && more.pool == nil { // elsewhere the script may be another step's, attempt's or task's

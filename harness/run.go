@@ -80,6 +80,7 @@ func start(ctx context.Context, repo *checkpoint.Repo, s *State, progress Progre
 	}
 	defer unlock()
 	forgetStop(r.record)
+	r.store.BackupNew()
 	if err := r.fixBase(ctx); err != nil {
 		return nil, err
 	}

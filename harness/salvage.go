@@ -59,6 +59,9 @@ func (r *run) salvage(ctx context.Context) error {
 		return err
 	}
 	r.space = &workspace{}
+	if err := r.repo.AdoptWorktree(ctx, r.record.ID, r.state.Summary.BaseTree); err != nil {
+		return err
+	}
 	worktree, err := r.repo.OpenWorktree(ctx, r.record.ID)
 	if errors.Is(err, fs.ErrNotExist) {
 		_, err = r.repo.Rescue(ctx, r.record.ID) // its git directory may be left, or half of it
@@ -69,7 +72,7 @@ func (r *run) salvage(ctx context.Context) error {
 		return err
 	}
 	if r.state.Editing && r.state.Flow == nil {
-		r.tidy(r.record.Iteration(r.state.iteration()))
+		_ = r.tidy(r.record.Iteration(r.state.iteration())) // the work is saved all the same
 	}
 	if r.state.Cursor.Ended() {
 		return r.finish(ctx, nil)

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// maxStoredWhole bounds the files that base.patch holds whole, new and binary ones, all together.
+	// maxStoredWhole bounds the files that base.patch holds whole, which are the new, deleted and binary ones, all together.
 	maxStoredWhole = 256 << 10
 	// maxSearched bounds an edited file that is searched for secrets, as it must be to be stored.
 	maxSearched = 16 << 20
@@ -43,80 +43,104 @@ func (r *run) writeUncommitted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, err := r.repo.Files(ctx, committed)
-	if err != nil {
-		return err
-	}
 	changes, err := r.repo.Diff(ctx, committed, sum.BaseTree)
 	if err != nil {
 		return err
 	}
-	list := record.BaseList{SchemaVersion: trace.SchemaVersion}
-	var undo []checkpoint.File
-	leaveOut := func(c checkpoint.Change, reason string) {
-		for _, f := range []checkpoint.File{{Path: c.OldPath}, {Path: c.Path, Blob: c.New, Mode: c.NewMode}} {
-			if f.Path == "" {
-				continue
-			}
-			old := checkpoint.File{Path: f.Path}
-			if i, ok := slices.BinarySearchFunc(before, f.Path, func(f checkpoint.File, name string) int { return strings.Compare(f.Path, name) }); ok {
-				old = before[i]
-			}
-			if undo = append(undo, old); reason == record.HoldsSecret {
-				r.secretFiles = append(r.secretFiles, f.Path)
-			}
-			if f.Blob != "" { // a name that is gone is one that the commit has
-				f.Path = strings.ToValidUTF8(r.mask.String(f.Path), secret.Mask)
-			}
-			list.Files = append(list.Files, record.BaseFile{File: f, Reason: reason})
-		}
+	base := &basePatch{run: r, from: committed, list: record.BaseList{SchemaVersion: trace.SchemaVersion}}
+	if changes, err = base.choose(ctx, changes); err != nil {
+		return err
 	}
-
-	slices.SortStableFunc(changes, func(a, b checkpoint.Change) int { return cmp.Compare(a.Size, b.Size) })
-	var whole int64
-	var stored []checkpoint.Change
-	for _, c := range changes {
-		isWhole := c.Status == checkpoint.Added || c.Binary
-		if isWhole {
-			whole += c.Size + int64(len(c.Path))
-		}
-		switch {
-		case isCredentialFile(c.Path) || r.mask.String(c.Path) != c.Path:
-			leaveOut(c, record.HoldsSecret)
-		case isWhole && whole > maxStoredWhole || c.Size > maxSearched:
-			leaveOut(c, record.IsLarge)
-		default:
-			stored = append(stored, c)
-		}
-	}
-	patchWithout := func() ([]byte, error) {
-		if len(undo) == 0 {
-			return r.repo.Patch(ctx, committed, sum.BaseTree)
-		}
-		tree, err := r.repo.Overlay(ctx, sum.BaseTree, undo)
-		if err != nil {
-			return nil, err
-		}
-		return r.repo.Patch(ctx, committed, tree)
-	}
-	patch, err := patchWithout()
+	patch, err := base.make(ctx)
 	if err != nil {
 		return err
 	}
-	leaking, err := r.leaking(ctx, stored, patch)
+	leaking, err := r.leaking(ctx, changes, patch)
 	if err == nil && len(leaking) > 0 {
 		for _, c := range leaking {
-			leaveOut(c, record.HoldsSecret)
+			base.leaveOut(c, record.HoldsSecret)
 		}
-		patch, err = patchWithout()
+		patch, err = base.make(ctx)
 	}
-	if err == nil && len(list.Files) > 0 {
-		err = trace.WriteJSON(r.record.Run(record.BaseListName), list)
+	if err == nil && len(base.list.Files) > 0 {
+		err = trace.WriteJSON(r.record.Run(record.BaseListName), base.list)
 	}
 	if err != nil {
 		return err
 	}
 	return trace.WriteFile(record.BasePatchFile(r.record), patch)
+}
+
+// basePatch is base.patch in the making.
+type basePatch struct {
+	run  *run
+	from checkpoint.ID
+	// list has the files that are left out, and undo the same files as they are committed.
+	list record.BaseList
+	undo []checkpoint.File
+}
+
+// choose leaves out the changes that their name or size rules out, and returns the others.
+func (b *basePatch) choose(ctx context.Context, changes []checkpoint.Change) (chosen []checkpoint.Change, err error) {
+	isWhole := func(c checkpoint.Change) bool {
+		return c.Status == checkpoint.Added || c.Status == checkpoint.Deleted || c.Binary
+	}
+	var old []checkpoint.ID // which the patch would hold too
+	var at []int
+	for i, c := range changes {
+		if isWhole(c) && c.Old != "" {
+			old, at = append(old, c.Old), append(at, i)
+		}
+	}
+	sizes, err := b.run.repo.Sizes(ctx, old)
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range at {
+		changes[i].Size += sizes[n]
+	}
+	slices.SortStableFunc(changes, func(a, b checkpoint.Change) int { return cmp.Compare(a.Size, b.Size) })
+	var whole int64
+	for _, c := range changes {
+		if isWhole(c) {
+			whole += c.Size + int64(len(c.Path))
+		}
+		switch {
+		case isCredentialFile(c.Path) || b.run.mask.String(c.Path) != c.Path:
+			b.leaveOut(c, record.HoldsSecret)
+		case isWhole(c) && whole > maxStoredWhole || c.Size > maxSearched:
+			b.leaveOut(c, record.IsLarge)
+		default:
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen, nil
+}
+
+func (b *basePatch) leaveOut(c checkpoint.Change, reason string) {
+	now := checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode}
+	if c.New != "" { // a name that is gone is one that the commit has
+		now.Path = strings.ToValidUTF8(b.run.mask.String(c.Path), secret.Mask)
+	}
+	b.list.Files = append(b.list.Files, record.BaseFile{File: now, Reason: reason})
+	b.undo = append(b.undo, checkpoint.File{Path: cmp.Or(c.OldPath, c.Path), Blob: c.Old, Mode: c.OldMode})
+	if c.OldPath != "" {
+		b.list.Files = append(b.list.Files, record.BaseFile{File: checkpoint.File{Path: c.OldPath}, Reason: reason})
+		b.undo = append(b.undo, checkpoint.File{Path: c.Path})
+	}
+	if reason == record.HoldsSecret {
+		b.run.secretFiles = append(b.run.secretFiles, c.Path)
+	}
+}
+
+func (b *basePatch) make(ctx context.Context) (patch []byte, err error) {
+	repo, tree := b.run.repo, b.run.state.Summary.BaseTree
+	if len(b.undo) > 0 {
+		if tree, err = repo.Overlay(ctx, tree, b.undo); err != nil {
+			return nil, err
+		}
+	}
+	return repo.Patch(ctx, b.from, tree)
 }
 
 // leaking returns the changes that put a secret in patch, on a new line, an old one or one beside them.

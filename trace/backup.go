@@ -58,6 +58,15 @@ func (s Store) restoreAll() error {
 	return errors.Join(errs...)
 }
 
+// BackupNew backs up the agents' runs that have no backup yet: those of an earlier release, or of a repository that was copied.
+func (s Store) BackupNew() {
+	for _, id := range folders(filepath.Join(s.Dir, "runs")) {
+		if !s.hasBackup(id) && exists(s.Record(id).Journal()) && !s.Live(id) && s.MakeHome() == nil {
+			_ = s.Backup(id, 0) // the record itself is whole
+		}
+	}
+}
+
 // Backup brings a task's backup up to date. The caller holds the task's lock.
 // With an iteration from above 0, it passes over the history and the earlier iterations, which a live run is done with.
 func (s Store) Backup(id string, from int) error {

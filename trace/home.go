@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// StateInCache names the folder of [CacheDir] that stands in for a state folder.
+const StateInCache = "state"
+
 // StateDir returns Gateloop's folder in the user's state folder. It creates nothing.
 // It holds what must outlive both `git clean` and the cache: live worktrees, and copies of the records.
 // Where the user has no state folder that can be written, it lies in the cache.
@@ -23,7 +26,7 @@ func StateDir() (string, error) {
 		return dir, nil
 	}
 	cache, err := CacheDir()
-	return filepath.Join(cache, "state"), err
+	return filepath.Join(cache, StateInCache), err
 }
 
 // creatable reports whether dir can be written, or made.

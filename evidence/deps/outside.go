@@ -37,7 +37,7 @@ func (s *survey) outsideRefs(tree fs.FS, l *layout) (refs []reference) {
 	}
 	for _, it := range s.items {
 		if path.Base(it.path) == "go.work" {
-			data, _ := os.ReadFile(filepath.Join(s.root, it.path))
+			data := []byte(head(filepath.Join(s.root, it.path), maxManifest))
 			refs = append(refs, s.refsOf(it.path, data)...)
 		}
 	}
