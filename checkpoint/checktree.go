@@ -32,11 +32,41 @@ type CheckTree struct {
 	// Gaps says what could not be checked out, and why.
 	Gaps []string
 
-	release func()
+	checkout checkout
+	index    *index
+	release  func()
 }
 
 // Release gives the folder back. It may be called more than once.
 func (t *CheckTree) Release() { t.release() }
+
+// Rewritten returns the tree's files whose content is no longer as it was checked out. One that is gone has no blob.
+func (t *CheckTree) Rewritten(ctx context.Context) (files []File, err error) {
+	r := t.checkout.repo
+	s, err := r.scan(ctx, t.Dir, t.index, true, t.checkout.foldersFile())
+	if err != nil {
+		return nil, err
+	}
+	var edits []*edit
+	for i, f := range t.index.files {
+		switch now := s.seen[i]; {
+		case t.index.sparse[i] || f.Mode == ModeSubmodule:
+		case now.mode == 0 || now.size > maxNewFile && now.stat.size != t.index.stats[i].size:
+			files = append(files, File{Path: f.Path})
+		case now.stat != t.index.stats[i]:
+			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f})
+		}
+	}
+	if err := r.hashEdits(ctx, &capture{dir: t.Dir, own: true, index: t.index}, edits); err != nil {
+		return nil, err
+	}
+	for _, e := range edits {
+		if e.blob != e.old.Blob {
+			files = append(files, File{e.path, e.blob, e.mode})
+		}
+	}
+	return files, nil
+}
 
 // CheckTree checks tree out in a folder that is the caller's alone until
 // Release. It holds nothing else, whatever its last user did to it.
@@ -63,7 +93,7 @@ func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
 		_ = lock.Close()
 		return nil, fmt.Errorf("check out tree %s: %w", tree.Short(), err)
 	}
-	return &CheckTree{Dir: c.dir, Gaps: p.gaps, release: sync.OnceFunc(func() {
+	return &CheckTree{Dir: c.dir, Gaps: p.gaps, checkout: c, index: p.index, release: sync.OnceFunc(func() {
 		if !worthKeeping(place, p.index.size()) {
 			_ = RemoveAll(c.state) // what stays is removed by the next user, or by a sweep
 		}

@@ -145,6 +145,7 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, qu
 	if e.Checks, err = c.Runner.Run(ctx, e.Tree, list); err != nil {
 		return fmt.Errorf("run the checks: %w", err)
 	}
+	e.Unchecked = checks.FindUnchecked(c.Repo.FS(ctx, e.Tree), e.Checks, e.changedContent())
 	return c.confirmBase(ctx, e)
 }
 

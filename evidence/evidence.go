@@ -27,6 +27,8 @@ type Evidence struct {
 	// Checks ran on Tree, and BaseChecks on Base.
 	Checks     []checks.Run `json:"checks"`
 	BaseChecks []checks.Run `json:"baseChecks"`
+	// Unchecked has the changed files that Checks did not reach.
+	Unchecked checks.Unchecked `json:"unchecked,omitzero"`
 
 	Tests  proof.Facts  `json:"tests"`
 	Impact impact.Facts `json:"impact"`
@@ -96,4 +98,14 @@ func (e *Evidence) Removes(path string) bool {
 // Partial reports whether only the selected tests ran, because one of them failed.
 func (e *Evidence) Partial() bool {
 	return slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Partial })
+}
+
+// changedContent returns the files that the tree has with new content, or under a new name.
+func (e *Evidence) changedContent() (files []string) {
+	for _, c := range e.Changes {
+		if c.NewMode.IsRegular() && (c.New != c.Old || c.OldPath != "") {
+			files = append(files, c.Path)
+		}
+	}
+	return files
 }

@@ -34,6 +34,16 @@ var (
 		Doc: "A check fails just as it did on the base, for want of a submodule that the user's checkout lacks. No agent can mend that.",
 		Fix: "Can you check the submodule out, and run the task again?",
 	}
+	checksWrongTree = Rule{
+		ID: "checks.wrong-tree", Level: Forbidden, Action: Review, Halts: true,
+		Doc: "A check read the user's own checkout in place of the changed tree, so its result says nothing of the change.",
+		Fix: "Can you make the check use paths that start at its own folder, and run the task again?",
+	}
+	checksOwnPath = Rule{
+		ID: "checks.own-path", Level: Forbidden, Action: Repair, Once: true,
+		Doc: "A check depends on the agent's worktree, which is gone when the change ships.",
+		Fix: "Do not write the path of your working folder into any file. Use relative paths.",
+	}
 	checksTimeout = Rule{
 		ID: "checks.timeout", Level: Forbidden, Action: Repair,
 		Doc: "A check ran past its time limit.",
@@ -59,7 +69,11 @@ var (
 // maxOutput bounds the output that one finding quotes.
 const maxOutput = 6000
 
-var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavailable, checksUnsure, checksLacking, checksTimeout, checksTimedOutBefore, checksDenied, checksAdded}, Run: func(in *Input) []Finding {
+var checksRules = []Rule{
+	checksNone, checksUnavailable, checksUnsure, checksLacking, checksWrongTree, checksOwnPath, checksTimeout, checksTimedOutBefore, checksDenied, checksAdded,
+}
+
+var checksGuard = Guard{Name: "evidence", Rules: checksRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
 	tested := false
@@ -82,7 +96,12 @@ var checksGuard = Guard{Name: "evidence", Rules: []Rule{checksNone, checksUnavai
 		}
 		for _, gap := range run.Gaps {
 			rule := checksUnsure
-			if slices.Contains(base.Gaps, gap) && in.failsForWantOf(run, checkpoint.EmptySubmodule(gap)) {
+			switch {
+			case checks.ReadCheckout(gap):
+				rule = checksWrongTree
+			case checks.ReadWorktree(gap):
+				rule = checksOwnPath
+			case slices.Contains(base.Gaps, gap) && in.failsForWantOf(run, checkpoint.EmptySubmodule(gap)):
 				rule = checksLacking
 			}
 			found = append(found, rule.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))

@@ -33,6 +33,8 @@ type bench struct {
 	isBase      bool
 	alone, once bool
 	part        selection
+	// rewrites has what earlier checks did to the tracked files.
+	rewrites map[Rewrite]bool
 }
 
 // runInTree does a job. With errDisturbed, the last result is the one that was.
@@ -45,16 +47,22 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		return nil, err
 	}
 	defer checkout.Release()
+	dir, err := filepath.EvalSymlinks(checkout.Dir)
+	if err != nil {
+		return nil, err
+	}
+	sight, err := r.watch(ctx, j, dir) // a build or a setup command counts for the first check
+	if err != nil {
+		return nil, err
+	}
+	defer sight.end()
 	env, err := r.provision(ctx, checkout.Dir, j.tree, false)
 	setup, failed := errors.AsType[*deps.SetupError](err)
 	if err != nil && !failed {
 		return nil, err
 	}
 	defer env.Close()
-	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), isBase: j.isBase, alone: j.alone, once: j.once}
-	if b.dir, err = filepath.EvalSymlinks(checkout.Dir); err != nil {
-		return nil, err
-	}
+	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), dir: dir, isBase: j.isBase, alone: j.alone, once: j.once, rewrites: map[Rewrite]bool{}}
 	if !failed {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		env.Vars = deps.SetVar(env.Vars, "CI", "true")
@@ -67,7 +75,7 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		res := b.newResult(c)
 		if failed {
 			res.notStarted(setup)
-		} else if res, err = b.runConfirmed(ctx, c); err != nil {
+		} else if res, err = b.runWatched(ctx, c, &sight, checkout); err != nil {
 			return append(results, res), err
 		}
 		if res.Status != Pass {

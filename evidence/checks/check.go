@@ -130,6 +130,11 @@ type Run struct {
 	Partial bool `json:"partial,omitempty"`
 	// Crowded is set if another check of the project ran at the same time. Its failures were then confirmed with none running.
 	Crowded bool `json:"crowded,omitempty"`
+	// Rewrote lists the tracked files that the check left changed.
+	Rewrote []Rewrite `json:"rewrote,omitempty"`
+
+	// opened says of each changed file that was watched whether the check opened it.
+	opened map[string]bool
 }
 
 // test returns the test with this ID, or the zero value.

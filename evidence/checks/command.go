@@ -114,17 +114,36 @@ func hasFlag(args []string, flags ...string) bool {
 	})
 }
 
+// language is what some runners test.
+type language struct{ runners, extensions, manifests []string }
+
+var languages = []language{
+	{[]string{RunnerGo}, []string{".go"}, []string{"go.mod"}},
+	{[]string{RunnerPytest, RunnerUnittest}, []string{".py", ".pyi"}, []string{"pyproject.toml", "setup.py", "setup.cfg"}},
+	{[]string{RunnerCargo}, []string{".rs"}, []string{"Cargo.toml"}},
+	{[]string{RunnerMaven, RunnerGradle}, []string{".java", ".kt", ".scala", ".groovy"}, []string{"pom.xml", "build.gradle", "build.gradle.kts"}},
+	{[]string{RunnerNode}, []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro"}, []string{"package.json"}},
+}
+
+func languageOf(runner string) (language, bool) {
+	for _, l := range languages {
+		if slices.Contains(l.runners, runner) {
+			return l, true
+		}
+	}
+	return language{}, false
+}
+
 // Narrow returns c for those of the test files that it may run. Its run has their tests, and may have others.
 // The result is false if c runs none of them, or cannot be narrowed.
 func Narrow(c Check, testFiles []string) (Check, bool) {
-	extensions := map[string][]string{
-		RunnerGo: {".go"}, RunnerPytest: {".py"}, RunnerUnittest: {".py"}, RunnerCargo: {".rs"},
-		RunnerMaven: {".java", ".kt", ".scala", ".groovy"},
-		RunnerNode:  {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
-	}[c.Runner]
+	l, _ := languageOf(c.Runner)
+	if c.Runner == RunnerGradle {
+		return c, false
+	}
 	only := slices.DeleteFunc(slices.Clone(testFiles), func(file string) bool {
 		_, inside := within(file, c.dir())
-		return !inside || !slices.Contains(extensions, path.Ext(file))
+		return !inside || !slices.Contains(l.extensions, path.Ext(file))
 	})
 	if len(only) == 0 {
 		return c, false

@@ -94,6 +94,14 @@ func (b *bench) runConfirmed(ctx context.Context, c Check) (res result, err erro
 	return res, err
 }
 
+// whenAlone calls run with no other check running.
+func (b *bench) whenAlone(ctx context.Context, run func() error) error {
+	if b.alone {
+		return run()
+	}
+	return b.turns.alone(ctx, "checks", run)
+}
+
 // setbacks returns the tests of run that are red, and those that are skipped although they passed on the base.
 func (r *Runner) setbacks(run Run) []Test {
 	base, _ := r.baseRun(run.Check.whole())

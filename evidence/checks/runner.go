@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps"
 	"gateloop/evidence/deps/npm"
+	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 )
 
@@ -40,6 +42,7 @@ type Runner struct {
 	options   Options
 	installed *deps.Installed
 	turns     turns
+	agentsDir atomic.Pointer[string]
 
 	baseTurn chan struct{} // held while the base's results are found
 	mu       sync.Mutex
@@ -60,7 +63,16 @@ func NewRunner(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Runn
 // Provision prepares an agent's working directory, which holds tree, as [deps.Provision] does.
 // It shares the runner's look at the user's checkout.
 func (r *Runner) Provision(ctx context.Context, dir string, tree checkpoint.ID) (*deps.Env, error) {
+	r.agentsDir.Store(&dir)
 	return r.provision(ctx, dir, tree, true)
+}
+
+// agentsTree returns the folder in which the agent works, which is the user's checkout if it has no other.
+func (r *Runner) agentsTree() string {
+	if dir := r.agentsDir.Load(); dir != nil {
+		return fspath.Resolve(*dir)
+	}
+	return r.repo.Root
 }
 
 func (r *Runner) provision(ctx context.Context, dir string, tree checkpoint.ID, agent bool) (*deps.Env, error) {

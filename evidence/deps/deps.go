@@ -59,6 +59,8 @@ type Env struct {
 	Gaps []string
 	// Exclude has the paths that were put in the tree, to keep out of snapshots.
 	Exclude []string
+	// Respelled has the tracked manifests whose paths were rewritten to lead where they do in the user's checkout.
+	Respelled []string
 	// Notes is what failed installs and builds printed.
 	Notes string
 

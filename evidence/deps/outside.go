@@ -108,6 +108,7 @@ func (e *Env) reachOutside(context.Context) error {
 		if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
+		e.Respelled = append(e.Respelled, ref.manifest)
 		content := respell(head(file, 16<<20), ref.written, e.retargetPath(ref.target))
 		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
 			return err

@@ -1,0 +1,185 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/paths"
+	"gateloop/trace/text"
+)
+
+// This file finds out whether a check saw the files that ship: which it opened, which it rewrote, and whether it read other copies.
+
+// maxWatched bounds the files that are watched in one folder tree, so that their events fit the kernel's queue.
+const maxWatched = 2000
+
+// Rewrite is a tracked file that a check left with other content. Blob is empty if it removed the file.
+type Rewrite struct {
+	Path string        `json:"path"`
+	Blob checkpoint.ID `json:"blob,omitempty"`
+}
+
+// sight is a watch on the files that checks open.
+type sight struct {
+	// changed has the change's files in the check tree.
+	changed []string
+	// copies has the same files and their neighbours, in the user's checkout and the agent's worktree.
+	copies []string
+	// stop is nil between checks, and where the system cannot watch.
+	stop func() []string
+}
+
+// watch begins to watch what a job opens, in its check tree dir and elsewhere.
+func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err error) {
+	if j.isBase || j.once {
+		return s, nil
+	}
+	changes, err := r.repo.Diff(ctx, r.base, j.tree)
+	if err != nil {
+		return s, err
+	}
+	folders := []string{"."}
+	for _, c := range j.checks {
+		folders = append(folders, c.dir())
+	}
+	var near []string
+	for _, c := range changes[:min(len(changes), maxWatched)] {
+		near, s.changed, folders = append(near, c.Path), append(s.changed, filepath.Join(dir, c.Path)), append(folders, path.Dir(c.Path))
+	}
+	slices.Sort(folders)
+	folders = slices.Compact(folders)
+	tree := r.repo.FS(ctx, j.tree)
+	for _, folder := range folders {
+		entries, _ := fs.ReadDir(tree, folder)
+		for _, entry := range entries {
+			// Git and editors open the dot files all the time.
+			if entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") && len(near) < maxWatched {
+				near = append(near, path.Join(folder, entry.Name()))
+			}
+		}
+	}
+	for _, root := range slices.Compact([]string{r.repo.Root, r.agentsTree()}) {
+		for _, file := range near {
+			s.copies = append(s.copies, filepath.Join(root, file))
+		}
+		for _, folder := range folders { // Python opens no source whose bytecode is there
+			compiled, _ := fs.Glob(os.DirFS(root), path.Join(folder, "__pycache__", "*.pyc"))
+			for _, file := range compiled[:min(len(compiled), maxWatched/len(folders)+1)] {
+				s.copies = append(s.copies, filepath.Join(root, file))
+			}
+		}
+	}
+	s.begin()
+	return s, nil
+}
+
+func (s *sight) begin() {
+	if s.stop == nil && len(s.copies) > 0 {
+		s.stop, _ = watchOpens(slices.Concat(s.changed, s.copies))
+	}
+}
+
+// end stops the watch, and returns the files that were opened.
+func (s *sight) end() (opened []string) {
+	if s.stop != nil {
+		opened, s.stop = s.stop(), nil
+	}
+	return opened
+}
+
+// runWatched runs a check, and notes what it did with the tree's files.
+func (b *bench) runWatched(ctx context.Context, c Check, s *sight, checkout *checkpoint.CheckTree) (result, error) {
+	s.begin()
+	res, err := b.runConfirmed(ctx, c)
+	if err == nil {
+		err = b.noteOpened(ctx, &res, s)
+	}
+	if err == nil && !b.once {
+		err = b.noteRewrites(ctx, &res, checkout)
+	}
+	return res, err
+}
+
+// noteOpened ends the watch on the check that gave res.
+func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
+	if s.stop == nil {
+		return nil
+	}
+	res.opened = map[string]bool{}
+	for _, file := range s.changed {
+		res.opened[strings.TrimPrefix(file, b.dir+"/")] = false
+	}
+	var elsewhere []string
+	for _, file := range s.end() {
+		if name, inTree := paths.Under(file, b.dir); inTree {
+			res.opened[name] = true
+		} else {
+			elsewhere = append(elsewhere, file)
+		}
+	}
+	if len(elsewhere) == 0 || res.Status != Pass && res.Status != Fail {
+		return nil
+	}
+	misled, err := b.needs(ctx, *res, s.copies)
+	if misled {
+		res.Gaps = append(res.Gaps, b.misledGap(elsewhere))
+	}
+	return err
+}
+
+// needs reports whether the files are opened again when the check runs once more. Anyone may have opened them meanwhile: an editor, say.
+func (b *bench) needs(ctx context.Context, res result, files []string) (opened bool, err error) {
+	err = b.whenAlone(ctx, func() error {
+		stop, err := watchOpens(files)
+		if err == nil {
+			_, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
+			opened = len(stop()) > 0
+		}
+		return err
+	})
+	return opened, err
+}
+
+const (
+	inCheckout = "it read your own checkout, and not the changed tree"
+	inWorktree = "it read the agent's worktree, which does not ship"
+)
+
+func (b *bench) misledGap(files []string) string {
+	where, root := inCheckout, b.repo.Root
+	if _, agents := paths.Under(files[0], b.agentsTree()); agents && b.agentsTree() != root {
+		where, root = inWorktree, b.agentsTree()
+	}
+	var names []string
+	for _, file := range files {
+		if name, inside := paths.Under(file, root); inside {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("%s (%s); a script, a test or a variable names that folder's path, and should use a relative one", where, text.Few(slices.Compact(names)))
+}
+
+// ReadCheckout reports whether a gap says that the check was led into the user's checkout.
+func ReadCheckout(gap string) bool { return strings.HasPrefix(gap, inCheckout) }
+
+// ReadWorktree reports whether a gap says that the check was led into the agent's worktree.
+func ReadWorktree(gap string) bool { return strings.HasPrefix(gap, inWorktree) }
+
+// noteRewrites lists the tracked files that this check, or the setup before it, left changed.
+func (b *bench) noteRewrites(ctx context.Context, res *result, checkout *checkpoint.CheckTree) error {
+	files, err := checkout.Rewritten(ctx)
+	for _, f := range files {
+		if rewrite := (Rewrite{f.Path, f.Blob}); !b.rewrites[rewrite] && !slices.Contains(b.env.Respelled, f.Path) {
+			b.rewrites[rewrite], res.Rewrote = true, append(res.Rewrote, rewrite)
+		}
+	}
+	return err
+}
