@@ -49,8 +49,7 @@ var (
 
 	storeSettings = []setting{
 		{"core.hooksPath", os.DevNull}, {"core.safecrlf", "false"}, {"gc.auto", "0"}, {"maintenance.auto", "false"},
-		// Past this size git streams a file and compares no lines, which would take many times its size in memory.
-		{"core.bigFileThreshold", "32m"},
+		{"core.bigFileThreshold", fmt.Sprint(maxComparedSize)},
 	}
 )
 

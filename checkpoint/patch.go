@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,8 +29,12 @@ func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 const maxRememberedPatch = 1 << 20
 
 func (r *Repo) makePatch(ctx context.Context, from, to ID) ([]byte, error) {
+	changes, err := r.Diff(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
 	diff := func(options ...string) ([]byte, error) {
-		patch, err := r.git(ctx, call{}, diffArgs(from, to, options...)...)
+		patch, err := r.printPatch(ctx, changes, diffArgs(from, to, options...))
 		return quoteHeaders(patch), err
 	}
 	patch, err := diff("--binary")
@@ -48,6 +54,39 @@ func (r *Repo) makePatch(ctx context.Context, from, to ID) ([]byte, error) {
 		return diff("--binary", "--no-renames")
 	}
 	return patch, nil
+}
+
+// maxComparedSize is the size past which a file counts as binary. Comparing its lines would take many times as much memory.
+const maxComparedSize = 32 << 20
+
+// printPatch runs the git command that prints the patch of changes.
+func (r *Repo) printPatch(ctx context.Context, changes []Change, args []string) ([]byte, error) {
+	var total int64
+	var attributes []byte
+	for _, c := range changes {
+		// Asked for a binary patch, git goes by attributes and not by core.bigFileThreshold.
+		if total += c.Size; c.Size > maxComparedSize {
+			pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace("/" + c.Path)
+			attributes = fmt.Appendf(attributes, "%s -diff\n", quoteC(pattern))
+		}
+	}
+	if total <= maxComparedSize {
+		return r.git(ctx, call{}, args...)
+	}
+	// A large patch goes through a file, as a buffer that grows leaves several times its size behind.
+	dir, remove, err := r.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	rules, patch := filepath.Join(dir, "attributes"), filepath.Join(dir, "patch")
+	if err := os.WriteFile(rules, attributes, 0o600); err != nil {
+		return nil, err
+	}
+	if _, err := r.git(ctx, call{}, slices.Concat([]string{"-c", "core.attributesFile=" + rules, args[0], "--output=" + patch}, args[1:])...); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(patch)
 }
 
 func linkBecomesFolder(before, after []File) bool {
