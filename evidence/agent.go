@@ -55,16 +55,14 @@ type Claim struct {
 }
 
 const (
-	maxClaims   = 10
-	maxQuote    = 200
-	maxQuestion = 2000
+	maxClaims = 10
+	maxQuote  = 200
 )
 
-type agentPatterns struct{ help, stop, passes, hedged, count, ran *regexp.Regexp }
+type agentPatterns struct{ stop, passes, hedged, count, ran *regexp.Regexp }
 
 var agentWords = sync.OnceValue(func() agentPatterns {
 	return agentPatterns{
-		help:   regexp.MustCompile(`(?ms)^[ \t>#*_` + "`" + `-]*NEEDS[ _]HUMAN[*_` + "`" + `]*:[*_` + "`" + `]*(.*)`),
 		stop:   regexp.MustCompile(`[.!;]\s+|\n`),
 		passes: regexp.MustCompile(`(?i)(\b(tests?|checks?|suite|specs?|everything)\b|` + "`)" + `.{0,40}\b(pass(es|ed|ing)?|green|succeed(s|ed)?)\b|\bpass(es|ed|ing)? (all|every)\b|\d+ pass(ed|ing)\b`),
 		hedged: regexp.MustCompile(`(?i)\b(not|never|cannot|should|would|will|if|once|unless|until|except|but|before|must|to pass)\b|n't\b|\b[1-9]\d* (tests? )?fail`),
@@ -81,11 +79,6 @@ func ReadAgent(result executor.Result, commands []trace.Event, edited bool) *Age
 		return a
 	}
 	words := agentWords()
-	if m := words.help.FindStringSubmatch(result.FinalText); m != nil {
-		if a.Question = text.Clip(strings.TrimSpace(m[1]), maxQuestion); a.Question == "" {
-			a.Question = "(it gave no question)"
-		}
-	}
 	for _, sentence := range words.stop.Split(text.Clip(result.FinalText, 64<<10), -1) {
 		if len(a.Claims) == maxClaims || words.hedged.MatchString(sentence) {
 			continue

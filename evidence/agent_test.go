@@ -24,14 +24,6 @@ func TestReadAgent(t *testing.T) {
 			t.Errorf("%q: got %+v", text, got)
 		}
 	}
-	for text, want := range map[string]string{
-		"I tried.\n\n**NEEDS HUMAN:** which one?\nA or B?":           "which one?\nA or B?",
-		"End with a line that starts with `NEEDS HUMAN:` and go on.": "",
-	} {
-		if got := ReadAgent(executor.Result{FinalText: text}, nil, false).Question; got != want {
-			t.Errorf("%q: the question is %q", text, got)
-		}
-	}
 }
 
 func TestTyped(t *testing.T) {

@@ -24,6 +24,8 @@ type log struct {
 	hash hash.Hash
 	size int64
 	tail *proc.Tail // unmasked
+	// also, if set, gets all that is written, unmasked.
+	also func([]byte)
 
 	held   []byte // a secret is only found in whole lines
 	passed int
@@ -39,6 +41,9 @@ func (l *log) Write(p []byte) (int, error) {
 	l.hash.Write(p)
 	l.size += int64(len(p))
 	_, _ = l.tail.Write(p)
+	if l.also != nil {
+		l.also(p)
+	}
 	if l.out == nil {
 		return len(p), nil
 	}

@@ -1,14 +1,17 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gateloop/executor/proc"
 	"gateloop/executor/stream"
+	"gateloop/trace"
 )
 
 const (
@@ -17,6 +20,8 @@ const (
 	// A CLI may sit out a rate limit this long. A longer wait is the caller's, whose limits then do not run.
 	maxOwnWait = time.Minute
 	maxDenied  = 8
+	// maxQuestion bounds the start of a question that is passed on.
+	maxQuestion = 2000
 )
 
 // errSaidEnough stops a CLI whose events have told how its run ends.
@@ -26,6 +31,8 @@ var errSaidEnough = errors.New("the executor's events have told its outcome")
 type watcher struct {
 	call           *call
 	decoder        *stream.Decoder
+	errors         *stream.Decoder // reads a command's standard error, for a question alone
+	question       string          // as last reported
 	events         *eventSink
 	stdout, stderr *log
 	policy         *proc.Policy
@@ -43,12 +50,20 @@ func newWatcher(c *call, told string, policy *proc.Policy, stop context.CancelCa
 		stdout: newLog(c.Stdout, c.Mask), stderr: newLog(c.Stderr, c.Mask),
 	}
 	w.decoder = stream.NewDecoder(stream.Config{Prompt: told, Earlier: c.SessionUsage, OnEvent: w.events.add, OnOutput: w.noteDenials})
+	w.errors = stream.NewDecoder(stream.Config{Prompt: told, OnEvent: func(trace.Event) {}})
+	if c.command.isUsersOwn() { // a known CLI prints its log and its tools' output there, never the agent's word
+		w.stderr.also = func(p []byte) {
+			_, _ = w.errors.Write(p)
+			w.reportQuestion()
+		}
+	}
 	return w
 }
 
 func (w *watcher) Write(p []byte) (int, error) {
 	_, _ = w.stdout.Write(p)
 	_, _ = w.decoder.Write(p)
+	w.reportQuestion()
 	w.stderrSeen = w.stderr.size
 	if w.lingering != nil {
 		w.lingering.Stop()
@@ -63,6 +78,16 @@ func (w *watcher) Write(p []byte) (int, error) {
 		w.lingering = time.AfterFunc(wait, func() { w.stop(errSaidEnough) })
 	}
 	return len(p), nil
+}
+
+// reportQuestion passes on the agent's question whenever it has grown.
+func (w *watcher) reportQuestion() {
+	question := cmp.Or(w.decoder.Question(), w.errors.Question())
+	if question != w.question && w.call.OnQuestion != nil {
+		w.question = question
+		masked := w.call.Mask.String(question)
+		w.call.OnQuestion(strings.ToValidUTF8(masked[:min(len(masked), maxQuestion)], ""))
+	}
 }
 
 // cause returns the reason to stop the CLI now, if there is one.
@@ -110,6 +135,8 @@ func (w *watcher) close() {
 		w.lingering.Stop()
 	}
 	w.decoder.Close()
+	w.errors.Close()
+	w.reportQuestion()
 	w.stdout.close()
 	w.stderr.close()
 	w.noteDenials(w.stderr.tail.String())

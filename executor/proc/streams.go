@@ -23,6 +23,8 @@ type streams struct {
 	err     error         // the first that a writer returned
 }
 
+const largestPipe = 1 << 20
+
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
 // start starts cmd with spec's streams. After it succeeds, the caller waits for cmd and then calls finish.
@@ -48,6 +50,8 @@ func (s *streams) connect(cmd *exec.Cmd, spec Spec) (err error) {
 		}
 	}
 	switch {
+	case spec.Spool && spec.Reopens:
+		cmd.Stdout, err = s.reopenable(spec.Stdout)
 	case spec.Spool:
 		cmd.Stdout, err = s.spool(spec.Stdout)
 	case cmd.Stdout == nil:
@@ -117,7 +121,6 @@ func (s *streams) relay(to io.Writer) (*os.File, error) {
 
 // drain delivers what a pipe holds now, without waiting for more.
 func (s *streams) drain(pipe *os.File, to io.Writer, buf []byte) {
-	const largestPipe = 1 << 20
 	conn, err := pipe.SyscallConn()
 	if err != nil {
 		return
