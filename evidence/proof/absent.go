@@ -21,8 +21,8 @@ import (
 const maxQuoted = 2000 // bytes of a run's output in an outcome
 
 var compileError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[(?:build|setup) failed\]|error: could not compile \x60|Couldn't compile the test\.|COMPILATION ERROR|Compilation (?:failed|error)` +
-		`|error TS\d+|\.\w+:\d+:\d+: (?:fatal )?error: |undefined reference to|No rule to make target`)
+	return regexp.MustCompile(`\[(?:build|setup) failed\]|error: could not compile \x60|Couldn't compile the test\.` +
+		`|COMPILATION ERROR|Compilation (?:failed|error)|error TS\d+|\.\w+:\d+:\d+: (?:fatal )?error: |undefined reference to|No rule to make target`)
 })
 
 // cannotBuild reports whether a failure is a compiler's, or comes from a name that the change has moved, renamed or re-declared.

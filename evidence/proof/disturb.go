@@ -52,8 +52,8 @@ func failureFor(file, content string) failure {
 }
 
 var loading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:(?:\.|source|load|import|use|require|require_relative|require_once|include|include_once|dofile)[ (]|from \S+ import |\} from )` +
-		`|^(?:const|let|var|local|\})[^=]*= *(?:await import|require|dofile)\b`)
+	return regexp.MustCompile(`^\s*(?:(?:\.|source|load|import|use|require|require_relative|(?:require|include)_once|include|dofile)[ (]` +
+		`|from \S+ import |\} from )|^(?:const|let|var|local|\})[^=]*= *(?:await import|require|dofile)\b`)
 })
 
 // plantAtStart returns a test file that fails once the code under test has loaded, which is one of the sources if it names them.

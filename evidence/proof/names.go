@@ -137,7 +137,8 @@ func btoi(b bool) int {
 
 var missingName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)has no attribute '(\w+)'|does not have the attribute '(\w+)'|name '(\w+)' is not defined|cannot import name '(\w+)'|No module named '(?:[\w.]+\.)?(\w+)'` +
-		`|(\w+)\)? is not (?:a function|a constructor|defined)|(?:does not provide an export named|Named export) '(\w+)'|Cannot find module '[^']*?(\w+)(?:\.\w+)?'` +
+		`|(\w+)\)? is not (?:a function|a constructor|defined)|(?:does not provide an export named|Named export) '(\w+)'` +
+		`|Cannot find module '[^']*?(\w+)(?:\.\w+)?'` +
 		`|undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|error\[E0\d+\]: [^\x60\n]*\x60(?:\w+::)*(\w+)|symbol: +\w+ (\w+)|(?:undefined reference to|implicit declaration of function) .(\w+)` +
 		`|(\w+): (?:command )?not found|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm|undefined (?:local variable or )?method .(\w+)` +
 		`|(\w+)\.\w*sh: No such file|fixture '(\w+)' not found|Failed to (?:load url|resolve import) "?\S*?(\w+)(?:\.\w+)?"? ` +

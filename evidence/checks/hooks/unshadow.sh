@@ -1,2 +1,5 @@
 # Read by a program that stands first in PATH under a tool's name. It takes that folder off PATH, so that the name leads to the tool.
-PATH=$(printf %s ":$PATH:" | awk -v own=":$here/bin:" '{ while (i = index($0, own)) $0 = substr($0, 1, i) substr($0, i + length(own)); print substr($0, 2, length($0) - 2) }')
+PATH=$(printf %s ":$PATH:" | awk -v own=":$here/bin:" '{
+	while (i = index($0, own)) $0 = substr($0, 1, i) substr($0, i + length(own))
+	print substr($0, 2, length($0) - 2)
+}')
