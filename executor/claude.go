@@ -1,6 +1,9 @@
 package executor
 
-import "strconv"
+import (
+	"runtime"
+	"strconv"
+)
 
 var claudeCode = preset{
 	name:     "claude-code",
@@ -10,6 +13,15 @@ var claudeCode = preset{
 	tokens:   true,
 	cost:     true,
 	state:    func(c *call) []string { return []string{c.folder("CLAUDE_CONFIG_DIR", ".claude")} },
+	account: func(c *call) account {
+		dir := c.folder("CLAUDE_CONFIG_DIR", ".claude")
+		return account{
+			logins:   append(inFolder(dir, ".credentials.json", ".claude.json*", "backups"), inFolder(c.getenv("HOME"), ".claude.json*")...),
+			settings: inFolder(dir, "settings.json"),
+			project:  []string{".claude/settings.json", ".claude/settings.local.json"},
+			switches: "CLAUDE_CODE_USE_", keyring: runtime.GOOS == "darwin",
+		}
+	},
 	args: func(c *call) []string {
 		// It tells its cost only at the end, so it has to keep that budget itself.
 		budget := ""

@@ -3,6 +3,9 @@ package executor
 import (
 	"errors"
 	"slices"
+	"strings"
+
+	"gateloop/executor/credentials"
 )
 
 var codex = preset{
@@ -12,6 +15,17 @@ var codex = preset{
 	login:    "run `codex login`, or set CODEX_API_KEY",
 	tokens:   true,
 	state:    func(c *call) []string { return []string{c.folder("CODEX_HOME", ".codex")} },
+	account: func(c *call) account {
+		dir := c.folder("CODEX_HOME", ".codex")
+		settings := inFolder(dir, "config.toml")
+		if c.Agent != "" {
+			settings = inFolder(dir, "config.toml", c.Agent+".config.toml")
+		}
+		return account{
+			logins: inFolder(dir, "auth.json", ".credentials.json", ".env", "secrets", "shell_snapshots"), settings: settings,
+			keyring: strings.Contains(credentials.ReadSettings(settings[0]), "credentials_store"),
+		}
+	},
 	prepare: func(c *call) (func(), error) {
 		if c.confined && (c.command.uses("workspace-write") || c.command.uses("--full-auto")) {
 			return nil, errors.New("its sandbox does not start inside Gateloop's confinement; give it --sandbox danger-full-access, or use --executor codex")

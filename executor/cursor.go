@@ -12,6 +12,11 @@ var cursor = preset{
 	state: func(c *call) []string {
 		return []string{c.folder("CURSOR_CONFIG_DIR", ".cursor"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor")}
 	},
+	account: func(c *call) account {
+		dir := c.folder("CURSOR_CONFIG_DIR", ".cursor")
+		logins := append(inFolder(dir, "auth.json"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor", "auth.json"))
+		return account{logins: logins, settings: inFolder(dir, "mcp.json"), keyring: true}
+	},
 	args: func(c *call) []string {
 		return append([]string{"-p", "--output-format", "stream-json", "--force", "--trust"},
 			flags("--workspace", c.Dir, "--model", c.Model, "--resume", c.Session)...)

@@ -16,6 +16,14 @@ var gemini = preset{
 	login:    "run `gemini` once to sign in, or set GEMINI_API_KEY",
 	tokens:   true,
 	state:    func(c *call) []string { return []string{geminiHome(c)} },
+	account: func(c *call) account {
+		return account{
+			logins:   inFolder(geminiHome(c), "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens*"),
+			settings: inFolder(geminiHome(c), "settings.json", ".env"),
+			project:  []string{".gemini/settings.json", ".gemini/.env"},
+			switches: "GOOGLE_GENAI_USE_", keyring: true,
+		}
+	},
 	// 41 is its own code for a missing login; the others are HTTP statuses modulo 256.
 	exitKinds: map[int]stream.Kind{41: stream.Auth, 401 % 256: stream.Auth, 403 % 256: stream.Auth, 429 % 256: stream.RateLimit},
 	prepare: func(c *call) (func(), error) {

@@ -16,6 +16,7 @@ var mimoCode = preset{
 		}
 		return c.xdgFolders("mimocode")
 	},
+	account: openCodeAccount("mimocode"),
 	env: func(c *call) []string {
 		return append(folderRules(c, "MIMOCODE_CONFIG_CONTENT"),
 			"MIMOCODE_DISABLE_AUTOUPDATE=1", "MIMOCODE_ENABLE_ANALYSIS="+cmp.Or(c.getenv("MIMOCODE_ENABLE_ANALYSIS"), "false"))

@@ -16,12 +16,29 @@ var openCode = preset{
 	versioned: true,
 	args:      openCodeArgs,
 	state:     func(c *call) []string { return c.xdgFolders("opencode") },
+	account:   openCodeAccount("opencode"),
 	env: func(c *call) []string {
 		return append(folderRules(c, "OPENCODE_CONFIG_CONTENT"), "OPENCODE_DISABLE_AUTOUPDATE=1")
 	},
 	prepare:  keepConfig("opencode"),
 	ownFiles: pluginFiles("opencode"),
 	retryLog: `error.error="AI_APICallError`,
+}
+
+// openCodeAccount serves OpenCode and its fork.
+func openCodeAccount(name string) func(*call) account {
+	return func(c *call) account {
+		folders, variable := c.xdgFolders(name), strings.ToUpper(name)+"_CONFIG"
+		data, state, config := folders[0], folders[1], folders[3]
+		files := []string{name + ".json", name + ".jsonc"}
+		return account{
+			logins: inFolder(data, "auth.json", "mcp-auth.json", name+"*.db*"),
+			settings: slices.Concat(inFolder(config, files...), inFolder(config, "config.json"), inFolder(state, "model.json"),
+				inFolder(c.getenv(variable+"_DIR"), files...), []string{c.getenv(variable)}),
+			project:  slices.Concat(files, inFolder("."+name, files...)),
+			switches: variable,
+		}
+	}
 }
 
 // OpenCodeDefaults are settings for every `opencode run`. Other CLIs do not see them.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"gateloop/executor/credentials"
 	"gateloop/executor/stream"
 )
 
@@ -30,6 +31,8 @@ type preset struct {
 	args func(c *call) []string
 	// state returns the folders that it must be able to write.
 	state func(c *call) []string
+	// account says where its login is.
+	account func(c *call) account
 
 	// The rest is optional.
 
@@ -55,6 +58,8 @@ type call struct {
 	confined bool
 	// command is the user's own, if that replaces the preset's argv.
 	command command
+	// refused has the withheld files that the agent's tools were refused.
+	refused credentials.Set
 }
 
 // getenv returns a variable as the CLI will see it.

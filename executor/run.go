@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 	"gateloop/trace"
 	"gateloop/trace/secret"
@@ -33,6 +34,8 @@ type Request struct {
 	Env []string
 	// Confine is extended by the CLI's own state folders. Nil runs it unconfined.
 	Confine *proc.Policy
+	// Withheld is what Env and Confine withhold. The agent is given those that it needs to reach its model.
+	Withheld credentials.Set
 
 	// The limits are for this call alone. Zero means none.
 	Timeout, Idle time.Duration
@@ -77,6 +80,8 @@ type Result struct {
 	Denied []string `json:"denied,omitempty"`
 	// Trespass is a file of the user's own checkout that it was refused.
 	Trespass string `json:"trespass,omitempty"`
+	// Withheld names the credentials that it was refused, or failed for want of, and how to let them through.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // Run runs the agent once, until it and all its descendants are gone. The error is nil unless it could not start.
@@ -86,6 +91,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		_, err := proc.Confinement()
 		c.confined = err == nil
 	}
+	e.giveNeeded(c)
 	spec, told, err := e.spec(c)
 	if err != nil {
 		return Result{}, err
@@ -131,6 +137,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 	}
 	v := e.judge(w, ended, context.Cause(ctx))
 	result.Outcome, result.Detail, result.RetryAfter = v.outcome, v.detail, v.retryAfter
+	result.Withheld = e.missed(c, spec.Confine, result, w.stderr.tail.String()+"\n"+result.FinalText).Advice()
 	if v.outcome == Failed && r.Session != "" && w.decoder.Steps == 0 {
 		result.Session = "" // Claude Code names even a session that it could not find
 	}

@@ -104,7 +104,7 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 			Task: s.Summary.Task, Prompt: prompt, PromptFile: filepath.Join(c.dir, "prompt.md"),
 			Dir: r.space.workdir, RunDir: c.dir, RunID: r.record.ID, Iteration: s.Cursor.State().Iteration, Step: c.name,
 			Session: t.session.id, SessionUsage: t.session.usage,
-			Env: slices.Concat(r.space.env, c.env), Confine: r.space.policy.With(c.dir), Timeout: c.timeout,
+			Env: slices.Concat(r.space.env, c.env), Confine: r.space.policy.With(c.dir), Withheld: r.space.deps.Withheld, Timeout: c.timeout,
 			Mask: r.judge.Mask, OnEvent: log.event, OnQuestion: r.keepQuestion, Stdout: log, Stderr: log.stderr,
 		}
 		if c.name != "" { // a command that takes only {task} must still learn its role and the state
@@ -129,6 +129,9 @@ func (r *run) converse(ctx context.Context, c agentCall, log *callLog) (t turn, 
 		s.Summary.Usage = s.Summary.Usage.Add(t.Usage)
 		count(t.Usage)
 		r.noteDenied(t.Denied, t.Trespass)
+		if t.Withheld != "" {
+			r.remark("The agent lacked a credential. %s", t.Withheld)
+		}
 		if spent := r.spentBudget(); spent != "" && t.Outcome == executor.TimedOut { // a higher --timeout would not help
 			t.Detail = "the run has spent " + spent
 		}

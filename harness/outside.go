@@ -24,7 +24,7 @@ type Outside struct {
 
 // watchOutside looks before unconfined code runs. Where confinement covers everything, it costs nothing.
 func (r *run) watchOutside(ctx context.Context) (err error) {
-	if r.state.Summary.Sandbox.Unconfined != "" {
+	if r.space.modes, err = r.readModes(ctx); err == nil && r.state.Summary.Sandbox.Unconfined != "" {
 		r.state.Outside, err = r.lookOutside(ctx)
 	}
 	return err
@@ -33,6 +33,7 @@ func (r *run) watchOutside(ctx context.Context) (err error) {
 // compareOutside looks again, and keeps what changed for the gate.
 func (r *run) compareOutside(ctx context.Context) error {
 	r.mendRecord() // the user's `git clean` is no escape
+	r.state.Escapes, r.space.modes = append(r.state.Escapes, r.space.modes.changed(r.repo.Root)...), nil
 	before := r.state.Outside
 	if before == nil {
 		return nil

@@ -62,6 +62,9 @@ func (r *run) scriptStep(ctx context.Context, step *workflows.Step, settings wor
 		ending.Outcome, ending.Detail = executor.TimedOut, fmt.Sprintf("it ran for more than %s", limits.Timeout)
 	case result.ExitCode != 0:
 		ending.Detail = strings.TrimSpace(fmt.Sprintf("exit code %d. %s", result.ExitCode, text.Clip(complaints, 400)))
+		if advice := r.space.deps.Missed(printed + complaints).Advice(); advice != "" {
+			r.remark("The script %s lacked a credential. %s", step.Name, advice)
+		}
 		r.noteDenied(proc.ExplainDenial(complaints, r.space.policy), proc.DeniedInRepository(complaints, r.space.policy))
 	default:
 		a.update, a.missing = workflows.ParseOutput(printed)

@@ -22,6 +22,8 @@ type workspace struct {
 	// policy is nil where nothing is confined.
 	policy *proc.Policy
 	deps   *deps.Env
+	// modes is set while code runs that could change those of the user's checkout.
+	modes modes
 }
 
 func (r *run) inPlace() bool { return r.state.Config.Checkpoint == gates.InPlace }
@@ -64,13 +66,12 @@ func (r *run) openWorkspace(ctx context.Context) error {
 // describeSandbox says in the record what confinement does not cover.
 func (r *run) describeSandbox() {
 	box := &r.state.Summary.Sandbox
-	mechanism, err := proc.Confinement()
-	const compared = "Gateloop compares them before and after instead."
+	mechanism, _ := proc.Confinement()
+	unconfined := proc.Unconfined(*r.state.Config.Confine)
+	const compared = "Gateloop compares those before and after instead."
 	switch box.Confinement, box.Unconfined = "none", ""; {
-	case !*r.state.Config.Confine:
-		box.Unconfined = "The config turns confinement off, so the agent and the checks can write your checkout and refs. " + compared
-	case err != nil:
-		box.Unconfined = fmt.Sprintf("This system cannot confine processes (%v), so the agent and the checks can write your checkout and refs. %s", err, compared)
+	case unconfined != "":
+		box.Unconfined = unconfined + " " + compared
 	case r.inPlace():
 		box.Confinement, box.Unconfined = mechanism, "In place, the agent can write .git and the record. "+compared
 	default:

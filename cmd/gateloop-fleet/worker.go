@@ -31,6 +31,8 @@ func workerCommand() *cli.Command {
 			front.ListFlag("executor-command", "serve tasks that give exactly this `COMMAND`"),
 			front.ListFlag("check", "serve tasks that give exactly this `COMMAND` as a check"),
 			front.ListFlag("allow-write", "let a config's allow_write name this `FOLDER`"),
+			front.ListFlag("allow-read", "let a config's allow_read name this `PATH`"),
+			front.ListFlag("pass-env", "let a config's pass_env have this `NAME`"),
 			front.BoolFlag("unconfined", "serve tasks outside the sandbox, where this machine is itself one"),
 			front.PositiveFlag("jobs", "run `N` tasks at once", batch.DefaultJobs, "j"),
 			front.StringFlag("dir", "keep clones and withheld records in this `FOLDER` (default: ~/.local/state/gateloop-fleet)"),
@@ -48,6 +50,7 @@ func serve(c *cli.Context) error {
 	w, err := fleet.NewWorker(cmp.Or(c.String("dir"), filepath.Join(state, "gateloop-fleet")), fleet.Served{
 		Remotes: c.StringSlice("remote"), Executors: c.StringSlice("executor"), Commands: c.StringSlice("executor-command"),
 		Checks: c.StringSlice("check"), AllowWrite: c.StringSlice("allow-write"), Unconfined: c.Bool("unconfined"),
+		AllowRead: c.StringSlice("allow-read"), PassEnv: c.StringSlice("pass-env"),
 	})
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/ci"
 	"gateloop/harness/record"
@@ -95,6 +97,10 @@ func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) 
 		out.Line("")
 		out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
 		printDecision(out, v.Decision, nil, e.Proving())
+		if slices.ContainsFunc(e.Checks, func(run checks.Run) bool { return !run.Confined && run.Duration > 0 }) {
+			_, cannot := proc.Confinement()
+			out.Line("  %s %s", front.Dim("note:"), proc.Unconfined(cannot != nil))
+		}
 	})
 	if err == nil && v.Decision.Blocking {
 		return front.ErrNo

@@ -77,6 +77,8 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 			res.notStarted(setup)
 		} else if res, err = b.runWatched(ctx, c, &sight, checkout); err != nil {
 			return append(results, res), err
+		} else if err = b.noteWithheld(ctx, &res); err != nil {
+			return append(results, res), err
 		}
 		if res.Status != Pass {
 			res.Gaps = append(res.Gaps, checkout.Gaps...)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gateloop/checkpoint"
+	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 )
 
@@ -55,6 +56,8 @@ type Request struct {
 type Env struct {
 	Vars   []string
 	Policy *proc.Policy // nil if unconfined
+	// Withheld has the user's credentials, which Vars and Policy keep from programs.
+	Withheld credentials.Set
 	// Gaps say why a result from this tree may not be about its code, and what to do.
 	Gaps []string
 	// Exclude has the paths that were put in the tree, to keep out of snapshots.
@@ -107,7 +110,7 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	if e.slot, err = takeSlot(req.Repo, req.Agent); err != nil {
 		return nil, err
 	}
-	steps := []func(context.Context) error{e.confine}
+	steps := []func(context.Context) error{e.confine, e.withhold}
 	if !e.inPlace() {
 		steps = append(steps, e.carry, e.retargetVars, e.reachOutside, e.providePython, e.installChanged, e.rebuild)
 	}
@@ -182,10 +185,16 @@ func (e *Env) setup(ctx context.Context) error {
 }
 
 // run runs a step of provisioning, confined, and returns what it printed.
+// Unless it is a package's script, it gets the logins that a private registry may ask for.
 func (e *Env) run(ctx context.Context, argv []string, dir string, write ...string) (output string, ok bool) {
 	c, err := e.Command(ctx, argv, dir)
 	if err != nil {
 		return err.Error(), false
+	}
+	var given credentials.Set
+	if isBuild := len(argv) > 1 && argv[1] == "run" && proc.Join(argv) != e.req.Setup; !isBuild {
+		given = e.installNeeds(ctx)
+		c.Env, c.Confine = given.Give(c.Env, c.Confine)
 	}
 	tail := proc.NewTail(stepOutput)
 	c.Stdout, c.Stderr, c.Timeout, c.Confine = tail, tail, stepTimeout, c.Confine.With(write...)
@@ -196,7 +205,11 @@ func (e *Env) run(ctx context.Context, argv []string, dir string, write ...strin
 	case result.Ending == proc.TimedOut:
 		return fmt.Sprintf("%s\nIt was stopped after %s.", tail, stepTimeout), false
 	}
-	return tail.String(), result.Ending == proc.Exited && result.ExitCode == 0
+	if result.Ending == proc.Exited && result.ExitCode == 0 {
+		return tail.String(), true
+	}
+	missed := e.Missed(tail.String()).Where(func(w credentials.Credential) bool { return !slices.Contains(given, w) })
+	return strings.TrimSpace(tail.String() + "\n" + missed.Advice()), false
 }
 
 // attempt is run for a step whose failure the checks may survive. It notes the failure.

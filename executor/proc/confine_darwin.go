@@ -3,6 +3,7 @@ package proc
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -19,6 +20,9 @@ func Confinement() (mechanism string, err error) {
 	return "sandbox-exec", nil
 }
 
+// GuardsModes reports whether a confined process is kept from changing modes where it may not write.
+func GuardsModes() bool { return true }
+
 var (
 	probeOnce sync.Once
 	probeErr  error
@@ -26,14 +30,14 @@ var (
 
 func probeSandbox() error {
 	probeOnce.Do(func() {
-		probe := sandboxed(program{Path: "/usr/bin/true", Argv: []string{"true"}}, devices)
+		probe := sandboxed(program{Path: "/usr/bin/true", Argv: []string{"true"}}, access{Write: devices})
 		probeErr = runHelper(context.Background(), Spec{Argv: probe.Argv})
 	})
 	return probeErr
 }
 
 // sandboxed wraps p in sandbox-exec. Paths are passed as parameters, so no name can alter the profile.
-func sandboxed(p program, write []string) program {
+func sandboxed(p program, a access) program {
 	profile := `(version 1)
 (allow default)
 (deny signal)
@@ -42,9 +46,21 @@ func sandboxed(p program, write []string) program {
 (allow file-write* (regex #"^/dev/ttys[0-9]+$"))
 `
 	argv := []string{sandboxExec}
-	for i, path := range write {
-		argv = append(argv, "-D", fmt.Sprintf("WRITE%d=%s", i, path))
-		profile += fmt.Sprintf("(allow file-write* (subpath (param \"WRITE%d\")))\n", i)
+	rule := func(form, path string) {
+		name := fmt.Sprint("PATH", len(argv))
+		argv = append(argv, "-D", name+"="+path)
+		profile += fmt.Sprintf(form+"\n", fmt.Sprintf("(subpath (param %q))", name))
+	}
+	for _, path := range a.Write {
+		rule("(allow file-write* %s)", path)
+	}
+	// The last rule that matches decides, and a folder sorts before what is in it.
+	for _, path := range slices.Sorted(slices.Values(slices.Concat(a.Hide, a.Read, a.Write))) {
+		if slices.Contains(a.Hide, path) {
+			rule("(deny file-read-data %[1]s) (deny network-outbound (remote unix-socket %[1]s))", path)
+		} else {
+			rule("(allow file-read-data %s)", path)
+		}
 	}
 	p.Argv = append(append(argv, "-p", profile, "--", p.Path), p.Argv[1:]...)
 	p.Path = sandboxExec

@@ -38,15 +38,18 @@ func Confinement() (mechanism string, err error) {
 
 // execConfined starts p from a thread that confines itself and then ends.
 // So the supervisor stays outside the domain, where the program cannot signal or trace it.
-func execConfined(p program, write []string) (pid int, err error) {
+func execConfined(p program, a access) (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		runtime.LockOSThread() // never unlocked, which ends the thread
-		if err = confineThread(write); err != nil {
+		if err = confineThread(a); err != nil {
 			// Not wrapped: a system error in the chain would be taken for the program's.
 			err = fmt.Errorf("cannot confine %q, so it was not started: %s", p.Argv[0], err.Error())
 			return
+		}
+		if listener, err := holdCalls(a.callsToVet()); err == nil { // or else see GuardsModes
+			go a.answerCalls(listener)
 		}
 		pid, err = p.exec()
 	}()
@@ -54,17 +57,26 @@ func execConfined(p program, write []string) (pid int, err error) {
 	return pid, err
 }
 
-func confineThread(write []string) error {
+func confineThread(a access) error {
+	var reads landlock.AccessFSSet
 	var rules []landlock.Rule
-	for _, path := range write {
+	if len(a.Hide) > 0 {
+		reads = ll.AccessFSReadFile
+		for _, path := range a.readable() {
+			if _, err := os.Lstat(path); err == nil { // not so for a broken mount, or another user's
+				rules = append(rules, landlock.PathAccess(reads, path).IgnoreIfMissing())
+			}
+		}
+	}
+	for _, path := range a.Write {
 		access := landlock.AccessFSSet(fileWrites)
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			access = folderWrites
 		}
-		rules = append(rules, landlock.PathAccess(access, path).IgnoreIfMissing())
+		rules = append(rules, landlock.PathAccess(access|reads, path).IgnoreIfMissing())
 	}
 	// Best effort drops only what an older kernel cannot restrict: truncation before 6.2, signals before 6.12.
-	config := landlock.Config{HandledAccessFS: allWrites, Scoped: ll.ScopeSignal}.BestEffort()
+	config := landlock.Config{HandledAccessFS: allWrites | reads, Scoped: ll.ScopeSignal}.BestEffort()
 	ruleset, flags, err := config.NewRulesetFD(rules...)
 	if err != nil {
 		return err
@@ -75,6 +87,10 @@ func confineThread(write []string) error {
 	defer unix.Close(ruleset)
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
+	}
+	// With either of these, root reads other processes' environments in spite of Landlock. Other users do not have them.
+	for _, capability := range []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_PERFMON} {
+		_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 	}
 	err = ll.LandlockRestrictSelf(ruleset, flags)
 	if errors.Is(err, unix.E2BIG) {

@@ -33,11 +33,11 @@ func ExplainDenial(output string, p *Policy) []string {
 	if len(named) == 0 {
 		return nil
 	}
-	allowed := p.paths()
+	a := p.access()
 	var folders []string
 	for _, path := range named {
 		path = realPath(path)
-		if withinAny(path, allowed) || withinAny(path, []string{"/proc", "/sys"}) {
+		if withinAny(path, a.Write) || a.hides(path) || withinAny(path, []string{"/proc", "/sys"}) {
 			continue
 		}
 		if folder := p.folderToAllow(path); folder != "" && !p.exposes(folder) && !withinAny(folder, folders) {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,12 +13,15 @@ import (
 
 const sharedMemory = "/dev/shm"
 
-// Policy says where a confined process may write. It may read anything, and use the network.
+// Policy says where a confined process may write, and what it may not read. It may use the network.
 type Policy struct {
 	// Write lists folders, with all that is under them, and single files.
 	// One that does not exist when the process starts allows nothing, so create it first.
 	// The usual devices and /dev/shm need not be listed.
 	Write []string `json:"write"`
+	// Hide lists what cannot be read, and Read the exceptions: see [Policy.Hiding].
+	Hide []string `json:"hide,omitempty"`
+	Read []string `json:"read,omitempty"`
 
 	guarded    []string // the repository and the cache, without links
 	repository string
@@ -43,6 +47,18 @@ func NewPolicy(repoRoot string, write ...string) *Policy {
 		}
 	}
 	return p
+}
+
+// Unconfined tells the user why no policy is in force, or returns "" if one is. wanted is the config's "confine".
+func Unconfined(wanted bool) string {
+	const effect = "so agents and checks can read your credential files, and write your checkout and refs."
+	if !wanted {
+		return "The config turns confinement off, " + effect
+	}
+	if _, err := Confinement(); err != nil {
+		return fmt.Sprintf("This system cannot confine processes (%v), %s", err, effect)
+	}
+	return ""
 }
 
 // exposes reports whether allowing path would let a process write in the repository or the cache.

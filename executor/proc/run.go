@@ -55,7 +55,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	job := job{Program: p, Spool: spec.Spool, Grace: stopGrace}
 	if spec.Confine != nil {
 		if _, err := Confinement(); err == nil {
-			job.Confined, job.Write = true, spec.Confine.paths()
+			job.Confined, job.Access = true, spec.Confine.access()
 		}
 	}
 	s, err := startSupervised(job, spec)
@@ -131,7 +131,7 @@ func (s *supervised) spawn(spec Spec) error {
 	s.cmd = &exec.Cmd{
 		Path: self, Args: []string{supervisorName}, Dir: "/",
 		// The supervisor shares the child's standard error, where the runtime's debug output must not go.
-		Env:        append(os.Environ(), "GODEBUG=", "GOMAXPROCS=1"),
+		Env:        append(inherited(spec.Env), "GODEBUG=", "GOMAXPROCS=1"),
 		ExtraFiles: []*os.File{theirControl, theirReports},
 		// In its own session, it survives a signal to our process group.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

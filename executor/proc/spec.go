@@ -42,7 +42,7 @@ type Spec struct {
 	Reopens bool
 	// Timeout limits the wall time, and Idle the time without any output. Zero means no limit.
 	Timeout, Idle time.Duration
-	// Confine limits where the child may write. Nil leaves it unconfined.
+	// Confine limits what the child may write and read. Nil leaves it unconfined.
 	Confine *Policy
 }
 
@@ -99,6 +99,14 @@ func environment(dir string, extra []string) []string {
 		}
 	}
 	return env
+}
+
+// inherited returns our environment less the variables that changes removes.
+func inherited(changes []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(changes, name)
+	})
 }
 
 func (p program) find() (string, error) {

@@ -31,7 +31,7 @@ const (
 type job struct {
 	Program  program
 	Confined bool
-	Write    []string
+	Access   access
 	Spool    bool
 	Grace    time.Duration
 }

@@ -16,7 +16,7 @@ func ownBinary() (string, error) { return os.Executable() }
 
 func (j job) start() (pid int, err error) {
 	if j.Confined {
-		return sandboxed(j.Program, j.Write).exec()
+		return sandboxed(j.Program, j.Access).exec()
 	}
 	return j.Program.exec()
 }

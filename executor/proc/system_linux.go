@@ -25,7 +25,7 @@ func (j job) start() (pid int, err error) {
 	// Kernels that lack this call lack Landlock too.
 	_ = unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	if j.Confined {
-		return execConfined(j.Program, j.Write)
+		return execConfined(j.Program, j.Access)
 	}
 	return j.Program.exec()
 }

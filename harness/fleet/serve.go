@@ -26,6 +26,8 @@ type Served struct {
 	Executors, Commands, Checks []string
 	// AllowWrite has the folders that a config's allow_write may name, or name a part of.
 	AllowWrite []string
+	// AllowRead is the same for allow_read, and PassEnv has the entries that its pass_env may have.
+	AllowRead, PassEnv []string
 	// Unconfined serves tasks that would run outside the sandbox.
 	Unconfined bool
 }
@@ -54,9 +56,11 @@ func (s *Served) normalise() (err error) {
 			s.Remotes[i], err = filepath.Abs(url)
 		}
 	}
-	for i, dir := range s.AllowWrite {
-		if err == nil {
-			s.AllowWrite[i], err = filepath.Abs(dir)
+	for _, paths := range [][]string{s.AllowWrite, s.AllowRead} {
+		for i, path := range paths {
+			if err == nil {
+				paths[i], err = filepath.Abs(path)
+			}
 		}
 	}
 	return err
@@ -113,6 +117,16 @@ func (d doorkeeper) AdmitRun(s *harness.State) error {
 	for _, dir := range c.AllowWrite {
 		if !d.Unconfined && !slices.ContainsFunc(d.AllowWrite, func(allowed string) bool { return within(allowed, dir) }) {
 			return refuse("the config's allow_write has %s, which the operator has not listed with --allow-write", dir)
+		}
+	}
+	for _, path := range c.AllowRead {
+		if !d.Unconfined && !slices.ContainsFunc(d.AllowRead, func(allowed string) bool { return within(allowed, path) }) {
+			return refuse("the config's allow_read has %s, which the operator has not listed with --allow-read", path)
+		}
+	}
+	for _, name := range c.PassEnv {
+		if !slices.Contains(d.PassEnv, name) {
+			return refuse("the config's pass_env has %s, which the operator has not listed with --pass-env", name)
 		}
 	}
 	for _, check := range slices.Concat(c.Checks, c.PathChecks) {

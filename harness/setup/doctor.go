@@ -3,12 +3,14 @@ package setup
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/deps"
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/gates"
@@ -56,9 +58,9 @@ func Doctor(ctx context.Context, dir string) (Diagnosis, error) {
 			strings.Join(slices.DeleteFunc(executor.Names(), func(name string) bool { return name == "mock" }), ", "))
 	}
 	if mechanism, err := proc.Confinement(); err != nil {
-		d.add("confinement", Warning, "none (%v); your checkout and refs are compared before and after instead", err)
+		d.add("confinement", Warning, "none (%v); credential files can be read, and your checkout and refs are compared before and after instead", err)
 	} else {
-		d.add("confinement", OK, "%s limits writes; reads and the network are not confined", mechanism)
+		d.add("confinement", OK, "%s limits writes and hides credential files; the network is not confined", mechanism)
 	}
 	if err := d.repository(ctx, dir); err != nil && ctx.Err() == nil {
 		d.add("repository", Problem, "%v", err)
@@ -100,6 +102,9 @@ func (d *Diagnosis) repository(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.withheld(ctx, repo, files, cfg); err != nil {
+		return err
+	}
 	list := j.Checks(ctx, checkpoint.Paths(files))
 	if len(list) == 0 {
 		d.add("checks", Problem, `none found, so no change of code can be finalized; name one under "checks" in gateloop.json`)
@@ -113,6 +118,26 @@ func (d *Diagnosis) repository(ctx context.Context, dir string) error {
 		d.check(j.Policy, run)
 	}
 	return nil
+}
+
+// withheld names the credentials that checks do not get.
+func (d *Diagnosis) withheld(ctx context.Context, repo *checkpoint.Repo, files []checkpoint.File, cfg config.Config) (err error) {
+	copies := ""
+	if proc.Unconfined(*cfg.Confine) == "" {
+		if copies, err = os.MkdirTemp("", "gateloop-doctor-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(copies)
+	}
+	withheld, err := deps.Withheld(ctx, repo, files, deps.Options{PassEnv: cfg.PassEnv, AllowRead: cfg.AllowRead}, copies)
+	variables, stores := withheld.Names()
+	if len(variables) > 0 {
+		d.add("withheld", OK, `%s; "pass_env" lets a variable through`, strings.Join(variables, ", "))
+	}
+	if len(stores) > 0 {
+		d.add("withheld", OK, `%s; "allow_read" lets a path through`, strings.Join(stores, ", "))
+	}
+	return err
 }
 
 // check says what the gate would make of this run, if a change left it as it is.

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 	"gateloop/trace/text"
 )
@@ -77,7 +78,7 @@ func Run(ctx context.Context, script, dir, start string) ([]string, error) {
 	case !ended:
 		return nil, errors.New("init_script ended without showing its environment; do not use exec in it")
 	}
-	return changes(variables(before), variables(after)), nil
+	return passed(changes(variables(before), variables(after))), nil
 }
 
 // sourceOf returns shell text. A script that is merely run could not change the environment, so it is sourced.
@@ -139,6 +140,21 @@ func variables(printed string) map[string]string {
 		}
 	}
 	return vars
+}
+
+// passed marks the variables that env sets as meant for agents and checks, even if they are credentials.
+func passed(env []string) []string {
+	names := strings.FieldsFunc(os.Getenv(credentials.PassVariable), func(r rune) bool { return r == ',' })
+	already := len(names)
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); credentials.MayWithhold(name, value) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == already {
+		return env
+	}
+	return append(env, credentials.PassVariable+"="+strings.Join(names, ","))
 }
 
 func changes(before, after map[string]string) (env []string) {

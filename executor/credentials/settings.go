@@ -1,0 +1,117 @@
+package credentials
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/trace/text"
+)
+
+// settingsFiles mix a tool's settings with its logins. One is hidden only if it holds a login.
+var settingsFiles = []struct {
+	use Use
+	// paths are as for [expand], with the one that the tool prefers first.
+	paths string
+	// variable, if the tool has one, points it at a copy without the logins.
+	variable string
+	// neededBy are the files of a project whose tool cannot run without this one, which then stays readable.
+	neededBy string
+}{
+	{Registry, "$npm_config_userconfig $NPM_CONFIG_USERCONFIG ~/.npmrc", "npm_config_userconfig", "yarn.lock"},
+	{Registry, "CONFIG/pnpm/rc CONFIG/pnpm/auth.ini", "", "pnpm-lock.yaml"},
+	{Registry, "~/.yarnrc ~/.yarnrc.yml", "", "yarn.lock"},
+	{Registry, "~/.bunfig.toml", "", "bun.lock*"},
+	{Registry, "$PIP_CONFIG_FILE CONFIG/pip/pip.conf ~/.pip/pip.conf", "PIP_CONFIG_FILE", ""},
+	{Registry, "CONFIG/uv/uv.toml", "", "uv.lock"},
+	{Registry, "CONFIG/pypoetry/auth.toml", "", "poetry.lock"},
+	{Registry, "~/.condarc", "", "environment.y*ml"},
+	{Registry, "~/.cargo/config ~/.cargo/config.toml $CARGO_HOME/config.toml", "", "Cargo.toml"},
+	{Registry, "~/.m2/settings.xml ~/.m2/settings-security.xml", "", "pom.xml"},
+	{Registry, "~/.gradle/gradle.properties $GRADLE_USER_HOME/gradle.properties", "", "*.gradle*"},
+	{Registry, "~/.bundle/config", "", "Gemfile"},
+	{Registry, "~/.composer/auth.json CONFIG/composer/auth.json", "", "composer.json"},
+	{Registry, "~/.nuget/NuGet/NuGet.Config", "", "*.*proj"},
+	{Registry, "$DOCKER_CONFIG/config.json ~/.docker/config.json", "", ""},
+	{AWS, "$AWS_CONFIG_FILE ~/.aws/config", "AWS_CONFIG_FILE", ""},
+}
+
+// loginLine matches a setting that holds a login itself, and does not just name a variable.
+var loginLine = sync.OnceValue(func() *regexp.Regexp {
+	const names = `token|password|passphrase|secret|access_key|access_key_id|api_?key|_auth|"auth"|authident|<master|^BUNDLE_\w+__(?:com|org|io|net)`
+	return regexp.MustCompile(`(?im)(?:` + names + `)(?:["']?[ \t]*[=:>]|" value=)[ \t]*["']?[^\s"'$<]`)
+})
+
+func findSettings(o Options) (found Set, err error) {
+	for _, s := range settingsFiles {
+		if s.neededBy != "" && o.Has(s.neededBy) {
+			continue
+		}
+		for i, path := range expand(s.paths) {
+			content := ReadSettings(path)
+			clean := withoutLogins(content)
+			if clean == content {
+				continue
+			}
+			c := Credential{Path: path, Use: s.use}
+			if s.variable != "" && i == 0 {
+				if c.Instead, err = Copy(o.Copies, s.variable, clean); err != nil {
+					return nil, err
+				}
+			}
+			found = append(found, c)
+		}
+	}
+	for _, path := range expand("$PGPASSFILE ~/.pgpass") {
+		content := ReadSettings(path)
+		if local := localPasswords(content); local != content {
+			instead, err := Copy(o.Copies, "PGPASSFILE", local)
+			return append(found, Credential{Path: path, Instead: instead}), err
+		}
+	}
+	return found, nil
+}
+
+func withoutLogins(settings string) string {
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(settings)), loginLine().MatchString)
+	return withoutURLLogins(strings.Join(lines, ""))
+}
+
+// localPasswords returns the lines of a PostgreSQL password file that can be for this machine.
+func localPasswords(file string) string {
+	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(file)), func(line string) bool {
+		host, _, isEntry := strings.Cut(line, ":")
+		return isEntry && host != "*" && !isLocalAddress(host)
+	}), "")
+}
+
+// Copy writes settings into the folder dir, and returns the entry that points variable at them.
+func Copy(dir, variable, settings string) (entry string, err error) {
+	path := filepath.Join(dir, variable)
+	return variable + "=" + path, os.WriteFile(path, []byte(settings), 0o600)
+}
+
+// ReadSettings returns the text of a regular file of modest size at an absolute path, or else "".
+func ReadSettings(path string) string {
+	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	data, _ = text.Decode(data)
+	return string(data)
+}
+
+// RegistrySettings returns the text of the user's settings for package managers.
+func RegistrySettings() (all string) {
+	for _, s := range settingsFiles {
+		for _, path := range expand(s.paths) {
+			if s.use == Registry {
+				all += ReadSettings(path) + "\n"
+			}
+		}
+	}
+	return all
+}

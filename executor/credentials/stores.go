@@ -1,0 +1,135 @@
+package credentials
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gateloop/trace/fspath"
+)
+
+// store lists places where credentials are kept, as [expand] reads them.
+type store struct {
+	use   Use
+	paths string
+}
+
+var stores = []store{
+	{Git, `~/.ssh ~/.git-credentials CONFIG/git/credentials ~/.git-credential-cache CACHE/git/credential/socket
+		CONFIG/gh/hosts.yml $GH_CONFIG_DIR/hosts.yml CONFIG/glab-cli $GLAB_CONFIG_DIR CONFIG/hub CONFIG/tea ~/.gcm`},
+	{Registry, `~/.netrc $NETRC ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials $CARGO_HOME/credentials.toml DATA/uv/credentials`},
+	{Keyring, `DATA/keyrings DATA/kwalletd DATA/python_keyring ~/Library/Keychains $XDG_RUNTIME_DIR/bus $XDG_RUNTIME_DIR/keyring/*`},
+	{AWS, `~/.aws/credentials ~/.aws/sso ~/.aws/cli ~/.aws/login $AWS_SHARED_CREDENTIALS_FILE`},
+	{Google, `CONFIG/gcloud $CLOUDSDK_CONFIG ~/.boto ~/.gsutil`},
+	{Azure, `~/.azure $AZURE_CONFIG_DIR`},
+	// Keys and password managers
+	{Other, `~/.gnupg $GNUPGHOME ~/.gnupg/S.* $GNUPGHOME/S.* $XDG_RUNTIME_DIR/gnupg/S.* ~/.password-store $PASSWORD_STORE_DIR
+		CONFIG/sops/age CONFIG/op ~/.op CONFIG/1Password ~/.1password/agent.sock CONFIG/Bitwarden* ~/.vault-token ~/.authinfo*`},
+	// Clusters and other clouds
+	{Other, `~/.kube $KUBECONFIG CONFIG/helm/registry CONFIG/argocd ~/.oci CONFIG/doctl CONFIG/hcloud ~/.fly/config.yml ~/.s3cfg CONFIG/rclone
+		~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json ~/.databrickscfg CONFIG/.wrangler/config ~/.wrangler/config
+		CONFIG/netlify DATA/com.vercel.cli CONFIG/configstore/firebase-tools.json CONFIG/stripe CONFIG/github-copilot`},
+	// Registries that one publishes to
+	{Other, `~/.pypirc ~/.gem/credentials DATA/gem/credentials CONFIG/containers/auth.json $XDG_RUNTIME_DIR/containers/auth.json
+		CACHE/huggingface/token CACHE/huggingface/stored_tokens $HF_HOME/token ~/.kaggle`},
+	// Browsers and mail
+	{Other, `~/.mozilla CONFIG/mozilla ~/.librewolf ~/.thunderbird CONFIG/google-chrome* CONFIG/chromium CONFIG/BraveSoftware CONFIG/microsoft-edge*
+		CONFIG/vivaldi CONFIG/opera CONFIG/Google/Chrome CONFIG/Firefox CONFIG/Microsoft?Edge ~/Library/Safari ~/Library/Cookies
+		~/snap/firefox/common/.mozilla ~/snap/chromium/common/chromium ~/.var/app/org.mozilla.* ~/.var/app/com.google.Chrome
+		~/.var/app/org.chromium.Chromium ~/.var/app/com.brave.Browser`},
+	// What was typed
+	{Other, `~/.bash_history ~/.zsh_history DATA/fish/fish_history ~/.psql_history ~/.mysql_history`},
+}
+
+// shellFiles are hidden if they set a variable that is withheld, which a new shell would get back from them.
+const shellFiles = "~/.profile ~/.bash_profile ~/.bashrc ~/.zshenv ~/.zprofile ~/.zshrc CONFIG/fish/config.fish"
+
+func findStores(o Options, variables Set) (found Set) {
+	for _, s := range stores {
+		for _, path := range expand(s.paths) {
+			found = append(found, Credential{Path: path, Use: s.use})
+		}
+	}
+	for _, c := range o.Known {
+		for _, c.Path = range matching(filepath.Dir(c.Path), filepath.Base(c.Path)) {
+			found = append(found, c)
+		}
+	}
+	for _, path := range expand(shellFiles) {
+		content := ReadSettings(path)
+		if slices.ContainsFunc(variables.NamedIn(content), func(c Credential) bool {
+			return c.Path == "" && !slices.Contains(companions, c.Variable) && strings.Contains(content, os.Getenv(c.Variable))
+		}) {
+			found = append(found, Credential{Path: path})
+		}
+	}
+	// A dotfile manager leaves links in a store, to files that lie elsewhere.
+	for _, c := range slices.Clone(found) {
+		entries, _ := fs.ReadDir(os.DirFS(c.Path+"/."), ".")
+		for _, entry := range entries {
+			if path := filepath.Join(c.Path, entry.Name()); entry.Type() == fs.ModeSymlink && isKeyFile(path, o.Repo) && canHide(path) {
+				found = append(found, Credential{Path: path, Use: c.Use})
+			}
+		}
+	}
+	return found
+}
+
+// expand returns the existing paths that a list of patterns stands for. Each starts with ~, with CONFIG, DATA or CACHE
+// for the user's folders of that kind, or with a $VARIABLE that holds paths, and may go on as a glob.
+func expand(patterns string) (paths []string) {
+	for pattern := range strings.FieldsSeq(patterns) {
+		start, rest, _ := strings.Cut(pattern, "/")
+		var dirs []string
+		switch start {
+		case "~":
+			dirs = []string{home()}
+		case "CONFIG":
+			dirs = []string{os.Getenv("XDG_CONFIG_HOME"), home() + "/.config", home() + "/Library/Application Support"}
+		case "DATA":
+			dirs = []string{os.Getenv("XDG_DATA_HOME"), home() + "/.local/share"}
+		case "CACHE":
+			dirs = []string{os.Getenv("XDG_CACHE_HOME"), home() + "/.cache"}
+		default:
+			dirs = filepath.SplitList(os.Getenv(start[1:]))
+		}
+		for _, dir := range dirs {
+			for _, path := range matching(dir, rest) {
+				if !slices.Contains(paths, path) {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
+}
+
+// matching returns what glob matches in dir, or dir itself if glob is empty, as far as that can be hidden.
+func matching(dir, glob string) (paths []string) {
+	if !filepath.IsAbs(dir) {
+		return nil
+	}
+	names := []string{glob}
+	if strings.ContainsAny(glob, "*?") {
+		names, _ = fs.Glob(os.DirFS(dir), glob)
+	}
+	for _, name := range names {
+		if path := filepath.Join(dir, name); canHide(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// canHide rules out what a variable or a link may lead to that is no store: a device, the home folder, Nix's public files.
+func canHide(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&fs.ModeDevice != 0 {
+		return false
+	}
+	path = fspath.Resolve(path)
+	_, holdsHome := fspath.Inside(fspath.Resolve(home()), path)
+	return !holdsHome && !strings.HasPrefix(path, "/nix/store/")
+}

@@ -1,0 +1,146 @@
+package credentials
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/trace/fspath"
+	"gateloop/trace/secret"
+	"gateloop/trace/text"
+)
+
+// variableUses gives a variable's use by the start of its name. The first match counts.
+var variableUses = []struct {
+	use      Use
+	prefixes string
+}{
+	{Model, `ANTHROPIC_ CLAUDE_ OPENAI_ CODEX_ GEMINI_ GOOGLE_API_KEY GOOGLE_GENERATIVE_AI_ CURSOR_ OPENCODE_ MIMO XIAOMI_ AZURE_OPENAI_ AZURE_API_KEY
+		AWS_BEARER_TOKEN_BEDROCK OPENROUTER_ AI_GATEWAY_ LITELLM_ LLM_ OLLAMA_ GROQ_ MISTRAL_ DEEPSEEK_ XAI_ TOGETHER FIREWORKS_ CEREBRAS_ COHERE_
+		PERPLEXITY MOONSHOT_ KIMI_ DASHSCOPE_ QWEN_ ZHIPU_ ZAI_ MINIMAX_ DEEPINFRA_ NEBIUS_ NVIDIA_API_KEY SAMBANOVA_ AIDER_ AMP_ COPILOT_ FACTORY_API_KEY`},
+	{Proxy, "HTTP_PROXY HTTPS_PROXY ALL_PROXY"},
+	{Registry, `NPM_ NODE_AUTH_TOKEN YARN_ PNPM_ BUN_ COREPACK_ PIP_ PIPENV_ UV_INDEX UV_EXTRA_INDEX UV_DEFAULT_INDEX POETRY_HTTP_BASIC_ PDM_ CONDA_
+		CARGO_REGISTRIES_ GOPROXY GOAUTH BUNDLE_ COMPOSER_ MAVEN_ ORG_GRADLE_PROJECT_ NUGET ARTIFACTORY_ NEXUS_ JFROG_ CODEARTIFACT_`},
+	{Git, "SSH_AUTH_SOCK GH_ GITHUB_TOKEN GITLAB_TOKEN GIT_"},
+	{AWS, "AWS_"},
+	{Google, "GOOGLE_ CLOUDSDK_ GCLOUD_"},
+	{Azure, "AZURE_"},
+}
+
+func useOf(name string) Use {
+	for _, u := range variableUses {
+		if text.HasAnyPrefix(strings.ToUpper(name), strings.Fields(u.prefixes)...) {
+			return u.use
+		}
+	}
+	return Other
+}
+
+// companions are no secrets, but a client that has them fails for want of the rest of its login.
+var companions = []string{"AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_DEFAULT_PROFILE"}
+
+// MayWithhold reports whether [Find] can withhold this variable, or the store that it names.
+func MayWithhold(name, value string) bool {
+	movesStore := slices.ContainsFunc(stores, func(s store) bool { return HasWord(s.paths, "$"+name) })
+	return movesStore || name == "SSH_AUTH_SOCK" || slices.Contains(companions, name) || secret.NamesCredentialFile(name) || secret.IsCredential(name, value)
+}
+
+func findVariables(o Options) (found Set) {
+	var settings string
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		c := Credential{Variable: name, Use: useOf(name), Instead: name}
+		switch {
+		case value == "" || name == PassVariable:
+			continue
+		case name == "SSH_AUTH_SOCK" || secret.NamesCredentialFile(name) && isKeyFile(value, o.Repo):
+			c.Path = value
+		case !secret.IsCredential(name, value) && !slices.Contains(companions, name):
+			continue
+		}
+		if o.passes(name) || c.Use != Model && c.Path == "" && isLocalLogin(name, value) {
+			continue
+		}
+		if settings == "" {
+			settings = projectSettings(o.Repo)
+		}
+		if address := withoutURLLogins(value); c.Use == Registry && address != value {
+			c.Instead += "=" + address // or else a private package's name would be looked up in the public registry
+		} else if strings.Contains(settings, "${"+name+"}") {
+			c.Instead += "=" // Yarn does not start if its settings name a variable that is not set
+		}
+		found = append(found, c)
+	}
+	return found
+}
+
+// projectSettings returns the settings that Yarn reads.
+func projectSettings(repo string) string {
+	settings := "\n"
+	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
+		settings += ReadSettings(filepath.Join(repo, name)) + ReadSettings(filepath.Join(home(), name))
+	}
+	return settings
+}
+
+// isKeyFile leaves out the project's own files, such as a key for its tests.
+func isKeyFile(path, repo string) bool {
+	info, err := os.Stat(path)
+	_, inRepo := fspath.Inside(fspath.Resolve(path), repo)
+	return err == nil && filepath.IsAbs(path) && info.Mode().IsRegular() && !inRepo
+}
+
+var (
+	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s"']+@`) })
+	// hostInValue matches the hosts in "host=NAME", in "user@tcp(NAME)" and in a URL.
+	hostInValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:\b(?:host|server|data source)=(?:tcp:)?|@(?:tcp|unix)\(|://(?:[^/\s]*@)?)(\[[^\]]*\]|[^\s:;,&?/)]*)`)
+	})
+	// addressName matches a variable that says where a service is, and captures what its other variables start with.
+	addressName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(PG|.+?_)(?:HOST|HOSTNAME|HOSTADDR|SERVER|ADDR|ADDRESS|URL|URI|ENDPOINT|ENDPOINT_URL)$`)
+	})
+)
+
+func withoutURLLogins(s string) string { return urlLogin().ReplaceAllString(s, "$1") }
+
+// isLocalLogin reports whether a variable is a login for a service on this machine:
+// by the address in it, or else by those in its neighbours, as PGHOST is for PGPASSWORD.
+func isLocalLogin(name, value string) bool {
+	if hostInValue().MatchString(value) {
+		return isLocalAddress(value)
+	}
+	// These services' clients connect to this machine unless they are told otherwise.
+	local := text.HasAnyPrefix(name, "PGPASSWORD", "POSTGRES_", "MYSQL_", "MARIADB_", "REDIS_", "REDISCLI_")
+	for _, entry := range os.Environ() {
+		other, address, _ := strings.Cut(entry, "=")
+		if m := addressName().FindStringSubmatch(other); m != nil && address != "" && strings.HasPrefix(name, m[1]) {
+			if local = isLocalAddress(address); !local {
+				break
+			}
+		}
+	}
+	return local
+}
+
+// isLocalAddress takes a host with or without a port, a socket's path, a URL or a connection string.
+func isLocalAddress(address string) bool {
+	if ip, err := netip.ParseAddr(address); err == nil {
+		return ip.IsLoopback() || ip.IsUnspecified()
+	}
+	if !hostInValue().MatchString(address) {
+		address = "host=" + address
+	}
+	return !slices.ContainsFunc(hostInValue().FindAllStringSubmatch(address, -1), func(m []string) bool {
+		host := strings.ToLower(strings.Trim(m[1], "[]"))
+		if ip, err := netip.ParseAddr(host); err == nil {
+			return !ip.IsLoopback() && !ip.IsUnspecified()
+		}
+		isSocket := host == "" || strings.HasPrefix(host, "%2f")
+		return !isSocket && host != "localhost" && host != "host.docker.internal" && !strings.HasSuffix(host, ".localhost")
+	})
+}
