@@ -114,6 +114,13 @@ func TestPipKeepsToConstraints(t *testing.T) {
 	}
 }
 
+func TestUVInstallsWhereThereIsNoPip(t *testing.T) {
+	serveIndex(t)
+	const list = "-- requirements.txt --\nold\n"
+	p := pythonProject(t, list, "deactivate; uv venv -q --clear; uv pip install -q old")
+	p.expectInstalled(list+"new\n", "foo1.5 old1.0 new1.0")
+}
+
 func TestPythonLockfiles(t *testing.T) {
 	index, _ := serveIndex(t)
 	for tool, c := range map[string]struct{ settings, lock, relock string }{

@@ -64,7 +64,7 @@ const shownWords = 4
 
 func (in install) outOfDate(command, output string) error {
 	cause := fmt.Sprintf("%s does not agree with its manifest, so a frozen install fails; run `%s` and keep the new lockfile", in.lock, in.relock)
-	return &SetupError{Command: command, Output: cause + "\n" + strings.TrimSpace(output)}
+	return &SetupError{Command: command, Output: strings.TrimSpace(output), Cause: cause}
 }
 
 // installNode installs each workspace in which the change alters the dependencies or the lockfile.
