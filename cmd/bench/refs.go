@@ -16,6 +16,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/refs"
+	"gateloop/trace/text"
 )
 
 func init() {
@@ -103,7 +104,7 @@ func (b *refsBench) repository(ctx context.Context, dir string) (t refsTally, er
 		}
 		var sources []string
 		for _, c := range changes {
-			if c.Status != checkpoint.Deleted && registry.Of(c.Path).Name != "" && !paths.IsTestData(c.Path) && !paths.IsVendored(c.Path) {
+			if c.Status != checkpoint.Deleted && registry.HasParser(c.Path) && !paths.IsTestData(c.Path) && !paths.IsVendored(c.Path) {
 				sources = append(sources, c.Path)
 			}
 		}
@@ -183,7 +184,7 @@ func (b *refsBench) forged(ctx context.Context, repo *checkpoint.Repo, base, tre
 		if b.kinds[invention.kind] == nil {
 			b.kinds[invention.kind] = &catches{}
 		}
-		about := slices.DeleteFunc(slices.Clone(facts.Problems), func(p refs.Problem) bool { return !delta.HasWord([]byte(p.Name), invention.name) })
+		about := slices.DeleteFunc(slices.Clone(facts.Problems), func(p refs.Problem) bool { return !text.HasWord([]byte(p.Name), invention.name) })
 		for _, c := range []*catches{b.kinds[invention.kind], &t.catches} {
 			c.made, c.caught = c.made+1, c.caught+min(len(about), 1)
 			if slices.ContainsFunc(about, func(p refs.Problem) bool { return p.Doubt == "" }) {

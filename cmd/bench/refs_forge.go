@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/golang"
 	"gateloop/evidence/lang/registry"
@@ -30,26 +29,26 @@ type forgery struct {
 // forms gives, for each language and kind, the ways to write a reference to NAME, in or from MODULE.
 // One that starts with "import" in Go and Java goes after the package clause; any other goes at the file's end.
 var forms = map[lang.Name]map[string][]string{
-	lang.Go: {
+	"go": {
 		"file": {`import _ "MODULE/NAME"`}, "symbol": {"var _ = MODULE.NAME", "func init() { MODULE.NAME() }"},
 		"package": {`import _ "github.com/acme/NAME"`, `import _ "NAME"`}, "variable": {`var _ = os.Getenv("NAME")`}, "config key": {`var _ = viper.GetString("server.NAME")`},
 	},
-	lang.Python: {
+	"python": {
 		"file": {"from .NAME import run", "from . import NAME"}, "symbol": {"from MODULE import NAME", "def late():\n    from MODULE import NAME"},
 		"package":  {"import NAME", "from NAME.core import run", "def late():\n    if True:\n        import NAME"},
 		"variable": {`import os; value = os.environ["NAME"]`, `import os; value = os.getenv("NAME")`}, "config key": {"def late(config):\n    return config[\"NAME\"]", "def late(settings):\n    return settings.get(\"NAME\")"},
 	},
-	lang.JavaScript: {
+	"javascript": {
 		"file": {`import { run as late } from "./NAME"`, `require("./NAME.js")`, `import("./lib/NAME")`}, "symbol": {`import { NAME } from "MODULE"`, `const { NAME } = require("MODULE")`},
 		"package":  {`import "NAME"`, `function late() { return require("@acme/NAME") }`},
 		"variable": {"void process.env.NAME", `void process.env["NAME"]`}, "config key": {`void ((config) => config.get("server.NAME"))`},
 	},
-	lang.Rust: {
+	"rust": {
 		"file": {"mod NAME;", "use crate::NAME::Thing;"}, "symbol": {"use MODULE::NAME;", "fn late() { MODULE::NAME(); }"},
 		"package":  {"use NAME::Thing;", "fn late() { NAME::run(); }"},
 		"variable": {`fn late() { std::env::var("NAME").unwrap(); }`}, "config key": {`fn late(config: Config) { config.get_string("server.NAME"); }`},
 	},
-	lang.Java: {
+	"java": {
 		"file": {"import MODULE.NAME;"}, "symbol": {"import static MODULE.NAME;"}, "package": {"import com.acme.NAME.Thing;"},
 		"variable": {`class LateA { String v = System.getenv("NAME"); }`}, "config key": {`class LateB { Object v(Config config) { return config.getString("server.NAME"); } }`},
 	},
@@ -83,25 +82,30 @@ func forgeReferences(side *delta.Side, sources []string, random *rand.Rand) *for
 	f := &forgery{Side: side, random: random, files: map[string]string{}}
 	for _, kind := range []string{"file", "symbol", "package", "variable", "config key"} {
 		file := pick(random, sources)
-		language := registry.Of(file).Name.Family()
+		language := registry.Of(file).Family()
+		if len(forms[language][kind]) == 0 {
+			continue
+		}
 		name, module := f.invent("_", strings.ToLower), ""
 		switch {
 		case kind == "variable":
 			name = f.invent("_", strings.ToUpper)
-		case kind == "symbol" && language == lang.Go || kind == "file" && language == lang.Java:
+		case kind == "symbol" && language == "go" || kind == "file" && language == "java":
 			name = f.invent("", capital)
 		}
 		if kind == "symbol" {
 			if module = f.ownModule(file); module == "" {
 				continue
 			}
-		} else if module = f.GoImportPath(file); language == lang.Java {
+		} else if importPath := registry.Of(file).Modules.ImportPath; importPath != nil {
+			module = importPath(f.Project, file)
+		} else {
 			module = f.Parse(file)[0].Package
 		}
 		code := strings.NewReplacer("NAME", name, "MODULE", module).Replace(pick(random, forms[language][kind])) + "\n"
 		source := f.text(file) + "\n"
 		at := len(source)
-		if clause := packageClause.FindStringIndex(source); clause != nil && strings.HasPrefix(code, "import") && (language == lang.Go || language == lang.Java) {
+		if clause := packageClause.FindStringIndex(source); clause != nil && strings.HasPrefix(code, "import") && (language == "go" || language == "java") {
 			at = clause[1]
 		}
 		f.files[file], f.inventions = source[:at]+code+source[at:], append(f.inventions, invention{kind, name, file})
@@ -117,7 +121,7 @@ func (f *forgery) ownModule(file string) string {
 	var modules []string
 	for _, imp := range f.Parse(file)[0].Imports {
 		t := f.Locate(file, imp)
-		if t.Status != imports.Local || len(t.Files) == 0 || registry.Of(t.Files[0]).Name == "" || len(t.Rest) > 0 || imp.Mod {
+		if t.Status != lang.Local || len(t.Files) == 0 || !registry.HasParser(t.Files[0]) || len(t.Rest) > 0 || imp.Mod {
 			continue
 		}
 		if name := golang.GoPackageName(imp.Path); path.Ext(file) != ".go" {
@@ -165,11 +169,11 @@ func forgeRemoval(side *delta.Side, sources []string, random *rand.Rand) *forger
 	defs := slices.Clone(f.Parse(file)[0].Defs)
 	random.Shuffle(len(defs), func(i, j int) { defs[i], defs[j] = defs[j], defs[i] })
 	for _, d := range defs {
-		if d.Test || d.Kind == lang.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == imports.Stem(file) {
+		if d.Test || d.Kind == lang.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == lang.Stem(file) {
 			continue
 		}
 		holders := slices.DeleteFunc(f.Containing(d.Name), func(other string) bool {
-			return other == file || registry.Of(other).Name == "" || paths.IsTestData(other)
+			return other == file || !registry.HasParser(other) || paths.IsTestData(other)
 		})
 		inCode := regexp.MustCompile(`(?m)^[^"'#/*\x60\n]*\b` + d.Name + `[(,.]`)
 		if len(holders) > 50 || !slices.ContainsFunc(holders, func(other string) bool { return inCode.Match(f.Read(other)) }) ||

@@ -2,9 +2,9 @@
 package delta
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -14,6 +14,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
+	"gateloop/trace/text"
 )
 
 // A Delta is a change between two trees. It serves one request, under the context that opened it, and is safe for concurrent use.
@@ -52,8 +53,14 @@ func Overlaps(spans []checkpoint.Lines, start, end int) bool {
 
 // A Side is one of the two trees.
 type Side struct {
-	*imports.Resolver
+	*lang.Project
 	d *Delta
+}
+
+func (d *Delta) newSide(tree fs.FS, files []checkpoint.File) *Side {
+	s := &Side{imports.NewProject(tree, files), d}
+	s.Sources = s
+	return s
 }
 
 // Open parses the changed files. The changes lead from base to tree.
@@ -67,7 +74,7 @@ func Open(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, 
 	side := func(id checkpoint.ID) *Side {
 		files, err := repo.Files(ctx, id)
 		d.fail(err)
-		return &Side{imports.NewResolver(repo.FS(ctx, id), files), d}
+		return d.newSide(repo.FS(ctx, id), files)
 	}
 	d.Old, d.New = side(base), side(tree)
 	var versions []checkpoint.File
@@ -93,7 +100,7 @@ func Open(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, 
 // View returns one tree, whose index is already open, as a Side. A look-up that fails gives an empty answer.
 func View(ctx context.Context, repo *checkpoint.Repo, ix *index.Index, tree checkpoint.ID) *Side {
 	d := &Delta{ctx: ctx, cache: syntax.NewCache(repo), index: func() *index.Index { return ix }}
-	d.New = &Side{imports.NewResolver(repo.FS(ctx, tree), ix.Files()), d}
+	d.New = d.newSide(repo.FS(ctx, tree), ix.Files())
 	return d.New
 }
 
@@ -156,7 +163,8 @@ func (s *Side) Containing(name string) (found []string) {
 	}
 	for i := range s.d.Files {
 		f := &s.d.Files[i]
-		if f.Status != checkpoint.Added && !f.Binary && f.Size <= index.MaxFileSize && !paths.IsVendored(f.Path) && HasWord(s.Read(f.PathBefore()), name) {
+		wasSearchable := f.Status != checkpoint.Added && !f.Binary && f.Size <= index.MaxFileSize && !paths.IsVendored(f.Path)
+		if wasSearchable && text.HasWord(s.Read(f.PathBefore()), name) {
 			found = append(found, f.PathBefore())
 		}
 	}
@@ -164,23 +172,10 @@ func (s *Side) Containing(name string) (found []string) {
 	return found
 }
 
-// HasWord reports whether text holds word as a whole word.
-func HasWord(text []byte, word string) bool { return CountWord(text, word) > 0 }
+// HasWord is a former name.
+var HasWord = text.HasWord
 
-// CountWord counts the places where text holds word without its first or last identifier running on.
-func CountWord(text []byte, word string) (count int) {
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(text) && (text[i] == '_' || text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z' || text[i] >= '0' && text[i] <= '9')
-	}
-	for from := 0; word != ""; from++ {
-		i := bytes.Index(text[from:], []byte(word))
-		if i < 0 {
-			break
-		}
-		from += i
-		if end := from + len(word); (!inWord(from-1) || !inWord(from)) && (!inWord(end) || !inWord(end-1)) {
-			count++
-		}
-	}
-	return count
+// JavaFolders is a former name.
+func (s *Side) JavaFolders(pkg string) []string {
+	return s.Locate("_.java", lang.Import{Path: pkg, Names: []string{"*"}}).Files
 }

@@ -8,8 +8,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 )
@@ -24,11 +24,11 @@ func (s *search) generated(f *delta.File) []Fact {
 	}
 	sources := s.namedSources(f)
 	feeds := func(input *delta.File) bool {
-		if slices.Contains(sources, input.PathBefore()) || registry.Of(input.Path).Name == "" || strings.Contains(strings.ToLower(input.Path), "gen") {
+		if slices.Contains(sources, input.PathBefore()) || !registry.HasParser(input.Path) || strings.Contains(strings.ToLower(input.Path), "gen") {
 			return true
 		}
 		// Other code feeds it only if no schema does.
-		return !slices.ContainsFunc(sources, func(source string) bool { return registry.Of(source).Name == "" })
+		return !slices.ContainsFunc(sources, func(source string) bool { return !registry.HasParser(source) })
 	}
 	if slices.ContainsFunc(s.inputs(), feeds) {
 		return nil
@@ -54,7 +54,7 @@ func (s *search) wasGenerated(f *delta.File) bool {
 		return true
 	}
 	marked := false
-	for _, dir := range slices.Backward(slices.Collect(imports.Up(path.Dir(name)))) {
+	for _, dir := range slices.Backward(slices.Collect(lang.Up(path.Dir(name)))) {
 		for line := range bytes.Lines(s.Old.Read(path.Join(dir, ".gitattributes"))) {
 			fields := strings.Fields(string(line))
 			at := slices.IndexFunc(fields, func(field string) bool { return strings.Contains(field, "linguist-generated") })

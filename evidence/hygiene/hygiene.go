@@ -12,7 +12,6 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -88,7 +87,7 @@ func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta) (facts []F
 
 func isHuge(ctx context.Context, repo *checkpoint.Repo, f *delta.File) (bool, error) {
 	limit := int64(hugeSize)
-	if registry.Of(f.Path).Name != "" && paths.IsSource(f.Path) {
+	if registry.HasParser(f.Path) && paths.IsSource(f.Path) {
 		limit = lang.MaxSize
 	}
 	if f.Size <= limit || f.Size > maxRead || f.Old == "" || !f.OldMode.IsRegular() {
@@ -109,7 +108,7 @@ func (s *search) lockfile(f *delta.File) []Fact {
 	}
 	// A workspace's lockfile serves the manifests below it too.
 	if slices.ContainsFunc(s.manifests, func(changed string) bool {
-		return slices.Contains(slices.Collect(imports.Up(changed)), path.Dir(f.Path))
+		return slices.Contains(slices.Collect(lang.Up(changed)), path.Dir(f.Path))
 	}) {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 )
 
@@ -111,7 +111,7 @@ func (w *walker) expand(from source, budget int) (next []source) {
 			continue
 		}
 		link, uses := from.side.Uses(user, from.path)
-		if !uses || from.only != nil && !slices.ContainsFunc(from.only, func(name string) bool { return delta.Mentions(file, name) }) {
+		if !uses || from.only != nil && !slices.ContainsFunc(from.only, func(name string) bool { return file.Mentions(name) }) {
 			continue
 		}
 		if w.users[from.path] = append(w.users[from.path], user); w.seen[user] {
@@ -120,7 +120,7 @@ func (w *walker) expand(from source, budget int) (next []source) {
 		w.seen[user] = true
 		found := Dependent{Path: user, Via: from.path, Depth: from.depth + 1}
 		for _, name := range from.changed {
-			if delta.Mentions(file, lastName(name)) && len(found.Uses) < maxNames {
+			if file.Mentions(lastName(name)) && len(found.Uses) < maxNames {
 				found.Uses = append(found.Uses, name)
 			}
 		}
@@ -146,11 +146,14 @@ func lastName(name string) string { return name[strings.LastIndexByte(name, '.')
 
 // passesOn reports whether a file is an index that offers what it imports under the same names.
 func passesOn(name string, file *lang.File, link delta.Link) bool {
-	isIndex := imports.ModuleName(name) != imports.Stem(name) || imports.Stem(name) == "lib" || len(file.Defs) == 0 && file.Language != lang.Python
+	language := registry.Of(name)
+	onlyImports := len(file.Defs) == 0 && !language.Modules.ForwardsAll
+	isIndex := language.StandsForFolder(name) || lang.Stem(name) == "lib" || onlyImports
 	renames := slices.ContainsFunc(file.Imports, func(imp lang.Import) bool {
 		return slices.ContainsFunc(imp.Names, func(n string) bool { return slices.Contains(link.Forwards, n) && (n == "default" || !file.Offers(n)) })
 	})
-	return isIndex && len(link.Forwards) > 0 && !renames && !slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Kind == lang.KindFunction || d.Kind == lang.KindMethod })
+	hasCode := slices.ContainsFunc(file.Defs, func(d lang.Def) bool { return d.Kind == lang.KindFunction || d.Kind == lang.KindMethod })
+	return isIndex && len(link.Forwards) > 0 && !renames && !hasCode
 }
 
 // candidates returns the files that may use from. Past the budget it prefers those that name what changed, then tests, then near ones.

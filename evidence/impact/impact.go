@@ -9,8 +9,10 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 // Facts is the impact of a change. Every list is in a stable order, and none is nil.
@@ -80,24 +82,25 @@ func (f *Facts) TestFiles() []string {
 	return files
 }
 
+var schemaFiles = registry.Gather(func(l *lang.Language) []string { return l.Files.Schemas }, "schema.prisma", "schema.sql", "structure.sql", "schema.rb")
+
 func isMigration(file string) bool {
 	name := path.Base(file)
-	if paths.IsTestPath(file) || paths.IsTestSupport(file) || paths.IsDoc(file) || paths.IsVendored(file) || name == "__init__.py" {
+	if paths.IsTestPath(file) || paths.IsTestSupport(file) || paths.IsDoc(file) || paths.IsVendored(file) {
 		return false
 	}
-	if slices.Contains([]string{"schema.prisma", "schema.sql", "structure.sql", "schema.rb"}, name) ||
-		strings.HasSuffix(name, ".up.sql") || strings.HasSuffix(name, ".down.sql") || name[0] == 'V' && strings.Contains(name, "__") && path.Ext(name) == ".sql" {
+	isVersioned := name[0] == 'V' && strings.Contains(name, "__") && path.Ext(name) == ".sql" // as Flyway names them
+	if isVersioned || slices.Contains(schemaFiles, name) || text.HasAnySuffix(name, ".up.sql", ".down.sql") {
 		return true
 	}
 	// A migration tool's own source lives in such folders too, but has no number or date in its name.
 	numbered := strings.ContainsAny(name, "0123456789") || path.Ext(name) == ".sql"
-	return slices.ContainsFunc([]string{"/migrations/", "/migration/", "/migrate/", "/alembic/versions/", "/db/changelog/", "/drizzle/"}, func(folder string) bool {
-		return numbered && strings.Contains("/"+strings.ToLower(file), folder)
-	})
+	return numbered &&
+		text.ContainsOneOf("/"+strings.ToLower(file), "/migrations/", "/migration/", "/migrate/", "/alembic/versions/", "/db/changelog/", "/drizzle/")
 }
 
 func dependencyChanges(d *delta.Delta, file *delta.File) (changes []Dependency) {
-	if imports.Ecosystem(file.Path) == "" || paths.IsTestData(file.Path) || paths.IsVendored(file.Path) {
+	if registry.Ecosystem(file.Path).Name == "" || paths.IsTestData(file.Path) || paths.IsVendored(file.Path) {
 		return nil
 	}
 	before := map[string]string{}

@@ -63,7 +63,8 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 		if isSensitive(file.Path) {
 			sensitive = append(sensitive, file.Path)
 		}
-		if file.Status != checkpoint.Deleted && len(file.After.Defs) > 0 && !w.partial && !isMigration(file.Path) && !w.tested(file.Path, map[string]bool{}) {
+		needsTest := file.Status != checkpoint.Deleted && len(file.After.Defs) > 0 && !isMigration(file.Path)
+		if needsTest && !w.partial && !w.tested(file.Path, map[string]bool{}) {
 			untested = append(untested, file.Path)
 		}
 	}
@@ -106,6 +107,6 @@ func isSensitive(file string) bool {
 }
 
 func isDelivery(file string) bool {
-	return !paths.IsTestData(file) && slices.ContainsFunc([]string{"/.github/workflows/", "/.gitlab-ci.", "/.circleci/", "/Jenkinsfile", "/Dockerfile", "/docker-compose.", "/helm/", "/k8s/", "/terraform/"},
-		func(part string) bool { return strings.Contains("/"+file, part) })
+	return !paths.IsTestData(file) && text.ContainsOneOf("/"+file,
+		"/.github/workflows/", "/.gitlab-ci.", "/.circleci/", "/Jenkinsfile", "/Dockerfile", "/docker-compose.", "/helm/", "/k8s/", "/terraform/")
 }

@@ -8,7 +8,6 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -86,7 +85,8 @@ func changedSymbols(d *delta.Delta) []Symbol {
 
 func fileSymbols(file *delta.File) (symbols []Symbol) {
 	before, after := byName(file.Before), byName(file.After)
-	visible := isVisible(file.Path, cmp.Or(file.After.Package, file.Before.Package))
+	modules := &registry.Of(file.Path).Modules
+	visible := modules.IsPrivate == nil || !modules.IsPrivate(file.Path, cmp.Or(file.After.Package, file.Before.Package))
 	explained := map[string]bool{} // types with a changed member
 	add := func(defs definitions, change, old, now string) {
 		d := defs[0]
@@ -117,7 +117,7 @@ func fileSymbols(file *delta.File) (symbols []Symbol) {
 			}
 		}
 	}
-	if file.Before.Language.Family() == lang.JavaScript || path.Base(file.Path) == "__init__.py" {
+	if modules.ListsExports != nil && modules.ListsExports(file.Path) {
 		for _, name := range file.Before.Names {
 			if before[name] == nil && !file.After.Offers(name) && !file.After.Broken && !strings.HasPrefix(name, "_") {
 				symbols = append(symbols, Symbol{File: file.Path, Name: name, Kind: "export", Change: Removed, Public: visible})
@@ -127,23 +127,12 @@ func fileSymbols(file *delta.File) (symbols []Symbol) {
 	return slices.DeleteFunc(symbols, func(s Symbol) bool { return s.Change == Changed && explained[s.Name] })
 }
 
-// isVisible reports whether other packages can import the file.
-func isVisible(file, pkg string) bool {
-	switch registry.Of(file).Name {
-	case lang.Go:
-		return pkg != "main" && !strings.Contains("/"+file, "/internal/")
-	case lang.Python:
-		return !strings.HasPrefix(imports.ModuleName(file), "_")
-	}
-	return true
-}
-
-// joinMoves makes one Symbol of a Go definition that leaves a file for another in its package.
+// joinMoves makes one Symbol of a definition that leaves a file for another in its package, where a package is a folder.
 func joinMoves(symbols []Symbol) []Symbol {
 	key := func(s Symbol) string { return path.Dir(s.File) + " " + s.Name }
 	left, arrived := map[string]string{}, map[string]bool{}
 	for _, s := range symbols {
-		if s.Change == Removed && registry.Of(s.File).Name == lang.Go {
+		if s.Change == Removed && registry.Of(s.File).Modules.PackageIsFolder {
 			left[key(s)] = s.Before
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -75,21 +74,25 @@ func (w *walker) ownTests(file string) (tests []string) {
 	if !paths.IsSource(file) {
 		return nil
 	}
-	ext, dir := path.Ext(file), path.Dir(file)
-	if ext == ".go" {
-		return slices.DeleteFunc([]string{strings.TrimSuffix(file, ext) + "_test.go"}, func(test string) bool { return !w.New.Has(test) })
+	ext, dir, language := path.Ext(file), path.Dir(file), registry.Of(file)
+	if language.Modules.PackageIsFolder {
+		for _, suffix := range paths.TestNamesOf(file).Suffixes {
+			tests = append(tests, strings.TrimSuffix(file, ext)+suffix+ext)
+		}
+		return w.New.Existing(tests...)
 	}
-	name, exts := strings.TrimLeft(imports.ModuleName(file), "_"), []string{ext}
-	if registry.Of(file).Name.Family() == lang.JavaScript {
-		exts = []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts"}
+	name, exts := strings.TrimLeft(language.ModuleName(file), "_"), []string{ext}
+	if language.Name != "" {
+		exts = registry.Extensions(language.Family())
 	}
-	for _, stem := range []string{"test_" + name, name + "_test", name + "_spec", name + ".test", name + ".spec", name + "Test", name + "Tests", name + "IT", "Test" + name, name} {
+	for _, form := range []string{"test_*", "*_test", "*_spec", "*.test", "*.spec", "*Test", "*Tests", "*IT", "Test*", "*"} {
+		stem := strings.Replace(form, "*", name, 1)
 		for _, ext := range exts {
 			tests = append(tests, w.New.Named(stem+ext)...)
 		}
 	}
 	tests = slices.DeleteFunc(tests, func(test string) bool { return !paths.IsTestPath(test) || paths.IsVendored(test) })
-	// Of many test_utils.py, the one that shares the most folder names is meant.
+	// Of many with one name, the one that shares the most folder names is meant.
 	likeness := func(test string) (shared int) {
 		for folder := range strings.SplitSeq(dir, "/") {
 			if strings.Contains("/"+test, "/"+folder+"/") {
@@ -103,18 +106,18 @@ func (w *walker) ownTests(file string) (tests []string) {
 		best = max(best, likeness(test))
 	}
 	tests = slices.DeleteFunc(tests, func(test string) bool { return likeness(test) < best })
-	if ext == ".rs" && slices.ContainsFunc(w.New.Parse(file)[0].Defs, func(d lang.Def) bool { return d.Test }) {
+	if paths.TestNamesOf(file).Inline && slices.ContainsFunc(w.New.Parse(file)[0].Defs, func(d lang.Def) bool { return d.Test }) {
 		tests = append([]string{file}, tests...)
 	}
 	return tests
 }
 
-// testsAround returns the tests that see a file without importing it: a Go package's, and those beside a fixture or under a conftest.py.
+// testsAround returns the tests that see a file without importing it: its package's, those beside test data, and those below shared fixtures.
 func (w *walker) testsAround(change checkpoint.Change) (tests []string) {
 	dir := path.Dir(change.Path)
 	var files []string
 	switch {
-	case path.Base(change.Path) == "conftest.py":
+	case slices.Contains(paths.TestNamesOf(change.Path).Fixtures, path.Base(change.Path)):
 		for _, f := range w.New.Under(dir) {
 			files = append(files, f.Path)
 		}
@@ -123,8 +126,8 @@ func (w *walker) testsAround(change checkpoint.Change) (tests []string) {
 			dir = path.Dir(dir)
 		}
 		files = w.New.In(dir)
-	case path.Ext(change.Path) == ".go":
-		files = w.New.GoPackage(dir, true)
+	case registry.Of(change.Path).Modules.PackageIsFolder:
+		files = w.New.Siblings(change.Path)
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !paths.IsTestPath(file) })
 }

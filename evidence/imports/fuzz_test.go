@@ -4,6 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/lang"
 )
 
 func FuzzDependencies(f *testing.F) {
@@ -15,8 +19,8 @@ func FuzzDependencies(f *testing.F) {
 		pyproject.toml setup.py setup.cfg Pipfile tox.ini environment.yml requirements.txt`)
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, name := range names {
-			found, _ := Dependencies(name, []byte(content))
-			if !slices.IsSortedFunc(found, func(a, b Dependency) int { return strings.Compare(a.Name, b.Name) }) {
+			found := NewProject(fstest.MapFS{name: {Data: []byte(content)}}, []checkpoint.File{{Path: name}}).Declared(name)
+			if !slices.IsSortedFunc(found, func(a, b lang.Dependency) int { return strings.Compare(a.Name, b.Name) }) {
 				t.Errorf("%s: unsorted %v", name, found)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"gateloop/evidence/lang"
 )
 
-func resolverOf(archive string) *Resolver {
+func projectOf(archive string) *lang.Project {
 	tree := fstest.MapFS{}
 	var files []checkpoint.File
 	for _, f := range txtar.Parse([]byte(archive)).Files {
@@ -24,7 +24,7 @@ func resolverOf(archive string) *Resolver {
 		}
 	}
 	slices.SortFunc(files, func(a, b checkpoint.File) int { return strings.Compare(a.Path, b.Path) })
-	return NewResolver(tree, files)
+	return NewProject(tree, files)
 }
 
 // Each archive starts with its cases: FROM PATH, then the files, or the status.
@@ -151,12 +151,15 @@ b/src/test/java/x/y/z/T.java okhttp3.Call undeclared
 
 func TestLocate(t *testing.T) {
 	for _, layout := range layouts {
-		r := resolverOf(layout)
+		r := projectOf(layout)
 		for line := range strings.Lines(strings.TrimSpace(string(txtar.Parse([]byte(layout)).Comment))) {
 			c := strings.Fields(line)
 			target := r.Locate(c[0], lang.Import{Path: c[1]})
-			got := map[Status]string{Unknown: "unknown", Standard: "standard", Missing: "missing", External: "undeclared", Local: strings.Join(target.Files, " ")}[target.Status]
-			if target.Status == External && r.Declares(c[0], target.Package) {
+			got := map[lang.Status]string{
+				lang.Unknown: "unknown", lang.Standard: "standard", lang.Missing: "missing", lang.External: "undeclared",
+				lang.Local: strings.Join(target.Files, " "),
+			}[target.Status]
+			if target.Status == lang.External && r.Declares(c[0], target.Package) {
 				got = "declared"
 			}
 			if want := strings.Join(c[2:], " "); got != want {
@@ -167,7 +170,7 @@ func TestLocate(t *testing.T) {
 }
 
 func TestResolveTakesSubmodules(t *testing.T) {
-	got := resolverOf(layouts["python"]).Resolve("tests/test_a.py", lang.Import{Path: "shop", Names: []string{"cart", "VERSION"}})
+	got := projectOf(layouts["python"]).Resolve("tests/test_a.py", lang.Import{Path: "shop", Names: []string{"cart", "VERSION"}})
 	if fmt.Sprint(got) != "[src/shop/__init__.py src/shop/cart.py]" {
 		t.Errorf("got %v", got)
 	}
@@ -182,8 +185,8 @@ func FuzzLocate(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, layout, from, path string) {
-		r := resolverOf(layout)
-		if !r.Has(from) || slices.ContainsFunc(r.files, func(f checkpoint.File) bool { return !fs.ValidPath(f.Path) || f.Path == "." }) {
+		r := projectOf(layout)
+		if !r.Has(from) || slices.ContainsFunc(r.Under("."), func(f checkpoint.File) bool { return !fs.ValidPath(f.Path) || f.Path == "." }) {
 			return
 		}
 		r.Declares(from, path)

@@ -67,10 +67,10 @@ func namedBinary(p string) bool {
 		".zip", ".gz", ".tgz", ".bz2", ".xz", ".jar", ".whl", ".class", ".pyc", ".so", ".dll", ".exe", ".wasm", ".mo", ".po", ".pot":
 		return true
 	}
-	return strings.HasSuffix(p, ".js.map") || strings.HasSuffix(p, ".css.map")
+	return strings.HasSuffix(p, ".map") && paths.IsCode(strings.TrimSuffix(p, ".map")) // a source map
 }
 
 // namedGenerated reports whether p's name says that a program wrote it.
 func namedGenerated(p string) bool {
-	return strings.HasSuffix(p, ".min.js") || strings.HasSuffix(p, ".min.css") || paths.IsLockfile(p)
+	return strings.HasSuffix(strings.TrimSuffix(p, path.Ext(p)), ".min") && paths.IsCode(p) || paths.IsLockfile(p)
 }

@@ -102,7 +102,7 @@ func defined(code []byte, topLevel bool) (name []byte, holder bool) {
 		case "def", "cdef", "cpdef", "defp", "function", "fn", "fun", "sub", "macro_rules":
 			name, after := firstIdentifier(bytes.TrimLeft(rest, "*! "))
 			if len(after) == 0 && string(word) == "def" {
-				after = []byte("(") // Ruby
+				after = []byte("(") // it takes no arguments
 			}
 			return followedBy(name, after, "(<[{"), false
 		case "class", "struct", "enum", "interface", "trait", "record", "object", "module", "namespace", "type":
@@ -165,7 +165,7 @@ func firstIdentifier(code []byte) (identifier, rest []byte) {
 	return code[:n], rest
 }
 
-// afterParentheses skips a leading Go receiver or Rust visibility.
+// afterParentheses skips a method's receiver, or the scope after a modifier.
 func afterParentheses(code []byte) []byte {
 	if len(code) > 0 && code[0] == '(' {
 		_, code, _ = bytes.Cut(code, []byte(") "))

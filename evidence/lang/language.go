@@ -2,6 +2,8 @@
 // Each language is a [Language] value in a folder below this one, and package registry lists them.
 package lang
 
+import "cmp"
+
 // A Name identifies a language in stored evidence.
 type Name string
 
@@ -26,6 +28,8 @@ func (n Name) Family() Name {
 // Language is all that is particular to one language. Any part may be missing: what it would tell is then unknown.
 type Language struct {
 	Name Name
+	// DialectOf names the language whose files and this one's import each other, and share their manifests.
+	DialectOf Name
 	// Extensions are those of its source files, with the dot.
 	Extensions []string
 
@@ -36,3 +40,9 @@ type Language struct {
 	Modules    Modules
 	References References
 }
+
+// Family returns one name for languages whose files import each other.
+func (l *Language) Family() Name { return cmp.Or(l.DialectOf, l.Name) }
+
+// HasParser reports whether anything can be read from the language's source.
+func (l *Language) HasParser() bool { return l.Syntax.Read != nil }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/imports"
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/paths"
 	"gateloop/evidence/rank"
 	"gateloop/trace/text"
 )
@@ -43,7 +44,7 @@ func (p *packer) neighbours(hits []rank.Hit) []Neighbour {
 func (p *packer) dependencies(h rank.Hit, s *source) []Neighbour {
 	imported, err := p.Imports(p.ctx, h.File)
 	p.err = cmp.Or(p.err, err)
-	packaged := slices.Contains([]string{".go", ".java", ".kt", ".cs"}, path.Ext(h.Path))
+	packaged := paths.SeesSiblings(h.Path)
 	found := map[int][]string{}
 	seen := map[string]bool{}
 	for _, def := range s.defs {
@@ -86,7 +87,7 @@ func (p *packer) dependents(h rank.Hit, s *source) []Neighbour {
 		}
 		users := p.Index.Containing(name)
 		if index.IsPlain(def.Name[1:]) { // any comment may hold such a word, so the file must name the module too
-			users = p.Index.Containing(name + " " + imports.ModuleName(h.Path))
+			users = p.Index.Containing(name + " " + registry.ModuleName(h.Path))
 		}
 		for _, user := range users {
 			if file, _ := p.Index.Find(user.Path); file != h.File && p.IsSource(file) && !slices.Contains(found[file], name) {

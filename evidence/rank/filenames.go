@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // scorePaths scores the task's words against files' names and folders.
@@ -57,15 +59,17 @@ func (s *search) scorePaths() {
 	}
 }
 
+var folderStems = registry.Gather(func(l *lang.Language) []string { return l.Modules.FolderStems })
+
 // splitPath returns a file's folder and its name without the extension.
-// A file that stands for its folder, as __init__.py does, takes the folder's name.
+// A file that stands for its folder takes the folder's name.
 func splitPath(p string) (folder, stem string) {
 	slash := strings.LastIndexByte(p, '/')
 	folder, stem = p[:max(slash, 0)], p[slash+1:]
 	if dot := strings.LastIndexByte(stem, '.'); dot > 0 {
 		stem = stem[:dot]
 	}
-	if folder != "" && (stem == "__init__" || stem == "index" || stem == "mod") {
+	if folder != "" && slices.Contains(folderStems, stem) {
 		folder, stem = path.Split(folder)
 		folder = strings.TrimSuffix(folder, "/")
 	}

@@ -141,7 +141,7 @@ type Import struct {
 // Imports returns what a file imports at its top. Only that part is parsed, which takes a small share of the time.
 func (r *Ranker) Imports(ctx context.Context, file int) ([]Import, error) {
 	from := r.path(file)
-	if registry.Of(from).Name == "" {
+	if !registry.HasParser(from) {
 		return nil, nil
 	}
 	if imported, ok := r.imported.Load(file); ok {

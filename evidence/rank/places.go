@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"gateloop/evidence/lang/registry"
 )
 
 const (
@@ -56,8 +58,7 @@ func (s *search) scorePlaces() {
 			}
 		}
 	}
-	// Python prints the innermost frame last; the others print it first.
-	if len(frames) > 0 && path.Ext(s.path(frames[0].files[0])) == ".py" {
+	if len(frames) > 0 && registry.Of(s.path(frames[0].files[0])).Files.InnermostFrameLast {
 		slices.Reverse(frames)
 	}
 	depth := map[int]int{}

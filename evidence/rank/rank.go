@@ -21,6 +21,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/imports"
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang"
 )
 
 // Ranker searches one tree. It is safe for concurrent use, under the context that opened it.
@@ -29,7 +30,7 @@ type Ranker struct {
 	Index *index.Index
 
 	repo     *checkpoint.Repo
-	resolver *imports.Resolver
+	resolver *lang.Project
 	contents sync.Map // file number to text
 	imported sync.Map // file number to []Import
 	commits  []commit
@@ -55,7 +56,7 @@ func Open(ctx context.Context, repo *checkpoint.Repo, tree, head checkpoint.ID) 
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	r.resolver = imports.NewResolver(repo.FS(ctx, tree), r.Index.Files())
+	r.resolver = imports.NewProject(repo.FS(ctx, tree), r.Index.Files())
 	r.byStem = make(map[string][]int, len(r.Index.Files()))
 	for file, f := range r.Index.Files() {
 		_, stem := splitPath(f.Path)

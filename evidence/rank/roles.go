@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/index"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 )
 
@@ -71,7 +72,7 @@ func (s *search) scorePriors() {
 		if !asked[s.roles[file]] {
 			signals[NotSource] = 1
 		}
-		if strings.HasSuffix(f.Path, "/__init__.py") {
+		if l := registry.Of(f.Path); l.Modules.ForwardsAll && l.StandsForFolder(f.Path) {
 			signals[Facade] = 1
 		}
 		top, _, _ := strings.Cut(f.Path, "/")

@@ -6,12 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
+)
+
+// What the tools of all languages add to the shell's.
+var (
+	interpreters   = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Interpreters }, "bash", "sh", "source", ".", "ruby")
+	programFolders = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.ProgramFolders })
+	launchers      = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Launchers },
+		"if", "then", "else", "elif", "do", "while", "!", "{", "time", "sudo", "env", "exec")
 )
 
 // A command is one simple command, with what is known of where it runs.
@@ -39,7 +45,7 @@ func (c *checker) checkCommands(from string, file *lang.File, want filter) (miss
 		return nil
 	}
 	// Each script and each line of a recipe has a shell of its own.
-	separate := path.Base(from) == "package.json" || isMakefile(from) && path.Ext(from) == "" || isJustfile(from)
+	separate := scriptsOf(from) != nil || isMakefile(from) && path.Ext(from) == "" || isJustfile(from)
 	start := command{checker: c, file: from, here: separate, doubt: c.doubtOfPlace(from, file)}
 	cmd := start
 	for _, line := range lines {
@@ -67,7 +73,7 @@ func (c *checker) checkCommands(from string, file *lang.File, want filter) (miss
 
 // doubtOfPlace says why a file's commands may be meant for some other project.
 func (c *checker) doubtOfPlace(from string, file *lang.File) string {
-	name := strings.ToUpper(imports.Stem(from))
+	name := strings.ToUpper(lang.Stem(from))
 	switch {
 	case file.Language != "":
 		return "the program may run it in another folder"
@@ -83,9 +89,9 @@ func (c *checker) doubtOfPlace(from string, file *lang.File) string {
 func withoutWrappers(words []string) []string {
 	for len(words) > 0 {
 		switch first := words[0]; {
-		case strings.Contains(first, "=") || slices.Contains([]string{"if", "then", "else", "elif", "do", "while", "!", "{", "time", "sudo", "env", "exec", "cross-env"}, first):
+		case strings.Contains(first, "=") || slices.Contains(launchers, first):
 			words = words[1:]
-		case len(words) > 2 && words[1] == "run" && slices.Contains([]string{"uv", "poetry", "pdm", "pipenv"}, first):
+		case len(words) > 2 && slices.Contains(launchers, first+" "+words[1]):
 			words = words[2:]
 		default:
 			return words
@@ -107,41 +113,50 @@ func (c *command) follow() {
 
 // plain reports whether a word is a name as it stands, and no flag, pattern, variable or placeholder.
 func plain(word string) bool {
-	return word != "" && word[0] != '-' && !strings.ContainsAny(word, "$*?{}[]<>%=`~,()… ") && !strings.Contains(word, "...") && word != strings.ToUpper(word)
+	isPlaceholder := strings.Contains(word, "...") || word == strings.ToUpper(word)
+	return !isPlaceholder && word[0] != '-' && !strings.ContainsAny(word, "$*?{}[]<>%=`~,()… ")
 }
 
 func (c *command) check() []miss {
 	name, arguments := c.words[0], c.words[1:]
-	switch name {
-	case "npm", "pnpm", "yarn", "bun":
-		return c.packageScript(name, arguments)
-	case "run-s", "run-p", "npm-run-all":
-		return c.recipe(Script, "npm", c.manifest("package.json"), slices.DeleteFunc(slices.Clone(arguments), func(word string) bool { return !plain(word) })...)
-	case "make", "just":
-		return c.targets(name, arguments)
-	case "npx":
-		if len(arguments) > 0 && !strings.Contains(arguments[0], "@") {
-			return c.program(arguments[0])
+	for _, l := range registry.All {
+		if read := l.References.Commands.Read; read != nil {
+			if run, known := read(name, arguments); known {
+				return c.invocation(l, run)
+			}
 		}
-	case "python", "python3", "node", "tsx", "ts-node", "bash", "sh", "source", ".", "ruby", "pytest":
-		if len(arguments) > 1 && arguments[0] == "-m" {
-			return c.pythonModule(arguments[1])
-		}
-		if len(arguments) > 0 {
-			script, _, _ := strings.Cut(arguments[0], "::")
-			return c.script(script)
-		}
-	case "go":
-		if len(arguments) > 1 && (arguments[0] == "run" || arguments[0] == "build") && strings.HasPrefix(arguments[1], "./") {
-			return c.script(arguments[1])
-		}
-	default:
-		if strings.Contains(name, "/") {
-			return c.script(name)
-		}
-		return c.program(name)
 	}
-	return nil
+	switch isInterpreter := slices.Contains(interpreters, name); {
+	case name == "make" || name == "just":
+		return c.targets(name, arguments)
+	case isInterpreter && len(arguments) > 0:
+		return c.script(arguments[0], false)
+	case isInterpreter:
+		return nil
+	case strings.Contains(name, "/"):
+		return c.script(name, false)
+	}
+	// Pages and CI jobs run on machines that are not this one.
+	if runsOnHost := c.here || path.Ext(c.file) == ".sh" || registry.HasParser(c.file); !runsOnHost {
+		return nil
+	}
+	return c.program(name)
+}
+
+// invocation checks what one of a language's tools is told to run.
+func (c *command) invocation(language *lang.Language, run lang.Invocation) []miss {
+	switch {
+	case len(run.Scripts) > 0:
+		return c.packageScripts(language.References.Commands.ScriptFile, run)
+	case run.File != "" || run.Package != "":
+		return c.script(run.File+run.Package, run.Package != "")
+	case plain(run.Module):
+		r := lang.Reference{Project: c.Project, From: path.Join(path.Dir(c.file), "_"+language.Extensions[0]), Import: lang.Import{Path: run.Module}}
+		if r.Target = c.Locate(r.From, r.Import); r.Target.Status == lang.Missing && r.Target.Package == "" {
+			return c.missingModule(r)
+		}
+	}
+	return c.program(run.Program)
 }
 
 // manifest returns the one file that the command will read, or "" if its folder is not known.
@@ -172,51 +187,20 @@ func (c *command) recipe(kind Kind, runner, manifest string, names ...string) (m
 	return misses
 }
 
-func (c *command) packageScript(manager string, arguments []string) []miss {
-	manifest := c.manifest("package.json")
-	var operands []string
-	for i := 0; i < len(arguments) && arguments[i] != "--"; i++ {
-		switch word := arguments[i]; {
-		case word == "--if-present":
-			return nil
-		case slices.Contains([]string{"--filter", "-F", "-C", "--dir", "--cwd", "--prefix", "--workspace", "workspace"}, word) || word == "-w" && manager == "npm":
-			manifest = ""
-			i++
-		case strings.HasPrefix(word, "-"):
-			if word != "-s" && word != "--silent" {
-				manifest = ""
-			}
-		default:
-			operands = append(operands, word)
-		}
+func (c *command) packageScripts(scriptFile string, run lang.Invocation) []miss {
+	manifest := ""
+	if !run.Elsewhere {
+		manifest = c.manifest(scriptFile)
 	}
-	explicit := len(operands) > 0 && (operands[0] == "run" || operands[0] == "run-script")
-	if explicit {
-		operands = operands[1:]
-	}
-	if len(operands) == 0 || !plain(operands[0]) || strings.ContainsAny(operands[0], "/.") || operands[0] == "env" {
-		return nil
-	}
-	name := operands[0]
-	if !explicit && name != "test" && (manager == "npm" || strings.Contains(managerCommands, " "+name+" ")) || manager == "bun" && !explicit {
-		return nil
-	}
-	if manager == "yarn" && strings.Contains(name, ":") { // Yarn finds these in any workspace.
-		manifest = ""
-	}
-	misses := c.recipe(Script, "npm", manifest, name)
-	if len(misses) > 0 && manager != "npm" && (manager != "pnpm" || !explicit) && !strings.Contains(name, ":") { // These run a dependency's program too.
-		if c.suppliesProgram(c.file, name) {
+	misses := c.recipe(Script, scriptFile, manifest, slices.DeleteFunc(slices.Clone(run.Scripts), func(word string) bool { return !plain(word) })...)
+	if len(misses) > 0 && run.MayBeProgram {
+		if c.suppliesProgram(c.file, misses[0].Name) {
 			return nil
 		}
 		misses[0].Doubt = "it may be a dependency's program"
 	}
 	return misses
 }
-
-const managerCommands = " add audit approve-builds bin cache ci config constraints create dedupe deploy dlx doctor env exec explain fetch global help i import info init" +
-	" install licenses link list ln login logout ls node npm outdated pack patch patch-commit plugin policies prune publish rebuild recursive remove rm root self-update" +
-	" set setup start store uninstall unlink unplug up update upgrade upgrade-interactive version view why workspaces "
 
 func (c *command) targets(runner string, arguments []string) []miss {
 	manifest := c.manifest("GNUmakefile", "makefile", "Makefile")
@@ -243,30 +227,34 @@ func (c *command) targets(runner string, arguments []string) []miss {
 	return c.recipe(Target, runner, manifest, names...)
 }
 
-// script checks a file that is run. Its folder is seldom known, so a file anywhere whose path ends so will do.
-func (c *command) script(name string) []miss {
+// script checks a file, or a folder of source, that is run. Where it is run is seldom known, so any file whose path ends so will do.
+func (c *command) script(name string, isSource bool) []miss {
 	wanted := path.Join(path.Dir(c.file), name)
 	clean := strings.TrimLeft(path.Clean(name), "./")
 	first, _, nested := strings.Cut(path.Clean(name), "/")
 	inProject := nested && (len(c.Under(first)) > 0 || len(c.Under(path.Join(path.Dir(c.file), first))) > 0)
-	if !plain(name) || path.IsAbs(name) || clean == "" || text.ContainsOneOf(name, "node_modules", "venv", ":") || c.Opaque(wanted) ||
-		!inProject && (!paths.IsCode(name) || !nested && (paths.IsDoc(c.file) || registry.Of(c.file).Name != "")) {
+	isInstalled := slices.ContainsFunc(programFolders, func(folder string) bool { return strings.Contains(name, path.Dir(folder)) })
+	isOutside := path.IsAbs(name) || isInstalled || strings.Contains(name, ":") || c.Opaque(wanted)
+	mayBeExample := !nested && (paths.IsDoc(c.file) || registry.HasParser(c.file))
+	if isOwn := inProject || paths.IsCode(name) && !mayBeExample; !isOwn || isOutside || !plain(name) || clean == "" {
 		return nil
 	}
 	if !c.here && len(c.Under(first)) > 0 {
 		wanted = path.Clean(name)
 	}
-	// Node adds an extension, and Go takes a folder.
-	if c.Locate(path.Join(path.Dir(wanted), "_.js"), lang.Import{Path: "./" + path.Base(wanted)}).Status != imports.Missing || len(c.Under(wanted)) > 0 ||
-		!c.here && slices.ContainsFunc(c.Named(path.Base(name)), func(file string) bool { return strings.HasSuffix(file, clean) }) {
+	mayRun := func(l *lang.Language) bool {
+		return l.References.Commands.MayRun != nil && l.References.Commands.MayRun(c.Project, wanted)
+	}
+	isElsewhere := !c.here && slices.ContainsFunc(c.Named(path.Base(name)), func(file string) bool { return strings.HasSuffix(file, clean) })
+	if c.Has(wanted) || len(c.Under(wanted)) > 0 || isElsewhere || slices.ContainsFunc(registry.All, mayRun) {
 		return nil
 	}
 	m := miss{Problem: Problem{Kind: Script, Name: name, Nearest: c.nearestPath(strings.TrimSuffix(wanted, path.Ext(wanted)), c.file)}}
 	source := string(c.Read(c.file))
 	switch {
-	case c.ignores(wanted):
+	case c.Ignores(wanted):
 		return nil
-	case !paths.IsCode(name) && c.words[0] != "go", text.ContainsOneOf(source, "-o "+name, "> "+name, "-o "+clean, "> "+clean, "\n"+clean+":", "curl ", "wget "):
+	case !paths.IsCode(name) && !isSource, text.ContainsOneOf(source, "-o "+name, "> "+name, "-o "+clean, "> "+clean, "\n"+clean+":", "curl ", "wget "):
 		m.Doubt = "an earlier step may write it"
 	case !inProject && paths.IsDoc(c.file):
 		m.Doubt = "the page may speak of the reader's own project"
@@ -274,34 +262,27 @@ func (c *command) script(name string) []miss {
 	return []miss{m}
 }
 
-func (c *command) pythonModule(name string) []miss {
-	from := path.Join(path.Dir(c.file), "_.py")
-	imp := lang.Import{Path: name}
-	if t := c.Locate(from, imp); plain(name) && t.Status == imports.Missing && t.Package == "" {
-		return []miss{c.missingModule(from, imp, t)}
-	}
-	return nil
-}
-
-// program checks a program that a script or a recipe starts. Pages and CI jobs run on machines that are not this one.
+// program checks a program that a script or a recipe starts.
 func (c *command) program(name string) []miss {
-	if paths.IsDoc(c.file) || !c.here && path.Ext(c.file) != ".sh" && registry.Of(c.file).Name == "" && c.words[0] != "npx" ||
-		!plain(name) || strings.ContainsAny(name, ":/.") || strings.Contains(shellWords, " "+name+" ") || path.Ext(c.file) == ".sh" && len(c.words) == 1 {
+	isProgram := plain(name) && !strings.ContainsAny(name, ":/.") && !shellWords.Has(name)
+	mayBeFunction := path.Ext(c.file) == ".sh" && len(c.words) == 1
+	if !isProgram || mayBeFunction || paths.IsDoc(c.file) {
 		return nil
 	}
 	return []miss{{Problem: Problem{Kind: Program, Name: name, Doubt: "it may be installed where the command runs"}}}
 }
 
-const shellWords = " alias break case command continue cd declare done echo esac eval exit export false fi for function getopts hash local popd printf pushd read readonly" +
-	" return select set shift shopt test trap true type ulimit umask unset until wait "
+var shellWords = lang.Words(`alias break case command continue cd declare done echo esac eval exit export false fi for function getopts hash local popd
+	printf pushd read readonly return select set shift shopt test trap true type ulimit umask unset until wait`)
 
 // suppliesProgram reports whether a manifest or a lock file above from mentions a program.
 func (c *checker) suppliesProgram(from, name string) bool {
-	for dir := range imports.Up(path.Dir(from)) {
+	for dir := range lang.Up(path.Dir(from)) {
 		for _, file := range c.In(dir) {
-			if paths.IsLockfile(file) && delta.HasWord(c.Read(file), name) || imports.Ecosystem(file) != "" && slices.ContainsFunc(c.Declared(file), func(d imports.Dependency) bool {
-				return delta.HasWord([]byte(d.Name), name) || d.Name == "typescript" && name == "tsc"
-			}) {
+			supplies := func(d lang.Dependency) bool {
+				return text.HasWord([]byte(d.Name), name) || registry.Ecosystem(file).References.Commands.ProgramOf[d.Name] == name
+			}
+			if paths.IsLockfile(file) && text.HasWord(c.Read(file), name) || slices.ContainsFunc(c.Declared(file), supplies) {
 				return true
 			}
 		}
@@ -311,7 +292,7 @@ func (c *checker) suppliesProgram(from, name string) bool {
 
 // lacksProgram reports whether a program is not installed, and nothing but the command itself speaks of it.
 func (f *finder) lacksProgram(m miss) bool {
-	if !f.wrote(m.File, m.Line, m.end) || f.host.hasProgram(m.File, m.Name) || f.new.suppliesProgram(m.File, m.Name) || len(f.Old.Containing(m.Name)) > 0 {
+	if !f.wrote(m.File, m.Line, m.end) || hasProgram(f.host, m.File, m.Name) || f.new.suppliesProgram(m.File, m.Name) || len(f.Old.Containing(m.Name)) > 0 {
 		return false
 	}
 	mentions := 0

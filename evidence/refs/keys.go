@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
@@ -54,7 +53,7 @@ func (c *checker) defines(word string) bool {
 	spellings := []string{word, strings.ToLower(word), strings.ToUpper(strings.ReplaceAll(word, "-", "_"))}
 	for _, spelling := range slices.Compact(spellings) {
 		files := c.Containing(spelling)
-		known = known || len(files) > commonWord || slices.ContainsFunc(files, func(file string) bool {
+		known = known || len(files) > lang.CommonWord || slices.ContainsFunc(files, func(file string) bool {
 			keys, number := c.Parse(file)[0].Keys, 0
 			for line := range bytes.Lines(c.Read(file)) {
 				number++
@@ -62,7 +61,7 @@ func (c *checker) defines(word string) bool {
 				reads := func(key lang.Key) bool {
 					return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != lang.KeyCommand
 				}
-				if delta.HasWord(line, spelling) && (spelling == word || registry.Of(file).Name == "") && !slices.ContainsFunc(keys, reads) {
+				if text.HasWord(line, spelling) && (spelling == word || !registry.HasParser(file)) && !slices.ContainsFunc(keys, reads) {
 					return true
 				}
 			}
@@ -79,8 +78,9 @@ var settingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 func (c *checker) readSettingNames() (names []string) {
 	read := 0
 	for _, f := range c.Under(".") {
-		if name := strings.ToLower(f.Path); text.ContainsOneOf(name, ".env", "config", "settings", "application", "compose") && (isSettings(f.Path) || strings.HasSuffix(name, ".py")) && judged(f.Path) {
-			if read++; read > maxWitnesses {
+		suggestsSettings := text.ContainsOneOf(strings.ToLower(f.Path), ".env", "config", "settings", "application", "compose")
+		if suggestsSettings && (isSettings(f.Path) || registry.Of(f.Path).References.SettingsInCode) && judged(f.Path) {
+			if read++; read > maxSearched {
 				break
 			}
 			data := c.Read(f.Path)
@@ -98,8 +98,8 @@ func (c *checker) keysNear(words ...string) (keys []lang.Key) {
 	for _, word := range words {
 		files = append(files, c.Containing(word)...)
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return registry.Of(file).Name == "" })
-	for _, file := range c.Parse(files[:min(len(files), maxWitnesses)]...) {
+	files = slices.DeleteFunc(files, func(file string) bool { return !registry.HasParser(file) })
+	for _, file := range c.Parse(files[:min(len(files), maxSearched)]...) {
 		keys = append(keys, file.Keys...)
 	}
 	return keys
@@ -112,7 +112,7 @@ func (c *checker) reads(m miss) bool {
 
 // readVariables returns environment variables that the tree's code reads.
 func (c *checker) readVariables() (names []string) {
-	for _, key := range c.keysNear("environ", "getenv", "Getenv", "LookupEnv", "env") {
+	for _, key := range c.keysNear(registry.Gather(func(l *lang.Language) []string { return l.References.EnvWords })...) {
 		if key.Kind == lang.KeyEnv {
 			names = append(names, key.Name)
 		}
@@ -123,15 +123,14 @@ func (c *checker) readVariables() (names []string) {
 // isWellKnown reports whether the system, a toolchain or a CI service sets the variable.
 func isWellKnown(name string) bool {
 	name = strings.ToUpper(name)
-	return strings.Contains(wellKnown, " "+name+" ") || text.HasAnyPrefix(name, strings.Fields(wellKnownPrefixes)...)
+	return systemVariables.Has(name) || text.HasAnyPrefix(name, systemPrefixes...) || slices.ContainsFunc(registry.All, func(l *lang.Language) bool {
+		return l.References.Variables.Has(name) || text.HasAnyPrefix(name, l.References.VariablePrefixes...)
+	})
 }
 
-const (
-	wellKnown = " PATH HOME USER USERNAME LOGNAME SHELL PWD TMPDIR TEMP TMP TERM COLORTERM COLUMNS LINES LANG LANGUAGE TZ EDITOR VISUAL PAGER BROWSER DISPLAY" +
-		" HOST HOSTNAME PORT CI DEBUG NO_COLOR FORCE_COLOR CLICOLOR HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY APPDATA LOCALAPPDATA USERPROFILE SYSTEMROOT COMSPEC" +
-		" PATHEXT VIRTUAL_ENV JAVA_HOME CLASSPATH CC CXX CFLAGS LDFLAGS OUT_DIR TARGET PROFILE MODE DEV PROD SSR BASE_URL SOURCE_DATE_EPOCH READTHEDOCS" +
-		" GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG" +
-		" NODE_ENV NODE_OPTIONS NODE_PATH NODE_DEBUG NODE_NO_WARNINGS NODE_DISABLE_COLORS NODE_EXTRA_CA_CERTS NODE_TLS_REJECT_UNAUTHORIZED NODE_V8_COVERAGE" +
-		" NODE_COMPILE_CACHE NODE_TEST_CONTEXT NODE_UNIQUE_ID NODE_CHANNEL_FD NODE_AUTH_TOKEN "
-	wellKnownPrefixes = "LC_ XDG_ LD_ SSH_ GIT_ GITHUB_ RUNNER_ CI_ GITLAB_ NPM_ PYTHON PYTEST_ CONDA_ CARGO RUST TERM_ JEST_ VITEST AWS_ KUBERNETES_"
+var (
+	systemVariables = lang.Words(`PATH HOME USER USERNAME LOGNAME SHELL PWD TMPDIR TEMP TMP TERM COLORTERM COLUMNS LINES LANG LANGUAGE TZ EDITOR VISUAL PAGER
+		BROWSER DISPLAY HOST HOSTNAME PORT CI DEBUG NO_COLOR FORCE_COLOR CLICOLOR HTTP_PROXY HTTPS_PROXY NO_PROXY ALL_PROXY APPDATA LOCALAPPDATA USERPROFILE
+		SYSTEMROOT COMSPEC PATHEXT CC CXX CFLAGS LDFLAGS SOURCE_DATE_EPOCH READTHEDOCS`)
+	systemPrefixes = []string{"LC_", "XDG_", "LD_", "SSH_", "GIT_", "GITHUB_", "RUNNER_", "CI_", "GITLAB_", "TERM_", "AWS_", "KUBERNETES_"}
 )

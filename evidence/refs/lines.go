@@ -9,6 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
 )
@@ -23,7 +25,7 @@ type commandLine struct {
 func commandReader(file string) func(c *checker, file string) []commandLine {
 	name := strings.ToLower(path.Base(file))
 	switch ext := path.Ext(name); {
-	case name == "package.json":
+	case scriptsOf(file) != nil:
 		return scriptLines
 	case isMakefile(file) || isJustfile(file):
 		return recipeLines
@@ -35,6 +37,16 @@ func commandReader(file string) func(c *checker, file string) []commandLine {
 		return pipelineLines
 	case (ext == ".md" || ext == ".mdx" || ext == ".rst") && !text.ContainsOneOf(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
 		return documentLines
+	}
+	return nil
+}
+
+// scriptsOf returns the reader of a manifest's scripts, or nil if the file has none.
+func scriptsOf(file string) func(p *lang.Project, dir string) map[string]string {
+	for _, l := range registry.All {
+		if commands := &l.References.Commands; commands.ScriptFile == path.Base(file) {
+			return commands.Scripts
+		}
 	}
 	return nil
 }
@@ -63,7 +75,7 @@ func numbered(text string, first int) (lines []commandLine) {
 }
 
 func scriptLines(c *checker, file string) (lines []commandLine) {
-	scripts, inside := c.Scripts(path.Dir(file)), false
+	scripts, inside := scriptsOf(file)(c.Project, path.Dir(file)), false
 	for _, line := range numbered(string(c.Read(file)), 1) {
 		inside = inside || strings.Contains(line.text, `"scripts"`)
 		for _, part := range strings.Split(line.text, `"`) {

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
-
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -16,25 +13,27 @@ import (
 )
 
 func (c *checker) checkImports(from string, file *lang.File, want filter) (misses []miss) {
+	references := &registry.Of(from).References
 	for i, imp := range slices.Concat(file.Imports, file.Uses) {
 		if imp.Optional || len(misses) > maxMisses || !want(imp.Line, imp.End, append([]string{imp.Path}, imp.Names...)...) {
 			continue
 		}
-		isUse := i >= len(file.Imports)
+		t := c.Locate(from, imp)
+		r := lang.Reference{Project: c.Project, From: from, Source: file, Import: imp, Target: t, IsUse: i >= len(file.Imports)}
 		var found []miss
-		switch t := c.Locate(from, imp); {
-		case t.Status == imports.Local:
-			found = c.checkNames(from, file, imp, t, isUse, want)
-		case isUse && file.Language != lang.Rust: // Its import answers for the module. Only Rust needs none.
-		case t.Status == imports.Missing && file.Language == lang.Java && c.inSchema(lastWord(lang.Java, imp.Path)):
-		case t.Status == imports.Missing && (t.Package == "" || !c.Declares(from, t.Package)):
-			found = []miss{c.missingModule(from, imp, t)}
-		case t.Status == imports.External && !c.Declares(from, t.Package):
-			found = c.undeclared(from, file, imp, t.Package)
+		switch {
+		case t.Status == lang.Local:
+			found = c.missingSymbols(r, want)
+		case r.IsUse && !references.PathsNeedNoImport: // Its import answers for the module.
+		case t.Status == lang.Missing && (t.Package == "" || !c.Declares(from, t.Package)):
+			found = c.missingModule(r)
+		case t.Status == lang.External && !c.Declares(from, t.Package):
+			found = c.undeclared(r)
 		}
+		mayBeMisread := file.Broken && !references.ExactParser && (r.IsUse || references.PathsNeedNoImport)
 		for _, m := range found {
 			m.File, m.Line, m.end = from, imp.Line, imp.End
-			if m.Doubt == "" && file.Broken && file.Language != lang.Go && (isUse || file.Language == lang.Rust) {
+			if m.Doubt == "" && mayBeMisread {
 				m.Doubt = "the file does not parse"
 			}
 			if !slices.ContainsFunc(misses, func(other miss) bool { return other.id == m.id }) {
@@ -45,43 +44,74 @@ func (c *checker) checkImports(from string, file *lang.File, want filter) (misse
 	return misses
 }
 
-func (c *checker) missingModule(from string, imp lang.Import, t imports.Target) miss {
-	language := registry.Of(from).Name
-	m := miss{Problem: Problem{Kind: Module, Name: imp.Path, Doubt: t.Doubt}, id: "module " + cmp.Or(t.Wanted, imp.Path), word: lastWord(language, imp.Path)}
-	if imp.Mod {
-		m.Name = strings.TrimPrefix(m.Name, "self::")
+// missingModule returns the miss for a Missing target, unless its language knows that it exists.
+func (c *checker) missingModule(r lang.Reference) []miss {
+	language, imp, t := registry.Of(r.From), r.Import, r.Target
+	r.Name = language.LastWord(imp)
+	m := miss{Problem: Problem{Kind: Module, Name: imp.Path, Doubt: t.Doubt}, id: "module " + cmp.Or(t.Wanted, imp.Path), word: r.Name}
+	if _, declared, ok := strings.Cut(imp.Path, language.Modules.Separator); ok && imp.Mod {
+		m.Name = declared
 	}
 	if t.Wanted == "" {
-		m.In, m.Nearest = "the standard library", text.Nearest(strings.TrimPrefix(imp.Path, "node:"), imports.StandardNames(language))
-		return m
+		m.In = "the standard library"
+		m.Nearest = text.Nearest(strings.TrimPrefix(imp.Path, language.Modules.StandardPrefix), language.Modules.Standard.All())
+		return []miss{m}
 	}
-	m.Nearest = c.nearestPath(t.Wanted, from)
-	ext := path.Ext(from)
-	if c.ignores(t.Wanted, t.Wanted+ext, t.Wanted+".js", t.Wanted+".json", t.Wanted+"/index"+ext) {
+	opinion := language.References.WeighModule.Ask(r)
+	if opinion.Exists {
+		return nil
+	}
+	m.Nearest, m.Doubt = c.nearestPath(t.Wanted, r.From), cmp.Or(m.Doubt, opinion.Doubt)
+	ext := path.Ext(r.From)
+	built := []string{t.Wanted, t.Wanted + ext, t.Wanted + "/index" + ext}
+	for _, other := range language.References.BuiltAs {
+		built = append(built, t.Wanted+other)
+	}
+	if c.Ignores(built...) {
 		m.ignored, m.Doubt = t.Wanted, "git ignores that path, so a build step may write it"
 	}
-	switch {
-	case m.Doubt != "":
-	case t.Package != "" && language != lang.Python:
-		m.Doubt = "a package of that name may be installed"
-	case language.Family() == lang.JavaScript && text.ContainsOneOf(string(c.Read(c.Above(path.Dir(from), "package.json"))), `"browser": {`):
-		m.Doubt = "the package's browser field may map it to another file"
-	case language == lang.Java && looksGenerated(m.word):
-		m.Doubt = "a code generator may write it"
-	case language == lang.Python && (c.extendsPath(t.Wanted) || imp.Path[0] != '.' && c.arrangesImports(from)):
-		m.Doubt = "the package finds its modules at run time"
-	case language == lang.Go && c.generatesGo(path.Dir(t.Wanted)):
-		m.Doubt = "go generate may write it"
-	}
-	return m
+	return []miss{m}
 }
 
-// lastWord returns the last element of an import's path, without an extension.
-func lastWord(language lang.Name, importPath string) string {
-	if language.Family() == lang.JavaScript || language == lang.Go || strings.HasSuffix(importPath, ".rs") {
-		return imports.Stem(importPath)
+// missingSymbols checks what an import takes from one of the project's own modules.
+func (c *checker) missingSymbols(r lang.Reference, want filter) (misses []miss) {
+	language, imp, t := registry.Of(r.From), r.Import, r.Target
+	names, files := imp.Names, t.Files
+	if len(t.Rest) > 0 {
+		names = t.Rest[:1]
 	}
-	return importPath[strings.LastIndexAny(importPath, ".:")+1:]
+	if language.Modules.PackageIsFolder && path.Dir(r.From) == path.Dir(files[0]) { // A test that imports its own folder sees the other tests too.
+		files = c.Siblings(r.From)
+	}
+	for _, name := range names {
+		needsNoDefinition := name == "*" || name == "" || slices.Contains(language.References.Implicit, name)
+		if needsNoDefinition || len(misses) > maxMisses || !want(imp.Line, imp.End, imp.Path, name) {
+			continue
+		}
+		inner, isModule := c.Submodule(r.From, imp, name)
+		s := c.Search(name)
+		if s.Asker = r.From; isModule && len(t.Rest) == 0 || s.Finds(files) {
+			continue
+		}
+		r.Name = name
+		opinion := language.References.WeighSymbol.Ask(r)
+		if opinion.Exists {
+			continue
+		}
+		m := miss{Problem: Problem{Kind: Symbol, Name: name, In: cmp.Or(opinion.In, imp.Path)}, word: name, mayExist: s.Mentioned}
+		m.id, m.Doubt = "symbol "+name+" in "+append(slices.Clip(files), imp.Path)[0], cmp.Or(opinion.Doubt, t.Doubt, s.Doubt)
+		if opinion.MayBeModule {
+			asModule := r
+			asModule.Import, asModule.Target = lang.Import{Path: imp.Path + language.Modules.Separator + name}, inner
+			for _, module := range c.missingModule(asModule) {
+				m.ignored, m.Doubt = module.ignored, cmp.Or(m.Doubt, module.Doubt)
+				s.Offered = append(s.Offered, lang.Stem(module.Nearest))
+			}
+		}
+		m.Nearest = text.Nearest(name, s.Offered)
+		misses = append(misses, m)
+	}
+	return misses
 }
 
 // nearestPath returns a file or folder that wanted may be a slip for: a similar name in its place, or its name elsewhere.
@@ -93,11 +123,12 @@ func (c *checker) nearestPath(wanted, from string) string {
 	byStem := map[string]string{}
 	var stems []string
 	for _, child := range c.Children(dir) {
-		if file := path.Join(dir, child); file != from && (path.Ext(child) == "" || paths.IsCode(child) || path.Ext(child) == ".json") && byStem[imports.Stem(child)] == "" {
-			byStem[imports.Stem(child)], stems = file, append(stems, imports.Stem(child))
+		importable := path.Ext(child) == "" || paths.IsCode(child) || path.Ext(child) == ".json"
+		if file, stem := path.Join(dir, child), lang.Stem(child); importable && file != from && byStem[stem] == "" {
+			byStem[stem], stems = file, append(stems, stem)
 		}
 	}
-	nearest := byStem[text.Nearest(imports.Stem(name), stems)]
+	nearest := byStem[text.Nearest(lang.Stem(name), stems)]
 	// The very name, in a folder close by, beats a similar one.
 	for _, file := range c.Named(path.Base(wanted) + path.Ext(from)) {
 		if file != from && judged(file) && (nearest == "" || strings.HasPrefix(file, dir+"/") || path.Dir(file) == path.Dir(dir)) {
@@ -105,63 +136,4 @@ func (c *checker) nearestPath(wanted, from string) string {
 		}
 	}
 	return nearest
-}
-
-// ignores reports whether the tree's .gitignore files cover any of the paths, which share a folder.
-func (c *checker) ignores(names ...string) bool {
-	var patterns []gitignore.Pattern
-	for _, dir := range slices.Backward(slices.Collect(imports.Up(path.Dir(names[0])))) {
-		domain := strings.Split(dir, "/")
-		if dir == "." {
-			domain = nil
-		}
-		for line := range strings.SplitSeq(string(c.Read(path.Join(dir, ".gitignore"))), "\n") {
-			if strings.TrimSpace(line) != "" && line[0] != '#' {
-				patterns = append(patterns, gitignore.ParsePattern(line, domain))
-			}
-		}
-	}
-	return slices.ContainsFunc(names, func(name string) bool { return gitignore.NewMatcher(patterns).Match(strings.Split(name, "/"), false) })
-}
-
-// looksGenerated reports whether a Java class has the name that a well-known generator gives.
-func looksGenerated(class string) bool {
-	has := func(test func(string, string) bool, parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return test(class, part) })
-	}
-	return class == "R" || len(class) > 2 && class[0] == 'Q' && class[1] < 'a' || has(strings.HasPrefix, "AutoValue_", "Immutable", "Dagger", "Hilt_") ||
-		has(strings.HasSuffix, "_", "BuildConfig", "Binding", "Grpc", "OuterClass", "OrBuilder", "MapperImpl", "BaseVisitor", "BaseListener")
-}
-
-// inSchema reports whether a file that Java classes are generated from names the class.
-func (c *checker) inSchema(class string) bool {
-	stem := strings.TrimSuffix(strings.TrimSuffix(class, "Parser"), "Lexer")
-	return slices.ContainsFunc(c.Containing(stem), func(file string) bool {
-		return slices.Contains([]string{".proto", ".thrift", ".avsc", ".avdl", ".g4", ".jj", ".xsd", ".wsdl", ".yaml", ".graphqls", ".aidl"}, path.Ext(file)) ||
-			strings.Contains(file, "-templates/")
-	})
-}
-
-// extendsPath reports whether Python code around a missing module makes modules that are not files.
-func (c *checker) extendsPath(wanted string) bool {
-	for dir := range imports.Up(path.Dir(wanted)) {
-		if src := string(c.Read(dir+"/__init__.py")) + string(c.Read(dir+".py")); text.ContainsOneOf(src, "sys.modules[", "sys.meta_path", "extend_path", "declare_namespace", "__path__ =", "__path__.") {
-			return true
-		}
-	}
-	if strings.HasPrefix(path.Base(wanted), "_") && c.Above(path.Dir(wanted), "Cargo.toml", "CMakeLists.txt", "meson.build") != "" {
-		return true
-	}
-	return strings.Contains(string(c.Read(c.Above(path.Dir(wanted), "setup.py"))), "."+path.Base(wanted))
-}
-
-// arrangesImports reports whether a Python file changes where modules are found, or declares dependencies of its own.
-func (c *checker) arrangesImports(file string) bool {
-	return text.ContainsOneOf(string(c.Read(file)), "sys.path.", "sys.modules[", "syspath", "# /// script")
-}
-
-// generatesGo reports whether dir may get Go files that git ignores.
-func (c *checker) generatesGo(dir string) bool {
-	return c.ignores(path.Join(dir, "a.pb.go"), path.Join(dir, "a_gen.go"), path.Join(dir, "a.gen.go"), path.Join(dir, "a_string.go"), path.Join(dir, "a_templ.go"),
-		path.Join(dir, "mock_a.go"), path.Join(dir, "a_mock.go"), path.Join(dir, "zz_generated.a.go"), path.Join(dir, "generated.go"), path.Join(dir, "bindata.go"))
 }

@@ -2,12 +2,11 @@ package refs
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
-	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -15,95 +14,66 @@ import (
 )
 
 // undeclared returns the miss for a package that no manifest asks for, unless the name is no package after all.
-func (c *checker) undeclared(from string, file *lang.File, imp lang.Import, pkg string) []miss {
-	m := miss{Problem: Problem{Kind: Package, Name: pkg}, id: "package " + pkg, word: pkg}
-	manifests := c.Manifests(from)
+func (c *checker) undeclared(r lang.Reference) []miss {
+	language, pkg := registry.Of(r.From), r.Target.Package
+	r.Name = pkg
+	opinion := language.References.WeighPackage.Ask(r)
+	if opinion.Exists {
+		return nil
+	}
+	m := miss{Problem: Problem{Kind: Package, Name: pkg, Doubt: opinion.Doubt}, id: "package " + pkg, word: pkg}
+	manifests := c.Manifests(r.From)
 	if len(manifests) > 0 {
 		m.In = manifests[0]
 	}
-	names := slices.Clone(imports.StandardNames(file.Language))
+	names := slices.Clone(language.Modules.Standard.All())
 	for _, manifest := range manifests {
 		for _, dependency := range c.Declared(manifest) {
 			names = append(names, dependency.Name)
 		}
 	}
-	m.Nearest = text.Nearest(pkg, names)
-	switch file.Language.Family() {
-	case lang.Rust:
-		s := c.search(pkg)
-		if s.asker = from; s.in([]string{from}) || s.throughGlobs(from, file, false) || s.mentioned {
-			return nil
-		}
-		m.Doubt = s.doubt
-		if slices.ContainsFunc(file.Uses, func(use lang.Import) bool { return use.Line == imp.Line && use.Path == imp.Path }) && file.Open {
-			m.Doubt = "a macro may bring it into scope"
-		}
-	case lang.Java:
-		m.Doubt = "it may come with another dependency"
-	case lang.Python:
-		if same := slices.Concat(c.Named(pkg+".py"), c.folders(pkg)); len(same) > 0 {
-			m.Nearest, m.Doubt = same[0], "the project has a module of that name, which may be on the path"
-		}
-		if c.arrangesImports(from) {
-			m.Doubt = "the file arranges its own imports"
-		} else if imp.TypeOnly {
-			m.Doubt = "only a type checker imports it"
-		}
-	case lang.JavaScript:
-		if same := c.Under(path.Join(path.Dir(m.In), "src", strings.TrimPrefix(pkg, "@"))); len(same) > 0 {
-			m.Doubt = "a bundler may map the name to the folder that has it"
-		}
-	}
-	if m.Doubt == "" && file.Language != lang.Go && file.Language != lang.Rust && inFolder(from, "docs", "doc", "examples", "example", "samples", "benchmarks", "bench") {
+	m.Nearest = cmp.Or(opinion.Nearest, text.Nearest(pkg, names))
+	isExample := inFolder(r.From, "docs", "doc", "examples", "example", "samples", "benchmarks", "bench")
+	if m.Doubt == "" && isExample && language.Modules.Scope != lang.NearestManifest {
 		m.Doubt = "examples and documentation often have an environment of their own"
 	}
 	return []miss{m}
 }
 
-// folders returns the Python packages, in any folder, that have this name.
-func (c *checker) folders(name string) (dirs []string) {
-	for _, file := range c.Named("__init__.py") {
-		if dir := path.Dir(file); path.Base(dir) == name && !paths.IsVendored(file) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
 // lacksPackage reports whether nothing supplies an undeclared package, and may weaken m.
 func (f *finder) lacksPackage(m *miss) bool {
-	language := registry.Of(m.File).Name.Family()
-	m.Removed = slices.ContainsFunc(f.gone.dependencies, func(name string) bool { return imports.Provides(language, name, m.Name) }) && f.Old.Declares(m.File, m.Name)
+	language := registry.Of(m.File)
+	m.Removed = slices.ContainsFunc(f.gone.dependencies, func(d dependency) bool { return language.Provides(d.name, m.Name) }) && f.Old.Declares(m.File, m.Name)
 	switch {
-	case m.Removed && (language == lang.Python || language == lang.JavaScript || language == lang.Java):
+	case m.Removed && language.Modules.Scope != lang.NearestManifest:
 		m.Doubt = "it may still come with another dependency"
 		return !f.new.locked(m.File, m.Name)
 	case m.Removed:
 		return true
 	case !f.wrote(m.File, m.Line, m.end):
 		m.Removed = true // It was the project's own module.
-		return !f.host.hasPackage(m.File, m.Name)
+		return !f.isInstalled(m.File, m.Name)
 	case f.importedByBase(m.File, m.Name) || f.new.locked(m.File, m.Name) || f.new.configured(m.File, m.Name) ||
-		delta.HasWord([]byte(f.options.Setup), m.Name) || f.host.hasPackage(m.File, m.Name):
+		text.HasWord([]byte(f.options.Setup), m.Name) || f.isInstalled(m.File, m.Name):
 		return false
 	}
-	if language == lang.Python && m.Doubt == "" && f.gone.addsPythonDependency {
+	if m.Doubt == "" && language.References.AnyImportName && f.gone.addsDependency[language.Family()] {
 		m.Doubt = "a dependency that the change adds may be imported under this name"
 	}
 	return true
 }
 
-// importedByBase reports whether any of the base's files imports the package. For Java, one from the same project will do.
+// importedByBase reports whether any of the base's files imports the package. Where packages have a publisher, any of its will do.
 func (f *finder) importedByBase(from, pkg string) bool {
-	language := registry.Of(from).Name.Family()
-	if parts := strings.Split(pkg, "."); language == lang.Java {
-		pkg = strings.Join(parts[:min(len(parts), 3)], ".")
+	family, publisher := registry.Of(from).Family(), registry.Of(from).References.Publisher
+	if publisher != nil {
+		pkg = publisher(pkg)
 	}
-	known, seen := f.witnessed["imported "+pkg]
+	known, seen := f.answers["imported "+pkg]
 	if seen {
 		return known
 	}
-	files := slices.DeleteFunc(f.Old.Containing(pkg), func(file string) bool { return registry.Of(file).Name.Family() != language || !judged(file) })
+	files := slices.DeleteFunc(f.Old.Containing(pkg), func(file string) bool { return registry.Of(file).Family() != family || !judged(file) })
 	for batch := range slices.Chunk(files[:min(len(files), maxSuspects)], 8) {
 		for i, file := range f.Old.Parse(batch...) {
 			known = known || slices.ContainsFunc(slices.Concat(file.Imports, file.Uses), func(imp lang.Import) bool {
@@ -111,78 +81,51 @@ func (f *finder) importedByBase(from, pkg string) bool {
 					return false
 				}
 				t := f.Old.Locate(batch[i], imp)
-				return t.Status == imports.External && (t.Package == pkg || language == lang.Java)
+				return t.Status == lang.External && (t.Package == pkg || publisher != nil)
 			})
 		}
 		if known {
 			break
 		}
 	}
-	f.witnessed["imported "+pkg] = known
+	f.answers["imported "+pkg] = known
 	return known
 }
 
-// locked reports whether a lock file above from installs the package. Cargo's does not let a crate import it.
+// locked reports whether a lock file above from installs the package.
 func (c *checker) locked(from, pkg string) bool {
-	language := registry.Of(from).Name.Family()
-	for dir := range imports.Up(path.Dir(from)) {
+	language := registry.Of(from)
+	for dir := range lang.Up(path.Dir(from)) {
 		for _, file := range c.In(dir) {
-			if language == lang.Rust || imports.Ecosystem(paths.ManifestOf(file)) != language || language == "" {
+			if language.Modules.Pinned == nil || registry.Ecosystem(paths.ManifestOf(file)).Family() != language.Family() {
 				continue
 			}
-			for line := range bytes.Lines(c.Read(file)) {
-				if name := lockedName(language, line); name != "" && imports.Provides(language, name, pkg) {
-					return true
-				}
+			pinned := lang.Cached(c.Project, "pinned", file, func() []string { return language.Modules.Pinned(c.Project, file) })
+			if slices.ContainsFunc(pinned, func(name string) bool { return language.Provides(name, pkg) }) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-// lockedName returns the package that a line of a lock file pins, or "".
-func lockedName(language lang.Name, line []byte) string {
-	s := strings.TrimSpace(string(line))
-	switch language {
-	case lang.Go:
-		if module, _, _ := strings.Cut(s, " "); !strings.Contains(s, "/go.mod ") {
-			return module
-		}
-	case lang.Python:
-		if name, ok := strings.CutPrefix(s, "name = "); ok {
-			return strings.Trim(name, `"`)
-		} else if name, ok := strings.CutSuffix(s, ": {"); ok {
-			return strings.Trim(name, `"`)
-		}
-	default:
-		if i := strings.LastIndex(s, "node_modules/"); i >= 0 {
-			name, _, _ := strings.Cut(s[i+len("node_modules/"):], `"`)
-			return name
-		}
-		// yarn's and pnpm's name@version, and bun's "name": ["name@version".
-		if s = strings.TrimLeft(s[strings.Index(s, `["`)+1:], `"'/`); len(s) > 1 {
-			if at := strings.IndexByte(s[1:], '@'); at >= 0 {
-				return s[:at+1]
-			}
-		}
-	}
-	return ""
-}
-
 // configured reports whether something other than a manifest supplies the package:
 // a bundler's alias, an ambient declaration, a virtual module, or an install command in CI or a Dockerfile.
 func (c *checker) configured(from, pkg string) bool {
-	language := registry.Of(from).Name.Family()
-	files := c.Containing(pkg)
+	references, files := &registry.Of(from).References, c.Containing(pkg)
+	supplying, aliases := []string{"install "}, []string{`"` + pkg + `"`, `'` + pkg + `'`, `"` + pkg + "/", `'` + pkg + "/", pkg + ":"}
+	for _, form := range references.Supplying {
+		supplying = append(supplying, strings.ReplaceAll(form, "NAME", pkg))
+	}
 	return slices.ContainsFunc(files[:min(len(files), maxSuspects)], func(file string) bool {
-		name := path.Base(file)
-		isConfig := language == lang.JavaScript && file != from && (text.ContainsOneOf(name, "config", "rc.", ".d.ts", "importmap", ".html") || name == "package.json")
-		if !isConfig && (registry.Of(file).Name != "" || paths.IsDoc(file) || paths.IsLockfile(file)) {
+		forms := supplying
+		if references.MayHoldAliases != nil && file != from && references.MayHoldAliases(path.Base(file)) {
+			forms = slices.Concat(supplying, aliases)
+		} else if registry.HasParser(file) || paths.IsDoc(file) || paths.IsLockfile(file) {
 			return false
 		}
 		for line := range bytes.Lines(c.Read(file)) {
-			if delta.HasWord(line, pkg) && (isConfig && name != "package.json" && text.ContainsOneOf(string(line), `"`+pkg+`"`, `'`+pkg+`'`, `"`+pkg+"/", `'`+pkg+"/", pkg+":") ||
-				text.ContainsOneOf(string(line), "install ", `"`+pkg+`": false`, "^"+pkg, "--with ")) {
+			if text.HasWord(line, pkg) && text.ContainsOneOf(string(line), forms...) {
 				return true
 			}
 		}

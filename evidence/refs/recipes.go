@@ -32,8 +32,8 @@ func (c *checker) runnable(file string) []string {
 }
 
 func (c *checker) addRecipes(r *recipes, file string) {
-	if path.Base(file) == "package.json" {
-		r.names = slices.AppendSeq(r.names, maps.Keys(c.Scripts(path.Dir(file))))
+	if scripts := scriptsOf(file); scripts != nil {
+		r.names = slices.AppendSeq(r.names, maps.Keys(scripts(c.Project, path.Dir(file))))
 	}
 	if !isMakefile(file) && !isJustfile(file) {
 		return
@@ -64,6 +64,7 @@ func (c *checker) addRecipes(r *recipes, file string) {
 const sphinxBuilders = "html dirhtml singlehtml latex latexpdf epub man text gettext linkcheck doctest coverage spelling clean"
 
 // recipesOf returns what a runner accepts in the file only or, if that is "", anywhere in the tree.
+// The runner is make, just, or the name of a manifest with scripts.
 func (c *checker) recipesOf(runner, only string) *recipes {
 	r := c.recipes[runner+" "+only]
 	if r != nil {
@@ -77,7 +78,7 @@ func (c *checker) recipesOf(runner, only string) *recipes {
 	if only == "" || r.open {
 		for _, f := range c.Under(".") {
 			switch name := path.Base(f.Path); {
-			case runner == "npm" && name == "package.json", runner == "make" && isMakefile(name), runner == "just" && isJustfile(name):
+			case runner == name && scriptsOf(name) != nil, runner == "make" && isMakefile(name), runner == "just" && isJustfile(name):
 				known := len(r.names)
 				c.addRecipes(r, f.Path)
 				// A rule for any target, as Sphinx writes in docs/, says nothing of a command that may run elsewhere.

@@ -17,6 +17,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 // Kind is the kind of thing that a reference names.
@@ -27,7 +28,7 @@ const (
 	Module  Kind = "module"  // a file or module of the project or the standard library
 	Symbol  Kind = "symbol"  // a name in one of the project's modules
 	Package Kind = "package" // from elsewhere
-	Script  Kind = "script"  // in a package.json, or a file that is run
+	Script  Kind = "script"  // in a manifest, or a file that is run
 	Target  Kind = "target"  // of make or just
 	Program Kind = "program"
 	Config  Kind = "config key"
@@ -73,18 +74,18 @@ type Options struct {
 	Task string
 	// Setup is the command that installs dependencies. A package that it names is installed.
 	Setup string
-	// Programs start the checks that the user named. One of them may belong to a Python environment of its own.
+	// Programs start the checks that the user named. One of them may belong to an environment of its own.
 	Programs []string
 }
 
 // A miss is a Problem, with what it takes to look for the same on the base.
 type miss struct {
 	Problem
-	end     int    // its last line
-	ignored string // the path that it needs, if git ignores that
-	id      string // the same for two references to one thing; "" if the base was already asked
-	faint   bool   // it may well exist, so it matters only if the change removed its definition
-	word    string // in the text of any file that has such a reference
+	end      int    // its last line
+	ignored  string // the path that it needs, if git ignores that
+	id       string // the same for two references to one thing; "" if the base was already asked
+	mayExist bool   // it matters only if the change removed its definition
+	word     string // in the text of any file that has such a reference
 }
 
 // A filter says whether to check a reference, given its lines and the words in it.
@@ -92,23 +93,24 @@ type filter func(start, end int, words ...string) bool
 
 type finder struct {
 	*delta.Delta
-	options   Options
-	host      *host
-	old, new  *checker
-	gone      *removals
-	witnessed map[string]bool // by a miss's id
+	options  Options
+	host     lang.Host
+	old, new *checker
+	gone     *removals
+	answers  map[string]bool // of searches through a tree, by what was sought
 }
 
 // Find returns the problems that the change introduces.
 func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
-	f := &finder{Delta: d, options: options, host: newHost(ctx, options), old: newChecker(d.Old), new: newChecker(d.New), witnessed: map[string]bool{}}
+	f := &finder{Delta: d, options: options, old: newChecker(d.Old), new: newChecker(d.New), answers: map[string]bool{}}
+	f.host = lang.Host{Context: ctx, Roots: options.Roots, Programs: options.Programs}
 	f.new.baseVariables = sync.OnceValue(f.old.readVariables)
 	f.gone = f.removals()
 	var facts Facts
 	var files []string
 	files, facts.Unread = f.suspects()
 	for i, file := range d.New.Parse(files...) {
-		for _, m := range slices.Concat(f.new.check(files[i], file, f.filterFor(files[i])), f.strayNames(files[i], file)) {
+		for _, m := range slices.Concat(f.new.check(files[i], file, f.filterFor(files[i])), f.undefinedNames(files[i], file)) {
 			if p, ok := f.introduced(m); ok {
 				facts.Problems = append(facts.Problems, p)
 			}
@@ -153,25 +155,26 @@ func (f *finder) filterFor(file string) filter {
 // introduced decides whether the change is to blame for a miss.
 func (f *finder) introduced(m miss) (Problem, bool) {
 	m.Removed = m.Removed || f.gone.mentionedIn(m.Name) && m.Kind != Package && m.Kind != Program || !f.wrote(m.File, m.Line, m.end)
-	ok := true
+	ok, references := true, &registry.Of(m.File).References
 	switch m.Kind {
 	case Symbol:
-		ok = !m.faint || f.gone.words[m.Name] != nil && registry.Of(m.File).Name != lang.Rust
+		ok = !m.mayExist || f.gone.words[m.Name] != nil && !references.Macros
 	case Package:
 		ok = f.lacksPackage(&m)
 	case Program:
 		return m.Problem, f.lacksProgram(m)
 	case Env, Config:
-		ok = !delta.HasWord([]byte(f.options.Task), m.Name) && !f.old.reads(m) || m.Removed
+		ok = !text.HasWord([]byte(f.options.Task), m.Name) && !f.old.reads(m) || m.Removed
 	case Module, Script:
-		aliased := m.Kind == Module && registry.Of(m.File).Name.Family() == lang.JavaScript && m.Name[0] != '.' && !m.Removed && f.new.configured(m.File, m.Name)
-		ok = !aliased && (m.ignored == "" || !f.host.hasFile(m.ignored))
+		mayBeAlias := m.Kind == Module && references.MayHoldAliases != nil && m.Name[0] != '.' && !m.Removed
+		aliased := mayBeAlias && f.new.configured(m.File, m.Name)
+		ok = !aliased && (m.ignored == "" || !hasFile(f.host, m.ignored))
 	}
 	return m.Problem, ok && !f.missedBefore(m)
 }
 
-// maxWitnesses bounds the files of the base that are searched for the same miss.
-const maxWitnesses = 40
+// maxSearched bounds the files of the base that are searched for the same miss.
+const maxSearched = 40
 
 // missedBefore reports whether the base has a reference that misses the same thing.
 func (f *finder) missedBefore(m miss) bool {
@@ -196,15 +199,15 @@ func (f *finder) missedBefore(m miss) bool {
 	if m.Removed {
 		return false
 	}
-	known, seen := f.witnessed[m.id]
+	known, seen := f.answers[m.id]
 	if !seen {
-		witnesses := slices.DeleteFunc(f.Old.Containing(m.word), func(file string) bool {
-			return !judged(file) || registry.Of(file).Name.Family() != registry.Of(m.File).Name.Family()
+		holders := slices.DeleteFunc(f.Old.Containing(m.word), func(file string) bool {
+			return !judged(file) || registry.Of(file).Family() != registry.Of(m.File).Family()
 		})
-		known = slices.ContainsFunc(witnesses[:min(len(witnesses), maxWitnesses)], func(file string) bool {
+		known = slices.ContainsFunc(holders[:min(len(holders), maxSearched)], func(file string) bool {
 			return misses(file, func(old miss) bool { return old.id == m.id })
 		})
-		f.witnessed[m.id] = known
+		f.answers[m.id] = known
 	}
 	return known
 }

@@ -11,27 +11,29 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
-const (
-	// maxSuspects bounds the unchanged files that are read for what a change left behind.
-	maxSuspects = 2000
-	// commonWord is the number of files past which a name alone does not make a file suspect.
-	commonWord = 100
-)
+// maxSuspects bounds the unchanged files that are read for what a change left behind.
+const maxSuspects = 2000
 
 // removals is what a change takes away.
 type removals struct {
 	// words maps each name to the files that lost it.
 	words map[string][]string
 	// members maps each method and field to its type.
-	members              map[string]string
-	dependencies         []string
-	addsPythonDependency bool
+	members      map[string]string
+	dependencies []dependency
+	// addsDependency has the languages in which the change adds one as well.
+	addsDependency map[lang.Name]bool
+}
+
+type dependency struct {
+	name     string
+	language *lang.Language
 }
 
 // mentionedIn reports whether s, or one of its elements if it is a path, was removed.
@@ -41,19 +43,19 @@ func (r *removals) mentionedIn(s string) bool {
 	}
 	for _, separators := range []string{"/", "/.:"} {
 		for word := range strings.FieldsFuncSeq(s, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
-			if r.words[word] != nil || r.words[imports.Stem(word)] != nil {
+			if r.words[word] != nil || r.words[lang.Stem(word)] != nil {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(r.dependencies, func(name string) bool {
+	return slices.ContainsFunc(r.dependencies, func(d dependency) bool {
 		top, _, _ := strings.Cut(s, ".")
-		return strings.HasPrefix(s, name) || imports.Provides(lang.Python, name, top)
+		return strings.HasPrefix(s, d.name) || d.language.Provides(d.name, top)
 	})
 }
 
 func (f *finder) removals() *removals {
-	r := &removals{words: map[string][]string{}, members: map[string]string{}}
+	r := &removals{words: map[string][]string{}, members: map[string]string{}, addsDependency: map[lang.Name]bool{}}
 	for i := range f.Files {
 		change := &f.Files[i]
 		before := change.PathBefore()
@@ -69,16 +71,17 @@ func (f *finder) removals() *removals {
 		if change.Status == checkpoint.Added {
 			continue
 		}
-		after := change.After
+		after, language := change.After, registry.Of(before)
+		packaged := language.Modules.PackageIsFolder
 		if change.Vanishes() {
-			if language := change.Before.Language; language != lang.Go || len(f.New.GoPackage(path.Dir(before), false)) == 0 {
-				add(imports.ModuleName(before))
+			if !packaged || !slices.ContainsFunc(f.New.Siblings(before), func(file string) bool { return !paths.IsTestPath(file) }) {
+				add(language.ModuleName(before))
 			}
-			if after.Language != lang.Go || path.Dir(before) != path.Dir(change.Path) {
+			if staysInPackage := packaged && path.Dir(before) == path.Dir(change.Path); !staysInPackage {
 				after = &lang.File{}
 			}
 		}
-		if change.Before.Language == lang.Go || !change.Vanishes() { // Elsewhere the module's name finds its users.
+		if packaged || !change.Vanishes() { // Elsewhere the module's name finds its users.
 			add(without(change.Before.Names, after.Names)...)
 			add(f.lostGlobs(change)...)
 		}
@@ -112,17 +115,17 @@ func (f *finder) lostGlobs(change *delta.File) (names []string) {
 	isGlob := func(imp lang.Import) bool { return imp.Forward && slices.Contains(imp.Names, "*") }
 	for _, old := range change.Before.Imports {
 		if isGlob(old) && !slices.ContainsFunc(change.After.Imports, func(imp lang.Import) bool { return isGlob(imp) && imp.Path == old.Path }) {
-			s := f.old.search("\x00")
-			s.in(f.Old.Locate(change.PathBefore(), old).Files)
-			names = append(names, s.names...)
+			s := f.Old.Search("\x00")
+			s.Finds(f.Old.Locate(change.PathBefore(), old).Files)
+			names = append(names, s.Offered...)
 		}
 	}
 	return names
 }
 
 func (f *finder) removedDependencies(change *delta.File, r *removals, add func(...string)) {
-	language := imports.Ecosystem(change.Path)
-	if language == "" {
+	language := registry.Ecosystem(change.Path)
+	if language.Name == "" {
 		return
 	}
 	names := func(side *delta.Side, file string) (names []string) {
@@ -133,13 +136,15 @@ func (f *finder) removedDependencies(change *delta.File, r *removals, add func(.
 	}
 	before, after := names(f.Old, change.PathBefore()), names(f.New, change.Path)
 	for _, name := range without(before, after) {
-		r.dependencies = append(r.dependencies, name)
-		if name, _, _ = strings.Cut(name, ":"); language == lang.Rust || language == lang.Python {
-			name = strings.ToLower(strings.ReplaceAll(name, "-", "_"))
+		r.dependencies = append(r.dependencies, dependency{name, language})
+		if language.Modules.ImportWord != nil {
+			name = language.Modules.ImportWord(name)
 		}
 		add(name)
 	}
-	r.addsPythonDependency = r.addsPythonDependency || language == lang.Python && len(without(after, before)) > 0
+	if len(without(after, before)) > 0 {
+		r.addsDependency[language.Family()] = true
+	}
 }
 
 var keyLine = sync.OnceValue(func() *regexp.Regexp {
@@ -153,8 +158,8 @@ func (f *finder) removedKeys(change *delta.File) (keys []string) {
 	}
 	after, number := f.New.Read(change.Path), 0
 	for line := range strings.Lines(string(f.Old.Read(change.PathBefore()))) {
-		if number++; delta.Overlaps(change.Removed, number, number) && len(keys) < commonWord {
-			if m := keyLine().FindStringSubmatch(line); m != nil && !delta.HasWord(after, m[1]) {
+		if number++; delta.Overlaps(change.Removed, number, number) && len(keys) < lang.CommonWord {
+			if m := keyLine().FindStringSubmatch(line); m != nil && !text.HasWord(after, m[1]) {
 				keys = append(keys, m[1])
 			}
 		}
@@ -168,22 +173,22 @@ func (f *finder) suspects() (files []string, unread int) {
 	consider := func(word, qualifier string, always func(file string) bool) {
 		holders := f.New.Containing(word)
 		var qualified []string
-		if len(holders) > commonWord {
+		if len(holders) > lang.CommonWord {
 			qualified = f.New.Containing(qualifier)
 		}
 		for _, file := range holders {
-			if _, ok := slices.BinarySearch(qualified, file); ok || len(holders) <= commonWord || always(file) {
+			if _, ok := slices.BinarySearch(qualified, file); ok || len(holders) <= lang.CommonWord || always(file) {
 				others[file] = true
 			}
 		}
 	}
 	for word, sources := range f.gone.words {
 		for _, source := range sources {
-			switch language := imports.Ecosystem(source); {
+			switch language := registry.Ecosystem(source).Family(); {
 			case language != "" && !slices.Contains(f.old.runnable(source), word): // a dependency
-				consider(word, source, func(file string) bool { return registry.Of(file).Name.Family() == language })
-			case registry.Of(source).Name != "":
-				consider(word, imports.ModuleName(source), func(file string) bool { return path.Dir(file) == path.Dir(source) })
+				consider(word, source, func(file string) bool { return registry.Of(file).Family() == language })
+			case registry.HasParser(source):
+				consider(word, registry.ModuleName(source), func(file string) bool { return path.Dir(file) == path.Dir(source) })
 			default:
 				consider(word, path.Base(source), func(file string) bool { return commandReader(file) != nil })
 			}
@@ -193,7 +198,7 @@ func (f *finder) suspects() (files []string, unread int) {
 		consider(name, parent, func(string) bool { return false })
 	}
 	checkable := func(file string) bool {
-		return judged(file) && (registry.Of(file).Name != "" || commandReader(file) != nil)
+		return judged(file) && (registry.HasParser(file) || commandReader(file) != nil)
 	}
 	for _, file := range slices.Sorted(maps.Keys(others)) {
 		if f.Changed(file) == nil && checkable(file) {

@@ -11,6 +11,6 @@ var Language = &lang.Language{
 
 // TypeScript differs only in its files' names and grammar.
 var TypeScript = &lang.Language{
-	Name: lang.TypeScript, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
+	Name: lang.TypeScript, DialectOf: Language.Name, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }

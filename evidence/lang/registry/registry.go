@@ -22,9 +22,10 @@ var All = []*lang.Language{
 	java.Language,
 }
 
-var unknown = &lang.Language{}
+// unknown stands for all others. Pages and components are named for their folder as modules are.
+var unknown = &lang.Language{Modules: lang.Modules{FolderStems: []string{"index"}}}
 
-// Of returns the language of the file at name. That of any other file has no name and no parts.
+// Of returns the language of the file at name. That of any other file has no name.
 func Of(name string) *lang.Language {
 	ext := path.Ext(name)
 	for _, l := range All {
@@ -33,4 +34,42 @@ func Of(name string) *lang.Language {
 		}
 	}
 	return unknown
+}
+
+// Ecosystem returns the language whose dependencies a manifest lists. That of any other file has no name.
+func Ecosystem(name string) *lang.Language {
+	for _, l := range All {
+		if lists := l.Modules.ListsDependencies; lists != nil && lists(name) {
+			return l
+		}
+	}
+	return unknown
+}
+
+// HasParser reports whether the file at name is source that can be parsed.
+func HasParser(name string) bool { return Of(name).HasParser() }
+
+// ModuleName returns the word by which an import most often names the file.
+func ModuleName(name string) string { return Of(name).ModuleName(name) }
+
+// Extensions returns those of all the languages in a family.
+func Extensions(family lang.Name) (extensions []string) {
+	for _, l := range All {
+		if l.Family() == family {
+			extensions = append(extensions, l.Extensions...)
+		}
+	}
+	return extensions
+}
+
+// Gather returns the names that any language has in one of its lists, each once, and then the others.
+func Gather(list func(*lang.Language) []string, others ...string) (names []string) {
+	for _, l := range All {
+		for _, name := range list(l) {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return append(names, others...)
 }

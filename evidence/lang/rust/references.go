@@ -1,5 +1,53 @@
 package rust
 
-import "gateloop/evidence/lang"
+import (
+	"slices"
+	"strings"
 
-var references = lang.References{}
+	"gateloop/evidence/lang"
+	"gateloop/trace/text"
+)
+
+var references = lang.References{
+	WeighSymbol: weighSymbol, WeighPackage: weighPackage, PathsNeedNoImport: true, Macros: true, GlobMaySupply: globMaySupply,
+	InScope: inScope, IsBuiltin: prelude.Has, BeforeMember: []string{"fn "},
+	EnvWords: []string{"env"}, Variables: lang.Words("OUT_DIR TARGET PROFILE"), VariablePrefixes: []string{"CARGO", "RUST"},
+}
+
+func weighSymbol(r lang.Reference) lang.Opinion {
+	o := lang.Opinion{In: r.Target.Files[0], Exists: r.AnySource(func(_ string, source []byte) bool {
+		return text.HasWord(source, "macro_rules! "+r.Name) || text.HasWord(source, "proc_macro_derive("+r.Name)
+	})}
+	parents, name := parentModules(r.Project, r.From), r.Of(r.From).ModuleName(r.From)
+	declares := func(parent string) bool {
+		return text.ContainsOneOf(string(r.Read(parent)), "mod "+name+";", "mod r#"+name+";")
+	}
+	if len(parents) > 0 && !slices.ContainsFunc(parents, declares) {
+		o.Doubt = "the file's place in its crate is not the usual one"
+	}
+	return o
+}
+
+// weighPackage allows that a path may start with any name in scope, and not only with a crate's.
+func weighPackage(r lang.Reference) lang.Opinion {
+	s := r.Search(r.Name)
+	s.Asker = r.From
+	exists := s.Finds([]string{r.From}) || s.ThroughGlobs(r.From, r.Source, false) || s.Mentioned
+	sameUse := func(use lang.Import) bool { return use.Line == r.Import.Line && use.Path == r.Import.Path }
+	if r.Source.Open && slices.ContainsFunc(r.Source.Uses, sameUse) {
+		s.Doubt = "a macro may bring it into scope"
+	}
+	return lang.Opinion{Exists: exists, Doubt: s.Doubt}
+}
+
+// globMaySupply knows that an enum's variants, and the traits of the standard preludes, start with a capital.
+func globMaySupply(imp lang.Import, t lang.Target, name string) bool {
+	last := imp.Path[strings.LastIndexByte(imp.Path, ':')+1:]
+	onlyCapitals := lang.IsCapitalized(last) || t.Status == lang.Standard && last == "prelude"
+	return !onlyCapitals || lang.IsCapitalized(name)
+}
+
+func inScope(s *lang.Search, _ string, file *lang.File) bool {
+	_, mentioned := lang.Find(file.Members, s.Name)
+	return file.Open && mentioned
+}

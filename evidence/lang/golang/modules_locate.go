@@ -1,12 +1,13 @@
-package imports
+package golang
 
 import (
 	"go/version"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"gateloop/evidence/lang"
 )
 
 // A goModule is a go.mod, with the workspace that uses it.
@@ -27,10 +28,10 @@ func parseGoMod(name string, data []byte) *modfile.File {
 	return file
 }
 
-func (r *Resolver) goModule(from string) *goModule {
-	name := r.Above(path.Dir(from), "go.mod")
-	return r.goMods.get(name, func() *goModule {
-		file := parseGoMod(name, r.Read(name))
+func moduleOf(p *lang.Project, from string) *goModule {
+	name := p.Above(path.Dir(from), "go.mod")
+	return lang.Cached(p, "go.mod", name, func() *goModule {
+		file := parseGoMod(name, p.Read(name))
 		if file == nil {
 			return nil
 		}
@@ -39,13 +40,13 @@ func (r *Resolver) goModule(from string) *goModule {
 			m.version = "go" + file.Go.Version
 		}
 		m.add(name, file)
-		workName := r.Above(path.Dir(name), "go.work")
-		if work, err := modfile.ParseWork(workName, r.Read(workName), nil); err == nil {
+		workName := p.Above(path.Dir(name), "go.work")
+		if work, err := modfile.ParseWork(workName, p.Read(workName), nil); err == nil {
 			members := map[string]string{}
 			for _, use := range work.Use {
 				dir := path.Join(path.Dir(workName), use.Path)
 				member := path.Join(dir, "go.mod")
-				if other := parseGoMod(member, r.Read(member)); other != nil {
+				if other := parseGoMod(member, p.Read(member)); other != nil {
 					m.add(member, other)
 					members[other.Module.Mod.Path] = dir
 				}
@@ -79,7 +80,7 @@ func (m *goModule) replace(name string, replacements []*modfile.Replace) {
 
 // owner returns the module with the longest path that can hold the package.
 func (m *goModule) owner(importPath string) (module string, found bool) {
-	for module := range Up(importPath) {
+	for module := range lang.Up(importPath) {
 		if _, found := m.dirs[module]; found {
 			return module, true
 		}
@@ -87,44 +88,45 @@ func (m *goModule) owner(importPath string) (module string, found bool) {
 	return "", false
 }
 
-func (r *Resolver) locateGo(from, importPath string) Target {
-	if importPath == "C" || slices.Contains(goStandard(), importPath) {
-		return Target{Status: Standard}
+func locate(p *lang.Project, from string, imp lang.Import) lang.Target {
+	importPath := imp.Path
+	if importPath == "C" || standard.Has(importPath) {
+		return lang.Target{Status: lang.Standard}
 	}
-	m := r.goModule(from)
+	m := moduleOf(p, from)
 	if m == nil || importPath == "" || importPath[0] == '.' || m.path == "std" || m.path == "cmd" {
-		return Target{}
+		return lang.Target{}
 	}
 	module, found := m.owner(importPath)
 	first, _, _ := strings.Cut(importPath, "/")
 	switch {
 	case found && m.dirs[module] != "":
 		dir := path.Join(m.dirs[module], importPath[len(module):])
-		if files := r.GoPackage(dir, false); len(files) > 0 {
-			return local(files...)
+		if files := packageFiles(p, dir); len(files) > 0 {
+			return lang.InFiles(files...)
 		}
-		return Target{Status: Missing, Wanted: dir}
+		return lang.Target{Status: lang.Missing, Wanted: dir}
 	case found || strings.Contains(first, "."):
-		return Target{Status: External, Package: importPath}
-	case version.Compare(version.Lang(m.version), goKnown) > 0:
-		return Target{Status: Missing, Doubt: "a newer Go may have it"}
+		return lang.Target{Status: lang.External, Package: importPath}
+	case version.Compare(version.Lang(m.version), newestKnown) > 0:
+		return lang.Target{Status: lang.Missing, Doubt: "a newer Go may have it"}
 	}
-	return Target{Status: Missing}
+	return lang.Target{Status: lang.Missing}
 }
 
-// GoPackage returns the Go files in dir.
-func (r *Resolver) GoPackage(dir string, tests bool) (files []string) {
-	for _, file := range r.In(dir) {
-		if strings.HasSuffix(file, ".go") && (tests || !strings.HasSuffix(file, "_test.go")) {
+// packageFiles returns the files in dir that an importer gets.
+func packageFiles(p *lang.Project, dir string) (files []string) {
+	for _, file := range p.In(dir) {
+		if strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") {
 			files = append(files, file)
 		}
 	}
 	return files
 }
 
-// GoImportPath returns the import path of the package that holds file, or "" outside a module.
-func (r *Resolver) GoImportPath(file string) string {
-	m := r.goModule(file)
+// importPathOf returns the import path of the package that holds file, or "" outside a module.
+func importPathOf(p *lang.Project, file string) string {
+	m := moduleOf(p, file)
 	if m == nil {
 		return ""
 	}

@@ -1,4 +1,4 @@
-package imports
+package javascript
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"gateloop/evidence/lang"
 	"gateloop/trace/jsonc"
 )
 
@@ -45,20 +46,20 @@ func readJSON(data []byte, v any) bool {
 	return true
 }
 
-func (r *Resolver) tsconfigFor(dir string) *tsconfig {
-	return r.tsconfig(r.Above(dir, "tsconfig.json", "jsconfig.json"))
+func tsconfigFor(p *lang.Project, dir string) *tsconfig {
+	return readTSConfig(p, p.Above(dir, "tsconfig.json", "jsconfig.json"))
 }
 
-func (r *Resolver) tsconfig(name string) *tsconfig {
-	return r.tsconfigs.get(name, func() *tsconfig {
+func readTSConfig(p *lang.Project, name string) *tsconfig {
+	return lang.Cached(p, "javascript tsconfigs", name, func() *tsconfig {
 		config := &tsconfig{}
-		r.inherit(config, name, map[string]bool{})
+		inherit(p, config, name, map[string]bool{})
 		return config
 	})
 }
 
 // inherit applies the file's bases to config, then the file itself.
-func (r *Resolver) inherit(config *tsconfig, name string, seen map[string]bool) {
+func inherit(p *lang.Project, config *tsconfig, name string, seen map[string]bool) {
 	var file struct {
 		Extends         oneOrMany
 		References      []struct{ Path string }
@@ -68,7 +69,7 @@ func (r *Resolver) inherit(config *tsconfig, name string, seen map[string]bool) 
 			RootDirs []string
 		}
 	}
-	if seen[name] || !readJSON(r.Read(name), &file) {
+	if seen[name] || !readJSON(p.Read(name), &file) {
 		return
 	}
 	seen[name] = true
@@ -77,12 +78,12 @@ func (r *Resolver) inherit(config *tsconfig, name string, seen map[string]bool) 
 		location := path.Join(dir, base)
 		if base != "" && base[0] != '.' {
 			pkg, subpath := splitPackage(base)
-			home, _ := r.localPackage(dir, pkg)
+			home, _ := localPackage(p, dir, pkg)
 			if location = path.Join(home, subpath); home == "" {
 				continue
 			}
 		}
-		r.inherit(config, r.configFile(location), seen)
+		inherit(p, config, configFile(p, location), seen)
 	}
 	options := file.CompilerOptions
 	if options.BaseURL != nil {
@@ -93,20 +94,20 @@ func (r *Resolver) inherit(config *tsconfig, name string, seen map[string]bool) 
 	}
 	config.virtual, config.references = config.virtual || len(options.RootDirs) > 0, nil
 	for _, reference := range file.References {
-		config.references = append(config.references, r.configFile(path.Join(dir, reference.Path)))
+		config.references = append(config.references, configFile(p, path.Join(dir, reference.Path)))
 	}
 }
 
-func (r *Resolver) configFile(location string) string {
-	return append(r.existing(location, location+".json", path.Join(location, "tsconfig.json")), "")[0]
+func configFile(p *lang.Project, location string) string {
+	return append(p.Existing(location, location+".json", path.Join(location, "tsconfig.json")), "")[0]
 }
 
 // throughTSConfig resolves by paths and baseUrl. It reports whether the config claims the specifier, found or not.
-func (r *Resolver) throughTSConfig(dir, specifier string) (t Target, matched bool) {
-	name := r.Above(dir, "tsconfig.json", "jsconfig.json")
-	configs := []*tsconfig{r.tsconfig(name)}
+func throughTSConfig(p *lang.Project, dir, specifier string) (t lang.Target, matched bool) {
+	name := p.Above(dir, "tsconfig.json", "jsconfig.json")
+	configs := []*tsconfig{readTSConfig(p, name)}
 	for _, reference := range configs[0].references { // A solution file leaves the settings to these.
-		configs = append(configs, r.tsconfig(reference))
+		configs = append(configs, readTSConfig(p, reference))
 	}
 	for _, config := range configs {
 		var candidates []string
@@ -121,11 +122,11 @@ func (r *Resolver) throughTSConfig(dir, specifier string) (t Target, matched boo
 		claimed := found && key != "*"
 		if first, _, nested := strings.Cut(specifier, "/"); config.baseURL != "" {
 			candidates = append(candidates, path.Join(config.baseURL, specifier))
-			claimed = claimed || nested && len(r.Under(path.Join(config.baseURL, first))) > 0
+			claimed = claimed || nested && len(p.Under(path.Join(config.baseURL, first))) > 0
 		}
 		for _, candidate := range candidates {
-			result := r.scriptFile(candidate, 0)
-			if result.Status == Local {
+			result := moduleAt(p, candidate, 0)
+			if result.Status == lang.Local {
 				return result, true
 			}
 			if claimed && !matched {

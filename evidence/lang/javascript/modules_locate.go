@@ -1,10 +1,11 @@
-package imports
+package javascript
 
 import (
 	"path"
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -25,44 +26,45 @@ func sourcesOf(ext string) []string {
 	return nil
 }
 
-func (r *Resolver) locateScript(from, specifier string) Target {
+func locate(p *lang.Project, from string, imp lang.Import) lang.Target {
+	specifier := imp.Path
 	if specifier == "" || specifier[0] == '/' || strings.Contains(specifier, "!") {
-		return Target{} // served from a web root, or through a webpack loader
+		return lang.Target{} // served from a web root, or through a webpack loader
 	}
 	if end := strings.IndexAny(specifier[1:], "?#"); end >= 0 { // A query asks a bundler for something else than the module.
-		t := r.locateScript(from, specifier[:end+1])
+		t := locate(p, from, lang.Import{Path: specifier[:end+1]})
 		t.Doubt = "a bundler's plug-in may supply it"
 		return t
 	}
 	dir := path.Dir(from)
 	if specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") || strings.HasPrefix(specifier, "../") {
-		t := r.scriptFile(path.Join(dir, specifier), 0)
-		if config := r.tsconfigFor(dir); t.Status == Missing && (config.virtual || strings.ContainsAny(specifier, "$+")) {
+		t := moduleAt(p, path.Join(dir, specifier), 0)
+		if config := tsconfigFor(p, dir); t.Status == lang.Missing && (config.virtual || strings.ContainsAny(specifier, "$+")) {
 			t.Doubt = "the build may supply it"
 		}
 		return t
 	}
-	if name, prefixed := strings.CutPrefix(specifier, "node:"); isNodeStandard(name, prefixed) {
-		return Target{Status: Standard}
+	if name, prefixed := strings.CutPrefix(specifier, "node:"); isStandard(name, prefixed) {
+		return lang.Target{Status: lang.Standard}
 	} else if prefixed {
-		return Target{Status: Missing}
+		return lang.Target{Status: lang.Missing}
 	}
 	name, subpath := splitPackage(specifier)
-	aliased, matched := r.throughTSConfig(dir, specifier)
+	aliased, matched := throughTSConfig(p, dir, specifier)
 	switch {
-	case aliased.Status == Local:
+	case aliased.Status == lang.Local:
 		return aliased
 	case strings.Contains(specifier, ":"):
-		return Target{}
+		return lang.Target{}
 	case specifier[0] == '#' && !matched:
-		return r.throughImports(dir, specifier)
+		return throughImports(p, dir, specifier)
 	case name == "" && matched:
 		return aliased
 	case name == "":
-		return r.guessAlias(dir, specifier)
+		return guessAlias(p, dir, specifier)
 	}
-	if home, doubt := r.localPackage(dir, name); home != "" {
-		t := r.inPackage(home, subpath)
+	if home, doubt := localPackage(p, dir, name); home != "" {
+		t := inPackage(p, home, subpath)
 		if doubt != "" {
 			t.Doubt = doubt
 		}
@@ -72,7 +74,7 @@ func (r *Resolver) locateScript(from, specifier string) Target {
 		aliased.Package = name
 		return aliased
 	}
-	return Target{Status: External, Package: name}
+	return lang.Target{Status: lang.External, Package: name}
 }
 
 // splitPackage splits "@scope/name/a" into "@scope/name" and "./a". The name is "" if npm would not allow it.
@@ -88,22 +90,22 @@ func splitPackage(specifier string) (name, subpath string) {
 }
 
 // guessAlias resolves "@/a" and its like, which a bundler's own config defines, from the package's usual roots.
-func (r *Resolver) guessAlias(dir, specifier string) Target {
+func guessAlias(p *lang.Project, dir, specifier string) lang.Target {
 	alias, rest, _ := strings.Cut(specifier, "/")
 	if alias != "@" && alias != "~" {
-		return Target{}
+		return lang.Target{}
 	}
-	home := path.Dir(r.Above(dir, "package.json"))
+	home := path.Dir(p.Above(dir, "package.json"))
 	for _, root := range []string{"src", ".", "app"} {
-		if t := r.scriptFile(path.Join(home, root, rest), 0); t.Status == Local {
+		if t := moduleAt(p, path.Join(home, root, rest), 0); t.Status == lang.Local {
 			return t
 		}
 	}
-	return Target{Status: Missing, Wanted: path.Join(home, "src", rest), Doubt: "a bundler may map the alias elsewhere"}
+	return lang.Target{Status: lang.Missing, Wanted: path.Join(home, "src", rest), Doubt: "a bundler may map the alias elsewhere"}
 }
 
-// scriptFile resolves a path as a file, with or without its extension, then as a folder.
-func (r *Resolver) scriptFile(base string, depth int) Target {
+// moduleAt resolves a path as a file, with or without its extension, then as a folder.
+func moduleAt(p *lang.Project, base string, depth int) lang.Target {
 	ext := path.Ext(base)
 	candidates := []string{base}
 	for _, source := range sourcesOf(ext) {
@@ -112,29 +114,29 @@ func (r *Resolver) scriptFile(base string, depth int) Target {
 	for _, added := range scriptExtensions {
 		candidates = append(candidates, base+added)
 	}
-	if files := r.existing(candidates...); len(files) > 0 {
-		return local(files...)
+	if files := p.Existing(candidates...); len(files) > 0 {
+		return lang.InFiles(files...)
 	}
-	if len(r.Under(base)) > 0 {
-		if depth < 2 && r.Has(path.Join(base, "package.json")) {
-			if t := r.entryPoint(base, depth+1); t.Status != Missing {
+	if len(p.Under(base)) > 0 {
+		if depth < 2 && p.Has(path.Join(base, "package.json")) {
+			if t := entryPoint(p, base, depth+1); t.Status != lang.Missing {
 				return t
 			}
 		}
 		if base = path.Join(base, "index"); depth < 4 {
-			return r.scriptFile(base, depth+2)
+			return moduleAt(p, base, depth+2)
 		}
 	}
-	for _, f := range r.files[r.search(base+"."):r.search(base+"/")] {
+	for _, f := range p.WithStem(base) {
 		// React Native's button.ios.js, or an extension that only a bundler knows.
 		if rest := f.Path[len(base):]; ext == "" && !text.ContainsOneOf(rest, ".test", ".spec", ".stories", "css", ".md", "/") {
-			return Target{}
+			return lang.Target{}
 		}
 	}
 	if sourcesOf(ext) != nil || slices.Contains(scriptExtensions, ext) {
 		base = strings.TrimSuffix(base, ext)
 	}
-	return Target{Status: Missing, Wanted: base}
+	return lang.Target{Status: lang.Missing, Wanted: base}
 }
 
 // matchPattern finds the key, with at most one star, that matches name with the longest prefix.

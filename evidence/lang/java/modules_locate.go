@@ -1,4 +1,4 @@
-package imports
+package java
 
 import (
 	"path"
@@ -10,10 +10,10 @@ import (
 
 var jvmExtensions = []string{".java", ".kt", ".scala", ".groovy"}
 
-// JavaFolders returns the folders, under any source root, that hold a package's files.
-func (r *Resolver) JavaFolders(pkg string) []string {
-	all := r.roots.get("java", func() (dirs []string) {
-		for _, f := range r.files {
+// packageFolders returns the folders, under any source root, that hold a package's files.
+func packageFolders(p *lang.Project, pkg string) []string {
+	all := lang.Cached(p, "java folders", "", func() (dirs []string) {
+		for _, f := range p.Under(".") {
 			if slices.Contains(jvmExtensions, path.Ext(f.Path)) {
 				if dir := path.Dir(f.Path); len(dirs) == 0 || dirs[len(dirs)-1] != dir {
 					dirs = append(dirs, dir)
@@ -23,7 +23,7 @@ func (r *Resolver) JavaFolders(pkg string) []string {
 		slices.Sort(dirs)
 		return slices.Compact(dirs)
 	})
-	return r.roots.get("java:"+pkg, func() (dirs []string) {
+	return lang.Cached(p, "java package", pkg, func() (dirs []string) {
 		suffix := "/" + strings.ReplaceAll(pkg, ".", "/")
 		for _, dir := range all {
 			if strings.HasSuffix(dir, suffix) || dir == suffix[1:] {
@@ -34,17 +34,17 @@ func (r *Resolver) JavaFolders(pkg string) []string {
 	})
 }
 
-func (r *Resolver) locateJava(imp lang.Import) Target {
+func locate(p *lang.Project, _ string, imp lang.Import) lang.Target {
 	pkg, class := imp.Path, ""
 	if dot := strings.LastIndexByte(pkg, '.'); dot >= 0 && (lang.IsCapitalized(pkg[dot+1:]) || !slices.Contains(imp.Names, "*")) {
 		pkg, class = pkg[:dot], pkg[dot+1:]
 	}
 	var files []string
-	dirs, foreign := r.JavaFolders(pkg), false
+	dirs, foreign := packageFolders(p, pkg), false
 	for _, dir := range dirs {
-		for _, file := range r.In(dir) {
+		for _, file := range p.In(dir) {
 			if ext := path.Ext(file); slices.Contains(jvmExtensions, ext) {
-				if foreign = foreign || ext != ".java"; class == "" || Stem(file) == class {
+				if foreign = foreign || ext != ".java"; class == "" || lang.Stem(file) == class {
 					files = append(files, file)
 				}
 			}
@@ -52,20 +52,20 @@ func (r *Resolver) locateJava(imp lang.Import) Target {
 	}
 	switch {
 	case len(files) > 0:
-		return local(files...)
-	case isJavaStandard(pkg):
-		return Target{Status: Standard}
+		return lang.InFiles(files...)
+	case isStandard(pkg):
+		return lang.Target{Status: lang.Standard}
 	case foreign: // Those languages do not name files for their classes.
-		return Target{}
+		return lang.Target{}
 	case len(dirs) > 0:
-		return Target{Status: Missing, Wanted: path.Join(dirs[0], class)}
+		return lang.Target{Status: lang.Missing, Wanted: path.Join(dirs[0], class)}
 	}
 	for parent := pkg; strings.Count(parent, ".") > 1; {
 		parent = parent[:strings.LastIndexByte(parent, '.')]
-		if dirs := r.JavaFolders(parent); len(dirs) > 0 {
+		if dirs := packageFolders(p, parent); len(dirs) > 0 {
 			wanted := path.Join(dirs[0], strings.ReplaceAll(pkg[len(parent):], ".", "/"))
-			return Target{Status: Missing, Wanted: wanted, Doubt: "a dependency or a code generator may supply it"}
+			return lang.Target{Status: lang.Missing, Wanted: wanted, Doubt: "a dependency or a code generator may supply it"}
 		}
 	}
-	return Target{Status: External, Package: pkg}
+	return lang.Target{Status: lang.External, Package: pkg}
 }
