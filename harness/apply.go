@@ -82,7 +82,11 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum *re
 			alone := Pool{machine: new(machine)}
 			defer alone.claimEnvironment(true)()
 			c.prepare = sync.OnceValue(func() error {
-				env, err := initscript.Run(ctx, s.InitScript(), filepath.Join(repo.Root, s.Sub), s.StartDir)
+				script, err := s.storedInitScript(repo.Root)
+				if err != nil {
+					return err
+				}
+				env, err := initscript.Run(ctx, script, filepath.Join(repo.Root, s.Sub), s.StartDir)
 				return errors.Join(err, setEnvironment(env))
 			})
 		}

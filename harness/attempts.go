@@ -209,7 +209,7 @@ func adopt(from, to trace.Record, change func(*State)) (*record.Summary, error) 
 		sum.Iterations[i].Directory = record.Relative(to, to.Iteration(it.Iteration))
 	}
 	change(s)
-	if err := errors.Join(trace.WriteJSON(to.Trace(), t), s.save(to)); err != nil {
+	if err := errors.Join(trace.WriteJSON(to.Trace(), t), s.Save(to)); err != nil {
 		return nil, err
 	}
 	return sum, sum.Seal(to)

@@ -23,6 +23,8 @@ type Work struct {
 	*record.Summary
 	Record        trace.Record
 	Start, Result checkpoint.ID
+	// Job is what the run was started with, where that is known. It has the secrets that the record masks.
+	Job Job
 }
 
 // gated reports whether the gate judged the run. A workflow can turn it off.
@@ -128,7 +130,7 @@ func (c *Courier) judgeOf(ctx context.Context, works []Work, base checkpoint.ID)
 
 // configUnder returns the run's config. If the repository's has changed since, it returns today's with the run's flags.
 func (w Work) configUnder(ctx context.Context, repo *checkpoint.Repo, today config.Config) (config.Config, error) {
-	stored, err := StoredConfig(repo, w.Record)
+	stored, err := StoredConfig(repo, w.Record, w.Job)
 	if err != nil {
 		return stored, err
 	}

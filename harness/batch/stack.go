@@ -41,7 +41,6 @@ func (s *Stack) Line() string {
 // layer is one accepted run.
 type layer struct {
 	harness.Work
-	job harness.Job
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
 }
@@ -76,7 +75,8 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 		if w, err := s.load(ctx, b.Store.Record(t.ID), sum); err != nil {
 			s.LeftOut = append(s.LeftOut, LeftOut{t.ID, err.Error()})
 		} else {
-			s.layers = append(s.layers, layer{Work: w, job: t.Job})
+			w.Job = t.Job
+			s.layers = append(s.layers, layer{Work: w})
 		}
 	}
 	return s
@@ -97,7 +97,7 @@ func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summar
 func (s *stacker) stack(ctx context.Context, base checkpoint.ID, deliver func() error) error {
 	var jobs []harness.Job
 	for _, l := range s.layers {
-		jobs = append(jobs, l.job)
+		jobs = append(jobs, l.Job)
 	}
 	s.base = base
 	return s.pool.InEnvironment(ctx, jobs, func() error {

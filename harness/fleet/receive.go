@@ -96,6 +96,9 @@ func vetRecord(ctx context.Context, rec trace.Record, commit checkpoint.ID, cfg 
 	if err := errors.Join(trace.ReadJSON(record.StateFile(rec), &state), trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &shown)); err != nil {
 		return err
 	}
+	if err := state.Reveal(root, false, cfg); err != nil {
+		return err
+	}
 	if !sameTerms(state.Config, cfg, root) {
 		return errors.New("it was made under other checks, rules or confinement than this task has")
 	}

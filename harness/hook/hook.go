@@ -1,6 +1,7 @@
 // Package hook is the agents' stop hook: it sends an agent back to work while the gate asks for repairs.
 //
 // It is called twice a turn. At the user's prompt it notes the tree and the rules; at the agent's stop it judges what changed.
+// Work that it refuses is judged again with each later turn, until it is mended, reverted or accepted by the user.
 package hook
 
 import (
@@ -85,7 +86,7 @@ func (e *event) handle(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	if e.prompts() {
-		return outcome{}, e.begin(repo, turn, tree)
+		return e.begin(ctx, repo, turn, tree)
 	}
 	return e.stop(ctx, repo, turn, tree)
 }
@@ -121,18 +122,27 @@ func (e *event) open(ctx context.Context) (*checkpoint.Repo, *session.Turn, erro
 func folderOf(repo *checkpoint.Repo) string { return filepath.Join(repo.Root, repo.Sub) }
 
 // begin notes where the agent's work starts. If the last turn never came to a stop, its start stays.
-func (e *event) begin(repo *checkpoint.Repo, last *session.Turn, tree checkpoint.ID) error {
+func (e *event) begin(ctx context.Context, repo *checkpoint.Repo, last *session.Turn, tree checkpoint.ID) (o outcome, err error) {
 	memory := session.Of(repo)
 	memory.Sweep()
 	turn := turnAt(repo, tree)
 	turn.Prompt = text.Clip(secret.NewMasker(os.Environ()).String(e.Prompt), maxPrompt)
-	if last != nil && !last.Over && last.Problem == "" && last.Start.Base.Tree != tree {
-		turn.Start, turn.Prompt, turn.Problem = last.Start, last.Prompt, ""
+	cutShort := last != nil && !last.Over && last.Problem == "" && last.Start.Base.Tree != tree
+	if cutShort && len(openIn(memory, last)) < len(last.Open) { // another session has taken its refused work over
+		cutShort = false
 	}
-	if err := memory.SaveTurn(e.session(), turn); err != nil || turn.Problem != "" {
-		return err
+	switch {
+	case accepts(e.Prompt):
+		o, err = accept(ctx, repo, *turn)
+	case cutShort:
+		turn.Start, turn.Prompt, turn.Problem, turn.Open, turn.Earlier = last.Start, last.Prompt, "", last.Open, last.Earlier
+	default:
+		o, err = reopen(ctx, repo, turn)
 	}
-	return memory.SavePrompted(turn.Start)
+	if err := errors.Join(err, memory.SaveTurn(e.session(), turn)); err != nil || turn.Problem != "" {
+		return o, err
+	}
+	return o, memory.SavePrompted(turn.Start)
 }
 
 func turnAt(repo *checkpoint.Repo, tree checkpoint.ID) *session.Turn {
@@ -146,44 +156,74 @@ func turnAt(repo *checkpoint.Repo, tree checkpoint.ID) *session.Turn {
 
 // stop decides whether the agent may stop.
 func (e *event) stop(ctx context.Context, repo *checkpoint.Repo, turn *session.Turn, tree checkpoint.ID) (outcome, error) {
+	var reopened outcome
 	if turn == nil { // the prompt was not seen
 		start, err := session.AtRef(ctx, repo, "")
 		if err != nil {
 			return outcome{}, err
 		}
 		turn = &session.Turn{Dir: folderOf(repo), Start: start, Found: start.Base.Tree}
+		if reopened, err = reopen(ctx, repo, turn); err != nil {
+			return outcome{}, err
+		}
 	}
-	if tree == turn.Found && tree != turn.Start.Base.Tree && len(turn.History) == 0 {
+	if idle(turn, tree) && len(turn.Open) == 0 {
 		return outcome{user: "Gateloop has not judged the edits of the turn that was cut short. It will with the next edit; `gateloop verify` does it now."}, nil
 	}
 	o, err := e.judge(ctx, repo, turn, tree)
+	o.user = strings.TrimSpace(reopened.user + "\n" + o.user)
 	if o.agent == "" && ctx.Err() == nil {
 		// Should the next prompt go unseen, the work after it starts here. The rules stay, as only a prompt shows that they are the user's.
-		turn.Start = session.Here(repo, tree, turn.Start.Config, "turn")
+		if len(turn.Open) == 0 {
+			turn.Start, turn.Earlier = session.Here(repo, tree, turn.Start.Config, "turn"), evidence.Task{}
+		}
 		turn.Found, turn.Over, turn.History = tree, true, nil
 	}
 	// An agent is sent back only once that has been counted.
 	return o, errors.Join(err, session.Of(repo).SaveTurn(e.session(), turn))
 }
 
+// idle reports whether there is work to judge, and all of it is from earlier turns.
+func idle(turn *session.Turn, tree checkpoint.ID) bool {
+	return tree == turn.Found && tree != turn.Start.Base.Tree && len(turn.History) == 0
+}
+
 // judge runs the gate on what the turn changed, and adds a verdict that sends the agent back to its history.
 func (e *event) judge(ctx context.Context, repo *checkpoint.Repo, turn *session.Turn, tree checkpoint.ID) (outcome, error) {
-	base := turn.Start.Base
+	base, memory := turn.Start.Base, session.Of(repo)
 	changes, err := repo.Diff(ctx, base.Tree, tree)
-	if err != nil || len(setup.Initialized(ctx, repo, base.Tree, tree, changes)) == len(changes) {
+	if err != nil {
 		return outcome{}, err
+	}
+	incomplete := slices.ContainsFunc(repo.LeftOut(tree), func(l checkpoint.LeftOut) bool { return l.Tracked })
+	if !incomplete && len(setup.Initialized(ctx, repo, base.Tree, tree, changes)) == len(changes) {
+		return outcome{}, reverted(memory, turn)
+	}
+	// A turn that only answers a question is not sent back for earlier work, and costs no checks if that is as it was.
+	task, answering := joined(evidence.Task{Text: turn.Prompt}, turn.Earlier), idle(turn, tree)
+	if answering {
+		task = evidence.Task{}
+		for _, r := range openIn(memory, turn) {
+			if r.Tree == tree {
+				return outcome{user: r.Verdict + "\n" + staysOpen}, nil
+			}
+			task = joined(task, r.Task)
+		}
 	}
 	if turn.Problem != "" {
 		return outcome{}, errors.New(turn.Problem)
 	}
-	c := verify.Case{Base: base, Config: turn.Start.Config, Task: evidence.Task{Text: turn.Prompt}, History: turn.History}
+	c := verify.Case{Base: base, Config: turn.Start.Config, Task: task, History: turn.History}
 	returns, limit := len(turn.History), min(*c.Config.MaxLoops, maxReturns)
 	if returns >= limit {
 		c.Spent = "all " + text.Count(limit, "loop")
-	} else if e.Continued && returns == 0 && session.Of(repo).Turn(e.session()) == nil {
+	} else if e.Continued && returns == 0 && memory.Turn(e.session()) == nil {
 		c.Spent = "a number of loops that is no longer on record"
 	}
 	v, err := c.Judge(ctx, repo, tree)
+	if err == nil {
+		err = settle(memory, turn, v)
+	}
 	if err != nil {
 		return outcome{}, err
 	}
@@ -195,8 +235,8 @@ func (e *event) judge(ctx context.Context, repo *checkpoint.Repo, turn *session.
 	switch {
 	case !v.Decision.Blocking:
 		return outcome{user: "Gateloop: " + passed(v)}, nil
-	case v.Decision.Final || c.Spent != "":
-		return outcome{user: refused(v) + "\n" + strings.TrimSpace(report)}, nil
+	case v.Decision.Final || c.Spent != "" || answering:
+		return outcome{user: refused(v) + "\n" + staysOpen + report}, nil
 	}
 	turn.Over, turn.History = false, append(turn.History, v.Input.Remember(v.Verdict))
 	return outcome{agent: repairs(v, returns+1, limit)}, nil
@@ -233,6 +273,9 @@ func repairs(v record.Verdict, n, limit int) string {
 	message := fmt.Sprintf("%s Repair this (round %d of %d):\n%s", sentBack, n, limit, prompt.Findings(all[:shown]))
 	if shown < len(all) {
 		message += fmt.Sprintf("\nAnd %d more.\n", len(all)-shown)
+	}
+	if v.Base == refusedStart {
+		message += "\nThe changes include work of an earlier turn that was refused, and is still open.\n"
 	}
 	return message + "\nDo not skip, delete or weaken a test. If this cannot be repaired honestly, change nothing more, and say why: the user will be asked."
 }

@@ -62,19 +62,24 @@ type Turn struct {
 	Start  Start  `json:"start"`
 	// Problem says why Start has no config, if it has none.
 	Problem string `json:"problem,omitempty"`
-	// Found is the tree at the prompt. It differs from the start's where an earlier turn was cut short.
+	// Found is the tree at the prompt. It differs from the start's where an earlier turn was cut short, or refused.
 	Found checkpoint.ID `json:"found"`
+	// Open names the refusals whose work lies after Start, and Earlier is what that work was for.
+	Open    []checkpoint.ID `json:"open,omitempty"`
+	Earlier evidence.Task   `json:"earlier,omitzero"`
 	// Over is set once the agent has been let stop.
 	Over bool `json:"over,omitempty"`
 	// History has a verdict for each time that the agent was sent back.
 	History []gates.Pass `json:"history,omitempty"`
 }
 
-// Memory holds one repository's tasks and turns. What is damaged, or older than [Life], is forgotten.
-type Memory struct{ dir string }
+// Memory holds one repository's tasks, turns and refusals. What is damaged is forgotten, and so is a task or a turn older than [Life].
+type Memory struct{ dir, refusals string }
 
 // Of returns the memory of repo.
-func Of(repo *checkpoint.Repo) Memory { return Memory{filepath.Join(repo.CacheDir, "sessions-1")} }
+func Of(repo *checkpoint.Repo) Memory {
+	return Memory{filepath.Join(repo.CacheDir, "sessions-1"), filepath.Join(repo.CacheDir, "refused-1")}
+}
 
 // Task returns the task with this id, or nil.
 func (m Memory) Task(id string) *Task { return load[Task](m.path("task", id)) }
@@ -105,6 +110,7 @@ func (m Memory) SavePrompted(s Start) error {
 
 // Sweep removes what has been forgotten.
 func (m Memory) Sweep() {
+	m.sweepRefusals()
 	entries, _ := os.ReadDir(m.dir)
 	for _, e := range entries {
 		if path := filepath.Join(m.dir, e.Name()); !recent(path) {
