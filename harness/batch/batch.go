@@ -37,7 +37,7 @@ type Request struct {
 	Again bool
 }
 
-// Update is a task's progress: a note while it runs, and its result when it has ended.
+// Update is a task's progress: a note while it runs, and its result when it has ended. With no ID, it is a warning about the file.
 type Update struct {
 	// Total counts the batch's tasks.
 	Total  int
@@ -53,6 +53,8 @@ type Batch struct {
 	Tasks []Task
 	Pool  *harness.Pool
 	Store trace.Store
+
+	passedOver string
 }
 
 // Open reads a file of tasks. The caller closes the batch's pool.
@@ -77,7 +79,7 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 	}
 	defaults := req.Defaults
 	defaults.MaxTokens, defaults.MaxCost, defaults.MaxTime = 0, 0, 0
-	tasks, err := Parse(req.File, data, defaults)
+	file, err := Parse(req.File, data, defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{req, name, tasks, pool, trace.NewStore(pool.Repo().Root)}
+	b := &Batch{req, name, file.Tasks, pool, trace.NewStore(pool.Repo().Root), file.PassedOver}
 	if _, err = config.Load(pool.Repo().Root); err == nil && req.Branch != "" && !pool.Repo().BranchRests(ctx, req.Branch, b.lastCommit()) {
 		err = pool.Repo().CheckBranch(ctx, req.Branch)
 	}
@@ -156,6 +158,9 @@ func (b *Batch) Play(ctx context.Context, jobs int, watch func(Update), run Runn
 		defer watching.Unlock()
 		u.Total = len(b.Tasks)
 		watch(u)
+	}
+	if b.passedOver != "" {
+		tell(Update{Note: harness.Note{Kind: harness.Warning, Text: b.passedOver}})
 	}
 	// Side by side, a patch is applied only once it is known to work with the others. One at a time, the next task can build on it.
 	atOnce := jobs == 1 && b.Branch == ""

@@ -3,13 +3,15 @@ package batch
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+
+	"go.yaml.in/yaml/v3"
 
 	"gateloop/harness"
 	"gateloop/harness/config"
@@ -22,6 +24,9 @@ import (
 const (
 	MaxSize  = 64 << 20
 	MaxTasks = 10_000
+	// maxNestedSize and maxDepth bound Markdown and YAML.
+	maxNestedSize = 8 << 20
+	maxDepth      = 100
 )
 
 // Task is one entry of a file.
@@ -30,54 +35,126 @@ type Task struct {
 	harness.Job
 }
 
-// Parse reads a file of tasks: JSON Lines, a Markdown checklist, or one task to a line.
+// File is what a file of tasks holds.
+type File struct {
+	Tasks []Task
+	// PassedOver names lines that are no task, but may have been meant as one.
+	PassedOver string
+}
+
+// Parse reads a file of tasks: JSON Lines, CSV, YAML, a Markdown checklist, or one task to a line.
 // Each task gets defaults under its own options, and an id that no other has. Every mistake is reported with its line.
-func Parse(name string, data []byte, defaults harness.Job) ([]Task, error) {
+func Parse(name string, data []byte, defaults harness.Job) (File, error) {
 	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20)
+		return File{}, fmt.Errorf("%s is larger than the limit of %d MiB", name, MaxSize>>20)
 	}
 	data, err := text.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return File{}, fmt.Errorf("%s: %w", name, err)
 	}
-	lines := strings.Split(string(data), "\n")
-	var tasks []Task
-	var problems []jsonc.Problem
-	switch {
-	case slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(name))):
-		tasks, problems = jsonLines(name, lines)
-	case slices.ContainsFunc(lines, forms().item.MatchString):
-		tasks = checklist(lines)
-	case slices.ContainsFunc(lines, forms().json.MatchString): // broken JSON is no task to pay an agent for
-		tasks, problems = jsonLines(name, lines)
-	case slices.ContainsFunc(lines, forms().bullet.MatchString) && slices.ContainsFunc(lines, isProse) && strings.EqualFold(filepath.Ext(name), ".md"):
-		line := slices.IndexFunc(lines, isProse) + 1
-		return nil, fmt.Errorf("%s:%d: this may be a task or a remark beside the list; start each task with \"- [ ]\"", name, line)
-	default:
-		tasks = plain(lines)
+	r := reader{name: name, lines: strings.Split(string(data), "\n")}
+	r.read()
+	if len(r.tasks) > MaxTasks {
+		return File{}, fmt.Errorf("%s has more tasks than the limit of %d", name, MaxTasks)
 	}
-	if len(tasks) > MaxTasks {
-		return nil, fmt.Errorf("%s has more tasks than the limit of %d", name, MaxTasks)
+	if problems := append(r.problems, identify(name, r.tasks, defaults.Workflow)...); len(problems) > 0 {
+		return File{}, jsonc.Join(problems)
 	}
-	if problems = append(problems, identify(name, tasks, defaults.Workflow)...); len(problems) > 0 {
-		return nil, jsonc.Join(problems)
+	for i := range r.tasks {
+		r.tasks[i].Job = over(defaults, r.tasks[i].Job)
 	}
-	for i := range tasks {
-		tasks[i].Job = over(defaults, tasks[i].Job)
+	if len(r.tasks) == 0 {
+		return File{}, fmt.Errorf("%s has no open task", name)
 	}
-	if len(tasks) == 0 {
-		return nil, fmt.Errorf("%s has no open task", name)
-	}
-	return tasks, nil
+	return File{r.tasks, r.passedOver}, nil
 }
 
-type patterns struct{ item, bullet, json *regexp.Regexp }
+// reader gathers the tasks and the mistakes of a file. Its methods count lines from 0.
+type reader struct {
+	name       string
+	lines      []string
+	tasks      []Task
+	problems   []jsonc.Problem
+	passedOver string
+}
+
+func (r *reader) add(i int, task string) {
+	r.tasks = append(r.tasks, Task{i + 1, harness.Job{Request: harness.Request{Task: strings.TrimSpace(task)}}})
+}
+
+const maxProblems = 50
+
+func (r *reader) refuse(i int, message string) {
+	if len(r.problems) < maxProblems {
+		r.problems = append(r.problems, jsonc.Problem{File: r.name, Line: i + 1, Message: message})
+	}
+}
+
+func (r *reader) passOver(lines []int, why string) {
+	var numbers []string
+	for _, i := range lines {
+		numbers = append(numbers, strconv.Itoa(i+1))
+	}
+	if len(lines) > 0 {
+		r.passedOver = fmt.Sprintf("%s: passed over %s (%s): %s", r.name, text.Count(len(lines), "line"), text.Few(numbers), why)
+	}
+}
+
+// read picks the form by the file's extension, or else by what it holds.
+func (r *reader) read() {
+	extension, first := strings.ToLower(filepath.Ext(r.name)), ""
+	if i := slices.IndexFunc(r.lines, hasText); i >= 0 {
+		first = r.lines[i]
+	}
+	named := func(extensions ...string) bool { return slices.Contains(extensions, extension) }
+	markdown := named(".md", ".markdown")
+	switch {
+	case named(".jsonl", ".ndjson", ".json"):
+		r.jsonLines()
+	case named(".csv", ".tsv"):
+		r.table()
+	case named(".yaml", ".yml"):
+		r.nested(r.yamlList)
+	case slices.ContainsFunc(r.lines, showsChecklist):
+		r.nested(func() { r.checklist(!markdown) })
+	case slices.ContainsFunc(r.lines, forms().json.MatchString): // broken JSON is no task to pay an agent for
+		r.jsonLines()
+	case forms().header.MatchString(first):
+		r.table()
+	case forms().yaml.MatchString(first) && !markdown:
+		r.nested(r.yamlList)
+	default:
+		r.plain(markdown)
+	}
+}
+
+// nested calls read, which builds a tree of the whole file, unless the file is too large or too deep for that.
+func (r *reader) nested(read func()) {
+	size := 0
+	for i, line := range r.lines {
+		if size += len(line) + 1; size > maxNestedSize {
+			r.refuse(i, fmt.Sprintf("the file passes the limit of %d MiB for Markdown and YAML; use JSON Lines", maxNestedSize>>20))
+			return
+		}
+		margin := line[:len(line)-len(strings.TrimLeft(line, " \t>-*+.)0123456789"))]
+		if strings.Count(margin, ">")+len(strings.Fields(margin)) > maxDepth {
+			r.refuse(i, fmt.Sprintf("this line passes the limit of %d levels of nesting", maxDepth))
+			return
+		}
+	}
+	read()
+}
+
+type patterns struct{ bullet, json, header, yaml *regexp.Regexp }
 
 var forms = sync.OnceValue(func() patterns {
+	const column = ` *"?[\pL_][\pL\d_-]*"? *`
 	return patterns{
-		item:   regexp.MustCompile(`^(\s*)(?:(?:(?:[-*+]|\d+[.)])\s*\[([ xX]?)\]|\[([ xX])\])(?:\s+|$)|[-*+]\s+\[ \])(.*)$`),
 		bullet: regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`),
 		json:   regexp.MustCompile(`^\s*(\{\s*(["'“]|\w+\s*:|$)|\[\s*(\{|$))`),
+		// header is a row of single words, or one with the column "task".
+		header: regexp.MustCompile(`(?i)^(` + column + `([,;\t]` + column + `)+$|([^,;\t]*[,;\t])* *"?task"? *([,;\t]|$))`),
+		yaml:   regexp.MustCompile(`^(\w+:\s*(#.*)?$|\s*- +(task|id|workflow):)`),
 	}
 })
 
@@ -88,115 +165,33 @@ func isEntry(line string) bool {
 	return line != "" && !strings.HasPrefix(line, "//") && (heading == line || heading != "" && heading[0] >= '0' && heading[0] <= '9')
 }
 
-func taskAt(index int, task string) Task {
-	return Task{index + 1, harness.Job{Request: harness.Request{Task: strings.TrimSpace(task)}}}
-}
-
 // hasText reports whether a line is an entry, and no rule, underline or empty bullet.
 func hasText(line string) bool { return isEntry(line) && strings.Trim(line, " \t-=*_") != "" }
 
-func isProse(line string) bool { return hasText(line) && !forms().bullet.MatchString(line) }
-
-func plain(lines []string) (tasks []Task) {
-	for i, line := range lines {
-		if hasText(line) {
-			tasks = append(tasks, taskAt(i, forms().bullet.ReplaceAllString(strings.TrimSpace(line), "")))
-		}
-	}
-	return tasks
-}
-
-// checklist returns the unticked items, each with the indented text under it. Code blocks and comments hold no items.
-func checklist(lines []string) (tasks []Task) {
-	var body []string
-	start, depth, closer := -1, 0, ""
-	flush := func() {
-		if start >= 0 {
-			tasks = append(tasks, taskAt(start, strings.Join(body, "\n")))
-		}
-		start, body = -1, nil
-	}
-	for i, line := range lines {
-		trimmed := strings.TrimSpace(line)
-		m := forms().item.FindStringSubmatch(line)
-		switch {
-		case closer != "":
-			if m = nil; strings.Contains(trimmed, closer) {
-				closer = ""
-			}
-		case strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"), strings.HasPrefix(trimmed, "~~~"):
-			closer = trimmed[:3]
-		case strings.HasPrefix(trimmed, "<!--") && !strings.Contains(trimmed, "-->"):
-			closer = "-->"
-		}
-		switch indent := len(line) - len(strings.TrimLeft(line, " \t")); {
-		case m != nil:
-			if flush(); strings.TrimSpace(m[2]+m[3]) == "" {
-				start, depth, body = i, len(m[1]), []string{m[4]}
-			}
-		case start >= 0 && (trimmed == "" || indent > depth):
-			body = append(body, line[min(indent, depth+2):])
+// plain adds a task for each line. Beside a list, a heading is a mistake, and in Markdown so is any other text.
+func (r *reader) plain(markdown bool) {
+	listed, start := slices.ContainsFunc(r.lines, forms().bullet.MatchString), r.frontMatter()
+	for i := start; i < len(r.lines) && len(r.tasks) <= MaxTasks; i++ {
+		switch line := strings.TrimSpace(r.lines[i]); {
+		case !hasText(line):
+		case listed && !forms().bullet.MatchString(r.lines[i]) && (markdown || strings.HasSuffix(line, ":")):
+			r.refuse(i, `this may be a task or a remark beside the list; start each task with "- [ ]"`)
+			return
 		default:
-			flush()
+			r.add(i, forms().bullet.ReplaceAllString(line, ""))
 		}
 	}
-	flush()
-	return tasks
 }
 
-// line is one line of JSON Lines. A flag that repeats may be given one value, or a list.
-type line struct {
-	harness.Job
-	Executor         many `json:"executor"`
-	Check            many `json:"check"`
-	Allow            many `json:"allow"`
-	Deny             many `json:"deny"`
-	AllowTestChanges many `json:"allow_test_changes"`
-}
-
-type many []string
-
-func (m *many) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) != nil || string(data) == "null" {
-		return json.Unmarshal(data, (*[]string)(m))
+// frontMatter passes over the YAML between two rules at the top of the file, if there is any, and returns the line after it.
+func (r *reader) frontMatter() int {
+	isRule := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	end := 1 + slices.IndexFunc(r.lines[1:], isRule)
+	if !isRule(r.lines[0]) || end < 2 || yaml.Unmarshal([]byte(strings.Join(r.lines[1:end], "\n")), new(map[string]yaml.Node)) != nil {
+		return 0
 	}
-	*m = many{one}
-	return nil
-}
-
-func jsonLines(name string, lines []string) (tasks []Task, problems []jsonc.Problem) {
-	const maxProblems = 50
-	for i, source := range lines {
-		if !isEntry(source) || len(problems) >= maxProblems {
-			continue
-		}
-		var l line
-		var found []jsonc.Problem
-		if doc, err := jsonc.Parse(name, []byte(source)); err != nil {
-			p, _ := errors.AsType[jsonc.Problem](err)
-			p.Message += "; each line must hold one whole object"
-			found = append(found, p)
-		} else {
-			found = doc.Decode(&l)
-		}
-		job := l.WithExecutors(append(l.Executors, l.Executor...))
-		if err := job.CheckScript(); err != nil {
-			found = append(found, jsonc.Problem{File: name, Message: err.Error()})
-		}
-		for _, p := range found {
-			p.Line = i + 1
-			problems = append(problems, p)
-		}
-		job.Allow, job.Deny, job.AllowTestChanges = l.Allow, l.Deny, l.AllowTestChanges
-		for _, command := range l.Check {
-			job.Checks = append(job.Checks, config.Check{Command: command})
-		}
-		if len(found) == 0 {
-			tasks = append(tasks, Task{i + 1, job})
-		}
-	}
-	return tasks, problems
+	r.passedOver = fmt.Sprintf("%s: passed over lines 1 to %d, as front matter", r.name, end+1)
+	return end + 1
 }
 
 // over lays a task's own options over the defaults.

@@ -93,6 +93,8 @@ func newTable(f *os.File) *table { return &table{Console: NewConsole(f), file: f
 func (t *table) update(u batch.Update) {
 	at := slices.IndexFunc(t.running, func(n harness.Note) bool { return n.Action == u.ID })
 	switch n := u.Note; {
+	case u.ID == "":
+		t.Line("%s %s", Outcome("warning:"), n.Text)
 	case u.Result != nil:
 		t.running = slices.DeleteFunc(t.running, func(n harness.Note) bool { return n.Action == u.ID })
 		t.ended++
