@@ -120,6 +120,7 @@ func (w *watcher) noteDenials(output string) {
 	if !w.call.confined || len(w.denied) >= maxDenied {
 		return
 	}
+	w.call.noteRefused(output, w.policy)
 	if w.trespass == "" {
 		w.trespass = w.call.Mask.String(proc.DeniedInRepository(output, w.policy))
 	}

@@ -130,7 +130,8 @@ func vetRecord(ctx context.Context, rec trace.Record, commit checkpoint.ID, cfg 
 // Stacking a branch runs a record's checks on this machine.
 func sameTerms(theirs, ours config.Config, root string) bool {
 	terms := func(c config.Config) []byte {
-		c.AllowWrite, c.Options = nil, config.Options{FailOn: c.FailOn, Checks: c.Checks, Allow: c.Allow, Deny: c.Deny, AllowTestChanges: c.AllowTestChanges}
+		c.AllowWrite, c.AllowRead = nil, nil
+		c.Options = config.Options{FailOn: c.FailOn, Checks: c.Checks, Allow: c.Allow, Deny: c.Deny, AllowTestChanges: c.AllowTestChanges}
 		data, _ := json.Marshal(c) // these types always encode
 		return data
 	}
@@ -143,6 +144,7 @@ func sameTerms(theirs, ours config.Config, root string) bool {
 		})
 	}
 	return bytes.Equal(terms(theirs), terms(ours)) && slices.EqualFunc(theirs.AllowWrite, ours.AllowWrite, samePlace) &&
+		slices.EqualFunc(theirs.AllowRead, ours.AllowRead, samePlace) &&
 		(theirs.ExecutorCommand == "" || theirs.ExecutorCommand == ours.ExecutorCommand)
 }
 

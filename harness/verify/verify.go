@@ -14,6 +14,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/executor/credentials"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
@@ -72,6 +73,9 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 		return none, err
 	}
 	c.Config, c.Task, c.NeedsChange = c.Config.With(req.In(repo.Sub)), evidence.Task{Text: req.Task, Type: req.Type}, req.Task != ""
+	if credentials.InCI() {
+		c.Config.PassEnv = []string{"*"}
+	}
 	for _, rule := range req.Approve {
 		if err := c.Config.CheckRule(rule); err != nil && rule != gates.AllRules {
 			return none, fmt.Errorf("--approve: %w", err)

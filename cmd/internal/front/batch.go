@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/batch"
 	"gateloop/trace/text"
@@ -66,6 +67,9 @@ func reportBatch(c *cli.Context, sum *batch.Summary, err error) error {
 			for _, note := range b.Notes {
 				out.Line("  %s %s", Dim("note:"), note)
 			}
+		}
+		if unconfined := proc.Unconfined(true); unconfined != "" {
+			out.Line("  %s %s", Dim("note:"), unconfined)
 		}
 		out.Line("Report: %s", sum.Report)
 	})
