@@ -9,8 +9,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 )
 
@@ -93,7 +93,7 @@ func (c Contract) breaches(side *delta.Side, file string, code *lang.File) (foun
 	if from == "" {
 		return nil
 	}
-	// Rust and Java can reach a module by its full path, with no import.
+	// Some languages can reach a module by its full path, with no import.
 	for _, imp := range slices.Concat(code.Imports, code.Uses) {
 		if imp.Mod {
 			continue
@@ -106,13 +106,13 @@ func (c Contract) breaches(side *delta.Side, file string, code *lang.File) (foun
 		files := side.Resolve(file, imp)
 		for _, target := range files {
 			to := firstMatch(target, forbidden)
-			if code.Language == lang.Go {
+			if registry.Of(file).Modules.PackageIsFolder {
 				target = imp.Path // a package, whichever files it has
 			}
 			note(to, target)
 		}
-		if len(files) == 0 && len(c.Layers) == 0 && side.Locate(file, imp).Status != imports.Local {
-			note(packageIn(imp, forbidden), imp.Path)
+		if len(files) == 0 && len(c.Layers) == 0 && side.Locate(file, imp).Status != lang.Local {
+			note(packageIn(imp, registry.Of(file).Modules.StandardPrefix, forbidden), imp.Path)
 		}
 	}
 	return found
@@ -129,11 +129,12 @@ func firstMatch(file string, globs []string) string {
 }
 
 // packageIn returns the first of the names that is the imported package or holds it, or "".
-func packageIn(imp lang.Import, names []string) string {
-	slashed := strings.NewReplacer("node:", "", "::", "/", ".", "/", "-", "_")
+func packageIn(imp lang.Import, standardPrefix string, names []string) string {
+	slashes := strings.NewReplacer("::", "/", ".", "/", "-", "_")
+	slashed := func(name string) string { return slashes.Replace(strings.TrimPrefix(name, standardPrefix)) }
 	for _, name := range names {
 		for _, item := range append([]string{""}, imp.Names...) {
-			if !strings.HasPrefix(imp.Path, ".") && firstMatch(slashed.Replace(imp.Path+"/"+item), []string{slashed.Replace(name)}) != "" {
+			if !strings.HasPrefix(imp.Path, ".") && firstMatch(slashed(imp.Path+"/"+item), []string{slashed(name)}) != "" {
 				return name
 			}
 		}
