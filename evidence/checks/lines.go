@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/executor/proc"
 )
 

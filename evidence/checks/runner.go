@@ -14,7 +14,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps"
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 )

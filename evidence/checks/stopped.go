@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/trace/text"

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 	"gateloop/trace"
 )

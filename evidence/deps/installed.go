@@ -15,8 +15,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/deps/npm"
 	"gateloop/evidence/deps/origin"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 	"gateloop/trace"
 	"gateloop/trace/text"

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 )
 

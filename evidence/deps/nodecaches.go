@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 )
 
 // provideNodeCaches moves the caches of npm, pnpm and Yarn 1.

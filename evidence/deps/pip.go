@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/pyreq"
+	"gateloop/evidence/lang/python/pyreq"
 	"gateloop/trace/text"
 )
 

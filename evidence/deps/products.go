@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gateloop/evidence/deps/npm"
 	"gateloop/evidence/deps/origin"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/pyreq"
+	"gateloop/evidence/lang/python/pyreq"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/trace/text"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/deps/pyreq"
+	"gateloop/evidence/lang/python/pyreq"
 )
 
 // distribution is an installed Python package.

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/deps/npm"
+	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
 )
