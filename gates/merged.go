@@ -21,5 +21,5 @@ func (f Finding) dependsOnTree() bool {
 	case "checks", "evidence", "hallucination", "contract":
 		return true
 	}
-	return slices.Contains([]string{testRegressed.ID, testFailing.ID, tamperSilenced.ID, tamperReport.ID}, f.Rule)
+	return slices.Contains([]string{testRegressed.ID, testFailing.ID, tamperSilenced.ID, tamperReport.ID, testsUnjudged.ID, tamperForged.ID}, f.Rule)
 }

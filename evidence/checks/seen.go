@@ -134,17 +134,21 @@ func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
 	return err
 }
 
-// needs reports whether the files are opened again when the check runs once more. Anyone may have opened them meanwhile: an editor, say.
-func (b *bench) needs(ctx context.Context, res result, files []string) (opened bool, err error) {
-	err = b.whenAlone(ctx, func() error {
-		stop, err := watchOpens(files)
-		if err == nil {
-			_, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
-			opened = len(stop()) > 0
-		}
+// needs reports whether a check ends otherwise when it cannot read the files. Anyone may have opened them meanwhile: an editor, say.
+func (b *bench) needs(ctx context.Context, res result, files []string) (bool, error) {
+	if !res.Confined {
+		return true, nil
+	}
+	policy := b.env.Policy
+	defer func() { b.env.Policy = policy }()
+	b.env.Policy = policy.Hiding(files...)
+	var again result
+	err := b.whenAlone(ctx, func() (err error) {
+		again, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
 		return err
 	})
-	return opened, err
+	refusals := func(r result) int { return strings.Count(strings.ToLower(r.Output), "permission denied") }
+	return res.differsFrom(again) || refusals(again) > refusals(res), err
 }
 
 const (
