@@ -13,7 +13,7 @@ var (
 	checksRewrote = Rule{
 		ID: "checks.rewrote", Level: Required, Action: Repair, Once: true,
 		Doc: "A check rewrote a tracked file, and does not on the base, so it tested another tree than the one that ships.",
-		Fix: "Run the check's command yourself, and keep what it writes to these files. If it undoes an edit of yours, edit what the file is made from.",
+		Fix: "Run the check's command yourself, after the project's setup command if it has one, and keep what it writes to these files. If it undoes an edit of yours, edit what the file is made from.",
 	}
 	checksUnreached = Rule{
 		ID: "checks.unreached", Level: Required, Action: Review,
@@ -47,7 +47,8 @@ var seenGuard = Guard{Name: "evidence", Rules: []Rule{checksRewrote, checksUnrea
 		}
 		found = append(found, f)
 	}
-	if files := e.Unchecked.Other; len(files) > 0 {
+	files := slices.DeleteFunc(slices.Clone(e.Unchecked.Other), func(file string) bool { return slices.Contains(e.Initialized, file) })
+	if len(files) > 0 {
 		found = append(found, checksUnread.At(files[0], 0, "No check opened "+text.Few(files)+".", files...))
 	}
 	return found

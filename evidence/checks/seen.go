@@ -148,7 +148,7 @@ func (b *bench) needs(ctx context.Context, res result, files []string) (bool, er
 		return err
 	})
 	refusals := func(r result) int { return strings.Count(strings.ToLower(r.Output), "permission denied") }
-	return res.differsFrom(again) || refusals(again) > refusals(res), err
+	return res.differsFrom(again) || res.Status == Fail && refusals(again) > refusals(res), err
 }
 
 const (
