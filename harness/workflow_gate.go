@@ -39,7 +39,7 @@ func (r *run) passGate(ctx context.Context) error {
 	case workflows.MaxLoopsReached:
 		unfinished = fmt.Sprintf("The workflow did not complete in its %s.", text.Count(sum.MaxLoops, "loop"))
 	case workflows.Completed:
-		if n := len(sum.Iterations); n > 0 && sum.Iterations[n-1].Tree == sum.Tree && len(s.Escapes) == 0 { // finalization changed nothing
+		if n := len(sum.Iterations); n > 0 && sum.Iterations[n-1].Tree == sum.Tree && len(s.Escapes)+len(s.LeftOut) == 0 { // finalization changed nothing
 			s.Cursor.Accept()
 			return nil
 		}

@@ -37,7 +37,8 @@ func TestEverydayGlobsAreTakenAndMatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	for glob, name := range map[string]string{
-		"{ci,db}/**": "db/a", "{a,b}/{c,d}": "a/d", "{a,{b,c},{d,e}}": "e", "**/*.{js,ts}": "a/b.ts", "./db/": "db/a", "db//a": "db/a", "a/../db": "db/a", "**.js": "a/b.js", ".": "a",
+		"{ci,db}/**": "db/a", "{a,b}/{c,d}": "a/d", "{a,{b,c},{d,e}}": "e", "**/*.{js,ts}": "a/b.ts",
+		"./db/": "db/a", "db//a": "db/a", "a/../db": "db/a", "**.js": "a/b.js", ".": "a",
 		"/db/**": "db/a", "/tmp/**": "tmp/a", "/home/page/parts/**": "home/page/parts/a", root + "/db/**": "db/a",
 		"My Docs/**": "My Docs/a", "**/My Docs/**": "x/My Docs/a", "* copy.py": "a copy.py", "it's/**": "it's/a", "données/**": "données/a", `a\,b.csv`: "a,b.csv",
 		`app/\[id\]/**`: "app/[id]/a", "app/[id]/**": "app/[id]/a", "app/[[...slug]]/*.tsx": "app/[[...slug]]/a.tsx", "app/(shop)/**": "app/(shop)/a",

@@ -36,7 +36,8 @@ func TestAConfigThatWouldNotBeReadIsRefused(t *testing.T) {
 }
 
 func TestOtherFilesAreNoConfig(t *testing.T) {
-	folder := holding("", "gateloop", "gateloop.sarif", "gateloop.txt", "gateloop.json.bak", "gateloop.example.json", "open_loop.yaml", "openloop.py", "gameloop.json")
+	folder := holding("", "gateloop", "gateloop.sarif", "gateloop.txt", "gateloop.json.bak",
+		"gateloop.example.json", "open_loop.yaml", "openloop.py", "gameloop.json")
 	if _, err := LoadFrom(folder, "/repo"); err != nil {
 		t.Error(err)
 	}
@@ -65,7 +66,8 @@ func TestEveryGlobOfTheConfigIsCheckedAndMayBeAbsolute(t *testing.T) {
 		t.Fatal(err)
 	}
 	c = c.From("/repo")
-	all := slices.Concat(c.Protected, c.Allow, c.Deny, c.AllowTestChanges, c.Carry, c.Checks[0].Paths, c.PathChecks[0].Paths, c.Contracts[0].From, []string{c.Waivers[0].Path})
+	all := slices.Concat(c.Protected, c.Allow, c.Deny, c.AllowTestChanges, c.Carry,
+		c.Checks[0].Paths, c.PathChecks[0].Paths, c.Contracts[0].From, []string{c.Waivers[0].Path})
 	if !slices.Equal(slices.Compact(all), []string{"/db"}) {
 		t.Errorf("got %q", all)
 	}
