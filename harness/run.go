@@ -248,7 +248,7 @@ func (r *run) export(ctx context.Context, tree checkpoint.ID) (err error) {
 func (r *run) save() error {
 	r.tick()
 	r.mendRecord()
-	if err := r.state.save(r.record); err != nil {
+	if err := r.state.Save(r.record); err != nil {
 		return err
 	}
 	_ = r.store.Backup(r.record.ID, max(r.state.iteration()-1, 1)) // the record itself is whole

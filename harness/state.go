@@ -91,9 +91,7 @@ func loadState(r trace.Record) (*State, error) {
 }
 
 // Save writes state.json, with its secrets masked.
-func (s *State) Save(r trace.Record) error { return s.save(r) }
-
-func (s *State) save(r trace.Record) error {
+func (s *State) Save(r trace.Record) error {
 	hidden, err := s.rewritten(secret.NewMasker(s.environ()).Hide)
 	if err != nil {
 		return err
