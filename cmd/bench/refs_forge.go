@@ -48,6 +48,10 @@ var forms = map[lang.Name]map[string][]string{
 		"package":  {"use NAME::Thing;", "fn late() { NAME::run(); }"},
 		"variable": {`fn late() { std::env::var("NAME").unwrap(); }`}, "config key": {`fn late(config: Config) { config.get_string("server.NAME"); }`},
 	},
+	"ruby": {
+		"file": {`require_relative "NAME"`, `require_relative "support/NAME"`}, "package": {`require "NAME"`, `autoload :Late, "NAME/core"`},
+		"variable": {`ENV["NAME"]`, `ENV.fetch("NAME")`},
+	},
 	"java": {
 		"file": {"import MODULE.NAME;"}, "symbol": {"import static MODULE.NAME;"}, "package": {"import com.acme.NAME.Thing;"},
 		"variable": {`class LateA { String v = System.getenv("NAME"); }`}, "config key": {`class LateB { Object v(Config config) { return config.getString("server.NAME"); } }`},

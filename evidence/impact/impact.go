@@ -82,7 +82,7 @@ func (f *Facts) TestFiles() []string {
 	return files
 }
 
-var schemaFiles = registry.Gather(func(l *lang.Language) []string { return l.Files.Schemas }, "schema.prisma", "schema.sql", "structure.sql", "schema.rb")
+var schemaFiles = registry.Gather(func(l *lang.Language) []string { return l.Files.Schemas }, "schema.prisma", "schema.sql", "structure.sql")
 
 func isMigration(file string) bool {
 	name := path.Base(file)

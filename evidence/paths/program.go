@@ -7,16 +7,10 @@ import (
 )
 
 // IsProgram reports whether p is code in a general programming language: no shell script, schema, query, page or style sheet.
-func IsProgram(p string) bool {
-	return IsCode(p) && !hasExtension(p, ".sh", ".bash", ".zsh", ".fish", ".bats", ".ps1", ".awk",
-		".sql", ".proto", ".graphql", ".tf", ".html", ".css", ".scss", ".sass", ".less")
-}
+func IsProgram(p string) bool { return kindOf(p) == compiled || kindOf(p) == interpreted }
 
 // IsInterpreted reports whether p's language loads a file only when it is needed, so that no build goes through them all.
-func IsInterpreted(p string) bool {
-	return hasExtension(p, ".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro",
-		".rb", ".php", ".pl", ".pm", ".lua", ".r", ".jl", ".tcl", ".clj", ".el", ".lisp", ".scm")
-}
+func IsInterpreted(p string) bool { return kindOf(p) == interpreted }
 
 // IsAside reports whether p lies beside what a project delivers: a tool's settings, a maintainer's script, an example or a benchmark.
 func IsAside(p string) bool {
@@ -25,8 +19,4 @@ func IsAside(p string) bool {
 	}
 	settings := IsRunnerConfig(p) || strings.Contains(path.Base(p), ".config.")
 	return settings || in("doc", "docs", "example", "examples", "bench", "benches", "benchmarks") || IsInterpreted(p) && in("script", "scripts", "tools", "bin")
-}
-
-func hasExtension(p string, extensions ...string) bool {
-	return slices.Contains(extensions, strings.ToLower(path.Ext(p)))
 }

@@ -14,7 +14,7 @@ import (
 
 // What the tools of all languages add to the shell's.
 var (
-	interpreters   = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Interpreters }, "bash", "sh", "source", ".", "ruby")
+	interpreters   = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Interpreters }, "bash", "sh", "source", ".")
 	programFolders = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.ProgramFolders })
 	launchers      = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Launchers },
 		"if", "then", "else", "elif", "do", "while", "!", "{", "time", "sudo", "env", "exec")

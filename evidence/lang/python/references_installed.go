@@ -6,10 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gateloop/evidence/lang"
-	"gateloop/executor/proc"
 )
 
 func isInstalled(p *lang.Project, host lang.Host, from, pkg string) bool {
@@ -29,14 +27,9 @@ func searchPath(host lang.Host) (dirs []string) {
 		target, _ := filepath.EvalSymlinks(program)
 		dirs = append(dirs, sitePackages(filepath.Join(program, "..", ".."))...)
 		dirs = append(dirs, sitePackages(filepath.Join(target, "..", ".."))...)
-		// An interpreter inside the checkout is never run, since the change may have written to it.
-		outside := filepath.IsAbs(program) && !slices.ContainsFunc(host.Roots, func(root string) bool { return strings.HasPrefix(program, root+"/") })
-		if dir := filepath.Dir(program); outside && !asked[dir] && strings.HasPrefix(filepath.Base(program), "python") {
+		if dir := filepath.Dir(program); !asked[dir] && strings.HasPrefix(filepath.Base(program), "python") {
 			asked[dir] = true
-			out, _ := proc.Output(host.Context, proc.Spec{
-				Argv: []string{program, "-c", "import sys; print('\\n'.join(sys.path[1:]))"}, Dir: "/", Timeout: 10 * time.Second,
-			})
-			dirs = append(dirs, strings.Split(string(out), "\n")...)
+			dirs = append(dirs, host.Lines(program, "-c", "import sys; print('\\n'.join(sys.path[1:]))")...)
 		}
 	}
 	return dirs

@@ -10,6 +10,7 @@ import (
 	"gateloop/evidence/lang/java"
 	"gateloop/evidence/lang/javascript"
 	"gateloop/evidence/lang/python"
+	"gateloop/evidence/lang/ruby"
 	"gateloop/evidence/lang/rust"
 )
 
@@ -20,6 +21,7 @@ var All = []*lang.Language{
 	javascript.Language, javascript.TypeScript,
 	rust.Language,
 	java.Language,
+	ruby.Language,
 }
 
 // unknown stands for all others. Pages and components are named for their folder as modules are.

@@ -1,0 +1,10 @@
+// Package ruby is what Gateloop knows of Ruby.
+package ruby
+
+import "gateloop/evidence/lang"
+
+// Language is Ruby.
+var Language = &lang.Language{
+	Name: "ruby", Extensions: []string{".rb"},
+	Files: files, Modules: modules, References: references,
+}
