@@ -15,8 +15,9 @@ func FuzzDependencies(f *testing.F) {
 	f.Add("-e git+https://example.com/a#egg=a\ninstall_requires=['b']\nimplementation 'g:a:1'\nrequire a v1.0.0\n")
 	f.Add(`<dependency><groupId>g</groupId><artifactId>a</artifactId></dependency>`)
 	f.Add(`{"dependencies": {"a": "1"}}`)
+	f.Add("gem 'a', '~> 1' # b\ns.add_dependency(%q<c>, ['1'])\n%w[d].each { |g| gem g }")
 	names := strings.Fields(`go.mod package.json deno.json Cargo.toml pom.xml build.gradle libs.versions.toml
-		pyproject.toml setup.py setup.cfg Pipfile tox.ini environment.yml requirements.txt`)
+		pyproject.toml setup.py setup.cfg Pipfile tox.ini environment.yml requirements.txt Gemfile a.gemspec`)
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, name := range names {
 			found := NewProject(fstest.MapFS{name: {Data: []byte(content)}}, []checkpoint.File{{Path: name}}).Declared(name)

@@ -114,6 +114,96 @@ packages: [app, "packages/*"]
 -- packages/ui/package.json --
 {"name": "@x/ui", "exports": {".": {"import": "./dist/index.mjs"}, "./icons/*": "./src/icons/*.ts"}}
 -- app/src/a.ts app/src/b.ts app/src/dir/index.tsx packages/ui/src/index.ts packages/ui/src/secret.ts packages/ui/src/icons/up.ts --
+`, "pnpm ignores the manifest's workspaces": `
+a.js x pnpm/x/index.js
+-- package.json --
+{"workspaces": ["npm/*"]}
+-- pnpm-workspace.yaml --
+packages: ["pnpm/*"]
+-- npm/x/package.json pnpm/x/package.json --
+{"name": "x"}
+-- a.js pnpm-lock.yaml npm/x/index.js pnpm/x/index.js --
+`, "npm ignores pnpm's workspace": `
+a.js x npm/x/index.js
+-- package.json --
+{"workspaces": ["npm/*"]}
+-- pnpm-workspace.yaml --
+packages: ["pnpm/*"]
+-- npm/x/package.json pnpm/x/package.json --
+{"name": "x"}
+-- a.js package-lock.json npm/x/index.js pnpm/x/index.js --
+`, "python's tools declare packages too": `
+a.py hatchling declared
+a.py coverage declared
+a.py numpy declared
+a.py optional declared
+a.py mock declared
+a.py forked declared
+a.py scipy declared
+a.py nose declared
+a.py sphinx declared
+a.py piped declared
+a.py absent undeclared
+-- pyproject.toml --
+build-system.requires = ["hatchling"]
+tool.hatch.envs.test.dependencies = ["coverage[toml]>=7"]
+tool.pixi.dependencies.numpy = "*"
+tool.poetry.dependencies.optional = { version = "1", optional = true }
+-- tox.ini --
+[testenv]
+deps =
+    py311: mock
+commands = absent
+-- requirements.txt --
+-e git+https://example.com/a#egg=forked
+-- environment.yml --
+dependencies:
+  - scipy=1.11
+-- setup.cfg --
+[options]
+tests_require = nose
+-- noxfile.py --
+session.install("sphinx", name="absent")
+-- Pipfile --
+packages.piped = "*"
+-- a.py --
+`, "ruby": `
+spec/a_spec.rb shop lib/shop.rb
+spec/a_spec.rb shop/cart.rb lib/shop/cart.rb
+spec/a_spec.rb spec_helper spec/spec_helper.rb
+spec/a_spec.rb ./support/db spec/support/db.rb
+spec/a_spec.rb ../lib/shop lib/shop.rb
+spec/a_spec.rb ./lib/shop lib/shop.rb
+spec/a_spec.rb ./gone missing
+spec/a_spec.rb shop/gone missing
+spec/a_spec.rb shop/parser unknown
+spec/a_spec.rb shop/fast unknown
+spec/a_spec.rb extra plugins/extra/src/extra.rb
+lib/shop/cart.rb json standard
+lib/shop/cart.rb net/http standard
+lib/shop/cart.rb net/ssh declared
+lib/shop/cart.rb net/scp undeclared
+lib/shop/cart.rb active_support/core_ext declared
+lib/shop/cart.rb rspec/core declared
+lib/shop/cart.rb zip declared
+lib/shop/cart.rb puma declared
+lib/shop/cart.rb sequel undeclared
+-- shop.gemspec --
+Gem::Specification.new do |s|
+  s.add_dependency "activesupport", ">= 7"
+  s.add_runtime_dependency(%q<net-ssh>.freeze, ["~> 7"])
+end
+-- plugins/extra/extra.gemspec --
+s.require_paths = ["src"]
+-- Gemfile --
+gemspec
+gem 'rspec', require: false
+# gem "sequel"
+group(:test) { gem "rubyzip" }
+%w[puma thin].each { |server| gem server }
+-- ext/fast/extconf.rb --
+create_makefile("shop/fast")
+-- lib/shop.rb lib/shop/cart.rb lib/shop/json.rb lib/shop/parser.y spec/a_spec.rb spec/spec_helper.rb spec/support/db.rb plugins/extra/src/extra.rb --
 `, "rust": `
 app/src/a/b.rs crate::c app/src/c/mod.rs
 app/src/a/b.rs super app/src/a.rs

@@ -2,6 +2,7 @@ package javascript
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"strings"
 
@@ -19,13 +20,15 @@ var modules = lang.Modules{
 }
 
 func dependencies(p *lang.Project, manifest string) (map[string]string, bool) {
-	var pkg packageJSON
-	ok := readJSON(p.Read(manifest), &pkg)
-	versions := pkg.dependencies()
-	if path.Base(manifest) == "deno.json" {
-		for key, target := range pkg.Imports {
-			versions[strings.TrimSuffix(key, "/")] = strings.Trim(string(target), `"`)
-		}
+	data, ok := plainJSON(p.Read(manifest))
+	if path.Base(manifest) == "package.json" {
+		return packageIn(p, path.Dir(manifest)).Needs, ok
+	}
+	var deno struct{ Imports map[string]string }
+	_ = json.Unmarshal(data, &deno)
+	versions := map[string]string{}
+	for key, target := range deno.Imports {
+		versions[strings.TrimSuffix(key, "/")] = target
 	}
 	return versions, ok
 }

@@ -7,38 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
+	"gateloop/evidence/lang/javascript/npm"
 
 	"gateloop/evidence/lang"
 )
 
-type packageJSON struct {
-	Name                        string
-	Main, Module, Types, Source string
-	Exports                     json.RawMessage
-	Imports                     map[string]json.RawMessage
-	Workspaces                  json.RawMessage
-	Scripts                     map[string]string
-
-	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]string
-}
-
-func (pkg *packageJSON) dependencies() map[string]string {
-	all := map[string]string{}
-	for _, group := range []map[string]string{pkg.PeerDependencies, pkg.OptionalDependencies, pkg.DevDependencies, pkg.Dependencies} {
-		maps.Copy(all, group)
-	}
-	return all
-}
-
-func packageIn(p *lang.Project, dir string) *packageJSON {
-	return lang.Cached(p, "javascript packages", dir, func() *packageJSON {
-		pkg := &packageJSON{}
-		if data := p.Read(path.Join(dir, "package.json")); data != nil {
-			readJSON(data, pkg)
+// packageIn returns the package in dir, which is empty if there is none.
+func packageIn(p *lang.Project, dir string) *npm.Package {
+	return lang.Cached(p, "package.json", dir, func() *npm.Package {
+		data, _ := plainJSON(p.Read(path.Join(dir, "package.json")))
+		if data == nil && !p.Has(path.Join(dir, "pnpm-workspace.yaml")) {
+			return &npm.Package{Dir: dir}
 		}
-		return pkg
+		return npm.Parse(p.FS, dir, data)
 	})
 }
 
@@ -53,23 +34,12 @@ func packageName(p *lang.Project, file string) string {
 // workspaceMembers returns, by name, the folders of the packages in the workspace rooted at dir.
 func workspaceMembers(p *lang.Project, dir string) map[string]string {
 	return lang.Cached(p, "javascript workspaces", dir, func() map[string]string {
-		var globs []string
-		var nested struct{ Packages []string }
-		if declared := packageIn(p, dir).Workspaces; json.Unmarshal(declared, &globs) != nil && json.Unmarshal(declared, &nested) != nil {
-			if data := p.Read(path.Join(dir, "pnpm-workspace.yaml")); data == nil || yaml.Unmarshal(data, &nested) != nil {
-				return nil
-			}
+		root, members := packageIn(p, dir), map[string]string{}
+		if !root.IsWorkspace() {
+			return nil
 		}
-		members := map[string]string{}
 		for _, file := range p.Named("package.json") {
-			included := false
-			for _, glob := range slices.Concat(globs, nested.Packages) {
-				pattern, negated := strings.CutPrefix(glob, "!")
-				if ok, _ := doublestar.Match(path.Join(dir, pattern), path.Dir(file)); ok {
-					included = !negated
-				}
-			}
-			if included && !p.IsVendored(file) {
+			if root.Includes(path.Dir(file)) && !p.IsVendored(file) {
 				members[packageIn(p, path.Dir(file)).Name] = path.Dir(file)
 			}
 		}
@@ -82,12 +52,10 @@ func localPackage(p *lang.Project, dir, name string) (home, doubt string) {
 	pinned := false
 	for dir := range lang.Up(dir) {
 		pkg := packageIn(p, dir)
-		version := pkg.Dependencies[name] + pkg.DevDependencies[name]
+		version := pkg.Needs[name]
 		pinned = pinned || version != "" && version != "*" && !strings.HasPrefix(version, "workspace:")
-		if scheme, place, _ := strings.Cut(version, ":"); scheme == "file" || scheme == "link" || scheme == "portal" {
-			if linked := path.Join(dir, place); p.Has(path.Join(linked, "package.json")) {
-				return linked, ""
-			}
+		if linked, ok := pkg.LocalPath(version); ok && p.Has(path.Join(linked, "package.json")) {
+			return linked, ""
 		}
 		if pinned && p.Has(path.Join(dir, "pnpm-workspace.yaml")) { // pnpm links only what asks for it.
 			break
@@ -174,9 +142,8 @@ func leaves(value json.RawMessage, depth int) (targets []string) {
 
 func entryPoint(p *lang.Project, home string, depth int) lang.Target {
 	pkg := packageIn(p, home)
-	entries := slices.DeleteFunc([]string{pkg.Source, pkg.Types, pkg.Module, pkg.Main}, func(entry string) bool { return entry == "" })
-	t := builtFile(p, home, append(entries, "index"), depth)
-	if t.Status == lang.Missing && (len(entries) > 0 || pkg.Exports != nil) {
+	t := builtFile(p, home, append(slices.Clip(pkg.Mains), "index"), depth)
+	if t.Status == lang.Missing && (len(pkg.Mains) > 0 || pkg.Exports != nil) {
 		return lang.Target{}
 	}
 	return t

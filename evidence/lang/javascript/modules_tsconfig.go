@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -21,7 +22,7 @@ type tsconfig struct {
 	references []string
 }
 
-// oneOrMany is a JSON or TOML string, or a list of them.
+// oneOrMany is a JSON string, or a list of them.
 type oneOrMany []string
 
 func (s *oneOrMany) UnmarshalJSON(data []byte) error {
@@ -34,16 +35,16 @@ func (s *oneOrMany) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// readJSON fills v with what fits it in a JSON file with comments, and reports whether that is JSON at all.
-func readJSON(data []byte, v any) bool {
-	if !json.Valid(data) {
-		if _, err := jsonc.Parse("", data); err != nil { // It bounds the nesting.
-			return false
-		}
-		data, _ = hujson.Standardize(append(data[:len(data):len(data)], '\n') /* a copy, which ends any last comment */)
+// plainJSON returns a JSON file without its comments and trailing commas, and reports whether it is JSON at all.
+func plainJSON(data []byte) ([]byte, bool) {
+	if json.Valid(data) {
+		return data, true
 	}
-	_ = json.Unmarshal(data, v)
-	return true
+	if _, err := jsonc.Parse("", data); err != nil { // It bounds the nesting.
+		return nil, false
+	}
+	data, err := hujson.Standardize(append(slices.Clip(data), '\n') /* a copy, which ends any last comment */)
+	return data, err == nil
 }
 
 func tsconfigFor(p *lang.Project, dir string) *tsconfig {
@@ -69,9 +70,11 @@ func inherit(p *lang.Project, config *tsconfig, name string, seen map[string]boo
 			RootDirs []string
 		}
 	}
-	if seen[name] || !readJSON(p.Read(name), &file) {
+	data, ok := plainJSON(p.Read(name))
+	if seen[name] || !ok {
 		return
 	}
+	_ = json.Unmarshal(data, &file) // What does not fit means nothing here.
 	seen[name] = true
 	dir := path.Dir(name)
 	for _, base := range file.Extends {

@@ -2,99 +2,22 @@ package python
 
 import (
 	"cmp"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"gateloop/evidence/lang"
-)
-
-var (
-	requirement = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*((?:[<>=!~]=?|@|\()[^;#\\]*)?(?:[;#\\].*)?$`)
-	})
-	quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`) })
+	"gateloop/evidence/lang/python/pyreq"
 )
 
 func dependencies(p *lang.Project, manifest string) (map[string]string, bool) {
+	requirements, err := pyreq.Named(manifest, string(p.Read(manifest)))
 	versions := map[string]string{}
-	return versions, addPython(versions, path.Base(manifest), p.Read(manifest))
-}
-
-func addRequirement(versions map[string]string, line string) {
-	line = strings.TrimSpace(line)
-	if _, egg, ok := strings.Cut(line, "#egg="); ok {
-		line, _, _ = strings.Cut(egg, "&")
-	}
-	if m := requirement().FindStringSubmatch(line); m != nil {
-		versions[m[1]] = cmp.Or(strings.TrimSpace(m[2]), versions[m[1]])
-	}
-}
-
-func addPython(versions map[string]string, base string, data []byte) bool {
-	switch path.Ext(base) {
-	case ".toml", "":
-		var document map[string]any
-		err := toml.Unmarshal(data, &document)
-		addPythonTOML(versions, "", document, false)
-		return err == nil
-	case ".py": // A program: any string that is no keyword argument's whole value may be a requirement.
-		source := string(data)
-		for _, at := range quoted().FindAllStringIndex(source, -1) {
-			if !strings.HasSuffix(source[:at[0]], "=") && !strings.HasPrefix(source[at[1]:], ":") {
-				addRequirement(versions, source[at[0]+1:at[1]-1])
-			}
-		}
-	case ".cfg", ".ini":
-		section, inside := "", false
-		for line := range strings.Lines(string(data)) {
-			if line[0] == '[' {
-				section, inside = line, false
-			} else if key, value, ok := strings.Cut(line, "="); ok && line[0] != ' ' && line[0] != '\t' {
-				inside, line = strings.Contains(section+key, "require") || strings.TrimSpace(key) == "deps", value
-			}
-			if _, conditional, ok := strings.Cut(line, ": "); ok { // tox's "py311: name"
-				line = conditional
-			}
-			if inside {
-				addRequirement(versions, line)
-			}
-		}
-	default:
-		for line := range strings.Lines(string(data)) {
-			line, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "- "), " --")
-			addRequirement(versions, line)
+	for _, r := range requirements {
+		if name := r.Written.Name; name != "" {
+			versions[name] = cmp.Or(r.Written.Version, versions[name])
 		}
 	}
-	return true
-}
-
-// addPythonTOML finds requirements by the keys that the standards, Poetry, PDM, Hatch, uv and Pipenv keep them under.
-func addPythonTOML(versions map[string]string, key string, value any, inside bool) {
-	lists := strings.HasSuffix(key, "dependencies") || slices.Contains([]string{"dependency-groups", "requires", "deps"}, key)
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			if line, ok := item.(string); ok && (inside || lists) {
-				addRequirement(versions, line)
-			}
-		}
-	case map[string]any:
-		for name, inner := range value {
-			if _, isGroup := inner.([]any); (lists || key == "packages" || key == "dev-packages") && !isGroup && name != "python" && name != "find" {
-				table, _ := inner.(map[string]any)
-				version, _ := inner.(string)
-				inTable, _ := table["version"].(string)
-				versions[name] = cmp.Or(version, inTable, versions[name])
-			} else {
-				addPythonTOML(versions, name, inner, lists)
-			}
-		}
-	}
+	return versions, err == nil
 }
 
 // provides goes by the usual ways in which the name of a distribution differs from that of its module.
@@ -121,13 +44,8 @@ var importNames = map[string]string{
 }
 
 func pinned(p *lang.Project, lockfile string) (names []string) {
-	for line := range strings.SplitSeq(string(p.Read(lockfile)), "\n") {
-		line = strings.TrimSpace(line)
-		if name, ok := strings.CutPrefix(line, "name = "); ok {
-			names = append(names, strings.Trim(name, `"`))
-		} else if name, ok := strings.CutSuffix(line, ": {"); ok {
-			names = append(names, strings.Trim(name, `"`))
-		}
+	for _, pin := range pyreq.Pins(p.FS, lockfile) {
+		names = append(names, pin.Name)
 	}
 	return names
 }

@@ -25,6 +25,11 @@ type Package struct {
 	Needs map[string]string
 	// Entries are the files that importers and shells are led to, relative to the tree's root.
 	Entries []string
+	// Mains are the files that tools take for the package when it has no Exports, as written and with its source first.
+	Mains []string
+	// Exports and Imports are those fields, whose conditions nest to any depth.
+	Exports json.RawMessage
+	Imports map[string]json.RawMessage
 	// Install is all in the manifest that decides what an install does.
 	Install string
 
@@ -32,36 +37,45 @@ type Package struct {
 	members                 []string // globs
 }
 
-// Read returns the package in dir, or nil if there is none. Fields of the wrong type are left empty.
+// Read returns the package in dir, or nil if there is none.
 func Read(tree fs.FS, dir string) *Package {
 	data, err := fs.ReadFile(tree, path.Join(dir, "package.json"))
 	if err != nil {
 		return nil
 	}
+	data, _ = text.Decode(data)
+	return Parse(tree, dir, data)
+}
+
+// Parse returns the package in dir whose manifest is data. Fields of the wrong type are left empty.
+func Parse(tree fs.FS, dir string, data []byte) *Package {
 	var file struct {
-		Name, PackageManager                                                  string
+		Name, PackageManager, Source, Types, Module, Main                     string
 		Scripts                                                               map[string]string
 		Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
-		Main, Module, Types, Bin, Exports                                     json.RawMessage
-		Workspaces, Overrides, Resolutions, Pnpm                              json.RawMessage
+		Imports                                                               map[string]json.RawMessage
+		Bin, Exports, Workspaces, Overrides, Resolutions, Pnpm                json.RawMessage
 	}
-	data, _ = text.Decode(data)
 	_ = json.Unmarshal(data, &file)
-	p := &Package{Dir: dir, Name: file.Name, Scripts: file.Scripts, Needs: map[string]string{}}
+	p := &Package{Dir: dir, Name: file.Name, Scripts: file.Scripts, Needs: map[string]string{}, Exports: file.Exports, Imports: file.Imports}
 	p.manager, p.managerVersion, _ = strings.Cut(file.PackageManager, "@")
 	kinds := []map[string]string{file.PeerDependencies, file.OptionalDependencies, file.DevDependencies, file.Dependencies}
 	for _, needs := range kinds {
 		maps.Copy(p.Needs, needs)
 	}
-	for _, entry := range stringsIn(file.Main, file.Module, file.Types, file.Bin, file.Exports) {
-		p.Entries = append(p.Entries, path.Join(dir, entry))
+	p.Mains = slices.DeleteFunc([]string{file.Source, file.Types, file.Module, file.Main}, func(main string) bool { return main == "" })
+	for _, entry := range slices.Concat([]string{file.Main, file.Module, file.Types}, stringsIn(file.Bin, file.Exports)) {
+		if entry != "" {
+			p.Entries = append(p.Entries, path.Join(dir, entry))
+		}
 	}
 	if json.Unmarshal(file.Workspaces, &p.members) != nil {
 		var yarn struct{ Packages []string }
 		_ = json.Unmarshal(file.Workspaces, &yarn)
 		p.members = yarn.Packages
 	}
-	if data, err := fs.ReadFile(tree, path.Join(dir, "pnpm-workspace.yaml")); err == nil {
+	// pnpm reads only its own file, and the others only the manifest. Where there are both, the project's manager decides.
+	if data, err := fs.ReadFile(tree, path.Join(dir, "pnpm-workspace.yaml")); err == nil && (p.members == nil || p.ownManager(tree) == "pnpm") {
 		var pnpm struct{ Packages []string }
 		_ = yaml.Unmarshal(data, &pnpm)
 		p.members = pnpm.Packages
@@ -125,14 +139,18 @@ func (p *Package) LocalPath(spec string) (string, bool) {
 func (p *Package) Root(tree fs.FS) *Package {
 	for dir := p.Dir; dir != "."; {
 		dir = path.Dir(dir)
-		if root := Read(tree, dir); root != nil && root.includes(p.Dir) {
+		if root := Read(tree, dir); root != nil && root.Includes(p.Dir) {
 			return root
 		}
 	}
 	return p
 }
 
-func (p *Package) includes(dir string) bool {
+// IsWorkspace reports whether p is the root of a workspace.
+func (p *Package) IsWorkspace() bool { return len(p.members) > 0 }
+
+// Includes reports whether the package in dir is a member of p's workspace.
+func (p *Package) Includes(dir string) bool {
 	included := false
 	for _, glob := range p.members {
 		glob, negated := strings.CutPrefix(glob, "!")
@@ -156,7 +174,7 @@ func (p *Package) Members(tree fs.FS) (members []*Package) {
 	}
 	slices.Sort(files)
 	for _, file := range slices.Compact(files) {
-		if dir := path.Dir(file); dir != p.Dir && p.includes(dir) {
+		if dir := path.Dir(file); dir != p.Dir && p.Includes(dir) {
 			if member := Read(tree, dir); member != nil {
 				members = append(members, member)
 			}
@@ -166,16 +184,17 @@ func (p *Package) Members(tree fs.FS) (members []*Package) {
 }
 
 // Manager returns the package manager that p is installed with: npm, pnpm, yarn or bun.
-func (p *Package) Manager(tree fs.FS) string {
-	root := p.Root(tree)
-	if slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, root.manager) {
-		return root.manager
+func (p *Package) Manager(tree fs.FS) string { return p.Root(tree).ownManager(tree) }
+
+func (p *Package) ownManager(tree fs.FS) string {
+	if slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, p.manager) {
+		return p.manager
 	}
 	for _, sign := range [][2]string{
 		{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"},
 		{"package-lock.json", "npm"}, {"pnpm-workspace.yaml", "pnpm"},
 	} {
-		if _, err := fs.Stat(tree, path.Join(root.Dir, sign[0])); err == nil {
+		if _, err := fs.Stat(tree, path.Join(p.Dir, sign[0])); err == nil {
 			return sign[1]
 		}
 	}

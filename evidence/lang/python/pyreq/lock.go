@@ -38,6 +38,17 @@ func (m *Manifest) findLock(tree fs.FS, dir string) {
 	}
 }
 
+// Pins returns what a lockfile holds.
+func Pins(tree fs.FS, lockfile string) []Requirement {
+	m := &Manifest{}
+	if path.Base(lockfile) == "Pipfile.lock" {
+		m.readPipfileLock(tree, lockfile)
+	} else {
+		m.readLock(tree, path.Dir(lockfile), strings.TrimSuffix(path.Base(lockfile), ".lock"))
+	}
+	return m.Pins
+}
+
 func (m *Manifest) readLock(tree fs.FS, dir, tool string) {
 	m.Tool, m.Lock = tool, path.Join(dir, lockfiles[tool])
 	var file struct {

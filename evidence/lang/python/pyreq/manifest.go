@@ -2,6 +2,7 @@
 package pyreq
 
 import (
+	"embed"
 	"io/fs"
 	"path"
 	"regexp"
@@ -31,6 +32,8 @@ type Requirement struct {
 	// Source, if set, describes a place that only the project's own tool can install it from.
 	Source  string
 	Section Section
+	// Written is the name and the version as the manifest spells them. A path or a URL may give its name after "#egg=".
+	Written struct{ Name, Version string }
 }
 
 // Manifest is a manifest with the files that it includes.
@@ -40,6 +43,8 @@ type Manifest struct {
 	Requirements []Requirement
 	// Constraints limit a package if something else asks for it.
 	Constraints []Requirement
+	// Others are not installed with the project: they are for its build, or for a tool's own environments.
+	Others []Requirement
 	// Options are lines that say where pip finds packages.
 	Options []string
 	// Hashes is set if packages must match hashes.
@@ -63,20 +68,39 @@ type Setting struct{ Name, Value string }
 // Read returns the manifest in file. One that does not exist asks for nothing.
 func Read(tree fs.FS, file string) *Manifest {
 	m := &Manifest{}
+	m.parse(tree, file, m.read(tree, file))
+	return m
+}
+
+// Named returns all that one file asks for, for any purpose, without the files that it includes or its lockfile.
+// In a script, any string that may be a requirement counts.
+func Named(file, content string) ([]Requirement, error) {
+	m := &Manifest{}
+	switch path.Ext(file) {
+	case ".py":
+		m.readStrings(content)
+	case ".yml", ".yaml": // conda's lists
+		m.readList(embed.FS{}, file, strings.ReplaceAll(content, "- ", ""), &m.Others)
+	default:
+		m.parse(embed.FS{}, file, content) // an empty tree
+	}
+	return slices.Concat(m.Others, m.Constraints, m.Requirements), m.Err
+}
+
+func (m *Manifest) parse(tree fs.FS, file, content string) {
 	switch path.Base(file) {
 	case "pyproject.toml":
-		m.readProject(m.read(tree, file))
+		m.readProject(content)
 		m.findLock(tree, path.Dir(file))
 	case "Pipfile":
-		m.readPipfile(tree, file)
+		m.readPipfile(tree, file, content)
 	case "setup.py":
-		m.readSetupScript(m.read(tree, file))
-	case "setup.cfg":
-		m.readSetupConfig(m.read(tree, file))
+		m.readSetupScript(content)
+	case "setup.cfg", "tox.ini":
+		m.readSetupConfig(content)
 	default:
-		m.readList(tree, file, &m.Requirements)
+		m.readList(tree, file, content, &m.Requirements)
 	}
-	return m
 }
 
 func (m *Manifest) read(tree fs.FS, file string) string {
@@ -85,7 +109,7 @@ func (m *Manifest) read(tree fs.FS, file string) string {
 	return string(text.Normalize(data))
 }
 
-type patterns struct{ requirement, separators, comment, option, quoted *regexp.Regexp }
+type patterns struct{ requirement, separators, comment, option, quoted, anyString, egg *regexp.Regexp }
 
 var syntax = sync.OnceValue(func() patterns {
 	return patterns{
@@ -93,6 +117,8 @@ var syntax = sync.OnceValue(func() patterns {
 		separators:  regexp.MustCompile(`[-_.]+`),
 		comment:     regexp.MustCompile(`(?m)(^|[ \t])#.*`),
 		option:      regexp.MustCompile(`^(--[\w-]+|-\w)[=\s]*(.*)`),
+		anyString:   regexp.MustCompile(`"[^"\n]*"|'[^'\n]*'`),
+		egg:         regexp.MustCompile(`#egg=([\w.-]+)`),
 		quoted:      regexp.MustCompile(`^\s*(?:"([^"\n]*)"|'([^'\n]*)')\s*[,:]?`),
 	}
 })
@@ -113,13 +139,22 @@ func Parse(line string) Requirement {
 	r := Requirement{Marker: strings.TrimSpace(marker), Place: wanted}
 	parts := syntax().requirement.FindStringSubmatch(wanted)
 	if parts == nil || parts[4] == "" && text.HasAnySuffix(wanted, ".whl", ".tar.gz", ".zip") {
-		return r
+		return atPlace(r)
 	}
+	r.Written.Name, r.Written.Version = parts[1], strings.TrimSpace(parts[3]+parts[4])
 	if r.Name, r.Extras = Normalize(parts[1]), parts[2]; parts[4] == "" {
 		r.Place = ""
 	}
 	if parts[3] != "" {
 		r.Ranges = []string{strings.Join(strings.Fields(parts[3]), "")}
+	}
+	return r
+}
+
+// atPlace returns r, which names only a path or a URL, with the name that this gives.
+func atPlace(r Requirement) Requirement {
+	if egg := syntax().egg.FindStringSubmatch(r.Place); egg != nil {
+		r.Written.Name = egg[1]
 	}
 	return r
 }
@@ -154,11 +189,13 @@ func (m *Manifest) add(section Section, lines ...string) {
 }
 
 // readList reads a requirements file, and those that it includes.
-func (m *Manifest) readList(tree fs.FS, file string, into *[]Requirement) {
-	if slices.Contains(m.Files, file) {
-		return
+func (m *Manifest) readList(tree fs.FS, file, content string, into *[]Requirement) {
+	include := func(file string, into *[]Requirement) {
+		if !slices.Contains(m.Files, file) {
+			m.readList(tree, file, m.read(tree, file), into)
+		}
 	}
-	content := strings.ReplaceAll(m.read(tree, file), "\\\n", " ")
+	content = strings.ReplaceAll(content, "\\\n", " ")
 	for line := range strings.Lines(syntax().comment.ReplaceAllString(content, "")) {
 		line, _, hashed := strings.Cut(strings.ReplaceAll(line, "\t", " "), " --hash")
 		m.Hashes, line = m.Hashes || hashed, strings.TrimSpace(line)
@@ -174,11 +211,11 @@ func (m *Manifest) readList(tree fs.FS, file string, into *[]Requirement) {
 		inTree := err == nil && !path.IsAbs(option[2])
 		switch flag := option[1]; {
 		case flag == "-e" || flag == "--editable":
-			*into = append(*into, Requirement{Place: "-e " + option[2]})
+			*into = append(*into, atPlace(Requirement{Place: "-e " + option[2]}))
 		case inTree && (flag == "-r" || flag == "--requirement"):
-			m.readList(tree, named, into)
+			include(named, into)
 		case inTree && (flag == "-c" || flag == "--constraint"):
-			m.readList(tree, named, &m.Constraints)
+			include(named, &m.Constraints)
 		default:
 			m.Options = append(m.Options, line)
 		}
@@ -214,6 +251,15 @@ func (m *Manifest) readSetupScript(script string) {
 	}
 }
 
+// readStrings takes each string in a script for a requirement, unless it is a key or the whole value of a keyword argument.
+func (m *Manifest) readStrings(script string) {
+	for _, at := range syntax().anyString.FindAllStringIndex(script, -1) {
+		if !strings.HasSuffix(script[:at[0]], "=") && !strings.HasPrefix(script[at[1]:], ":") {
+			m.Others = append(m.Others, Parse(script[at[0]+1:at[1]-1]))
+		}
+	}
+}
+
 // Mentions reports whether a string in a Python script starts with a package's name.
 func Mentions(script []byte, name string) bool {
 	spellings := strings.ReplaceAll(regexp.QuoteMeta(name), "-", "[-_.]")
@@ -244,6 +290,11 @@ func (m *Manifest) readSetupConfig(config string) {
 			m.add(Section{}, line)
 		case header == "[options.extras_require]":
 			m.add(Section{key, true}, line)
+		case key == "deps" || strings.Contains(header+key, "require"):
+			if _, conditional, ok := strings.Cut(line, ": "); ok { // tox's "py311: name"
+				line = conditional
+			}
+			m.Others = append(m.Others, Parse(line))
 		}
 	}
 }

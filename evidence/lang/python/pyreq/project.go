@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,14 +16,14 @@ import (
 )
 
 // decode reads TOML by way of JSON, whose decoder lets a value have several forms.
-func (m *Manifest) decode(content string, into any) {
-	var document any
+func (m *Manifest) decode(content string, into any) (document map[string]any) {
 	err := toml.Unmarshal([]byte(content), &document)
 	if err == nil {
 		data, _ := json.Marshal(document)
 		err = json.Unmarshal(data, into)
 	}
 	m.Err = errors.Join(m.Err, err)
+	return document
 }
 
 // wish is how Poetry and Pipenv ask for a package.
@@ -52,6 +53,7 @@ func (w *wishes) UnmarshalJSON(data []byte) error {
 
 func (w wish) requirement(name string) Requirement {
 	r := Requirement{Name: Normalize(name), Ranges: poetryRanges(w.Version), Source: cmp.Or(w.Source, w.Index)}
+	r.Written.Name, r.Written.Version = name, w.Version
 	if len(w.Extras) > 0 {
 		r.Extras = "[" + strings.Join(w.Extras, ",") + "]"
 	}
@@ -92,6 +94,8 @@ func (m *Manifest) addWishes(section Section, table map[string]wishes, extras ma
 			r := w.requirement(name)
 			if r.Section = section; !w.Optional && name != "python" {
 				m.Requirements = append(m.Requirements, r)
+			} else if w.Optional {
+				m.Others = append(m.Others, r)
 			}
 			for extra, members := range extras {
 				if w.Optional && slices.ContainsFunc(members, func(member string) bool { return Parse(member).Name == r.Name }) {
@@ -161,7 +165,9 @@ func (m *Manifest) readProject(content string) {
 			PDM    *pdmSettings
 		}
 	}
-	m.decode(content, &file)
+	document := m.decode(content, &file)
+	m.readOtherTools("build-system", document["build-system"], false)
+	m.readOtherTools("tool", document["tool"], false)
 	m.add(Section{}, file.Project.Dependencies...)
 	for name, lines := range file.Project.Optional {
 		m.add(Section{name, true}, lines...)
@@ -200,6 +206,28 @@ func (m *Manifest) readProject(content string) {
 	m.sort()
 }
 
+// readOtherTools finds requirements under the keys that build back ends, Hatch, tox, Pixi and their like keep them under.
+func (m *Manifest) readOtherTools(key string, value any, inList bool) {
+	isList := strings.HasSuffix(key, "dependencies") || key == "requires" || key == "deps"
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			if line, ok := item.(string); ok && (inList || isList) {
+				m.Others = append(m.Others, Parse(line))
+			}
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			_, isGroup := value[name].([]any)
+			if version, _ := value[name].(string); isList && !isGroup && name != "python" {
+				m.Others = append(m.Others, wish{Version: version}.requirement(name))
+			} else if name != "poetry" && name != "pdm" {
+				m.readOtherTools(name, value[name], isList)
+			}
+		}
+	}
+}
+
 func (m *Manifest) readUVSettings(table json.RawMessage) {
 	var uv uvSettings
 	var all map[string]json.RawMessage
@@ -223,13 +251,13 @@ func (m *Manifest) readUVSettings(table json.RawMessage) {
 	}
 }
 
-func (m *Manifest) readPipfile(tree fs.FS, name string) {
+func (m *Manifest) readPipfile(tree fs.FS, name, content string) {
 	var file struct {
 		Source   []index
 		Packages map[string]wishes
 		Dev      map[string]wishes `json:"dev-packages"`
 	}
-	m.decode(m.read(tree, name), &file)
+	m.decode(content, &file)
 	m.Tool = "pipenv"
 	m.addWishes(Section{}, file.Packages, nil)
 	m.addWishes(Section{Name: "dev"}, file.Dev, nil)
