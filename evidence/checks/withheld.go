@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -36,7 +37,7 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 		byFile[t.File] = append(byFile[t.File], t)
 	}
 	for _, t := range res.Tests {
-		if t.Status != Passed && !blame(t.Name, slices.Concat(b.env.Missed(t.Message), b.storesNamedBy(t, byFile[t.File]))) {
+		if t.Status != Passed && !blame(t.Name, slices.Concat(b.namedByMessage(t), b.storesNamedBy(t, byFile[t.File]))) {
 			unexplained = append(unexplained, t)
 		}
 	}
@@ -63,6 +64,19 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 		res.Detail, res.Denial, res.transient = strings.TrimSpace(res.Detail+"\n"+advice), strings.TrimSpace(res.Denial+"\n"+advice), true
 	}
 	return nil
+}
+
+// namedByMessage returns the credentials that a test's message names. In a failure, lines that only quote the test do not count.
+func (b *bench) namedByMessage(t Test) credentials.Set {
+	named := b.env.Missed(t.Message)
+	if len(named) == 0 || t.Status == Skipped {
+		return named
+	}
+	source, _ := fs.ReadFile(b.tree, t.File)
+	own := slices.DeleteFunc(strings.Split(t.Message, "\n"), func(line string) bool {
+		return bytes.Contains(source, []byte(strings.TrimLeft(line, " \t>|0123456789")+"\n"))
+	})
+	return b.env.Missed(strings.Join(own, "\n"))
 }
 
 // skipLines returns the lines in which a command says that it leaves something out.

@@ -3,6 +3,7 @@ package proc
 import (
 	"os/exec"
 	"runtime"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -58,4 +59,21 @@ func BenchmarkGigabyte(b *testing.B) {
 		unit = 1
 	}
 	b.ReportMetric(float64(usage.Maxrss)*unit/1e6, "peak-MB")
+}
+
+// BenchmarkHiding runs `true` with a hidden file among 2,000 others.
+func BenchmarkHiding(b *testing.B) {
+	home := tempDir(b)
+	for i := range 2001 {
+		writeFile(b, home+"/"+strconv.Itoa(i), "", 0o600)
+	}
+	for name, policy := range map[string]*Policy{"nothing": {}, "one": {Hide: []string{home + "/0"}}} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Run(b.Context(), Spec{Argv: []string{"true"}, Confine: policy}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

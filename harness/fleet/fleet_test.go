@@ -239,6 +239,8 @@ func TestWorkerServesOnlyWhatIsListed(t *testing.T) {
 		{`{"executor_command": "true"}`, []refusal{{jobOf("a", config.Options{}), `command "true"`}}},
 		{`{"confine": false}`, []refusal{{jobOf("a", mock), "--unconfined"}}},
 		{`{"allow_write": [".."]}`, []refusal{{jobOf("a", mock), "--allow-write"}}},
+		{`{"allow_read": ["~/.ssh"]}`, []refusal{{jobOf("a", mock), "--allow-read"}}},
+		{`{"pass_env": ["*"]}`, []refusal{{jobOf("a", mock), "--pass-env"}}},
 		{`{"opencode_binary": "true"}`, []refusal{{jobOf("a", mock), "opencode_binary"}}},
 	} {
 		gittest.Commit(t, s.repo, "Configure", map[string]string{"gateloop.json": c.config})
