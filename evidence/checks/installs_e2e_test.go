@@ -87,7 +87,11 @@ func (p *project) expectInstalled(edit, want string) {
 	if run.Status != Pass {
 		trouble += run.Detail + run.Output
 	}
-	if trouble == "" && strings.TrimSpace(run.Output) != want || trouble != "" && !strings.Contains(trouble, want) || trouble != "" && strings.HasPrefix(want, "foo") {
+	right := strings.TrimSpace(run.Output) == want
+	if trouble != "" {
+		right = want != "" && !strings.HasPrefix(want, "foo") && strings.Contains(trouble, want)
+	}
+	if !right {
 		p.Errorf("%.300s\nwant %q, got %q, gaps %q\n%s", edit, want, run.Output, run.Gaps, run.Detail)
 	}
 }

@@ -20,6 +20,7 @@ import (
 const (
 	maxRead    = 256 << 10 // bytes of a file in which names are looked for
 	noticeSize = 1500      // bytes at a file's top that may hold its generator's notice
+	maxNotices = 200       // files of one folder whose notices are read
 )
 
 // Finder answers for one checkout. It reads the whole of it only if a question needs that, and then once.
@@ -168,14 +169,23 @@ func (f *Finder) passageOf(file string) passage {
 }
 
 // writes reports whether p names a product as it would name its output.
-func (p passage) writes(product Product) bool {
-	name := path.Base(product.Path)
-	return p.names[name] && !isData(p.file) && slices.Contains(slices.Collect(names(p.rest)), name)
+func (p passage) writes(c *clues) bool {
+	name := path.Base(c.Path)
+	if !p.names[name] || isData(p.file) {
+		return false
+	}
+	if path.Ext(name) != "" {
+		return slices.Contains(slices.Collect(names(p.rest)), name)
+	}
+	// A folder's name may be any word, and one of data is more often read than written.
+	spellings := []string{"/" + name, name + "/", "'" + name + "'", `"` + name + `"`}
+	asPath := slices.ContainsFunc(spellings, func(s string) bool { return strings.Contains(p.rest, s) })
+	return (c.made || saysGenerate(p.file)) && (asPath || isRecipe(p.file))
 }
 
 // concerns reports whether p writes the product, or is or names a file that the product points to.
 func (f *Finder) concerns(p passage, c *clues) bool {
-	if p.writes(c.Product) || c.points(path.Base(p.file)) {
+	if p.writes(c) || c.points(path.Base(p.file)) {
 		return true
 	}
 	for name := range p.names {

@@ -86,17 +86,14 @@ type clues struct {
 	noticed map[string]bool // names in the comments at the top of its files
 	stems   map[string]bool // each way to spell the start or the end of one of its names
 	marked  bool            // it says that it is generated
+	made    bool            // it is marked, or is code that could be generated
 	// unexplained is set, once asked for, if tracked code uses it but nothing shows what it is made from.
 	unexplained *bool
 }
 
 func (f *Finder) cluesIn(p Product) *clues {
 	c := &clues{Product: p, noticed: map[string]bool{}, stems: map[string]bool{}, marked: saysGenerate(p.Path)}
-	for _, file := range append([]string{p.Path}, p.Files...) {
-		words := Words(stem(file))
-		for i := range words {
-			c.stems[strings.Join(words[:i+1], " ")], c.stems[strings.Join(words[i:], " ")] = true, true
-		}
+	for _, file := range p.Files[:min(len(p.Files), maxNotices)] {
 		if notice := f.notice(file); saysGenerate(notice) {
 			c.marked = true
 			for name := range names(notice) {
@@ -104,7 +101,22 @@ func (f *Finder) cluesIn(p Product) *clues {
 			}
 		}
 	}
+	for _, file := range p.Files {
+		// Unless it says so, data is the user's own, and so is code with the usual name for private settings.
+		if c.marked || paths.IsCode(file) && !slices.Contains(Words(path.Base(file)), "local") {
+			c.made = true
+			c.addStems(file)
+			c.addStems(p.Path)
+		}
+	}
 	return c
+}
+
+func (c *clues) addStems(file string) {
+	words := Words(stem(file))
+	for i := range words {
+		c.stems[strings.Join(words[:i+1], " ")], c.stems[strings.Join(words[i:], " ")] = true, true
+	}
 }
 
 // points reports whether the product points to a file of this name: its notice names it, or it is named after that data.
@@ -128,13 +140,13 @@ func (f *Finder) tied(source string, c *clues) bool {
 	})
 }
 
-// couldBeUnknownSource reports whether source is fit to generate code from, while nothing shows what the product's code is made from.
+// couldBeUnknownSource reports whether source is fit to be a generator or its input, while nothing shows what the product is made from.
 func (f *Finder) couldBeUnknownSource(source string, c *clues) bool {
-	if c.isModule() || !c.has(paths.IsCode) || paths.IsTestData(source) {
+	if c.isModule() || !c.made || paths.IsTestData(source) {
 		return false
 	}
 	if !isData(source) {
-		return saysGenerate(source) && f.unexplained(c)
+		return c.marked && saysGenerate(source) && f.isScript(source) && f.unexplained(c)
 	}
 	if !f.unexplained(c) {
 		return false
@@ -158,7 +170,7 @@ func (f *Finder) unexplained(c *clues) bool {
 // hasKnownMaker reports whether a script or a recipe names both the product and data of the tree's.
 func (f *Finder) hasKnownMaker(c *clues) bool {
 	return slices.ContainsFunc(f.passagesNaming(path.Base(c.Path)), func(p passage) bool {
-		return p.writes(c.Product) && slices.ContainsFunc(slices.Collect(maps.Keys(p.names)), f.hasData)
+		return p.writes(c) && slices.ContainsFunc(slices.Collect(maps.Keys(p.names)), f.hasData)
 	})
 }
 

@@ -62,7 +62,9 @@ func TestMayMake(t *testing.T) {
 			files{"mkconsts.py": "print(open('rates.yaml'))", "rates.yaml": "", "service.yaml": "openapi: 3.0.0"},
 			files{"made.py": ""}, "", "rates.yaml service.yaml",
 		},
-		"the user's settings": {nil, files{"local_settings.py": "DEBUG = True"}, "", ""},
+		"the user's settings": {files{"schema.sql": "", "settings.toml": ""}, files{"local_settings.py": "DEBUG = True"}, "", ""},
+		"the user's values":   {files{"config.yml": ""}, files{"config.dev.yml": ""}, "", ""},
+		"the user's data":     {files{"train.py": "load('pkg/data', 'a.yml')", "a.yml": ""}, files{"pkg/data/a.csv": ""}, "pkg/data", ""},
 		"a scratch file":      {files{"tables.sql": "", "gen.py": ""}, files{"scratch.py": ""}, "", ""},
 		"a tool's cache":      {files{"tables.sql": ""}, files{"node_modules/.tool/a.js": ""}, "node_modules/.tool", ""},
 	} {
