@@ -79,7 +79,10 @@ func (r *Repo) dropDamaged() (dropped bool) {
 }
 
 // mended reports whether git died of err over damage that is gone now.
-func (r *Repo) mended(err error) bool {
+func (r *Repo) mended(err error) bool { return died(err) && r.dropDamaged() }
+
+// died reports whether git ended with a fatal error.
+func died(err error) bool {
 	exit := new(proc.ExitError)
-	return errors.As(err, &exit) && exit.Code == 128 && r.dropDamaged()
+	return errors.As(err, &exit) && exit.Code == 128
 }

@@ -69,10 +69,16 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 		return slices.Clone(changes), nil
 	}
 	var changes []Change
-	err := r.stream(ctx, call{}, func(out io.Reader) (err error) {
-		changes, err = parseDiff(bufio.NewReaderSize(out, 64<<10))
-		return err
-	}, diffArgs(from, to, "--raw", "-z", "--no-abbrev", "-U0")...)
+	list := func() error {
+		return r.stream(ctx, call{}, func(out io.Reader) (err error) {
+			changes, err = parseDiff(bufio.NewReaderSize(out, 64<<10))
+			return err
+		}, diffArgs(from, to, "--raw", "-z", "--no-abbrev", "-U0")...)
+	}
+	err := list()
+	if died(err) { // any damage in the store has been dropped by now
+		err = list()
+	}
 	if err == nil {
 		err = r.measure(ctx, changes)
 	}
