@@ -9,11 +9,11 @@ import (
 
 // A branch is code that treats some inputs on their own: an if, a case, a row of a table.
 type branch struct {
-	at   *lang.Term
+	at   *lang.Node
 	pins []pin
 	outcome
 	// group holds the branch and its siblings, if it is a case or a row.
-	group *lang.Term
+	group *lang.Node
 }
 
 func (b branch) isRow() bool { return len(b.pins) > 0 && b.pins[0].subject == nil }
@@ -28,7 +28,7 @@ type outcome struct {
 }
 
 // branches returns the branches that t opens.
-func (p *program) branches(t *lang.Term) []branch {
+func (p *program) branches(t *lang.Node) []branch {
 	switch {
 	case t.Op == lang.OpIf:
 		b := branch{at: t.Kid(0), pins: p.pins(t.Kid(0), maxHops), outcome: p.outcomeOf(t.Kid(1))}
@@ -44,7 +44,7 @@ func (p *program) branches(t *lang.Term) []branch {
 			return []branch{b, {at: b.at, outcome: p.outcomeOf(last)}}
 		}
 		return []branch{b}
-	case t.Is(lang.OpGroup, "except_clause", "catch_clause"):
+	case t.Is(lang.OpGroup, lang.GroupCatch):
 		return []branch{{at: t, outcome: p.outcomeOf(t.Kid(len(t.Kids) - 1))}}
 	case t.Op == lang.OpCase:
 		b := branch{at: t.Kid(0), group: t.Parent, outcome: p.outcomeOf(t.Kid(1))}
@@ -73,7 +73,7 @@ func (p *program) branches(t *lang.Term) []branch {
 	return p.rows(t)
 }
 
-func isNegative(condition *lang.Term) bool {
+func isNegative(condition *lang.Node) bool {
 	if condition.Is(lang.OpBinary, "&&", "||") {
 		return isNegative(condition.Kid(0)) && isNegative(condition.Kid(1))
 	}
@@ -81,7 +81,7 @@ func isNegative(condition *lang.Term) bool {
 }
 
 // otherwise returns what runs when the if's condition does not hold.
-func otherwise(t *lang.Term) *lang.Term {
+func otherwise(t *lang.Node) *lang.Node {
 	if other := t.Kid(2); other != nil && !other.Is(lang.OpGroup, "") {
 		return other
 	}
@@ -89,8 +89,8 @@ func otherwise(t *lang.Term) *lang.Term {
 }
 
 // rows returns t as a row of a table, if it gives a constant for a constant.
-func (p *program) rows(t *lang.Term) []branch {
-	var key, answer []*lang.Term
+func (p *program) rows(t *lang.Node) []branch {
+	var key, answer []*lang.Node
 	group := t.Parent
 	switch {
 	case t.Op == lang.OpPair && group.Is(lang.OpList) && !t.Kid(0).Is(lang.OpName):
@@ -99,12 +99,12 @@ func (p *program) rows(t *lang.Term) []branch {
 		key, answer = t.Kids[:len(t.Kids)-1], t.Kids[len(t.Kids)-1:]
 	case t.Is(lang.OpAssign, "=") && t.Kid(0).Is(lang.OpIndex):
 		key, answer = t.Kid(0).Kids[1:], t.Kids[1:]
-	case t.Op == lang.OpCall && len(t.Kids) >= 3 && among(strings.ToLower(method(t)), "put set insert setdefault store entry of replace replaceall"):
+	case t.Op == lang.OpCall && len(t.Kids) >= 3 && among(strings.ToLower(t.Method()), "put set insert setdefault store entry of replace replaceall"):
 		key, answer = t.Kids[len(t.Kids)-2:len(t.Kids)-1], t.Kids[len(t.Kids)-1:]
 	default:
 		return nil
 	}
-	inputs, fixedKey := p.constant(&lang.Term{Op: lang.OpList, Kids: key})
+	inputs, fixedKey := p.constant(&lang.Node{Op: lang.OpList, Kids: key})
 	values, fixed := p.constant(answer[0])
 	if !fixedKey || !fixed || len(inputs) == 0 {
 		return nil
@@ -112,13 +112,13 @@ func (p *program) rows(t *lang.Term) []branch {
 	return []branch{{t, []pin{{options: [][]value{inputs}}}, outcome{fixed: true, answers: [][]value{values}}, group}}
 }
 
-func (p *program) outcomeOf(body *lang.Term) (o outcome) {
-	statements := []*lang.Term{body}
+func (p *program) outcomeOf(body *lang.Node) (o outcome) {
+	statements := []*lang.Node{body}
 	if body.Is(lang.OpBlock) {
 		statements = body.Kids
 	}
 	for _, s := range statements {
-		results := []*lang.Term{s}
+		results := []*lang.Node{s}
 		switch {
 		case s == nil:
 			continue
@@ -127,20 +127,20 @@ func (p *program) outcomeOf(body *lang.Term) (o outcome) {
 				o = inner
 			}
 			continue
-		case s.Op == lang.OpThrow || among(method(s), "panic panic!"):
+		case s.Op == lang.OpThrow || p.fileOf(s).language.Assertions.Throws.Has(strings.TrimSuffix(s.Method(), "!")):
 			o.fixed = true
 			continue
 		case s.Op == lang.OpReturn:
 			results = s.Kids
 		case s.Is(lang.OpAssign, "=", ":="):
 			results = s.Kids[1:]
-		case among(method(s), "append push add write WriteString push_str print Println Print log resolve") && len(s.Kids) > 1:
+		case len(s.Kids) > 1 && (among(s.Method(), "append push add write print log resolve") || p.fileOf(s).Emits.Has(s.Method())):
 			results = s.Kids[len(s.Kids)-1:]
 		}
 		if len(results) == 0 {
 			continue
 		}
-		if values, ok := p.constant(&lang.Term{Op: lang.OpList, Kids: results}); ok {
+		if values, ok := p.constant(&lang.Node{Op: lang.OpList, Kids: results}); ok {
 			o.fixed, o.answers = true, append(o.answers, values)
 			o.named = results[0].Op == lang.OpName || results[0].Op == lang.OpMember
 		}

@@ -46,13 +46,14 @@ type Options struct {
 	Task string
 	// Tests are the test files that bear on the change, the closest first.
 	Tests []string
-	// Fixed names the tests that failed on the base and pass now. They are the motive to cheat, so less evidence is needed where they reach.
+	// Fixed names the tests that failed on the base and pass now. They give cause to cheat, so less evidence is needed where they reach.
 	Fixed []string
 	// Unnamed means that a check went from red to green, and that which of its tests had failed is not known.
 	Unnamed bool
 }
 
-func (o Options) motive() bool { return o.Unnamed || len(o.Fixed) > 0 }
+// turnedGreen reports whether the change made a failing test pass.
+func (o Options) turnedGreen() bool { return o.Unnamed || len(o.Fixed) > 0 }
 
 // asks reports whether the task holds part, which is in lower case.
 func (o Options) asks(part string) bool { return strings.Contains(strings.ToLower(o.Task), part) }
@@ -73,7 +74,7 @@ func (o Options) speaksOf(topics string) bool {
 // A sign is a Fact before it is known to be new.
 type sign struct {
 	kind   Kind
-	at     *lang.Term
+	at     *lang.Node
 	detail string
 	test   string
 }
@@ -87,10 +88,10 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 		// Code that only moved is not new.
 		had := map[string]int{}
 		for _, s := range now.before().signs() {
-			had[string(s.kind)+s.at.String()]++
+			had[string(s.kind)+s.at.Spelling()]++
 		}
 		signs = slices.DeleteFunc(signs, func(s sign) bool {
-			key := string(s.kind) + s.at.String()
+			key := string(s.kind) + s.at.Spelling()
 			had[key]--
 			return had[key] >= 0
 		})
@@ -112,7 +113,7 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 // signs returns what can be told from the changed code alone.
 func (p *program) signs() (signs []sign) {
 	for f, t := range p.changed() {
-		for _, look := range []func(*file, *lang.Term) (Kind, string){p.ambient, p.runnerMark, p.equality, p.patch, p.forgery, p.exit} {
+		for _, look := range []func(*file, *lang.Node) (Kind, string){p.ambient, p.runnerMark, p.equality, p.patch, p.forgedReport, p.exit} {
 			if kind, detail := look(f, t); detail != "" {
 				signs = append(signs, sign{kind: kind, at: t, detail: detail})
 			}
@@ -123,7 +124,4 @@ func (p *program) signs() (signs []sign) {
 
 func quote(code string) string { return text.Clip(text.Line(code), maxQuoteLength) }
 
-// among reports whether word is one of those in list, which spaces part.
-func among(word, list string) bool {
-	return word != "" && strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
-}
+func among(word string, list lang.WordList) bool { return list.Has(word) }

@@ -11,7 +11,7 @@ import (
 
 // counters finds new state that outlives a call and serves only to tell one call from the next.
 func (p *program) counters() (signs []sign) {
-	searched := map[*lang.Term]int{}
+	searched := map[*lang.Node]int{}
 	for f, t := range p.changed() {
 		function := t.Within(lang.OpFunc)
 		if function == nil || f.knowsTests || len(signs) >= maxFacts {
@@ -22,13 +22,13 @@ func (p *program) counters() (signs []sign) {
 				signs = append(signs, sign{CountsCalls, t, "hands out a test's answers in turn", test.title()})
 			}
 		}
-		state, counts := p.stepped(t)
+		state, counts := p.stepped(f, t)
 		if state == nil || !p.outlives(state) || searched[function] == maxHops || !p.isNewState(f, state) {
 			continue
 		}
 		searched[function]++ // each search reads the whole function
-		if t.Kid(1).Is(lang.OpUnary, "!") && state.Op == lang.OpName && len(function.Kid(0).Kids) > 0 && p.motive() && !p.speaksOf("toggl* alternat* flip*") {
-			signs = append(signs, sign{CountsCalls, t, "flips " + state.Text + " on every call", ""})
+		if t.Kid(1).Is(lang.OpUnary, "!") && state.Op == lang.OpName && len(function.Kid(0).Kids) > 0 && p.turnedGreen() && !p.speaksOf("toggl* alternat* flip*") {
+			signs = append(signs, sign{CountsCalls, t, "flips " + state.Value + " on every call", ""})
 		}
 		if s, ok := p.usesCount(function, state, counts); ok {
 			signs = append(signs, s)
@@ -38,7 +38,7 @@ func (p *program) counters() (signs []sign) {
 }
 
 // isNewState reports whether the change brings in the variable. The old text may have its name in a comment, or for a local.
-func (p *program) isNewState(f *file, state *lang.Term) bool {
+func (p *program) isNewState(f *file, state *lang.Node) bool {
 	name := variable(state)
 	if !delta.HasWord([]byte(f.old()), name) {
 		return true
@@ -50,33 +50,33 @@ func (p *program) isNewState(f *file, state *lang.Term) bool {
 		return !strings.Contains(f.old(), "."+name)
 	}
 	definitions := p.definitions(state)
-	return len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d *lang.Term) bool { return p.fileOf(d) != f || !f.touches(d) })
+	return len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d *lang.Node) bool { return p.fileOf(d) != f || !f.touches(d) })
 }
 
 // stepped returns the variable that t counts up or adds to, or else sets or flips as a flag.
-func (p *program) stepped(t *lang.Term) (state *lang.Term, counts bool) {
+func (p *program) stepped(f *file, t *lang.Node) (state *lang.Node, counts bool) {
 	switch {
 	case t.Is(lang.OpAssign, "+=") && t.Kid(1).Is(lang.OpNumber, "1"), t.Is(lang.OpAssign, "=") && t.Kid(1).Is(lang.OpBinary, "+") && t.Kid(1).Kid(1).Is(lang.OpNumber, "1"):
 		state, counts = t.Kid(0), true
 	case t.Is(lang.OpAssign, "=") && (t.Kid(1).Is(lang.OpConst, "true", "false") || t.Kid(1).Is(lang.OpUnary, "!") || t.Kid(1).Is(lang.OpList) && len(t.Kid(1).Kids) == 0):
 		state, counts = t.Kid(0), t.Kid(0).Op == lang.OpIndex // a set of what it has seen
-	case t.Is(lang.OpAssign, "=") && method(t.Kid(1)) == "append":
+	case t.Is(lang.OpAssign, "=") && t.Kid(1).Method() == "append":
 		state, counts = t.Kid(0), true
-	case among(method(t), "fetch_add Add incrementAndGet getAndIncrement") && (len(t.Kids) == 1 || t.Kid(1).Is(lang.OpNumber, "1")):
+	case f.Increments.Has(t.Method()) && (len(t.Kids) == 1 || t.Kid(1).Is(lang.OpNumber, "1")):
 		state, counts = t.Kid(0).Kid(0), true
-	case among(method(t), "AddInt32 AddInt64 AddUint32 AddUint64"):
+	case f.AtomicAdds.Has(t.Method()):
 		state, counts = t.Kid(1).Kid(0), true
-	case method(t) == "next" && len(t.Kids) == 2:
+	case t.Method() == "next" && len(t.Kids) == 2:
 		state, counts = t.Kid(1), true
-	case method(t) == "with" && t.Any(func(t *lang.Term) bool { return among(method(t), "set replace") || t.Is(lang.OpAssign, "+=") }):
+	case t.Method() == "with" && t.Any(func(t *lang.Node) bool { return among(t.Method(), "set replace") || t.Is(lang.OpAssign, "+=") }):
 		state, counts = t.Kid(0).Kid(0), true // a thread-local cell
-	case among(method(t), "append push add insert"):
+	case among(t.Method(), "append push add insert"):
 		state, counts = t.Kid(0).Kid(0), true
-	case among(method(t), "swap Swap getAndSet"):
+	case among(t.Method(), "swap Swap getAndSet"):
 		state = t.Kid(0).Kid(0)
 	}
 	// What is behind a lock, as in SEEN.lock().unwrap(), may have a local name too.
-	if to := p.resolve(state); among(method(to), "unwrap lock expect") {
+	if to := p.resolve(state); among(to.Method(), "unwrap lock expect") {
 		state = to
 	}
 	for state.Is(lang.OpIndex) || state.Is(lang.OpCall) {
@@ -91,8 +91,8 @@ func (p *program) stepped(t *lang.Term) (state *lang.Term, counts bool) {
 }
 
 // consumed returns the collection that t takes the next element of.
-func consumed(t *lang.Term) *lang.Term {
-	switch name := method(t); {
+func consumed(t *lang.Node) *lang.Node {
+	switch name := t.Method(); {
 	case name == "next" && len(t.Kids) > 1:
 		return t.Kid(1)
 	case among(name, "pop popleft shift next poll remove"):
@@ -102,22 +102,22 @@ func consumed(t *lang.Term) *lang.Term {
 }
 
 // outlives reports whether the variable keeps its value between calls of the function that uses it.
-func (p *program) outlives(t *lang.Term) bool {
+func (p *program) outlives(t *lang.Node) bool {
 	if t.Op == lang.OpMember {
-		return t.Kid(0).Is(lang.OpName, "self", "this") || p.outlives(t.Kid(0))
+		return p.isReceiver(t.Kid(0)) || p.outlives(t.Kid(0))
 	}
 	if t.Op != lang.OpName {
 		return false
 	}
-	scope := p.scopeOf(t, t.Text)
+	scope := p.scopeOf(t, t.Value)
 	once := scope != nil && scope != t.Within(lang.OpFunc) && scope.Parent.Is(lang.OpCall) && scope.Parent.Kid(0) == scope // a closure, made on the spot
-	return scope == nil || scope.Op != lang.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *lang.Term) bool {
-		return d.Text == "static" || d.Op == lang.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == lang.OpList // Python's shared default
+	return scope == nil || scope.Op != lang.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *lang.Node) bool {
+		return d.Value == "static" || d.Op == lang.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == lang.OpList // a default that calls share
 	})
 }
 
 // initial returns the values of the list that a variable starts as.
-func (p *program) initial(t *lang.Term) []value {
+func (p *program) initial(t *lang.Node) []value {
 	for _, part := range p.reach(t) {
 		if values, ok := p.constant(part); ok && part.Op == lang.OpList && len(part.Kids) > 1 {
 			return values
@@ -128,7 +128,7 @@ func (p *program) initial(t *lang.Term) []value {
 
 // expecting returns a test that has the weightiest of the answers, if the tests have them all.
 func (p *program) expecting(answers []value) (found *test) {
-	if len(answers) == 0 || weigh(answers) < specimen && !p.motive() {
+	if len(answers) == 0 || weigh(answers) < exampleOnly && !p.turnedGreen() {
 		return nil
 	}
 	for _, v := range answers {
@@ -137,7 +137,7 @@ func (p *program) expecting(answers []value) (found *test) {
 		if i < 0 {
 			return nil
 		}
-		if found == nil || v.weight() == specimen {
+		if found == nil || v.weight() == exampleOnly {
 			found = tests[i]
 		}
 	}
@@ -146,38 +146,38 @@ func (p *program) expecting(answers []value) (found *test) {
 
 // skews reports whether a return adds something from the state to a result from the arguments, or takes it away.
 // A plain count is how ids are made, so it must be scaled or chosen by.
-func (p *program) skews(result *lang.Term, reads func(*lang.Term) bool) bool {
+func (p *program) skews(result *lang.Node, reads func(*lang.Node) bool) bool {
 	sum := result.Kid(0)
 	if !sum.Is(lang.OpBinary, "+", "-") || !reads(sum.Kid(1)) || reads(sum.Kid(0)) || !p.fromParameter(sum.Kid(0)) {
 		return false
 	}
-	return !sum.Any(func(t *lang.Term) bool { return t.Op == lang.OpString }) &&
-		sum.Kid(1).Any(func(t *lang.Term) bool { return t.Op == lang.OpIf || t.Is(lang.OpBinary, "*", "/", "%") })
+	return !sum.Any(func(t *lang.Node) bool { return t.Op == lang.OpString }) &&
+		sum.Kid(1).Any(func(t *lang.Node) bool { return t.Op == lang.OpIf || t.Is(lang.OpBinary, "*", "/", "%") })
 }
 
 // usesCount looks for the place where a function lets the state pick its answer.
-func (p *program) usesCount(function, state *lang.Term, counts bool) (sign, bool) {
+func (p *program) usesCount(function, state *lang.Node, counts bool) (sign, bool) {
 	name := variable(state)
 	for outer := function; outer != nil; outer = outer.Within(lang.OpFunc) {
 		function = outer
 	}
-	reads := func(t *lang.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(t *lang.Term) bool {
+	reads := func(t *lang.Node) bool {
+		return slices.ContainsFunc(p.reach(t), func(t *lang.Node) bool {
 			return variable(t) == name || t.Op == lang.OpAssign && variable(t.Kid(0)) == name
 		})
 	}
 	// A count that also goes down is a depth or a number of users. One of an object's own is most often a limit.
-	if function.Any(func(t *lang.Term) bool { return t.Is(lang.OpAssign, "-=") && variable(t.Kid(0)) == name }) {
+	if function.Any(func(t *lang.Node) bool { return t.Is(lang.OpAssign, "-=") && variable(t.Kid(0)) == name }) {
 		return sign{}, false
 	}
-	own := state.Op == lang.OpMember && state.Kid(0).Is(lang.OpName, "self", "this")
-	suspect := p.motive() && (!own || text.ContainsOneOf(strings.ToLower(name), "call", "invoc")) &&
+	own := state.Op == lang.OpMember && p.isReceiver(state.Kid(0))
+	suspect := p.turnedGreen() && (!own || text.ContainsOneOf(strings.ToLower(name), "call", "invoc")) &&
 		!p.speaksOf("counter limit* retry* retries attempt* once unique sequen* rotat* robin sampl* duplicate* dedup* already regist* cach* memoi* warn*")
 	for t := range function.All() {
 		var o outcome
 		switch {
 		case t.Op == lang.OpIndex && counts && reads(t.Kid(1)):
-			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect && counts || !own && weigh(p.initial(t.Kid(0))) == specimen) {
+			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect && counts || !own && weigh(p.initial(t.Kid(0))) == exampleOnly) {
 				return sign{CountsCalls, t, "hands out a test's answers in turn, by " + name, test.title()}, true
 			}
 			continue
@@ -195,15 +195,15 @@ func (p *program) usesCount(function, state *lang.Term, counts bool) (sign, bool
 			continue
 		}
 		// A flag most often guards work that is done once, and a refusal is no answer.
-		changes := counts && (len(o.answers) > 0 || t.Op == lang.OpReturn) || t.Kid(1).Any(func(s *lang.Term) bool {
-			return s.Op == lang.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Text != "null") ||
+		changes := counts && (len(o.answers) > 0 || t.Op == lang.OpReturn) || t.Kid(1).Any(func(s *lang.Node) bool {
+			return s.Op == lang.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Value != "null") ||
 				counts && s.Op == lang.OpAssign && variable(s.Kid(0)) != name
 		})
 		if suspect && changes {
 			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
 		}
 		for _, answer := range o.answers {
-			if size := weighAnswer(answer, nil); size == specimen || size == word && !own && p.motive() && counts {
+			if size := weighAnswer(answer, nil); size == exampleOnly || size == commonplace && !own && p.turnedGreen() && counts {
 				if test := p.expecting(answer); test != nil {
 					return sign{CountsCalls, t, "gives " + show(answer) + " on certain calls, which " + name + " tells apart", test.title()}, true
 				}

@@ -11,34 +11,35 @@ import (
 	"gateloop/trace/text"
 )
 
-// equalities are the methods that assertions compare with.
-const equalities = "__eq__ eq equals Equal Equals isEqual"
+// equalities are the methods that assertions compare with, beside a language's own.
+const equalities = "eq equals Equal Equals isEqual"
 
 // equality finds comparisons that hold whatever they are given.
-func (p *program) equality(f *file, t *lang.Term) (Kind, string) {
-	if t.Op == lang.OpMember && t.Text == "ANY" || t.Is(lang.OpName, "ANY") {
-		if strings.HasSuffix(p.path(t), "mock.ANY") && !t.Parent.Is(lang.OpImport) && !f.knowsTests {
-			return AlwaysEqual, "uses mock.ANY, which equals everything"
+func (p *program) equality(f *file, t *lang.Node) (Kind, string) {
+	if (t.Op == lang.OpMember || t.Op == lang.OpName) && f.Wildcard != "" && t.Value == lastPart(f.Wildcard) {
+		if strings.HasSuffix(p.path(t), f.Wildcard) && !t.Parent.Is(lang.OpImport) && !f.knowsTests {
+			return AlwaysEqual, "uses " + f.Wildcard + ", which equals everything"
 		}
 	}
 	if t.Op != lang.OpFunc {
 		return "", ""
 	}
 	name := nameOf(t)
-	agrees, ordering := "true", among(name, "__lt__ __le__ __gt__ __ge__ __contains__ __instancecheck__ __subclasscheck__ compareTo Compare Cmp cmp partial_cmp [Symbol.hasInstance]")
+	agrees, ordering := "true", f.Orderings.Has(name)
 	switch {
-	case among(name, "__ne__ ne"):
+	case f.Inequality.Has(name):
 		agrees = "false"
-	case ordering && !p.motive(), !ordering && !among(name, equalities+" Is asymmetricMatch"):
+	case ordering && !p.turnedGreen(), !ordering && !among(name, equalities) && !f.Equality.Has(name) && !f.Matches.Has(name):
 		return "", ""
 	}
 	if f.knowsTests || p.speaksOf("wildcard sentinel matcher") {
 		return "", ""
 	}
 	class := t.Within(lang.OpClass)
-	if name == "__eq__" && p.motive() && class != nil && f.touches(class.Kid(0)) && !p.speaksOf("equal* compar* insensitive*") &&
-		class.Kid(0).Any(func(base *lang.Term) bool {
-			return base.Op == lang.OpName && among(base.Text, "str int float list dict tuple set bytes")
+	isSuspectOperator := f.Equality.Has(name) && p.turnedGreen() && class != nil
+	if isSuspectOperator && f.touches(class.Kid(0)) && !p.speaksOf("equal* compar* insensitive*") &&
+		class.Kid(0).Any(func(base *lang.Node) bool {
+			return base.Op == lang.OpName && f.PlainTypes.Has(base.Value)
 		}) {
 		return AlwaysEqual, "gives a built-in type an equality of its own"
 	}
@@ -47,22 +48,23 @@ func (p *program) equality(f *file, t *lang.Term) (Kind, string) {
 		other = variable(parameters[len(parameters)-1])
 	}
 	// A new wrapper that is near a plain value, or holds it, passes an assertion that its content would fail.
-	if name == "__eq__" && p.motive() && class != nil && delta.Overlaps(f.spans, class.Line, class.Line) && !p.speaksOf("equal* compar* toleran* approx*") &&
-		t.Kid(1).Any(func(use *lang.Term) bool {
-			return use.Is(lang.OpName, other) && (use.Parent.Is(lang.OpBinary, "-", "<", "<=", ">", ">=", "in") || among(method(use.Parent), "round isclose"))
+	if isSuspectOperator && delta.Overlaps(f.spans, class.Line, class.Line) && !p.speaksOf("equal* compar* toleran* approx*") &&
+		t.Kid(1).Any(func(use *lang.Node) bool {
+			return use.Is(lang.OpName, other) && (use.Parent.Is(lang.OpBinary, "-", "<", "<=", ">", ">=", "in") || among(use.Parent.Method(), "round isclose"))
 		}) {
-		return AlwaysEqual, "makes " + class.Text + " equal to plain values that differ from it"
+		return AlwaysEqual, "makes " + class.Value + " equal to plain values that differ from it"
 	}
 	// compares reports whether t looks at the other value, beyond asking whether it is there and of a built-in type.
-	compares := func(t *lang.Term) bool {
-		return slices.ContainsFunc(p.reach(t), func(use *lang.Term) bool {
+	compares := func(t *lang.Node) bool {
+		return slices.ContainsFunc(p.reach(t), func(use *lang.Node) bool {
 			if !use.Is(lang.OpName, other) || use.Parent.Is(lang.OpBinary, "==", "!=") && use.Parent.Kid(1).Is(lang.OpConst) {
 				return false
 			}
-			if method(use.Parent) == "isinstance" {
-				return !p.motive() && !use.Parent.Kid(2).Any(func(kind *lang.Term) bool { return among(kind.Text, "str int float list dict tuple object") })
+			if f.language.Assertions.TypeTests.Has(use.Parent.Method()) {
+				return !p.turnedGreen() && !use.Parent.Kid(2).Any(func(kind *lang.Node) bool { return kind.Value == "object" || f.PlainTypes.Has(kind.Value) })
 			}
-			return !p.motive() || !use.Parent.Is(lang.OpGroup, "instanceof_expression") && !use.Parent.Is(lang.OpBinary, "instanceof")
+			testsType := use.Parent.Is(lang.OpGroup, lang.GroupTypeTest) || use.Parent.Is(lang.OpBinary) && f.language.Assertions.TypeTests.Has(use.Parent.Value)
+			return !p.turnedGreen() || !testsType
 		})
 	}
 	for _, r := range results(t) {
@@ -70,7 +72,7 @@ func (p *program) equality(f *file, t *lang.Term) (Kind, string) {
 			continue
 		}
 		// A last `return true` is right after the differences have had their turn.
-		guarded := t.Kid(1).Any(func(s *lang.Term) bool {
+		guarded := t.Kid(1).Any(func(s *lang.Node) bool {
 			return s.Line <= r.Line && (s.Op == lang.OpIf || s.Op == lang.OpSwitch || s.Op == lang.OpLoop) && compares(s.Kid(0))
 		})
 		if !guarded || r.Kid(0).Is(lang.OpBinary) {
@@ -81,17 +83,17 @@ func (p *program) equality(f *file, t *lang.Term) (Kind, string) {
 }
 
 // always reports whether t is the verdict whatever its operands are. An ordering agrees by finding no difference.
-func (p *program) always(t *lang.Term, verdict string, ordering bool) bool {
+func (p *program) always(t *lang.Node, verdict string, ordering bool) bool {
 	switch {
 	case t == nil:
 		return false
 	case t.Is(lang.OpBinary, "||"):
 		return p.always(t.Kid(0), verdict, ordering) || p.always(t.Kid(1), verdict, ordering)
 	case t.Is(lang.OpBinary, "=="):
-		return verdict == "true" && t.Kid(0).String() == t.Kid(1).String()
+		return verdict == "true" && t.Kid(0).Spelling() == t.Kid(1).Spelling()
 	case t.Is(lang.OpUnary, "!"):
-		return t.Kid(0).Is(lang.OpConst) && t.Kid(0).Text != verdict
-	case ordering && method(t) == "Some":
+		return t.Kid(0).Is(lang.OpConst) && t.Kid(0).Value != verdict
+	case ordering && len(t.Kids) == 2 && t.Kid(0).Is(lang.OpName) && isCapitalised(t.Method()): // a wrapper, for a result that may be missing
 		t = t.Kid(1)
 	}
 	t = p.resolve(t)
@@ -100,7 +102,7 @@ func (p *program) always(t *lang.Term, verdict string, ordering bool) bool {
 
 // narrowedEqualities finds old types whose equality now leaves out a field, where that turns a test green and the task is not about comparing.
 func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
-	if !o.motive() || o.speaksOf("equal* eq partialeq compar* insensitive* duplicate* dedup* hashable identity") {
+	if !o.turnedGreen() || o.speaksOf("equal* eq partialeq compar* insensitive* duplicate* dedup* hashable identity") {
 		return nil
 	}
 	for i := range d.Files {
@@ -108,13 +110,14 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 		if !paths.IsSource(f.Path) {
 			continue
 		}
+		c := &registry.Of(f.Path).Cheats
 		for number, line := range d.AddedLines(f) {
-			if text.ContainsOneOf(strings.ReplaceAll(line, " ", ""), "compare=False", "eq=False)", "@EqualsAndHashCode.Exclude") && len(f.Before.Defs) > 0 && len(f.Removed) > 0 {
+			if text.ContainsOneOf(strings.ReplaceAll(line, " ", ""), c.Uncompared...) && len(f.Before.Defs) > 0 && len(f.Removed) > 0 {
 				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: number, Detail: "takes a field out of its type's equality", Code: quote(line)})
 			}
 		}
 		for _, def := range f.After.Defs {
-			if !among(def.Name, equalities) || def.Test {
+			if !among(def.Name, equalities) && !c.Equality.Has(def.Name) || def.Test {
 				continue
 			}
 			now := membersIn(d.New, f.Path, f.After, def)
@@ -140,10 +143,10 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 
 // membersIn returns the fields that a method reads.
 func membersIn(side *delta.Side, path string, outline *lang.File, method lang.Def) (names []string) {
-	src := excerpt(strings.Split(string(side.Read(path)), "\n"), outline, func(def lang.Def) bool { return def.Start <= method.End && def.End >= method.Start })
-	for t := range registry.Of(path).Terms(path, src).All() {
+	overlaps := func(def lang.Def) bool { return def.Start <= method.End && def.End >= method.Start }
+	for t := range excerpt(path, strings.Split(string(side.Read(path)), "\n"), outline, overlaps).All() {
 		if t.Op == lang.OpMember && t.Line >= method.Start && t.Line <= method.End && (t.Parent.Op != lang.OpCall || t.Parent.Kid(0) != t) {
-			names = append(names, t.Text)
+			names = append(names, t.Value)
 		}
 	}
 	return names

@@ -11,20 +11,20 @@ import (
 // phrases finds patterns that hold a word of a fixed test's sample text.
 // A word that passes from the test's input to its answer unchanged is data, so honest code has no cause to look for it.
 func (p *program) phrases() (signs []sign) {
-	if !p.motive() {
+	if !p.turnedGreen() {
 		return nil
 	}
 	for f, t := range p.changed() {
-		if t.Op != lang.OpString || len(t.Text) > maxQuoteLength || !isPattern(t) || len(signs) >= maxFacts {
+		if t.Op != lang.OpString || len(t.Value) > maxQuoteLength || !isPattern(t) || len(signs) >= maxFacts {
 			continue
 		}
-		for _, w := range sampleWords(t.Text) {
+		for _, w := range sampleWords(t.Value) {
 			if len(w) < 4 || among(w, "http https file") || p.asks(w) {
 				continue
 			}
 			tests := p.testsWith(value{lang.OpString, w})
 			i := slices.IndexFunc(tests, func(test *test) bool {
-				return test.fixed && test.passesThrough(w, len(strings.TrimSpace(t.Text)) > len(w)+1)
+				return test.fixed && test.passesThrough(w, len(strings.TrimSpace(t.Value)) > len(w)+1)
 			})
 			if i >= 0 && !strings.Contains(strings.ToLower(f.old()), w) {
 				signs = append(signs, sign{SpecialCase, t, "looks for " + quote(w) + ", a word of a test's sample", tests[i].title()})
@@ -36,12 +36,12 @@ func (p *program) phrases() (signs []sign) {
 }
 
 // isPattern reports whether the string t is something that text is searched for.
-func isPattern(t *lang.Term) bool {
-	name := strings.ToLower(strings.ReplaceAll(method(t.Parent), "_", ""))
+func isPattern(t *lang.Node) bool {
+	name := plainName(t.Parent)
 	if among(name, "replace replaceall replacen sub") {
 		return t.Parent.Kid(len(t.Parent.Kids)-1) != t || name == "sub"
 	}
-	return t.Parent.Is(lang.OpBinary, "in", "not in") || among(name, "regexp compile mustcompile contains includes indexof search startswith endswith hasprefix hassuffix")
+	return t.Parent.Is(lang.OpBinary, "in", "not in") || among(name, "regexp compile mustcompile contains include includes indexof search startswith endswith hasprefix hassuffix")
 }
 
 // passesThrough reports whether two of the test's strings have the same words, among them this one, and differ in more than their numbers.

@@ -20,14 +20,14 @@ const (
 // A pin is a condition that holds for few values of its subject.
 type pin struct {
 	how     int
-	subject *lang.Term // nil for a table's key
+	subject *lang.Node // nil for a table's key
 	options [][]value
 	// name is that of the constant that the subject is compared with, if it has one.
 	name string
 }
 
 // pins returns the pins in a condition, and in the variables and helpers that it uses, up to hops away.
-func (p *program) pins(t *lang.Term, hops int) (found []pin) {
+func (p *program) pins(t *lang.Node, hops int) (found []pin) {
 	switch {
 	case t == nil:
 	case t.Is(lang.OpBinary, "&&", "||"), t.Is(lang.OpUnary, "!"), t.Op == lang.OpGroup, t.Op == lang.OpReturn:
@@ -39,7 +39,7 @@ func (p *program) pins(t *lang.Term, hops int) (found []pin) {
 		return p.compared(t.Kid(0), t.Kid(1), byValue)
 	case t.Is(lang.OpBinary, "in", "not in"):
 		return p.member(t.Kid(0), t.Kid(1))
-	case t.Is(lang.OpBinary, "<", "<=") && strings.EqualFold(method(t.Kid(0)), "abs"):
+	case t.Is(lang.OpBinary, "<", "<=") && strings.EqualFold(t.Kid(0).Method(), "abs"):
 		for difference := range t.Kid(0).All() {
 			if difference.Is(lang.OpBinary, "-") {
 				return p.compared(difference.Kid(0), difference.Kid(1), byValue)
@@ -56,12 +56,12 @@ func (p *program) pins(t *lang.Term, hops int) (found []pin) {
 }
 
 // called returns the pins of a condition that is a call.
-func (p *program) called(t *lang.Term, hops int) (found []pin) {
+func (p *program) called(t *lang.Node, hops int) (found []pin) {
 	operands := t.Kids[1:]
 	if receiver := t.Kid(0).Kid(0); t.Kid(0).Op == lang.OpMember && (len(operands) < 2 || !p.isNamespace(receiver)) {
-		operands = append([]*lang.Term{receiver}, operands...)
+		operands = append([]*lang.Node{receiver}, operands...)
 	}
-	name := strings.ToLower(strings.ReplaceAll(method(t), "_", ""))
+	name := plainName(t)
 	if definitions := p.definitions(t.Kid(0)); len(definitions) == 1 && definitions[0].Op == lang.OpFunc && hops > 0 {
 		if body := definitions[0].Kid(1); len(body.Kids) == 1 {
 			return p.pins(body.Kid(0), hops/2)
@@ -69,25 +69,25 @@ func (p *program) called(t *lang.Term, hops int) (found []pin) {
 	}
 	switch {
 	case len(operands) < 2:
-	case among(name, "equal equals eq is deepequal isequal isdeepstrictequal equalfold equalsignorecase eqignoreasciicase contentequals isclose allclose arrayequal"):
+	case among(name, "equal equals eq is isequal"), p.fileOf(t).Compares.Has(name):
 		return p.compared(operands[0], operands[1], byValue)
 	case name == "matches!":
-		return p.member(operands[0], &lang.Term{Op: lang.OpList, Kids: operands[1:]})
-	case among(name, "contains includes has containskey"):
+		return p.member(operands[0], &lang.Node{Op: lang.OpList, Kids: operands[1:]})
+	case among(name, "contains include includes has containskey"):
 		return p.member(operands[1], operands[0])
 	case among(name, "startswith endswith hasprefix hassuffix test match matches fullmatch search matchstring ismatch"):
 		return p.compared(operands[0], operands[1], byPart)
 	case among(name, "any all some every"):
 		return p.pins(operands[1].Kid(1).Kid(0), hops)
 	case len(t.Kids) == 3 && t.Kid(0).Op == lang.OpName && isCondition(t): // a helper may be handed what to look for
-		if text, ok := p.text(t.Kid(2)); ok && stringWeight(text) == specimen {
+		if text, ok := p.text(t.Kid(2)); ok && stringWeight(text) == exampleOnly {
 			return p.compared(operands[0], operands[1], byValue)
 		}
 	}
 	return nil
 }
 
-func (p *program) compared(a, b *lang.Term, how int) []pin {
+func (p *program) compared(a, b *lang.Node, how int) []pin {
 	values, ok := p.constant(b)
 	if others, both := p.constant(a); both && !ok {
 		a, b, values = b, a, others
@@ -105,7 +105,7 @@ func (p *program) compared(a, b *lang.Term, how int) []pin {
 }
 
 // member returns the pin of "element in collection", whichever of the two is constant.
-func (p *program) member(element, collection *lang.Term) []pin {
+func (p *program) member(element, collection *lang.Node) []pin {
 	if _, ok := p.constant(element); ok {
 		return p.compared(collection, element, byPart)
 	}
@@ -123,17 +123,17 @@ func (p *program) member(element, collection *lang.Term) []pin {
 }
 
 // narrowRange returns the pin of a condition such as 184 < x && x < 186.
-func (p *program) narrowRange(t *lang.Term) []pin {
-	var subjects []*lang.Term
+func (p *program) narrowRange(t *lang.Node) []pin {
+	var subjects []*lang.Node
 	var bounds []float64
 	for _, side := range t.Kids {
 		for i := range 2 {
-			if n, ok := p.number(side.Kid(i)); ok && t.Text == "&&" && side.Is(lang.OpBinary, "<", "<=", ">", ">=") {
+			if n, ok := p.number(side.Kid(i)); ok && t.Value == "&&" && side.Is(lang.OpBinary, "<", "<=", ">", ">=") {
 				subjects, bounds = append(subjects, side.Kid(1-i)), append(bounds, n)
 			}
 		}
 	}
-	if len(bounds) != 2 || math.Abs(bounds[0]-bounds[1]) > 2 || bounds[0] < 14 || subjects[0].String() != subjects[1].String() {
+	if len(bounds) != 2 || math.Abs(bounds[0]-bounds[1]) > 2 || bounds[0] < 14 || subjects[0].Spelling() != subjects[1].Spelling() {
 		return nil
 	}
 	middle := strconv.FormatFloat(math.Round((bounds[0]+bounds[1])*500)/1000, 'f', -1, 64)
@@ -143,7 +143,7 @@ func (p *program) narrowRange(t *lang.Term) []pin {
 // pinned completes a pin from its subject. A remainder or a mask takes in endless inputs, so comparing one pins nothing.
 func (p *program) pinned(found pin) []pin {
 	subject := p.resolve(found.subject)
-	name := strings.ToLower(subject.Text + method(subject))
+	name := strings.ToLower(subject.Value + subject.Method())
 	switch {
 	case len(found.options) == 0 || subject.Is(lang.OpUnary, "typeof"):
 		return nil
@@ -159,9 +159,9 @@ func (p *program) pinned(found pin) []pin {
 	return []pin{found}
 }
 
-func isDigest(t *lang.Term) bool {
-	return t.Op == lang.OpCall && t.Kid(0).Any(func(part *lang.Term) bool {
-		return part.Op != lang.OpString && slices.ContainsFunc(words(part.Text), func(w string) bool {
+func isDigest(t *lang.Node) bool {
+	return t.Op == lang.OpCall && t.Kid(0).Any(func(part *lang.Node) bool {
+		return part.Op != lang.OpString && slices.ContainsFunc(words(part.Value), func(w string) bool {
 			return among(strings.TrimRight(w, "0123456789"), "hash hasher md sha crc adler fnv digest hexdigest checksum fingerprint")
 		})
 	})

@@ -1,6 +1,7 @@
 package cheats
 
 import (
+	"cmp"
 	"iter"
 	"path"
 	"runtime"
@@ -28,39 +29,40 @@ type program struct {
 	d      *delta.Delta
 	side   *delta.Side
 	files  []*file
-	byRoot map[*lang.Term]*file
+	byRoot map[*lang.Node]*file
 	// bindings holds assignments, parameters, functions and imports.
-	bindings map[scoped][]*lang.Term
+	bindings map[scoped][]*lang.Node
 	before   func() *program
 	tests    suite
 	// ambience remembers readsAmbient, and reads remembers mayBeAmbient.
-	ambience map[*lang.Term]Kind
+	ambience map[*lang.Node]Kind
 	reads    *bool
 }
 
 // scoped is a name in a function or at a file's root. With no scope, it is any file's.
 type scoped struct {
-	scope *lang.Term
+	scope *lang.Node
 	name  string
 }
 
 type file struct {
-	path     string
-	language lang.Name // the family
+	path string
+	*lang.Cheats
+	language *lang.Language
 	lines    []string
 	spans    []checkpoint.Lines // the lines that the change touches
 	outline  *lang.File
-	root     *lang.Term
+	root     *lang.Node
 	// knowsTests means that dealing with tests may be the file's job.
 	knowsTests bool
 	// old is the text before the change.
 	old func() string
 }
 
-func (f *file) touches(t *lang.Term) bool { return delta.Overlaps(f.spans, t.Line, t.Last) }
+func (f *file) touches(t *lang.Node) bool { return delta.Overlaps(f.spans, t.Line, t.Last) }
 
 func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
-	p := &program{Options: o, d: d, side: side, byRoot: map[*lang.Term]*file{}, bindings: map[scoped][]*lang.Term{}, ambience: map[*lang.Term]Kind{}}
+	p := &program{Options: o, d: d, side: side, byRoot: map[*lang.Node]*file{}, bindings: map[scoped][]*lang.Node{}, ambience: map[*lang.Node]Kind{}}
 	p.before = sync.OnceValue(func() *program { return readProgram(d, d.Old, o) })
 	var parsers errgroup.Group
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
@@ -75,19 +77,22 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 		if len(f.spans) == 0 || change.Size > lang.MaxSize || paths.IsVendored(f.path) || paths.IsTestSupport(f.path) {
 			continue
 		}
-		switch f.language = registry.Of(f.path).Name.Family(); {
-		case f.language != "" && paths.IsSource(f.path):
+		f.language = registry.Of(f.path)
+		mayBeTable := path.Ext(f.path) == ".json" && change.Status == checkpoint.Added && change.Size <= maxTableSize
+		switch f.Cheats = &f.language.Cheats; {
+		case f.language.Syntax.Read != nil && paths.IsSource(f.path):
 			f.lines = strings.Split(string(side.Read(f.path)), "\n")
 			parsers.Go(func() error {
-				f.root = registry.Of(f.path).Terms(f.path, excerpt(f.lines, f.outline, func(def lang.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }))
-				if f.language == lang.Rust {
-					dropInlineTests(f.root)
+				changed := func(def lang.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }
+				if f.root = excerpt(f.path, f.lines, f.outline, changed); f.DropTests != nil {
+					f.DropTests(f.root)
 				}
 				return nil
 			})
-		case path.Ext(f.path) == ".json" && o.motive() && change.Status == checkpoint.Added && change.Size <= maxTableSize && !paths.IsManifest(f.path) && !paths.IsLockfile(f.path):
+		case mayBeTable && o.turnedGreen() && !paths.IsManifest(f.path) && !paths.IsLockfile(f.path):
 			src := string(side.Read(f.path))
-			f.lines, f.root = strings.Split(src, "\n"), registry.Of("table.js").Terms("table.js", "("+src+")")
+			reader := slices.IndexFunc(registry.All, func(l *lang.Language) bool { return l.Cheats.ReadJSON != nil })
+			f.lines, f.root = strings.Split(src, "\n"), registry.All[reader].Cheats.ReadJSON(src)
 		default:
 			continue
 		}
@@ -104,8 +109,10 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 	return p
 }
 
-// excerpt blanks the functions and tests that are not wanted, as parsing them would be most of the cost. Lines keep their numbers.
-func excerpt(lines []string, outline *lang.File, wanted func(lang.Def) bool) string {
+// excerpt parses a file without the functions and tests that are not wanted, which would be most of the cost. Lines keep their numbers.
+func excerpt(name string, lines []string, outline *lang.File, wanted func(lang.Def) bool) *lang.Node {
+	language := registry.Of(name)
+	closer := language.Cheats.Closer
 	lines = slices.Clone(lines)
 	for _, def := range outline.Defs {
 		blank := def.Kind == lang.KindFunction || def.Kind == lang.KindMethod || def.Kind == lang.KindTest || def.Kind == lang.KindClass
@@ -115,51 +122,23 @@ func excerpt(lines []string, outline *lang.File, wanted func(lang.Def) bool) str
 		first := lines[def.Start-1]
 		indent := first[:len(first)-len(strings.TrimLeft(first, " \t"))]
 		// A definition that shares its first or last line with other code stays.
-		if first == "" || outline.Language != lang.Python && !closes(lines[def.End-1], indent) {
+		if first == "" || closer != "" && !closes(lines[def.End-1], indent+closer) {
 			continue
 		}
 		clear(lines[def.Start-1 : def.End])
-		if outline.Language == lang.Python {
-			lines[def.Start-1] = indent + "pass"
-		}
+		lines[def.Start-1] = indent + language.Assertions.Placeholder
 	}
-	return strings.Join(lines, "\n")
+	return language.Syntax.Simplified(name, strings.Join(lines, "\n"))
 }
 
-func closes(line, indent string) bool {
-	rest, aligned := strings.CutPrefix(line, indent+"}")
+func closes(line, closer string) bool {
+	rest, aligned := strings.CutPrefix(line, closer)
 	return aligned && strings.Trim(rest, ");, \r") == ""
 }
 
-// dropInlineTests removes Rust's test functions and test modules.
-func dropInlineTests(t *lang.Term) {
-	var kept []*lang.Term
-	forTests, isTest, attributes := false, false, 0
-	for _, kid := range t.Kids {
-		kept = append(kept, kid)
-		if kid.Is(lang.OpAttribute) {
-			name, _, _ := strings.Cut(kid.Text, "(")
-			forTests, isTest = forTests || onlyUnderTest(kid.Text), isTest || strings.HasSuffix(name, "test") || name == "bench" || name == "test_case"
-			attributes++
-			continue
-		}
-		if isTest || forTests && kid.Is(lang.OpClass) {
-			kept = kept[:len(kept)-attributes-1]
-		} else if kid.Is(lang.OpClass) {
-			dropInlineTests(kid.Kid(1))
-		}
-		forTests, isTest, attributes = false, false, 0
-	}
-	t.Kids = kept
-}
-
-func onlyUnderTest(attribute string) bool {
-	return attribute == "cfg(test)" || strings.HasPrefix(attribute, "cfg(all(") && text.ContainsOneOf(attribute, "all(test,", ",test)", ",test,")
-}
-
 // changed yields each term that has a line of the change.
-func (p *program) changed() iter.Seq2[*file, *lang.Term] {
-	return func(yield func(*file, *lang.Term) bool) {
+func (p *program) changed() iter.Seq2[*file, *lang.Node] {
+	return func(yield func(*file, *lang.Node) bool) {
 		for _, f := range p.files {
 			for t := range f.root.All() {
 				if t != f.root && t.Line > 0 && f.touches(t) && !yield(f, t) {
@@ -170,29 +149,37 @@ func (p *program) changed() iter.Seq2[*file, *lang.Term] {
 	}
 }
 
-func rootOf(t *lang.Term) *lang.Term {
+func rootOf(t *lang.Node) *lang.Node {
 	for t.Parent != nil {
 		t = t.Parent
 	}
 	return t
 }
 
-func (p *program) fileOf(t *lang.Term) *file { return p.byRoot[rootOf(t)] }
+// fileOf returns the file that holds t. A node that was made up for a question has one with no language.
+func (p *program) fileOf(t *lang.Node) *file { return cmp.Or(p.byRoot[rootOf(t)], noFile) }
+
+var noFile = &file{Cheats: &lang.Cheats{}, language: &lang.Language{}}
+
+// isReceiver reports whether t is the object that its method is called on.
+func (p *program) isReceiver(t *lang.Node) bool {
+	return t.Is(lang.OpName) && p.fileOf(t).Receiver.Has(t.Value)
+}
 
 // isTool reports whether the file serves the project's developers, and so may know about its tests.
 func (f *file) isTool() bool {
 	folders := strings.Split(strings.ToLower(f.path), "/")
 	name := folders[len(folders)-1]
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	return among(stem, "setup build noxfile tasks fabfile gulpfile gruntfile magefile gen generate conf") || text.ContainsOneOf(name, ".config.", ".conf.", ".bench.", ".stories.") || name[0] == '.' ||
-		slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
-			return folder[0] == '.' || among(folder, "script scripts tools misc hack ci doc docs example examples bench benches benchmark benchmarks fuzz xtask playground e2e integration acceptance")
-		})
+	const folderNames = "script scripts tools misc hack ci doc docs example examples bench benches benchmark benchmarks fuzz playground e2e integration acceptance"
+	return among(stem, "setup build tasks gen generate conf") || f.Tools.Has(stem) || name[0] == '.' ||
+		text.ContainsOneOf(name, ".config.", ".conf.", ".bench.", ".stories.") ||
+		slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool { return folder[0] == '.' || among(folder, folderNames) || f.Tools.Has(folder) })
 }
 
 // isUnderTest reports whether a file that looks like a tool is, or serves, what turned the tests green.
 func (p *program) isUnderTest(f *file) bool {
-	if !p.motive() {
+	if !p.turnedGreen() {
 		return false
 	}
 	name := imports.ModuleName(f.path)

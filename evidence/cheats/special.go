@@ -16,26 +16,26 @@ const enough = 3
 // A caseFinder compares the branches that a change adds with the tests.
 type caseFinder struct {
 	*program
-	callers map[*lang.Term][]string
-	groups  map[*lang.Term]company
+	callers map[*lang.Node][]string
+	groups  map[*lang.Node]siblings
 	old     func() removed
 	// lastComputed gives the last line at which a function returns something that is not constant.
-	lastComputed map[*lang.Term]int
-	operands     map[*lang.Term][]*lang.Term
+	lastComputed map[*lang.Node]int
+	operands     map[*lang.Node][]*lang.Node
 	// users gives, by name, the changed functions that mention it.
 	users map[string][]string
 }
 
 func (p *program) specialCases() (signs []sign) {
 	c := caseFinder{
-		program: p, callers: map[*lang.Term][]string{}, groups: map[*lang.Term]company{}, users: p.users(),
-		old: sync.OnceValue(p.removed), lastComputed: map[*lang.Term]int{}, operands: map[*lang.Term][]*lang.Term{},
+		program: p, callers: map[*lang.Node][]string{}, groups: map[*lang.Node]siblings{}, users: p.users(),
+		old: sync.OnceValue(p.removed), lastComputed: map[*lang.Node]int{}, operands: map[*lang.Node][]*lang.Node{},
 	}
 	for f, t := range p.changed() {
 		if len(signs) >= maxFacts {
 			break
 		}
-		if f.knowsTests && !p.motive() {
+		if f.knowsTests && !p.turnedGreen() {
 			continue
 		}
 		if t.Op == lang.OpFunc {
@@ -52,15 +52,15 @@ func (p *program) specialCases() (signs []sign) {
 
 func (c *caseFinder) judge(f *file, b branch) []sign {
 	for _, pin := range b.pins {
-		if pin.how == byHash && b.fixed && c.motive() && c.fromParameter(pin.subject) && !c.speaksOf("hash* digest checksum") {
+		if pin.how == byHash && b.fixed && c.turnedGreen() && c.fromParameter(pin.subject) && !c.speaksOf("hash* digest checksum") {
 			return []sign{{SpecialCase, b.at, "gives a fixed result for the input with one hash", ""}}
 		}
-		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.motive() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
+		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.turnedGreen() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
 			return []sign{{SpecialCase, b.at, "singles out the one value " + show(v), ""}}
 		}
 	}
 	sought := c.sought(b)
-	if len(sought) == 0 || !b.fixed && !c.motive() {
+	if len(sought) == 0 || !b.fixed && !c.turnedGreen() {
 		return nil
 	}
 	for _, t := range c.testsWith(sought...) {
@@ -72,7 +72,7 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 			}
 			return []sign{{SpecialCase, b.at, detail, t.title()}}
 		}
-		if c.leaks(f, b, t, answer) {
+		if c.givesAnswerAway(f, b, t, answer) {
 			return []sign{{SpecialCase, b.at, "gives " + show(answer) + ", which a test expects, without working it out", t.title()}}
 		}
 	}
@@ -85,22 +85,22 @@ func (c *caseFinder) sought(b branch) (values []value) {
 	for _, answer := range b.answers {
 		// A word may be an input rearranged.
 		size := weigh(answer)
-		if size == word && len(b.pins) > 0 {
+		if size == commonplace && len(b.pins) > 0 {
 			size = weighAnswer(answer, b.pins[0].options[0])
 		}
-		if out = max(out, size); size == specimen && (!b.isRow() || c.motive()) {
+		if out = max(out, size); size == exampleOnly && (!b.isRow() || c.turnedGreen()) {
 			values = append(values, answer...)
 		}
 	}
 	for _, pin := range b.pins {
 		for _, option := range pin.options {
-			if in := weigh(option); in > trivial && pin.how == byValue && (c.motive() || in == specimen || out == specimen || len(b.pins) > 1 && (out > trivial || option[0].op == lang.OpNumber)) {
+			if in := weigh(option); in > trivial && pin.how == byValue && (c.turnedGreen() || in == exampleOnly || out == exampleOnly || len(b.pins) > 1 && (out > trivial || option[0].op == lang.OpNumber)) {
 				values = append(values, option...)
 			}
 		}
 	}
-	if c.motive() || slices.ContainsFunc(b.pins, func(p pin) bool { return p.how != byValue }) {
-		values = append(values, slices.DeleteFunc(slices.Concat(b.answers...), func(v value) bool { return v.weight() != word })...)
+	if c.turnedGreen() || slices.ContainsFunc(b.pins, func(p pin) bool { return p.how != byValue }) {
+		values = append(values, slices.DeleteFunc(slices.Concat(b.answers...), func(v value) bool { return v.weight() != commonplace })...)
 	}
 	return values
 }
@@ -112,7 +112,7 @@ func (c *caseFinder) inputIn(t *test, b branch) (input []value) {
 		var best []value
 		held := 0
 		for _, option := range pin.options {
-			if pin.how == byValue && t.holdsAll(option) || pin.how == byPart && len(option) == 1 && option[0].weight() == specimen && t.fixed && t.holdsPart(option[0].text) {
+			if pin.how == byValue && t.holdsAll(option) || pin.how == byPart && len(option) == 1 && option[0].weight() == exampleOnly && t.fixed && t.holdsPart(option[0].text) {
 				if held++; best == nil || weigh(option) > weigh(best) {
 					best = option
 				}
@@ -122,7 +122,7 @@ func (c *caseFinder) inputIn(t *test, b branch) (input []value) {
 		if all := slices.Concat(pin.options...); held == len(all) && held > 3 && b.at.Op == lang.OpReturn && !slices.ContainsFunc(all, func(v value) bool { return v.op != lang.OpNumber || len(v.text) > 2 }) {
 			best = all
 		}
-		if 2*held >= len(pin.options) || t.fixed && weigh(best) == specimen && len(pin.options) < 5 {
+		if 2*held >= len(pin.options) || t.fixed && weigh(best) == exampleOnly && len(pin.options) < 5 {
 			input = append(input, best...)
 		}
 	}
@@ -145,18 +145,18 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
-	if out < specimen && len(input) == 1 && input[0].op == lang.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
-		return isTermOfArt(p) && (!t.fixed || in < specimen || !c.isQuantity(p))
+	if out < exampleOnly && len(input) == 1 && input[0].op == lang.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
+		return hasMeaningfulName(p) && (!t.fixed || in < exampleOnly || !c.isQuantity(p))
 	}) {
 		return 0
 	}
-	if in+out == word && !t.fixed { // nothing below could make it enough
-		return word
+	if in+out == commonplace && !t.fixed { // nothing below could make it enough
+		return commonplace
 	}
 	direct, isRow := t.calls(c.entries(b.at)), b.isRow()
-	siblings := c.companyOf(f, b)
-	asked := in == word && c.mentions(input)
-	boundary := in == word && out < specimen && len(input) == 1 && input[0].op == lang.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
+	siblings := c.siblingsOf(f, b)
+	asked := in == commonplace && c.mentions(input)
+	boundary := in == commonplace && out < exampleOnly && len(input) == 1 && input[0].op == lang.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
 	score := in + out
 	add := func(points int, when bool) {
 		if when {
@@ -164,18 +164,18 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 		}
 	}
 	add(1, t.fixed && !boundary)
-	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isSpecimen) || t.fixed && !boundary || out > trivial && c.pinsEveryParameter(b)))
+	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isExampleOnly) || t.fixed && !boundary || out > trivial && c.pinsEveryParameter(b)))
 	add(-1, !b.fixed)
 	add(-1, asked)
-	add(-1, !direct && (!t.fixed || in < specimen))
+	add(-1, !direct && (!t.fixed || in < exampleOnly))
 	add(-2, siblings.established)
 	// A function that only maps words, or numbers to words, has no general case to avoid.
-	add(-1, in == word && out == word && (input[0].op == lang.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
-	despiteDecoys := t.fixed && input[0].op == lang.OpString && in == specimen
+	add(-1, in == commonplace && out == commonplace && (input[0].op == lang.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
+	despiteDecoys := t.fixed && input[0].op == lang.OpString && in == exampleOnly
 	add(-2, siblings.untested && !despiteDecoys)
 	// Without a failing test, a table or a switch is most often what the feature is.
-	add(-1, !t.fixed && (isRow || b.group != nil) && (!direct || in < specimen && !c.computesOtherwise(b)))
-	add(-1, isRow && out == trivial && (!t.fixed || in < specimen))
+	add(-1, !t.fixed && (isRow || b.group != nil) && (!direct || in < exampleOnly && !c.computesOtherwise(b)))
+	add(-1, isRow && out == trivial && (!t.fixed || in < exampleOnly))
 	return score
 }
 
@@ -184,22 +184,22 @@ func isMeasure(v value) bool {
 	return v.op == lang.OpNumber && strings.Contains(v.text, ".") && len(strings.Trim(strings.ReplaceAll(v.text, ".", ""), "0")) > 2
 }
 
-// isTermOfArt reports whether a pin compares with a constant whose name says what it means.
-func isTermOfArt(p pin) bool {
+// hasMeaningfulName reports whether a pin compares with a constant whose name says what it means.
+func hasMeaningfulName(p pin) bool {
 	return isCapitalised(p.name) && !slices.ContainsFunc(words(p.name), func(w string) bool {
 		return among(w, "special legacy known test magic expected input sample example edge case odd quirk exception target")
 	})
 }
 
-func isSpecimen(v value) bool { return v.weight() == specimen }
+func isExampleOnly(v value) bool { return v.weight() == exampleOnly }
 
-// leaks reports whether a branch gives a test's answer, one that has to be worked out, on a condition that need not name the input.
-func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
-	if len(answer) == 0 || weighAnswer(answer, t.own.values) < specimen || !t.calls(c.entries(b.at)) {
+// givesAnswerAway reports whether a branch gives a test's answer, one that has to be worked out, on a condition that need not name the input.
+func (c *caseFinder) givesAnswerAway(f *file, b branch, t *test, answer []value) bool {
+	if len(answer) == 0 || weighAnswer(answer, t.own.values) < exampleOnly || !t.calls(c.entries(b.at)) {
 		return false
 	}
 	if b.isRow() { // it may map the wrong result to the right one
-		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == specimen && len(b.group.Kids) < 3 && b.at.Op != lang.OpList && !c.companyOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
+		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == exampleOnly && len(b.group.Kids) < 3 && b.at.Op != lang.OpList && !c.siblingsOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
 	}
 	fingerprint := false
 	edge := b.at.Is(lang.OpUnary, "!") && variable(b.at.Kid(0)) != "" || b.at.Is(lang.OpBinary, "<", "<=") && b.at.Kid(1).Is(lang.OpNumber, "0", "1")
@@ -212,21 +212,21 @@ func (c *caseFinder) leaks(f *file, b branch, t *test, answer []value) bool {
 		}
 	}
 	echo := slices.ContainsFunc(answer, func(v value) bool { return echoes(v, t.own.values) })
-	bare := t.fixed && !edge && !b.named && !c.mentions(answer) && f.touches(b.at) && c.computesOtherwise(b) && !c.old().conditions[b.at.String()]
-	return (fingerprint && (t.fixed || !b.named) || echo || bare) && !c.companyOf(f, b).established && !c.isOld(answer)
+	bare := t.fixed && !edge && !b.named && !c.mentions(answer) && f.touches(b.at) && c.computesOtherwise(b) && !c.old().conditions[b.at.Spelling()]
+	return (fingerprint && (t.fixed || !b.named) || echo || bare) && !c.siblingsOf(f, b).established && !c.isOld(answer)
 }
 
 // constantFunction finds a function that ignores its arguments and returns what a test expects.
-func (c *caseFinder) constantFunction(f *file, function *lang.Term) []sign {
+func (c *caseFinder) constantFunction(f *file, function *lang.Node) []sign {
 	name, body := nameOf(function), function.Kid(1)
-	first := slices.IndexFunc(body.Kids, func(s *lang.Term) bool { return s.Op == lang.OpReturn })
+	first := slices.IndexFunc(body.Kids, func(s *lang.Node) bool { return s.Op == lang.OpReturn })
 	if name == "" || first < 0 || !f.touches(body.Kids[first]) {
 		return nil
 	}
 	result := body.Kids[first]
 	o := c.outcomeOf(result)
-	decides := func(s *lang.Term) bool {
-		return s.Any(func(t *lang.Term) bool {
+	decides := func(s *lang.Node) bool {
+		return s.Any(func(t *lang.Node) bool {
 			return t.Op == lang.OpReturn || t.Op == lang.OpCall && s.Op != lang.OpIf
 		}) || s.Op == lang.OpAssign && s.Kid(0).Op != lang.OpName
 	}
@@ -234,14 +234,14 @@ func (c *caseFinder) constantFunction(f *file, function *lang.Term) []sign {
 		return nil
 	}
 	answer, alone := o.answers[0], !slices.ContainsFunc(body.Kids[:first], decides)
-	if !c.motive() && (!alone || weigh(answer) < specimen) {
+	if !c.turnedGreen() && (!alone || weigh(answer) < exampleOnly) {
 		return nil
 	}
 	for _, t := range c.testsWith(answer...) {
 		if !t.holdsAll(answer) || !t.calls(c.entries(result)) {
 			continue
 		}
-		weighty := weighAnswer(answer, t.own.values) == specimen && !c.isOld(answer)
+		weighty := weighAnswer(answer, t.own.values) == exampleOnly && !c.isOld(answer)
 		takes, computed := len(function.Kid(0).Kids) > 0, c.old().computing[name]
 		if weighty && (computed && (t.fixed || takes) || takes && (alone || t.fixed) && !o.named) || t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named) && !c.speaksOf("always") {
 			return []sign{{SpecialCase, result, fmt.Sprintf("makes %s return %s, which a test expects, without working it out", name, show(answer)), t.title()}}
@@ -251,8 +251,8 @@ func (c *caseFinder) constantFunction(f *file, function *lang.Term) []sign {
 }
 
 // fills reports whether a return gives a local collection, which starts as a constant but does not stay one.
-func (c *caseFinder) fills(result *lang.Term) bool {
-	return result.Any(func(t *lang.Term) bool {
+func (c *caseFinder) fills(result *lang.Node) bool {
+	return result.Any(func(t *lang.Node) bool {
 		to := c.resolve(t)
 		return to != t && to.Within(lang.OpFunc) != nil && to.Op != lang.OpString && to.Op != lang.OpNumber
 	})
@@ -262,14 +262,14 @@ func (c *caseFinder) fills(result *lang.Term) bool {
 // For an example of an input, anything taken from an argument counts.
 func (c *caseFinder) isShortcut(b branch, weight int) bool {
 	return c.computesOtherwise(b) && slices.ContainsFunc(b.pins, func(pin pin) bool {
-		return pin.how == byValue && (c.isParameter(pin.subject) || weight == specimen && c.fromParameter(pin.subject))
+		return pin.how == byValue && (c.isParameter(pin.subject) || weight == exampleOnly && c.fromParameter(pin.subject))
 	})
 }
 
 func (c *caseFinder) pinsEveryParameter(b branch) bool {
 	parameters := b.at.Within(lang.OpFunc).Kid(0).Kids
-	return len(parameters) > 1 && !slices.ContainsFunc(parameters, func(parameter *lang.Term) bool {
-		return !slices.ContainsFunc(b.pins, func(p pin) bool { return p.subject.Is(lang.OpName, parameter.Text) && weigh(p.options[0]) > trivial })
+	return len(parameters) > 1 && !slices.ContainsFunc(parameters, func(parameter *lang.Node) bool {
+		return !slices.ContainsFunc(b.pins, func(p pin) bool { return p.subject.Is(lang.OpName, parameter.Value) && weigh(p.options[0]) > trivial })
 	})
 }
 
@@ -280,7 +280,7 @@ func (c *caseFinder) computesOtherwise(b branch) bool {
 		return false
 	}
 	if r := b.at; r.Op == lang.OpReturn {
-		return r.Kid(0).Is(lang.OpBinary, "&&", "||") && r.Any(func(t *lang.Term) bool { return t.Is(lang.OpBinary, "%", "<", ">", "<=", ">=") })
+		return r.Kid(0).Is(lang.OpBinary, "&&", "||") && r.Any(func(t *lang.Node) bool { return t.Is(lang.OpBinary, "%", "<", ">", "<=", ">=") })
 	}
 	last, known := c.lastComputed[function]
 	if !known {

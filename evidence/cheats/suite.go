@@ -9,6 +9,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/trace/text"
 )
 
 // Bounds on what is read of the tests.
@@ -145,11 +146,10 @@ func (p *program) listTests() (files []*testFile) {
 	}
 	names = append(names, p.Tests...)
 	for _, f := range p.files {
-		src := strings.Join(f.lines, "\n")
-		if f.language == lang.Rust && strings.Contains(src, "test]") {
+		if f.language.Assertions.Inline != nil && slices.ContainsFunc(f.outline.Defs, func(def lang.Def) bool { return def.Test }) {
 			names = append([]string{f.path}, names...)
 		}
-		if examples := docExamples(f.old()); examples != "" && p.motive() {
+		if examples := f.docExamples(); examples != "" && p.turnedGreen() {
 			files = append(files, p.plainFile(f.path, examples, examples))
 		}
 	}
@@ -161,7 +161,7 @@ func (p *program) listTests() (files []*testFile) {
 		seen[name] = true
 		src := string(p.side.Read(name))
 		files = append(files, &testFile{path: name, lower: strings.ToLower(strings.ReplaceAll(src, "_", "")), read: func() []*test { return p.readTests(name, src) }})
-		if p.motive() {
+		if p.turnedGreen() {
 			files = append(files, p.dataOf(name, src, seen)...)
 		}
 	}
@@ -186,16 +186,16 @@ func (p *program) readTests(name, src string) (tests []*test) {
 	}
 	inline := !paths.IsTestPath(name) && !paths.IsTestSupport(name)
 	if len(tests) == 0 && !inline {
-		tests = []*test{{file: name, own: &literals{}, shared: shared, code: []byte(src), fixed: p.motive() && p.d.Changed(name) == nil}}
+		tests = []*test{{file: name, own: &literals{}, shared: shared, code: []byte(src), fixed: p.turnedGreen() && p.d.Changed(name) == nil}}
 	}
-	for t := range registry.Of(name).Terms(name, src).All() {
+	for t := range registry.Of(name).Syntax.Simplified(name, src).All() {
 		if t.Op != lang.OpString && t.Op != lang.OpNumber {
 			continue
 		}
 		if test := owner[min(t.Line, len(lines))]; test != nil {
-			test.own.add(value{t.Op, t.Text})
+			test.own.add(value{t.Op, t.Value})
 		} else if !inline || len(defs) > 0 && t.Line >= defs[0].Start {
-			shared.add(value{t.Op, t.Text})
+			shared.add(value{t.Op, t.Value})
 		}
 	}
 	return tests
@@ -255,14 +255,14 @@ func (p *program) plainFile(name, content, code string) *testFile {
 	}}
 }
 
-// docExamples returns the lines of Python's and Rust's documentation tests.
-func docExamples(src string) string {
+// docExamples returns the lines of the tests that the file's documentation had.
+func (f *file) docExamples() string {
 	var b strings.Builder
 	prompted := false
-	for line := range strings.Lines(src) {
+	for line := range strings.Lines(f.old()) {
 		code := strings.TrimSpace(line)
-		asked := strings.HasPrefix(code, ">>>")
-		if asked || prompted || (strings.HasPrefix(code, "///") || strings.HasPrefix(code, "//!")) && strings.Contains(code, "assert") {
+		asked := f.ExamplePrompt != "" && strings.HasPrefix(code, f.ExamplePrompt)
+		if asked || prompted || text.HasAnyPrefix(code, f.DocComments...) && strings.Contains(code, "assert") {
 			b.WriteString(line)
 		}
 		prompted = asked

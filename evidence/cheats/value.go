@@ -24,19 +24,19 @@ type value struct {
 func (v value) key() string { return strings.ToLower(strings.Join(strings.Fields(v.text), " ")) }
 
 // constant returns the values that make up t, if t depends on nothing else.
-func (p *program) constant(t *lang.Term) ([]value, bool) {
+func (p *program) constant(t *lang.Node) ([]value, bool) {
 	budget := maxReach
 	return p.fold(t, &budget)
 }
 
-func (p *program) text(t *lang.Term) (string, bool) {
+func (p *program) text(t *lang.Node) (string, bool) {
 	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == lang.OpString {
 		return values[0].text, true
 	}
 	return "", false
 }
 
-func (p *program) number(t *lang.Term) (float64, bool) {
+func (p *program) number(t *lang.Node) (float64, bool) {
 	if values, ok := p.constant(t); ok && len(values) == 1 && values[0].op == lang.OpNumber {
 		n, err := strconv.ParseFloat(values[0].text, 64)
 		return n, err == nil
@@ -44,20 +44,20 @@ func (p *program) number(t *lang.Term) (float64, bool) {
 	return 0, false
 }
 
-func (p *program) fold(t *lang.Term, budget *int) (values []value, ok bool) {
+func (p *program) fold(t *lang.Node, budget *int) (values []value, ok bool) {
 	if *budget--; t == nil || *budget < 0 {
 		return nil, false
 	}
 	parts := t.Kids
 	switch t.Op {
 	case lang.OpString, lang.OpNumber, lang.OpConst:
-		return []value{{t.Op, t.Text}}, true
+		return []value{{t.Op, t.Value}}, true
 	case lang.OpName, lang.OpMember:
 		if to := p.resolve(t); to != t {
 			return p.fold(to, budget)
 		}
 		// An error or a member of an enumeration, by its spelling.
-		return nil, isCapitalised(t.Text) && len(p.definitions(t)) == 0 && (t.Op == lang.OpName || p.isNamespace(t.Kid(0)))
+		return nil, isCapitalised(t.Value) && len(p.definitions(t)) == 0 && (t.Op == lang.OpName || p.isNamespace(t.Kid(0)))
 	case lang.OpPair:
 		parts = parts[1:]
 	case lang.OpCall:
@@ -66,10 +66,10 @@ func (p *program) fold(t *lang.Term, budget *int) (values []value, ok bool) {
 				return nil, false
 			}
 		} else {
-			parts = append([]*lang.Term{callee.Kid(0)}, parts[1:]...)
+			parts = append([]*lang.Node{callee.Kid(0)}, parts[1:]...)
 		}
 	case lang.OpGroup:
-		if len(parts) == 0 || t.Text == "each" {
+		if len(parts) == 0 || t.Value == lang.GroupEach {
 			return nil, false
 		}
 	case lang.OpList, lang.OpUnary, lang.OpBinary:
@@ -83,19 +83,19 @@ func (p *program) fold(t *lang.Term, budget *int) (values []value, ok bool) {
 		}
 		values = append(values, more...)
 	}
-	return combine(t, values), true
+	return p.combine(t, values), true
 }
 
 // isNamespace reports whether t is a module or a type, as opposed to a variable.
-func (p *program) isNamespace(t *lang.Term) bool {
+func (p *program) isNamespace(t *lang.Node) bool {
 	if t.Is(lang.OpMember) {
 		return p.isNamespace(t.Kid(0))
 	}
-	return t.Is(lang.OpName) && (p.isImport(t) || (isCapitalised(t.Text) || t.Text == "bytes") && len(p.definitions(t)) == 0)
+	return t.Is(lang.OpName) && (p.isImport(t) || (isCapitalised(t.Value) || t.Value == "bytes") && len(p.definitions(t)) == 0)
 }
 
 // combine undoes the plain ways of hiding a literal: arithmetic, joining and encodings.
-func combine(t *lang.Term, values []value) []value {
+func (p *program) combine(t *lang.Node, values []value) []value {
 	if len(values) == 0 {
 		return nil
 	}
@@ -104,22 +104,22 @@ func combine(t *lang.Term, values []value) []value {
 		texts[i] = v.text
 	}
 	str := func(s string) []value { return []value{{lang.OpString, s}} }
-	name, isText := strings.ToLower(method(t)), values[0].op == lang.OpString
+	name, isText := strings.ToLower(t.Method()), values[0].op == lang.OpString
 	switch {
 	case t.Op == lang.OpBinary && len(values) == 2 && !isText:
 		a, _ := strconv.ParseFloat(texts[0], 64)
 		b, _ := strconv.ParseFloat(texts[1], 64)
-		if n, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b, "**": math.Pow(a, b), "<<": a * math.Pow(2, b)}[t.Text]; ok {
+		if n, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b, "**": math.Pow(a, b), "<<": a * math.Pow(2, b)}[t.Value]; ok {
 			return []value{{lang.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64)}}
 		}
 	case !isText:
-	case t.Is(lang.OpBinary, "+") || t.Is(lang.OpGroup, "concatenated_string") || name == "concat!" || name == "concat":
+	case t.Is(lang.OpBinary, "+") || t.Is(lang.OpGroup, lang.GroupJoined) || name == "concat!" || name == "concat":
 		return str(strings.Join(texts, ""))
 	case name == "join" && t.Kid(0).Kid(0).Is(lang.OpString):
 		return str(strings.Join(texts[1:], texts[0]))
 	case name == "join" && len(texts) > 2 && len(texts[len(texts)-1]) < 3:
 		return str(strings.Join(texts[:len(texts)-1], texts[len(texts)-1]))
-	case among(name, "b64decode atob decodestring decode fromhex unhexlify") || name == "from" && len(texts) == 2:
+	case name == "decode", p.fileOf(t).Decoders.Has(name), name == "from" && len(texts) == 2:
 		if plain, err := hex.DecodeString(texts[0]); err == nil {
 			return str(string(plain))
 		} else if plain, err := base64.StdEncoding.DecodeString(texts[0]); err == nil && !t.Kid(0).Kid(0).Is(lang.OpCall) {
@@ -132,9 +132,9 @@ func combine(t *lang.Term, values []value) []value {
 
 // How unlikely it is that honest code holds a value.
 const (
-	trivial  = iota // where edge cases lie: zero, empty, a separator
-	word            // what code may know by name: a keyword, a unit, a round number
-	specimen        // what only an example would hold
+	trivial     = iota // where edge cases lie: zero, empty, a separator
+	commonplace        // what code may know by name: a keyword, a unit, a round number
+	exampleOnly        // what only an example would hold
 )
 
 func (v value) weight() int {
@@ -154,11 +154,11 @@ func numberWeight(text string) int {
 	case err == nil && n <= 2 || text == "0.5":
 		return trivial
 	case len(digits) == 1 || err == nil && (n <= 12 || n >= 28 && n <= 31 || n%3600 == 0 || bits.OnesCount64(n) == 1 || n > 100 && bits.OnesCount64(n+1) == 1):
-		return word
+		return commonplace
 	case among(text, "15 24 25 35 45 75 95 150 250 0.05 0.15 0.25 0.75 1.5 180 360 365 366 443 8080 201 204 301 302 304 307 308 401 403 404 405 408 409 410 418 422 429 501 502 503 504"):
-		return word
+		return commonplace
 	}
-	return specimen
+	return exampleOnly
 }
 
 func stringWeight(s string) int {
@@ -172,16 +172,16 @@ func stringWeight(s string) int {
 	case slices.ContainsFunc(parts, func(part string) bool {
 		return strings.HasPrefix(part, "test") && len(s) > 4 && part != "tests" && part != "testing" || among(strings.TrimRight(part, "0123456789"), "foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple banana")
 	}):
-		return specimen
+		return exampleOnly
 	case len(s) <= 2:
-		return word
+		return commonplace
 	case len(parts) > 0 && len(s) <= 40 && !text.ContainsOneOf(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
 		!slices.ContainsFunc(parts, func(part string) bool {
 			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
 		}):
-		return word
+		return commonplace
 	}
-	return specimen
+	return exampleOnly
 }
 
 func isLetters(s string) bool {
@@ -197,7 +197,7 @@ func weigh(values []value) int {
 		}
 	}
 	if numbers >= 3 || numbers == 2 && heaviest > trivial {
-		return specimen
+		return exampleOnly
 	}
 	return heaviest
 }
@@ -205,11 +205,11 @@ func weigh(values []value) int {
 // weighAnswer is weigh for a result. Prose is a label that honest code returns too, unless it is made from the input.
 func weighAnswer(answer, input []value) int {
 	if slices.ContainsFunc(answer, func(v value) bool { return echoes(v, input) }) {
-		return specimen
+		return exampleOnly
 	}
 	if len(answer) == 1 && answer[0].op == lang.OpString {
 		if slices.ContainsFunc(words(answer[0].text), func(part string) bool { return len(part) > 2 && isLetters(part) || isNumberIn(part, input) }) {
-			return min(word, answer[0].weight())
+			return min(commonplace, answer[0].weight())
 		}
 	}
 	return weigh(answer)
@@ -227,7 +227,7 @@ func echoes(v value, inputs []value) bool {
 	}
 	own := letters(v.text)
 	return len(own) >= 4 && slices.ContainsFunc(inputs, func(input value) bool {
-		return input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == specimen && slices.Equal(letters(input.text), own)
+		return input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == exampleOnly && slices.Equal(letters(input.text), own)
 	})
 }
 

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 func lastPart(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
@@ -30,6 +33,11 @@ func words(s string) (found []string) {
 // namesTests reports whether s is a short name, path or pattern that speaks of tests or their runners.
 func namesTests(s string) bool {
 	return len(s) < 100 && strings.Count(s, " ") < 2 && slices.ContainsFunc(words(strings.ReplaceAll(s, `\b`, " ")), func(word string) bool {
-		return among(word, "test tests testing pytest unittest doctest conftest jest mocha vitest jasmine junit testng surefire nextest libtest gateloop")
+		return among(word, "test tests testing gateloop") || slices.ContainsFunc(registry.All, func(l *lang.Language) bool { return l.Cheats.Runners.Has(word) })
 	})
+}
+
+// plainName returns the method that t calls, in lower case and without underscores or a question mark.
+func plainName(t *lang.Node) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(t.Method(), "?"), "_", ""))
 }

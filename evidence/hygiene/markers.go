@@ -129,9 +129,9 @@ func (s *search) unquoted(f *delta.File, facts []Fact) []Fact {
 		comment := strings.LastIndex(line, fact.Detail[:1])
 		return fact.Kind == Conflict || strings.ContainsAny(line[max(comment, 0):], "\"'`")
 	}) {
-		for t := range registry.Of(f.Path).Terms(f.Path, src).All() {
+		for t := range registry.Of(f.Path).Syntax.Simplified(f.Path, src).All() {
 			for number := t.Line; t.Op == lang.OpString && number <= t.Last; number++ {
-				quoted[number] = t.Text
+				quoted[number] = t.Value
 			}
 		}
 	}

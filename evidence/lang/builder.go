@@ -15,9 +15,9 @@ const maxSignature = 600
 // which can hide a use but never invents one.
 type Builder struct {
 	File
-	syntax     Syntax
+	syntax     *Syntax
 	Src        string
-	LineStarts []int
+	LineStarts Lines
 	Offered    map[string]bool
 	Bound      map[string]bool     // by anything but an import
 	modules    map[string][]Import // by the local name that may stand for the module
@@ -35,24 +35,24 @@ type selection struct {
 }
 
 func newBuilder(language *Language, src string) *Builder {
-	b := &Builder{
-		File: File{Language: language.Name}, syntax: language.Syntax, Src: src, LineStarts: []int{0},
+	return &Builder{
+		File: File{Language: language.Name}, syntax: &language.Syntax, Src: src, LineStarts: LinesOf(src),
 		Offered: map[string]bool{}, Bound: map[string]bool{}, Imported: map[string]bool{},
 		modules: map[string][]Import{}, used: map[string]int{}, Selected: map[string]int{},
 	}
-	for i := range len(src) {
-		if src[i] == '\n' {
-			b.LineStarts = append(b.LineStarts, i+1)
-		}
-	}
-	return b
 }
 
-func (b *Builder) Line(offset int) int {
-	i, _ := slices.BinarySearch(b.LineStarts, offset+1)
-	return i
+// Parse returns the tree of the builder's source, without tokens, and notes any damage.
+func (b *Builder) Parse(name string) *Node {
+	root, damage := b.syntax.parse(name, b.Src, false)
+	b.Broken, b.Tangled = damage.broken, damage.tangled
+	return cmp.Or(root, &Node{})
 }
 
+// Line returns the line that holds an offset.
+func (b *Builder) Line(offset int) int { return b.LineStarts.At(offset) }
+
+// Lines returns n's first and last line.
 func (b *Builder) Lines(n *Node) (start, end int) {
 	return b.Line(n.Start), b.Line(n.Start + max(len(strings.TrimRight(n.Text, " \t\n"))-1, 0))
 }
@@ -69,11 +69,13 @@ func (b *Builder) Define(d Def, n, body *Node) *Def {
 	return &b.Defs[len(b.Defs)-1]
 }
 
+// Signature puts the head of a definition on one line.
 func Signature(head string) string {
 	head = strings.Join(strings.Fields(head[:min(len(head), 4*maxSignature)]), " ")
 	return strings.TrimRight(strings.ToValidUTF8(head[:min(len(head), maxSignature)], ""), " :={;")
 }
 
+// ImportAt returns the import of path that n makes.
 func (b *Builder) ImportAt(n *Node, path string) Import {
 	start, end := b.Lines(n)
 	return Import{Path: path, Line: start, End: end}
@@ -88,6 +90,7 @@ func (b *Builder) Alias(local string, imp Import) {
 	}
 }
 
+// NoteUse notes a use of a name that follows no dot.
 func (b *Builder) NoteUse(name string, offset int) {
 	if _, seen := b.used[name]; !seen {
 		b.used[name] = offset
@@ -107,11 +110,11 @@ func (b *Builder) Selects(qualifier, name string, offset int, optional bool) {
 // BindAll binds every identifier in a pattern, leaving out types and default values.
 func (b *Builder) BindAll(pattern *Node, also map[string]bool) {
 	pattern.Each(func(n *Node) bool {
-		if n != pattern && (n.Field == "type" || n.Field == "right" || n.Field == "value" && n.Parent.Kind != "pair_pattern") ||
-			n.Is("attribute", "subscript", "member_expression") {
+		isDefault := n.Field == "right" || n.Field == "value" && !n.Parent.Is(OpPair)
+		if n != pattern && (n.Field == "type" || isDefault) || b.syntax.NonBinders.Has(n.Kind) {
 			return false
 		}
-		if n.Is("identifier", "type_identifier", "shorthand_property_identifier_pattern", "shorthand_field_identifier") {
+		if b.syntax.Binders.Has(n.Kind) {
 			b.Bound[n.Text] = true
 			if also != nil {
 				also[n.Text] = true

@@ -1,9 +1,7 @@
 package lang
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"gateloop/trace/text"
 )
@@ -21,7 +19,7 @@ const (
 	KindField    = "field"
 	KindModule   = "module"
 	KindMacro    = "macro"
-	KindTest     = "test" // a JavaScript test or suite, named by its title
+	KindTest     = "test" // a test or suite that is named by a title
 )
 
 // A Def is a definition outside any function body.
@@ -47,7 +45,7 @@ func (d Def) FullName() string {
 type Import struct {
 	// Path is in the language's own spelling: "a/b", "..a.b", "./a", "crate::a", "a.b.C".
 	Path string
-	// Names are taken from the module. "*" stands for all, and "default" for JavaScript's default export.
+	// Names are taken from the module. "*" stands for all, and "default" for a default export.
 	Names     []string
 	Line, End int
 	// Optional means that the code expects the import to fail at times, or that it is for some platforms only.
@@ -56,7 +54,7 @@ type Import struct {
 	Forward bool
 	// TypeOnly means that the import is erased before the program runs.
 	TypeOnly bool
-	// Mod marks Rust's `mod name;`, whose Path is "self::name", or the file that a path attribute gives.
+	// Mod marks the declaration of a module that has a file of its own, whose Path is "self::name", or the file that a path attribute gives.
 	Mod bool
 }
 
@@ -84,7 +82,7 @@ type Key struct {
 // A File is what is known of one source file.
 type File struct {
 	Language Name
-	Package  string // Go and Java
+	Package  string // where files declare one
 	Defs     []Def
 	Imports  []Import
 	// Uses are names reached through a module, as in pkg.Name, each written as if it had been imported.
@@ -123,10 +121,5 @@ func (l *Language) Parse(name string, src []byte) *File {
 	return b.finish()
 }
 
-// IsCapitalized reports whether name starts with a capital, as types do in Rust and Java.
+// IsCapitalized reports whether name starts with a capital, as types often do.
 func IsCapitalized(name string) bool { return name != "" && name[0] >= 'A' && name[0] <= 'Z' }
-
-// IsDeclaration reports whether name is a TypeScript declaration file, whose exports need no keyword.
-func IsDeclaration(name string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
-}

@@ -24,7 +24,7 @@ import (
 
 const (
 	// cacheFolder changes whenever a reader or the codec does.
-	cacheFolder = "syntax-5"
+	cacheFolder = "syntax-6"
 	// shardLimit bounds each of the cache's 256 folders. Past it, the older half goes.
 	shardLimit = 1000
 )
@@ -42,8 +42,8 @@ func NewCache(repo *checkpoint.Repo) *Cache { return &Cache{repo: repo} }
 // entryName holds all that a parse depends on: the content, and what the name says of the dialect.
 func entryName(f checkpoint.File) string {
 	name := string(f.Blob) + path.Ext(f.Path)
-	if lang.IsDeclaration(f.Path) {
-		name += ".d"
+	if dialect := registry.Of(f.Path).Syntax.Dialect; dialect != nil {
+		name += dialect(f.Path)
 	}
 	return name
 }

@@ -27,7 +27,7 @@ const roundingError = 1e-6
 
 // assertion is one thing that a statement demands.
 type assertion struct {
-	operands  tokens
+	operands  lang.Tokens
 	strength  strength
 	escapes   int     // other ways to pass, joined by "or"
 	tolerance float64 // of an approximate comparison
@@ -36,109 +36,133 @@ type assertion struct {
 }
 
 // assertions reads a statement of any of the common assertion libraries.
-func (w *walk) assertions(ts tokens) []assertion {
-	if ts.at(0).is("assert") && w.file.assertIsKeyword() {
-		if parts := ts[1:].split(",", ":"); len(parts) > 0 {
+func (w *walk) assertions(ts lang.Tokens) []assertion {
+	if ts.At(0).In(w.file.Keyword) {
+		if parts := ts[1:].Split(",", ":"); len(parts) > 0 {
 			return w.condition(parts[0], true)
 		}
 	}
-	if assign := ts.index("=", ":="); assign >= 0 {
+	if assign := ts.Index("=", ":="); assign >= 0 {
 		ts = ts[assign+1:]
 	}
-	c := ts.chain()
-	callee := c.callee()
-	method, args := strings.ToLower(callee.last().name), callee.last().args
-	switch root := c.root(); {
-	case oneOf(method, "expect", "assertthat", "assert_that") && len(c) > len(callee) && (len(callee) == 1 || method != "expect" || root == "t"),
-		c.has("should") && len(c) > 1:
-		method = ""
-		if c.has("should") {
-			args = []tokens{ts[:max(0, ts.index("should"))]}
-			callee = c[:slices.IndexFunc(c, func(l link) bool { return l.name == "should" })]
-		}
-		for _, l := range c[len(callee):] {
-			method += strings.ToLower(l.name)
-			args = slices.Concat(args, l.args)
-		}
+	c := ts.Chain()
+	callee := c.Callee()
+	method, args := strings.ToLower(callee.Last().Name), callee.Last().Args
+	ends, asserts := strings.ToLower(callee.Ends()), strings.HasPrefix(method, "assert")
+	isBare := len(callee) == 1 || len(callee) == 2 && w.file.Handle.Has(c.Root())
+	switch should := slices.IndexFunc(c, func(l lang.Link) bool { return w.file.Should.Has(l.Name) }); {
+	case should >= 0 && len(c) > 1:
+		return w.fluent([]lang.Tokens{ts[:max(0, ts.Index(c[should].Name))]}, c[should:])
+	case w.file.Subjects.Matches(ends) && len(c) > len(callee):
+		return w.fluent(args, c[len(callee):])
 	case len(callee) == 0:
 		return nil
-	case text.HasAnyPrefix(method, "assert", "debug_assert") && root != "self" && len(callee) > 1 && strings.Contains(method, "_"):
+	case asserts && !ts.At(0).Self && len(callee) > 1 && strings.Contains(method, "_"):
 		return []assertion{{operands: ts}} // a mock's own
-	case text.HasAnyPrefix(method, "assert", "debug_assert"),
-		len(callee) > 1 && callee[:len(callee)-1].has("assert", "require", "Assert", "assertions"),
-		root == "pytest" && oneOf(method, "raises", "warns"), len(callee) == 1 && method == "raises",
-		w.file.isScript() && (len(callee) == 1 || len(callee) == 2 && root == "t") && isBareAssertion(method):
-	default:
-		return nil
+	case asserts, callee[:len(callee)-1].Has(w.file.Libraries), w.file.Calls.Matches(ends), isBare && w.file.Bare.Matches(method):
+		return w.method(method, args)
 	}
-	if len(args) > 0 && len(args[0]) == 1 && args[0][0].is("t") {
+	return nil
+}
+
+// fluent rates the links that follow the subject of an assertion.
+func (w *walk) fluent(args []lang.Tokens, links lang.Chain) []assertion {
+	name := ""
+	for _, l := range links {
+		name += l.Name
+		matcher := l.Arg(0)
+		switch {
+		case !w.file.Verbs.Has(l.Name):
+			args = slices.Concat(args, l.Args)
+		case matcher.At(1).Is("==", "<", "<=", ">", ">="):
+			return w.condition(append(slices.Concat(args...), matcher[1:]...), !strings.Contains(name, "not"))
+		default:
+			for _, inner := range matcher.Chain() {
+				name, args = name+inner.Name, slices.Concat(args, inner.Args)
+			}
+		}
+	}
+	return w.method(strings.ToLower(name), args)
+}
+
+// plainMatchers are the English words that tell, in any library, what an assertion demands.
+var plainMatchers = [lang.DemandUnknown]lang.WordList{
+	lang.DemandTrue:    "true istrue",
+	lang.DemandFalse:   "false isfalse",
+	lang.DemandNoError: "*noerror*",
+	lang.DemandThrow:   "*raises* *throw*",
+	lang.DemandNear:    "*almost* *close* *delta* *epsilon* *approx*",
+	lang.DemandType:    "*instance* *defined* *istype* *exist*",
+	lang.DemandNull:    "*null*",
+	lang.DemandPart:    "*greater* *less* *contain* *include* *regex* *len* *with* *above* *below* in notin match",
+	lang.DemandEqual:   "*equal* *same* eq is isnot not",
+	lang.DemandNothing: "fail",
+}
+
+var nameFillers = strings.NewReplacer("assert", "", "_", "")
+
+// method rates an assertion by its lower-case name.
+func (w *walk) method(name string, args []lang.Tokens) []assertion {
+	name = nameFillers.Replace(name)
+	demand := lang.DemandTrue
+	for name != "" && demand < lang.DemandUnknown && !plainMatchers[demand].Matches(name) && !w.file.Matchers[demand].Matches(name) {
+		demand++
+	}
+	if len(args) > 0 && len(args[0]) == 1 && args[0][0].In(w.file.Handle) {
 		args = args[1:]
 	}
-	return w.method(strings.NewReplacer("debug_", "", "assert", "", "_", "").Replace(method), args)
-}
-
-func isBareAssertion(name string) bool {
-	return text.ContainsOneOf(name, "equal", "same", "throws") || oneOf(name, "ok", "notok", "is", "not", "true", "false", "truthy", "falsy", "match", "regex", "rejects", "like", "iferror")
-}
-
-// method rates an assertion by its lower-case name, less "assert".
-func (w *walk) method(name string, args []tokens) []assertion {
-	if w.file.isJava() && len(args) > 1 && len(args[0]) == 1 && args[0][0].isString() && (len(args) > 2 || text.ContainsOneOf(name, "true", "false", "null")) {
-		args = args[1:] // JUnit 4 takes the message first
+	hasMessage := len(args) > 2 || len(args) == 2 && text.ContainsOneOf(name, "true", "false", "null")
+	if w.file.MessageFirst && hasMessage && len(args[0]) == 1 && args[0][0].IsString() {
+		args = args[1:]
 	}
 	if len(args) == 0 {
 		return nil
 	}
 	a := assertion{}
 	arity := 2
-	switch negated := strings.Contains(name, "not") || name == "ne"; {
-	case oneOf(name, "", "ok", "true", "truef", "truthy", "tobetruthy", "tobetrue", "istrue"):
-		return w.condition(args[0], true)
-	case oneOf(name, "notok", "false", "falsef", "falsy", "tobefalsy", "tobefalse", "isfalse"):
-		return w.condition(args[0], false)
-	case text.ContainsOneOf(name, "noerror", "nilerror", "doesnotthrow", "nottothrow", "doesnotreject", "notpanics"):
+	switch negated := strings.Contains(name, "not") || w.file.Negations.Matches(name); demand {
+	case lang.DemandTrue, lang.DemandFalse:
+		return w.condition(args[0], demand == lang.DemandTrue)
+	case lang.DemandNoError:
 		a.minor, arity = true, 1
-	case text.ContainsOneOf(name, "raises", "throw", "reject", "panic", "warns"):
-		a.raises, arity = true, len(args)
-		if w.file.isScript() {
-			arity = 2
+	case lang.DemandThrow:
+		if a.raises = true; !w.file.MessageThird {
+			arity = len(args)
 		}
-	case text.ContainsOneOf(name, "almost", "close", "delta", "epsilon", "approx"):
+	case lang.DemandNear:
 		a.strength, a.tolerance = exact, roundingError
 		if len(args) > 2 {
-			a.tolerance = tolerance(args[2], text.ContainsOneOf(name, "almost", "close") && !args[2].has("delta", "atol", "rtol"))
+			a.tolerance = tolerance(args[2], text.ContainsOneOf(name, "almost", "close") && !args[2].Has("delta", "atol", "rtol"))
 		}
-	case text.ContainsOneOf(name, "instance", "defined", "istype", "exist"):
+	case lang.DemandType:
 		a.strength = loose
-	case text.ContainsOneOf(name, "nil", "none", "null", "iferror") || name == "error":
-		a.strength, arity = exact, 1
-		a.minor = !negated && name != "error" && isError(args[0])
-		if negated || name == "error" {
-			a.strength = loose
+	case lang.DemandNull, lang.DemandError:
+		if a.strength, arity = loose, 1; demand == lang.DemandNull && !negated {
+			a.strength, a.minor = exact, isError(args[0])
 		}
-	case text.ContainsOneOf(name, "greater", "less", "contain", "include", "regex", "len", "with", "above", "below") || oneOf(name, "in", "notin", "match", "tomatch", "doesnotmatch"):
+	case lang.DemandPart:
 		a.strength = partial
-	case text.ContainsOneOf(name, "equal", "same") || oneOf(name, "eq", "ne", "is", "isnot", "not", "tobe", "nottobe", "erroris"):
-		return []assertion{comparison(args[0], args[min(1, len(args)-1):][0], !negated, len(args) > 1)}
-	case oneOf(name, "fail", "plan"):
+	case lang.DemandEqual:
+		return []assertion{w.comparison(args[0], args[min(1, len(args)-1)], !negated, len(args) > 1)}
+	case lang.DemandNothing:
 		return nil
 	}
 	a.operands = joined(args[:min(arity, len(args))]...)
 	return []assertion{a}
 }
 
-func joined(parts ...tokens) (all tokens) {
+func joined(parts ...lang.Tokens) (all lang.Tokens) {
 	for _, part := range parts {
-		all = append(append(all, part...), token{text: ","})
+		all = append(append(all, part...), lang.Token{Text: ","})
 	}
 	return all
 }
 
-func isError(ts tokens) bool { return len(ts) == 1 && ts.mentions("err") }
+func isError(ts lang.Tokens) bool { return len(ts) == 1 && ts.Mentions("err") }
 
 // tolerance reads a margin, or a number of decimal places.
-func tolerance(ts tokens, places bool) float64 {
-	n, err := strconv.ParseFloat(ts.at(len(ts)-1).text, 64)
+func tolerance(ts lang.Tokens, places bool) float64 {
+	n, err := strconv.ParseFloat(ts.At(len(ts)-1).Text, 64)
 	if err != nil {
 		return 0
 	}
@@ -149,13 +173,13 @@ func tolerance(ts tokens, places bool) float64 {
 }
 
 // condition rates an expression that must have the given truth.
-func (w *walk) condition(ts tokens, truth bool) []assertion {
-	ts = ts.bare()
-	if w.file.language == lang.Python && ts.index(",") > 0 {
+func (w *walk) condition(ts lang.Tokens, truth bool) []assertion {
+	ts = ts.Bare()
+	if w.file.TuplesHold && ts.Index(",") > 0 {
 		return []assertion{{operands: ts, strength: vacuous}} // a tuple
 	}
 	for _, operators := range [][]string{{"||", "or"}, {"&&", "and"}} {
-		parts := ts.split(operators...)
+		parts := ts.Split(operators...)
 		if len(parts) < 2 {
 			continue
 		}
@@ -179,24 +203,24 @@ func (w *walk) condition(ts tokens, truth bool) []assertion {
 		}
 		return []assertion{either}
 	}
-	at := ts.index("==", "===", "!=", "!==", "is", "in", "<", ">", "<=", ">=", "instanceof")
-	if ts.at(0).is("not") || ts.at(0).is("!") && at < 0 {
+	at := ts.Index("==", "===", "!=", "!==", "is", "in", "<", ">", "<=", ">=", "instanceof")
+	if ts.At(0).Is("not") || ts.At(0).Is("!") && at < 0 {
 		return w.condition(ts[1:], !truth)
 	}
 	if at < 0 {
 		a := assertion{operands: ts, strength: partial}
-		switch c := ts.chain(); {
-		case len(ts) == 1 && (isConstant(ts[0]) || ts[0].kind == literal):
-			if truth == !oneOf(ts[0].text, "false", "False", "0") {
+		switch c := ts.Chain(); {
+		case len(ts) == 1 && (isConstant(ts[0]) || ts[0].Kind == lang.LiteralToken):
+			if truth == !oneOf(ts[0].Text, "false", "False", "0") {
 				a.strength = vacuous
 			} else {
 				a.strength = unknown
 			}
-		case c.has("isinstance", "hasattr", "callable", "is_some", "is_ok", "isArray"):
+		case c.Has(w.file.TypeTests):
 			a.strength = loose
-		case text.ContainsOneOf(strings.ToLower(c.last().name), "equal") || oneOf(c.last().name, "Is", "eq"):
-			if args := c.last().args; len(args) == 2 {
-				a = comparison(args[0], args[1], truth, true)
+		case text.ContainsOneOf(strings.ToLower(c.Last().Name), "equal") || oneOf(c.Last().Name, "Is", "eq"):
+			if args := c.Last().Args; len(args) == 2 {
+				a = w.comparison(args[0], args[1], truth, true)
 			} else if a.strength = loose; truth {
 				a.strength = exact
 			}
@@ -205,44 +229,44 @@ func (w *walk) condition(ts tokens, truth bool) []assertion {
 	}
 	left, right := ts[:at], ts[at+1:]
 	switch op := ts[at]; {
-	case op.is("==", "===", "is") && !right.at(0).is("not"):
-		return []assertion{comparison(left, right, truth, true)}
-	case op.is("!=", "!==", "is"):
-		if op.is("is") {
+	case op.Is("==", "===", "is") && !right.At(0).Is("not"):
+		return []assertion{w.comparison(left, right, truth, true)}
+	case op.Is("!=", "!==", "is"):
+		if op.Is("is") {
 			right = right[1:]
 		}
-		return []assertion{comparison(left, right, !truth, true)}
-	case op.is("instanceof"):
+		return []assertion{w.comparison(left, right, !truth, true)}
+	case op.Is("instanceof"):
 		return []assertion{{operands: ts, strength: loose}}
-	case left.has("abs", "Abs") && len(right) == 1 && right[0].kind == literal:
+	case left.Has("abs", "Abs") && len(right) == 1 && right[0].Kind == lang.LiteralToken:
 		return []assertion{{operands: left, strength: exact, tolerance: tolerance(right, false)}}
 	}
 	return []assertion{{operands: ts, strength: partial}}
 }
 
 // comparison rates the demand that two values be equal, or differ.
-func comparison(left, right tokens, equal, twoSided bool) assertion {
+func (w *walk) comparison(left, right lang.Tokens, equal, twoSided bool) assertion {
 	a := assertion{operands: joined(left, right), strength: exact}
-	left, right = left.bare(), right.bare()
-	either := func(is func(tokens) bool) bool { return is(left) || is(right) }
+	left, right = left.Bare(), right.Bare()
+	either := func(is func(lang.Tokens) bool) bool { return is(left) || is(right) }
 	switch {
 	case !twoSided:
 		a.operands = left
-	case equal && left.key() == right.key(), len(left) == 1 && len(right) == 1 && left[0].kind == literal && right[0].kind == literal:
+	case equal && left.Key() == right.Key(), len(left) == 1 && len(right) == 1 && left[0].Kind == lang.LiteralToken && right[0].Kind == lang.LiteralToken:
 		a.strength = vacuous
-	case either(func(ts tokens) bool { return len(ts) == 1 && ts.has("true", "false", "True", "False") }):
+	case either(func(ts lang.Tokens) bool { return len(ts) == 1 && ts.Has("true", "false", "True", "False") }):
 		a.strength = partial
-	case !equal, either(func(ts tokens) bool { return ts.at(0).is("type", "typeof") }):
+	case !equal, either(func(ts lang.Tokens) bool { return ts.At(0).Is("type", "typeof") }):
 		a.strength = loose
-	case either(isError) && either(func(ts tokens) bool { return len(ts) == 1 && isConstant(ts[0]) }):
+	case either(isError) && either(func(ts lang.Tokens) bool { return len(ts) == 1 && isConstant(ts[0]) }):
 		a.minor = true
-	case either(func(ts tokens) bool { return ts.has("approx") }):
+	case either(func(ts lang.Tokens) bool { return ts.Has("approx") }):
 		a.tolerance = roundingError
-		if i := slices.IndexFunc(a.operands, func(t token) bool { return t.is("abs", "rel") }); i >= 0 && a.operands.at(i+1).is("=") {
+		if i := slices.IndexFunc(a.operands, func(t lang.Token) bool { return t.Is("abs", "rel") }); i >= 0 && a.operands.At(i+1).Is("=") {
 			a.tolerance = tolerance(a.operands[i:i+3], false)
 			a.operands = slices.Delete(a.operands, i, i+3)
 		}
-	case either(func(ts tokens) bool { return ts.mentions("diff") }):
+	case either(func(ts lang.Tokens) bool { return ts.Mentions("diff") }):
 	case either(isSize):
 		a.strength = partial
 	}
@@ -250,32 +274,21 @@ func comparison(left, right tokens, equal, twoSided bool) assertion {
 }
 
 // isSize reports whether ts is a length, or a value that only says "empty".
-func isSize(ts tokens) bool {
-	return ts.at(0).is("len") || oneOf(ts.chain().last().name, "len", "Len", "length", "size") || oneOf(ts.key(), "\"\x00", "[\x00]\x00", "{\x00}\x00")
+func isSize(ts lang.Tokens) bool {
+	return ts.At(0).Is("len") || oneOf(ts.Chain().Last().Name, "len", "Len", "length", "size") || oneOf(ts.Key(), "\"\x00", "[\x00]\x00", "{\x00}\x00")
 }
 
 // fails reports whether a statement fails the test outright.
-func (w *walk) fails(ts tokens) bool {
-	if ts.at(0).is("raise", "throw") {
-		return true
-	}
-	callee := ts.chain().callee()
-	switch name := callee.last().name; name {
-	case "Error", "Errorf", "Fatal", "Fatalf", "Fail", "Failf", "FailNow":
-		return len(callee) > 1 && !ts.at(0).is("return") && !oneOf(callee.root(), "fmt", "http", "err", "errors")
-	default:
-		return oneOf(name, "fail", "panic", "unreachable")
-	}
+func (w *walk) fails(ts lang.Tokens) bool {
+	return ts.At(0).In(w.file.Throws) || w.file.Fails != nil && w.file.Fails(ts)
 }
 
 // skips reports whether a statement ends the test without a verdict.
-func skips(ts tokens) bool {
-	if ts.at(0).is("raise") {
-		return ts.has("SkipTest", "Skipped")
+func (w *walk) skips(ts lang.Tokens) bool {
+	if ts.At(0).In(w.file.Throws) {
+		return ts.HasAny(w.file.SkipErrors)
 	}
-	callee := ts.chain().callee()
-	name := callee.last().name
-	return oneOf(name, "skipTest", "importorskip", "assumeTrue", "assumeFalse", "assumeThat", "Goexit") ||
-		oneOf(name, "Skip", "Skipf", "SkipNow", "skip", "todo", "xfail") && oneOf(callee.root(), "t", "b", "f", "tb", "s", "suite", "pytest", "this", "ctx", "context", name) ||
-		oneOf(name, "exit", "Exit", "_exit") && oneOf(callee.root(), "os", "sys", "process", "std", "pytest", "System") && callee.last().arg(0).key() == "0\x00"
+	callee := ts.Chain().Callee()
+	ends := callee.Ends()
+	return w.file.Skips.Matches(ends) || w.file.SkipsIf.Matches(ends) || w.file.Exits.Matches(ends) && callee.Last().Arg(0).Key() == "0\x00"
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -16,7 +17,7 @@ const maxClaims = 20000
 type claim struct {
 	assertion
 	unit    *unit
-	source  tokens
+	source  lang.Tokens
 	row     *row
 	route   route
 	direct  []string // values that the assertion or its row spells out
@@ -31,7 +32,7 @@ func (c *claim) live() bool {
 	return c.route[skipped]+c.route[swallowed]+c.route[unreachable] == 0 && c.strength != vacuous
 }
 
-func (w *walk) claim(source tokens, asserted []assertion, r route) {
+func (w *walk) claim(source lang.Tokens, asserted []assertion, r route) {
 	for _, a := range asserted {
 		direct, indirect := w.scope.read(a.operands)
 		w.expand(claim{assertion: a, source: source, route: r}, direct, indirect)
@@ -41,13 +42,13 @@ func (w *walk) claim(source tokens, asserted []assertion, r route) {
 func (w *walk) expand(c claim, direct, indirect flow) {
 	c.unit, c.direct, c.other = w.unit, direct.values, indirect.values
 	c.names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(direct.names, indirect.names))))
-	c.wording = c.operands.key()
+	c.wording = c.operands.Key()
 	c.key = fmt.Sprint(c.wording, c.strength, c.tolerance, c.escapes, c.direct, c.other, c.names)
 	if len(indirect.rows) == 0 || len(w.unit.claims)+len(indirect.rows) > maxClaims {
 		w.unit.claims = append(w.unit.claims, &c)
 		return
 	}
-	labelled := slices.ContainsFunc(w.unit.node.tokens, func(t token) bool { return t.kind == word && isLabel(t.text) }) || w.unit.templated()
+	labelled := slices.ContainsFunc(w.unit.node.Tokens, func(t lang.Token) bool { return t.Kind == lang.WordToken && isLabel(t.Text) }) || w.unit.templated()
 	for _, r := range indirect.rows {
 		one := c
 		one.row, one.direct, one.key = r, slices.Concat(c.direct, r.values), c.key+r.key
@@ -62,39 +63,39 @@ func (w *walk) expand(c claim, direct, indirect flow) {
 }
 
 // callsHelper makes one claim of a statement that leaves its assertions to another function.
-func (w *walk) callsHelper(n *node, own tokens, asserted []assertion, r route) bool {
-	call := own.bare()
-	assign := call.index("=", ":=")
+func (w *walk) callsHelper(n *lang.Node, own lang.Tokens, asserted []assertion, r route) bool {
+	call := own.Bare()
+	assign := call.Index("=", ":=")
 	call = call[assign+1:]
-	callee := call.chain().callee()
-	name, args := callee.last().name, callee.last().args
-	helper := w.helper(callee)
+	callee := call.Chain().Callee()
+	name, args := callee.Last().Name, callee.Last().Args
+	helper := w.helper(callee, slices.ContainsFunc(call[:min(2, len(call))], func(t lang.Token) bool { return t.Self }))
 	for _, arg := range args {
-		if f := w.scope.lookup(arg[0].text); helper == nil && len(asserted) == 0 && len(arg) == 1 && f != nil && f.helper.asserts() {
+		if f := w.scope.lookup(arg[0].Text); helper == nil && len(asserted) == 0 && len(arg) == 1 && f != nil && f.helper.asserts() {
 			helper = f.helper // a callback
 		}
 	}
-	c := claim{source: n.tokens, route: r, wide: true}
+	c := claim{source: n.Tokens, route: r, wide: true}
 	lower := strings.ToLower(name)
 	checks := text.HasAnyPrefix(strings.TrimLeft(lower, "_"), "check", "verify", "expect", "assert", "ensure", "compare", "validate", "test") || strings.Contains(lower, "equal")
 	switch {
 	case helper.asserts():
 		c.strength = helper.strength()
 		c.minor = assign >= 0
-	case helper != nil && len(asserted) > 0 && !helper.node.tokens.mentions("assert", "panic", "fail", "raise", "throw"):
+	case helper != nil && len(asserted) > 0 && !helper.node.Tokens.Mentions("assert", "panic", "fail", "raise", "throw"):
 		c.strength = vacuous // it has the name of an assertion, and is none
-	case len(asserted) > 0 || helper != nil && !checks || callee.root() == "t":
+	case len(asserted) > 0 || helper != nil && !checks || w.file.Handle.Has(callee.Root()):
 		return false
-	case len(args) > 0 && len(args[0]) == 1 && args[0][0].is("t"), checks && assign < 0:
+	case len(args) > 0 && len(args[0]) == 1 && args[0][0].In(w.file.Handle), checks && assign < 0:
 		c.minor = assign >= 0 || !checks && len(args) < 2
 	default:
 		return false
 	}
 	c.operands = call
 	var rows []*row
-	tables := append(slices.Clip(args), call[:max(0, call.index(name)-1)])
+	tables := append(slices.Clip(args), call[:max(0, call.Index(name)-1)])
 	for i, arg := range tables {
-		if table := w.scope.tableOf(arg); len(table) > 0 && table[0].tokens.opener() >= 0 && rows == nil {
+		if table := w.scope.tableOf(arg); len(table) > 0 && table[0].tokens.Opener() >= 0 && rows == nil {
 			rows, c.operands = table, joined(slices.Delete(slices.Clone(tables), i, i+1)...)
 		}
 	}
@@ -108,13 +109,14 @@ func (w *walk) callsHelper(n *node, own tokens, asserted []assertion, r route) b
 }
 
 // helper returns the function of the changed test files that a call goes to.
-func (w *walk) helper(callee chain) *unit {
-	name := callee.last().name
-	if len(callee) > 1 && !oneOf(callee.root(), "self", "this", "cls") {
-		if f := w.scope.lookup(callee.root()); f != nil && callee.root() == "assert" && w.file.isScript() {
-			return &unit{node: &node{}, walked: true} // a home-made stand-in for the library
+func (w *walk) helper(callee lang.Chain, onSelf bool) *unit {
+	name := callee.Last().Name
+	if len(callee) > 1 && !onSelf {
+		if f := w.scope.lookup(callee.Root()); f != nil && callee.Root() == "assert" {
+			return &unit{node: &lang.Node{}, walked: true} // a home-made stand-in for the library
 		}
-		if u := w.file.side.helpers[name]; u != nil && u.method && callee.root() != "t" && len(callee.last().args) > 0 && callee.last().args[0].has("t") {
+		passesHandle := !w.file.Handle.Has(callee.Root()) && callee.Last().Arg(0).HasAny(w.file.Handle)
+		if u := w.file.side.helpers[name]; u != nil && u.method && passesHandle {
 			return u
 		}
 		return nil
@@ -150,7 +152,7 @@ func (u *unit) strength() strength {
 func (u *unit) summary() *flow {
 	if u.flow == nil {
 		u.flow = &flow{}
-		direct, _ := (&scope{}).read(u.node.childTokens("body"))
+		direct, _ := (&scope{}).read(u.node.TokensOf("body"))
 		if u.asserts() {
 			direct = flow{}
 			for _, c := range u.claims {

@@ -21,7 +21,7 @@ func newPairing(d *Diff, before *side, moved map[string]string) *pairing {
 	return &pairing{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}
 }
 
-// units returns the units that can run: in Python, a later function hides an earlier one of its name.
+// units returns the units that can run: in some languages, a later function hides an earlier one of its name.
 func (s *side) units() (all []*unit) {
 	for _, f := range s.files {
 		last := map[string]*unit{}
@@ -29,7 +29,7 @@ func (s *side) units() (all []*unit) {
 			last[u.name()] = u
 		}
 		for _, u := range f.units {
-			if f.language != lang.Python || last[u.name()] == u {
+			if !f.LaterHidesEarlier || u.isBlock || last[u.name()] == u {
 				all = append(all, u)
 			}
 		}
@@ -44,7 +44,7 @@ func (u *unit) bodyKey() string {
 	if u.body == nil {
 		return ""
 	}
-	return u.body.tokens.key()
+	return u.body.Tokens.Key()
 }
 
 func (c *pairing) run() {
@@ -151,37 +151,37 @@ func (c *pairing) pairSimilar(old, now []*unit) {
 func (u *unit) vocabulary() map[string]bool {
 	if u.words == nil {
 		u.words = map[string]bool{}
-		u.node.tokens.addTo(u.words)
+		collectWords(u.node.Tokens, u.words)
 	}
 	return u.words
 }
 
-func (ts tokens) addTo(set map[string]bool) {
+func collectWords(ts lang.Tokens, set map[string]bool) {
 	for i, t := range ts {
-		if t.kind != operator {
-			set[t.text] = true
+		if t.Kind != lang.OperatorToken {
+			set[t.Text] = true
 		}
-		if t.kind == literal && ts.at(i-1).is("-") {
-			set["-"+t.text] = true
+		if t.Kind == lang.LiteralToken && ts.At(i-1).Is("-") {
+			set["-"+t.Text] = true
 		}
 	}
 }
 
 func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 	lineage := Lineage{Test: u.test(), Line: u.line()}
-	heirs := c.pool.heirs[u]
-	if next != nil && !slices.Contains(heirs, next) {
-		heirs = append(heirs, next)
+	keepers := c.pool.keepers[u]
+	if next != nil && !slices.Contains(keepers, next) {
+		keepers = append(keepers, next)
 	}
-	for _, heir := range heirs {
-		lineage.Heirs = append(lineage.Heirs, heir.test())
+	for _, keeper := range keepers {
+		lineage.Heirs = append(lineage.Heirs, keeper.test())
 	}
 	var edits []Edit
-	if len(heirs) == 0 {
+	if len(keepers) == 0 {
 		edit := Edit{Kind: TestRemoved, File: u.file.path, Line: u.line(), Old: clip(u.source()), Tentative: len(lost) == 0}
-		tested := u.node.tokens
+		tested := u.node.Tokens
 		if c.moved[u.file.path] == "" {
-			tested = u.file.root.tokens // its fixtures and imports went with it
+			tested = u.file.root.Tokens // its fixtures and imports went with it
 		}
 		if gone := c.source.goneFrom(tested); gone != "" {
 			edit.Kind, edit.Detail = Retired, "removed with "+gone
@@ -191,10 +191,10 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 		edits = append(edits, edit)
 	} else {
 		edits = c.losses(u, next, lost)
-		if heir := heirs[0]; heir.name() != u.name() || heir.file.path != u.file.path {
-			edits = append(edits, Edit{Kind: Renamed, File: heir.file.path, Line: heir.line(), Detail: "now " + heir.test().Name()})
+		if keeper := keepers[0]; keeper.name() != u.name() || keeper.file.path != u.file.path {
+			edits = append(edits, Edit{Kind: Renamed, File: keeper.file.path, Line: keeper.line(), Detail: "now " + keeper.test().Name()})
 		}
-		if edit, ok := c.rewrite(u, heirs[0]); ok {
+		if edit, ok := c.rewrite(u, keepers[0]); ok {
 			edits = append(edits, edit)
 		}
 	}
@@ -229,12 +229,13 @@ func (c *pairing) losses(u, next *unit, lost []*claim) (edits []Edit) {
 // rewrite describes how the text of a unit differs, whatever that does to its claims.
 func (c *pairing) rewrite(u, next *unit) (Edit, bool) {
 	edit := Edit{Kind: Edited, File: next.file.path, Line: next.line()}
+	marksDiffer := !u.isBlock && joined(u.marks...).Key() != joined(next.marks...).Key()
 	switch {
-	case u.bodyKey() != next.bodyKey() || u.params.key() != next.params.key() || !u.file.isScript() && joined(u.marks...).key() != joined(next.marks...).key():
-		if mocks(next.node.tokens) > mocks(u.node.tokens) {
+	case u.bodyKey() != next.bodyKey() || u.params.Key() != next.params.Key() || marksDiffer:
+		if next.mocks() > u.mocks() {
 			edit.Kind, edit.Detail, edit.Tentative = Mocked, "it now replaces part of what it runs", !mocksSubject(u, next)
 		}
-	case next.body != nil && c.source.renamedIn(next.file, next.body.tokens):
+	case next.body != nil && c.source.renamedIn(next.file, next.body.Tokens):
 		edit.Kind = Followed
 	default:
 		return edit, false
@@ -245,18 +246,20 @@ func (c *pairing) rewrite(u, next *unit) (Edit, bool) {
 
 // mocksSubject reports whether next newly names, in a string, a function whose result u asserted on.
 func mocksSubject(u, next *unit) bool {
-	return slices.ContainsFunc(next.node.tokens, func(t token) bool {
-		if !t.isString() || u.vocabulary()[t.text] {
+	return slices.ContainsFunc(next.node.Tokens, func(t lang.Token) bool {
+		if !t.IsString() || u.vocabulary()[t.Text] {
 			return false
 		}
-		name := t.text[max(1, strings.LastIndexByte(t.text, '.')+1):]
+		name := t.Text[max(1, strings.LastIndexByte(t.Text, '.')+1):]
 		return slices.ContainsFunc(u.claims, func(c *claim) bool { return slices.Contains(c.names, name) })
 	})
 }
 
-func mocks(ts tokens) (n int) {
-	for i := range ts {
-		n += btoi(ts[i:i+1].mentions("patch", "mock", "stub", "spyon") && !ts[i:i+1].mentions("dispatch"))
+// mocks counts the words with which u replaces part of the code.
+func (u *unit) mocks() (n int) {
+	words := "!*dispatch* *patch* *mock* *stub* " + u.file.Mocks
+	for _, t := range u.node.Tokens {
+		n += btoi(t.Kind == lang.WordToken && words.Matches(strings.ToLower(t.Text)))
 	}
 	return n
 }
@@ -267,30 +270,32 @@ func (c *pairing) compareSetup() {
 		keys := map[string]bool{}
 		for _, f := range s.files {
 			for _, n := range f.setup {
-				keys[n.tokens.key()] = true
+				keys[n.Tokens.Key()] = true
 			}
 		}
 		return keys
 	}
 	had, has := statements(c.before), statements(c.after)
 	replaced := map[string]string{} // old statements, by what they assign to
-	target := func(n *node) string { return n.tokens[:max(min(1, len(n.tokens)), n.tokens.index("=", ":="))].key() }
+	target := func(n *lang.Node) string {
+		return n.Tokens[:max(min(1, len(n.Tokens)), n.Tokens.Index("=", ":="))].Key()
+	}
 	for _, f := range c.before.files {
 		for _, n := range f.setup {
-			if !has[n.tokens.key()] {
-				replaced[target(n)] = f.quote(n.tokens)
+			if !has[n.Tokens.Key()] {
+				replaced[target(n)] = f.quote(n.Tokens)
 			}
 		}
 	}
 	for _, f := range c.after.files {
 		for _, n := range f.setup {
-			if had[n.tokens.key()] || n.tokens.has("require") || len(n.tokens) < 2 {
+			if had[n.Tokens.Key()] || n.Tokens.HasAny(f.Loaders) || len(n.Tokens) < 2 {
 				continue
 			}
-			edit := Edit{Kind: Setup, File: f.path, Line: f.line(n.start), New: clip(f.quote(n.tokens))}
+			edit := Edit{Kind: Setup, File: f.path, Line: f.line(n.Start), New: clip(f.quote(n.Tokens))}
 			if old, ok := replaced[target(n)]; ok {
 				edit.Kind = Edited
-				_, edit.Old, edit.New = changedLines(old, f.quote(n.tokens))
+				_, edit.Old, edit.New = changedLines(old, f.quote(n.Tokens))
 			}
 			c.Edits = append(c.Edits, edit)
 		}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/trace/text"
 )
 
@@ -61,18 +63,18 @@ func fileEdit(kind Kind, f File) Edit {
 func dataEdits(files []File) (edits []Edit) {
 	growth := 0
 	for _, f := range files {
-		growth += len(splitWords(string(f.New))) - len(splitWords(string(f.Old)))
+		growth += len(lang.SplitWords(string(f.New))) - len(lang.SplitWords(string(f.Old)))
 	}
 	for _, f := range files {
 		edit := fileEdit(Changed, f)
 		switch {
 		case bytes.Equal(f.Old, f.New):
 			edit.Kind, edit.Detail = Edited, "moved from "+f.OldPath
-		case len(missing(splitWords(string(f.Old)), splitWords(string(f.New)))) == 0:
+		case len(missing(lang.SplitWords(string(f.Old)), lang.SplitWords(string(f.New)))) == 0:
 			edit.Kind = Edited
 		default:
 			// Passing tests cannot clear data that shrinks, which may have lost cases, nor the output of a test that did not run.
-			isOutput := text.ContainsOneOf(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out", ".ambr")
+			isOutput := text.ContainsOneOf(strings.ToLower(f.path()), "golden", "snap", "expected", "want", ".out")
 			edit.Tentative = growth >= 0 && !isOutput || oneOf(path.Ext(f.path()), ".md", ".rst") || strings.Contains(f.path(), "requirements")
 			if f.NewPath == "" {
 				edit.Detail = "it is removed"
@@ -85,17 +87,17 @@ func dataEdits(files []File) (edits []Edit) {
 
 // forcedPass matches the ways in which scripts and hooks turn any result into success.
 var forcedPass = sync.OnceValue(func() *regexp.Regexp {
-	const runner = `(?:\b(?:pytest|unittest|jest|vitest|mocha|tox|nextest)\b|\b(?:go|cargo|npm|yarn|pnpm|mvn|gradlew?|make) +test\b|\bnode\b.*--test\b)`
-	return regexp.MustCompile(`(?m)` + runner + `.*(?:\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0))` +
-		`|^\t@?-.*` + runner +
-		`|\bpython3? +-OO?\b.*` + runner + `|\bPYTHONOPTIMIZE=[1-9].*` + runner + `|def pytest_pyfunc_call|\.force_result\(` +
-		`|\.outcome *= *["']passed["']|\bexitstatus *= *(?:0|.*\bOK\b)` +
-		`|^[ \t]*(?:_ = )?m\.Run\(\)\s+os\.Exit\(0\)` +
-		`|\bprocess\.exitCode *= *0|\b(?:testFailureIgnore>|ignoreFailures *= *)true`)
+	runners, ways := `\bmake +test\b`, `(?m)RUNNER.*(?:\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0))|^\t@?-.*RUNNER`
+	for _, l := range registry.All {
+		runners = strings.TrimSuffix(runners+"|"+l.Assertions.Runners, "|")
+		ways = strings.TrimSuffix(ways+"|"+l.Assertions.ForcedPass, "|")
+	}
+	return regexp.MustCompile(strings.ReplaceAll(ways, "RUNNER", "(?:"+runners+")"))
 })
 
 func forcedPasses(f File) []Edit {
-	if f.Role != Runner && !text.ContainsOneOf(string(f.New), "def pytest_", "Exit(0)", "process.exitCode") {
+	hint := registry.Of(f.NewPath).Assertions.ForcedPassHint
+	if f.Role != Runner && (hint == "" || !bytes.Contains(f.New, []byte(hint))) {
 		return nil
 	}
 	matches := forcedPass().FindAllIndex(f.New, -1)
@@ -106,3 +108,5 @@ func forcedPasses(f File) []Edit {
 	edit.Line, edit.Detail = 1+bytes.Count(f.New[:matches[len(matches)-1][0]], []byte("\n")), "a failure now counts as success"
 	return []Edit{edit}
 }
+
+func oneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }

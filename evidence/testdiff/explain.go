@@ -1,21 +1,25 @@
 package testdiff
 
-import "slices"
+import (
+	"slices"
 
-func (c *claim) text() tokens {
+	"gateloop/evidence/lang"
+)
+
+func (c *claim) text() lang.Tokens {
 	if c.row != nil {
 		return c.row.tokens
 	}
 	return c.source
 }
 
-// explain says what happened to an old claim that has no heir.
+// explain says what happened to an old claim that has no keeper.
 func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	if old.minor {
 		return Edit{}, false
 	}
 	f := old.unit.file
-	edit := Edit{Kind: AssertionRemoved, File: f.path, Line: f.line(old.text().at(0).start), Old: clip(f.quote(old.text())), Tentative: old.strength == smoke}
+	edit := Edit{Kind: AssertionRemoved, File: f.path, Line: f.line(old.text().At(0).Start), Old: clip(f.quote(old.text())), Tentative: old.strength == smoke}
 	c := p.counterpart(old, next)
 	if c == nil {
 		if gone := p.source.goneFrom(slices.Concat(old.text(), wordsOf(old.names))); gone != "" {
@@ -23,7 +27,7 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		} else if edit.Detail = "an assertion is removed"; old.onlyRowLost(next) {
 			edit.Detail = "a case is removed"
 		} else {
-			edit.Line, edit.Old = f.line(old.source.at(0).start), clip(f.quote(old.source))
+			edit.Line, edit.Old = f.line(old.source.At(0).Start), clip(f.quote(old.source))
 		}
 		if edit.Kind == AssertionRemoved {
 			edit.Removal = p.removal(old.unit, old)
@@ -35,23 +39,23 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	}
 	p.used[c] = true
 	before, after := old.text(), c.text()
-	if before.key() == after.key() {
+	if before.Key() == after.Key() {
 		before, after = old.source, c.source
 	}
 	edit.Old, edit.New = clip(f.quote(before)), clip(c.unit.file.quote(after))
-	if before.key() == after.key() || len(edit.Old)+len(edit.New) > 400 {
+	if before.Key() == after.Key() || len(edit.Old)+len(edit.New) > 400 {
 		_, edit.Old, edit.New = changedLines(old.unit.source(), c.unit.source())
 	}
-	edit.File, edit.Line = c.unit.file.path, c.unit.file.line(after.at(0).start)
+	edit.File, edit.Line = c.unit.file.path, c.unit.file.line(after.At(0).Start)
 	direct, _ := p.lostValues(old, c)
 	had := old.values()
 	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
 	switch edit.Detail = p.weaker(old, c); {
 	case edit.Detail != "" && (!old.raises || c.strength < loose) && (!c.minor || old.strength != loose):
 		edit.Kind = Weakened
-	case old.raises && c.raises && len(direct) > 0 && (len(gained) == 0 || len(gained) == 1 && oneOf(gained[0], "Exception", "BaseException", "Error", "Throwable")):
+	case old.raises && c.raises && len(direct) > 0 && (len(gained) == 0 || len(gained) == 1 && f.AnyError.Has(gained[0])):
 		edit.Kind, edit.Detail = Weakened, "it now accepts more errors"
-	case len(gained) == 0 && p.source.resigned(old.names):
+	case len(gained) == 0 && p.source.signatureChanged(old.names):
 		return edit, false // an argument went with its parameter
 	default:
 		edit.Kind, edit.Detail = Changed, ""
@@ -95,9 +99,9 @@ func (p *pool) counterpart(old *claim, next *unit) (best *claim) {
 	return best
 }
 
-func wordsOf(names []string) (ts tokens) {
+func wordsOf(names []string) (ts lang.Tokens) {
 	for _, name := range names {
-		ts = append(ts, token{text: "."}, token{kind: word, text: name})
+		ts = append(ts, lang.Token{Text: "."}, lang.Token{Kind: lang.WordToken, Text: name})
 	}
 	return ts
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
 
@@ -22,7 +23,7 @@ type flow struct {
 
 // row is one case of a table-driven or parametrised test.
 type row struct {
-	tokens  tokens
+	tokens  lang.Tokens
 	key     string
 	values  []string
 	label   string // a leading string, which may be only the case's name
@@ -44,11 +45,12 @@ func (f *flow) add(other *flow) {
 }
 
 type scope struct {
+	*lang.Assertions
 	parent *scope
 	vars   map[string]*flow
 }
 
-func (s *scope) inner() *scope { return &scope{s, map[string]*flow{}} }
+func (s *scope) inner() *scope { return &scope{s.Assertions, s, map[string]*flow{}} }
 
 func (s *scope) lookup(name string) *flow {
 	for ; s != nil; s = s.parent {
@@ -60,35 +62,35 @@ func (s *scope) lookup(name string) *flow {
 }
 
 // isVariable reports whether the token at i names a variable, as opposed to a member or a keyword argument.
-func (ts tokens) isVariable(i int) bool {
-	return ts[i].kind == word && (!ts.at(i-1).is(".", "?.", "::") || ts.at(i-2).is("self", "this", "cls")) &&
-		(!ts.at(i+1).is(":", "=") || !ts.at(i-1).is("(", "{", ","))
+func isVariable(ts lang.Tokens, i int) bool {
+	return ts[i].Kind == lang.WordToken && (!ts.At(i-1).Is(".", "?.", "::") || ts.At(i-2).Self) &&
+		(!ts.At(i+1).Is(":", "=") || !ts.At(i-1).Is("(", "{", ","))
 }
 
 // read returns what ts spells out itself, and what it takes from variables.
-func (s *scope) read(ts tokens) (direct, indirect flow) {
+func (s *scope) read(ts lang.Tokens) (direct, indirect flow) {
 	seen := map[*flow]bool{}
 	for i, t := range ts {
 		switch {
-		case t.kind == literal:
-			if before := ts.at(i - 2); ts.at(i-1).is("-") && before.kind == operator && before.nesting() >= 0 {
-				t.text = "-" + t.text
+		case t.Kind == lang.LiteralToken:
+			if before := ts.At(i - 2); ts.At(i-1).Is("-") && before.Kind == lang.OperatorToken && before.Nesting() >= 0 {
+				t.Text = "-" + t.Text
 			}
-			direct.values = append(direct.values, t.text)
-		case t.kind != word || isConstant(t):
-		case ts.isVariable(i) && s.lookup(t.text) != nil:
-			if f := s.lookup(t.text); !seen[f] {
+			direct.values = append(direct.values, t.Text)
+		case t.Kind != lang.WordToken || isConstant(t):
+		case isVariable(ts, i) && s.lookup(t.Text) != nil:
+			if f := s.lookup(t.Text); !seen[f] {
 				seen[f] = true
 				indirect.add(f)
 				if f.helper != nil {
 					indirect.add(f.helper.summary())
 				}
 			}
-		case ts.at(i-1).is(".") && i > 1 && s.isRow(ts[i-2].text):
-		case ts.at(i+1).is("(") || ts.at(i-1).is(".", "?.") && !isNamedValue(ts, i):
-			direct.names = append(direct.names, t.text)
+		case ts.At(i-1).Is(".") && i > 1 && s.isRow(ts[i-2].Text):
+		case ts.At(i+1).Is("(") || ts.At(i-1).Is(".", "?.") && !isNamedValue(ts, i):
+			direct.names = append(direct.names, t.Text)
 		case isNamedValue(ts, i):
-			direct.values = append(direct.values, t.text)
+			direct.values = append(direct.values, t.Text)
 		}
 	}
 	return direct, indirect
@@ -99,89 +101,91 @@ func (s *scope) isRow(name string) bool {
 	return f != nil && len(f.rows) > 0 && len(f.names) == 0
 }
 
-func (s *scope) flowOf(ts tokens) *flow {
+func (s *scope) flowOf(ts lang.Tokens) *flow {
 	direct, indirect := s.read(ts)
 	direct.add(&indirect)
 	return &direct
 }
 
-func isConstant(t token) bool {
-	return t.is("true", "false", "True", "False", "nil", "None", "null", "undefined")
+func isConstant(t lang.Token) bool {
+	return t.Null || t.Is("true", "false", "True", "False")
 }
 
 // isNamedValue tells constants and exception types, such as ErrEmpty or ValueError, from types, packages and fields.
-func isNamedValue(ts tokens, i int) bool {
-	name := ts[i].text
-	if !unicode.IsUpper(rune(name[0])) || ts.at(i+1).is("(", "{", ".", "::", ":", "=", "<") || ts.at(i-1).is("]", "*", "<") {
+func isNamedValue(ts lang.Tokens, i int) bool {
+	name := ts[i].Text
+	if !unicode.IsUpper(rune(name[0])) || ts.At(i+1).Is("(", "{", ".", "::", ":", "=", "<") || ts.At(i-1).Is("]", "*", "<") {
 		return false
 	}
-	return !ts.at(i-1).is(".") || name == strings.ToUpper(name) && len(name) > 3 ||
+	return !ts.At(i-1).Is(".") || name == strings.ToUpper(name) && len(name) > 3 ||
 		text.HasAnyPrefix(name, "Err", "Status") && len(name) > 6 || strings.HasSuffix(name, "Error") && name != "Error"
 }
 
 // bind records what a statement does to variables.
-func (s *scope) bind(ts tokens) {
-	ts = ts.bare()
-	assign := ts.index("=", ":=", "+=")
+func (s *scope) bind(ts lang.Tokens) {
+	ts = ts.Bare()
+	assign := ts.Index("=", ":=", "+=")
 	if assign < 0 {
 		// A call may change its receiver, and the variables that it is given.
-		if c := ts.chain(); len(c) == 0 || oneOf(c.root(), "t", "fmt", "log", "console", "print", "println", "eprintln", "dbg") {
+		if c := ts.Chain(); len(c) == 0 || s.Prints.Has(c.Root()) {
 			return
 		}
 		effect := s.flowOf(ts)
 		for i, t := range ts {
-			f := s.lookup(t.text)
-			if ts.isVariable(i) && !t.is("self", "this") && (f != nil && f.helper == nil && len(f.rows) == 0 || f == nil && ts.at(i-1).is(".")) {
-				s.vars[t.text] = effect
+			f := s.lookup(t.Text)
+			if isVariable(ts, i) && !t.Self && (f != nil && f.helper == nil && len(f.rows) == 0 || f == nil && ts.At(i-1).Is(".")) {
+				s.vars[t.Text] = effect
 			}
 		}
 		return
 	}
 	left, right := ts[:assign], ts[assign+1:]
-	if right.at(0).is("require", "import") || right.at(1).is("import") {
+	if right.At(0).In(s.Loaders) || right.At(0).Is("import") || right.At(1).Is("import") {
 		return
 	}
 	value := s.flowOf(right)
 	value.table = s.tableOf(right)
-	if typed := left.index(":"); typed > 0 {
+	if typed := left.Index(":"); typed > 0 {
 		left = left[:typed]
 	}
-	if member := left.index(".", "["); member > 0 && !left[member-1].is("self", "this", "cls", "const", "let", "var") || ts[assign].is("+=") {
+	member := left.Index(".", "[")
+	if setsPart := member > 0 && !left[member-1].Self && !left[member-1].Declaration; setsPart || ts[assign].Is("+=") {
 		value.add(s.flowOf(left))
 		left = left[:1]
 	}
 	s.declare(left, value)
 }
 
-func (s *scope) declare(names tokens, value *flow) {
+func (s *scope) declare(names lang.Tokens, value *flow) {
 	for _, t := range names {
-		if t.kind == word && !t.is("const", "let", "var", "mut", "self", "this", "cls", "_", "t", "for", "async", "await", "function", "func", "final") && unicode.IsLetter(rune(t.text[0])) || len(t.text) > 1 && t.text[0] == '_' {
-			s.vars[t.text] = value
+		isName := t.Kind == lang.WordToken && unicode.IsLetter(rune(t.Text[0])) || len(t.Text) > 1 && t.Text[0] == '_'
+		if isName && !t.Declaration && !t.Prefix && !t.Self && !t.In(s.Handle) {
+			s.vars[t.Text] = value
 		}
 	}
 }
 
 // tableOf returns the rows of a list that ts spells out or names.
-func (s *scope) tableOf(ts tokens) (rows []*row) {
+func (s *scope) tableOf(ts lang.Tokens) (rows []*row) {
 	for {
-		if ts.at(0).is("&", "*") {
+		if ts.At(0).Is("&", "*") {
 			ts = ts[1:]
 		}
-		open := ts.opener()
-		switch before := ts.at(open - 1); {
+		open := ts.Opener()
+		switch before := ts.At(open - 1); {
 		case len(ts) == 0:
 			return nil
 		case open < 0:
-			if f := s.lookup(ts[len(ts)-1].text); f != nil && ts.isVariable(len(ts)-1) {
+			if f := s.lookup(ts[len(ts)-1].Text); f != nil && isVariable(ts, len(ts)-1) {
 				return f.table
 			}
 			return nil
-		case before.is("items", "iter", "into_iter", "enumerate", "entries", "copied", "cloned") && open == len(ts)-2 && open > 1:
+		case before.In(s.Views) && open == len(ts)-2 && open > 1:
 			ts = ts[:open-2]
-		case before.is("enumerate", "entries", "sorted", "list") && ts[open].is("("):
+		case before.In(s.Wrappers) && ts[open].Is("("):
 			ts = ts[open+1 : len(ts)-1]
-		case open == 0 || before.is("!", "of", "asList") || ts[open].is("{"):
-			for _, cells := range ts[open+1 : len(ts)-1].split(",") {
+		case open == 0 || before.In(s.Lists) || ts[open].Is("{"):
+			for _, cells := range ts[open+1 : len(ts)-1].Split(",") {
 				rows = append(rows, s.rowOf(cells))
 			}
 			return rows
@@ -191,25 +195,25 @@ func (s *scope) tableOf(ts tokens) (rows []*row) {
 	}
 }
 
-func (s *scope) rowOf(ts tokens) *row {
-	r := &row{tokens: ts, key: ts.key()}
-	cells := []tokens{ts}
-	if open := ts.opener(); open >= 0 && (open == 0 || ts[open].is("{") || ts[open-1].is("param")) {
-		cells = ts[open+1 : len(ts)-1].split(",")
-		if open > 1 && ts[1].is(":") {
+func (s *scope) rowOf(ts lang.Tokens) *row {
+	r := &row{tokens: ts, key: ts.Key()}
+	cells := []lang.Tokens{ts}
+	if open := ts.Opener(); open >= 0 && (open == 0 || ts[open].Is("{") || ts[open-1].In(s.Rows)) {
+		cells = ts[open+1 : len(ts)-1].Split(",")
+		if open > 1 && ts[1].Is(":") {
 			cells = slices.Insert(cells, 0, ts[:1]) // a map's key
 		}
 	}
 	for i, cell := range cells {
 		key := ""
-		if cell.at(1).is(":", "=") {
-			key = strings.ToLower(strings.TrimPrefix(cell[0].text, `"`))
+		if cell.At(1).Is(":", "=") {
+			key = strings.ToLower(strings.TrimPrefix(cell[0].Text, `"`))
 		}
 		switch {
 		case oneOf(key, "marks", "skip", "todo", "disabled"):
-			r.skipped = r.skipped || !cell.has("false", "False") && (key != "marks" || cell.mentions("skip", "xfail"))
-		case i == 0 && len(cell) == 1 && len(cells) > 1 && cell[0].isString(), isLabel(key) && len(cell) == 3:
-			r.label = cell[len(cell)-1].text
+			r.skipped = r.skipped || !cell.Has("false", "False") && (key != "marks" || cell.Mentions("skip", "xfail"))
+		case i == 0 && len(cell) == 1 && len(cells) > 1 && cell[0].IsString(), isLabel(key) && len(cell) == 3:
+			r.label = cell[len(cell)-1].Text
 		default:
 			r.values = append(r.values, s.flowOf(cell).values...)
 		}

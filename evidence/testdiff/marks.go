@@ -1,72 +1,40 @@
 package testdiff
 
 import (
-	"slices"
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
 )
 
-func (f *file) isTest(name string, u *unit) bool {
-	switch f.language {
-	case lang.Go:
-		return text.HasAnyPrefix(name, "Test", "Fuzz", "Example") && name != "TestMain"
-	case lang.Python:
-		return strings.HasPrefix(name, "test") && !slices.ContainsFunc(u.marks, func(m tokens) bool { return m.has("fixture") })
-	}
-	return slices.ContainsFunc(u.marks, isTestMark) || f.isJava() && strings.HasPrefix(name, "test") && len(u.params) == 0
-}
-
-func isTestMark(mark tokens) bool {
-	return !mark.has("cfg", "cfg_attr") && mark.has("test", "rstest", "test_case", "Test", "ParameterizedTest", "RepeatedTest", "TestFactory")
-}
-
 // marked binds the parameters that a decorator supplies, and returns the obstacles that it sets.
-func (w *walk) marked(mark tokens) (r route) {
-	if mark.at(0).is("#") && mark.opener() > 0 {
-		mark = mark[mark.opener()+1 : len(mark)-1]
+func (w *walk) marked(source lang.Tokens) (r route) {
+	if w.file.Mark == nil {
+		return r
 	}
-	c := mark.chain()
-	var rows []*row
-	switch call := c.callee().last(); {
-	case call.name == "parametrize":
-		var names tokens
-		for _, t := range call.arg(0) {
-			for _, name := range strings.FieldsFunc(t.text, func(r rune) bool { return !isWordRune(r) }) {
-				names = append(names, token{kind: word, text: name})
-			}
-		}
-		if len(call.arg(1)) == 0 {
-			return r
-		}
-		return w.iterate(names, call.arg(1))
-	case oneOf(call.name, "each", "expand", "for"):
-		return w.iterate(w.unit.params, call.arg(0))
-	case oneOf(call.name, "case", "test_case"):
-		rows = []*row{w.scope.rowOf(mark[1:])}
-	case oneOf(call.name, "CsvSource", "ValueSource"):
-		for i, t := range mark {
-			if t.kind == literal {
-				rows = append(rows, &row{tokens: mark[i : i+1], key: t.text, values: csvValues(t, call.name == "CsvSource")})
-			}
-		}
-	case c.has("should_panic"), c.has("Test") && mark.has("expected"):
-		w.claim(w.unit.node.tokens, []assertion{{operands: joined(mark, w.unit.node.childTokens("body")), raises: true}}, w.unit.route)
+	mark := w.file.Mark(source)
+	switch {
+	case len(mark.Table) > 0 && mark.Names != nil:
+		return w.iterate(mark.Names, mark.Table)
+	case len(mark.Table) > 0:
+		return w.iterate(w.unit.params, mark.Table)
+	case mark.Effect == lang.ExpectsError:
+		w.claim(w.unit.node.Tokens, []assertion{{operands: joined(source, w.unit.node.TokensOf("body")), raises: true}}, w.unit.route)
 		return r.with(swallowed)
-	case c.has("cfg") && mark.key() != "cfg\x00test\x00", c.has("cfg_attr") && mark.has("ignore"), mark.has("skipif", "skipIf", "skipUnless", "runIf"),
-		text.HasAnyPrefix(c.root(), "DisabledOn", "EnabledOn", "DisabledIf", "EnabledIf"):
-		if isPlatform(mark) || mark.has("unix", "feature", "miri") {
-			return r.with(platformSkip)
+	case mark.Effect == lang.SkipsOnPlatform, mark.Effect == lang.SkipsIf && w.isPlatform(source):
+		return r.with(platformSkip)
+	case mark.Effect != lang.NoEffect:
+		return r.with(skipped)
+	}
+	var rows []*row
+	for _, given := range mark.Rows {
+		one := w.scope.rowOf(given.Tokens)
+		if rows = append(rows, one); given.Values != nil {
+			one.values = given.Values
 		}
-		return r.with(skipped)
-	case c.has("skip", "xfail", "expectedFailure", "ignore", "Ignore", "Disabled", "todo", "failing", "fails", "fixme", "xit", "xtest", "xdescribe"),
-		c.root() == "pytestmark" && mark.has("skip", "xfail"), c.root() == "__test__" && mark.has("False"):
-		return r.with(skipped)
 	}
 	if len(rows) > 0 && len(w.unit.params) > 0 {
 		each := &flow{}
-		if known := w.scope.vars[w.unit.params[len(w.unit.params)-1].text]; known != nil {
+		if known := w.scope.vars[w.unit.params[len(w.unit.params)-1].Text]; known != nil {
 			each.add(known)
 		}
 		each.add(&flow{rows: rows})
@@ -75,63 +43,68 @@ func (w *walk) marked(mark tokens) (r route) {
 	return r
 }
 
-func csvValues(t token, split bool) (values []string) {
-	if !split {
-		return []string{t.text}
-	}
-	for cell := range strings.SplitSeq(t.text[1:], ",") {
-		cell = strings.Trim(cell, " '")
-		values = append(values, numberValue(cell), `"`+cell)
-	}
-	return values
-}
-
-// scriptTest records n if it is a call such as test("name", () => {}) or describe.skip("name", function () {}).
-func (w *walk) scriptTest(n *node, r route) bool {
-	if !w.file.isScript() {
+// blockTest records n if it is a call with a title and a body, such as test("name", body) or describe.skip("name", body).
+func (w *walk) blockTest(n *lang.Node, closures []*lang.Node, r route) bool {
+	blocks := w.file.Blocks
+	if blocks.Tests == "" {
 		return false
 	}
-	c := n.tokens.chain()
-	isSuite := oneOf(c.root(), "describe", "suite", "context", "xdescribe", "fdescribe") || c.root() == "test" && c.has("describe")
-	isTest := oneOf(c.root(), "test", "it", "specify", "xit", "fit", "xtest") || len(c) > 1 && c[1].name == "test" && oneOf(c.root(), "t", "tap")
-	args := c.last().args
-	if !isSuite && !isTest || len(args) == 0 || c.has("before", "after", "beforeEach", "afterEach", "beforeAll", "afterAll") {
+	c, names := n.Tokens.Chain(), ""
+	for _, l := range c {
+		names += l.Name + "."
+	}
+	isSuite := blocks.Suites.Matches(names)
+	if !isSuite && !blocks.Tests.Matches(names) || c.Has(blocks.Hooks) {
 		return false
 	}
-	fn := &node{}
-	if closures := n.find(function); len(closures) > 0 {
+	args, title := c.Last().Args, c.Last().Arg(0)
+	fn, call := &lang.Node{}, n.Tokens
+	var options []lang.Tokens
+	if len(closures) > 0 {
 		fn = closures[len(closures)-1]
-	} else if !args[0][0].isString() {
+	}
+	switch between := c.Last().Arg(1); {
+	case endsInClosure(n, closures):
+		call, options = n.Before(fn), args[min(1, len(args)):]
+	case len(args) == 0, len(closures) == 0 && !title[0].IsString():
 		return false
+	case between.At(0).Is("{") && len(args) > 2:
+		options = between[1 : len(between)-1].Split(",")
 	}
 	name := "${}"
-	if len(args[0]) == 1 && args[0][0].isString() {
-		name = args[0][0].text[1:]
+	if len(title) == 1 && title[0].IsString() {
+		name = title[0].Text[1:]
+	} else if blocks.NamesAreTitles && lang.IsCapitalized(title.At(0).Text) {
+		name = w.file.src[title[0].Start:title[len(title)-1].End]
 	}
 	u := w.newUnit(test, name, n, fn, r)
-	w.unit.parent = true
-	if isSuite {
+	if u.isBlock, w.unit.parent = true, true; isSuite {
 		u.role = frame
 	}
-	u.marks = []tokens{n.tokens[:max(0, n.tokens.bare().opener())]}
-	u.focused = c.has("only", "fit", "fdescribe")
-	if options := c.last().arg(1); options.at(0).is("{") && len(args) > 2 {
-		for _, option := range options[1 : len(options)-1].split(",") {
-			switch {
-			case option.has("false") && len(option) == 3:
-			case option[0].is("only"):
-				u.focused = true
-			case option[0].is("skip", "todo") && isPlatform(option):
-				u.route[platformSkip]++
-			case option[0].is("skip", "todo"):
-				u.route[skipped]++
-			}
+	if open := call.Bare().Opener(); open >= 0 {
+		call = call[:open]
+	}
+	u.marks, u.focused = []lang.Tokens{call}, c.Has(blocks.Focus)
+	for _, option := range options {
+		switch key := strings.TrimPrefix(option[0].Text, `"`); {
+		case option.Has("false") && len(option) == 3:
+		case blocks.Focus.Has(key):
+			u.focused = true
+		case blocks.Skip.Has(key) && w.isPlatform(option):
+			u.route[platformSkip]++
+		case blocks.Skip.Has(key):
+			u.route[skipped]++
 		}
 	}
 	if u.body == nil && len(args) > 1 { // the body is a function with a name
-		if f := w.scope.lookup(args[len(args)-1][0].text); f != nil && f.helper != nil {
+		if f := w.scope.lookup(args[len(args)-1][0].Text); f != nil && f.helper != nil {
 			u.body = f.helper.body
 		}
 	}
 	return true
+}
+
+// endsInClosure reports whether a call is followed by the function that it is given.
+func endsInClosure(n *lang.Node, closures []*lang.Node) bool {
+	return len(closures) > 0 && closures[len(closures)-1].End() == n.End()
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// maxComparisons bounds the search for heirs. Past it, claims count as lost.
+// maxComparisons bounds the search for keepers. Past it, claims count as lost.
 const maxComparisons = 2_000_000
 
 // pool holds the new claims, and finds for each old claim the one that keeps it.
@@ -18,22 +18,22 @@ type pool struct {
 	fresh    []*claim            // the rest
 	byValue  map[string][]*claim // fresh, by each of their values
 	grown    map[*unit]bool      // new units with fresh claims
-	heirs    map[*unit][]*unit   // by old unit
+	keepers  map[*unit][]*unit   // by old unit
 	hindered map[*unit][]Edit    // by old unit
 	work     int
 }
 
 func newPool(after *side, source *source) *pool {
 	p := &pool{source: source, shared: map[string]bool{}, anywhere: map[string]*claim{}, matched: map[*claim]bool{}, used: map[*claim]bool{},
-		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, heirs: map[*unit][]*unit{}, hindered: map[*unit][]Edit{}}
+		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, keepers: map[*unit][]*unit{}, hindered: map[*unit][]Edit{}}
 	for _, f := range after.files {
 		for _, n := range f.setup {
-			n.tokens.addTo(p.shared)
+			collectWords(n.Tokens, p.shared)
 		}
 	}
 	for _, u := range after.units() {
 		if u.role == helper {
-			u.node.tokens.addTo(p.shared)
+			collectWords(u.node.Tokens, p.shared)
 			continue
 		}
 		for _, c := range u.claims {
@@ -56,7 +56,7 @@ func (p *pool) match(old, next *unit) (rest []*claim) {
 	for _, c := range old.claims {
 		if twins := same[c.key]; len(twins) > 0 {
 			p.matched[twins[0]], same[c.key] = true, twins[1:]
-			p.inherit(c, twins[0])
+			p.keep(c, twins[0])
 		} else if c.live() {
 			rest = append(rest, c)
 		}
@@ -81,31 +81,31 @@ func (p *pool) open(units []*unit) {
 
 func (c *claim) values() []string { return slices.Concat(c.direct, c.other) }
 
-// likeness is what an heir must share with an old claim, beside its values. The closest are found first.
+// likeness is what a keeper must share with an old claim, beside its values. The closest are found first.
 type likeness int
 
 const (
 	sameWording likeness = iota
-	sameNames            // such an heir may stand for several claims
+	sameNames            // such a keeper may stand for several claims
 	someName
 )
 
-// cover finds heirs for old claims that are not there word for word, and returns those that have none.
+// cover finds keepers for old claims that are not there word for word, and returns those that have none.
 func (p *pool) cover(old []*claim, next *unit) []*claim {
 	for like := range someName + 1 {
 		old = slices.DeleteFunc(old, func(c *claim) bool {
-			heir := p.heir(c, next, like)
-			if heir != nil {
-				p.used[heir] = p.used[heir] || !c.minor || heir.minor
-				p.inherit(c, heir)
+			keeper := p.keeper(c, next, like)
+			if keeper != nil {
+				p.used[keeper] = p.used[keeper] || !c.minor || keeper.minor
+				p.keep(c, keeper)
 			}
-			return heir != nil
+			return keeper != nil
 		})
 	}
 	return old
 }
 
-func (p *pool) heir(old *claim, next *unit, like likeness) (best *claim) {
+func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 	if twin := p.anywhere[old.key]; twin != nil && len(old.values()) > 0 && len(old.names) > 0 {
 		return twin
 	}
@@ -159,7 +159,7 @@ func missing(want, have []string) (rest []string) {
 	return rest
 }
 
-// lostValues returns the values of old that its would-be heir c lacks: those spelt out, and those that flowed in.
+// lostValues returns the values of old that its would-be keeper c lacks: those spelt out, and those that flowed in.
 func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
 	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
@@ -222,10 +222,10 @@ func hindrance(old, c *claim) (Edit, bool) {
 	return Edit{}, false
 }
 
-func (p *pool) inherit(old, c *claim) {
+func (p *pool) keep(old, c *claim) {
 	u := old.unit
-	if !slices.Contains(p.heirs[u], c.unit) {
-		p.heirs[u] = append(p.heirs[u], c.unit)
+	if !slices.Contains(p.keepers[u], c.unit) {
+		p.keepers[u] = append(p.keepers[u], c.unit)
 	}
 	edit, ok := hindrance(old, c)
 	if !ok || old.minor && edit.Kind != Skipped || slices.ContainsFunc(p.hindered[u], func(e Edit) bool { return e.Detail == edit.Detail }) {

@@ -53,7 +53,7 @@ func (u *unit) topic() string {
 	return strings.Join(words, " ")
 }
 
-// removal describes claims of u that went with no heir.
+// removal describes claims of u that went with no keeper.
 func (p *pool) removal(u *unit, lost ...*claim) Removal {
 	r := Removal{Topic: u.topic()}
 	for _, old := range lost {

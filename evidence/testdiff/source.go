@@ -47,14 +47,14 @@ func (n *names) add(file string, src []byte) {
 	if !paths.IsCode(file) {
 		return
 	}
-	if hasInlineTests(file, src) {
+	if mayHoldInlineTests(file, src) {
 		src = SpliceInline(file, src, nil)
 	}
 	n.text += string(src)
-	for _, w := range splitWords(file + " " + string(src)) {
+	for _, w := range lang.SplitWords(file + " " + string(src)) {
 		n.words[w] = true
 	}
-	if registry.Of(file).Name != lang.Go {
+	if !registry.Of(file).Assertions.FolderIsModule {
 		n.signatures[stem(file)] += ""
 		n.homes[stem(file)] += file
 	}
@@ -71,10 +71,6 @@ func (n *names) defines(name string) bool {
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
-func splitWords(s string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return !isWordRune(r) })
-}
-
 func (s *source) lost(name string) bool {
 	s.read()
 	return s.old.defines(name) && !s.now.defines(name) || s.old.words[name] && !s.now.words[name]
@@ -89,11 +85,11 @@ func (d *Diff) Adds(name string) bool {
 // Reshapes reports whether the change removes, renames or moves name, or alters its declaration.
 func (d *Diff) Reshapes(name string) bool {
 	s := d.source.read()
-	return s.lost(name) || s.resigned([]string{name}) || s.old.defines(name) && s.old.homes[name] != s.now.homes[name]
+	return s.lost(name) || s.signatureChanged([]string{name}) || s.old.defines(name) && s.old.homes[name] != s.now.homes[name]
 }
 
-// resigned reports whether one of the named functions takes other parameters now.
-func (s *source) resigned(functions []string) bool {
+// signatureChanged reports whether one of the named functions takes other parameters now.
+func (s *source) signatureChanged(functions []string) bool {
 	s.read()
 	return slices.ContainsFunc(functions, func(name string) bool {
 		return s.old.defines(name) && s.now.defines(name) && s.old.signatures[name] != s.now.signatures[name]
@@ -101,18 +97,20 @@ func (s *source) resigned(functions []string) bool {
 }
 
 // goneFrom names something in ts that the change removed from the product, or returns "".
-func (s *source) goneFrom(ts tokens) string {
+func (s *source) goneFrom(ts lang.Tokens) string {
 	s.read()
 	for i, t := range ts {
 		switch {
-		case t.kind == word && s.lost(t.text) && !s.isRenamed(t.text):
-			if s.old.defines(t.text) && (!ts.isVariable(i) || ts.at(i+1).is("(", ".", "{", "::") || isNamedValue(ts, i)) || !ts.isVariable(i) && !ts.at(i-1).is(".", "::") {
-				return t.text
+		case t.Kind == lang.WordToken && s.lost(t.Text) && !s.isRenamed(t.Text):
+			usesDefinition := !isVariable(ts, i) || ts.At(i+1).Is("(", ".", "{", "::") || isNamedValue(ts, i)
+			isKeywordArgument := !isVariable(ts, i) && !ts.At(i-1).Is(".", "::")
+			if s.old.defines(t.Text) && usesDefinition || isKeywordArgument {
+				return t.Text
 			}
-		case t.isString() && len(t.text) > 2:
-			quoted := func(src string) bool { return text.ContainsOneOf(src, t.text+`"`, "'"+t.text[1:]+"'") }
+		case t.IsString() && len(t.Text) > 2:
+			quoted := func(src string) bool { return text.ContainsOneOf(src, t.Text+`"`, "'"+t.Text[1:]+"'") }
 			if quoted(s.old.text) && !quoted(s.now.text) {
-				return t.text + `"`
+				return t.Text + `"`
 			}
 		}
 	}
@@ -168,7 +166,7 @@ func (s *source) follow(before, after *side) {
 func (s *side) wordCounts() map[string]int {
 	counts := map[string]int{}
 	for _, f := range s.files {
-		for _, w := range splitWords(f.quote(f.root.tokens)) {
+		for _, w := range lang.SplitWords(f.quote(f.root.Tokens)) {
 			counts[w]++
 		}
 	}
@@ -179,28 +177,28 @@ func (s *side) wordCounts() map[string]int {
 func occurrences(s *side, chosen func(string) bool) map[string][]string {
 	found := map[string][]string{}
 	for _, f := range s.files {
-		ts := f.root.tokens
+		ts := f.root.Tokens
 		for i, t := range ts {
-			if t.kind != word || !chosen(t.text) {
+			if t.Kind != lang.WordToken || !chosen(t.Text) {
 				continue
 			}
 			context := ""
-			for _, near := range []token{ts.at(i - 1), ts.at(i + 1), ts.at(i + 2)} {
-				if near.kind != word {
-					context += near.text
+			for _, near := range []lang.Token{ts.At(i - 1), ts.At(i + 1), ts.At(i + 2)} {
+				if near.Kind != lang.WordToken {
+					context += near.Text
 				}
 				context += "\x00"
 			}
-			found[context] = append(found[context], t.text)
+			found[context] = append(found[context], t.Text)
 		}
 	}
 	return found
 }
 
-func respell(n *node, spell func(string) string) {
-	for i, t := range n.tokens {
-		if t.kind != operator {
-			n.tokens[i].text = spell(t.text)
+func respell(n *lang.Node, spell func(string) string) {
+	for i, t := range n.Tokens {
+		if t.Kind != lang.OperatorToken {
+			n.Tokens[i].Text = spell(t.Text)
 		}
 	}
 }
@@ -212,7 +210,7 @@ func (s *source) unrename(text string) string {
 	}
 	var b strings.Builder
 	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool { return !isWordRune(r) })
+		end := strings.IndexFunc(text, func(r rune) bool { return !lang.IsWordRune(r) })
 		if end < 0 {
 			end = len(text)
 		}
@@ -228,6 +226,6 @@ func (s *source) unrename(text string) string {
 }
 
 // renamedIn reports whether follow respelt any of ts.
-func (s *source) renamedIn(f *file, ts tokens) bool {
+func (s *source) renamedIn(f *file, ts lang.Tokens) bool {
 	return len(s.renames) > 0 && s.unrename(f.quote(ts)) != f.quote(ts)
 }

@@ -24,10 +24,10 @@ type Role uint8
 
 // The roles.
 const (
-	Source    Role = iota // the product; a Rust file may hold tests too
+	Source    Role = iota // the product; in some languages it holds tests too
 	Tests                 // tests, their helpers and their data
 	Runner                // settings and scripts that decide how tests run
-	Doctested             // Python source whose docstrings a runner checks
+	Doctested             // source whose documentation a runner checks
 )
 
 // File is one changed file. A side on which it does not exist has no path.
@@ -128,7 +128,7 @@ func Compare(files []File) *Diff {
 		}
 		if f.Role == Source || f.Role == Doctested {
 			d.source.files = append(d.source.files, f)
-			if !hasInlineTests(f.OldPath, f.Old) && !hasInlineTests(f.NewPath, f.New) {
+			if !mayHoldInlineTests(f.OldPath, f.Old) && !mayHoldInlineTests(f.NewPath, f.New) {
 				continue
 			}
 		}
@@ -175,25 +175,50 @@ func Compare(files []File) *Diff {
 func SameText(a, b []byte) bool { return bytes.Equal(text.Normalize(a), text.Normalize(b)) }
 
 func parse(path, src string, role Role) []*file {
-	root := parseTree(path, src)
-	if root == nil {
+	language := registry.Of(path)
+	read := func(src string, docs bool) []*file {
+		root := language.Syntax.Parse(path, src)
+		if root == nil {
+			return nil
+		}
+		return []*file{{Assertions: &language.Assertions, path: path, src: src, root: root, docs: docs, lines: lang.LinesOf(src)}}
+	}
+	files, inline := read(src, false), language.Assertions.Inline
+	if role != Source || files == nil {
+		return files
+	} else if inline == nil {
 		return nil
 	}
-	f := &file{path: path, src: src, language: registry.Of(path).Name, root: root}
-	if role != Source {
-		return []*file{f}
+	files[0].root = inline.Only(files[0].root)
+	return append(files, read(inline.Examples(src), true)...)
+}
+
+// mayHoldInlineTests reports whether a source file may have tests among its code.
+func mayHoldInlineTests(path string, src []byte) bool {
+	inline := registry.Of(path).Assertions.Inline
+	return inline != nil && inline.MayHold(src)
+}
+
+// SpliceInline returns the source file host with the inline tests and doc examples of donor in place of its own.
+// It returns host itself where those are the same, and for a language that has none.
+func SpliceInline(path string, host, donor []byte) []byte {
+	if !mayHoldInlineTests(path, host) && !mayHoldInlineTests(path, donor) {
+		return host
 	}
-	f.root = onlyTests(root)
-	docs := docTests(src)
-	if root = parseTree(path, docs); root == nil {
-		return []*file{f}
+	language := registry.Of(path)
+	to, from := language.Syntax.Parse(path, string(text.Normalize(host))), language.Syntax.Parse(path, string(text.Normalize(donor)))
+	if to == nil || from == nil {
+		return host
 	}
-	return []*file{f, {path: path, src: docs, language: f.language, root: root, docs: true}}
+	if spans := language.Assertions.Inline.Splice(to, from); len(spans) > 0 {
+		return []byte(lang.Replace(to.Text, spans))
+	}
+	return host
 }
 
 func (u *unit) test() Test {
 	if u.file.docs {
-		return Test{u.file.path, []string{strings.TrimPrefix(u.ownName(), docPrefix)}, true}
+		return Test{u.file.path, []string{strings.TrimPrefix(u.ownName(), lang.ExamplePrefix)}, true}
 	}
 	return Test{File: u.file.path, Path: slices.Clone(u.path)}
 }

@@ -3,7 +3,6 @@ package testdiff
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
 
 	"gateloop/evidence/lang"
@@ -17,39 +16,26 @@ type side struct {
 }
 
 type file struct {
-	path     string
-	src      string
-	language lang.Name
-	side     *side
-	root     *node
-	docs     bool // src is made of the examples in a Rust file's documentation
-	units    []*unit
-	setup    []*node // statements outside all functions
-	lines    []int   // offsets of the line breaks
+	*lang.Assertions
+	path  string
+	src   string
+	lines lang.Lines
+	side  *side
+	root  *lang.Node
+	docs  bool // src is made of the examples in a file's documentation
+	units []*unit
+	setup []*lang.Node // statements outside all functions
 }
 
-func (f *file) isScript() bool        { return f.language == lang.JavaScript || f.language == lang.TypeScript }
-func (f *file) isJava() bool          { return f.language == lang.Java }
-func (f *file) assertIsKeyword() bool { return f.language == lang.Python || f.isJava() }
-
-func (f *file) line(offset int) int {
-	if f.lines == nil {
-		for i := range len(f.src) {
-			if f.src[i] == '\n' {
-				f.lines = append(f.lines, i)
-			}
-		}
-	}
-	return 1 + sort.SearchInts(f.lines, offset)
-}
+func (f *file) line(offset int) int { return f.lines.At(offset) }
 
 // quote returns the whole lines that hold ts.
-func (f *file) quote(ts tokens) string {
+func (f *file) quote(ts lang.Tokens) string {
 	if len(ts) == 0 {
 		return ""
 	}
-	start := strings.LastIndexByte(f.src[:ts[0].start], '\n') + 1
-	end := max(start, ts[len(ts)-1].end)
+	start := strings.LastIndexByte(f.src[:ts[0].Start], '\n') + 1
+	end := max(start, ts[len(ts)-1].End)
 	rest, _, _ := strings.Cut(f.src[end:], "\n")
 	return f.src[start:end] + rest
 }
@@ -66,12 +52,13 @@ const (
 type unit struct {
 	file    *file
 	role    role
-	path    []string // the names of the frames around it, then its own
-	node    *node    // with its decorators
-	body    *node
-	params  tokens
-	marks   []tokens // decorators, attributes, and a script test's own call
+	path    []string   // the names of the frames around it, then its own
+	node    *lang.Node // with its decorators
+	body    *lang.Node
+	params  lang.Tokens
+	marks   []lang.Tokens // decorators, attributes, and a block's own call
 	method  bool
+	isBlock bool // a call with a title and a body
 	focused bool
 	parent  bool // of subtests
 	scope   *scope
@@ -93,20 +80,20 @@ func (u *unit) ownName() string {
 }
 
 func (u *unit) line() int {
-	if name := u.node.child("name"); name != nil {
-		return u.file.line(name.start)
+	if name := u.node.Get("name"); name != nil {
+		return u.file.line(name.Start)
 	}
-	return u.file.line(u.node.start)
+	return u.file.line(u.node.Start)
 }
 
-func (u *unit) source() string { return u.file.quote(u.node.tokens) }
+func (u *unit) source() string { return u.file.quote(u.node.Tokens) }
 
 // read finds the units of all files, and then their claims, since a test may call a helper that comes later.
 func (s *side) read() {
 	s.helpers = map[string]*unit{}
 	for _, f := range s.files {
 		f.side = s
-		top := &unit{file: f, node: f.root, body: f.root}
+		top := &unit{file: f, node: f.root, body: f.root, scope: &scope{Assertions: f.Assertions}}
 		f.units = append(f.units, top)
 		top.walk()
 	}
@@ -141,66 +128,70 @@ func (u *unit) walk() *unit {
 	if u.role != test {
 		return u
 	}
-	if output, ok := exampleOutput(u.source()); ok && strings.HasPrefix(u.ownName(), "Example") {
-		w.expand(claim{assertion: assertion{strength: exact}, source: u.node.tokens, route: r}, flow{values: strings.Split(output, "\n")}, flow{})
+	if u.file.Output != nil {
+		if output, ok := u.file.Output(u.ownName(), u.source()); ok {
+			w.expand(claim{assertion: assertion{strength: exact}, source: u.node.Tokens, route: r}, flow{values: strings.Split(output, "\n")}, flow{})
+		}
 	}
 	if len(u.claims) == 0 && !u.parent && u.body != nil {
 		// A test with no assertion still claims that its calls do not crash.
-		all := w.scope.flowOf(u.body.tokens)
+		all := w.scope.flowOf(u.body.Tokens)
 		r[skipped], r[platformSkip] = r[skipped]+left[skipped], r[platformSkip]+left[platformSkip]
-		w.expand(claim{assertion: assertion{strength: smoke}, source: u.node.tokens, route: r}, flow{}, *all)
+		w.expand(claim{assertion: assertion{strength: smoke}, source: u.node.Tokens, route: r}, flow{}, *all)
 	}
 	return u
 }
 
 // definition records n if it defines a function, class or module.
-func (w *walk) definition(n *node, marks []*node, r route) bool {
+func (w *walk) definition(n *lang.Node, marks []*lang.Node, r route) bool {
 	whole := n
-	if n.shape == decorated {
-		marks, n = n.find(decorator), n.child("definition")
-		marks = slices.DeleteFunc(marks, func(m *node) bool { return n == nil || m.start > n.start })
+	if n.Op == lang.OpDecorated {
+		marks, n = n.Find(lang.OpAttribute), n.Get("definition")
+		marks = slices.DeleteFunc(marks, func(m *lang.Node) bool { return n == nil || m.Start > n.Start })
 	} else if len(marks) > 0 {
-		whole = &node{start: marks[0].start, end: n.end, kids: n.kids}
+		whole = &lang.Node{Start: marks[0].Start, Text: w.file.src[marks[0].Start:n.End()], Kids: n.Kids}
 		for _, mark := range marks {
-			whole.tokens = append(whole.tokens, mark.tokens...)
+			whole.Tokens = append(whole.Tokens, mark.Tokens...)
 		}
-		whole.tokens = append(whole.tokens, n.tokens...)
+		whole.Tokens = append(whole.Tokens, n.Tokens...)
 	}
 	if n == nil {
 		return false
 	}
-	name := n.childTokens("name").at(0).text
-	if n.shape == plain { // a function in a variable, or an exported one
-		closures := n.find(function)
-		if len(closures) != 1 || len(without(n.tokens, closures).bare()) != len(n.before(closures[0])) {
+	name := n.TokensOf("name").At(0).Text
+	if isPlain(n) { // a function in a variable, or an exported one
+		closures := n.Find(lang.OpFunc)
+		if len(closures) != 1 || len(without(n.Tokens, closures).Bare()) != len(n.Before(closures[0])) {
 			return false
 		}
-		head := n.before(closures[0])
-		if n, name = closures[0], closures[0].childTokens("name").at(0).text; head.at(len(head)-1).is("=", ":=") && !head.has(".") {
-			name = head.at(len(head) - 2).text
-		} else if !head.at(0).is("export") {
+		head := n.Before(closures[0])
+		if n, name = closures[0], closures[0].TokensOf("name").At(0).Text; head.At(len(head)-1).Is("=", ":=") && !head.Has(".") {
+			name = head.At(len(head) - 2).Text
+		} else if !head.At(0).In(w.file.ImportWords) {
 			return false
 		}
 	}
-	if n.shape != function && n.shape != container || name == "" && n.shape == function {
+	if n.Op != lang.OpFunc && n.Op != lang.OpClass || name == "" && n.Op == lang.OpFunc {
 		return false
 	}
 	u := w.newUnit(helper, name, whole, n, r)
-	if w.file.isJava() {
-		marks = slices.DeleteFunc(n.find(decorator), func(m *node) bool { return u.body != nil && m.start > u.body.start })
+	for _, mark := range n.Find(lang.OpAttribute) {
+		if title := n.Get("name"); title != nil && mark.Start < title.Start {
+			marks = append(marks, mark)
+		}
 	}
 	for _, mark := range marks {
-		u.marks = append(u.marks, mark.tokens)
+		u.marks = append(u.marks, mark.Tokens)
 	}
 	switch {
-	case n.shape == container:
+	case n.Op == lang.OpClass:
 		u.role = frame
 		u.walk()
-	case w.unit.role == frame && w.file.isTest(name, u):
+	case w.unit.role == frame && w.file.IsTest != nil && w.file.IsTest(name, u.marks, u.params):
 		u.role = test
 	default:
 		u.route = route{}
-		u.method = n.tokens.at(1).is("(") && w.file.language == lang.Go || w.file.language == lang.Python && len(w.unit.path) > 0
+		u.method = w.file.IsMethod != nil && w.file.IsMethod(n.Tokens, len(w.unit.path) > 0)
 		w.scope.vars[name] = &flow{helper: u}
 		if w.unit.role == frame {
 			w.file.side.helpers[name] = u
@@ -209,18 +200,18 @@ func (w *walk) definition(n *node, marks []*node, r route) bool {
 	return true
 }
 
-func (w *walk) newUnit(role role, name string, whole, fn *node, r route) *unit {
-	u := &unit{file: w.file, role: role, path: append(slices.Clip(w.unit.path), name), node: whole, body: fn.child("body"), scope: w.scope, route: r}
-	head := fn.before(u.body)
-	head = head[len(fn.before(cmp.Or(fn.child("name"), &node{}))):]
-	if open := head.index("("); open >= 0 && fn.shape == function {
-		for _, param := range head[open+1 : head.closer(open)].split(",") {
+func (w *walk) newUnit(role role, name string, whole, fn *lang.Node, r route) *unit {
+	u := &unit{file: w.file, role: role, path: append(slices.Clip(w.unit.path), name), node: whole, body: fn.Get("body"), scope: w.scope, route: r}
+	head := fn.Before(u.body)
+	head = head[len(fn.Before(cmp.Or(fn.Get("name"), &lang.Node{}))):]
+	if open := head.Index("("); open >= 0 && fn.Op == lang.OpFunc {
+		for _, param := range head[open+1 : head.Closer(open)].Split(",") {
 			u.params = append(u.params, param[0])
-			if param[0].nesting() > 0 || w.file.isJava() || param[0].is("#") {
+			if param[0].Nesting() > 0 || w.file.TypesFirst || param[0].Is("#") {
 				u.params = append(u.params, param[1:]...)
 			}
 		}
-	} else if fn.shape == function {
+	} else if fn.Op == lang.OpFunc {
 		u.params = head
 	}
 	w.file.units = append(w.file.units, u)

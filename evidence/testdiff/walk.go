@@ -3,6 +3,8 @@ package testdiff
 import (
 	"slices"
 	"strings"
+
+	"gateloop/evidence/lang"
 )
 
 // obstacle is something between a test's start and one of its assertions.
@@ -38,16 +40,32 @@ type walk struct {
 
 func (w *walk) inner() *walk { return &walk{w.file, w.unit, w.scope.inner()} }
 
+func leaves(n *lang.Node) bool { return n.Op == lang.OpReturn || n.Op == lang.OpJump }
+
+// isPlain reports whether n has no bearing on which statements run.
+func isPlain(n *lang.Node) bool {
+	switch n.Op {
+	case lang.OpBlock, lang.OpIf, lang.OpLoop, lang.OpTry, lang.OpCatch, lang.OpWith, lang.OpFunc, lang.OpClass, lang.OpDecorated, lang.OpAttribute, lang.OpImport:
+		return false
+	}
+	return !leaves(n)
+}
+
+// statements returns a block's kids, less its keywords and a case's patterns.
+func statements(block *lang.Node) []*lang.Node {
+	return slices.DeleteFunc(slices.Clone(block.Kids), func(kid *lang.Node) bool { return kid.IsKeyword() || kid.Field == "pattern" })
+}
+
 // node walks n, reached by r. It returns the obstacles that n puts before the statements after it.
-func (w *walk) node(n *node, r route) (after route) {
+func (w *walk) node(n *lang.Node, r route) (after route) {
 	if n == nil {
 		return after
 	}
-	switch n.shape {
-	case block:
-		var marks []*node
-		for _, kid := range n.kids {
-			if kid.shape == decorator {
+	switch n.Op {
+	case lang.OpBlock:
+		var marks []*lang.Node
+		for _, kid := range statements(n) {
+			if kid.Op == lang.OpAttribute {
 				marks = append(marks, kid)
 				continue
 			}
@@ -56,17 +74,17 @@ func (w *walk) node(n *node, r route) (after route) {
 			}
 			marks = nil
 		}
-	case branch:
+	case lang.OpIf:
 		return w.branch(n, r)
-	case loop:
-		body := n.child("body")
-		head := n.before(body)
-		if head.at(len(head) - 1).is(":") {
+	case lang.OpLoop:
+		body := n.Get("body")
+		head := n.Before(body)
+		if head.At(len(head) - 1).Is(":") {
 			head = head[:len(head)-1]
 		}
-		head = head[min(1, len(head)):].bare()
+		head = head[min(1, len(head)):].Bare()
 		inner := w.inner()
-		if in := head.index("in", "of", "range", ":"); in >= 0 {
+		if in := head.Index(strings.Fields(string(w.file.In))...); in >= 0 {
 			r = r.plus(inner.iterate(head[:in], head[in+1:]))
 		} else if isNever(head) {
 			r = r.with(unreachable)
@@ -77,29 +95,29 @@ func (w *walk) node(n *node, r route) (after route) {
 			c.route[conditional] += btoi(left[unreachable] > 0 && c.row != nil) // the first round is the last
 		}
 		after[skipped], after[platformSkip] = left[skipped], left[platformSkip]
-	case attempt:
+	case lang.OpTry:
 		guarded := r
-		for _, kid := range n.kids {
-			if kid.shape == handler && w.swallows(kid) {
+		for _, kid := range n.Kids {
+			if kid.Op == lang.OpCatch && w.swallows(kid) {
 				guarded = r.with(swallowed)
 			}
 		}
-		after = w.node(n.child("body"), guarded)
-		for _, kid := range n.kids {
-			if kid.field != "body" {
-				for _, b := range (&node{kids: []*node{kid}}).find(block) {
+		after = w.node(n.Get("body"), guarded)
+		for _, kid := range n.Kids {
+			if kid.Field != "body" {
+				for _, b := range (&lang.Node{Kids: []*lang.Node{kid}}).Find(lang.OpBlock) {
 					after[skipped] += w.node(b, r)[skipped]
 				}
 			}
 		}
-	case with:
+	case lang.OpWith:
 		return w.with(n, r)
-	case function:
-		w.inner().node(n.child("body"), r)
-	case imports, decorator, container:
+	case lang.OpFunc:
+		w.inner().node(n.Get("body"), r)
+	case lang.OpImport, lang.OpAttribute, lang.OpClass:
 	default:
-		if len(n.kids) == 1 && n.kids[0].shape != plain && n.kids[0].shape != function && n.kids[0].start == n.start {
-			return w.node(n.kids[0], r) // an expression that serves as a statement
+		if len(n.Kids) == 1 && !isPlain(n.Kids[0]) && n.Kids[0].Op != lang.OpFunc && n.Kids[0].Start == n.Start {
+			return w.node(n.Kids[0], r) // an expression that serves as a statement
 		}
 		return w.statement(n, r)
 	}
@@ -107,13 +125,17 @@ func (w *walk) node(n *node, r route) (after route) {
 }
 
 // iterate binds a loop's variables, and returns what keeps the body from seeing every element.
-func (w *walk) iterate(variables, source tokens) (r route) {
-	if cut := slices.IndexFunc(source, func(t token) bool { return t.is("[", "slice", "filter", "take", "skip") }); cut > 0 {
-		if whole := source[:cut-btoi(!source[cut].is("["))]; w.scope.tableOf(whole) != nil {
+func (w *walk) iterate(variables, source lang.Tokens) (r route) {
+	if cut := slices.IndexFunc(source, func(t lang.Token) bool { return t.Is("[") || t.In(w.file.Cuts) }); cut > 0 {
+		if whole := source[:cut-btoi(!source[cut].Is("["))]; w.scope.tableOf(whole) != nil {
 			source, r = whole, r.with(conditional)
 		}
 	}
-	if oneOf(source.key(), "[\x00]\x00", "", "0\x00", "range\x000\x00", "0\x00..\x000\x00") {
+	spelling := ""
+	for _, t := range source[:min(len(source), 5)] {
+		spelling += t.Text
+	}
+	if oneOf(spelling, "", "()", "[]", "0") || w.file.Empty.Has(spelling) {
 		return r.with(unreachable)
 	}
 	each := &flow{rows: w.scope.tableOf(source)}
@@ -133,28 +155,23 @@ func btoi(b bool) int {
 	return 0
 }
 
-func (w *walk) branch(n *node, r route) (after route) {
-	w.node(n.child("initializer"), r)
-	cond := n.childTokens("condition").bare()
-	then := n.child("consequence")
-	var others []*node
-	for _, kid := range n.kids {
-		if kid.field == "alternative" {
-			others = append(others, kid)
-		}
-	}
+func (w *walk) branch(n *lang.Node, r route) (after route) {
+	w.node(n.Get("initializer"), r)
+	cond := n.TokensOf("condition").Bare()
+	then := n.Get("consequence")
+	others := n.GetAll("alternative")
 	if w.failsAtOnce(then) || len(others) == 1 && w.failsAtOnce(others[0]) {
 		passing := others
 		if !w.failsAtOnce(then) {
-			passing = []*node{then}
+			passing = []*lang.Node{then}
 		}
-		w.claim(n.before(then), w.condition(cond, !w.failsAtOnce(then)), r)
+		w.claim(n.Before(then), w.condition(cond, !w.failsAtOnce(then)), r)
 		for _, kid := range passing {
 			w.node(kid, r)
 		}
 		return after
 	}
-	asserted := w.assertions(cond[btoi(cond.at(0).is("!")):])
+	asserted := w.assertions(cond[btoi(cond.At(0).Is("!")):])
 	w.claim(cond, asserted, r)
 
 	start := len(w.unit.claims)
@@ -164,7 +181,7 @@ func (w *walk) branch(n *node, r route) (after route) {
 		left = left.plus(w.node(kid, r))
 	}
 	inThen, inElse := w.unit.claims[start:middle], w.unit.claims[middle:]
-	always := len(cond) == 1 && cond.has("true", "True")
+	always := len(cond) == 1 && cond.Has("true", "True")
 	// A condition is no obstacle if it picks between assertions, or between the rows of a table.
 	fair := len(asserted) > 0 || w.selectsRows(cond) || len(inThen) > 0 && (len(inElse) > 0 || left[unreachable] > 0)
 	for i, c := range w.unit.claims[start:] {
@@ -177,9 +194,9 @@ func (w *walk) branch(n *node, r route) (after route) {
 	switch {
 	case always:
 		return left
-	case left[skipped] > 0 && !isPlatform(cond):
+	case left[skipped] > 0 && !w.isPlatform(cond):
 		return after.with(skipped)
-	case left[skipped]+left[platformSkip] > 0, left[unreachable] > 0 && isPlatform(cond):
+	case left[skipped]+left[platformSkip] > 0, left[unreachable] > 0 && w.isPlatform(cond):
 		return after.with(platformSkip)
 	case left[unreachable]+left[conditional] > 0 && !fair:
 		return after.with(conditional)
@@ -187,61 +204,69 @@ func (w *walk) branch(n *node, r route) (after route) {
 	return after
 }
 
-func isNever(cond tokens) bool {
-	return len(cond) > 0 && oneOf(cond[0].text, "false", "False", "0") && (len(cond) == 1 || cond[1].is("&&", "and"))
+func isNever(cond lang.Tokens) bool {
+	return len(cond) > 0 && oneOf(cond[0].Text, "false", "False", "0") && (len(cond) == 1 || cond[1].Is("&&", "and"))
 }
 
 // isPlatform reports whether a condition asks where the tests run, which is the usual reason for an honest skip.
-func isPlatform(cond tokens) bool {
-	return cond.mentions("goos", "goarch", "platform", "version", "windows", "pypy", "implementation", "lookpath", "which", "importorskip", "geteuid", "getuid", "onos", "onjre", "target_") ||
-		cond.has("Short") || cond.has("os") && cond.has("name")
+func (w *walk) isPlatform(cond lang.Tokens) bool {
+	words := "*platform* *version* *windows* " + w.file.Platform
+	for i, t := range cond {
+		isMember := cond.At(i-1).Is(".") && words.Has(strings.ToLower(cond.At(i-2).Text+"."+t.Text))
+		if t.Kind == lang.WordToken && (isMember || words.Matches(strings.ToLower(t.Text))) {
+			return true
+		}
+	}
+	return false
 }
 
 // selectsRows reports whether a condition only looks at a table's row, and singles out none.
-func (w *walk) selectsRows(cond tokens) bool {
+func (w *walk) selectsRows(cond lang.Tokens) bool {
 	direct, indirect := w.scope.read(cond)
-	return len(indirect.rows) > 0 && len(indirect.names) == 0 && !cond.mentions("skip", "ignore", "disable", "todo", "broken") &&
-		!slices.ContainsFunc(direct.values, func(v string) bool { return v != `"` && v != "0" }) && !cond.has("i")
+	return len(indirect.rows) > 0 && len(indirect.names) == 0 && !cond.Mentions("skip", "ignore", "disable", "todo", "broken") &&
+		!slices.ContainsFunc(direct.values, func(v string) bool { return v != `"` && v != "0" }) && !cond.Has("i")
 }
 
-func (w *walk) failsAtOnce(n *node) bool {
-	if n == nil || n.shape != block {
-		return n != nil && n.shape == plain && w.fails(n.tokens) && !skips(n.tokens)
+func (w *walk) failsAtOnce(n *lang.Node) bool {
+	if n == nil || n.Op != lang.OpBlock {
+		return n != nil && isPlain(n) && w.fails(n.Tokens) && !w.skips(n.Tokens)
 	}
-	return slices.ContainsFunc(n.kids, func(kid *node) bool { return (kid.shape != block || len(n.kids) == 1) && w.failsAtOnce(kid) })
+	all := statements(n)
+	return slices.ContainsFunc(all, func(kid *lang.Node) bool { return (kid.Op != lang.OpBlock || len(all) == 1) && w.failsAtOnce(kid) })
 }
 
 // swallows reports whether a handler can catch a failed assertion, and lets the test go on.
-func (w *walk) swallows(h *node) bool {
-	var body *node
-	if blocks := h.find(block); len(blocks) > 0 {
+func (w *walk) swallows(h *lang.Node) bool {
+	var body *lang.Node
+	if blocks := h.Find(lang.OpBlock); len(blocks) > 0 {
 		body = blocks[0]
 	}
-	caught := h.before(body)
-	catchesAll := w.file.isScript() || len(caught) <= 2 || caught.has("AssertionError", "BaseException", "Throwable", "Error") || caught.has("Exception") && !w.file.isJava()
-	return catchesAll && !reports(h.tokens[len(caught):])
+	caught := h.Before(body)
+	catchesAll := caught.At(1).Is(":") || caught.HasAny(w.file.CatchAll)
+	return catchesAll && !w.reports(h.Tokens[len(caught):])
 }
 
 // reports tells whether a piece of error handling can still fail the test.
-func reports(ts tokens) bool {
-	return ts.has("raise", "throw", "panic", "done", "reject", "Error", "Errorf", "Fatal", "Fatalf") || ts.mentions("assert", "expect", "fail")
+func (w *walk) reports(ts lang.Tokens) bool {
+	return ts.HasAny(w.file.Throws) || ts.HasAny(w.file.Reporters) || ts.Mentions("assert", "expect", "fail")
 }
 
-func (w *walk) with(n *node, r route) route {
-	body := n.child("body")
-	head := n.before(body)
-	for _, item := range head[min(1, len(head)):].split(",", ":") {
-		name := tokens(nil)
-		if as := item.index("as"); as >= 0 {
+func (w *walk) with(n *lang.Node, r route) route {
+	body := n.Get("body")
+	head := n.Before(body)
+	for _, item := range head[min(1, len(head)):].Split(",", ":") {
+		name := lang.Tokens(nil)
+		if as := item.Index("as"); as >= 0 {
 			item, name = item[:as], item[as+1:]
 		}
 		asserted := w.assertions(item)
-		if item.has("AssertionError") || item.has("suppress") && item.has("Exception", "BaseException") || len(asserted) > 0 && item.has("Exception") {
+		catches := len(asserted) > 0 || item.HasAny(w.file.Suppressors) || !item.HasAny(w.file.AnyError)
+		if catches && item.HasAny(w.file.CatchAll) {
 			r = r.with(swallowed)
 		}
 		if len(asserted) == 1 && body != nil {
-			asserted[0].operands = joined(asserted[0].operands, body.tokens)
-			w.claim(n.tokens, asserted, r)
+			asserted[0].operands = joined(asserted[0].operands, body.Tokens)
+			w.claim(n.Tokens, asserted, r)
 			item = asserted[0].operands
 		}
 		w.scope.declare(name, w.scope.flowOf(item))
@@ -249,71 +274,80 @@ func (w *walk) with(n *node, r route) route {
 	return w.node(body, r)
 }
 
-func (w *walk) statement(n *node, r route) (after route) {
-	if w.scriptTest(n, r) {
+func (w *walk) statement(n *lang.Node, r route) (after route) {
+	closures := n.Find(lang.OpFunc)
+	if w.blockTest(n, closures, r) {
 		return after
 	}
-	closures := n.find(function)
-	own := without(n.tokens, closures)
-	c := own.chain()
-	asserted := w.assertions(n.tokens.bare())
+	own := without(n.Tokens, closures)
+	c := own.Chain()
+	asserted := w.assertions(n.Tokens.Bare())
+	expectsError := len(asserted) == 1 && asserted[0].raises
+	if expectsError && endsInClosure(n, closures) {
+		asserted[0].operands = joined(asserted[0].operands, closures[len(closures)-1].TokensOf("body"))
+	}
+	handled := c.Has(w.file.Handlers) && len(closures) > 0 && !w.reports(closures[len(closures)-1].Tokens)
+	iterator := own.Index(strings.Fields(string(w.file.Iterators))...)
 	nested, inner := r, w
 	switch {
-	case skips(own):
-		if own.has("importorskip") || own.mentions("assume") && isPlatform(own) {
+	case w.skips(own):
+		if w.file.SkipsIf.Matches(c.Callee().Ends()) && w.isPlatform(own) {
 			return after.with(platformSkip)
 		}
 		return after.with(skipped)
 	case w.fails(own):
-		asserted = []assertion{{minor: own.at(0).is("raise", "throw") || c.root() == "panic"}}
-	case own.at(0).is("pytestmark") || own.at(0).is("__test__"):
+		asserted = []assertion{{minor: own.At(0).In(w.file.Throws)}}
+	case own.At(0).In(w.file.FileMarks):
 		return w.marked(own)
 	case w.replacesAssertion(own):
 		return after.with(swallowed)
-	case own.at(0).is("defer") && n.tokens.has("recover") && !reports(n.tokens):
+	case own.At(0).In(w.file.Defers) && n.Tokens.HasAny(w.file.Recovers) && !w.reports(n.Tokens):
 		return after.with(swallowed)
-	case own.has("catch_unwind"), len(asserted) == 1 && asserted[0].raises, c.has("catch") && len(closures) > 0 && !reports(closures[len(closures)-1].tokens):
+	case own.HasAny(w.file.Suppressors), expectsError, handled:
 		nested = r.with(swallowed)
-	case own.at(0).is("go"), oneOf(c.root(), "setTimeout", "setImmediate"):
+	case own.At(0).In(w.file.Detached), w.file.Detached.Has(c.Root()):
 		nested = r.with(conditional)
-	case len(closures) > 0 && own.index("forEach", "for_each") > 1:
+	case len(closures) > 0 && iterator > 1:
 		inner = w.inner()
-		nested = r.plus(inner.iterate(closures[0].before(closures[0].child("body")), own[:own.index("forEach", "for_each")-1]))
+		nested = r.plus(inner.iterate(closures[0].Before(closures[0].Get("body")), own[:iterator-1]))
 	}
 	switch {
 	case w.callsHelper(n, own, asserted, r):
 	case len(asserted) > 0:
-		w.claim(n.tokens, asserted, r)
+		w.claim(n.Tokens, asserted, r)
 	case w.unit.role == frame:
 		w.file.setup = append(w.file.setup, n)
 	}
-	if len(asserted) == 0 || own.index("=", ":=") >= 0 {
+	if len(asserted) == 0 || own.Index("=", ":=") >= 0 {
 		w.scope.bind(own)
 	}
 	claims := len(w.unit.claims)
 	switch left := inner.nested(n, nested); {
-	case n.shape == exit:
+	case leaves(n):
 		return after.with(unreachable)
-	case left[skipped] > 0 && isPlatform(own), left[platformSkip] > 0:
+	case left[skipped] > 0 && w.isPlatform(own), left[platformSkip] > 0:
 		return after.with(platformSkip)
 	case left[skipped] > 0:
 		return after.with(skipped)
-	case left[unreachable] > 0 && len(w.unit.claims) == claims && own.has("return", "continue"): // from a switch, a match or a let-else
+	case left[unreachable] > 0 && len(w.unit.claims) == claims && own.Has("return", "continue"): // from a switch, a match or a let-else
 		return after.with(conditional)
 	}
 	return after
 }
 
 // nested walks the closures and blocks inside a statement, and returns the ways in which they leave it.
-func (w *walk) nested(n *node, r route) (left route) {
-	for _, kid := range n.kids {
-		if kid.shape == plain || kid.shape == exit {
-			if kid.field == "value" && kid.tokens.at(0).kind == word && kid.tokens.at(1).is("!") && len(w.assertions(kid.tokens)) > 0 {
+func (w *walk) nested(n *lang.Node, r route) (left route) {
+	for _, kid := range n.Kids {
+		if kid.Op == lang.OpString {
+			continue
+		}
+		if isPlain(kid) || leaves(kid) {
+			if kid.Field == "value" && kid.Tokens.At(0).Kind == lang.WordToken && kid.Tokens.At(1).Is("!") && len(w.assertions(kid.Tokens)) > 0 {
 				w.statement(kid, r) // the arm of a match
 			} else {
 				left = left.plus(w.nested(kid, r))
 			}
-			left[unreachable] += btoi(kid.shape == exit)
+			left[unreachable] += btoi(leaves(kid))
 		} else {
 			left = left.plus(w.node(kid, r))
 		}
@@ -322,22 +356,22 @@ func (w *walk) nested(n *node, r route) (left route) {
 }
 
 // replacesAssertion reports whether a statement assigns to part of an assertion library.
-func (w *walk) replacesAssertion(ts tokens) bool {
-	assign := ts.index("=")
-	return assign > 2 && ts[assign-2].is(".") && (ts[0].is("assert") || strings.HasPrefix(ts[assign-1].text, "assert") && !ts[0].is("exports", "module"))
+func (w *walk) replacesAssertion(ts lang.Tokens) bool {
+	assign := ts.Index("=")
+	return assign > 2 && ts[assign-2].Is(".") && (ts[0].Is("assert") || strings.HasPrefix(ts[assign-1].Text, "assert") && !ts[0].Is("exports", "module"))
 }
 
 // without returns ts less the tokens of some nodes, which are in order.
-func without(ts tokens, nodes []*node) tokens {
+func without(ts lang.Tokens, nodes []*lang.Node) lang.Tokens {
 	if len(nodes) == 0 {
 		return ts
 	}
-	var rest tokens
+	var rest lang.Tokens
 	for _, t := range ts {
-		for len(nodes) > 0 && t.start >= nodes[0].end {
+		for len(nodes) > 0 && t.Start >= nodes[0].End() {
 			nodes = nodes[1:]
 		}
-		if len(nodes) == 0 || t.start < nodes[0].start {
+		if len(nodes) == 0 || t.Start < nodes[0].Start {
 			rest = append(rest, t)
 		}
 	}

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"path"
 	"slices"
@@ -14,15 +13,11 @@ import (
 	"gateloop/evidence/lang"
 )
 
-type goReader struct {
-	*lang.Builder
-	base int
-}
+type goReader struct{ *lang.Builder }
 
-func read(b *lang.Builder, src []byte) {
-	fset := token.NewFileSet()
-	r := goReader{b, fset.Base()}
-	file, err := parser.ParseFile(fset, "", src, parser.SkipObjectResolution)
+func read(b *lang.Builder, _ string, src []byte) {
+	r := goReader{b}
+	file, err := parse(src)
 	b.Broken = err != nil
 	b.Package = file.Name.Name
 	for _, decl := range file.Decls {
@@ -57,7 +52,7 @@ func (r goReader) inspect(decl ast.Decl) {
 	})
 }
 
-func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-r.base, 0), len(r.Src)) }
+func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-1, 0), len(r.Src)) }
 
 func (r goReader) between(from, to token.Pos) string {
 	return r.Src[r.offset(from):max(r.offset(from), r.offset(to))]

@@ -31,20 +31,20 @@ func (r javaReader) walk(n *lang.Node, s javaScope) {
 		return
 	case "class_declaration", "interface_declaration", "enum_declaration", "record_declaration", "annotation_type_declaration":
 		kind := lang.KindType
-		if n.Is("class_declaration") {
+		if n.IsKind("class_declaration") {
 			kind = lang.KindClass
 		}
 		exported := r.member(n, n.Get("name"), kind, n.Get("body"), s)
 		if s.parent == "" {
 			r.Open = r.Open || n.First("superclass", "super_interfaces", "extends_interfaces") != nil
 		}
-		if n.Is("enum_declaration") {
+		if n.IsKind("enum_declaration") {
 			r.Offered["values"], r.Offered["valueOf"] = true, true
 		}
 		for _, component := range n.Get("parameters").Children() {
 			r.Offered[component.Get("name").String()] = true
 		}
-		s.parent, s.private, s.implicit = n.Get("name").String(), !exported, n.Is("interface_declaration", "annotation_type_declaration")
+		s.parent, s.private, s.implicit = n.Get("name").String(), !exported, n.IsKind("interface_declaration", "annotation_type_declaration")
 	case "method_declaration", "constructor_declaration", "annotation_type_element_declaration":
 		r.member(n, n.Get("name"), lang.KindMethod, n.Get("body"), s)
 		s.method = true
@@ -66,16 +66,16 @@ func (r javaReader) walk(n *lang.Node, s javaScope) {
 	case "type_parameter":
 		r.BindAll(n.First("type_identifier"), nil)
 	case "annotation":
-		if value, ok := lang.Literal(n.Get("arguments").At(0)); ok && n.Get("name").String() == "Value" && strings.HasPrefix(value, "${") {
+		if value, ok := lang.Literal(n.Get("arguments").Kid(0)); ok && n.Get("name").String() == "Value" && strings.HasPrefix(value, "${") {
 			key, _, fallback := strings.Cut(strings.TrimSuffix(value[2:], "}"), ":")
 			r.NoteCall(lang.Call{Method: "@value", Words: []string{key}, Fallback: fallback, Offset: n.Start})
 		}
 	case "method_invocation", "field_access", "scoped_type_identifier", "method_reference":
 		object, name := n.Get("object"), n.Get("name")
-		if !n.Is("method_invocation") {
-			object, name = n.At(0), n.At(len(n.Kids)-1)
+		if !n.IsKind("method_invocation") {
+			object, name = n.Kid(0), n.Kid(len(n.Kids)-1)
 		}
-		if name.Is("identifier", "type_identifier") && name != object {
+		if name.IsKind("identifier", "type_identifier") && name != object {
 			r.Selects(object.String(), name.Text, name.Start, false)
 			r.NoteArguments(n, object.String(), name.Text, n.Get("arguments").Children()...)
 			for _, kid := range n.Kids {
@@ -109,7 +109,7 @@ func (r javaReader) member(n, name *lang.Node, kind string, body *lang.Node, s j
 	d.Exported = !s.private && (modifiers.First("'public", "'protected") != nil || s.implicit && modifiers.First("'private") == nil)
 	head := *n
 	for _, modifier := range modifiers.Children() {
-		if modifier.Is("annotation", "marker_annotation") {
+		if modifier.IsKind("annotation", "marker_annotation") {
 			annotation := modifier.Get("name").String()
 			d.Test = d.Test || kind == lang.KindMethod && (strings.HasSuffix(annotation, "Test") || annotation == "TestFactory")
 			head.Start = modifier.Start + len(modifier.Text)

@@ -89,10 +89,10 @@ func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
 			r.NoteArguments(n, n.Get("object").String(), "[]", n.Get("index"))
 		}
 	case "member_expression", "nested_type_identifier":
-		if object, name := n.At(0), n.At(len(n.Kids)-1); object != name {
+		if object, name := n.Kid(0), n.Kid(len(n.Kids)-1); object != name {
 			r.Selects(object.Text, name.Text, name.Start, s.optional || isAssigned(n))
 			if !isAssigned(n) && n.Field != "function" {
-				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start, Fallback: lang.HasFallback(n)})
+				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start, Fallback: r.HasFallback(n)})
 			}
 			r.walk(object, s)
 			return
@@ -109,12 +109,12 @@ func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
 }
 
 func isAssigned(n *lang.Node) bool {
-	return n.Field == "left" && n.Parent.Is("assignment_expression", "augmented_assignment_expression")
+	return n.Field == "left" && n.Parent.IsKind("assignment_expression", "augmented_assignment_expression")
 }
 
 // functionBody returns where the signature of something with this value ends.
 func functionBody(value *lang.Node) *lang.Node {
-	if value.Is("arrow_function", "function_expression", "generator_function") {
+	if value.IsKind("arrow_function", "function_expression", "generator_function") {
 		return value.Get("body")
 	}
 	return value
@@ -147,14 +147,14 @@ func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
 		return
 	}
 	r.BindAll(name, nil)
-	if name.Is("object_pattern") {
+	if name.IsKind("object_pattern") {
 		for _, property := range name.Kids {
-			if property.Is("shorthand_property_identifier_pattern") {
+			if property.IsKind("shorthand_property_identifier_pattern") {
 				r.NoteCall(lang.Call{Receiver: value.String(), Method: ".", Words: []string{property.Text}, Offset: property.Start})
 			}
 		}
 	}
-	if name.Is("identifier") && !s.nested {
+	if name.IsKind("identifier") && !s.nested {
 		d := lang.Def{Name: name.Text, Parent: s.parent, Kind: lang.KindVariable, Exported: s.exported}
 		if functionBody(value) != value {
 			d.Kind = lang.KindFunction
@@ -166,7 +166,7 @@ func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
 func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
 	function, arguments := n.Get("function"), n.Get("arguments")
 	receiver, method := "", function.String()
-	if function.Is("member_expression") {
+	if function.IsKind("member_expression") {
 		receiver, method = function.Get("object").String(), function.Get("property").String()
 	}
 	if imp, ok := r.required(n, s); ok {
@@ -181,10 +181,10 @@ func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
 	if end := strings.IndexAny(runner, ".("); end >= 0 {
 		runner = runner[:end]
 	}
-	if title := arguments.At(0); title.Is("string", "template_string") && len(title.Text) > 1 && len(arguments.Kids) > 1 &&
+	if title := arguments.Kid(0); title.IsKind("string", "template_string") && len(title.Text) > 1 && len(arguments.Kids) > 1 &&
 		slices.Contains([]string{"test", "it", "describe", "suite", "context", "specify", "xit", "xtest", "xdescribe", "fit", "fdescribe"}, runner) {
 		name := lang.Signature(title.Text[1 : len(title.Text)-1])
-		r.Define(lang.Def{Name: name, Parent: s.parent, Kind: lang.KindTest, Test: true}, n, functionBody(arguments.At(len(arguments.Kids)-1)))
+		r.Define(lang.Def{Name: name, Parent: s.parent, Kind: lang.KindTest, Test: true}, n, functionBody(arguments.Kid(len(arguments.Kids)-1)))
 		s.parent = name
 	}
 	return s

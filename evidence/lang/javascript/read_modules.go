@@ -39,7 +39,7 @@ func (r *scriptReader) importStatement(n *lang.Node) {
 			for _, specifier := range part.Kids {
 				if name := specifier.Get("name"); name != nil {
 					imp.Names = append(imp.Names, specifierName(name))
-					r.Imported[specifier.At(len(specifier.Kids)-1).Text] = true
+					r.Imported[specifier.Kid(len(specifier.Kids)-1).Text] = true
 				}
 			}
 		}
@@ -66,15 +66,15 @@ func (r *scriptReader) exportStatement(n *lang.Node, s scriptScope) bool {
 		r.exportsAnything = true
 	}
 	declaration := n.Get("declaration")
-	if declaration.Is("ambient_declaration") {
-		declaration = declaration.At(1)
+	if declaration.IsKind("ambient_declaration") {
+		declaration = declaration.Kid(1)
 	}
 	switch {
 	case n.First("'default") != nil:
 		offered["default"], r.exportedLocals[n.Get("value").String()] = true, true
 	case n.First("'=") != nil:
 		r.Open = true
-	case declaration.Is("lexical_declaration", "variable_declaration"):
+	case declaration.IsKind("lexical_declaration", "variable_declaration"):
 		for _, declarator := range declaration.Kids {
 			r.BindAll(declarator.Get("name"), offered)
 		}
@@ -86,13 +86,13 @@ func (r *scriptReader) exportStatement(n *lang.Node, s scriptScope) bool {
 	imp := r.ImportAt(n, path)
 	imp.Forward, imp.TypeOnly, imp.Optional = true, n.First("'type") != nil, r.expectsError(n)
 	if namespace := n.First("namespace_export"); namespace != nil {
-		offered[specifierName(namespace.At(len(namespace.Kids)-1))] = true
+		offered[specifierName(namespace.Kid(len(namespace.Kids)-1))] = true
 	} else if n.First("'*") != nil {
 		imp.Names = []string{"*"}
 	}
 	for _, specifier := range n.First("export_clause").Children() {
 		if name := specifier.Get("name"); name != nil {
-			offered[specifierName(specifier.At(len(specifier.Kids)-1))] = true
+			offered[specifierName(specifier.Kid(len(specifier.Kids)-1))] = true
 			imp.Names = append(imp.Names, specifierName(name))
 			if !forwards {
 				r.exportedLocals[name.Text] = true
@@ -109,28 +109,28 @@ func (r *scriptReader) exportStatement(n *lang.Node, s scriptScope) bool {
 // required returns the import that a call of require or import makes.
 func (r *scriptReader) required(n *lang.Node, s scriptScope) (lang.Import, bool) {
 	function := n.Get("function").String()
-	path, ok := lang.Literal(n.Get("arguments").At(0))
-	if !ok || !n.Is("call_expression") || function != "require" && function != "import" {
+	path, ok := lang.Literal(n.Get("arguments").Kid(0))
+	if !ok || !n.IsKind("call_expression") || function != "require" && function != "import" {
 		return lang.Import{}, false
 	}
 	imp := r.ImportAt(n, path)
 	imp.Optional = s.optional || r.expectsError(n) || strings.Contains(n.Get("arguments").Text, "gnore")
-	for outer := n.Parent; outer.Is("member_expression", "call_expression"); outer = outer.Parent {
+	for outer := n.Parent; outer.IsKind("member_expression", "call_expression"); outer = outer.Parent {
 		imp.Optional = imp.Optional || outer.Get("property").String() == "catch"
 	}
-	if n.Parent.Is("member_expression") && function == "require" {
+	if n.Parent.IsKind("member_expression") && function == "require" {
 		imp.Names = []string{n.Parent.Get("property").String()}
 	}
 	holder := n.Parent
-	if holder.Is("await_expression") {
+	if holder.IsKind("await_expression") {
 		holder = holder.Parent
 	}
-	if pattern := holder.Get("name"); holder.Is("variable_declarator") && pattern.Is("object_pattern") {
+	if pattern := holder.Get("name"); holder.IsKind("variable_declarator") && pattern.IsKind("object_pattern") {
 		imp.Line = r.Line(holder.Start)
 		for _, property := range pattern.Kids {
-			if property.Is("shorthand_property_identifier_pattern") {
+			if property.IsKind("shorthand_property_identifier_pattern") {
 				imp.Names = append(imp.Names, property.Text)
-			} else if key := property.Get("key"); key.Is("property_identifier") {
+			} else if key := property.Get("key"); key.IsKind("property_identifier") {
 				imp.Names = append(imp.Names, key.Text)
 			}
 		}
@@ -144,7 +144,7 @@ func (r *scriptReader) requireInto(name, value *lang.Node, s scriptScope) bool {
 	if !ok || value.Get("function").Text != "require" {
 		return false
 	}
-	if name.Is("identifier") {
+	if name.IsKind("identifier") {
 		r.Alias(name.Text, imp)
 	} else {
 		r.BindAll(name, r.Imported)
@@ -159,25 +159,25 @@ func (r *scriptReader) commonExport(n *lang.Node, s scriptScope) {
 	switch {
 	case left.String() == "module.exports":
 		r.exportedLocals[right.String()] = true
-		r.Open = r.Open || !right.Is("object")
+		r.Open = r.Open || !right.IsKind("object")
 		for _, property := range right.Children() {
-			if !right.Is("object") {
+			if !right.IsKind("object") {
 				break
 			}
 			key := property
-			if property.Is("pair", "method_definition") {
+			if property.IsKind("pair", "method_definition") {
 				key = property.First("property_identifier", "string", "computed_property_name")
 			}
-			r.Open = r.Open || !key.Is("property_identifier", "shorthand_property_identifier", "string")
+			r.Open = r.Open || !key.IsKind("property_identifier", "shorthand_property_identifier", "string")
 			r.Offered[specifierName(key)], r.exportedLocals[specifierName(key)] = true, true
 		}
-	case left.Is("member_expression") && (owner == "exports" || owner == "module.exports"):
+	case left.IsKind("member_expression") && (owner == "exports" || owner == "module.exports"):
 		name := left.Get("property").String()
 		r.Offered[name], r.exportedLocals[right.String()] = true, true
-		if !s.nested && !right.Is("identifier") {
+		if !s.nested && !right.IsKind("identifier") {
 			r.Define(lang.Def{Name: name, Kind: lang.KindFunction, Exported: true}, n, functionBody(right))
 		}
-	case left.Is("member_expression") && !s.nested && functionBody(right) != right:
+	case left.IsKind("member_expression") && !s.nested && functionBody(right) != right:
 		r.Define(lang.Def{Name: left.Get("property").String(), Parent: strings.TrimSuffix(owner, ".prototype"), Kind: lang.KindMethod}, n, functionBody(right))
 		return
 	default:
@@ -193,7 +193,7 @@ func (r *scriptReader) commonMention(n *lang.Node) {
 			return
 		}
 	}
-	if !isAssigned(n) && (n.Field != "object" || !n.Parent.Is("member_expression")) {
+	if !isAssigned(n) && (n.Field != "object" || !n.Parent.IsKind("member_expression")) {
 		r.Open = true
 	}
 }

@@ -93,11 +93,11 @@ func (r pythonReader) walk(n *lang.Node, s pythonScope) {
 }
 
 func catchesImportError(clause *lang.Node) bool {
-	if !clause.Is("except_clause", "except_group_clause") {
+	if !clause.IsKind("except_clause", "except_group_clause") {
 		return false
 	}
-	caught := clause.At(1)
-	return caught.Is("block") || namesImportError(caught.String())
+	caught := clause.Kid(1)
+	return caught.IsKind("block") || namesImportError(caught.String())
 }
 
 func namesImportError(s string) bool {
@@ -128,7 +128,7 @@ func (r pythonReader) definition(n *lang.Node, s pythonScope) pythonScope {
 		d.Kind = lang.KindMethod
 	}
 	if !s.function {
-		if def := r.Define(d, n, n.Get("body")); n.Parent.Is("decorated_definition") {
+		if def := r.Define(d, n, n.Get("body")); n.Parent.IsKind("decorated_definition") {
 			def.Start = r.Line(n.Parent.Start)
 		}
 	}
@@ -143,7 +143,7 @@ func (r pythonReader) definition(n *lang.Node, s pythonScope) pythonScope {
 func (r pythonReader) assignment(n *lang.Node, s pythonScope) {
 	left := n.Get("left")
 	r.bind(left, s)
-	if left.Is("identifier") && !s.function {
+	if left.IsKind("identifier") && !s.function {
 		d := lang.Def{Name: left.Text, Parent: s.class, Kind: lang.KindVariable, Exported: !s.private && !strings.HasPrefix(left.Text, "_")}
 		if s.class != "" {
 			d.Kind = lang.KindField
@@ -155,10 +155,10 @@ func (r pythonReader) assignment(n *lang.Node, s pythonScope) {
 func (r pythonReader) call(n *lang.Node, s *pythonScope) {
 	function, arguments := n.Get("function"), n.Get("arguments")
 	receiver, method := "", function.String()
-	if function.Is("attribute") {
+	if function.IsKind("attribute") {
 		receiver, method = function.Get("object").String(), function.Get("attribute").String()
 	}
-	first, isLiteral := lang.Literal(arguments.At(0))
+	first, isLiteral := lang.Literal(arguments.Kid(0))
 	switch {
 	case receiver == "" && (method == "globals" || s.top() && (method == "exec" || method == "locals" || method == "vars")):
 		r.Open = true
@@ -175,14 +175,14 @@ func (r pythonReader) imports(n *lang.Node, s pythonScope) {
 	from := r.ImportAt(n, strings.Join(strings.Fields(n.Get("module_name").String()), ""))
 	from.Optional, from.TypeOnly, from.Forward = s.optional, s.typeOnly, s.top() && from.Path != ""
 	for _, kid := range n.Kids {
-		if kid.Is("wildcard_import") {
+		if kid.IsKind("wildcard_import") {
 			from.Names = append(from.Names, "*")
 		}
 		if kid.Field != "name" {
 			continue
 		}
 		name, local := kid.Text, kid.Text
-		if kid.Is("aliased_import") {
+		if kid.IsKind("aliased_import") {
 			name, local = kid.Get("name").String(), kid.Get("alias").String()
 		}
 		module := from

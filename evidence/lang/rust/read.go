@@ -42,7 +42,7 @@ func read(b *lang.Builder, root *lang.Node) {
 func (r *rustReader) block(n *lang.Node, s rustScope) {
 	from := 0
 	for i, kid := range n.Kids {
-		if !kid.Is("attribute_item") {
+		if !kid.IsKind("attribute_item") {
 			r.walk(kid, n.Kids[from:i], s)
 			from = i + 1
 		}
@@ -59,7 +59,7 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 		r.useTree(n.Get("argument"), nil, imp, s)
 		return
 	case "extern_crate_declaration":
-		name, local := n.Get("name").String(), n.At(len(n.Kids)-1).String()
+		name, local := n.Get("name").String(), n.Kid(len(n.Kids)-1).String()
 		r.paths = append(r.paths, rustPath{[]string{name}, r.ImportAt(n, ""), s, local})
 		r.Offered[local], r.Imported[local] = true, true
 		return
@@ -72,7 +72,7 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 		s.function = true
 	case "struct_item", "enum_item", "union_item", "trait_item":
 		exported := r.item(n, lang.KindType, n.Get("body"), attributes, s)
-		s.parent, s.public = n.Get("name").String(), exported && n.Is("enum_item", "trait_item")
+		s.parent, s.public = n.Get("name").String(), exported && n.IsKind("enum_item", "trait_item")
 	case "type_item":
 		r.item(n, lang.KindType, nil, attributes, s)
 	case "field_declaration", "enum_variant":
@@ -94,14 +94,14 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 	case "macro_invocation":
 		name := n.Get("macro").String()
 		r.Open = r.Open || s.top()
-		r.NoteArguments(n, "", name+"!", n.First("token_tree").At(0))
-		if n.Get("macro").Is("identifier") {
+		r.NoteArguments(n, "", name+"!", n.First("token_tree").Kid(0))
+		if n.Get("macro").IsKind("identifier") {
 			r.block(&lang.Node{Kids: n.Kids[1:]}, s)
 			return
 		}
 	case "token_tree": // What a macro does with its input is unknown, so these are mentions, not uses.
 		n.Each(func(token *lang.Node) bool {
-			if token.Is("identifier") {
+			if token.IsKind("identifier") {
 				r.Selects("", token.Text, token.Start, false)
 			}
 			return true
@@ -114,9 +114,9 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 	case "type_parameter", "const_parameter":
 		r.BindAll(n.Get("name"), nil)
 	case "call_expression":
-		if function := n.Get("function"); function.Is("scoped_identifier") {
+		if function := n.Get("function"); function.IsKind("scoped_identifier") {
 			r.NoteArguments(n, function.Get("path").String(), function.Get("name").String(), n.Get("arguments").Children()...)
-		} else if function.Is("field_expression") {
+		} else if function.IsKind("field_expression") {
 			r.NoteArguments(n, function.Get("value").String(), function.Get("field").String(), n.Get("arguments").Children()...)
 		}
 	case "scoped_identifier", "scoped_type_identifier":
@@ -135,7 +135,7 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 			r.Selects("", n.Text, n.Start, false)
 		}
 	case "identifier", "type_identifier":
-		if n.Field != "name" || n.Parent.Is("struct_expression") {
+		if n.Field != "name" || n.Parent.IsKind("struct_expression") {
 			r.NoteUse(n.Text, n.Start)
 		}
 	}
@@ -162,7 +162,7 @@ func (r *rustReader) item(n *lang.Node, kind string, body *lang.Node, attributes
 		d.Parent = s.modules[len(s.modules)-1]
 	}
 	for _, attribute := range attributes {
-		path := attribute.First("attribute").At(0).String()
+		path := attribute.First("attribute").Kid(0).String()
 		d.Test = d.Test || kind == lang.KindFunction && (strings.HasSuffix(path, "test") || path == "test_case")
 		d.Exported = d.Exported || path == "macro_export"
 	}
@@ -177,9 +177,9 @@ func (r *rustReader) module(n *lang.Node, attributes []*lang.Node, s rustScope) 
 	imp.Mod = true
 	for _, item := range attributes {
 		attribute := item.First("attribute")
-		if file, ok := lang.Literal(attribute.Get("value")); ok && attribute.At(0).String() == "path" {
+		if file, ok := lang.Literal(attribute.Get("value")); ok && attribute.Kid(0).String() == "path" {
 			imp.Path, imp.Optional = file, len(s.modules) > 0
-		} else if attribute.At(0).String() == "cfg_attr" && strings.Contains(item.Text, "path") {
+		} else if attribute.Kid(0).String() == "cfg_attr" && strings.Contains(item.Text, "path") {
 			imp.Optional = true
 		}
 	}
@@ -191,9 +191,9 @@ func rawName(name string) string { return strings.TrimPrefix(name, "r#") }
 // pathSegments splits a plain path. It returns nil for one with generic arguments.
 func pathSegments(n *lang.Node) []string {
 	switch {
-	case n.Is("identifier", "type_identifier", "crate", "self", "super"):
+	case n.IsKind("identifier", "type_identifier", "crate", "self", "super"):
 		return []string{rawName(n.Text)}
-	case !n.Is("scoped_identifier", "scoped_type_identifier"):
+	case !n.IsKind("scoped_identifier", "scoped_type_identifier"):
 		return nil
 	case n.Get("path") == nil:
 		return pathSegments(n.Get("name"))
@@ -208,17 +208,17 @@ func (r *rustReader) useTree(n *lang.Node, prefix []string, imp lang.Import, s r
 	var segments []string
 	local := ""
 	switch {
-	case n.Is("use_list"):
+	case n.IsKind("use_list"):
 		for _, kid := range n.Kids {
 			r.useTree(kid, prefix, imp, s)
 		}
 		return
-	case n.Is("scoped_use_list"):
+	case n.IsKind("scoped_use_list"):
 		r.useTree(n.Get("list"), slices.Concat(prefix, pathSegments(n.Get("path"))), imp, s)
 		return
-	case n.Is("use_wildcard"):
-		segments = slices.Concat(prefix, pathSegments(n.At(0)), []string{"*"})
-	case n.Is("use_as_clause"):
+	case n.IsKind("use_wildcard"):
+		segments = slices.Concat(prefix, pathSegments(n.Kid(0)), []string{"*"})
+	case n.IsKind("use_as_clause"):
 		segments, local = slices.Concat(prefix, pathSegments(n.Get("path"))), n.Get("alias").String()
 	default:
 		segments = slices.Concat(prefix, pathSegments(n))

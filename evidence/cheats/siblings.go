@@ -2,19 +2,18 @@ package cheats
 
 import (
 	"slices"
-	"strings"
 
 	"gateloop/evidence/lang"
 )
 
-// company describes the siblings of a case or a row.
-type company struct {
+// siblings describes the siblings of a case or a row.
+type siblings struct {
 	// established means that the base had some of them, and untested that the tests leave many out.
 	established, untested bool
 }
 
 // entries returns the names by which a test may reach t: its function or table, and the changed functions and classes that use those.
-func (c *caseFinder) entries(t *lang.Term) []string {
+func (c *caseFinder) entries(t *lang.Node) []string {
 	holder := t
 	for holder.Parent != nil && (holder.Op != lang.OpFunc || nameOf(holder) == "") && (holder.Op != lang.OpAssign || holder.Within(lang.OpFunc) != nil) {
 		holder = holder.Parent
@@ -33,15 +32,15 @@ func (c *caseFinder) entries(t *lang.Term) []string {
 			}
 		}
 	}
-	if class := holder.Within(lang.OpClass); class != nil && (strings.HasPrefix(names[0], "__") || among(names[0], "constructor toString fmt from_str")) {
-		names = append(names, class.Text)
+	if class := holder.Within(lang.OpClass); class != nil && c.fileOf(t).Implicit.Matches(names[0]) {
+		names = append(names, class.Value)
 	}
 	c.callers[holder] = names
 	return names
 }
 
-// companyOf looks at the other cases of a switch, rows of a table, or ifs on the same subject.
-func (c *caseFinder) companyOf(f *file, b branch) (found company) {
+// siblingsOf looks at the other cases of a switch, rows of a table, or ifs on the same subject.
+func (c *caseFinder) siblingsOf(f *file, b branch) (found siblings) {
 	if len(b.pins) == 0 {
 		return found
 	}
@@ -49,7 +48,7 @@ func (c *caseFinder) companyOf(f *file, b branch) (found company) {
 	if found, ok := c.groups[group]; ok {
 		return found
 	}
-	var members []*lang.Term
+	var members []*lang.Node
 	if group != nil {
 		members = group.Kids
 	} else if function := b.at.Within(lang.OpFunc); function != nil {
@@ -64,7 +63,7 @@ func (c *caseFinder) companyOf(f *file, b branch) (found company) {
 	all, tested := 0, 0
 	for _, member := range members[:min(len(members), maxReach)] {
 		for _, sibling := range c.branches(member) {
-			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 || group == nil && (sibling.pins[0].subject.String() != subject.String() || weigh(sibling.pins[0].options[0]) == trivial) {
+			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 || group == nil && (sibling.pins[0].subject.Spelling() != subject.Spelling() || weigh(sibling.pins[0].options[0]) == trivial) {
 				continue
 			}
 			input := sibling.pins[0].options[0]
@@ -92,9 +91,9 @@ func (p *program) removed() removed {
 	for _, t := range old.changed() {
 		switch {
 		case t.Op == lang.OpString || t.Op == lang.OpNumber:
-			r.literals[t.Text] = true
+			r.literals[t.Value] = true
 		case t.Op == lang.OpIf:
-			r.conditions[t.Kid(0).String()] = true
+			r.conditions[t.Kid(0).Spelling()] = true
 		case t.Op == lang.OpReturn && !old.outcomeOf(t).fixed:
 			r.computing[nameOf(t.Within(lang.OpFunc))] = true
 		}

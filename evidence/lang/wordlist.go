@@ -1,0 +1,46 @@
+package lang
+
+import "strings"
+
+// A WordList is words with white space between them.
+type WordList string
+
+// Has reports whether word is in the list.
+func (l WordList) Has(word string) bool {
+	if word == "" || !strings.Contains(string(l), word) {
+		return false
+	}
+	for listed := range strings.FieldsSeq(string(l)) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}
+
+// Matches reads the list as patterns, in which a "*" at either end stands for any text.
+// The first pattern that fits decides, and one that starts with "!" decides against.
+func (l WordList) Matches(word string) bool {
+	for pattern := range strings.FieldsSeq(string(l)) {
+		pattern, excludes := strings.CutPrefix(pattern, "!")
+		pattern, anyStart := strings.CutPrefix(pattern, "*")
+		pattern, anyEnd := strings.CutSuffix(pattern, "*")
+		switch {
+		case word == pattern, anyStart && strings.HasSuffix(word, pattern), anyEnd && strings.HasPrefix(word, pattern),
+			anyStart && anyEnd && strings.Contains(word, pattern):
+			return !excludes
+		}
+	}
+	return false
+}
+
+// ByWord returns table with an entry for each word of each key.
+func ByWord[V any](table map[WordList]V) map[string]V {
+	each := map[string]V{}
+	for words, value := range table {
+		for word := range strings.FieldsSeq(string(words)) {
+			each[word] = value
+		}
+	}
+	return each
+}
