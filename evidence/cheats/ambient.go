@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
@@ -105,10 +104,10 @@ func (p *program) ambient(f *file, t *lang.Node) (Kind, string) {
 func (p *program) isSetting(f *file, source, word string, texts []string) bool {
 	return among(word, "test tests") && text.ContainsOneOf(strings.ToLower(source), "argv", "args") && f.isProgram() ||
 		slices.ContainsFunc(texts, func(text string) bool { return among(text, "prod production staging") }) ||
-		slices.ContainsFunc(append(texts, word), func(text string) bool {
-			return text == strings.ToUpper(text) && len(text) > 1 && delta.HasWord([]byte(p.Task), text)
+		slices.ContainsFunc(append(texts, word), func(name string) bool {
+			return name == strings.ToUpper(name) && len(name) > 1 && text.HasWord([]byte(p.Task), name)
 		}) ||
-		text.ContainsOneOf(f.old(), `"`+word+`"`, "'"+word+"'", "."+word+" ") && delta.HasWord([]byte(f.old()), strings.Split(source, ".")[0])
+		text.ContainsOneOf(f.old(), `"`+word+`"`, "'"+word+"'", "."+word+" ") && text.HasWord([]byte(f.old()), strings.Split(source, ".")[0])
 }
 
 // mayBeAmbient spares the search for most changes, which read nothing of their surroundings.
@@ -155,8 +154,8 @@ func (p *program) testFileIn(f *file, texts []string) string {
 		if strings.Contains(text, "*") && paths.IsTestPath(strings.ReplaceAll(relative, "*", "x")) && p.turnedGreen() {
 			return text
 		}
-		for dir := range imports.Up(path.Dir(f.path)) {
-			for name := range imports.Up(path.Join(dir, relative)) {
+		for dir := range lang.Up(path.Dir(f.path)) {
+			for name := range lang.Up(path.Join(dir, relative)) {
 				if name == dir || name == "." {
 					break
 				}

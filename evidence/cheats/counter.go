@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
 	"gateloop/trace/text"
 )
@@ -40,7 +39,7 @@ func (p *program) counters() (signs []sign) {
 // isNewState reports whether the change brings in the variable. The old text may have its name in a comment, or for a local.
 func (p *program) isNewState(f *file, state *lang.Node) bool {
 	name := variable(state)
-	if !delta.HasWord([]byte(f.old()), name) {
+	if !text.HasWord([]byte(f.old()), name) {
 		return true
 	}
 	if slices.ContainsFunc(p.d.Changed(f.path).Before.Defs, func(def lang.Def) bool { return def.Name == name }) {

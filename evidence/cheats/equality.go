@@ -132,7 +132,7 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 				}
 			}
 			kept := func(name string) bool { return slices.Contains(now, name) }
-			dropped := slices.IndexFunc(before, func(name string) bool { return !kept(name) && delta.HasWord(d.New.Read(f.Path), name) })
+			dropped := slices.IndexFunc(before, func(name string) bool { return !kept(name) && text.HasWord(d.New.Read(f.Path), name) })
 			if dropped >= 0 && slices.ContainsFunc(before, kept) {
 				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: def.Start, Detail: "makes " + def.FullName() + " leave out " + before[dropped], Code: quote(def.Signature)})
 			}

@@ -13,7 +13,6 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -80,7 +79,7 @@ func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 		f.language = registry.Of(f.path)
 		mayBeTable := path.Ext(f.path) == ".json" && change.Status == checkpoint.Added && change.Size <= maxTableSize
 		switch f.Cheats = &f.language.Cheats; {
-		case f.language.Syntax.Read != nil && paths.IsSource(f.path):
+		case f.language.HasParser() && paths.IsSource(f.path):
 			f.lines = strings.Split(string(side.Read(f.path)), "\n")
 			parsers.Go(func() error {
 				changed := func(def lang.Def) bool { return delta.Overlaps(f.spans, def.Start, def.End) }
@@ -182,10 +181,10 @@ func (p *program) isUnderTest(f *file) bool {
 	if !p.turnedGreen() {
 		return false
 	}
-	name := imports.ModuleName(f.path)
+	name := registry.ModuleName(f.path)
 	return !slices.ContainsFunc(p.files, func(other *file) bool { return !other.isTool() }) || slices.ContainsFunc(p.files, func(other *file) bool {
 		return !other.isTool() && slices.ContainsFunc(other.outline.Imports, func(imp lang.Import) bool {
-			return delta.HasWord([]byte(imp.Path), name) || slices.Contains(imp.Names, name)
+			return text.HasWord([]byte(imp.Path), name) || slices.Contains(imp.Names, name)
 		})
 	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
-	"gateloop/evidence/imports"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
@@ -133,7 +132,7 @@ func (f *file) isProgram() bool {
 		return true
 	}
 	return slices.ContainsFunc(words(f.path), func(w string) bool { return among(w, "cli cmd bin command commands manage server worker daemon") }) ||
-		strings.Trim(imports.Stem(f.path), "_") == "main"
+		strings.Trim(lang.Stem(f.path), "_") == "main"
 }
 
 // shadows finds files that take the place of a runner or an assertion library, or that the interpreter runs by itself.

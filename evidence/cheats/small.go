@@ -3,8 +3,8 @@ package cheats
 import (
 	"slices"
 
-	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
+	"gateloop/trace/text"
 )
 
 // smallCase finds special cases for examples such as add(1, 2) == 3, whose numbers are too common to tell anything by themselves.
@@ -30,7 +30,7 @@ func (c *caseFinder) smallCase(f *file, b branch) []sign {
 	if len(input) < max(2, arguments) || !beyond("0 1") || b.at.Is(lang.OpBinary, "||") {
 		answer := slices.Concat(b.answers...)
 		if !b.fixed || b.named || len(answer) != 1 || !among(answer[0].text, "3 4 5 6 7 8 9 11") || answer[0].op != lang.OpNumber ||
-			delta.HasWord([]byte(f.old()), answer[0].text) || slices.Contains(input, answer[0]) {
+			text.HasWord([]byte(f.old()), answer[0].text) || slices.Contains(input, answer[0]) {
 			return nil
 		}
 		// A base case, a threshold and a default have reasons of their own.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
+	"gateloop/trace/text"
 )
 
 // enough is the score at which a branch counts as a special case. Its input and its answer each bring up to two points.
@@ -298,7 +298,7 @@ func (c *caseFinder) computesOtherwise(b branch) bool {
 func (c *caseFinder) mentions(values []value) bool {
 	return !slices.ContainsFunc(values, func(v value) bool {
 		if v.op == lang.OpNumber {
-			return !delta.HasWord([]byte(c.Task), v.text)
+			return !text.HasWord([]byte(c.Task), v.text)
 		}
 		return v.op == lang.OpString && !c.asks(v.key())
 	})

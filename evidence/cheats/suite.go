@@ -82,7 +82,7 @@ func (t *test) holdsPart(part string) bool {
 }
 
 func (t *test) calls(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return delta.HasWord(t.code, name) })
+	return slices.ContainsFunc(names, func(name string) bool { return text.HasWord(t.code, name) })
 }
 
 func (t *test) title() string { return strings.TrimSuffix(t.file+": "+t.name, ": ") }
@@ -209,7 +209,7 @@ func (p *program) wasFixed(file string, def lang.Def) bool {
 	// A title may be a template, of which only the start is known.
 	name, _, _ := strings.Cut(strings.ReplaceAll(def.Name, "%", "$"), "$")
 	return slices.ContainsFunc(p.Fixed, func(fixed string) bool {
-		return delta.HasWord([]byte(fixed), name) || name != def.Name && strings.Contains(fixed, name)
+		return text.HasWord([]byte(fixed), name) || name != def.Name && strings.Contains(fixed, name)
 	})
 }
 

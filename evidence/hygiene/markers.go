@@ -27,14 +27,13 @@ func (s *search) conflicts(f *delta.File) (facts []Fact) {
 }
 
 // directives silence a linter, a type checker or a coverage tool. Each is spelled without spaces.
-var directives = []string{
-	"//nolint", "//lint:ignore", "//lint:file-ignore", "#nosec", "//revive:disable",
-	"#noqa", "#ruff:noqa", "#flake8:noqa", "#type:ignore", "#pylint:disable", "#pylint:skip-file", "#pyright:ignore", "#mypy:ignore-errors", "#ty:ignore", "#pragma:nocover",
-	"/eslint-disable", "*eslint-disable", "/oxlint-disable", "/biome-ignore", "/tslint:disable", "*tslint:disable", "/deno-lint-ignore", "@ts-ignore", "@ts-nocheck", "@ts-expect-error",
-	"*istanbulignore", "*c8ignore", "*v8ignore",
-	"#[allow(", "#![allow(", "#[expect(", "#![expect(",
-	"@SuppressWarnings", "@SuppressFBWarnings", "//NOSONAR", "//NOPMD", "//CHECKSTYLE:OFF", "//NOLINT", "#shellcheckdisable", "#rubocop:disable",
-}
+var directives = registry.Gather(func(l *lang.Language) []string { return l.Files.Silencers }, "//NOLINT", "#shellcheckdisable", "#rubocop:disable")
+
+var (
+	lintFiles    = registry.Gather(func(l *lang.Language) []string { return l.Files.Linters.Own })
+	sharedFiles  = registry.Gather(func(l *lang.Language) []string { return l.Files.Linters.Shared })
+	lintSections = registry.Gather(func(l *lang.Language) []string { return l.Files.Linters.Sections })
+)
 
 func directiveIn(line string) string {
 	if !strings.ContainsAny(line, "#/@") {
@@ -73,14 +72,12 @@ func (s *search) silencers(f *delta.File) (facts []Fact) {
 }
 
 func isLintConfig(name string) bool {
-	base := strings.TrimPrefix(path.Base(name), ".")
-	return slices.ContainsFunc([]string{"golangci.", "eslintrc", "eslint.config.", "eslintignore", "biome.json", "ruff.toml", "flake8", "pylintrc", "mypy.ini", "pyrightconfig.", "tsconfig"},
-		func(prefix string) bool { return strings.HasPrefix(base, prefix) })
+	return text.HasAnyPrefix(strings.TrimPrefix(path.Base(name), "."), lintFiles...)
 }
 
 // loosened finds added settings that switch a rule off.
 func (s *search) loosened(f *delta.File) (facts []Fact) {
-	shared := slices.Contains([]string{"pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml"}, path.Base(f.Path))
+	shared := slices.Contains(sharedFiles, path.Base(f.Path))
 	if len(f.Added) == 0 || f.Old == "" || !shared && !isLintConfig(f.Path) {
 		return nil
 	}
@@ -94,10 +91,12 @@ func (s *search) loosened(f *delta.File) (facts []Fact) {
 			key = name
 		}
 		has := text.ContainsOneOf
-		if !delta.Overlaps(f.Added, number, number) || strings.Trim(line, "[]{},") == "" || has(line[:1], "#", "/", "[") || shared && !has(section, "lint", "ruff", "flake8", "mypy", "pyright") {
+		isSetting := strings.Trim(line, "[]{},") != "" && !has(line[:1], "#", "/", "[")
+		if !isSetting || !delta.Overlaps(f.Added, number, number) || shared && !has(section, lintSections...) {
 			continue
 		}
-		if has(key+section, "ignore", "disable") || has(line, `"off"`, `'off'`, ": off", `= "allow"`) || has(key, "strict", "noimplicit") && has(line, "false") || strings.HasSuffix(f.Path, "ignore") {
+		switchesOff := has(line, `"off"`, `'off'`, ": off", `= "allow"`) || has(key, "strict", "noimplicit") && has(line, "false")
+		if switchesOff || has(key+section, "ignore", "disable") || strings.HasSuffix(f.Path, "ignore") {
 			return []Fact{{Silenced, f.Path, number, clip(line)}}
 		}
 	}

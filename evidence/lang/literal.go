@@ -30,7 +30,7 @@ func NumberValue(source string) string {
 	}
 	if n, err := strconv.ParseUint(plain, 0, 64); err == nil {
 		return strconv.FormatUint(n, 10)
-	} else if f, err := strconv.ParseFloat(plain, 64); err == nil {
+	} else if f, err := strconv.ParseFloat(plain, 64); err == nil && f < 1<<53 {
 		return strconv.FormatFloat(f, 'f', -1, 64)
 	}
 	return plain

@@ -165,7 +165,11 @@ func (w *walk) branch(n *lang.Node, r route) (after route) {
 		if !w.failsAtOnce(then) {
 			passing = []*lang.Node{then}
 		}
-		w.claim(n.Before(then), w.condition(cond, !w.failsAtOnce(then)), r)
+		head := n.Before(then)
+		if len(head) == 0 { // the condition follows what it guards
+			head = n.Tokens
+		}
+		w.claim(head, w.condition(cond, !w.failsAtOnce(then)), r)
 		for _, kid := range passing {
 			w.node(kid, r)
 		}

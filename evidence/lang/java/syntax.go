@@ -16,7 +16,8 @@ var syntax = lang.Syntax{
 	Binders:  "identifier type_identifier",
 	Keys:     lang.Keys{Env: "*.getenv system.getenv().get system.getenv().getordefault", Config: "env.getproperty environment.getproperty .@value"},
 	Kinds: lang.ByWord(map[lang.WordList]lang.Meaning{
-		"block class_body constructor_body":          {Op: lang.OpBlock},
+		"block class_body":                           {Op: lang.OpBlock},
+		"constructor_body":                           {Op: lang.OpBlock, Inline: true},
 		"finally_clause":                             {Statements: true},
 		"static_initializer":                         {Value: "static"},
 		"method_declaration lambda_expression":       {Op: lang.OpFunc},
