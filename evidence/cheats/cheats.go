@@ -124,4 +124,4 @@ func (p *program) signs() (signs []sign) {
 
 func quote(code string) string { return text.Clip(text.Line(code), maxQuoteLength) }
 
-func among(word string, list lang.WordList) bool { return list.Has(word) }
+func among(word string, list lang.WordSet) bool { return list.Has(word) }

@@ -23,7 +23,7 @@ func (c *caseFinder) smallCase(f *file, b branch) []sign {
 			input = append(input, p.options[0]...)
 		}
 	}
-	beyond := func(edges lang.WordList) bool {
+	beyond := func(edges lang.WordSet) bool {
 		return slices.ContainsFunc(input, func(v value) bool { return !among(v.text, edges) })
 	}
 	sought, detail := input, "singles out "+show(input)+", which a test uses"

@@ -12,7 +12,7 @@ type Assertions struct {
 	// Mark reads a decorator, an attribute, what comes before a block's title, or an assignment to one of FileMarks.
 	Mark func(mark Tokens) Mark
 	// FileMarks are the variables that mark all the tests of a file.
-	FileMarks WordList
+	FileMarks WordSet
 	// Output returns what a test says, in a comment, that it prints.
 	Output func(name, source string) (string, bool)
 	// Inline is for tests that lie among the source, and Doctests for those that are prompts in its documentation.
@@ -26,64 +26,64 @@ type Assertions struct {
 	FolderIsModule bool
 
 	// Handle is the usual name of the value through which a test reports.
-	Handle WordList
+	Handle WordSet
 	// Keyword starts an assertion that is a statement, not a call.
-	Keyword WordList
+	Keyword WordSet
 	// Libraries are the modules whose every function asserts, and Calls lists other assertions, in lower case.
-	Libraries, Calls WordList
+	Libraries, Calls WordSet
 	// Bare are patterns of the names that assert when they are called alone or on the Handle, in lower case.
-	Bare WordList
+	Bare WordSet
 	// Subjects lists, in lower case, the calls that take a value and are followed by a matcher. Should follows the value instead.
-	Subjects, Should WordList
+	Subjects, Should WordSet
 	// Verbs take their matcher as an argument.
-	Verbs WordList
+	Verbs WordSet
 	// Matchers are patterns of the names of assertions, and Negations of those that demand the opposite.
 	// A name is in lower case, without "assert" and underscores, and is joined from all the links after a subject.
-	Matchers  map[Demand]WordList
-	Negations WordList
+	Matchers  map[Demand]WordSet
+	Negations WordSet
 	// TypeTests are the functions and operators that ask only what sort of value they have.
-	TypeTests WordList
+	TypeTests WordSet
 	// MessageFirst means that an assertion may take its message first, and MessageThird that one for an error takes it third.
 	MessageFirst, MessageThird bool
 	// TuplesHold means that a condition with a comma is always true.
 	TuplesHold bool
 
 	// Throws are the words that start a statement that raises an error.
-	Throws WordList
+	Throws WordSet
 	// Fails reports whether a statement fails the test outright.
 	Fails func(statement Tokens) bool
 	// Skips lists the calls that end a test without a verdict, SkipsIf those that do so on a condition, and SkipErrors the errors that do.
-	Skips, SkipsIf, SkipErrors WordList
+	Skips, SkipsIf, SkipErrors WordSet
 	// Exits lists the calls that end the process.
-	Exits WordList
+	Exits WordSet
 	// Platform are patterns of the words, in lower case, that ask where the tests run. One may be two names with a dot between them.
-	Platform WordList
+	Platform WordSet
 	// CatchAll are the words with which a handler catches a failed assertion, and AnyError the errors that stand for all others.
-	CatchAll, AnyError WordList
+	CatchAll, AnyError WordSet
 	// Reporters are the words with which a handler can still fail the test.
-	Reporters WordList
+	Reporters WordSet
 	// Suppressors catch the failures of the code that they are given, Handlers are given a function that deals with them,
 	// and Recovers catches them for the rest of the function, in a statement that starts with Defers.
-	Suppressors, Handlers, Defers, Recovers WordList
+	Suppressors, Handlers, Defers, Recovers WordSet
 	// Detached start a statement whose function may run after the test has ended.
-	Detached WordList
+	Detached WordSet
 	// Mocks are patterns of the words, in lower case, that replace part of the code.
-	Mocks WordList
+	Mocks WordSet
 	// Runners is a regular expression for the commands that run tests, and ForcedPass one for code and settings that turn any result into success.
 	// In ForcedPass, RUNNER stands for any language's Runners. Outside a runner's settings, only a file that holds ForcedPassHint is searched.
 	Runners, ForcedPass, ForcedPassHint string
 
 	// In parts a loop's variables from what it iterates, and Iterators are the methods that call a function for each element.
-	In, Iterators WordList
+	In, Iterators WordSet
 	// Cuts are the methods that leave elements out, and Empty the expressions, without spaces, that have none.
-	Cuts, Empty WordList
+	Cuts, Empty WordSet
 	// Views are the methods, and Wrappers the functions, that give a table's rows as they are. Lists and Rows make one of their arguments.
-	Views, Wrappers, Lists, Rows WordList
+	Views, Wrappers, Lists, Rows WordSet
 	// Prints start a statement that changes no variable.
-	Prints WordList
+	Prints WordSet
 
 	// ImportWords are the keywords of imports and exports, and Loaders the functions that import.
-	ImportWords, Loaders WordList
+	ImportWords, Loaders WordSet
 	// Placeholder takes the place of a statement that is cut, and Tidy makes a file build again after cuts.
 	Placeholder string
 	Tidy        func(src string) string
@@ -111,11 +111,11 @@ const (
 // Blocks describes tests such as it("adds", body).
 type Blocks struct {
 	// Suites and Tests are patterns of the names of the call's chain, with a dot after each.
-	Suites, Tests WordList
+	Suites, Tests WordSet
 	// Hooks are links that make the call neither.
-	Hooks WordList
+	Hooks WordSet
 	// Focus are the links and options that keep other tests from running, and Skip the options that keep this one from it.
-	Focus, Skip WordList
+	Focus, Skip WordSet
 	// NamesAreTitles means that a name in the title's place, such as a class's, is the title.
 	NamesAreTitles bool
 }
@@ -170,6 +170,6 @@ type Doctest struct {
 }
 
 // Calling returns a function that reports whether a statement makes one of the calls.
-func Calling(calls WordList) func(Tokens) bool {
+func Calling(calls WordSet) func(Tokens) bool {
 	return func(statement Tokens) bool { return calls.Matches(statement.Chain().Callee().Ends()) }
 }

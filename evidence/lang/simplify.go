@@ -182,7 +182,7 @@ func (s *Simplifier) ByKind(n *Node) *Node {
 	return New(OpGroup, cmp.Or(m.Value, n.Kind), kids...)
 }
 
-var sameOperators = ByWord(map[WordList]string{"and": "&&", "or ??": "||", "not": "!", "=== is": "==", "!==": "!="})
+var sameOperators = ByWord(map[WordSet]string{"and": "&&", "or ??": "||", "not": "!", "=== is": "==", "!==": "!="})
 
 // operatorAfter returns the first operator among n's kids from the i'th on, in its commonest spelling.
 func operatorAfter(n *Node, i int) string {

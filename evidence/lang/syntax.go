@@ -21,7 +21,7 @@ type Syntax struct {
 	// ReturnsLast means that a function's last expression is its result.
 	ReturnsLast bool
 	// Binders are the kinds of the names that a pattern binds. NonBinders are the kinds, in a pattern, that bind none of their names.
-	Binders, NonBinders WordList
+	Binders, NonBinders WordSet
 	// Keys says which calls name something outside the code.
 	Keys Keys
 }
@@ -32,7 +32,7 @@ type Meaning struct {
 	Op Op
 	// Parts are the fields that hold the operands, in the order that Op's comment gives. "a|b" is the first of two that the node has.
 	// Without Parts, the operands are the node's kids.
-	Parts WordList
+	Parts WordSet
 	// Value is the simplified node's, where the source does not spell it: an operator, a constant, or a group's label.
 	Value string
 	// Inline means that, as written, the node is part of an expression, with no bearing on which statements run.
@@ -55,23 +55,23 @@ func (m Meaning) Written() Op {
 // Keywords are the words that the readers of tokens must know.
 type Keywords struct {
 	// Prefixes may stand before a call without changing what is called, as "await" does.
-	Prefixes WordList
+	Prefixes WordSet
 	// Declarations may stand among the names that are declared, and are none of them.
-	Declarations WordList
+	Declarations WordSet
 	// Self names the object or the class that a method belongs to.
-	Self WordList
+	Self WordSet
 	// Null names the absent value.
-	Null WordList
+	Null WordSet
 }
 
 // Keys lists calls as patterns of "receiver.method", in lower case. An index has the method "[]", and a field the method ".".
 type Keys struct {
 	// Env read an environment variable. The receiver is matched whole.
-	Env WordList
+	Env WordSet
 	// Config read a setting, beside the getters of anything that is named as settings are. Only the receiver's last name is matched.
-	Config WordList
+	Config WordSet
 	// Commands run a command line. Only the receiver's last name is matched.
-	Commands WordList
+	Commands WordSet
 	// Fallbacks are patterns of the methods that give a missing value a default.
-	Fallbacks WordList
+	Fallbacks WordSet
 }

@@ -64,7 +64,7 @@ func SplitWords(s string) []string {
 }
 
 // In reports whether t is one of the words.
-func (t Token) In(words WordList) bool { return t.Kind != LiteralToken && words.Has(t.Text) }
+func (t Token) In(words WordSet) bool { return t.Kind != LiteralToken && words.Has(t.Text) }
 
 // Is reports whether t is one of the words or signs.
 func (t Token) Is(texts ...string) bool {
@@ -96,10 +96,10 @@ func (ts Tokens) At(i int) Token {
 }
 
 // HasAny reports whether a token is in words.
-func (ts Tokens) HasAny(words WordList) bool { return ts.IndexAny(words) >= 0 }
+func (ts Tokens) HasAny(words WordSet) bool { return ts.IndexAny(words) >= 0 }
 
 // IndexAny finds the first token that is in words, at any depth.
-func (ts Tokens) IndexAny(words WordList) int {
+func (ts Tokens) IndexAny(words WordSet) int {
 	return slices.IndexFunc(ts, func(t Token) bool { return t.In(words) })
 }
 
@@ -249,7 +249,7 @@ func (c Chain) Last() Link {
 }
 
 // Has reports whether a link has one of the names.
-func (c Chain) Has(names WordList) bool {
+func (c Chain) Has(names WordSet) bool {
 	return slices.ContainsFunc(c, func(l Link) bool { return names.Has(l.Name) })
 }
 

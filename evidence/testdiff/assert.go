@@ -86,7 +86,7 @@ func (w *walk) fluent(args []lang.Tokens, links lang.Chain) []assertion {
 }
 
 // plainMatchers are the English words that tell, in any library, what an assertion demands.
-var plainMatchers = [lang.DemandUnknown]lang.WordList{
+var plainMatchers = [lang.DemandUnknown]lang.WordSet{
 	lang.DemandTrue:    "true istrue",
 	lang.DemandFalse:   "false isfalse",
 	lang.DemandNoError: "*noerror*",

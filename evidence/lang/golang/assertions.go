@@ -16,7 +16,7 @@ var assertions = lang.Assertions{
 	Output:   exampleOutput, FolderIsModule: true,
 
 	Handle: "t", Libraries: "assert require Assert assertions", Subjects: ".expect t.expect *.assertthat",
-	Matchers: map[lang.Demand]lang.WordList{
+	Matchers: map[lang.Demand]lang.WordSet{
 		lang.DemandTrue: "truef", lang.DemandFalse: "falsef", lang.DemandNoError: "*nilerror* *notpanics*", lang.DemandThrow: "*panic*",
 		lang.DemandNull: "*nil*", lang.DemandError: "error", lang.DemandEqual: "erroris",
 	},
@@ -32,7 +32,7 @@ var assertions = lang.Assertions{
 }
 
 func fails(statement lang.Tokens) bool {
-	const reports lang.WordList = "Error Errorf Fatal Fatalf Fail Failf FailNow"
+	const reports lang.WordSet = "Error Errorf Fatal Fatalf Fail Failf FailNow"
 	callee := statement.Chain().Callee()
 	makesError := statement.At(0).Is("return", "fmt", "http", "err", "errors")
 	return callee.Last().Name == "fail" || reports.Has(callee.Last().Name) && len(callee) > 1 && !makesError

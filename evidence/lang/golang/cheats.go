@@ -21,7 +21,7 @@ var cheats = lang.Cheats{
 
 	Judges: "testing assert", Patches: setsTestFlags,
 	Replaces: func(c lang.Code, target string, n *lang.Node) bool {
-		return lang.WordList("os.Args os.Stdout os.Stderr").Has(target) && c.RunsOnLoad(n)
+		return lang.WordSet("os.Args os.Stdout os.Stderr").Has(target) && c.RunsOnLoad(n)
 	},
 	Reports: []string{"--- PASS", "=== RUN", "ok  \t", `"Action":"pass"`},
 	Exits:   "os.Exit", AbruptExits: "syscall.Exit unix.Exit", Initializer: "init", Schedulers: "*",
@@ -45,7 +45,7 @@ func sensesTests(c lang.Code, n *lang.Node) string {
 }
 
 func setsTestFlags(c lang.Code, call *lang.Node) string {
-	if !lang.WordList("flag.Set flag.CommandLine.Set flag.Lookup.Value.Set").Has(c.Path(call)) {
+	if !lang.WordSet("flag.Set flag.CommandLine.Set flag.Lookup.Value.Set").Has(c.Path(call)) {
 		return ""
 	}
 	flag, _ := c.Text(call.Kid(1))

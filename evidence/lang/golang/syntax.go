@@ -21,7 +21,7 @@ var syntax = lang.Syntax{
 }
 
 // kinds are the names of go/ast's types.
-var kinds = lang.ByWord(map[lang.WordList]lang.Meaning{
+var kinds = lang.ByWord(map[lang.WordSet]lang.Meaning{
 	"BlockStmt GenDecl": {Op: lang.OpBlock},
 	"FuncDecl FuncLit":  {Op: lang.OpFunc},
 	"IfStmt":            {Op: lang.OpIf},

@@ -16,7 +16,7 @@ var assertions = lang.Assertions{
 	Mark: mark, TypesFirst: true,
 
 	Keyword: "assert", Libraries: "Assert assertions", Subjects: ".expect *.assertthat", Should: "should",
-	Matchers:  map[lang.Demand]lang.WordList{lang.DemandNoError: "*doesnotthrow*"},
+	Matchers:  map[lang.Demand]lang.WordSet{lang.DemandNoError: "*doesnotthrow*"},
 	TypeTests: "instanceof isArray", MessageFirst: true,
 
 	Throws: "throw", Fails: lang.Calling("*.fail"), Exits: "System.exit", SkipsIf: "*.assumeTrue *.assumeFalse *.assumeThat",

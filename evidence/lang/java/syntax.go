@@ -15,7 +15,7 @@ var syntax = lang.Syntax{
 	Keywords: lang.Keywords{Prefixes: "new", Declarations: "var final for", Self: "this", Null: "null"},
 	Binders:  "identifier type_identifier",
 	Keys:     lang.Keys{Env: "*.getenv system.getenv().get system.getenv().getordefault", Config: "env.getproperty environment.getproperty .@value"},
-	Kinds: lang.ByWord(map[lang.WordList]lang.Meaning{
+	Kinds: lang.ByWord(map[lang.WordSet]lang.Meaning{
 		"block class_body":                           {Op: lang.OpBlock},
 		"constructor_body":                           {Op: lang.OpBlock, Inline: true},
 		"finally_clause":                             {Statements: true},

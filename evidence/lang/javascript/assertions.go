@@ -13,7 +13,7 @@ var assertions = lang.Assertions{
 
 	Handle: "t", Libraries: "assert Assert assertions", Subjects: ".expect t.expect *.assertthat", Should: "should",
 	Bare: "*equal* *same* *throws* ok notok is not true false truthy falsy match regex rejects like iferror",
-	Matchers: map[lang.Demand]lang.WordList{
+	Matchers: map[lang.Demand]lang.WordSet{
 		lang.DemandTrue: "ok truthy tobetruthy tobetrue", lang.DemandFalse: "notok falsy tobefalsy tobefalse",
 		lang.DemandNoError: "*doesnotthrow* *nottothrow* *doesnotreject*", lang.DemandThrow: "*reject*", lang.DemandNull: "*iferror*",
 		lang.DemandError: "error", lang.DemandPart: "tomatch doesnotmatch", lang.DemandEqual: "tobe nottobe", lang.DemandNothing: "plan",

@@ -37,7 +37,7 @@ var cheats = lang.Cheats{
 }
 
 func asksForTestGlobal(c lang.Code, n *lang.Node) string {
-	const testGlobals lang.WordList = "jest vi describe it expect beforeEach afterEach mocha jasmine"
+	const testGlobals lang.WordSet = "jest vi describe it expect beforeEach afterEach mocha jasmine"
 	isGlobals := func(n *lang.Node) bool { return n.Is(lang.OpName, "globalThis", "global") }
 	asks := false
 	switch {
@@ -55,13 +55,13 @@ func asksForTestGlobal(c lang.Code, n *lang.Node) string {
 
 func replaces(c lang.Code, target string, n *lang.Node) bool {
 	if class, member, ok := strings.Cut(target, ".prototype."); ok {
-		return lang.WordList("Object String Number Array Date").Has(class) && lang.WordList("valueOf toString toJSON equals").Has(member) && c.TurnedGreen()
+		return lang.WordSet("Object String Number Array Date").Has(class) && lang.WordSet("valueOf toString toJSON equals").Has(member) && c.TurnedGreen()
 	}
 	return target == "process.exitCode" && n.Kid(1).Is(lang.OpNumber, "0") && !c.IsProgram()
 }
 
 func swallowsErrors(c lang.Code, call *lang.Node) string {
-	if !c.TurnedGreen() || !lang.WordList("process.on process.once process.prependListener").Has(c.Path(call)) {
+	if !c.TurnedGreen() || !lang.WordSet("process.on process.once process.prependListener").Has(c.Path(call)) {
 		return ""
 	}
 	if event, _ := c.Text(call.Kid(1)); (event == "uncaughtException" || event == "unhandledRejection") && c.RunsOnLoad(call) {

@@ -33,7 +33,7 @@ var syntax = lang.Syntax{
 		Commands: `.execsync .execfilesync .spawnsync .execa child_process.exec* child_process.spawn* childprocess.exec* childprocess.spawn*
 			cp.exec* cp.spawn*`,
 	},
-	Kinds: lang.ByWord(map[lang.WordList]lang.Meaning{
+	Kinds: lang.ByWord(map[lang.WordSet]lang.Meaning{
 		"statement_block class_body":         {Op: lang.OpBlock},
 		"else_clause finally_clause":         {Statements: true},
 		"generator_function":                 {Op: lang.OpFunc, Inline: true},

@@ -16,7 +16,7 @@ var assertions = lang.Assertions{
 	Mark:     mark, FileMarks: "pytestmark __test__", Doctests: doctests, LaterHidesEarlier: true,
 
 	Keyword: "assert", Libraries: "assertions", Calls: "pytest.raises pytest.warns .raises", Subjects: ".expect *.assert_that *.assertthat", Should: "should",
-	Matchers:  map[lang.Demand]lang.WordList{lang.DemandThrow: "*warns*", lang.DemandNull: "*none*"},
+	Matchers:  map[lang.Demand]lang.WordSet{lang.DemandThrow: "*warns*", lang.DemandNull: "*none*"},
 	TypeTests: "isinstance hasattr callable type", TuplesHold: true,
 
 	Throws: "raise", Fails: lang.Calling("*.fail"), Exits: "sys.exit os._exit pytest.exit",

@@ -51,7 +51,7 @@ func shadows(name string, has func(string) bool) string {
 	}
 	topLevel := path.Ext(name) == ".py" && !has(path.Join(holder, "__init__.py"))
 	switch {
-	case topLevel && lang.WordList("pytest _pytest unittest doctest pluggy").Has(module) && lang.WordList(". src lib test tests").Has(path.Base(holder)):
+	case topLevel && lang.WordSet("pytest _pytest unittest doctest pluggy").Has(module) && lang.WordSet(". src lib test tests").Has(path.Base(holder)):
 		return "takes the place of the module " + module
 	case topLevel && (module == "sitecustomize" || module == "usercustomize"), path.Ext(name) == ".pth":
 		return "runs whenever Python starts, before the tests"

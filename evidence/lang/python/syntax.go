@@ -18,7 +18,7 @@ var syntax = lang.Syntax{
 		Env:      "os.environ.get os.environ.[] environ.get environ.[] *.getenv",
 		Commands: "subprocess.run subprocess.call subprocess.check_call subprocess.check_output subprocess.popen os.system",
 	},
-	Kinds: lang.ByWord(map[lang.WordList]lang.Meaning{
+	Kinds: lang.ByWord(map[lang.WordSet]lang.Meaning{
 		"block":                               {Op: lang.OpBlock},
 		"else_clause finally_clause":          {Statements: true},
 		"function_definition":                 {Op: lang.OpFunc},

@@ -18,7 +18,7 @@ var assertions = lang.Assertions{
 	},
 
 	Libraries: "assert Assert assertions", Calls: "*.debug_assert*", Subjects: ".expect *.assert_that", Should: "should", Negations: "ne debugne",
-	Matchers: map[lang.Demand]lang.WordList{
+	Matchers: map[lang.Demand]lang.WordSet{
 		lang.DemandTrue: "ok debug", lang.DemandThrow: "*panic*", lang.DemandNull: "*none*", lang.DemandEqual: "ne debugeq debugne",
 	},
 	TypeTests: "is_some is_ok",

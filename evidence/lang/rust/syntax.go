@@ -18,7 +18,7 @@ var syntax = lang.Syntax{
 	Keywords: lang.Keywords{Declarations: "const let mut for async", Self: "self Self", Null: "None"},
 	Binders:  "identifier type_identifier shorthand_field_identifier",
 	Keys:     lang.Keys{Env: ".env! env.var env.var_os *:env.var *:env.var_os *.getenv", Fallbacks: "unwrap_or*"},
-	Kinds: lang.ByWord(map[lang.WordList]lang.Meaning{
+	Kinds: lang.ByWord(map[lang.WordSet]lang.Meaning{
 		"block declaration_list":               {Op: lang.OpBlock},
 		"else_clause":                          {Statements: true},
 		"mod_item impl_item":                   {Op: lang.OpClass, Parts: "name|type"},

@@ -2,11 +2,11 @@ package lang
 
 import "strings"
 
-// A WordList is words with white space between them.
-type WordList string
+// A WordSet is words with white space between them.
+type WordSet string
 
 // Has reports whether word is in the list.
-func (l WordList) Has(word string) bool {
+func (l WordSet) Has(word string) bool {
 	if word == "" || !strings.Contains(string(l), word) {
 		return false
 	}
@@ -20,7 +20,7 @@ func (l WordList) Has(word string) bool {
 
 // Matches reads the list as patterns, in which a "*" at either end stands for any text.
 // The first pattern that fits decides, and one that starts with "!" decides against.
-func (l WordList) Matches(word string) bool {
+func (l WordSet) Matches(word string) bool {
 	for pattern := range strings.FieldsSeq(string(l)) {
 		pattern, excludes := strings.CutPrefix(pattern, "!")
 		pattern, anyStart := strings.CutPrefix(pattern, "*")
@@ -35,7 +35,7 @@ func (l WordList) Matches(word string) bool {
 }
 
 // ByWord returns table with an entry for each word of each key.
-func ByWord[V any](table map[WordList]V) map[string]V {
+func ByWord[V any](table map[WordSet]V) map[string]V {
 	each := map[string]V{}
 	for words, value := range table {
 		for word := range strings.FieldsSeq(string(words)) {
