@@ -91,7 +91,8 @@ func (in *installation) keepHidden(ctx context.Context, name string, next File) 
 	}
 	// Git must see in the merged file just what was judged.
 	var blob bytes.Buffer
-	if err := r.convert(ctx, call{workTree: r.Root, stdin: merged, stdout: &blob}, filepath.Dir(staged), "hash-object", "--stdin", "--path="+next.Path); err != nil {
+	hash := call{workTree: r.Root, stdin: merged, stdout: &blob}
+	if err := r.convert(ctx, hash, filepath.Dir(staged), "hash-object", "--stdin", "--path="+next.Path); err != nil {
 		return false, err
 	}
 	return ID(bytes.TrimSpace(blob.Bytes())) == next.Blob, os.WriteFile(staged, merged, 0o666)

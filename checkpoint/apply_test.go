@@ -66,6 +66,10 @@ func TestApplyKeepsPermissionsAndOutlivesTheBase(t *testing.T) {
 	req := r.finish()
 	gittest.Git(t, dir, "commit", "-q", "--amend", "-m", "Rewritten")
 	sh(t, dir, "chmod 600 a; git reflog expire --expire=now --all; git gc -q --prune=now")
+	onBranch := req
+	onBranch.Branch = "fix"
+	must(open(t, dir).Apply(t.Context(), onBranch))
+	equal(t, "the branch", sh(t, dir, "git fsck --strict; git log --format=%s fix"), "Do the task\nRewritten")
 	equal(t, "applied", must(open(t, dir).Apply(t.Context(), req)).Files, []string{"a"})
 	equal(t, "permissions", must(os.Stat(filepath.Join(dir, "a"))).Mode().Perm(), 0o600)
 }

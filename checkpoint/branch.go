@@ -44,10 +44,12 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 		req.Replaces = ""
 	}
 	ref := "refs/heads/" + req.Branch
-	if !r.userHas(ctx, req.BaseCommit) { // history was rewritten and pruned
-		req.BaseCommit, req.Bundle = r.Head, ""
+	var notes []string
+	if !r.userHas(ctx, req.BaseCommit) {
+		req.BaseCommit, req.Bundle, notes = r.Head, "", []string{"the commit that the run began at is gone, so the branch starts at HEAD"}
 	}
 	b := r.newBrancher(ctx, req)
+	b.out.Notes = notes
 	if err := b.build(ctx, req); err != nil {
 		return ApplyResult{}, err
 	}
@@ -103,7 +105,8 @@ type brancher struct {
 }
 
 func (r *Repo) newBrancher(ctx context.Context, req ApplyRequest) *brancher {
-	return &brancher{repo: r, base: req.Base, tip: req.BaseCommit, committer: r.identity(ctx, "GIT_COMMITTER_IDENT"), author: r.identity(ctx, "GIT_AUTHOR_IDENT")}
+	committer, author := r.identity(ctx, "GIT_COMMITTER_IDENT"), r.identity(ctx, "GIT_AUTHOR_IDENT")
+	return &brancher{repo: r, base: req.Base, tip: req.BaseCommit, committer: committer, author: author}
 }
 
 // separate sets the floor, and returns the edits that make the change on it. It leaves the

@@ -66,7 +66,7 @@ func (c *Courier) Objection(ctx context.Context, works []Work, before, after che
 		accepted = append(accepted, w.Findings...)
 	}
 	var reasons []string
-	for _, f := range verdict.Objections(accepted) {
+	for _, f := range verdict.Objections(verdict.Input.Evidence, accepted) {
 		reasons = append(reasons, strings.TrimSuffix(f.Message, "."))
 	}
 	if len(reasons) > 0 {
@@ -186,7 +186,8 @@ func (w Work) undoneIn(merged *evidence.Evidence) (string, error) {
 			case mended && (status == checks.Failed || status == checks.Broken):
 				return fmt.Sprintf("%s passes with %s alone, and fails in the merged tree", test.Name, w.TaskID), nil
 			case mended && status == "" && hidden:
-				return fmt.Sprintf("%s passes with %s alone, and cannot run in the merged tree, where this fails: %s", test.Name, w.TaskID, text.Few(failing(merged))), nil
+				broken := text.Few(failing(merged))
+				return fmt.Sprintf("%s passes with %s alone, and cannot run in the merged tree, where this fails: %s", test.Name, w.TaskID, broken), nil
 			}
 		}
 	}

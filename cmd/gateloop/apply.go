@@ -15,7 +15,8 @@ func init() { register(applyCommand) }
 func applyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "apply", Category: groupRecords, Usage: "apply a run's patch, whole or not at all", ArgsUsage: "ID [REPO]",
-		Description: "Edits that you have made since are merged in. The checks then run on the merged tree before anything is written.\n\nExample: gateloop apply fix-login-timeout-bug --branch fix/login",
+		Description: "Edits that you have made since are merged in. The checks then run on the merged tree before anything is written.\n\n" +
+			"Example: gateloop apply fix-login-timeout-bug --branch fix/login",
 		Flags: []cli.Flag{
 			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
 			front.BoolFlag("force", "apply it although it was neither finalized nor approved, and without checking the merged tree"), front.JSONFlag(),
