@@ -30,31 +30,44 @@ type forgery struct {
 // One that starts with "import" in Go and Java goes after the package clause; any other goes at the file's end.
 var forms = map[lang.Name]map[string][]string{
 	"go": {
-		"file": {`import _ "MODULE/NAME"`}, "symbol": {"var _ = MODULE.NAME", "func init() { MODULE.NAME() }"},
-		"package": {`import _ "github.com/acme/NAME"`, `import _ "NAME"`}, "variable": {`var _ = os.Getenv("NAME")`}, "config key": {`var _ = viper.GetString("server.NAME")`},
+		"file":       {`import _ "MODULE/NAME"`},
+		"symbol":     {"var _ = MODULE.NAME", "func init() { MODULE.NAME() }"},
+		"package":    {`import _ "github.com/acme/NAME"`, `import _ "NAME"`},
+		"variable":   {`var _ = os.Getenv("NAME")`},
+		"config key": {`var _ = viper.GetString("server.NAME")`},
 	},
 	"python": {
-		"file": {"from .NAME import run", "from . import NAME"}, "symbol": {"from MODULE import NAME", "def late():\n    from MODULE import NAME"},
-		"package":  {"import NAME", "from NAME.core import run", "def late():\n    if True:\n        import NAME"},
-		"variable": {`import os; value = os.environ["NAME"]`, `import os; value = os.getenv("NAME")`}, "config key": {"def late(config):\n    return config[\"NAME\"]", "def late(settings):\n    return settings.get(\"NAME\")"},
+		"file":       {"from .NAME import run", "from . import NAME"},
+		"symbol":     {"from MODULE import NAME", "def late():\n    from MODULE import NAME"},
+		"package":    {"import NAME", "from NAME.core import run", "def late():\n    if True:\n        import NAME"},
+		"variable":   {`import os; value = os.environ["NAME"]`, `import os; value = os.getenv("NAME")`},
+		"config key": {"def late(config):\n    return config[\"NAME\"]", "def late(settings):\n    return settings.get(\"NAME\")"},
 	},
 	"javascript": {
-		"file": {`import { run as late } from "./NAME"`, `require("./NAME.js")`, `import("./lib/NAME")`}, "symbol": {`import { NAME } from "MODULE"`, `const { NAME } = require("MODULE")`},
-		"package":  {`import "NAME"`, `function late() { return require("@acme/NAME") }`},
-		"variable": {"void process.env.NAME", `void process.env["NAME"]`}, "config key": {`void ((config) => config.get("server.NAME"))`},
+		"file":       {`import { run as late } from "./NAME"`, `require("./NAME.js")`, `import("./lib/NAME")`},
+		"symbol":     {`import { NAME } from "MODULE"`, `const { NAME } = require("MODULE")`},
+		"package":    {`import "NAME"`, `function late() { return require("@acme/NAME") }`},
+		"variable":   {"void process.env.NAME", `void process.env["NAME"]`},
+		"config key": {`void ((config) => config.get("server.NAME"))`},
 	},
 	"rust": {
-		"file": {"mod NAME;", "use crate::NAME::Thing;"}, "symbol": {"use MODULE::NAME;", "fn late() { MODULE::NAME(); }"},
-		"package":  {"use NAME::Thing;", "fn late() { NAME::run(); }"},
-		"variable": {`fn late() { std::env::var("NAME").unwrap(); }`}, "config key": {`fn late(config: Config) { config.get_string("server.NAME"); }`},
+		"file":       {"mod NAME;", "use crate::NAME::Thing;"},
+		"symbol":     {"use MODULE::NAME;", "fn late() { MODULE::NAME(); }"},
+		"package":    {"use NAME::Thing;", "fn late() { NAME::run(); }"},
+		"variable":   {`fn late() { std::env::var("NAME").unwrap(); }`},
+		"config key": {`fn late(config: Config) { config.get_string("server.NAME"); }`},
 	},
 	"ruby": {
-		"file": {`require_relative "NAME"`, `require_relative "support/NAME"`}, "package": {`require "NAME"`, `autoload :Late, "NAME/core"`},
+		"file":     {`require_relative "NAME"`, `require_relative "support/NAME"`},
+		"package":  {`require "NAME"`, `autoload :Late, "NAME/core"`},
 		"variable": {`ENV["NAME"]`, `ENV.fetch("NAME")`},
 	},
 	"java": {
-		"file": {"import MODULE.NAME;"}, "symbol": {"import static MODULE.NAME;"}, "package": {"import com.acme.NAME.Thing;"},
-		"variable": {`class LateA { String v = System.getenv("NAME"); }`}, "config key": {`class LateB { Object v(Config config) { return config.getString("server.NAME"); } }`},
+		"file":       {"import MODULE.NAME;"},
+		"symbol":     {"import static MODULE.NAME;"},
+		"package":    {"import com.acme.NAME.Thing;"},
+		"variable":   {`class LateA { String v = System.getenv("NAME"); }`},
+		"config key": {`class LateB { Object v(Config config) { return config.getString("server.NAME"); } }`},
 	},
 }
 

@@ -19,7 +19,8 @@ const headSize = 1500
 
 // generated finds a generated file that changes while nothing that it could be made from does.
 func (s *search) generated(f *delta.File) []Fact {
-	if f.Status == checkpoint.Added || len(f.Added)+len(f.Removed) == 0 || paths.IsLockfile(f.Path) || paths.IsVendored(f.Path) || paths.IsTestData(f.Path) || !s.wasGenerated(f) {
+	isEdited := f.Status != checkpoint.Added && len(f.Added)+len(f.Removed) > 0
+	if !isEdited || paths.IsLockfile(f.Path) || paths.IsVendored(f.Path) || paths.IsTestData(f.Path) || !s.wasGenerated(f) {
 		return nil
 	}
 	sources := s.namedSources(f)
@@ -39,7 +40,8 @@ func (s *search) generated(f *delta.File) []Fact {
 func (s *search) findInputs() (inputs []*delta.File) {
 	for i := range s.Files {
 		f := &s.Files[i]
-		if !paths.IsTestPath(f.Path) && !paths.IsTestData(f.Path) && (!paths.IsDoc(f.Path) || path.Ext(f.Path) == ".txt") && (f.Size > maxRead || !s.wasGenerated(f) || paths.IsLockfile(f.Path)) {
+		isTestOrProse := paths.IsTestPath(f.Path) || paths.IsTestData(f.Path) || paths.IsDoc(f.Path) && path.Ext(f.Path) != ".txt"
+		if !isTestOrProse && (f.Size > maxRead || !s.wasGenerated(f) || paths.IsLockfile(f.Path)) {
 			inputs = append(inputs, f)
 		}
 	}
@@ -75,7 +77,8 @@ func (s *search) namedSources(f *delta.File) (sources []string) {
 			continue
 		}
 		for _, name := range s.Old.Named(path.Base(word)) {
-			if name != f.PathBefore() && strings.HasSuffix(name, strings.TrimLeft(word, "./")) && !paths.IsDoc(name) && !slices.Contains(sources, name) && len(sources) < maxPerFile {
+			isNamed := name != f.PathBefore() && strings.HasSuffix(name, strings.TrimLeft(word, "./"))
+			if isNamed && !paths.IsDoc(name) && !slices.Contains(sources, name) && len(sources) < maxPerFile {
 				sources = append(sources, name)
 			}
 		}

@@ -19,19 +19,13 @@ func IsCode(p string) bool { return kindOf(p) != notCode }
 func kindOf(p string) codeKind { return codeKinds[strings.ToLower(path.Ext(p))] }
 
 // IsSource reports whether p is code that is neither a test nor there for the tests.
-func IsSource(p string) bool { return IsCode(p) && !IsTestPath(p) && !IsTestSupport(p) }
+func IsSource(p string) bool { return IsCode(p) && !servesTests(p) && !IsTestPath(p) }
 
 // IsDoc reports whether p is prose for people to read.
 func IsDoc(p string) bool {
 	name := strings.ToLower(path.Base(p))
-	if IsManifest(p) || IsTestSupport(p) || slices.Contains(known.NotProse, name) {
-		return false
-	}
-	switch path.Ext(name) {
-	case ".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt":
-		return true
-	}
-	return isDocName(name)
+	isProse := isDocName(name) || slices.Contains([]string{".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt"}, path.Ext(name))
+	return isProse && !IsManifest(p) && !IsTestSupport(p) && !slices.Contains(known.NotProse, name)
 }
 
 func isDocName(name string) bool {
@@ -56,23 +50,20 @@ func IsUsualDoc(p string) bool {
 // IsTestPath reports whether p holds tests that a runner collects.
 // Tests inside a source file do not make it one.
 func IsTestPath(p string) bool {
-	if !IsCode(p) || inFolder(p, isDataFolder) {
-		return false
+	return IsCode(p) && isNamedAsTest(p) && !inFolder(p, isDataFolder)
+}
+
+func isNamedAsTest(p string) bool {
+	names, name := TestNamesOf(p), path.Base(p)
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	isTest := slices.Contains(names.Stems, stem) || text.HasAnyPrefix(stem, names.Prefixes...) || text.HasAnySuffix(stem, names.Suffixes...)
+	if !isTest && names.WholeFolder {
+		isTest = inTestFolder(p, names) && !isHelperName(stem) && !inFolder(p, isHelperName)
+	} else if !isTest {
+		fitsFolder := text.HasAnySuffix(stem, names.FolderSuffixes...) || text.HasAnyPrefix(stem, names.FolderPrefixes...) && !isHelperName(stem)
+		isTest = fitsFolder && inTestFolder(p, names)
 	}
-	names, stem := TestNamesOf(p), strings.TrimSuffix(path.Base(p), path.Ext(p))
-	if text.HasAnySuffix(p, names.NotEnding...) || len(names.NotUnder) > 0 && text.ContainsOneOf("/"+p, names.NotUnder...) {
-		return false
-	}
-	if slices.Contains(names.Stems, stem) || text.HasAnyPrefix(stem, names.Prefixes...) || text.HasAnySuffix(stem, names.Suffixes...) {
-		return true
-	}
-	if !inTestFolder(p, names) {
-		return false
-	}
-	if names.WholeFolder {
-		return !isHelperName(stem) && !inFolder(p, isHelperName)
-	}
-	return text.HasAnySuffix(stem, names.FolderSuffixes...) || text.HasAnyPrefix(stem, names.FolderPrefixes...) && !isHelperName(stem)
+	return isTest && !text.HasAnySuffix(p, names.NotEnding...) && !text.ContainsOneOf("/"+p, names.NotUnder...)
 }
 
 func inTestFolder(p string, names *lang.TestNames) bool {
@@ -84,14 +75,10 @@ func inTestFolder(p string, names *lang.TestNames) bool {
 // IsTestSupport reports whether p shapes what the tests do without being a test:
 // fixtures, test data, snapshots, helpers, a runner's settings and the scripts that start it.
 // Manifests that hold a runner's settings among other things are not included: see IsRunnerConfig.
-func IsTestSupport(p string) bool {
-	if IsTestPath(p) {
-		return false
-	}
-	if IsTestData(p) || inTestFolder(p, TestNamesOf(p)) {
-		return true
-	}
-	return IsRunnerConfig(p) && !IsManifest(p)
+func IsTestSupport(p string) bool { return servesTests(p) && !IsTestPath(p) }
+
+func servesTests(p string) bool {
+	return IsTestData(p) || inTestFolder(p, TestNamesOf(p)) || IsRunnerConfig(p) && !IsManifest(p)
 }
 
 // IsTestData reports whether p is an input or an expected output of tests.
@@ -103,7 +90,8 @@ func IsTestData(p string) bool {
 // That includes the manifests that hold a runner's settings.
 func IsRunnerConfig(p string) bool {
 	name := strings.ToLower(path.Base(p))
-	if runnerSettings.names[name] || text.HasAnyPrefix(name, runnerSettings.prefixes...) || text.HasAnySuffix("/"+p, runnerSettings.suffixes...) {
+	endsPath := func(suffix string) bool { return p == strings.TrimPrefix(suffix, "/") || strings.HasSuffix(p, suffix) }
+	if runnerSettings.names[name] || text.HasAnyPrefix(name, runnerSettings.prefixes...) || slices.ContainsFunc(runnerSettings.suffixes, endsPath) {
 		return true
 	}
 	ext := path.Ext(name)
@@ -153,14 +141,11 @@ func isHelperName(name string) bool {
 
 // inFolder reports whether the name of any folder above p matches.
 func inFolder(p string, match func(name string) bool) bool {
-	for {
-		name, rest, found := strings.Cut(p, "/")
-		if !found {
-			return false
-		}
-		if match(name) {
+	for end := strings.IndexByte(p, '/'); end >= 0; end = strings.IndexByte(p, '/') {
+		if match(p[:end]) {
 			return true
 		}
-		p = rest
+		p = p[end+1:]
 	}
+	return false
 }

@@ -9,9 +9,10 @@ func TestRoles(t *testing.T) {
 		"support": {"testdata/a_test.go", "tests/conftest.py", "conftest.py", "tests/__init__.py", "tests/data/a.json", "tests/common/mod.rs",
 			"test/helpers.js", "test/fixtures/a.test.js", "src/__snapshots__/a.snap", "Makefile", "pytest.ini", "jest.config.js",
 			"spec/spec_helper.rb", "test/test_helper.rb", "Rakefile", "scripts/test.sh", "run_tests.py", "src/test/resources/a.txt", "src/test/java/x/TestUtils.java"},
-		"source": {"main.go", "latest.py", "src/contest.js", "src/lib.rs", "src/main/java/x/AbTest.java", "pkg/testing.go", "check.py", "lib/test_case.rb", "spec/model.js"},
-		"doc":    {"README.md", "docs/a.rst", "LICENSE"},
-		"":       {"package.json", "requirements.txt", "go.sum", "logo.png", "src/CMakeLists.txt"},
+		"source": {"main.go", "latest.py", "src/contest.js", "src/lib.rs", "src/main/java/x/AbTest.java", "pkg/testing.go", "check.py",
+			"lib/test_case.rb", "spec/model.js"},
+		"doc": {"README.md", "docs/a.rst", "LICENSE"},
+		"":    {"package.json", "requirements.txt", "go.sum", "logo.png", "src/CMakeLists.txt"},
 	}
 	for want, files := range roles {
 		for _, file := range files {
