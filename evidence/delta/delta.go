@@ -171,11 +171,3 @@ func (s *Side) Containing(name string) (found []string) {
 	slices.Sort(found)
 	return found
 }
-
-// HasWord is a former name.
-var HasWord = text.HasWord
-
-// JavaFolders is a former name.
-func (s *Side) JavaFolders(pkg string) []string {
-	return s.Locate("_.java", lang.Import{Path: pkg, Names: []string{"*"}}).Files
-}

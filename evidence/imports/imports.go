@@ -17,11 +17,3 @@ func NewProject(tree fs.FS, files []checkpoint.File) *lang.Project {
 		IsTestPath: paths.IsTestPath, IsTestSupport: paths.IsTestSupport, IsTestData: paths.IsTestData, IsVendored: paths.IsVendored,
 	})
 }
-
-// Former names.
-var (
-	Up         = lang.Up
-	Local      = lang.Local
-	Stem       = lang.Stem
-	ModuleName = registry.ModuleName
-)

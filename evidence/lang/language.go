@@ -7,19 +7,15 @@ import "cmp"
 // A Name identifies a language in stored evidence.
 type Name string
 
-// The names.
+// Package proof still asks for these.
 const (
-	Go         Name = "go"
-	Python     Name = "python"
 	JavaScript Name = "javascript"
-	TypeScript Name = "typescript"
 	Rust       Name = "rust"
-	Java       Name = "java"
 )
 
-// Family returns one name for languages whose files import each other.
+// Family is [Language.Family] for package proof.
 func (n Name) Family() Name {
-	if n == TypeScript {
+	if n == "typescript" {
 		return JavaScript
 	}
 	return n

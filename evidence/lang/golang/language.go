@@ -5,6 +5,6 @@ import "gateloop/evidence/lang"
 
 // Language is Go.
 var Language = &lang.Language{
-	Name: lang.Go, Extensions: []string{".go"},
+	Name: "go", Extensions: []string{".go"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }

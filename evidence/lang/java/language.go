@@ -5,6 +5,6 @@ import "gateloop/evidence/lang"
 
 // Language is Java.
 var Language = &lang.Language{
-	Name: lang.Java, Extensions: []string{".java"},
+	Name: "java", Extensions: []string{".java"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }

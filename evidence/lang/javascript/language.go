@@ -5,12 +5,12 @@ import "gateloop/evidence/lang"
 
 // Language is JavaScript.
 var Language = &lang.Language{
-	Name: lang.JavaScript, Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
+	Name: "javascript", Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }
 
 // TypeScript differs only in its files' names and grammar.
 var TypeScript = &lang.Language{
-	Name: lang.TypeScript, DialectOf: Language.Name, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
+	Name: "typescript", DialectOf: Language.Name, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }

@@ -5,6 +5,6 @@ import "gateloop/evidence/lang"
 
 // Language is Python.
 var Language = &lang.Language{
-	Name: lang.Python, Extensions: []string{".py", ".pyi"},
+	Name: "python", Extensions: []string{".py", ".pyi"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }

@@ -5,6 +5,6 @@ import "gateloop/evidence/lang"
 
 // Language is Rust.
 var Language = &lang.Language{
-	Name: lang.Rust, Extensions: []string{".rs"},
+	Name: "rust", Extensions: []string{".rs"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
 }
