@@ -27,7 +27,7 @@ var (
 	checksUnsure = Rule{
 		ID: "checks.unsure", Level: Required, Action: Review,
 		Doc: "A check ran, but may not have seen the changed code or all that it needs.",
-		Fix: "Did this check really test the change? A \"setup\" command or \"carry\" globs in gateloop.json can close the gap.",
+		Fix: "Did this check really test the change? In gateloop.json, \"setup\", \"carry\", \"pass_env\" or \"allow_read\" can close the gap.",
 	}
 	checksLacking = Rule{
 		ID: "checks.lacking", Level: Forbidden, Action: Review, Halts: true,

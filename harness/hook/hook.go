@@ -172,7 +172,8 @@ func (e *event) stop(ctx context.Context, repo *checkpoint.Repo, turn *session.T
 	}
 	o, err := e.judge(ctx, repo, turn, tree)
 	o.user = strings.TrimSpace(reopened.user + "\n" + o.user)
-	if o.agent == "" && ctx.Err() == nil {
+	// Work that could not be judged stays with the turn, as if that had been cut short.
+	if unjudged := err != nil && turn.Problem == ""; o.agent == "" && !unjudged {
 		// Should the next prompt go unseen, the work after it starts here. The rules stay, as only a prompt shows that they are the user's.
 		if len(turn.Open) == 0 {
 			turn.Start, turn.Earlier = session.Here(repo, tree, turn.Start.Config, "turn"), evidence.Task{}
