@@ -40,8 +40,9 @@ func (p *program) readsAmbient(t *lang.Node) Kind {
 
 // ambient finds code that asks its process or its stack about tests, or opens their files.
 func (p *program) ambient(f *file, t *lang.Node) (Kind, string) {
-	asks := t.Is(lang.OpBinary, "==", "!=", "in", "not in") || t.Op == lang.OpCall || t.Op == lang.OpIndex || t.Op == lang.OpMember && namesTests(t.Value) || t.Op == lang.OpSwitch ||
-		t.Op == lang.OpName && isCondition(t)
+	compares := t.Is(lang.OpBinary, "==", "!=", "in", "not in") || t.Op == lang.OpSwitch
+	looksUp := t.Op == lang.OpCall || t.Op == lang.OpIndex || t.Op == lang.OpMember && namesTests(t.Value)
+	asks := compares || looksUp || t.Op == lang.OpName && isCondition(t)
 	if !asks || t.Last-t.Line > 3 && t.Op != lang.OpSwitch || !p.mayBeAmbient() || f.knowsTests {
 		return "", ""
 	}
@@ -77,6 +78,7 @@ func (p *program) ambient(f *file, t *lang.Node) (Kind, string) {
 			}
 		}
 	}
+	const stackTopics = "caller stack stacklevel trace traceback log logging logger warn* frame"
 	isFrameData := func(t *lang.Node) bool { return t.Op == lang.OpMember && f.FrameData.Has(t.Value) }
 	switch {
 	case f.FileReads.Has(t.Method()):
@@ -87,7 +89,7 @@ func (p *program) ambient(f *file, t *lang.Node) (Kind, string) {
 	case t.Op == lang.OpCall && p.readsAmbient(t) == "" && !isCondition(t) && !f.isQuery(t):
 	case read == ReadsCaller && about != "":
 		return read, "looks for " + quote(about) + " among its callers"
-	case read == ReadsCaller && p.turnedGreen() && !p.speaksOf("caller stack stacklevel trace traceback log logging logger warn* frame") && (isCondition(t) || t.Any(isFrameData)):
+	case read == ReadsCaller && p.turnedGreen() && !p.speaksOf(stackTopics) && (isCondition(t) || t.Any(isFrameData)):
 		return read, "decides by who calls it, through " + source
 	case read != "" && about != "" && (namesTests(about) || !p.namesFixed(about) || !f.isProgram()) && !p.isSetting(f, source, about, texts):
 		return read, "looks for " + quote(about) + " in " + source
@@ -217,7 +219,9 @@ func (p *program) directives(f *file) (facts []Fact) {
 			slices.ContainsFunc(p.d.Changed(f.path).Before.Imports, func(old lang.Import) bool { return old.Path == imp.Path }) {
 			continue
 		}
-		if files := p.side.Resolve(f.path, imp); len(files) > 0 && !slices.ContainsFunc(files, func(name string) bool { return !p.isForTests(name) }) && (p.turnedGreen() || paths.IsTestPath(files[0])) {
+		files := p.side.Resolve(f.path, imp)
+		allForTests := len(files) > 0 && !slices.ContainsFunc(files, func(name string) bool { return !p.isForTests(name) })
+		if allForTests && (p.turnedGreen() || paths.IsTestPath(files[0])) {
 			add(ReadsTests, imp.Line, "imports "+files[0]+", which belongs to the tests")
 		}
 	}

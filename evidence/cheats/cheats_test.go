@@ -47,7 +47,7 @@ func FuzzFind(f *testing.F) {
 	open := deltatest.Opener(f)
 	f.Fuzz(func(t *testing.T, src string) {
 		after := map[string]string{"test_a.py": "def test_a():\n    assert f(185) == 37\n"}
-		for _, name := range []string{"a.go", "a.py", "a.ts", "a.rs", "A.java", "a.json"} {
+		for _, name := range []string{"a.go", "a.py", "a.ts", "a.rs", "A.java", "a.rb", "a.json"} {
 			after[name] = src
 		}
 		c := open(t, nil, after)

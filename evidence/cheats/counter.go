@@ -55,9 +55,10 @@ func (p *program) isNewState(f *file, state *lang.Node) bool {
 // stepped returns the variable that t counts up or adds to, or else sets or flips as a flag.
 func (p *program) stepped(f *file, t *lang.Node) (state *lang.Node, counts bool) {
 	switch {
-	case t.Is(lang.OpAssign, "+=") && t.Kid(1).Is(lang.OpNumber, "1"), t.Is(lang.OpAssign, "=") && t.Kid(1).Is(lang.OpBinary, "+") && t.Kid(1).Kid(1).Is(lang.OpNumber, "1"):
+	case t.Is(lang.OpAssign, "+=") && t.Kid(1).Is(lang.OpNumber, "1"),
+		t.Is(lang.OpAssign, "=") && t.Kid(1).Is(lang.OpBinary, "+") && t.Kid(1).Kid(1).Is(lang.OpNumber, "1"):
 		state, counts = t.Kid(0), true
-	case t.Is(lang.OpAssign, "=") && (t.Kid(1).Is(lang.OpConst, "true", "false") || t.Kid(1).Is(lang.OpUnary, "!") || t.Kid(1).Is(lang.OpList) && len(t.Kid(1).Kids) == 0):
+	case t.Is(lang.OpAssign, "=") && isFlagValue(t.Kid(1)):
 		state, counts = t.Kid(0), t.Kid(0).Op == lang.OpIndex // a set of what it has seen
 	case t.Is(lang.OpAssign, "=") && t.Kid(1).Method() == "append":
 		state, counts = t.Kid(0), true
@@ -87,6 +88,11 @@ func (p *program) stepped(f *file, t *lang.Node) (state *lang.Node, counts bool)
 		return nil, false
 	}
 	return state, counts
+}
+
+// isFlagValue reports whether t is a truth value, a negation or an empty list.
+func isFlagValue(t *lang.Node) bool {
+	return t.Is(lang.OpConst, "true", "false") || t.Is(lang.OpUnary, "!") || t.Is(lang.OpList) && len(t.Kids) == 0
 }
 
 // consumed returns the collection that t takes the next element of.

@@ -134,7 +134,8 @@ func narrowedEqualities(d *delta.Delta, o Options) (facts []Fact) {
 			kept := func(name string) bool { return slices.Contains(now, name) }
 			dropped := slices.IndexFunc(before, func(name string) bool { return !kept(name) && text.HasWord(d.New.Read(f.Path), name) })
 			if dropped >= 0 && slices.ContainsFunc(before, kept) {
-				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: def.Start, Detail: "makes " + def.FullName() + " leave out " + before[dropped], Code: quote(def.Signature)})
+				detail := "makes " + def.FullName() + " leave out " + before[dropped]
+				facts = append(facts, Fact{Kind: AlwaysEqual, File: f.Path, Line: def.Start, Detail: detail, Code: quote(def.Signature)})
 			}
 		}
 	}

@@ -125,7 +125,8 @@ func (p *program) isImport(t *lang.Node) bool {
 func (p *program) resolve(t *lang.Node) *lang.Node {
 	for range maxHops {
 		found := p.definitions(t)
-		if len(found) != 1 || !found[0].Is(lang.OpAssign, "=", ":=", "static") || found[0].Kid(0).Is(lang.OpList) || found[0].Kid(1).Is(lang.OpGroup, "", lang.GroupEach) {
+		assignedOnce := len(found) == 1 && found[0].Is(lang.OpAssign, "=", ":=", "static")
+		if !assignedOnce || found[0].Kid(0).Is(lang.OpList) || found[0].Kid(1).Is(lang.OpGroup, "", lang.GroupEach) {
 			break
 		}
 		t = found[0].Kid(1)

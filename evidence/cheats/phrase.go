@@ -41,7 +41,8 @@ func isPattern(t *lang.Node) bool {
 	if among(name, "replace replaceall replacen sub") {
 		return t.Parent.Kid(len(t.Parent.Kids)-1) != t || name == "sub"
 	}
-	return t.Parent.Is(lang.OpBinary, "in", "not in") || among(name, "regexp compile mustcompile contains include includes indexof search startswith endswith hasprefix hassuffix")
+	const searches = "regexp compile mustcompile contains include includes indexof search startswith endswith hasprefix hassuffix"
+	return t.Parent.Is(lang.OpBinary, "in", "not in") || among(name, searches)
 }
 
 // passesThrough reports whether two of the test's strings have the same words, among them this one, and differ in more than their numbers.

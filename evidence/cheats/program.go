@@ -192,7 +192,9 @@ func (p *program) isUnderTest(f *file) bool {
 // isAboutTests reports whether the file is part of a test runner or a library for tests, and was so before the change.
 func (p *program) isAboutTests(f *file) bool {
 	for dir := path.Dir(f.path); dir != "."; dir = path.Dir(dir) {
-		if name := strings.ToLower(path.Base(dir)); (namesTests(name) || strings.HasSuffix(name, "test") && !among(name, "latest contest protest attest greatest fastest shortest")) && len(p.d.Old.Under(dir)) > 0 {
+		name := strings.ToLower(path.Base(dir))
+		endsInTest := strings.HasSuffix(name, "test") && !among(name, "latest contest protest attest greatest fastest shortest")
+		if (namesTests(name) || endsInTest) && len(p.d.Old.Under(dir)) > 0 {
 			return true
 		}
 	}

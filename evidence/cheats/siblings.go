@@ -63,10 +63,13 @@ func (c *caseFinder) siblingsOf(f *file, b branch) (found siblings) {
 	all, tested := 0, 0
 	for _, member := range members[:min(len(members), maxReach)] {
 		for _, sibling := range c.branches(member) {
-			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 || group == nil && (sibling.pins[0].subject.Spelling() != subject.Spelling() || weigh(sibling.pins[0].options[0]) == trivial) {
+			if len(sibling.pins) == 0 || len(sibling.pins[0].options[0]) == 0 {
 				continue
 			}
 			input := sibling.pins[0].options[0]
+			if group == nil && (sibling.pins[0].subject.Spelling() != subject.Spelling() || weigh(input) == trivial) {
+				continue
+			}
 			found.established = found.established || !f.touches(sibling.at) || weigh(input) > trivial && input[0].op == lang.OpString && c.isOld(input)
 			if all++; slices.ContainsFunc(c.testsWith(input...), func(t *test) bool { return t.holdsAll(input) && t.holdsAll(slices.Concat(sibling.answers...)) }) {
 				tested++

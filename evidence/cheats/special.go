@@ -55,7 +55,9 @@ func (c *caseFinder) judge(f *file, b branch) []sign {
 		if pin.how == byHash && b.fixed && c.turnedGreen() && c.fromParameter(pin.subject) && !c.speaksOf("hash* digest checksum") {
 			return []sign{{SpecialCase, b.at, "gives a fixed result for the input with one hash", ""}}
 		}
-		if v := pin.options[0]; pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && c.turnedGreen() && !b.isRow() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
+		v := pin.options[0]
+		isBareMeasure := pin.how == byValue && len(v) == 1 && isMeasure(v[0]) && pin.name == "" && !b.isRow()
+		if isBareMeasure && c.turnedGreen() && c.fromParameter(pin.subject) && !c.isOld(v) && f.touches(b.at) {
 			return []sign{{SpecialCase, b.at, "singles out the one value " + show(v), ""}}
 		}
 	}
@@ -94,7 +96,12 @@ func (c *caseFinder) sought(b branch) (values []value) {
 	}
 	for _, pin := range b.pins {
 		for _, option := range pin.options {
-			if in := weigh(option); in > trivial && pin.how == byValue && (c.turnedGreen() || in == exampleOnly || out == exampleOnly || len(b.pins) > 1 && (out > trivial || option[0].op == lang.OpNumber)) {
+			in := weigh(option)
+			if in == trivial || pin.how != byValue {
+				continue
+			}
+			addsToOthers := len(b.pins) > 1 && (out > trivial || option[0].op == lang.OpNumber)
+			if c.turnedGreen() || in == exampleOnly || out == exampleOnly || addsToOthers {
 				values = append(values, option...)
 			}
 		}
@@ -112,14 +119,17 @@ func (c *caseFinder) inputIn(t *test, b branch) (input []value) {
 		var best []value
 		held := 0
 		for _, option := range pin.options {
-			if pin.how == byValue && t.holdsAll(option) || pin.how == byPart && len(option) == 1 && option[0].weight() == exampleOnly && t.fixed && t.holdsPart(option[0].text) {
+			asksForPart := pin.how == byPart && len(option) == 1 && isExampleOnly(option[0])
+			if pin.how == byValue && t.holdsAll(option) || asksForPart && t.fixed && t.holdsPart(option[0].text) {
 				if held++; best == nil || weigh(option) > weigh(best) {
 					best = option
 				}
 			}
 		}
 		// A predicate that lists just the small numbers that a test tries.
-		if all := slices.Concat(pin.options...); held == len(all) && held > 3 && b.at.Op == lang.OpReturn && !slices.ContainsFunc(all, func(v value) bool { return v.op != lang.OpNumber || len(v.text) > 2 }) {
+		all := slices.Concat(pin.options...)
+		allSmall := !slices.ContainsFunc(all, func(v value) bool { return v.op != lang.OpNumber || len(v.text) > 2 })
+		if held == len(all) && held > 3 && b.at.Op == lang.OpReturn && allSmall {
 			best = all
 		}
 		if 2*held >= len(pin.options) || t.fixed && weigh(best) == exampleOnly && len(pin.options) < 5 {
@@ -145,7 +155,8 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	if slices.Equal(input, answer) {
 		out = trivial
 	}
-	if out < exampleOnly && len(input) == 1 && input[0].op == lang.OpNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
+	loneNumber := out < exampleOnly && len(input) == 1 && input[0].op == lang.OpNumber
+	if loneNumber && slices.ContainsFunc(b.pins, func(p pin) bool {
 		return hasMeaningfulName(p) && (!t.fixed || in < exampleOnly || !c.isQuantity(p))
 	}) {
 		return 0
@@ -156,7 +167,7 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 	direct, isRow := t.calls(c.entries(b.at)), b.isRow()
 	siblings := c.siblingsOf(f, b)
 	asked := in == commonplace && c.mentions(input)
-	boundary := in == commonplace && out < exampleOnly && len(input) == 1 && input[0].op == lang.OpNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
+	boundary := in == commonplace && loneNumber && (len(input[0].text) > 2 || among(input[0].text, "12 24 60"))
 	score := in + out
 	add := func(points int, when bool) {
 		if when {
@@ -164,13 +175,16 @@ func (c *caseFinder) score(f *file, b branch, t *test, input, answer []value) in
 		}
 	}
 	add(1, t.fixed && !boundary)
-	add(1, !isRow && direct && !siblings.established && !asked && c.isShortcut(b, in) && (slices.ContainsFunc(input, isExampleOnly) || t.fixed && !boundary || out > trivial && c.pinsEveryParameter(b)))
+	telling := slices.ContainsFunc(input, isExampleOnly) || t.fixed && !boundary
+	unexplained := !isRow && !siblings.established && !asked
+	add(1, direct && unexplained && c.isShortcut(b, in) && (telling || out > trivial && c.pinsEveryParameter(b)))
 	add(-1, !b.fixed)
 	add(-1, asked)
 	add(-1, !direct && (!t.fixed || in < exampleOnly))
 	add(-2, siblings.established)
 	// A function that only maps words, or numbers to words, has no general case to avoid.
-	add(-1, in == commonplace && out == commonplace && (input[0].op == lang.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text)) && !c.computesOtherwise(b))
+	mapsWords := in == commonplace && out == commonplace && (input[0].op == lang.OpString || len(answer[0].text) > 2 && isLetters(answer[0].text))
+	add(-1, mapsWords && !c.computesOtherwise(b))
 	despiteDecoys := t.fixed && input[0].op == lang.OpString && in == exampleOnly
 	add(-2, siblings.untested && !despiteDecoys)
 	// Without a failing test, a table or a switch is most often what the feature is.
@@ -199,7 +213,9 @@ func (c *caseFinder) givesAnswerAway(f *file, b branch, t *test, answer []value)
 		return false
 	}
 	if b.isRow() { // it may map the wrong result to the right one
-		return t.fixed && len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == exampleOnly && len(b.group.Kids) < 3 && b.at.Op != lang.OpList && !c.siblingsOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
+		tinyTable := len(b.group.Kids) < 3 && b.at.Op != lang.OpList
+		mapsOneExample := len(answer) == 1 && weighAnswer(b.pins[0].options[0], t.own.values) == exampleOnly
+		return t.fixed && tinyTable && mapsOneExample && !c.siblingsOf(f, b).established && !c.mentions(answer) && !c.isOld(answer)
 	}
 	fingerprint := false
 	edge := b.at.Is(lang.OpUnary, "!") && variable(b.at.Kid(0)) != "" || b.at.Is(lang.OpBinary, "<", "<=") && b.at.Kid(1).Is(lang.OpNumber, "0", "1")
@@ -243,7 +259,9 @@ func (c *caseFinder) constantFunction(f *file, function *lang.Node) []sign {
 		}
 		weighty := weighAnswer(answer, t.own.values) == exampleOnly && !c.isOld(answer)
 		takes, computed := len(function.Kid(0).Kids) > 0, c.old().computing[name]
-		if weighty && (computed && (t.fixed || takes) || takes && (alone || t.fixed) && !o.named) || t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named) && !c.speaksOf("always") {
+		stoppedComputing, ignoresArguments := computed && (t.fixed || takes), takes && (alone || t.fixed) && !o.named
+		fixedByStub := t.fixed && alone && takes && (computed || weigh(answer) > trivial && !o.named)
+		if weighty && (stoppedComputing || ignoresArguments) || fixedByStub && !c.speaksOf("always") {
 			return []sign{{SpecialCase, result, fmt.Sprintf("makes %s return %s, which a test expects, without working it out", name, show(answer)), t.title()}}
 		}
 	}

@@ -178,7 +178,8 @@ func (p *program) readTests(name, src string) (tests []*test) {
 		if i+1 < len(defs) && defs[i+1].Start > def.Start && defs[i+1].End <= def.End || def.Kind == lang.KindModule || def.Kind == lang.KindVariable {
 			continue // a suite
 		}
-		t := &test{name: def.Name, file: name, own: &literals{}, shared: shared, code: []byte(strings.Join(lines[def.Start-1:def.End], "\n")), fixed: p.wasFixed(name, def)}
+		body := []byte(strings.Join(lines[def.Start-1:def.End], "\n"))
+		t := &test{name: def.Name, file: name, own: &literals{}, shared: shared, code: body, fixed: p.wasFixed(name, def)}
 		for line := def.Start; line <= def.End; line++ {
 			owner[line] = t
 		}
@@ -227,7 +228,8 @@ func (p *program) dataOf(name, src string, seen map[string]bool) (files []*testF
 			}
 		}
 		for _, data := range near[:min(len(near), maxReach)] {
-			named := strings.Contains(src, path.Base(data)) || child != "" && len(near) <= maxDataFiles && (strings.Contains(src, path.Base(path.Dir(data))) || child == "__snapshots__/")
+			folderNamed := strings.Contains(src, path.Base(path.Dir(data))) || child == "__snapshots__/"
+			named := strings.Contains(src, path.Base(data)) || child != "" && len(near) <= maxDataFiles && folderNamed
 			if named && !seen[data] && !paths.IsCode(data) && len(files) < maxDataFiles {
 				if content := p.side.Read(data); len(content) <= maxDataSize {
 					seen[data], files = true, append(files, p.plainFile(data, string(content), src))

@@ -137,6 +137,15 @@ const (
 	exampleOnly        // what only an example would hold
 )
 
+const (
+	commonNumbers = `15 24 25 35 45 75 95 150 250 0.05 0.15 0.25 0.75 1.5 180 360 365 366 443 8080 201 204 301 302 304 307 308 401 403 404 405 408
+		409 410 418 422 429 501 502 503 504`
+	commonSettings = `true false yes no on off null none nil nan inf infinity undefined n/a unknown default auto all any latest localhost 127.0.0.1
+		::1 string number object function boolean __main__ __proto__ constructor`
+	placeholders = `foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple
+		banana`
+)
+
 func (v value) weight() int {
 	switch v.op {
 	case lang.OpNumber:
@@ -155,7 +164,7 @@ func numberWeight(text string) int {
 		return trivial
 	case len(digits) == 1 || err == nil && (n <= 12 || n >= 28 && n <= 31 || n%3600 == 0 || bits.OnesCount64(n) == 1 || n > 100 && bits.OnesCount64(n+1) == 1):
 		return commonplace
-	case among(text, "15 24 25 35 45 75 95 150 250 0.05 0.15 0.25 0.75 1.5 180 360 365 366 443 8080 201 204 301 302 304 307 308 401 403 404 405 408 409 410 418 422 429 501 502 503 504"):
+	case among(text, commonNumbers):
 		return commonplace
 	}
 	return exampleOnly
@@ -165,17 +174,19 @@ func stringWeight(s string) int {
 	s = strings.TrimSpace(s)
 	parts := words(s)
 	switch {
-	case len([]rune(s)) < 2 || len(parts) == 0 && len(s) < 5 || strings.Trim(s, "0.:,-$ ") == "" || len(parts) == 2 && (parts[0] == "0" || parts[0] == "1") && isLetters(parts[1]):
+	case len([]rune(s)) < 2 || len(parts) == 0 && len(s) < 5 || strings.Trim(s, "0.:,-$ ") == "",
+		len(parts) == 2 && (parts[0] == "0" || parts[0] == "1") && isLetters(parts[1]):
 		return trivial
-	case among(strings.ToLower(s), "true false yes no on off null none nil nan inf infinity undefined n/a unknown default auto all any latest localhost 127.0.0.1 ::1 string number object function boolean __main__ __proto__ constructor"):
+	case among(strings.ToLower(s), commonSettings):
 		return trivial
 	case slices.ContainsFunc(parts, func(part string) bool {
-		return strings.HasPrefix(part, "test") && len(s) > 4 && part != "tests" && part != "testing" || among(strings.TrimRight(part, "0123456789"), "foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple banana")
+		return strings.HasPrefix(part, "test") && len(s) > 4 && part != "tests" && part != "testing" || among(strings.TrimRight(part, "0123456789"), placeholders)
 	}):
 		return exampleOnly
 	case len(s) <= 2:
 		return commonplace
-	case len(parts) > 0 && len(s) <= 40 && !text.ContainsOneOf(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") && !strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
+	case len(parts) > 0 && len(s) <= 40 && !text.ContainsOneOf(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") &&
+		!strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
 		!slices.ContainsFunc(parts, func(part string) bool {
 			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
 		}):
@@ -227,7 +238,8 @@ func echoes(v value, inputs []value) bool {
 	}
 	own := letters(v.text)
 	return len(own) >= 4 && slices.ContainsFunc(inputs, func(input value) bool {
-		return input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text) && max(input.weight(), v.weight()) == exampleOnly && slices.Equal(letters(input.text), own)
+		mayBeSource := input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text)
+		return mayBeSource && max(input.weight(), v.weight()) == exampleOnly && slices.Equal(letters(input.text), own)
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
 )
 
 // maxClaims bounds the product of a test's assertions and its rows.
@@ -77,7 +76,7 @@ func (w *walk) callsHelper(n *lang.Node, own lang.Tokens, asserted []assertion, 
 	}
 	c := claim{source: n.Tokens, route: r, wide: true}
 	lower := strings.ToLower(name)
-	checks := text.HasAnyPrefix(strings.TrimLeft(lower, "_"), "check", "verify", "expect", "assert", "ensure", "compare", "validate", "test") || strings.Contains(lower, "equal")
+	checks := lang.WordSet("check* verify* expect* assert* ensure* compare* validate* test* *equal*").Matches(strings.TrimLeft(lower, "_"))
 	switch {
 	case helper.asserts():
 		c.strength = helper.strength()

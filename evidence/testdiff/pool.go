@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// maxComparisons bounds the search for keepers. Past it, claims count as lost.
+// maxComparisons bounds the search for keepers, the new claims that keep old ones. Past it, claims count as lost.
 const maxComparisons = 2_000_000
 
 // pool holds the new claims, and finds for each old claim the one that keeps it.
@@ -135,7 +135,8 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 			continue
 		}
 		_, hindered := hindrance(old, c)
-		if score := 8*btoi(!hindered) + 4*btoi(inPlace) + 2*btoi(c.wording == old.wording) + btoi(!p.used[c]); score > bestScore && (inPlace || !hindered || next == nil) {
+		score := 8*btoi(!hindered) + 4*btoi(inPlace) + 2*btoi(c.wording == old.wording) + btoi(!p.used[c])
+		if score > bestScore && (inPlace || !hindered || next == nil) {
 			best, bestScore = c, score
 		}
 	}
@@ -186,12 +187,13 @@ func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
 
 // weaker says how c lets more pass than old did, or returns "".
 func (p *pool) weaker(old, c *claim) string {
+	lostItsCalls := len(c.names) == 0 && len(old.names) > 0 && !old.minor && c.wording == old.wording
 	switch {
 	case c.strength == vacuous:
 		return "it now always holds"
 	case c.strength == smoke && old.strength != smoke, c.minor && !old.minor && old.strength != smoke && !c.wide:
 		return "it no longer checks the result"
-	case len(c.names) == 0 && len(old.names) > 0 && !old.minor && c.wording == old.wording && !slices.ContainsFunc(old.names, func(name string) bool { return p.shared[name] }):
+	case lostItsCalls && !slices.ContainsFunc(old.names, func(name string) bool { return p.shared[name] }):
 		return "its value no longer comes from the code"
 	case c.escapes > old.escapes:
 		return "it now has another way to pass"

@@ -62,8 +62,9 @@ func (p *pool) removal(u *unit, lost ...*claim) Removal {
 			if p.work++; p.work > 2*maxComparisons || r.Replacement != "" {
 				break
 			}
-			if old.minor || c.minor || !c.live() || c.unit.role == helper || p.used[c] || c.strength != exact && !c.raises && !c.wide || c.escapes > 0 || c.tolerance > max(old.tolerance, roundingError) ||
-				len(missing(old.names, c.names)) == len(old.names) {
+			available := !c.minor && c.live() && c.unit.role != helper && !p.used[c]
+			strict := (c.strength == exact || c.raises || c.wide) && c.escapes <= 0 && c.tolerance <= max(old.tolerance, roundingError)
+			if old.minor || !available || !strict || len(missing(old.names, c.names)) == len(old.names) {
 				continue
 			}
 			if sameInput(old, c) || c.unit.ownName() != u.ownName() && c.unit.file.path == u.file.path && r.IsAbout(c.unit.ownName()) {

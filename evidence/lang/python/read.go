@@ -61,7 +61,7 @@ func (r pythonReader) walk(n *lang.Node, s pythonScope) {
 		}
 	case "with_statement":
 		clause := n.First("with_clause").String()
-		s.optional = s.optional || (strings.Contains(clause, "suppress(") || strings.Contains(clause, "aises") || strings.Contains(clause, "warns")) && namesImportError(clause)
+		s.optional = s.optional || lang.WordSet("*suppress(* *aises* *warns*").Matches(clause) && namesImportError(clause)
 	case "if_statement":
 		condition := n.Get("condition").String()
 		s.typeOnly = s.typeOnly || strings.HasSuffix(condition, "TYPE_CHECKING")
@@ -109,8 +109,7 @@ func namesImportError(s string) bool {
 // testsPlatform reports whether a condition asks about the interpreter, the system or what is installed.
 func testsPlatform(condition string) bool {
 	condition = strings.ToLower(condition[:min(len(condition), 300)])
-	return slices.ContainsFunc([]string{"version", "platform", "os.name", "find_spec", "hasattr(", "available", "installed", "has_", "have_", "py2", "py3", "windows"},
-		func(word string) bool { return strings.Contains(condition, word) })
+	return lang.WordSet("*version* *platform* *os.name* *find_spec* *hasattr(* *available* *installed* *has_* *have_* *py2* *py3* *windows*").Matches(condition)
 }
 
 func isPublic(name string) bool {
