@@ -117,7 +117,8 @@ func (p *program) outlives(t *lang.Node) bool {
 	scope := p.scopeOf(t, t.Value)
 	once := scope != nil && scope != t.Within(lang.OpFunc) && scope.Parent.Is(lang.OpCall) && scope.Parent.Kid(0) == scope // a closure, made on the spot
 	return scope == nil || scope.Op != lang.OpFunc || once || slices.ContainsFunc(p.definitions(t), func(d *lang.Node) bool {
-		return d.Value == "static" || d.Op == lang.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == lang.OpList // a default that calls share
+		isDefaultList := d.Op == lang.OpAssign && d.Parent == scope.Kid(0) && d.Kid(1).Op == lang.OpList
+		return d.Value == "static" || isDefaultList && p.fileOf(d).SharesDefaults
 	})
 }
 

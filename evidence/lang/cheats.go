@@ -7,6 +7,8 @@ type Cheats struct {
 	Receiver WordSet
 	// AssignmentDeclares means that a function's assignment makes a variable of its own.
 	AssignmentDeclares bool
+	// SharesDefaults means that all calls of a function get the same default for a parameter.
+	SharesDefaults bool
 	// Destructures means that a list of names on the left takes the members of those names.
 	Destructures bool
 	// Closer starts the last line of a definition. It is empty where indentation ends one.

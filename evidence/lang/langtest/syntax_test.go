@@ -51,6 +51,7 @@ func checkSyntax(t *testing.T, fixture *txtar.Archive) {
 			outline = append(outline, def.Kind+" "+def.FullName()+map[bool]string{true: "!"}[def.Test])
 		}
 		checkOffsets(t, f.Name, base[f.Name])
+		checkHalfWritten(f.Name, f.Data)
 	}
 	missing := append([]string{"outline"}, mustBeSeen...)
 	for line := range strings.Lines(string(fixture.Comment)) {
@@ -106,6 +107,17 @@ func checkOffsets(t *testing.T, name, src string) {
 			if src[n.Start:n.End()] != n.Text {
 				t.Errorf("%s: %q is not at offset %d", name, n.Text, n.Start)
 			}
+		}
+	}
+}
+
+// checkHalfWritten holds that no reader panics on a file that is cut short or has lost a piece.
+func checkHalfWritten(name string, src []byte) {
+	for cut := 0; cut < len(src); cut += 7 {
+		for _, broken := range [][]byte{src[:cut], slices.Concat(src[:cut], src[min(len(src), cut+3):])} {
+			registry.Of(name).Parse(name, broken)
+			registry.Of(name).Syntax.Simplified(name, string(broken))
+			testdiff.Compare([]testdiff.File{{OldPath: name, NewPath: name, Old: src, New: broken, Role: testdiff.Tests}})
 		}
 	}
 }
