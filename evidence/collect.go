@@ -145,7 +145,9 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, qu
 	if e.Checks, err = c.Runner.Run(ctx, e.Tree, list); err != nil {
 		return fmt.Errorf("run the checks: %w", err)
 	}
-	e.Unchecked = checks.FindUnchecked(c.Repo.FS(ctx, e.Tree), e.Checks, e.changedContent())
+	if e.Unchecked, err = c.Runner.FindUnchecked(ctx, e.Tree, e.Checks, e.Changes); err != nil {
+		return fmt.Errorf("find the code that no check reaches: %w", err)
+	}
 	return c.confirmBase(ctx, e)
 }
 

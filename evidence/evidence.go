@@ -99,13 +99,3 @@ func (e *Evidence) Removes(path string) bool {
 func (e *Evidence) Partial() bool {
 	return slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Partial })
 }
-
-// changedContent returns the files that the tree has with new content, or under a new name.
-func (e *Evidence) changedContent() (files []string) {
-	for _, c := range e.Changes {
-		if c.NewMode.IsRegular() && (c.New != c.Old || c.OldPath != "") {
-			files = append(files, c.Path)
-		}
-	}
-	return files
-}

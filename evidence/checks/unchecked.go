@@ -20,16 +20,12 @@ type Unchecked struct {
 	Other []string `json:"other,omitempty"`
 }
 
-// FindUnchecked sorts out those of the changed files of tree that none of the runs opened.
-// Runs that stopped early say nothing, since they might have gone on to any file.
-func FindUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked) {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Check.Kind == KindLint })
-	if len(runs) == 0 || slices.ContainsFunc(runs, func(r Run) bool { return r.Partial || r.Status != Pass && !r.Reported }) {
-		return u
-	}
-	// A command that the user chose, and that names no tests, is taken at their word.
-	vouched := slices.ContainsFunc(runs, func(r Run) bool {
-		return !r.Reported && r.Check.Kind == KindTest && r.Check.Runner == "" && (r.Check.Origin == Config || r.Check.Origin == Flag)
+// findUnchecked sorts out those of the changed files of tree that none of the runs opened.
+// Doubtful ones were opened, but are code of a kind that no runner tests, so that may have been a mere search or copy.
+func findUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked, doubtful []string) {
+	// Commands that the user chose, and that name no tests, are taken at their word.
+	vouched := !slices.ContainsFunc(runs, func(r Run) bool {
+		return r.Check.Kind == KindTest && (r.Reported || r.Check.Runner != "") || r.Check.Origin == Detected || r.Check.Origin == Added
 	})
 	tested := testedCodebases(tree, runs)
 	for _, file := range changed {
@@ -39,7 +35,11 @@ func FindUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked) {
 			opened, watched = opened || was && !goLeavesOut(tree, r.Check, file), watched && known
 		}
 		switch {
-		case opened || !mayMatter(file):
+		case !mayMatter(file):
+		case opened:
+			if paths.IsProgram(file) && !vouched && !testsLanguage(tested, tree, file) && !isScript(tree, file) {
+				doubtful = append(doubtful, file)
+			}
 		case !paths.IsProgram(file) || isScript(tree, file) || vouched:
 			if watched {
 				u.Other = append(u.Other, file)
@@ -50,7 +50,18 @@ func FindUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked) {
 			u.Other = append(u.Other, file)
 		}
 	}
-	return u
+	return u, doubtful
+}
+
+// testsLanguage reports whether any of the tested codebases is in file's language.
+func testsLanguage(tested map[codebase]bool, tree fs.FS, file string) bool {
+	language := codebaseOf(tree, file).language
+	for c := range tested {
+		if c.language == language {
+			return true
+		}
+	}
+	return false
 }
 
 // mayMatter reports whether a check might be expected to read file.

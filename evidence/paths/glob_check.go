@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,7 +28,7 @@ var slips = sync.OnceValue(func() []slip {
 		{regexp.MustCompile(`[\pC\x{FFFD}]|[^\PZ ]`), "has an invisible character, or a space of an unusual kind; type it anew, with ? for one that the name has"},
 		{regexp.MustCompile("[\"`“”„«»]|^['‘’]|['‘’]$"), "has quotes in it; leave them out"},
 		{regexp.MustCompile(`(^|[{,])[!^]`), "is negated or a regular expression; globs can be neither"},
-		{regexp.MustCompile(`[;|]|(\*\*|\*\.\w+) +\S`), isList},
+		{regexp.MustCompile(`[;|]|(\*\*|\*\.\w+) +\S|^\[[^\]]*/`), isList},
 		{regexp.MustCompile(`(^|[/{,]) | ($|[/},])`), "has a stray space; leave it out"},
 		{regexp.MustCompile(`^:|(^|/)\.\.\.$`), "is written for another tool; write dir/** for all that is in a folder"},
 		{regexp.MustCompile(`(^|[{,])/?\.\.($|[/},])`), "leaves the repository; globs start at its root"},
@@ -59,6 +60,8 @@ func CheckGlob(root, glob string) error {
 	switch {
 	case !doublestar.ValidatePattern(glob):
 		return fmt.Errorf("%q is not a valid glob", glob)
+	case root != "" && listsPaths(root, glob):
+		return fmt.Errorf("the glob %q %s", glob, isList)
 	case root != "" && liesOutside(root, path.Clean(From(root, []string{glob})[0])):
 		return fmt.Errorf("the glob %q is a path outside the repository; write it from the root, with no slash in front", glob)
 	}
@@ -79,6 +82,17 @@ func hasBareComma(glob string) bool {
 		}
 	}
 	return false
+}
+
+// listsPaths reports whether glob names nothing at root's top, while a word of it does.
+func listsPaths(root, glob string) bool {
+	exists := func(glob string) bool {
+		top, _, _ := strings.Cut(path.Clean(glob), "/")
+		_, err := os.Lstat(path.Join(root, top))
+		return top != "" && err == nil
+	}
+	words := strings.FieldsFunc(glob, func(r rune) bool { return r == ' ' || r == ':' })
+	return len(words) > 1 && !strings.Contains(glob, `\`) && !exists(glob) && slices.ContainsFunc(words, exists)
 }
 
 // liesOutside tells a path on a machine from a glob that a slash ties to the root, as in .gitignore.

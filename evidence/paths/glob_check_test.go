@@ -8,12 +8,15 @@ import (
 
 func TestAGlobThatWouldMatchLessThanItSeemsToIsRefused(t *testing.T) {
 	root, elsewhere := t.TempDir(), t.TempDir()
+	if err := os.Mkdir(root+"/db", 0o700); err != nil {
+		t.Fatal(err)
+	}
 	for cause, globs := range map[string][]string{
 		"not a valid": {"", " ", "a["},
 		"backslash":   {`db\schema.py`, `db\**`, `db\*.py`, `.\db`, `app\[id]`, `db\`, `\\server\db`},
 		"stray space": {"db/** ", " db", "db /x", "{ci, db}/**"},
 		"invisible":   {"db/**\u00a0", "\uFEFFdb", "d\u200bb", "db\n", "db\r", "ci\tdb"},
-		"list":        {"ci/**, db/**", "ci,db", "{a,b},c", "{a,b},{c,d}", "ci;db", "@(ci|db)", "ci/** db/**", "*.pem *.key", "db/**,"},
+		"list":        {"ci/**, db/**", "ci,db", "{a,b},c", "{a,b},{c,d}", "ci;db", "@(ci|db)", "ci/** db/**", "*.pem *.key", "db/**,", "ci db", "ci:db/**", "[db/**]"},
 		"quotes":      {`"db/**"`, "'db/**'", "“db”", "`db`", `["db"]`},
 		"negated":     {"!db", "^db/.*", "{a,!b}"},
 		"leaves":      {"..", "../db", "a/../../db", "{a,../b}"},
