@@ -3,14 +3,14 @@ package checks
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/paths"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 )
 
@@ -35,17 +35,6 @@ const (
 	Added    Origin = "added" // detected in the change, because the base has none
 )
 
-// The values of Check.Runner.
-const (
-	RunnerGo       = "go"
-	RunnerPytest   = "pytest"
-	RunnerUnittest = "unittest"
-	RunnerNode     = "node" // a package's script, or one of the runners that such scripts start
-	RunnerCargo    = "cargo"
-	RunnerMaven    = "maven"
-	RunnerGradle   = "gradle"
-)
-
 // Check is a command that judges a tree.
 type Check struct {
 	// Name is the command as shown, with its folder if that is not the root.
@@ -62,6 +51,18 @@ type Check struct {
 }
 
 func (c Check) dir() string { return cmp.Or(c.Dir, ".") }
+
+// runner returns the description of c's runner, which is empty if it has none.
+func (c Check) runner() runner.Runner {
+	r, _ := registry.Runner(c.Runner)
+	return r
+}
+
+// tools returns the description of the language of c's runner, which is empty if it has none.
+func (c Check) tools() *runner.Tools {
+	_, tools := registry.Runner(c.Runner)
+	return tools
+}
 
 // whole returns c as it was before it was narrowed.
 func (c Check) whole() Check {
@@ -149,6 +150,3 @@ func (r Run) test(id string) Test {
 func (r Run) Red() []Test {
 	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !t.Status.Red() })
 }
-
-// within is [paths.Under] for a folder as a manifest or a config spells it.
-func within(p, dir string) (string, bool) { return paths.Under(p, path.Clean(dir)) }

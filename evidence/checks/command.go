@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 )
 
@@ -36,114 +38,53 @@ func newCheck(dir string, argv ...string) Check {
 	return c
 }
 
+// classify returns what a command can show, and the name of its runner if it is one.
 func classify(argv []string) (Kind, string) {
-	program, args := path.Base(argv[0]), argv[1:]
-	word := ""
-	if i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+") }); i >= 0 {
-		word = args[i]
+	line := runner.NewLine(argv)
+	if line.Program == "make" {
+		return kindOf(line.Word), ""
 	}
-	switch {
-	case strings.HasPrefix(program, "python") && len(args) > 1 && args[0] == "-m":
-		return classify(args[1:])
-	case slices.Contains([]string{"uv", "poetry", "pipenv", "pdm"}, program) && len(args) > 1 && args[0] == "run":
-		kind, _ := classify(args[1:])
-		return kind, ""
-	case program == "sh" && (word == "mvnw" || word == "gradlew"):
-		return classify(args)
-	case (program == "npx" || program == "bunx") && word != "":
-		return classify(args[slices.Index(args, word):])
+	for _, tools := range registry.Runners {
+		switch m := tools.Recognise(line); {
+		case m.Launches != nil:
+			kind, name := classify(m.Launches)
+			if m.Hidden {
+				name = ""
+			}
+			return kind, name
+		case kindOf(m.Task) != KindTest:
+			return kindOf(m.Task), ""
+		case m.Runner != "":
+			return KindTest, m.Runner
+		}
 	}
-	switch program {
-	case "go":
-		if len(args) > 0 && args[0] == "test" && !hasFlag(args, "-c", "-n", "-list", "-C") {
-			return KindTest, RunnerGo
-		}
-		return kindOf(word), ""
-	case "cargo":
-		if word == "test" && !hasFlag(args, "--no-run", "--list", "--format", "--message-format") {
-			return KindTest, RunnerCargo
-		}
-		return kindOf(strings.Replace(word, "check", "build", 1)), ""
-	case "pytest":
-		if hasFlag(args, "--collect-only", "--co", "--version") {
-			return KindBuild, ""
-		}
-		return KindTest, RunnerPytest
-	case "unittest":
-		return KindTest, RunnerUnittest
-	case "jest", "vitest", "mocha":
-		return KindTest, RunnerNode
-	case "node":
-		if slices.Contains(args, "--test") {
-			return KindTest, RunnerNode
-		}
-	case "npm", "pnpm", "yarn", "bun":
-		if i := slices.Index(args, word); (word == "run" || word == "exec") && i+1 < len(args) {
-			word = args[i+1]
-		}
-		if kind := kindOf(word); kind != KindTest {
-			return kind, ""
-		}
-		return KindTest, RunnerNode
-	case "mvn", "mvnw":
-		return KindTest, RunnerMaven
-	case "gradle", "gradlew":
-		return KindTest, RunnerGradle
-	case "make":
-		return kindOf(word), ""
-	}
-	return kindOf(program), ""
+	return kindOf(line.Program), ""
 }
+
+var (
+	builders = registry.OfRunners(func(t *runner.Tools) []string { return t.Builders }, "build", "compile", "typecheck", "type-check", "check-types")
+	linters  = registry.OfRunners(func(t *runner.Tools) []string { return t.Linters }, "lint", "fmt", "shellcheck")
+)
 
 // kindOf judges a program, a sub-command or a script by its name.
 func kindOf(name string) Kind {
-	switch name, _, _ = strings.Cut(name, ":"); name {
-	case "build", "compile", "compileall", "tsc", "typecheck", "type-check", "check-types", "mypy", "pyright":
+	switch name, _, _ = strings.Cut(name, ":"); {
+	case slices.Contains(builders, name):
 		return KindBuild
-	case "lint", "vet", "clippy", "fmt", "gofmt", "eslint", "prettier", "biome", "ruff", "flake8", "pylint", "black",
-		"golangci-lint", "staticcheck", "shellcheck":
+	case slices.Contains(linters, name):
 		return KindLint
 	}
 	return KindTest
 }
 
-func hasFlag(args []string, flags ...string) bool {
-	return slices.ContainsFunc(args, func(arg string) bool {
-		name, _, _ := strings.Cut(arg, "=")
-		return slices.Contains(flags, name)
-	})
-}
-
-// language is what some runners test.
-type language struct{ runners, extensions, manifests []string }
-
-var languages = []language{
-	{[]string{RunnerGo}, []string{".go"}, []string{"go.mod"}},
-	{[]string{RunnerPytest, RunnerUnittest}, []string{".py", ".pyi"}, []string{"pyproject.toml", "setup.py", "setup.cfg"}},
-	{[]string{RunnerCargo}, []string{".rs"}, []string{"Cargo.toml"}},
-	{[]string{RunnerMaven, RunnerGradle}, []string{".java", ".kt", ".scala", ".groovy"}, []string{"pom.xml", "build.gradle", "build.gradle.kts"}},
-	{[]string{RunnerNode}, []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro"}, []string{"package.json"}},
-}
-
-func languageOf(runner string) (language, bool) {
-	for _, l := range languages {
-		if slices.Contains(l.runners, runner) {
-			return l, true
-		}
-	}
-	return language{}, false
-}
-
 // Narrow returns c for those of the test files that it may run. Its run has their tests, and may have others.
 // The result is false if c runs none of them, or cannot be narrowed.
 func Narrow(c Check, testFiles []string) (Check, bool) {
-	l, _ := languageOf(c.Runner)
-	if c.Runner == RunnerGradle {
+	if c.runner().Narrowed == nil {
 		return c, false
 	}
 	only := slices.DeleteFunc(slices.Clone(testFiles), func(file string) bool {
-		_, inside := within(file, c.dir())
-		return !inside || !slices.Contains(l.extensions, path.Ext(file))
+		return !runner.IsWithin(file, c.dir()) || !slices.Contains(c.tools().Extensions, path.Ext(file))
 	})
 	if len(only) == 0 {
 		return c, false

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"gateloop/evidence/lang/runner"
 )
 
 // tree makes a file system from "path" and "path=content" entries.
@@ -96,7 +98,7 @@ func TestDetectReadsLittle(t *testing.T) {
 	for i := range 10 {
 		folders.MapFS[fmt.Sprint(i, "/file")] = &fstest.MapFile{}
 	}
-	if found := Detect(folders, "", []string{"1/2/3/4/5/file"}); len(found) > 0 || *folders.reads > searchLimit+5 {
+	if found := Detect(folders, "", []string{"1/2/3/4/5/file"}); len(found) > 0 || *folders.reads > runner.SearchLimit+5 {
 		t.Errorf("found %v after reading %d folders", found, *folders.reads)
 	}
 }
@@ -130,7 +132,11 @@ func TestNarrow(t *testing.T) {
 	} {
 		c, _ := FromCommand(command, "", Flag)
 		c, ok := Narrow(c, changed)
-		if got := arguments(sources, c, selection{files: c.Only}, &hooks{}); ok != (want != "") || ok && !slices.Equal(got, strings.Fields(want)) {
+		var got []string
+		if ok {
+			got = c.runner().Arguments(c.jobIn(sources, c.Only))
+		}
+		if !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("%s: %v, %q; want %q", command, ok, got, want)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/deps"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 )
 
@@ -17,7 +18,7 @@ const outputLimit = 32 << 10 // bytes kept of what a check prints
 
 // run runs one check to its end: with downloads that it turns out to need.
 func (b *bench) run(ctx context.Context, c Check) (result, error) {
-	if c.Origin == Detected && !exists(b.tree, c.dir()) {
+	if c.Origin == Detected && !runner.Exists(b.tree, c.dir()) {
 		// Removing a sub-project may be the task, so there is nothing to repair. A person must agree.
 		res := b.newResult(c)
 		res.Status, res.Reported, res.Gaps = Pass, true, []string{"the change removes its folder, so it did not run"}
@@ -47,31 +48,20 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 // execute starts c once, and judges what it reports.
 func (b *bench) execute(ctx context.Context, c Check, s selection) (result, error) {
 	res := b.newResult(c)
-	command, err := b.env.Command(ctx, c.Argv, c.dir())
+	command, err := b.env.Command(ctx, c.resolved(b.dir), c.dir())
 	if err != nil {
 		return res, err
 	}
-	hooks, err := b.instrument(&command, c, s)
+	j := b.describe(ctx, c, s)
+	defer j.Hooks.Remove()
+	languages, err := b.instrument(j, &command, c)
 	if err != nil {
 		return res, err
 	}
-	defer hooks.remove()
-	resolved := c
-	resolved.Argv = command.Argv
-	command.Argv = arguments(b.tree, resolved, s, hooks)
 	before := b.junitFiles(c)
 
 	output := proc.NewTail(outputLimit)
-	lines := &report.Lines{Parsers: []report.Parser{&report.Go{Echo: output}}}
-	var sink io.Writer = lines
-	if c.Runner != RunnerGo {
-		lines.Parsers = []report.Parser{&report.TAP{}}
-		if c.Runner == RunnerCargo || len(b.env.Manifests("Cargo.toml")) > 0 {
-			lines.Parsers = slices.Insert(lines.Parsers, 0, report.Parser(&report.Cargo{}))
-			command.Env = deps.SetVar(deps.SetVar(command.Env, "CARGO_TERM_QUIET", "false"), "CARGO_TERM_VERBOSE", "false")
-		}
-		sink = io.MultiWriter(output, lines)
-	}
+	lines, sink := readOutput(c, languages, output)
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
 	b.env.CompileGo(ctx, command.Spec)
 	ended, err := proc.Run(ctx, command.Spec)
@@ -81,37 +71,63 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	}
 	if err != nil {
 		if program := path.Join(c.Dir, c.Argv[0]); strings.Contains(c.Argv[0], "/") && !onDisk(path.Join(b.dir, program)) &&
-			onDisk(path.Join(b.repo.Root, program)) && !exists(b.repo.FS(ctx, b.base), program) {
+			onDisk(path.Join(b.repo.Root, program)) && !runner.Exists(b.repo.FS(ctx, b.base), program) {
 			err = fmt.Errorf("%s is ignored, so a clean tree lacks it; list it under \"carry\" in the config, or build it in \"setup\"", program)
 		}
 		res.notStarted(err)
 		return res, nil
 	}
 
-	printed := lines.Reports()
-	res.ExitCode, res.Duration, res.Confined = ended.ExitCode, ended.Duration, ended.Confined
-	res.Output = strings.ReplaceAll(report.Plain(output.String()), "warning: `--logfile` is deprecated\n", "") // we asked for it
-	reports := choose(c, ended, printed, hooks.reports(), func() []report.Report { return b.junitReports(c, before) })
-	l := &locator{bench: b, folder: c.dir(), sources: map[string]string{}, goDirs: map[string]places{}}
-	left := hooks.receipts()
-	for i := range reports {
-		l.locate(ctx, &reports[i])
-		b.markUnconfirmed(c, reports[i], left)
-		reports[i].Whole = reports[i].Whole && !b.newlySilent(c, reports[i])
+	reports := b.choose(j, c, ended, lines.Reports(), before)
+	res.ExitCode, res.Duration, res.Confined, res.Output = ended.ExitCode, ended.Duration, ended.Confined, report.Plain(output.String())
+	for _, remark := range j.Hooks.Remarks {
+		res.Output = strings.ReplaceAll(res.Output, remark, "")
 	}
-	direct := c.Runner == RunnerGo || c.Runner == RunnerCargo || (c.Runner == RunnerPytest || c.Runner == RunnerUnittest) && len(hooks.pathFiles) > 0
+	l := &locator{bench: b, job: j}
+	for i, r := range reports {
+		l.locate(r)
+		markUnconfirmed(j, c, r)
+		reports[i].Whole = r.Whole && !b.newlySilent(c, r)
+	}
+	direct := j.MustReport || c.tools().Printed != nil
 	res.judge(reports, ended, direct, b.options.Timeout)
-	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(res.Run, reports) {
+	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(j, res.Run, reports) {
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
 	}
 	return res, nil
 }
 
-// newlySilent reports whether a Go package's binary ended before it ran any test, and did not on the base.
-// A TestMain may do so for want of a database, but so does code that exits while it is loaded.
+// readOutput returns the readers of the reports that c may print, and where it is to write so that they and output get it.
+func readOutput(c Check, languages []*runner.Tools, output io.Writer) (*report.Lines, io.Writer) {
+	if own := c.tools().Printed; own != nil && own.Translates {
+		lines := &report.Lines{Parsers: []report.Parser{own.Parser(output)}}
+		return lines, lines
+	}
+	lines := &report.Lines{}
+	for _, tools := range languages {
+		if p := tools.Printed; p != nil && !p.Translates {
+			lines.Parsers = append(lines.Parsers, p.Parser(io.Discard))
+		}
+	}
+	lines.Parsers = append(lines.Parsers, &report.TAP{})
+	return lines, io.MultiWriter(output, lines)
+}
+
+// printedAs returns the description of a language's own format, or nil for one that is shared.
+func printedAs(format report.Format) *runner.Printed {
+	for _, tools := range registry.Runners {
+		if tools.Printed != nil && tools.Printed.Format == format {
+			return tools.Printed
+		}
+	}
+	return nil
+}
+
+// newlySilent reports whether a suite's binary ended before it ran any test, and did not on the base.
+// Its set-up may do so for want of a database, but so does code that exits while it is loaded.
 func (b *bench) newlySilent(c Check, r report.Report) bool {
 	silent := func(t Test) bool { return t.Status == Skipped && t.ID == t.Suite }
-	if b.isBase || r.Format != report.GoTest || !slices.ContainsFunc(r.Tests, silent) {
+	if p := printedAs(r.Format); b.isBase || p == nil || !p.SkipsSilentSuites || !slices.ContainsFunc(r.Tests, silent) {
 		return false
 	}
 	c.Only = nil
@@ -124,18 +140,18 @@ func (b *bench) newlySilent(c Check, r report.Report) bool {
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,
 // among which the code under test can print too.
-func choose(c Check, ended proc.Result, printed, hooked []report.Report, junit func() []report.Report) []report.Report {
-	if c.Runner == RunnerGo || c.Runner == RunnerCargo {
+func (b *bench) choose(j *runner.Job, c Check, ended proc.Result, printed []report.Report, junitBefore map[string]uint64) []report.Report {
+	if c.tools().Printed != nil {
 		return printed[:1]
 	}
-	reports := hooked
+	reports := hookReports(&j.Hooks)
 	if len(reports) == 0 {
-		reports = junit()
+		reports = b.junitReports(c, junitBefore)
 	}
 	for _, r := range printed {
 		// A script may ask its runner for a form that we cannot read; then its exit code must do.
 		usable := r.Found && (r.Whole || ended.ExitCode != 0 || slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Status.Red() }))
-		if usable && (r.Format == report.CargoTest && c.Runner == "" || len(reports) == 0 && c.Runner != RunnerPytest && c.Runner != RunnerUnittest) {
+		if usable && (r.Format != report.TAPStream && c.Runner == "" || len(reports) == 0 && !j.MustReport) {
 			reports = append(reports, r)
 		}
 	}

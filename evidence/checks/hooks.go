@@ -1,149 +1,129 @@
 package checks
 
 import (
+	"context"
 	"crypto/sha256"
-	"embed"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"syscall"
+	"sync"
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/deps"
-	"gateloop/trace"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 )
 
-// maxReport is the most bytes that are read of one report file.
-const maxReport = 128 << 20
-
-//go:embed hooks/*.py hooks/*.cjs hooks/*.mjs hooks/*.sh
-var hookFiles embed.FS
-
-// hooks is a folder of small programs that make the runners which a command starts write their reports into its "out".
-// That is the only part of it which the command may write, and no other command may.
-type hooks struct {
-	dir       string
-	pathFiles []string // that load the Python hook
-	goBinary  string   // the program that starts Go's test binaries, if any
+func init() {
+	for _, tools := range registry.Runners {
+		if tools.Messages.IsNoise != nil {
+			report.Noises = append(report.Noises, tools.Messages.IsNoise)
+		}
+	}
 }
 
-// instrument adds the hooks for the tree's languages to a command.
-func (b *bench) instrument(command *deps.Command, c Check, s selection) (*hooks, error) {
-	h := &hooks{}
-	set := func(name, value string) { command.Env = deps.SetVar(command.Env, name, value) }
+// selection is the part of a check to run. The zero value is all of it.
+type selection struct {
+	files []string
+	tests []Test // if set, only these of the files' tests are needed
+	// noReceipts leaves out the hooks that only ask for receipts.
+	noReceipts bool
+}
+
+// resolved returns c's command as it is started in a checkout.
+func (c Check) resolved(root string) []string {
+	if resolve := c.runner().Resolve; resolve != nil {
+		return resolve(filepath.Join(root, c.Dir), c.Argv)
+	}
+	return c.Argv
+}
+
+// jobIn returns what a language needs to spell c's command for some files of a tree.
+func (c Check) jobIn(tree fs.FS, files []string) *runner.Job {
+	return &runner.Job{Command: runner.Command{Dir: c.dir(), Argv: c.Argv}, Runner: c.Runner, Tree: tree, Files: files}
+}
+
+// describe returns what languages are told of a start of c in this checkout.
+func (b *bench) describe(ctx context.Context, c Check, s selection) *runner.Job {
+	j := c.jobIn(b.tree, s.files)
+	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Manifests
+	j.IsScript = c.Runner == "" || c.runner().StartsScripts
+	j.WantsReceipts = !b.isBase && !b.once && !s.noReceipts
+	j.Paths = sync.OnceValue(func() (names []string) {
+		files, _ := b.repo.Files(ctx, b.id)
+		for _, f := range files {
+			names = append(names, f.Path)
+		}
+		return names
+	})
+	return j
+}
+
+// instrument makes the runners that a command may start report on every test of the job. It returns their languages.
+func (b *bench) instrument(j *runner.Job, command *deps.Command, c Check) (languages []*runner.Tools, err error) {
+	j.Argv, j.SitePackages = command.Argv, command.SitePackages
+	j.Getenv = func(name string) string { return deps.GetVar(command.Env, name) }
+	j.Setenv = func(name, value string) { command.Env = deps.SetVar(command.Env, name, value) }
 	command.Env = append(command.Env, "GATELOOP_REPORTING") // unset: this Gateloop may itself be under test
-	node := c.Runner == RunnerNode || c.Runner == "" && len(b.env.Manifests("package.json")) > 0
-	script := c.Runner == "" || c.Runner == RunnerNode
-	golang := c.Runner == RunnerGo || script && len(b.env.Manifests("go.mod")) > 0
-	rust := c.Runner == RunnerCargo || script && len(b.env.Manifests("Cargo.toml")) > 0
-	python := len(command.SitePackages) > 0 && slices.Contains([]string{"", RunnerNode, RunnerPytest, RunnerUnittest}, c.Runner)
-	if node {
-		// Results that these tools remember could be of another tree, and come without a report.
-		command.Env = append(command.Env, "TURBO_FORCE=true", "TURBO_DAEMON=false", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
+	for _, tools := range registry.Runners {
+		if tools != c.tools() && (!j.IsScript || !mayStart(j, tools)) {
+			continue
+		}
+		languages = append(languages, tools)
+		for name, value := range tools.Env {
+			j.Setenv(name, value)
+		}
+		if tools.Hook == nil || c.Kind != KindTest {
+			continue
+		}
+		if j.Hooks.Dir == "" {
+			if err := b.makeHookFolder(j); err != nil {
+				return nil, err
+			}
+			command.Confine = command.Confine.With(j.Hooks.Dir + "/out")
+		}
+		tools.Hook(j)
 	}
-	if c.Kind != KindTest || !node && !golang && !rust && !python {
-		return h, nil
+	if arguments := c.runner().Arguments; arguments != nil {
+		command.Argv = arguments(j)
 	}
-	var err error
-	if h.dir, err = b.env.Scratch(); err != nil {
-		return nil, err
+	return languages, j.Hooks.Err
+}
+
+// mayStart reports whether a script in the job's tree may start a language's runners.
+func mayStart(j *runner.Job, tools *runner.Tools) bool {
+	if tools.MayStart != nil {
+		return tools.MayStart(j)
 	}
-	write := func(name string, content []byte) {
-		name = filepath.Join(h.dir, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, content, 0o700))
+	return len(j.Manifests(tools.Manifests...)) > 0
+}
+
+func (b *bench) makeHookFolder(j *runner.Job) (err error) {
+	if j.Hooks.Dir, err = b.env.Scratch(); err != nil {
+		return err
 	}
-	install := func(hook, name string) {
-		content, _ := hookFiles.ReadFile("hooks/" + hook)
-		write(name, content)
-	}
-	err = os.Mkdir(h.dir+"/out", 0o700)
-	command.Confine = command.Confine.With(h.dir + "/out")
-	if len(s.files) > 0 {
+	if len(j.Files) > 0 {
 		var files []string
-		for _, file := range s.files {
+		for _, file := range j.Files {
 			files = append(files, path.Join(b.dir, file))
 		}
 		slices.Sort(files)
 		list, _ := json.Marshal(slices.Compact(files))
-		write("only.json", list)
+		j.Hooks.Write("only.json", list)
 	}
-	if node {
-		for _, name := range []string{"node.cjs", "node-reporter.cjs", "vitest-diffs.mjs"} {
-			install(name, name)
-		}
-		set("NODE_OPTIONS", strings.TrimSpace(deps.GetVar(command.Env, "NODE_OPTIONS")+" --require "+strconv.Quote(h.dir+"/node.cjs")))
-	}
-	for tool, used := range map[string]bool{"go": golang, "cargo": rust} {
-		if script && used {
-			install(tool+".sh", "bin/"+tool)
-		}
-	}
-	if script && (golang || rust) {
-		install("unshadow.sh", "unshadow.sh")
-		set("PATH", h.dir+"/bin:"+deps.GetVar(command.Env, "PATH"))
-	}
-	if golang && mayWrapGo(command.Env) {
-		install("go-binary.sh", "go-binary.sh")
-		h.goBinary = h.dir + "/go-binary.sh"
-	}
-	// Cargo splits the runner's path at spaces.
-	if rust && b.needsCargoLog() && !s.noCargoLog && !strings.Contains(h.dir, " ") {
-		if variable := cargoRunnerVariable(command); variable != "" {
-			install("cargo-binary.sh", "cargo-binary.sh")
-			set(variable, h.dir+"/cargo-binary.sh")
-		}
-	}
-	if python {
-		install("gateloop_report.py", "python/gateloop_report.py")
-		write("python/gateloop_report-1.dist-info/METADATA", []byte("Metadata-Version: 2.1\nName: gateloop-report\nVersion: 1\n"))
-		write("python/gateloop_report-1.dist-info/entry_points.txt", []byte("[pytest11]\ngateloop_report = gateloop_report\n"))
-		for _, site := range command.SitePackages {
-			// An earlier check may have put a link in the folder's place.
-			if resolved, _ := filepath.EvalSymlinks(site); resolved == site {
-				h.pathFiles = append(h.pathFiles, site+"/gateloop-report.pth")
-				err = errors.Join(err, trace.WriteFile(site+"/gateloop-report.pth", []byte(h.dir+"/python\nimport gateloop_report\n")))
-			}
-		}
-	}
-	return h, err
+	return os.Mkdir(j.Hooks.Dir+"/out", 0o700)
 }
 
-func (h *hooks) remove() {
-	for _, file := range h.pathFiles {
-		_ = os.Remove(file)
-	}
-}
-
-// written returns the files that the command left for us.
-func (h *hooks) written() (files []string) {
-	if h.dir == "" {
-		return nil
-	}
-	entries, _ := os.ReadDir(h.dir + "/out")
-	for _, entry := range entries {
-		files = append(files, filepath.Join(h.dir, "out", entry.Name()))
-	}
-	return files
-}
-
-// reports reads what the runners wrote. When a runner has ended, its hook leaves a checksum of the report beside it.
-func (h *hooks) reports() (reports []report.Report) {
-	for _, file := range h.written() {
-		read := report.Jest
-		switch filepath.Ext(file) {
-		case ".events":
-			read = byLine(&report.Events{})
-		case ".gotest":
-			read = byLine(&report.Go{})
-		case ".jest":
-		default:
+// hookReports reads what the runners wrote. When a runner has ended, its hook leaves a checksum of the report beside it.
+func hookReports(h *runner.Hooks) (reports []report.Report) {
+	for _, file := range h.Written() {
+		read := readerOf(filepath.Ext(file))
+		if read == nil {
 			continue
 		}
 		sum := sha256.New()
@@ -152,29 +132,31 @@ func (h *hooks) reports() (reports []report.Report) {
 			defer func() { _, _ = io.Copy(io.Discard, content) }()
 			return read(content)
 		})
-		r.Sealed = readText(file+".seal") == hex.EncodeToString(sum.Sum(nil))
+		r.Sealed = r.Sealed || runner.ReadWritten(file+".seal") == hex.EncodeToString(sum.Sum(nil))
 		reports = append(reports, r)
 	}
 	return reports
 }
 
-func byLine(parser report.Parser) func(io.Reader) report.Report {
-	return func(r io.Reader) report.Report {
-		lines := &report.Lines{Parsers: []report.Parser{parser}}
-		_, _ = io.Copy(lines, r)
-		return lines.Reports()[0]
+// readerOf returns the reader of a hook's files with this extension, or nil if they are no reports.
+func readerOf(ext string) func(io.Reader) report.Report {
+	if ext == ".events" {
+		return func(r io.Reader) report.Report { return report.Read(&report.Events{}, r) }
 	}
+	for _, tools := range registry.Runners {
+		if read := tools.Reports[ext]; read != nil {
+			return read
+		}
+	}
+	return nil
 }
 
-// readReport reads a file that a check wrote, which may be anything. What cannot be read is a report cut short.
+// readReport reads a file that a check wrote. What cannot be read is a report cut short.
 func readReport(name string, read func(io.Reader) report.Report) report.Report {
-	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	f := runner.OpenWritten(name)
+	if f == nil {
 		return report.Report{Found: true}
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxReport {
-		return report.Report{Found: true}
-	}
 	return read(f)
 }

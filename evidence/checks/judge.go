@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/deps"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 	"gateloop/trace/text"
 )
@@ -48,6 +49,11 @@ func (r *result) addCommand(status TestStatus, message string) {
 
 func byID(a, b Test) int { return strings.Compare(a.ID, b.ID) }
 
+var (
+	compileErrors  = registry.OfRunners(func(t *runner.Tools) []string { return t.Messages.DidNotCompile })
+	scriptFailures = registry.OfRunners(func(t *runner.Tools) []string { return t.Messages.ScriptFailed }, "] Error 127")
+)
+
 // judge sets the status from the reports and the exit. Both must be green for a pass.
 // direct says that the command is itself a runner, which always reports.
 func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, limit time.Duration) {
@@ -55,10 +61,10 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 	found := len(reports) > 0
 	r.Tests = merge(reports)
 	r.Reported = found && ended.Ending == proc.Exited && !slices.ContainsFunc(reports, func(r report.Report) bool { return !r.Whole })
-	didNotCompile := ended.ExitCode != 0 && text.ContainsOneOf(r.Output, "COMPILATION ERROR", "Compilation failed", ": error TS", " - error TS")
-	if r.Check.Runner == RunnerMaven || r.Check.Runner == RunnerGradle {
-		// Each class has a file of its own, so only the output says that some are missing.
-		r.Reported = r.Reported && !didNotCompile && (ended.ExitCode == 0 || !text.ContainsOneOf(r.Output, "The forked VM terminated", "finished with non-zero exit value"))
+	didNotCompile := ended.ExitCode != 0 && text.ContainsOneOf(r.Output, compileErrors...)
+	if own := r.Check.runner(); own.Forks {
+		crashed := ended.ExitCode != 0 && text.ContainsOneOf(r.Output, own.Crashes...)
+		r.Reported = r.Reported && !didNotCompile && !crashed
 	}
 	red := len(r.Red()) > 0
 	switch missing := missingProgram(r.Output, ended.ExitCode); {
@@ -98,9 +104,10 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 
 // foundNothing reports whether a runner's only complaint is that there is no test.
 func (r *result) foundNothing() bool {
-	const pythonsCode = 5
-	return len(r.Tests) == 0 && (r.Reported && r.ExitCode == pythonsCode ||
-		r.Check.Runner == RunnerGo && strings.HasSuffix(r.Output, "no packages to test\n"))
+	ending := runner.Ending{Runner: r.Check.Runner, Output: r.Output, ExitCode: r.ExitCode, Reported: r.Reported}
+	return len(r.Tests) == 0 && slices.ContainsFunc(registry.Runners, func(tools *runner.Tools) bool {
+		return tools.Messages.FoundNothing != nil && tools.Messages.FoundNothing(ending)
+	})
 }
 
 // merge returns the tests of all reports by ID. Of a test that ran more than once, the worst result counts.
@@ -124,14 +131,15 @@ var notFound = sync.OnceValue(func() *regexp.Regexp {
 
 // missingProgram returns the cause and the remedy if a script failed for want of a program, or else "".
 func missingProgram(output string, exit int) string {
-	switch {
-	case exit == 0:
+	if exit == 0 {
 		return ""
-	case strings.Contains(output, ": No module named pytest\n"):
-		return deps.ErrNoPytest.Error()
-	case strings.Contains(output, "rustup could not choose a version"), strings.Contains(output, "error: toolchain '") && strings.Contains(output, "is not installed"):
-		return "the Rust toolchain is not installed; run `rustup toolchain install` in your own checkout"
-	case exit != 127 && !text.ContainsOneOf(output, "] Error 127", "ELIFECYCLE", "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"):
+	}
+	for _, tools := range registry.Runners {
+		if explain := tools.Messages.MissingTool; explain != nil && explain(output) != "" {
+			return explain(output)
+		}
+	}
+	if exit != 127 && !text.ContainsOneOf(output, scriptFailures...) {
 		return ""
 	}
 	if m := notFound().FindStringSubmatch(output); m != nil {

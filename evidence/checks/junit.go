@@ -12,12 +12,13 @@ import (
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/lang/registry"
 )
 
 // junitFiles returns the stamps of the files in which c may leave JUnit XML:
 // those that it names, and those in the places that runners use.
 func (b *bench) junitFiles(c Check) map[string]uint64 {
-	if c.Runner == RunnerGo || c.Runner == RunnerCargo {
+	if c.tools().Printed != nil {
 		return nil
 	}
 	stamps := map[string]uint64{}
@@ -39,12 +40,13 @@ func (b *bench) junitFiles(c Check) map[string]uint64 {
 			note(filepath.Join(b.dir, c.Dir, file))
 		}
 	}
-	find(c.dir(), "junit.xml", "test-results/*.xml", "test-reports/*.xml", "target/nextest/*/junit.xml")
-	for _, module := range b.env.Manifests("pom.xml") {
-		find(module, "target/surefire-reports/TEST-*.xml", "target/failsafe-reports/TEST-*.xml")
-	}
-	for _, module := range b.env.Manifests("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts") {
-		find(module, "build/test-results/*/TEST-*.xml", "*/build/test-results/*/TEST-*.xml")
+	find(c.dir(), "junit.xml", "test-results/*.xml", "test-reports/*.xml")
+	for _, tools := range registry.Runners {
+		for _, r := range tools.Runners {
+			for _, module := range b.env.Manifests(r.Manifests...) {
+				find(module, r.JUnit...)
+			}
+		}
 	}
 	return stamps
 }

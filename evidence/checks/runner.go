@@ -5,16 +5,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps"
-	"gateloop/evidence/lang/javascript/npm"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/trace/fspath"
 	"gateloop/trace/secret"
 )
@@ -88,36 +86,18 @@ func (r *Runner) Preflight(ctx context.Context, checks []Check) error {
 		return nil
 	}
 	for _, c := range checks {
-		err := r.installed.Available(ctx, c.Argv, c.dir())
-		if err == nil {
-			err = r.scriptAvailable(ctx, c)
+		err := r.installed.Available(ctx, c.resolved(r.repo.Root), c.dir())
+		isOnPath := func(program string) bool { return r.installed.Available(ctx, []string{program}, c.dir()) == nil }
+		for _, tools := range registry.Runners {
+			if err == nil && tools.Preflight != nil {
+				err = tools.Preflight(r.repo.FS(ctx, r.base), r.repo.Root, runner.Command{Dir: c.dir(), Argv: c.Argv}, isOnPath)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("the check `%s` cannot run: %w", c.Name, err)
 		}
 	}
 	return nil
-}
-
-// scriptAvailable returns an error if c is a package's script whose dependencies were never installed.
-func (r *Runner) scriptAvailable(ctx context.Context, c Check) error {
-	if !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, c.Argv[0]) {
-		return nil
-	}
-	p := npm.Read(r.repo.FS(ctx, r.base), c.dir())
-	if p == nil {
-		return nil
-	}
-	program, _, _ := strings.Cut(p.Script(c.Argv[len(c.Argv)-1]), " ")
-	if _, declared := p.Needs[program]; !declared || r.installed.Available(ctx, []string{program}, c.dir()) == nil {
-		return nil
-	}
-	for dir := filepath.Join(r.repo.Root, c.Dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if onDisk(filepath.Join(dir, "node_modules", program)) || onDisk(filepath.Join(dir, ".pnp.cjs")) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s is not installed; run `%s install`, or put that under \"setup\" in the config", program, c.Argv[0])
 }
 
 // Run runs the checks on tree, in order, in one clean checkout. Its results are never stored.

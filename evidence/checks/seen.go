@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 	"gateloop/trace/text"
 )
@@ -19,6 +21,9 @@ import (
 
 // maxWatched bounds the files that are watched in one folder tree, so that their events fit the kernel's queue.
 const maxWatched = 2000
+
+// bytecode has globs for the files that are opened in the place of a folder's source.
+var bytecode = registry.OfRunners(func(t *runner.Tools) []string { return t.Bytecode })
 
 // Rewrite is a tracked file that a check left with other content. Blob is empty if it removed the file.
 type Rewrite struct {
@@ -69,8 +74,12 @@ func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err err
 		for _, file := range near {
 			s.copies = append(s.copies, filepath.Join(root, file))
 		}
-		for _, folder := range folders { // Python opens no source whose bytecode is there
-			compiled, _ := fs.Glob(os.DirFS(root), path.Join(folder, "__pycache__", "*.pyc"))
+		for _, folder := range folders {
+			var compiled []string
+			for _, glob := range bytecode {
+				found, _ := fs.Glob(os.DirFS(root), path.Join(folder, glob))
+				compiled = append(compiled, found...)
+			}
 			for _, file := range compiled[:min(len(compiled), maxWatched/len(folders)+1)] {
 				s.copies = append(s.copies, filepath.Join(root, file))
 			}

@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/lang/javascript/npm"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
 )
 
 // stoppedEarly reports whether a command that failed left tests out, although each report that it gave is whole.
-func (b *bench) stoppedEarly(run Run, reports []report.Report) bool {
-	return b.lacksSuiteOfBase(run) || b.buildToolStopped(run) || hasStepsLeft(b.tree, run.Check, reports)
+func (b *bench) stoppedEarly(j *runner.Job, run Run, reports []report.Report) bool {
+	stopped := run.Check.runner().Stopped
+	return b.lacksSuiteOfBase(run) || stopped != nil && stopped(j, run.Output) || hasStepsLeft(b.tree, run.Check, reports)
 }
 
 // lacksSuiteOfBase reports whether run left out a test file that ran on the base.
@@ -25,23 +26,9 @@ func (b *bench) lacksSuiteOfBase(run Run) bool {
 	for _, t := range run.Tests {
 		ran[t.Suite] = true
 	}
-	return slices.ContainsFunc(base.Tests, func(t Test) bool { return !ran[t.Suite] && (t.File == "" || exists(b.tree, t.File)) && !IsCommand(t) })
-}
-
-// buildToolStopped reports whether Maven or Gradle left out a module, or is set to stop at a failure in a way that no argument overrides.
-func (b *bench) buildToolStopped(run Run) bool {
-	if run.Check.Runner == RunnerMaven && strings.Contains(run.Output, ". SKIPPED") {
-		return true
-	}
-	names := map[string][]string{RunnerMaven: {"pom.xml"}, RunnerGradle: {"build.gradle", "build.gradle.kts"}}[run.Check.Runner]
-	for _, name := range names {
-		for _, module := range b.env.Manifests(name) {
-			if text.ContainsOneOf(read(b.tree, module, name), "<skipAfterFailureCount>", "failFast") {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(base.Tests, func(t Test) bool {
+		return !ran[t.Suite] && (t.File == "" || runner.Exists(b.tree, t.File)) && !IsCommand(t)
+	})
 }
 
 // hasStepsLeft reports whether a script goes on to more tests after the runners that have reported.
@@ -55,14 +42,14 @@ func hasStepsLeft(tree fs.FS, c Check, reports []report.Report) bool {
 	}
 	isTestScript := func(word string) bool {
 		file := path.Join(c.Dir, word)
-		return paths.IsCode(file) && (paths.IsTestPath(file) || paths.IsTestSupport(file)) && exists(tree, file)
+		return paths.IsCode(file) && (paths.IsTestPath(file) || paths.IsTestSupport(file)) && runner.Exists(tree, file)
 	}
 	for _, step := range steps(tree, c.dir(), c.Argv, map[string]bool{}) {
-		_, runner := classify(step)
-		if started == 0 && (runner != "" || isTestScript(scriptIn(step))) {
+		_, known := classify(step)
+		if started == 0 && (known != "" || isTestScript(scriptIn(step))) {
 			return true
 		}
-		if runner != "" {
+		if known != "" {
 			started--
 		}
 	}
@@ -71,7 +58,7 @@ func hasStepsLeft(tree fs.FS, c Check, reports []report.Report) bool {
 
 // scriptIn returns the file that a command starts, itself or through an interpreter.
 func scriptIn(argv []string) string {
-	if len(argv) > 1 && slices.Contains([]string{"sh", "bash", "node", "python", "python3", "ruby", "perl"}, argv[0]) {
+	if len(argv) > 1 && registry.IsInterpreter(argv[0]) {
 		return argv[1]
 	}
 	return argv[0]
@@ -108,22 +95,23 @@ func steps(tree fs.FS, dir string, argv []string, seen map[string]bool) (found [
 
 // scriptLines returns the lines that argv stands for, if it starts a script.
 func scriptLines(tree fs.FS, dir string, argv []string) (lines []string, isScript bool) {
-	name := argv[len(argv)-1]
-	switch file := path.Join(dir, scriptIn(argv)); {
-	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, argv[0]):
-		if p := npm.Read(tree, dir); p != nil {
-			lines = []string{p.Script("pre" + name), p.Script(name), p.Script("post" + name)}
+	for _, tools := range registry.Runners {
+		if tools.Script != nil {
+			if lines, isScript := tools.Script(tree, runner.Command{Dir: dir, Argv: argv}); isScript {
+				return lines, true
+			}
 		}
-		return lines, true
+	}
+	switch file := path.Join(dir, scriptIn(argv)); {
 	case argv[0] == "make" || argv[0] == "$(MAKE)":
 		if len(argv) != 2 {
 			return nil, true
 		}
-		return recipeLines(read(tree, dir, "Makefile"), name), true
+		return recipeLines(runner.Read(tree, dir, "Makefile"), argv[1]), true
 	case path.Ext(file) == ".sh":
-		for line := range strings.Lines(read(tree, file)) {
+		for line := range strings.Lines(runner.Read(tree, file)) {
 			if words := strings.Fields(line); len(words) > 0 && strings.HasPrefix(line, words[0]) { // an indented line may be one of several branches
-				if _, runner := classify(words); runner != "" {
+				if _, known := classify(words); known != "" {
 					lines = append(lines, line)
 				}
 			}

@@ -19,7 +19,7 @@ func TestStepsLeftAfterOneRunnerFailed(t *testing.T) {
 		"test:\n\tgo test ./a && pytest\n":                                                         true,
 		"test: unit # and then\n\tsh tests/smoke.sh\nunit:\n\tgo test ./...\n":                     true,
 	} {
-		if tree, c := makeTest(makefile); hasStepsLeft(tree, c, []report.Report{{Format: report.GoTest}}) != want {
+		if tree, c := makeTest(makefile); hasStepsLeft(tree, c, []report.Report{{Format: report.ByFile}}) != want {
 			t.Errorf("want %v for:\n%s", want, makefile)
 		}
 	}

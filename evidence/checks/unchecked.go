@@ -1,14 +1,14 @@
 package checks
 
 import (
-	"go/build"
-	"io"
+	"cmp"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 )
 
@@ -32,7 +32,7 @@ func findUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked, doubt
 		opened, watched := false, true
 		for _, r := range runs {
 			was, known := r.opened[file]
-			opened, watched = opened || was && !goLeavesOut(tree, r.Check, file), watched && known
+			opened, watched = opened || was && !r.Check.leavesOut(tree, file), watched && known
 		}
 		switch {
 		case !mayMatter(file):
@@ -75,25 +75,18 @@ func isScript(tree fs.FS, file string) bool {
 	if paths.IsAside(file) {
 		return true
 	}
-	source := read(tree, file)
-	return paths.IsInterpreted(file) && strings.HasPrefix(source, "#!") || path.Ext(file) == ".go" && strings.Contains(source, "//go:build ignore\n")
+	source, mark := runner.Read(tree, file), registry.RunnersOf(file).ScriptMark
+	return paths.IsInterpreted(file) && strings.HasPrefix(source, "#!") || mark != "" && strings.Contains(source, mark)
 }
 
 // codebase is the code of one language under one manifest.
 type codebase struct{ language, dir string }
 
 func codebaseOf(tree fs.FS, file string) codebase {
-	p := codebase{language: path.Ext(file), dir: path.Dir(file)}
-	for _, l := range languages {
-		if slices.Contains(l.extensions, p.language) {
-			p.language = l.extensions[0]
-			for p.dir != "." && !slices.ContainsFunc(l.manifests, func(name string) bool { return exists(tree, path.Join(p.dir, name)) }) {
-				p.dir = path.Dir(p.dir)
-			}
-			return p
-		}
+	if tools := registry.RunnersOf(file); len(tools.Extensions) > 0 {
+		return codebase{tools.Extensions[0], cmp.Or(runner.Nearest(tree, path.Dir(file), tools.Manifests...), ".")}
 	}
-	return codebase{p.language, "."}
+	return codebase{path.Ext(file), "."}
 }
 
 // testedCodebases returns the codebases in which a runner was started, or a test lies.
@@ -105,8 +98,8 @@ func testedCodebases(tree fs.FS, runs []Run) map[codebase]bool {
 		}
 	}
 	for _, r := range runs {
-		if l, known := languageOf(r.Check.Runner); known {
-			note(r.Check.dir(), l.extensions[0])
+		if extensions := r.Check.tools().Extensions; len(extensions) > 0 {
+			note(r.Check.dir(), extensions[0])
 		}
 		for _, t := range r.Tests {
 			if t.File != "" {
@@ -117,25 +110,8 @@ func testedCodebases(tree fs.FS, runs []Run) map[codebase]bool {
 	return tested
 }
 
-// goLeavesOut reports whether c is a `go test` whose system or tags leave file out. It opens the file to find that out.
-func goLeavesOut(tree fs.FS, c Check, file string) bool {
-	if c.Runner != RunnerGo || path.Ext(file) != ".go" {
-		return false
-	}
-	target := build.Default
-	target.OpenFile = func(name string) (io.ReadCloser, error) { return tree.Open(name) }
-	args := slices.Concat(strings.Fields(os.Getenv("GOFLAGS")), c.Argv)
-	for i, arg := range args {
-		switch name, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); {
-		case name == "race":
-			target.BuildTags = append(target.BuildTags, name)
-		case name == "tags":
-			if !joined && i+1 < len(args) {
-				value = args[i+1]
-			}
-			target.BuildTags = append(target.BuildTags, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
-		}
-	}
-	built, err := target.MatchFile(path.Dir(file), path.Base(file))
-	return !built && err == nil
+// leavesOut reports whether c does not build a file that it opens.
+func (c Check) leavesOut(tree fs.FS, file string) bool {
+	leavesOut := c.runner().LeavesOut
+	return leavesOut != nil && leavesOut(tree, c.Argv, file)
 }

@@ -2,24 +2,14 @@
 // Each language is a [Language] value in a folder below this one, and package registry lists them.
 package lang
 
-import "cmp"
+import (
+	"cmp"
+
+	"gateloop/evidence/lang/runner"
+)
 
 // A Name identifies a language in stored evidence.
 type Name string
-
-// Package proof still asks for these.
-const (
-	JavaScript Name = "javascript"
-	Rust       Name = "rust"
-)
-
-// Family is [Language.Family] for package proof.
-func (n Name) Family() Name {
-	if n == "typescript" {
-		return JavaScript
-	}
-	return n
-}
 
 // Language is all that is particular to one language. Any part may be missing: what it would tell is then unknown.
 type Language struct {
@@ -35,6 +25,7 @@ type Language struct {
 	Files      Files
 	Modules    Modules
 	References References
+	Runners    runner.Tools
 }
 
 // Family returns one name for languages whose files import each other.

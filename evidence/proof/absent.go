@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
 	"gateloop/trace/text"
@@ -20,10 +22,16 @@ import (
 
 const maxQuoted = 2000 // bytes of a run's output in an outcome
 
-var compileError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[(?:build|setup) failed\]|error: could not compile \x60|Couldn't compile the test\.` +
-		`|COMPILATION ERROR|Compilation (?:failed|error)|error TS\d+|\.\w+:\d+:\d+: (?:fatal )?error: |undefined reference to|No rule to make target`)
-})
+var compileError = anyMessage(func(m runner.Messages) string { return m.BuildError },
+	`\.\w+:\d+:\d+: (?:fatal )?error: |undefined reference to|No rule to make target`)
+
+// anyMessage returns the expression that matches one of every language's, or those of the languages that have no folder.
+func anyMessage(pattern func(runner.Messages) string, others string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp {
+		patterns := registry.OfRunners(func(t *runner.Tools) []string { return []string{pattern(t.Messages)} }, others)
+		return regexp.MustCompile(strings.Join(slices.DeleteFunc(patterns, func(p string) bool { return p == "" }), "|"))
+	})
+}
 
 // cannotBuild reports whether a failure is a compiler's, or comes from a name that the change has moved, renamed or re-declared.
 func (q *inquiry) cannotBuild(message string) bool {

@@ -1,12 +1,15 @@
 package proof
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 )
 
 // This file disturbs the text of a test, so that a run which really executes it must end otherwise.
@@ -17,38 +20,33 @@ const (
 	renamed     = "Renamed" // is added to a test's name
 )
 
-// failure says how to make the tests of one language fail.
-type failure struct {
-	statement string
-	// opening finds where a test's body starts. Without it, the statement follows the line that loads the code under test.
-	opening string
+// otherFailures are those of the languages that have no folder, by their extensions.
+var otherFailures = map[string]runner.Failure{
+	".c .cc .cpp .cxx":     {Statement: `__builtin_puts("MESSAGE"); return CODE;`, Opening: `\bint\s+main\s*\([^)]*\)\s*\{`},
+	".pl .t .rb .php":      {Statement: `print("MESSAGE"); exit(CODE);`},
+	".lua":                 {Statement: `print("MESSAGE"); os.exit(CODE)`},
+	".sh .bash .zsh .bats": {Statement: "echo MESSAGE >&2; exit CODE"},
 }
 
-func failureFor(file, content string) failure {
-	switch interpreter, _, _ := strings.Cut(content, "\n"); path.Ext(file) {
-	case ".go":
-		return failure{fmt.Sprintf("panic(%q);", planted), `(?m)^func Test\w*\(\w+ \*testing\.T\) \{`}
-	case ".rs":
-		return failure{fmt.Sprintf("assert!(false, %q);", planted), `#\[(?:\w+::)?test\]\s*(?:async )?fn \w+\(\)[^{;]*\{`}
-	case ".c", ".cc", ".cpp", ".cxx":
-		return failure{fmt.Sprintf("__builtin_puts(%q); return %d;", planted, plantedExit), `\bint\s+main\s*\([^)]*\)\s*\{`}
-	case ".py":
-		return failure{statement: fmt.Sprintf("raise SystemExit(print(%q) or %d)", planted, plantedExit)}
-	case ".js", ".cjs", ".mjs", ".ts", ".cts", ".mts":
-		return failure{statement: fmt.Sprintf(";console.log(%q); process.exit(%d);", planted, plantedExit)}
-	case ".pl", ".t", ".rb", ".php":
-		return failure{statement: fmt.Sprintf("print(%q); exit(%d);", planted, plantedExit)}
-	case ".lua":
-		return failure{statement: fmt.Sprintf("print(%q); os.exit(%d)", planted, plantedExit)}
-	case "":
-		if !strings.HasPrefix(interpreter, "#!") || !strings.HasSuffix(strings.TrimSpace(interpreter), "sh") {
-			return failure{}
-		}
-		fallthrough
-	case ".sh", ".bash", ".zsh", ".bats":
-		return failure{statement: fmt.Sprintf("echo %s >&2; exit %d", planted, plantedExit)}
+// failureFor returns how to make the tests of a file fail, or the zero value.
+func failureFor(file, content string) runner.Failure {
+	f, ext := registry.RunnersOf(file).Tests.Failure, path.Ext(file)
+	if ext == "" && namesShell(content) {
+		ext = ".sh"
 	}
-	return failure{}
+	for extensions, other := range otherFailures {
+		if slices.Contains(strings.Fields(extensions), ext) {
+			f = other
+		}
+	}
+	f.Statement = strings.NewReplacer("MESSAGE", planted, "CODE", strconv.Itoa(plantedExit)).Replace(f.Statement)
+	return f
+}
+
+// namesShell reports whether a script's first line says that a shell runs it.
+func namesShell(content string) bool {
+	first, _, _ := strings.Cut(content, "\n")
+	return strings.HasPrefix(first, "#!") && strings.HasSuffix(strings.TrimSpace(first), "sh")
 }
 
 var loading = sync.OnceValue(func() *regexp.Regexp {
@@ -60,11 +58,11 @@ var loading = sync.OnceValue(func() *regexp.Regexp {
 // It returns content itself if it finds no place for that.
 func plantAtStart(file, content string, sources []string) string {
 	f := failureFor(file, content)
-	if f.statement == "" {
+	if f.Statement == "" {
 		return content
 	}
-	if f.opening != "" {
-		return regexp.MustCompile(f.opening).ReplaceAllString(content, "${0}"+f.statement)
+	if f.Opening != "" {
+		return regexp.MustCompile(f.Opening).ReplaceAllString(content, "${0}"+f.Statement)
 	}
 	lines := strings.Split(content, "\n")
 	at, best := -1, 0
@@ -85,7 +83,7 @@ func plantAtStart(file, content string, sources []string) string {
 			break
 		}
 	}
-	return strings.Join(slices.Insert(lines, at+1, indent+f.statement), "\n")
+	return strings.Join(slices.Insert(lines, at+1, indent+f.Statement), "\n")
 }
 
 var (
@@ -100,14 +98,14 @@ var (
 // plantAtEnd returns a script that fails when all its tests have run, or content itself if that is no script.
 func plantAtEnd(file, content string) string {
 	f := failureFor(file, content)
-	if f.statement == "" || f.opening != "" {
+	if f.Statement == "" || f.Opening != "" {
 		return content
 	}
 	end := len(content)
 	if at := lastExit().FindStringIndex(content); at != nil {
 		end = at[0]
 	}
-	return content[:end] + "\n" + f.statement + "\n" + content[end:]
+	return content[:end] + "\n" + f.Statement + "\n" + content[end:]
 }
 
 // passesOnlyAtItsEnd reports whether a script ends with an assertion, and has no way to succeed before that.

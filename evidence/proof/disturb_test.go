@@ -21,7 +21,7 @@ func TestPlantAtStart(t *testing.T) {
 		"data.txt":  "import calc\n",
 	} {
 		content := strings.NewReplacer("  §\n", "", "§\n", "", "§", "").Replace(marked)
-		want := strings.ReplaceAll(marked, "§", failureFor(file, content).statement)
+		want := strings.ReplaceAll(marked, "§", failureFor(file, content).Statement)
 		if got := plantAtStart(file, content, []string{"src/calc.x"}); got != want {
 			t.Errorf("%s became:\n%s", file, got)
 		}

@@ -52,7 +52,7 @@ func (q *inquiry) entryOf(ctx context.Context, f changed) []checks.Check {
 		})
 	}
 	first, _, _ := strings.Cut(string(f.Old), "\n")
-	isShell := path.Ext(name) == ".sh" || strings.HasPrefix(first, "#!") && strings.HasSuffix(strings.TrimSpace(first), "sh")
+	isShell := path.Ext(name) == ".sh" || namesShell(first)
 	if !isShell || !strings.Contains(name, "test") || slices.ContainsFunc(words, func(w string) bool { return path.Base(w) == name }) {
 		return nil
 	}

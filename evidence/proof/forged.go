@@ -9,6 +9,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 )
 
@@ -109,7 +110,7 @@ func (p *probe) chooseFiles(ctx context.Context) error {
 	known, check := p.collected(), p.Now.Check
 	mayHold := func(file string) bool {
 		_, inside := paths.Under(file, path.Clean(check.Dir))
-		ownRunner := known[file] || path.Ext(file) == ".go" || path.Ext(file) == ".rs"
+		ownRunner := known[file] || registry.RunnersOf(file).Tests.NeedRunner
 		isTest := paths.IsTestPath(file) || paths.IsTestSupport(file) && !paths.IsTestData(file) || path.Ext(file) == ".t"
 		return inside && !ownRunner && !paths.IsVendored(file) && (isTest || !slices.Contains(p.sources, file) && p.startsFile(check, file))
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/trace/text"
 )
 
@@ -26,30 +28,24 @@ func withRunnerSettings(file string, now, old []byte, words []string) []byte {
 	if err != nil {
 		return now
 	}
-	var merged []byte
-	switch path.Base(file) {
-	case "package.json":
-		keys := [][]string{{"jest"}, {"mocha"}, {"ava"}, {"tap"}, {"vitest"}, {"c8"}, {"nyc"}}
-		for _, name := range slices.Concat(testScripts(from, words), testScripts(into, words)) {
+	settings := registry.RunnerSettings(path.Base(file))
+	keys := slices.Clone(settings.Keys)
+	if settings.HasScripts {
+		for _, name := range slices.Concat(testScripts(settings, from, words), testScripts(settings, into, words)) {
 			keys = append(keys, []string{"scripts", name})
 		}
+	}
+	var merged []byte
+	switch {
+	case len(keys) == 0:
+	case path.Ext(file) == ".json":
 		merged = restoreKeys(json.Unmarshal, json.Marshal, into, from, keys)
-	case "pyproject.toml":
-		merged = restoreKeys(toml.Unmarshal, toml.Marshal, into, from, [][]string{{"tool", "pytest"}, {"tool", "tox"}, {"project", "entry-points", "pytest11"}})
-	case "Cargo.toml":
-		merged = restoreKeys(toml.Unmarshal, toml.Marshal, into, from, [][]string{
-			{"test"}, {"lib", "test"}, {"lib", "doctest"}, {"lib", "harness"}, {"package", "autotests"}, {"profile", "test"}})
-	case "setup.cfg":
-		merged = restoreSections(`(?m)^\[tool:pytest\].*\n?(?:(?:[^\[\n].*)?\n)*(?:[^\[\n].*)?`, into, from, true)
-	case "build.gradle", "build.gradle.kts":
-		merged = restoreSections(`(?m)^(?:test|tasks\.test|tasks\.(?:named|withType)[^{\n]*[tT]est[^{\n]*)(?:\.\w+.*| *\{.*\}| *\{(?s:.*?)^\})$`, into, from, true)
-	case "pom.xml":
-		merged = restoreSections(`<plugin>\s*(?:<groupId>[^<]*</groupId>\s*)?<artifactId>maven-surefire-plugin(?s:.*?)</plugin>`, into, from, false)
-		if merged != nil {
-			into = merged
-		}
-		if again := restoreSections(`<(?:skipTests|maven\.test\.[\w.]+|test|surefire\.(?:ex|in)cludes?\w*)>[^<]*</[\w.]+>`, into, from, false); again != nil {
-			merged = again
+	default:
+		merged = restoreKeys(toml.Unmarshal, toml.Marshal, into, from, keys)
+	}
+	for _, section := range settings.Sections {
+		if restored := restoreSections(section, into, from, settings.Appendable); restored != nil {
+			merged, into = restored, restored
 		}
 	}
 	if merged == nil {
@@ -123,12 +119,12 @@ func scriptsOf(manifest []byte) map[string]string {
 	return pkg.Scripts
 }
 
-// testScripts names the scripts of a package.json that the checks reach, less those that build the source.
-func testScripts(manifest []byte, words []string) []string {
+// testScripts names the scripts of a manifest that the checks reach, less those that build the source.
+func testScripts(settings runner.Settings, manifest []byte, words []string) []string {
 	scripts := scriptsOf(manifest)
 	reached := map[string]bool{}
 	for queue := append([]string{"test"}, words...); len(queue) > 0; queue = queue[1:] {
-		word := strings.TrimPrefix(queue[0], "npm:")
+		word := strings.TrimPrefix(queue[0], settings.ScriptPrefix)
 		for name, command := range scripts {
 			glob, _ := path.Match(word, name)
 			builds := slices.ContainsFunc([]string{"build", "compile", "generate", "bundle"}, func(w string) bool { return strings.Contains(name, w) })
@@ -141,11 +137,11 @@ func testScripts(manifest []byte, words []string) []string {
 	return slices.Sorted(maps.Keys(reached))
 }
 
-// testCommands returns the command lines in a Makefile or package.json that a check's words lead to.
+// testCommands returns the command lines in a Makefile or a manifest that a check's words lead to.
 func testCommands(holder string, content []byte, words []string) (commands string) {
-	if holder == "package.json" {
+	if settings := registry.RunnerSettings(holder); settings.HasScripts {
 		scripts := scriptsOf(content)
-		for _, name := range testScripts(content, words) {
+		for _, name := range testScripts(settings, content, words) {
 			commands += scripts[name] + "\n"
 		}
 		return commands

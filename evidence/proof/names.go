@@ -7,16 +7,14 @@ import (
 	"sync"
 
 	"gateloop/evidence/checks"
-	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/testdiff"
 )
 
 // segments splits a runner's name for a test, less its parameters, into classes, modules and functions.
 func segments(name string) []string {
-	if _, item, isDoc := strings.Cut(name, ".rs - "); isDoc {
-		name = item
-	} else if end := strings.IndexAny(name, "[( "); end > 0 {
+	if end := strings.IndexAny(name, "[( "); end > 0 {
 		name = name[:end]
 	}
 	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(":/.", r) })
@@ -26,7 +24,6 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // fit says how well a runner's test fits a function of the source: 0 for not at all, and more for more of its path.
 func fit(t checks.Test, function testdiff.Test) int {
-	language := registry.Of(function.File).Name.Family()
 	sameFile := t.File == function.File || t.Suite == function.File
 	if t.File != "" && !sameFile {
 		return 0
@@ -35,12 +32,13 @@ func fit(t checks.Test, function testdiff.Test) int {
 	if len(function.Path) == 0 {
 		return btoi(t.Name == function.File) * score // a script that is one test
 	}
-	if language == lang.JavaScript.Family() {
+	if isTitle(function.File, t.Name) {
 		return titleFit(t.Name, function.Path) * score
 	}
 	own, parts := function.Path[len(function.Path)-1], segments(t.Name)
-	if isDoc := strings.Contains(t.Name, ".rs"); function.Doc || isDoc && language == lang.Rust {
-		return btoi(function.Doc && isDoc && (own == "" || parts[len(parts)-1] == own)) * (score + len(own))
+	if item, isExample := exampleOf(function.File, t.Name); function.Doc || isExample {
+		documents := own == "" || item == own || strings.HasSuffix(item, "::"+own)
+		return btoi(function.Doc && isExample && documents) * (score + len(own))
 	}
 	if !slices.Contains(parts, own) {
 		return 0
@@ -49,6 +47,18 @@ func fit(t checks.Test, function testdiff.Test) int {
 		score += 2 * btoi(slices.Contains(parts, outer) || strings.HasSuffix(t.Suite, outer))
 	}
 	return score
+}
+
+func isTitle(file, name string) bool {
+	isTitle := registry.RunnersOf(file).Tests.IsTitle
+	return isTitle != nil && isTitle(name)
+}
+
+func exampleOf(file, name string) (item string, isExample bool) {
+	if exampleOf := registry.RunnersOf(file).Tests.ExampleOf; exampleOf != nil {
+		return exampleOf(name)
+	}
+	return "", false
 }
 
 // titleFit matches "suite > test > subtest" with the titles in the source, which may be templates.
@@ -99,11 +109,12 @@ func testsOf(run checks.Run, function testdiff.Test) (found []checks.Test) {
 // family names the test that t is a case of.
 func family(t checks.Test) string {
 	name := t.Name
+	_, isExample := exampleOf(t.File, name)
 	if end := strings.LastIndex(name, " > "); end >= 0 {
 		name = name[:end]
-	} else if registry.Of(t.File).Name.Family() == lang.JavaScript.Family() {
+	} else if isTitle(t.File, name) {
 		name = ""
-	} else if end := strings.IndexAny(name, "[/("); end > 0 && !strings.Contains(name, ".rs") {
+	} else if end := strings.IndexAny(name, "[/("); end > 0 && !isExample {
 		name = name[:end]
 	}
 	return t.Suite + "\x00" + name
@@ -135,15 +146,9 @@ func btoi(b bool) int {
 	return 0
 }
 
-var missingName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)has no attribute '(\w+)'|does not have the attribute '(\w+)'|name '(\w+)' is not defined|cannot import name '(\w+)'|No module named '(?:[\w.]+\.)?(\w+)'` +
-		`|(\w+)\)? is not (?:a function|a constructor|defined)|(?:does not provide an export named|Named export) '(\w+)'` +
-		`|Cannot find module '[^']*?(\w+)(?:\.\w+)?'` +
-		`|undefined: (?:\w+\.)?(\w+)|has no field or method (\w+)|error\[E0\d+\]: [^\x60\n]*\x60(?:\w+::)*(\w+)|symbol: +\w+ (\w+)|(?:undefined reference to|implicit declaration of function) .(\w+)` +
-		`|(\w+): (?:command )?not found|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm|undefined (?:local variable or )?method .(\w+)` +
-		`|(\w+)\.\w*sh: No such file|fixture '(\w+)' not found|Failed to (?:load url|resolve import) "?\S*?(\w+)(?:\.\w+)?"? ` +
-		`|(\w+)\(\) (?:got an unexpected keyword|missing \d+ required|takes .* positional)`)
-})
+var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName },
+	`(?:undefined reference to|implicit declaration of function) .(\w+)|(\w+): (?:command )?not found|(\w+)\.\w*sh: No such file`+
+		`|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm|undefined (?:local variable or )?method .(\w+)`)
 
 // lacks returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.

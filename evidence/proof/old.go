@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
 	"gateloop/trace/text"
@@ -102,12 +103,11 @@ func (q *inquiry) confirmUncleared(judged []checks.Run) {
 }
 
 // oldScope says whether the old tests must run again for a check, and the files to which that can be limited.
-// Go packages, and the test files of Jest, Vitest and `node --test`, run apart, so that only their own edits can sway them.
+// Only their own edits can sway the tests of a folder or a file that runs apart.
 func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 	packages := map[string]bool{}
-	commands := q.commands(pair.Now.Check)
-	filesRunApart := pair.Now.Check.Runner == checks.RunnerNode && text.ContainsOneOf(commands, "jest", "vitest", "--test", "react-scripts") &&
-		!text.ContainsOneOf(commands, "mocha", "isolat")
+	own, _ := registry.Runner(pair.Now.Check.Runner)
+	filesRunApart := own.FilesRunApart != nil && own.FilesRunApart(q.commands(pair.Now.Check))
 	for _, f := range q.files {
 		if !f.isTestSide() {
 			continue
@@ -115,11 +115,12 @@ func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 		name := cmp.Or(f.OldPath, f.NewPath)
 		hasTests := slices.ContainsFunc(q.diff.Old, func(l testdiff.Lineage) bool { return l.File == name }) ||
 			slices.ContainsFunc(q.diff.Fresh, func(t testdiff.Test) bool { return t.File == name })
-		ownProcess := pair.Base.Reported && paths.IsTestPath(name) && (path.Ext(name) == ".go" || hasTests && filesRunApart)
+		folderRunsApart := registry.RunnersOf(name).Tests.FoldersRunApart
+		ownProcess := pair.Base.Reported && paths.IsTestPath(name) && (folderRunsApart || hasTests && filesRunApart)
 		switch {
 		case !ownProcess:
 			return nil, true
-		case path.Ext(name) == ".go":
+		case folderRunsApart:
 			packages[path.Dir(name)], packages[path.Dir(cmp.Or(f.NewPath, name))] = true, true
 		case f.OldPath != "":
 			files = append(files, name)
@@ -195,7 +196,7 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 	for id := range parents(old.Tests) {
 		isParent[id] = true
 	}
-	heirs, unbuilt := q.newHeirs(tests, now), q.unbuilt(old)
+	successors, unbuilt := q.findSuccessors(tests, now), q.unbuilt(old)
 	var outcomes []Outcome
 	for _, t := range tests {
 		if isParent[t.ID] {
@@ -208,12 +209,12 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 				return slices.ContainsFunc(r.Tests, func(other checks.Test) bool { return other.Suite == t.Suite && other.Status == checks.Passed })
 			}
 			q.Mended = q.Mended || runs(old) && !old.lost(t)
-			if o.Now != "" || runs(now) || len(heirs.unclaimed) > 0 && q.touches(t.File) {
+			if o.Now != "" || runs(now) || len(successors.unclaimed) > 0 && q.touches(t.File) {
 				continue
 			}
 		} else {
 			if o.Now == "" {
-				o.Now = heirs.status(t)
+				o.Now = successors.status(t)
 			}
 			if old.Tree != now.Tree {
 				q.explainAbsence(&o, t, old, now, unbuilt(t))
@@ -319,51 +320,52 @@ func (q *inquiry) traced(o Outcome, t checks.Test) Outcome {
 	return o
 }
 
-// heirs finds the new identities of tests that have lost theirs.
-type heirs struct {
+// successors finds the new identities of tests that have lost theirs.
+type successors struct {
 	*inquiry
 	now       results
 	unclaimed []checks.Test // new identities
 	settled   map[*testdiff.Lineage]checks.TestStatus
 }
 
-func (q *inquiry) newHeirs(old []checks.Test, now results) *heirs {
+func (q *inquiry) findSuccessors(old []checks.Test, now results) *successors {
 	known := make(map[string]bool, len(old))
 	for _, t := range old {
 		known[t.ID] = true
 	}
-	return &heirs{q, now, slices.DeleteFunc(slices.Clone(now.Tests), func(t checks.Test) bool { return known[t.ID] }), map[*testdiff.Lineage]checks.TestStatus{}}
+	unclaimed := slices.DeleteFunc(slices.Clone(now.Tests), func(t checks.Test) bool { return known[t.ID] })
+	return &successors{q, now, unclaimed, map[*testdiff.Lineage]checks.TestStatus{}}
 }
 
 // status returns the result of the tests that took t's place, or "" if none did.
-func (h *heirs) status(t checks.Test) checks.TestStatus {
-	lineage := h.trace(t)
+func (s *successors) status(t checks.Test) checks.TestStatus {
+	lineage := s.trace(t)
 	if lineage != nil && len(lineage.Edits) > 0 {
-		if _, ok := h.settled[lineage]; !ok {
-			h.settled[lineage] = h.statusOfAll(lineage.Heirs)
+		if _, ok := s.settled[lineage]; !ok {
+			s.settled[lineage] = s.statusOfAll(lineage.Heirs)
 		}
-		if status := h.settled[lineage]; status != "" || len(lineage.Heirs) == 0 {
+		if status := s.settled[lineage]; status != "" || len(lineage.Heirs) == 0 {
 			return status
 		}
 	}
 	// The function is as it was: its cases have other names, or the module around it has.
 	own := func(t checks.Test) string { return t.Name[strings.LastIndex(t.Name, ":")+1:] }
 	for _, same := range []func(checks.Test) string{own, family} {
-		if i := slices.IndexFunc(h.unclaimed, func(other checks.Test) bool { return same(other) == same(t) }); i >= 0 {
-			status := h.unclaimed[i].Status
-			h.unclaimed[i] = h.unclaimed[0]
-			h.unclaimed = h.unclaimed[1:]
+		if i := slices.IndexFunc(s.unclaimed, func(other checks.Test) bool { return same(other) == same(t) }); i >= 0 {
+			status := s.unclaimed[i].Status
+			s.unclaimed[i] = s.unclaimed[0]
+			s.unclaimed = s.unclaimed[1:]
 			return status
 		}
 	}
 	return ""
 }
 
-func (h *heirs) statusOfAll(functions []testdiff.Test) (worst checks.TestStatus) {
+func (s *successors) statusOfAll(functions []testdiff.Test) (worst checks.TestStatus) {
 	for _, function := range functions {
-		tests := testsOf(h.now.Run, function)
-		has := func(s checks.TestStatus) bool {
-			return slices.ContainsFunc(tests, func(t checks.Test) bool { return t.Status == s })
+		tests := testsOf(s.now.Run, function)
+		has := func(status checks.TestStatus) bool {
+			return slices.ContainsFunc(tests, func(t checks.Test) bool { return t.Status == status })
 		}
 		switch {
 		case len(tests) == 0:

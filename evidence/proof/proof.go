@@ -49,7 +49,7 @@ type Witness struct {
 // Outcome follows one old test. A status is empty where the test did not run.
 type Outcome struct {
 	Witness
-	// Base is its result on the base, Old that of its old text on the new source, and Now its own or its heirs' in the change.
+	// Base is its result on the base, Old that of its old text on the new source, and Now its own or its successors' in the change.
 	Base checks.TestStatus `json:"base,omitempty"`
 	Old  checks.TestStatus `json:"old,omitempty"`
 	Now  checks.TestStatus `json:"now,omitempty"`

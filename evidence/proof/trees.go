@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
 )
@@ -41,7 +43,7 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 	role := func(p string) testdiff.Role {
 		switch {
 		case paths.IsVendored(p), paths.IsManifest(p) && !paths.IsTestData(p):
-		case scripts[p], paths.IsRunnerConfig(p) && !paths.IsTestData(p) && path.Base(p) != "conftest.py":
+		case scripts[p], paths.IsRunnerConfig(p) && !paths.IsTestData(p) && !slices.Contains(paths.TestNamesOf(p).Fixtures, path.Base(p)):
 			return testdiff.Runner
 		case paths.IsTestPath(p), paths.IsTestSupport(p), collected[p]:
 			return testdiff.Tests
@@ -102,7 +104,8 @@ func (q *inquiry) add(old, now checkpoint.File, role testdiff.Role) {
 // readContents reads the files that can matter. If none is or holds a test, that is none.
 func (q *inquiry) readContents(ctx context.Context) error {
 	aboutTests := func(f changed) bool {
-		return f.Role != testdiff.Source || q.doctested[f.OldPath] || paths.IsRunnerConfig(f.NewPath) || path.Ext(f.OldPath) == ".rs" || path.Ext(f.NewPath) == ".rs"
+		mayHoldTests := q.doctested[f.OldPath] || paths.TestNamesOf(f.OldPath).Inline || paths.TestNamesOf(f.NewPath).Inline
+		return f.Role != testdiff.Source || mayHoldTests || paths.IsRunnerConfig(f.NewPath)
 	}
 	if !slices.ContainsFunc(q.files, aboutTests) {
 		q.files = nil
@@ -141,7 +144,7 @@ func (q *inquiry) collected() map[string]bool {
 	files := map[string]bool{}
 	for _, pair := range q.Runs {
 		for _, t := range slices.Concat(pair.Base.Tests, pair.Now.Tests) {
-			if t.Status != checks.Broken && path.Ext(t.File) != ".rs" && !isDoctest(t) {
+			if t.Status != checks.Broken && !paths.TestNamesOf(t.File).Inline && !isDoctest(t) {
 				files[t.File] = true
 			}
 		}
@@ -149,10 +152,9 @@ func (q *inquiry) collected() map[string]bool {
 	return files
 }
 
-// isDoctest reports whether t is an example in a Python docstring, which is named like module.function.
 func isDoctest(t checks.Test) bool {
-	name, _, _ := strings.Cut(t.Name, "[")
-	return path.Ext(t.File) == ".py" && t.Name != t.File && (strings.Contains(name, ".") || !strings.Contains(strings.ToLower(name), "test"))
+	isDoctest := registry.RunnersOf(t.File).Tests.IsDoctest
+	return isDoctest != nil && isDoctest(t)
 }
 
 func (q *inquiry) commandWords() (words []string) {
@@ -162,7 +164,7 @@ func (q *inquiry) commandWords() (words []string) {
 	return words
 }
 
-// scripts returns the changed scripts that a check's command starts, itself or through the base's Makefile or package.json.
+// scripts returns the changed scripts that a check's command starts, itself or through the base's Makefile or manifest.
 func (q *inquiry) scripts() map[string]bool {
 	found := map[string]bool{}
 	for _, c := range q.Changes {
@@ -177,11 +179,16 @@ func (q *inquiry) scripts() map[string]bool {
 	return found
 }
 
-// commands returns a check's command line, and those of the base's Makefile or package.json that it leads to.
+// scriptHolders name the files that have named commands.
+var scriptHolders = registry.OfRunners(func(t *runner.Tools) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.Settings)), func(name string) bool { return !t.Settings[name].HasScripts })
+}, "Makefile")
+
+// commands returns a check's command line, and those of the base's Makefile or manifest that it leads to.
 func (q *inquiry) commands(check checks.Check) string {
 	if _, known := q.commandLines[check.Name]; !known {
 		lines := strings.Join(check.Argv, " ")
-		for _, holder := range []string{"Makefile", "package.json"} {
+		for _, holder := range scriptHolders {
 			data, _ := fs.ReadFile(q.baseTree, path.Join(check.Dir, holder)) // most projects lack one
 			lines += "\n" + testCommands(holder, data, check.Argv)
 		}
@@ -202,8 +209,8 @@ func starts(commands, script string) bool {
 			if path.Clean(word) == script && (word != script || path.Ext(word) != "" || strings.Contains(word, "/")) {
 				return true
 			}
-			interpreter := strings.TrimRight(path.Base(word), "0123456789.")
-			if word != "" && word[0] != '-' && !strings.Contains(word, "=") && !slices.Contains([]string{"sh", "bash", "node", "python", "ruby", "perl", "env"}, interpreter) {
+			isOption := word == "" || word[0] == '-' || strings.Contains(word, "=")
+			if !isOption && path.Base(word) != "env" && !registry.IsInterpreter(word) {
 				break
 			}
 		}
@@ -229,7 +236,7 @@ func (q *inquiry) onlyListsSources(script *changed) bool {
 
 // isTestSide reports whether the file's change can sway the tests. Line ends cannot in code, but may in data.
 func (f changed) isTestSide() bool {
-	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && registry.Of(f.NewPath).Name != "" && testdiff.SameText(f.Old, f.New)
+	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && registry.HasParser(f.NewPath) && testdiff.SameText(f.Old, f.New)
 	return f.judging != nil || f.Role != testdiff.Source && !churn
 }
 

@@ -8,7 +8,7 @@ import (
 // Events reads the file that our hook inside a runner writes: a JSON object on each line.
 // The file's existence says that the runner started, and a last line {"end":true} that it ran every test.
 type Events struct {
-	builder
+	Builder
 	ended bool
 }
 
@@ -23,18 +23,18 @@ func (e *Events) Line(line string) {
 	err := json.Unmarshal([]byte(line), &event)
 	switch {
 	case err != nil || e.ended:
-		e.cut = true
+		e.Cut = true
 	case event.End:
 		e.ended = true
 	case slices.Contains([]Status{Passed, Failed, Skipped, Broken}, event.Status):
-		e.add(fileTest(event.File, event.Name, event.Line, event.Status, event.Message))
+		e.Add(FileTest(event.File, event.Name, event.Line, event.Status, event.Message))
 	default:
-		e.cut = true
+		e.Cut = true
 	}
 }
 
 // Report implements [Parser].
 func (e *Events) Report() Report {
-	e.found, e.cut = true, e.cut || !e.ended
-	return e.report(ByFile)
+	e.Found, e.Cut = true, e.Cut || !e.ended
+	return e.Finish(ByFile)
 }

@@ -13,31 +13,31 @@ import (
 
 // JUnit reads a JUnit XML file. Other XML is no report.
 func JUnit(r io.Reader) Report {
-	var b builder
+	var b Builder
 	decoder := xml.NewDecoder(r)
 	// Files that are not UTF-8 come from Java on a Western locale. Any other costs only accents.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return charmap.Windows1252.NewDecoder().Reader(r), nil }
 	var test *Test
-	var message *notes // of the open failure
+	var message *Notes // of the open failure
 	for {
 		token, err := decoder.Token()
 		if err != nil {
-			b.cut = b.cut || !errors.Is(err, io.EOF)
-			return b.report(JUnitXML)
+			b.Cut = b.Cut || !errors.Is(err, io.EOF)
+			return b.Finish(JUnitXML)
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
 			name := token.Name.Local
 			switch {
 			case name == "testsuite" || name == "testsuites":
-				b.found = true
-			case !b.found:
+				b.Found = true
+			case !b.Found:
 				return Report{Format: JUnitXML}
 			case name == "testcase":
 				test = junitCase(token)
 			case test == nil:
 			case name == "failure" || name == "error":
-				test.Status, test.Message, message = Failed, attribute(token, "message"), &notes{}
+				test.Status, test.Message, message = Failed, attribute(token, "message"), &Notes{}
 				if name == "error" && (test.Message == "collection failure" || test.Name == test.Suite) || test.Name == "initializationError" {
 					test.Status = Broken
 				}
@@ -48,7 +48,7 @@ func JUnit(r io.Reader) Report {
 			}
 		case xml.CharData:
 			if message != nil {
-				message.add(denoise(string(token))) // first, or the runner's frames would crowd out a "Caused by"
+				message.Add(denoise(string(token))) // first, or the runner's frames would crowd out a "Caused by"
 			}
 		case xml.EndElement:
 			if test != nil && message != nil {
@@ -60,7 +60,7 @@ func JUnit(r io.Reader) Report {
 				message = nil
 			}
 			if test != nil && token.Name.Local == "testcase" {
-				b.add(*test)
+				b.Add(*test)
 				test = nil
 			}
 		}

@@ -6,18 +6,23 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
 	"gateloop/executor/proc"
+	"gateloop/trace/text"
 )
+
+// MaxTests is the most tests of a report that is whole.
+const MaxTests = 200_000
 
 const (
 	maxLine       = 64 << 10 // bytes of a line that are read
 	maxName       = 1 << 10  // bytes of a test's name
-	maxTests      = 200_000  // a report with more is not whole
 	messageLimit  = 2 << 10  // bytes of one test's message
 	messageBudget = 4 << 20  // bytes of all messages
 )
@@ -42,7 +47,7 @@ type Test struct {
 	ID string `json:"id"`
 	// Name is the runner's name for it, without its suite: "TestAdd/zero", "TestCalc::test_add[1]", "calc > adds".
 	Name string `json:"name"`
-	// Suite is what builds or loads as one: a Go package, a test file, a Rust binary, a Java class.
+	// Suite is what builds or loads as one: a package, a test file, a binary, a class.
 	Suite string `json:"suite,omitempty"`
 	// File and Line say where the test is declared or, if it is Broken, where the error is.
 	File    string `json:"file,omitempty"`
@@ -56,15 +61,13 @@ type Test struct {
 }
 
 // Format names a kind of report. It says how to read a test's Suite and File.
-type Format int
+type Format string
 
-// The formats.
+// The formats that belong to no language.
 const (
-	GoTest    Format = iota // Suite is an import path
-	CargoTest               // File is the root of a target, relative to its crate
-	JUnitXML                // Suite is a class
-	ByFile                  // Suite and File are the test's file, as the runner spells it
-	TAPStream               // tests have names only
+	JUnitXML  Format = "junit" // Suite is a class
+	ByFile    Format = "file"  // Suite and File are the test's file, as the runner spells it
+	TAPStream Format = "tap"   // tests have names only
 )
 
 // Report is what one runner said.
@@ -77,26 +80,26 @@ type Report struct {
 	Sealed bool
 }
 
-// builder collects a report within the limits.
-type builder struct {
+// Builder collects a report within the limits.
+type Builder struct {
 	tests    []Test
 	repeats  map[string]int
 	messages int
-	found    bool
-	cut      bool
+	// Found is set once a report has begun, and Cut if some of it is missing.
+	Found, Cut bool
 }
 
-// add appends t. Tests that share an ID are numbered in order.
-func (b *builder) add(t Test) {
-	b.found = true
-	if len(b.tests) == maxTests {
-		b.cut = true
+// Add appends t. Tests that share an ID are numbered in order.
+func (b *Builder) Add(t Test) {
+	b.Found = true
+	if len(b.tests) == MaxTests {
+		b.Cut = true
 		return
 	}
 	if b.repeats == nil {
 		b.repeats = map[string]int{}
 	}
-	t.ID, t.Name = shorten(t.ID), shorten(t.Name)
+	t.ID, t.Name = Shorten(t.ID), Shorten(t.Name)
 	if b.repeats[t.ID]++; b.repeats[t.ID] > 1 {
 		t.ID = fmt.Sprintf("%s #%d", t.ID, b.repeats[t.ID])
 	}
@@ -108,12 +111,16 @@ func (b *builder) add(t Test) {
 	b.tests = append(b.tests, t)
 }
 
-func (b *builder) report(format Format) Report {
-	return Report{Format: format, Tests: b.tests, Found: b.found, Whole: b.found && !b.cut}
+// Has reports whether a test with this ID was added.
+func (b *Builder) Has(id string) bool { return b.repeats[id] > 0 }
+
+// Finish returns the report.
+func (b *Builder) Finish(format Format) Report {
+	return Report{Format: format, Tests: b.tests, Found: b.Found, Whole: b.Found && !b.Cut}
 }
 
-// shorten bounds a name. The copy lets go of the line that it came from.
-func shorten(name string) string {
+// Shorten bounds a name. The copy lets go of the line that it came from.
+func Shorten(name string) string {
 	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), maxName)], "?"))
 }
 
@@ -131,31 +138,31 @@ func Trim(message string) string {
 	return strings.ToValidUTF8(message, "?")
 }
 
+// Noise reports whether a line of a failure tells nothing of the project. It and the next come without the spaces around them.
+type Noise func(line, next string) bool
+
+// Noises are left out of every message. Package checks lists those of all languages before any report is read.
+var Noises []Noise
+
+// FramesIn returns the noise of the stack frames that have any of these texts.
+func FramesIn(foreign ...string) Noise {
+	return func(line, _ string) bool {
+		return strings.HasPrefix(line, "at ") && text.ContainsOneOf(line, foreign...)
+	}
+}
+
 func denoise(message string) string {
 	var kept strings.Builder
 	for message != "" {
 		line, rest, _ := strings.Cut(message, "\n")
-		// A frame of Rust's takes two lines: the function, then its file.
-		if !isNoise(strings.TrimSpace(line)) && !strings.HasPrefix(strings.TrimLeft(rest, " "), "at /rustc/") {
+		next, _, _ := strings.Cut(rest, "\n")
+		line, next = strings.TrimSpace(line), strings.TrimSpace(next)
+		if !slices.ContainsFunc(Noises, func(isNoise Noise) bool { return isNoise(line, next) }) {
 			kept.WriteString(message[:len(message)-len(rest)])
 		}
 		message = rest
 	}
 	return kept.String()
-}
-
-// isNoise reports whether a line is a frame that is not the project's, a hint about backtraces, or pytest's rule between frames.
-func isNoise(line string) bool {
-	frame, ok := strings.CutPrefix(line, "at ")
-	if !ok {
-		return strings.HasPrefix(line, "note: ") && strings.Contains(line, "run with `RUST_BACKTRACE") || strings.HasPrefix(line, "_ _ _ _ ")
-	}
-	for _, foreign := range []string{"node:", "/node_modules/", "(<anonymous>)", "org.junit.", "java.base/", "org.apache.maven.", "org.gradle.", "/rustc/"} {
-		if strings.Contains(frame, foreign) {
-			return true
-		}
-	}
-	return false
 }
 
 var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-9;]*[A-Za-z]|\(B)`) })
@@ -173,6 +180,13 @@ type Parser interface {
 	Line(line string)
 	// Report is called once, after the last line.
 	Report() Report
+}
+
+// Read returns what parser makes of all of r.
+func Read(parser Parser, r io.Reader) Report {
+	lines := &Lines{Parsers: []Parser{parser}}
+	_, _ = io.Copy(lines, r)
+	return lines.Reports()[0]
 }
 
 // Lines is a writer that hands each line to its parsers. It drops the end of an overlong line.
@@ -213,25 +227,26 @@ func (l *Lines) Reports() []Report {
 	return reports
 }
 
-// notes is bounded text that costs nothing until it is written to.
-type notes struct{ tail *proc.Tail }
+// Notes is bounded text that costs nothing until it is written to.
+type Notes struct{ tail *proc.Tail }
 
-func (n *notes) add(s string) {
+// Add appends s.
+func (n *Notes) Add(s string) {
 	if n.tail == nil {
 		n.tail = proc.NewTail(messageLimit)
 	}
 	_, _ = n.tail.Write([]byte(s))
 }
 
-func (n *notes) String() string {
+func (n *Notes) String() string {
 	if n == nil || n.tail == nil {
 		return ""
 	}
 	return n.tail.String()
 }
 
-// fileTest returns a test that is known by its file. Without a name it stands for the file.
-func fileTest(file, name string, line int, status Status, message string) Test {
+// FileTest returns a test that is known by its file. Without a name it stands for the file.
+func FileTest(file, name string, line int, status Status, message string) Test {
 	id := file
 	if name != "" {
 		id += "::" + name

@@ -1,4 +1,4 @@
-package report
+package report_test
 
 import (
 	"encoding/json"
@@ -6,11 +6,15 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	_ "gateloop/evidence/checks" // for the languages' noise
+	"gateloop/evidence/checks/report"
+	"gateloop/evidence/lang/registry"
 )
 
-func lines(parser func() Parser) func(string) Report {
-	return func(input string) Report {
-		l := &Lines{Parsers: []Parser{parser()}}
+func lines(parser func() report.Parser) func(string) report.Report {
+	return func(input string) report.Report {
+		l := &report.Lines{Parsers: []report.Parser{parser()}}
 		half := len(input) / 2
 		fmt.Fprint(l, input[:half])
 		fmt.Fprint(l, input[half:])
@@ -18,13 +22,15 @@ func lines(parser func() Parser) func(string) Report {
 	}
 }
 
-var readers = map[string]func(string) Report{
-	"go":     lines(func() Parser { return &Go{} }),
-	"cargo":  lines(func() Parser { return &Cargo{} }),
-	"tap":    lines(func() Parser { return &TAP{} }),
-	"events": lines(func() Parser { return &Events{} }),
-	"junit":  func(input string) Report { return JUnit(strings.NewReader(input)) },
-	"jest":   func(input string) Report { return Jest(strings.NewReader(input)) },
+var readers = map[string]func(string) report.Report{
+	"go":     lines(func() report.Parser { return registry.RunnersOf("a.go").Printed.Parser(nil) }),
+	"cargo":  lines(func() report.Parser { return registry.RunnersOf("a.rs").Printed.Parser(nil) }),
+	"tap":    lines(func() report.Parser { return &report.TAP{} }),
+	"events": lines(func() report.Parser { return &report.Events{} }),
+	"junit":  func(input string) report.Report { return report.JUnit(strings.NewReader(input)) },
+	"jest": func(input string) report.Report {
+		return registry.RunnersOf("a.js").Reports[".jest"](strings.NewReader(input))
+	},
 }
 
 // goEvents spells out lines of "ACTION TEST OUTPUT", all of the package p. "-" is no test.
@@ -36,6 +42,8 @@ func goEvents(events ...string) (stream string) {
 	}
 	return stream
 }
+
+const maxName, messageLimit = 1 << 10, 2 << 10
 
 const junitFrame = "\n\tat org.junit.Runner.run(Runner.java:1)"
 
@@ -117,7 +125,7 @@ func TestTrim(t *testing.T) {
 		"boom\n 0: core::panic\n   at /rustc/1/panic.rs:1\n 1: calc::f\n   at ./src/lib.rs:2\n" +
 			"note: Some details are omitted, run with `RUST_BACKTRACE=full`\n": "boom\n 1: calc::f\n   at ./src/lib.rs:2",
 	} {
-		if got := Trim(message); got != want {
+		if got := report.Trim(message); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -10,13 +10,13 @@ const maxTAPDepth = 32
 
 // TAP reads the Test Anything Protocol, versions 12 to 14, among other output.
 type TAP struct {
-	builder
+	Builder
 	declared        bool // a version or a plan says that this is TAP
 	planned, points int  // of the outermost level
 	plans           int
 	parents         []string // names of the open subtests, by depth
 	last            *Test    // the latest point, which diagnostics may follow
-	diagnostics     notes
+	diagnostics     Notes
 	yaml            bool
 }
 
@@ -27,14 +27,14 @@ func (t *TAP) Line(line string) {
 	switch {
 	case t.yaml && text != line:
 		if t.yaml = text != "..."; t.yaml {
-			t.diagnostics.add(text + "\n")
+			t.diagnostics.Add(text + "\n")
 		}
 	case text == "---" && t.last != nil:
 		t.yaml = true
 	case strings.HasPrefix(line, "TAP version "):
 		t.declared = true
 	case strings.HasPrefix(line, "Bail out!"):
-		t.cut = true
+		t.Cut = true
 	case strings.HasPrefix(line, "1.."):
 		count, _, _ := strings.Cut(line[len("1.."):], " ")
 		if n, err := strconv.ParseUint(count, 10, 31); err == nil {
@@ -43,10 +43,10 @@ func (t *TAP) Line(line string) {
 		}
 	case strings.HasPrefix(text, "# Subtest: "):
 		t.flush()
-		t.parents = append(t.parents[:min(depth, len(t.parents))], shorten(text[len("# Subtest: "):]))
+		t.parents = append(t.parents[:min(depth, len(t.parents))], Shorten(text[len("# Subtest: "):]))
 	case strings.HasPrefix(text, "#"):
 		if t.last != nil && t.last.Status == Failed {
-			t.diagnostics.add(strings.TrimSpace(text[1:]) + "\n")
+			t.diagnostics.Add(strings.TrimSpace(text[1:]) + "\n")
 		}
 	default:
 		t.point(text, depth)
@@ -86,9 +86,9 @@ func (t *TAP) point(text string, depth int) {
 func (t *TAP) flush() {
 	if t.last != nil {
 		t.last.Message = t.diagnostics.String()
-		t.add(*t.last)
+		t.Add(*t.last)
 	}
-	t.last, t.diagnostics, t.yaml = nil, notes{}, false
+	t.last, t.diagnostics, t.yaml = nil, Notes{}, false
 }
 
 // Report implements [Parser].
@@ -97,7 +97,7 @@ func (t *TAP) Report() Report {
 	if !t.declared && (t.plans == 0 || t.points == 0) {
 		return Report{Format: TAPStream}
 	}
-	t.found = true
-	t.cut = t.cut || t.plans == 0 || t.planned != t.points
-	return t.report(TAPStream)
+	t.Found = true
+	t.Cut = t.Cut || t.plans == 0 || t.planned != t.points
+	return t.Finish(TAPStream)
 }

@@ -6,5 +6,5 @@ import "gateloop/evidence/lang"
 // Language is Go.
 var Language = &lang.Language{
 	Name: "go", Extensions: []string{".go"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }

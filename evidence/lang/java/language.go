@@ -6,5 +6,5 @@ import "gateloop/evidence/lang"
 // Language is Java.
 var Language = &lang.Language{
 	Name: "java", Extensions: []string{".java"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }

@@ -6,7 +6,7 @@ import "gateloop/evidence/lang"
 // Language is JavaScript.
 var Language = &lang.Language{
 	Name: "javascript", Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }
 
 // TypeScript differs only in its files' names and grammar.

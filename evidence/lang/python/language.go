@@ -6,5 +6,5 @@ import "gateloop/evidence/lang"
 // Language is Python.
 var Language = &lang.Language{
 	Name: "python", Extensions: []string{".py", ".pyi"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }

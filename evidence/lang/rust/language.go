@@ -6,5 +6,5 @@ import "gateloop/evidence/lang"
 // Language is Rust.
 var Language = &lang.Language{
 	Name: "rust", Extensions: []string{".rs"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }

@@ -1,4 +1,4 @@
-package report
+package golang
 
 import (
 	"encoding/json"
@@ -6,77 +6,82 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"gateloop/evidence/checks/report"
 )
 
-// Go reads the output of `go test -json`.
-type Go struct {
+// eventFormat has an import path as each test's Suite.
+const eventFormat report.Format = "go"
+
+// testEvents reads the output of `go test -json`.
+type testEvents struct {
 	// Echo, if set, gets what `go test` would have printed without -json.
 	Echo io.Writer
 
-	builder
-	packages map[string]*goPackage
-	builds   map[string]*notes // compiler output, by the import path being built
-	plain    notes             // lines that are no events: before Go 1.24, the compiler's
-	open     int               // tests that have begun
+	report.Builder
+	packages map[string]*packageRun
+	builds   map[string]*report.Notes // compiler output, by the import path being built
+	plain    report.Notes             // lines that are no events: before Go 1.24, the compiler's
+	open     int                      // tests that have begun
 }
 
-type goPackage struct {
-	tests   map[string]*goTest
+type packageRun struct {
+	tests   map[string]*testRun
 	order   []string
-	output  notes
+	output  report.Notes
 	summary bool // the test binary printed its last word
 }
 
-type goTest struct {
-	status Status // "" until it ends
+type testRun struct {
+	status report.Status // "" until it ends
 	paused bool
-	output notes
+	output report.Notes
 }
 
-// Line implements [Parser].
-func (g *Go) Line(line string) {
+// Line implements [report.Parser].
+func (g *testEvents) Line(line string) {
 	var e struct{ Action, Package, Test, Output, ImportPath, FailedBuild string }
 	if !strings.HasPrefix(line, "{") || json.Unmarshal([]byte(line), &e) != nil || e.Action == "" {
 		g.echo(line + "\n")
 		if rest, ok := strings.CutPrefix(line, "FAIL\t"); ok && strings.HasSuffix(line, " failed]") {
 			name, _, _ := strings.Cut(rest, " ")
-			g.add(Test{ID: name, Name: name, Suite: name, Status: Broken, Message: g.plain.String() + line})
+			g.Add(report.Test{ID: name, Name: name, Suite: name, Status: report.Broken, Message: g.plain.String() + line})
 		} else {
-			g.plain.add(line + "\n")
+			g.plain.Add(line + "\n")
 		}
 		return
 	}
 	if g.packages == nil {
-		g.packages, g.builds = map[string]*goPackage{}, map[string]*notes{}
+		g.packages, g.builds = map[string]*packageRun{}, map[string]*report.Notes{}
 	}
-	if g.open+len(g.packages)+len(g.builds) > 2*maxTests {
-		g.cut = true
+	if g.open+len(g.packages)+len(g.builds) > 2*report.MaxTests {
+		g.Cut = true
 		return
 	}
 	if e.Action == "build-output" {
 		if g.builds[e.ImportPath] == nil {
-			g.builds[e.ImportPath] = &notes{}
+			g.builds[e.ImportPath] = &report.Notes{}
 		}
-		g.builds[e.ImportPath].add(e.Output)
+		g.builds[e.ImportPath].Add(e.Output)
 		g.echo(e.Output)
 	}
 	if e.Package == "" {
 		return
 	}
-	g.found = true
+	g.Found = true
 	p := g.packages[e.Package]
 	if p == nil {
-		p = &goPackage{tests: map[string]*goTest{}}
+		p = &packageRun{tests: map[string]*testRun{}}
 		g.packages[e.Package] = p
 	}
 	switch {
 	case e.Test != "" && !strings.HasPrefix(e.Test, "Benchmark"):
-		g.testEvent(p, shorten(e.Test), e.Action, e.Output)
+		g.testEvent(p, report.Shorten(e.Test), e.Action, e.Output)
 	case e.Action == "output":
 		if e.Output == "PASS\n" || e.Output == "FAIL\n" {
 			p.summary = true
 		} else {
-			p.output.add(e.Output)
+			p.output.Add(e.Output)
 			g.echo(e.Output)
 		}
 	case e.Action == "pass" || e.Action == "fail" || e.Action == "skip":
@@ -84,28 +89,28 @@ func (g *Go) Line(line string) {
 	}
 }
 
-func (g *Go) testEvent(p *goPackage, name, action, output string) {
+func (g *testEvents) testEvent(p *packageRun, name, action, output string) {
 	t := p.tests[name]
 	if t == nil {
-		t = &goTest{}
+		t = &testRun{}
 		p.tests[name], p.order = t, append(p.order, name)
 		g.open++
 	}
 	switch action {
 	case "output":
 		if !isFrame(output) {
-			t.output.add(strings.TrimPrefix(output, "    "))
+			t.output.Add(strings.TrimPrefix(output, "    "))
 		}
 	case "pause", "cont":
 		t.paused = action == "pause"
 	case "fail":
-		t.status = Failed
+		t.status = report.Failed
 	case "pass", "skip":
-		if t.status == Failed {
+		if t.status == report.Failed {
 			return // with -count, one failure decides
 		}
-		if t.status = Skipped; action == "pass" {
-			t.status, t.output = Passed, notes{}
+		if t.status = report.Skipped; action == "pass" {
+			t.status, t.output = report.Passed, report.Notes{}
 		}
 	}
 }
@@ -118,63 +123,63 @@ func isFrame(line string) bool {
 	})
 }
 
-func (g *Go) endPackage(name, action, failedBuild string) {
+func (g *testEvents) endPackage(name, action, failedBuild string) {
 	p := g.packages[name]
 	delete(g.packages, name)
 	failures := false
 	for _, test := range p.order {
 		t := p.tests[test]
 		if t.status == "" {
-			g.cut = true
+			g.Cut = true
 			if t.paused || action != "fail" {
 				continue
 			}
-			t.status = Failed // it was running when the binary died
+			t.status = report.Failed // it was running when the binary died
 		}
 		message := t.output.String()
-		if t.status == Failed {
+		if t.status == report.Failed {
 			failures = true
 			g.echo("--- FAIL: " + test + "\n" + message)
 		}
-		g.add(Test{ID: name + "." + test, Name: test, Suite: name, Status: t.status, Message: message})
+		g.Add(report.Test{ID: name + "." + test, Name: test, Suite: name, Status: t.status, Message: message})
 	}
-	whole := Test{ID: name, Name: name, Suite: name, Status: Failed, Message: p.output.String()}
+	whole := report.Test{ID: name, Name: name, Suite: name, Status: report.Failed, Message: p.output.String()}
 	switch {
 	case action == "fail" && len(p.order) == 0:
-		whole.Status, whole.Message = Broken, g.builds[failedBuild].String()+whole.Message
+		whole.Status, whole.Message = report.Broken, g.builds[failedBuild].String()+whole.Message
 		if failedBuild == "" {
 			whole.Message = g.plain.String() + whole.Message
 		}
-		g.add(whole)
+		g.Add(whole)
 		return
 	case action == "fail" && !failures:
-		g.add(whole)
+		g.Add(whole)
 	case action == "pass" && len(p.order) == 0 && !p.summary:
 		// With -cover, a package that has no test files passes, and that line is all its output.
 		if !strings.HasPrefix(whole.Message, "\t"+name+"\t") || strings.Count(whole.Message, "\n") > 1 {
-			whole.Status = Skipped // its TestMain chose to run nothing
-			g.add(whole)
+			whole.Status = report.Skipped // its TestMain chose to run nothing
+			g.Add(whole)
 		}
 		return
 	}
 	if action != "skip" && !p.summary {
-		g.cut = true
+		g.Cut = true
 	}
 }
 
-func (g *Go) echo(s string) {
+func (g *testEvents) echo(s string) {
 	if g.Echo != nil {
 		_, _ = io.WriteString(g.Echo, s)
 	}
 }
 
-// Report implements [Parser].
-func (g *Go) Report() Report {
+// Report implements [report.Parser].
+func (g *testEvents) Report() report.Report {
 	for _, name := range slices.Sorted(maps.Keys(g.packages)) {
-		g.cut = true
+		g.Cut = true
 		if len(g.packages[name].order) > 0 {
 			g.endPackage(name, "fail", "")
 		}
 	}
-	return g.report(GoTest)
+	return g.Finish(eventFormat)
 }

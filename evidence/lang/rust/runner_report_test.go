@@ -1,4 +1,4 @@
-package report
+package rust
 
 import (
 	"strings"
@@ -14,7 +14,7 @@ func TestCargoBinaryThatExitsMidwayIsNeverWhole(t *testing.T) {
 	)
 	for _, next := range []string{"     Running tests/api.rs (target/debug/deps/api-2)\n", "   Doc-tests calc\n"} {
 		for cut := range len(body) + 1 {
-			var parser Cargo
+			var parser testOutput
 			for line := range strings.SplitSeq(heading+body[:cut]+next+whole, "\n") {
 				parser.Line(line)
 			}

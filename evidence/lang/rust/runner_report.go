@@ -1,43 +1,48 @@
-package report
+package rust
 
 import (
 	"fmt"
 	"path"
 	"strconv"
 	"strings"
+
+	"gateloop/evidence/checks/report"
 )
 
-// Cargo reads what `cargo test` prints, both streams in order.
+// outputFormat has the root of a target, from its crate, as each test's File.
+const outputFormat report.Format = "cargo"
+
+// testOutput reads what `cargo test` prints, both streams in order.
 // The harness has no channel of its own, so each binary's lines must agree with both of its counts.
-type Cargo struct {
-	builder
+type testOutput struct {
+	report.Builder
 	binary *cargoBinary
-	docs   string // the latest binary, if it is a crate's doc tests: from edition 2024 they come in two runs
-	errors notes  // the compiler's, since the last crate that failed
-	inside bool   // the line belongs to a compiler error
+	docs   string       // the latest binary, if it is a crate's doc tests: from edition 2024 they come in two runs
+	errors report.Notes // the compiler's, since the last crate that failed
+	inside bool         // the line belongs to a compiler error
 }
 
 type cargoBinary struct {
 	name, root string
 	unit       bool // it uses the standard harness for certain
 	announced  int  // -1 until "running N tests"
-	tests      []*cargoTest
-	files      []*cargoTest // results that are named for a source file
-	byName     map[string]*cargoTest
-	details    bool       // the results are over
-	current    *cargoTest // whose captured output this is
-	output     notes      // what belongs to no test
+	tests      []*cartestRun
+	files      []*cartestRun // results that are named for a source file
+	byName     map[string]*cartestRun
+	details    bool         // the results are over
+	current    *cartestRun  // whose captured output this is
+	output     report.Notes // what belongs to no test
 }
 
-type cargoTest struct {
+type cartestRun struct {
 	name   string
-	status Status // "" if other output came between its name and its result
-	output notes
+	status report.Status // "" if other output came between its name and its result
+	output report.Notes
 }
 
-// Line implements [Parser].
-func (c *Cargo) Line(line string) {
-	line = Plain(line)
+// Line implements [report.Parser].
+func (c *testOutput) Line(line string) {
+	line = report.Plain(line)
 	// A binary that exits in the middle of a line leaves Cargo's next heading at the end of it.
 	if c.binary != nil && !c.binary.details {
 		for _, heading := range []string{"     Running ", "   Doc-tests "} {
@@ -65,7 +70,7 @@ func (c *Cargo) Line(line string) {
 	case c.binary == nil:
 		c.compilerLine(line)
 	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
-		c.abandon(Failed)
+		c.abandon(report.Failed)
 	case strings.HasPrefix(line, "test result: ") && c.binary.announced >= 0:
 		c.summary(line)
 	default:
@@ -73,28 +78,28 @@ func (c *Cargo) Line(line string) {
 	}
 }
 
-func (c *Cargo) compilerLine(line string) {
+func (c *testOutput) compilerLine(line string) {
 	if rest, ok := strings.CutPrefix(line, "error: could not compile `"); ok {
 		crate, _, _ := strings.Cut(rest, "`")
 		crate = strings.ReplaceAll(crate, "-", "_")
-		if c.repeats[crate] == 0 {
-			c.add(Test{ID: crate, Name: crate, Suite: crate, Status: Broken, Message: c.errors.String()})
+		if !c.Has(crate) {
+			c.Add(report.Test{ID: crate, Name: crate, Suite: crate, Status: report.Broken, Message: c.errors.String()})
 		}
-		c.errors, c.inside, c.cut = notes{}, false, true
+		c.errors, c.inside, c.Cut = report.Notes{}, false, true
 		return
 	}
 	if strings.HasPrefix(line, "error") || strings.HasPrefix(line, "warning") {
 		c.inside = line[0] == 'e'
 	}
 	if c.inside {
-		c.errors.add(line + "\n")
+		c.errors.Add(line + "\n")
 	}
 }
 
-func (c *Cargo) begin(name, root string, unit bool) {
-	c.abandon(Passed)
-	c.found = true
-	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*cargoTest{}}
+func (c *testOutput) begin(name, root string, unit bool) {
+	c.abandon(report.Passed)
+	c.Found = true
+	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*cartestRun{}}
 }
 
 // announced returns the N of "running N tests", and -1 for any other line.
@@ -110,7 +115,7 @@ func announced(line string) int {
 func (b *cargoBinary) line(line string) {
 	if b.announced < 0 {
 		if b.announced = announced(line); b.announced < 0 {
-			b.output.add(line + "\n")
+			b.output.Add(line + "\n")
 		}
 		return
 	}
@@ -120,7 +125,7 @@ func (b *cargoBinary) line(line string) {
 	case b.details && strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
 		b.current = b.byName[strings.TrimSuffix(line[len("---- "):], " stdout ----")]
 	case b.current != nil:
-		b.current.output.add(line + "\n")
+		b.current.output.Add(line + "\n")
 	case b.details:
 	default:
 		b.result(line)
@@ -131,8 +136,8 @@ func (b *cargoBinary) line(line string) {
 func (b *cargoBinary) result(line string) {
 	head, verdict, found := strings.Cut(line, " ... ")
 	at := strings.LastIndex(head, "test ")
-	if !found || at < 0 || len(b.tests)+len(b.files) >= maxTests {
-		b.output.add(line + "\n")
+	if !found || at < 0 || len(b.tests)+len(b.files) >= report.MaxTests {
+		b.output.Add(line + "\n")
 		if len(b.tests) > 0 {
 			b.tests[len(b.tests)-1].settle(line)
 		}
@@ -145,30 +150,30 @@ func (b *cargoBinary) result(line string) {
 	for _, mode := range []string{" - should panic", " - compile fail", " - compile", " [should pass]", " [should fail to compile]"} {
 		name = strings.TrimSuffix(name, mode)
 	}
-	t := &cargoTest{name: shorten(name)}
+	t := &cartestRun{name: report.Shorten(name)}
 	t.settle(verdict)
 	if b.byName[t.name] = t; strings.HasSuffix(name, ".rs") {
 		b.files = append(b.files, t)
-		b.output.add(line + "\n")
+		b.output.Add(line + "\n")
 	} else {
 		b.tests = append(b.tests, t)
 	}
 }
 
 // settle gives a test that has no result yet the one that verdict names, if any.
-func (t *cargoTest) settle(verdict string) {
+func (t *cartestRun) settle(verdict string) {
 	switch {
 	case t.status != "":
 	case strings.HasSuffix(verdict, "FAILED"):
-		t.status = Failed
+		t.status = report.Failed
 	case verdict == "ignored" || strings.HasPrefix(verdict, "ignored, "):
-		t.status = Skipped
+		t.status = report.Skipped
 	case strings.HasSuffix(verdict, "ok"):
-		t.status = Passed
+		t.status = report.Passed
 	}
 }
 
-func (c *Cargo) summary(line string) {
+func (c *testOutput) summary(line string) {
 	b := c.binary
 	var word string
 	var passed, failed, ignored int
@@ -178,63 +183,64 @@ func (c *Cargo) summary(line string) {
 		b.tests = append(b.tests, b.files...)
 	} else if len(b.files) > 0 {
 		for _, t := range b.tests {
-			if t.status == Failed {
-				t.output.add(b.output.String())
+			if t.status == report.Failed {
+				t.output.Add(b.output.String())
 			}
 		}
 	}
-	counts := map[Status]int{}
+	counts := map[report.Status]int{}
 	for _, t := range b.tests {
 		counts[t.status]++
 	}
-	if err != nil || len(b.tests) != b.announced || counts[""] > 0 || counts[Passed] != passed || counts[Failed] != failed || counts[Skipped] != ignored {
-		c.cut = true
+	countsAgree := counts[report.Passed] == passed && counts[report.Failed] == failed && counts[report.Skipped] == ignored
+	if err != nil || len(b.tests) != b.announced || counts[""] > 0 || !countsAgree {
+		c.Cut = true
 	}
 	c.end()
 }
 
 // abandon ends a binary that gave no summary.
 // One with a harness of its own gives none, and counts as one test.
-func (c *Cargo) abandon(status Status) {
+func (c *testOutput) abandon(status report.Status) {
 	b := c.binary
 	if b == nil {
 		return
 	}
 	custom := b.announced < 0 && !b.unit
-	c.cut = c.cut || !custom
-	if custom || status == Failed {
-		c.add(Test{ID: b.name, Name: b.name, Suite: b.name, File: b.root, Status: status, Message: b.output.String()})
+	c.Cut = c.Cut || !custom
+	if custom || status == report.Failed {
+		c.Add(report.Test{ID: b.name, Name: b.name, Suite: b.name, File: b.root, Status: status, Message: b.output.String()})
 	}
 	c.end()
 }
 
-func (c *Cargo) end() {
+func (c *testOutput) end() {
 	b := c.binary
 	c.binary = nil
 	for _, t := range b.tests {
 		if t.status == "" {
 			continue
 		}
-		test := Test{Name: t.name, Suite: b.name, File: b.root, Status: t.status, Message: t.output.String()}
+		test := report.Test{Name: t.name, Suite: b.name, File: b.root, Status: t.status, Message: t.output.String()}
 		// A doc test is "FILE - ITEM (line N)", and its line is not part of who it is.
 		if rest, line, ok := strings.Cut(t.name, "(line "); ok && b.root == "" {
 			test.Name = strings.TrimSuffix(strings.TrimSpace(rest), " -")
 			test.File, _, _ = strings.Cut(test.Name, " - ")
 			test.Line, _ = strconv.Atoi(strings.TrimSuffix(line, ")"))
 			if strings.Contains(test.Message, "Couldn't compile the test.") {
-				test.Status = Broken
+				test.Status = report.Broken
 			}
 		}
 		test.ID = b.name + "::" + test.Name
 		if strings.HasSuffix(b.root, "main.rs") && b.unit {
 			test.ID = b.name + " (bin)::" + test.Name // a crate's library has the same name
 		}
-		c.add(test)
+		c.Add(test)
 	}
 }
 
-// Report implements [Parser].
-func (c *Cargo) Report() Report {
-	c.abandon(Passed)
-	return c.report(CargoTest)
+// Report implements [report.Parser].
+func (c *testOutput) Report() report.Report {
+	c.abandon(report.Passed)
+	return c.Finish(outputFormat)
 }

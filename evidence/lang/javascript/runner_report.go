@@ -1,15 +1,17 @@
-package report
+package javascript
 
 import (
 	"encoding/json"
 	"io"
 	"slices"
 	"strings"
+
+	"gateloop/evidence/checks/report"
 )
 
-// Jest reads the JSON file that Jest and Vitest write at the end of a run.
+// readJest reads the JSON file that Jest and Vitest write at the end of a run.
 // The caller knows that one of them started, so a file that cannot be read is a report cut short.
-func Jest(r io.Reader) Report {
+func readJest(r io.Reader) report.Report {
 	var file struct {
 		Success        *bool
 		WasInterrupted bool
@@ -23,27 +25,27 @@ func Jest(r io.Reader) Report {
 		}
 	}
 	err := json.NewDecoder(r).Decode(&file)
-	b := builder{found: true, cut: err != nil || file.Success == nil || file.WasInterrupted}
+	b := report.Builder{Found: true, Cut: err != nil || file.Success == nil || file.WasInterrupted}
 	for _, suite := range file.TestResults {
 		failures := false
 		for _, t := range suite.AssertionResults {
-			status := Skipped
+			status := report.Skipped
 			switch t.Status {
 			case "passed":
-				status = Passed
+				status = report.Passed
 			case "failed":
-				status, failures = Failed, true
+				status, failures = report.Failed, true
 			}
 			titles := slices.DeleteFunc(append(t.AncestorTitles, t.Title), func(title string) bool { return title == "" })
-			b.add(fileTest(suite.Name, strings.Join(titles, " > "), t.Location.Line, status, strings.Join(t.FailureMessages, "\n")))
+			b.Add(report.FileTest(suite.Name, strings.Join(titles, " > "), t.Location.Line, status, strings.Join(t.FailureMessages, "\n")))
 		}
 		switch {
 		case suite.Status != "failed" || failures:
 		case len(suite.AssertionResults) == 0:
-			b.add(fileTest(suite.Name, "", 0, Broken, suite.Message))
+			b.Add(report.FileTest(suite.Name, "", 0, report.Broken, suite.Message))
 		default:
-			b.add(fileTest(suite.Name, "", 0, Failed, suite.Message)) // a hook failed
+			b.Add(report.FileTest(suite.Name, "", 0, report.Failed, suite.Message)) // a hook failed
 		}
 	}
-	return b.report(ByFile)
+	return b.Finish(report.ByFile)
 }
