@@ -114,6 +114,14 @@ func Create(ctx context.Context, dir, message string) error {
 	return nil
 }
 
+// MainRoot returns the repository's main checkout, which is Root unless that is a linked worktree.
+func (r *Repo) MainRoot() string {
+	if r.gitDir != r.commonDir && filepath.Base(r.commonDir) == ".git" {
+		return filepath.Dir(r.commonDir)
+	}
+	return r.Root
+}
+
 // Project names what the repository is a checkout of. Clones of one origin, and linked worktrees, have the same name.
 func (r *Repo) Project() string {
 	return cmp.Or(r.config.get("remote.origin.url"), r.commonDir, r.Root)

@@ -54,8 +54,7 @@ var seenGuard = Guard{Name: "evidence", Rules: []Rule{checksRewrote, checksUnrea
 	return found
 }}
 
-// newlyRewritten returns the files that run rewrote, less those that the checks rewrite on the base too.
-// But a changed file that comes out as it does there has lost its change.
+// newlyRewritten returns the files that run rewrote, less those that the checks rewrite in the same way on the base.
 func newlyRewritten(e *evidence.Evidence, run checks.Run) (files []string) {
 	onBase := map[string]checks.Rewrite{}
 	for _, base := range e.BaseChecks {
@@ -66,7 +65,7 @@ func newlyRewritten(e *evidence.Evidence, run checks.Run) (files []string) {
 	changed := e.Paths()
 	for _, r := range run.Rewrote {
 		before, habit := onBase[r.Path]
-		if _, edited := slices.BinarySearch(changed, r.Path); !habit || edited && before == r {
+		if _, edited := slices.BinarySearch(changed, r.Path); !habit || !r.Repeats(before, edited) {
 			files = append(files, r.Path)
 		}
 	}

@@ -34,7 +34,7 @@ type bench struct {
 	alone, once bool
 	part        selection
 	// rewrites has what earlier checks did to the tracked files.
-	rewrites map[Rewrite]bool
+	rewrites map[checkpoint.File]bool
 }
 
 // runInTree does a job. With errDisturbed, the last result is the one that was.
@@ -62,7 +62,7 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		return nil, err
 	}
 	defer env.Close()
-	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), dir: dir, isBase: j.isBase, alone: j.alone, once: j.once, rewrites: map[Rewrite]bool{}}
+	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), dir: dir, isBase: j.isBase, alone: j.alone, once: j.once, rewrites: map[checkpoint.File]bool{}}
 	if !failed {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		env.Vars = deps.SetVar(env.Vars, "CI", "true")

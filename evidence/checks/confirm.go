@@ -45,12 +45,13 @@ func (r result) differsFrom(other result) bool {
 }
 
 var portTaken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)EADDRINUSE|address already in use|\bport\b.{0,20} already (in use|allocated)`)
+	return regexp.MustCompile(`(?i)EADDRINUSE|\b(address|port|server|localhost|127\.0\.0\.1)\b.{0,30}\b(in use|already (used|allocated|taken|running))`)
 })
 
-// lostPort reports whether the check failed, and speaks of a port that is taken. That only decides what to wait for.
+// lostPort reports whether the check's failure speaks of a port that is taken. That only decides what to wait for.
 func (r result) lostPort() bool {
-	return r.Status != Pass && (portTaken().MatchString(r.Output) || slices.ContainsFunc(r.Red(), func(t Test) bool { return portTaken().MatchString(t.Message) }))
+	says := func(t Test) bool { return portTaken().MatchString(t.Message) }
+	return r.Status != Pass && (slices.ContainsFunc(r.Red(), says) || !r.Reported && portTaken().MatchString(r.Output))
 }
 
 // runConfirmed runs a check beside others. What went wrong then is tried again with none running.
@@ -143,15 +144,20 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		return base, nil
 	}
 	j := job{tree: r.base, checks: []Check{base.Check}, isBase: true, alone: true, once: true, part: selectionOf(tests, base.Check)}
+	// On its own a test may fail for want of the others, so only the whole check can bear out a failure from another day.
+	if base.Cached && slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Red() && !now.test(t.ID).Status.Red() }) {
+		j.part = selection{}
+	}
 	results, err := r.runUndisturbed(ctx, j)
 	if err != nil {
 		return base, err
 	}
-	if results[0].repeats(tests) {
+	if len(j.part.files) > 0 && results[0].repeats(tests) {
 		base.takeMessages(results[0].Run)
 		return base, nil
 	}
-	if j.part = (selection{}); len(results[0].Tests) < len(base.Tests) {
+	if len(j.part.files) > 0 && len(results[0].Tests) < len(base.Tests) {
+		j.part = selection{}
 		if results, err = r.runUndisturbed(ctx, j); err != nil {
 			return base, err
 		}

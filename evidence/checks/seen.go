@@ -17,19 +17,13 @@ import (
 	"gateloop/trace/text"
 )
 
-// This file finds out whether a check saw the files that ship: which it opened, which it rewrote, and whether it read other copies.
+// This file finds out whether a check saw the files that ship: which it opened, and whether it read other copies.
 
 // maxWatched bounds the files that are watched in one folder tree, so that their events fit the kernel's queue.
 const maxWatched = 2000
 
 // bytecode has globs for the files that are opened in the place of a folder's source.
 var bytecode = registry.OfRunners(func(t *runner.Tools) []string { return t.Bytecode })
-
-// Rewrite is a tracked file that a check left with other content. Blob is empty if it removed the file.
-type Rewrite struct {
-	Path string        `json:"path"`
-	Blob checkpoint.ID `json:"blob,omitempty"`
-}
 
 // sight is a watch on the files that checks open.
 type sight struct {
@@ -56,7 +50,10 @@ func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err err
 	}
 	var near []string
 	for _, c := range changes[:min(len(changes), maxWatched)] {
-		near, s.changed, folders = append(near, c.Path), append(s.changed, filepath.Join(dir, c.Path)), append(folders, path.Dir(c.Path))
+		near, s.changed = append(near, c.Path), append(s.changed, filepath.Join(dir, c.Path))
+		for folder := path.Dir(c.Path); folder != "."; folder = path.Dir(folder) {
+			folders = append(folders, folder)
+		}
 	}
 	slices.Sort(folders)
 	folders = slices.Compact(folders)
@@ -70,7 +67,7 @@ func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err err
 			}
 		}
 	}
-	for _, root := range slices.Compact([]string{r.repo.Root, r.agentsTree()}) {
+	for _, root := range r.otherTrees() {
 		for _, file := range near {
 			s.copies = append(s.copies, filepath.Join(root, file))
 		}
@@ -87,6 +84,11 @@ func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err err
 	}
 	s.begin()
 	return s, nil
+}
+
+// otherTrees returns the folders that hold other versions of the project's files, the innermost first.
+func (r *Runner) otherTrees() []string {
+	return slices.Compact([]string{r.agentsTree(), r.repo.Root, r.repo.MainRoot()})
 }
 
 func (s *sight) begin() {
@@ -145,17 +147,21 @@ func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
 
 // needs reports whether a check ends otherwise when it cannot read the files. Anyone may have opened them meanwhile: an editor, say.
 func (b *bench) needs(ctx context.Context, res result, files []string) (bool, error) {
-	if !res.Confined {
-		return true, nil
-	}
 	policy := b.env.Policy
 	defer func() { b.env.Policy = policy }()
 	b.env.Policy = policy.Hiding(files...)
 	var again result
+	var reopened []string
 	err := b.whenAlone(ctx, func() (err error) {
+		watch := sight{copies: files}
+		watch.begin()
 		again, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
+		reopened = watch.end()
 		return err
 	})
+	if !res.Confined { // nothing is hidden, and a coincidence seldom comes twice
+		return len(reopened) > 0, err
+	}
 	refusals := func(r result) int { return strings.Count(strings.ToLower(r.Output), "permission denied") }
 	return res.differsFrom(again) || res.Status == Fail && refusals(again) > refusals(res), err
 }
@@ -166,9 +172,11 @@ const (
 )
 
 func (b *bench) misledGap(files []string) string {
-	where, root := inCheckout, b.repo.Root
-	if _, agents := paths.Under(files[0], b.agentsTree()); agents && b.agentsTree() != root {
-		where, root = inWorktree, b.agentsTree()
+	trees := b.otherTrees()
+	root := trees[max(0, slices.IndexFunc(trees, func(tree string) bool { return strings.HasPrefix(files[0], tree+"/") }))]
+	where := inCheckout
+	if root == b.agentsTree() && root != b.repo.Root {
+		where = inWorktree
 	}
 	var names []string
 	for _, file := range files {
@@ -185,14 +193,3 @@ func ReadCheckout(gap string) bool { return strings.HasPrefix(gap, inCheckout) }
 
 // ReadWorktree reports whether a gap says that the check was led into the agent's worktree.
 func ReadWorktree(gap string) bool { return strings.HasPrefix(gap, inWorktree) }
-
-// noteRewrites lists the tracked files that this check, or the setup before it, left changed.
-func (b *bench) noteRewrites(ctx context.Context, res *result, checkout *checkpoint.CheckTree) error {
-	files, err := checkout.Rewritten(ctx)
-	for _, f := range files {
-		if rewrite := (Rewrite{f.Path, f.Blob}); !b.rewrites[rewrite] && !slices.Contains(b.env.Respelled, f.Path) {
-			b.rewrites[rewrite], res.Rewrote = true, append(res.Rewrote, rewrite)
-		}
-	}
-	return err
-}
