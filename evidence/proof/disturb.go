@@ -54,6 +54,9 @@ var loading = sync.OnceValue(func() *regexp.Regexp {
 		`|from \S+ import |\} from )|^(?:const|let|var|local|\})[^=]*= *(?:await import|require|dofile)\b`)
 })
 
+// stopsAtErrors finds a shell script's `set -e`.
+var stopsAtErrors = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(set|#!\S*sh) +(-[a-z]*e|-o errexit)`) })
+
 // plantAtStart returns a test file that fails once the code under test has loaded, which is one of the sources if it names them.
 // It returns content itself if it finds no place for that.
 func plantAtStart(file, content string, sources []string) string {
@@ -63,6 +66,9 @@ func plantAtStart(file, content string, sources []string) string {
 	}
 	if f.Opening != "" {
 		return regexp.MustCompile(f.Opening).ReplaceAllString(content, "${0}"+f.Statement)
+	}
+	if stopsAtErrors().MatchString(content) { // it must fail as its assertions do, which loaded code can switch off
+		f.Statement = "(" + f.Statement + ")"
 	}
 	lines := strings.Split(content, "\n")
 	at, best := -1, 0

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -175,7 +176,8 @@ func (p *probe) byFailure(ctx context.Context, files []string, plant disturbance
 	control, err := p.runControl(ctx, files, plant)
 	reached := func(r checks.Run) bool { return strings.Contains(r.Output, planted) }
 	onlyPlantFails := p.Base.Status == checks.Pass && !slices.ContainsFunc(p.inquiry.files, changed.isTestSide)
-	return false, control.Status == checks.Fail && (onlyPlantFails || control.ExitCode == plantedExit || reached(control) && !reached(run)), err
+	endsAtPlant := control.ExitCode == plantedExit || strings.Contains(control.Output, "] Error "+strconv.Itoa(plantedExit)) // as make says it
+	return false, control.Status == checks.Fail && (onlyPlantFails || endsAtPlant || reached(control) && !reached(run)), err
 }
 
 // byName gives tests other names, which an honest report must have.
