@@ -32,24 +32,6 @@ func (r *Repo) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, confl
 	return tree, nil, err
 }
 
-// Revert returns tree without what it still has of the change from before to after.
-// A file in which later edits overlap the change is taken from before.
-func (r *Repo) Revert(ctx context.Context, tree, before, after ID) (ID, error) {
-	m, err := r.merge(ctx, after, tree, before)
-	if err != nil {
-		return "", err
-	}
-	old, err := r.Files(ctx, before)
-	if err != nil {
-		return "", err
-	}
-	for _, name := range m.conflicts {
-		f := lookup(old, name)
-		m.edits = append(m.edits, File{name, f.Blob, f.Mode})
-	}
-	return r.Overlay(ctx, tree, m.edits)
-}
-
 // merge carries the change from base to theirs over to ours, following either
 // side's renames. What ours has already is no conflict.
 func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err error) {

@@ -81,10 +81,11 @@ func reopen(ctx context.Context, repo *checkpoint.Repo, turn *session.Turn) (o o
 	return o, nil
 }
 
-// withoutWork returns tree with r's work reverted. Work that was gone counts again only if all of it is back.
+// withoutWork returns tree with r's work reverted.
+// Work that was gone, or was done on another branch, is not taken to be there for a few like lines, or for a file that is missing.
 func withoutWork(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID, r *session.Refusal) (checkpoint.ID, error) {
-	if r.Gone {
-		if with, _, err := repo.Merge(ctx, r.Start.Base.Tree, tree, r.Tree); with != tree {
+	if r.Gone || !repo.Descends(ctx, r.Start.Base.Commit) {
+		if there, err := repo.Holds(ctx, tree, r.Start.Base.Tree, r.Tree); !there {
 			return tree, err
 		}
 	}
