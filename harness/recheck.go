@@ -10,6 +10,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
@@ -164,7 +165,7 @@ func combined(configs []config.Config) config.Config {
 	return all
 }
 
-// undoneIn names a test that the work mended or added, and that does not pass in merged. To the gate, that one only fails as on the base.
+// undoneIn says which test of the work is lost in merged. To the gate, that one only fails as on the base.
 func (w Work) undoneIn(merged *evidence.Evidence) (string, error) {
 	if !w.gated() || merged.Tally().Failed == 0 {
 		return "", nil
@@ -173,7 +174,24 @@ func (w Work) undoneIn(merged *evidence.Evidence) (string, error) {
 	if err := trace.ReadJSON(w.Record.Iteration(w.Iterations[len(w.Iterations)-1].Iteration, "evidence.json"), &file); err != nil {
 		return "", err
 	}
-	own, now := file.Input.Evidence, evidence.Evidence{BaseChecks: merged.Checks}
+	switch test, ran := lostTest(file.Input.Evidence, merged, w.Proof); {
+	case ran:
+		return fmt.Sprintf("%s passes with %s alone, and fails in the merged tree", test, w.TaskID), nil
+	case test != "":
+		return fmt.Sprintf("%s passes with %s alone, and cannot run in the merged tree, where this fails: %s", test, w.TaskID, text.Few(failing(merged))), nil
+	}
+	return "", nil
+}
+
+// lostTest names a test that passed in a work's own run and does not in merged, and says whether it ran there.
+// One that fails counts if the work mended or added it. One that cannot run also counts if it bears on the change, or if no other passes.
+func lostTest(own, merged *evidence.Evidence, proof []string) (name string, ran bool) {
+	related := map[string]bool{}
+	for _, t := range own.Impact.Tests {
+		related[t.Path] = true
+	}
+	untested := merged.Tally().Passed == 0 && slices.ContainsFunc(own.Paths(), func(p string) bool { return !paths.IsDoc(p) })
+	now := evidence.Evidence{BaseChecks: merged.Checks}
 	for _, run := range own.Checks {
 		mergedRun, _ := now.OnBase(run)
 		// A test that is absent was removed by the user, unless something no longer builds.
@@ -181,17 +199,18 @@ func (w Work) undoneIn(merged *evidence.Evidence) (string, error) {
 		then := own.Results(run)
 		for i, pair := range now.Results(run) {
 			test, status := pair.Now, pair.Before.Status
-			mended := test.Status == checks.Passed && (then[i].Before.Status != checks.Passed || slices.Contains(w.Proof, test.Name))
+			mended := then[i].Before.Status != checks.Passed || slices.Contains(proof, test.Name)
+			cannotRun := status == checks.Broken || status == "" && hidden
 			switch {
-			case mended && (status == checks.Failed || status == checks.Broken):
-				return fmt.Sprintf("%s passes with %s alone, and fails in the merged tree", test.Name, w.TaskID), nil
-			case mended && status == "" && hidden:
-				broken := text.Few(failing(merged))
-				return fmt.Sprintf("%s passes with %s alone, and cannot run in the merged tree, where this fails: %s", test.Name, w.TaskID, broken), nil
+			case test.Status != checks.Passed:
+			case mended && status.Red():
+				return test.Name, true
+			case cannotRun && (mended || related[test.File] || untested):
+				return test.Name, false
 			}
 		}
 	}
-	return "", nil
+	return "", false
 }
 
 func countBroken(run checks.Run) (n int) {
