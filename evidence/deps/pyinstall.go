@@ -30,7 +30,7 @@ type pythonProject struct {
 // installPython installs what the change does to each Python manifest, and takes away what it removes.
 func (e *Env) installPython(ctx context.Context, changed []string) error {
 	if !slices.ContainsFunc(changed, func(file string) bool {
-		return isPythonManifest(file) || text.HasAnySuffix(file, ".txt", ".pip", ".lock")
+		return isPythonManifest(file) || text.HasAnySuffix(file, ".txt", ".pip", ".lock", "pylock.toml")
 	}) {
 		return nil
 	}

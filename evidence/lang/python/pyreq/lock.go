@@ -1,6 +1,7 @@
 package pyreq
 
 import (
+	"embed"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -36,6 +37,56 @@ func (m *Manifest) findLock(tree fs.FS, dir string) {
 		}
 		return
 	}
+}
+
+// readLimitsBeside reads the files that no manifest names, as they are given to pip on its command line:
+// constraints.txt, pylock.toml, and each *.lock that is a list of pinned requirements.
+func (m *Manifest) readLimitsBeside(tree fs.FS, manifest string) {
+	dir := path.Dir(manifest)
+	entries, _ := fs.ReadDir(tree, dir)
+	// Where lockfiles differ, the main one counts: the others add a word to its name.
+	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return len(a.Name()) - len(b.Name()) })
+	ext := path.Ext(manifest)
+	isList := ext == ".txt" || ext == ".in" // other lists may be for other environments
+	pinned := map[string]bool{}
+	for _, entry := range entries {
+		var pins []Requirement
+		switch file := path.Join(dir, entry.Name()); {
+		case slices.Contains(m.Files, file):
+		case entry.Name() == "constraints.txt":
+			m.readList(tree, file, m.read(tree, file), &m.Constraints)
+		case entry.Name() == "pylock.toml":
+			pins = m.readPylock(tree, file)
+		case file == strings.TrimSuffix(manifest, ext)+".lock" || !isList && path.Ext(file) == ".lock":
+			pins = pinsOfList(m.read(tree, file))
+		}
+		pins = slices.DeleteFunc(pins, func(pin Requirement) bool { return pinned[pin.Name] })
+		for _, pin := range pins {
+			m.Pins, pinned[pin.Name] = append(m.Pins, pin), true
+		}
+	}
+}
+
+// pinsOfList returns the exact versions in a requirements file. A lockfile of another format has none.
+func pinsOfList(content string) (pins []Requirement) {
+	new(Manifest).readList(embed.FS{}, "", content, &pins)
+	return slices.DeleteFunc(pins, func(r Requirement) bool { return len(r.Ranges) == 0 || !strings.HasPrefix(r.Ranges[0], "==") })
+}
+
+func (m *Manifest) readPylock(tree fs.FS, name string) (pins []Requirement) {
+	var file struct {
+		Packages []struct{ Name, Version, Marker string }
+	}
+	m.decode(m.read(tree, name), &file)
+	for _, p := range file.Packages {
+		if strings.Contains(p.Marker, "extras") || strings.Contains(p.Marker, "dependency_groups") { // pip knows these in no constraint
+			p.Marker = ""
+		}
+		if p.Version != "" {
+			pins = append(pins, Requirement{Name: Normalize(p.Name), Ranges: []string{"==" + p.Version}, Marker: p.Marker})
+		}
+	}
+	return pins
 }
 
 // Pins returns what a lockfile holds.

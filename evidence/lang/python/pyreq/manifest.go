@@ -53,7 +53,7 @@ type Manifest struct {
 	Tool string
 	// ToolSettings steer every install, and pip cannot be given them.
 	ToolSettings []Setting
-	// Lock is the path of the lockfile, if there is one. Pins are what it holds.
+	// Lock is the path of Tool's lockfile, if there is one. Pins are what it holds, or else what the lockfiles that belong to no tool hold.
 	Lock string
 	Pins []Requirement
 	// Err says why one of the files could not be read.
@@ -69,6 +69,9 @@ type Setting struct{ Name, Value string }
 func Read(tree fs.FS, file string) *Manifest {
 	m := &Manifest{}
 	m.parse(tree, file, m.read(tree, file))
+	if m.Lock == "" {
+		m.readLimitsBeside(tree, file)
+	}
 	return m
 }
 

@@ -81,6 +81,26 @@ func TestAWorkspaceSharesItsLockfile(t *testing.T) {
 	}
 }
 
+func TestLockfilesThatNoManifestNamesAreFollowed(t *testing.T) {
+	tree := fstest.MapFS{
+		"requirements.lock":     {Data: []byte("\ufeff# by rye\r\n-e file:.\r\nA==1 \\\r\n --hash=sha256:0\r\n  # via x\r\n")},
+		"requirements-dev.lock": {Data: []byte("a==2\nb==3")},
+		"Cargo.lock":            {Data: []byte("[[package]]\nname = \"c\"\nversion = \"1\"")},
+		"constraints.txt":       {Data: []byte("d<2")},
+		"lib/pylock.toml":       {Data: []byte("[[packages]]\nname = 'E'\nversion = '4'")},
+	}
+	for name, want := range map[string]string{"pyproject.toml": "a==1 b==3 d<2", "requirements.in": "a==1 d<2", "lib/setup.py": "e==4"} {
+		m := Read(tree, name)
+		var lines []string
+		for _, r := range append(m.Pins, m.Constraints...) {
+			lines = append(lines, r.Line(0))
+		}
+		if got := strings.Join(lines, " "); got != want || m.Hashes || m.Err != nil {
+			t.Errorf("%s is held to %q, want %q (%v)", name, got, want, m.Err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, c := range manifests {
 		f.Add(c[0])
