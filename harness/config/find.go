@@ -70,15 +70,48 @@ func Present(dir string) bool {
 	return name != "" || err != nil
 }
 
-// CheckNames refuses a config on disk that would not be read: one under a near name, or one on the way from root to sub, the folder named as REPO.
+// CheckNames refuses a config on disk that would not be read: one under a near name or in a near place,
+// or one on the way from root to sub, the folder named as REPO.
 func CheckNames(root, sub string) error {
 	for dir := path.Clean(sub); dir != "."; dir = path.Dir(dir) {
 		entries, _ := os.ReadDir(filepath.Join(root, dir)) // what cannot be listed holds no config of this user's
 		if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return meantAs(e.Name()) == evidence.ConfigFile }); i >= 0 {
-			return fmt.Errorf("%q is not read: the config is %s at the repository's root, where its globs start too",
-				path.Join(dir, entries[i].Name()), evidence.ConfigFile)
+			return misplaced(path.Join(dir, entries[i].Name()))
 		}
 	}
-	_, err := find(os.DirFS(root))
-	return err
+	folder := os.DirFS(root)
+	name, err := find(folder)
+	if err != nil {
+		return err
+	}
+	for _, file := range inNearPlaces(folder) {
+		// Beside a config at the root it may be a workflow's, which protects nothing.
+		if c, _ := LoadFile(filepath.Join(root, file)); name == "" || c.Protects() {
+			return misplaced(file)
+		}
+	}
+	return nil
+}
+
+// inNearPlaces returns what looks like a config in the folders where tools keep theirs: the hidden ones, and config/.
+func inNearPlaces(root fs.FS) (files []string) {
+	folders, _ := fs.ReadDir(root, ".")
+	for _, folder := range folders {
+		dir := folder.Name()
+		if !folder.IsDir() || dir[0] != '.' && dir != "config" {
+			continue
+		}
+		entries, _ := fs.ReadDir(root, dir)
+		for _, e := range entries {
+			// .gateloop/config.json reads as .gateloop.config.json.
+			if !e.IsDir() && (meantAs(e.Name()) == evidence.ConfigFile || meantAs(dir+"."+e.Name()) == evidence.ConfigFile) {
+				files = append(files, path.Join(dir, e.Name()))
+			}
+		}
+	}
+	return files
+}
+
+func misplaced(file string) error {
+	return fmt.Errorf("%q is not read: the config is %s at the repository's root, where its globs start too", file, evidence.ConfigFile)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,28 @@ func TestAConfigThatWouldNotBeReadIsRefused(t *testing.T) {
 	refused(holding("{}", "OpenLoop.jsonc"), "must be named openloop.json")
 	refused(holding(`{"deny": ["db"]}`, "gateloop.json", "openloop.json"), "openloop.json is not read beside")
 	refused(fstest.MapFS{"gateloop.json": {Mode: fs.ModeSymlink, Data: []byte("gone.json")}}, "neither a file nor a link")
+}
+
+func TestAConfigInANearPlaceIsRefused(t *testing.T) {
+	const protects = `{"deny": ["db"]}`
+	for _, c := range []struct {
+		folder  fstest.MapFS
+		refused bool
+	}{
+		{holding("{}", ".github/gateloop.json"), true},
+		{holding("", ".gateloop/config.yml"), true},
+		{holding(protects, "config/gateloop.json", "gateloop.json"), true},
+		{holding("{}", ".flows/gateloop.json", "gateloop.json"), false},
+		{holding(protects, ".github/workflows/gateloop.yml", ".other/config.json", "example/gateloop.json"), false},
+	} {
+		root := t.TempDir()
+		if err := os.CopyFS(root, c.folder); err != nil {
+			t.Fatal(err)
+		}
+		if err := CheckNames(root, ""); (err != nil) != c.refused {
+			t.Errorf("%v: got %v", c.folder, err)
+		}
+	}
 }
 
 func TestOtherFilesAreNoConfig(t *testing.T) {

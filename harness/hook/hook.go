@@ -148,7 +148,7 @@ func (e *event) begin(ctx context.Context, repo *checkpoint.Repo, last *session.
 func turnAt(repo *checkpoint.Repo, tree checkpoint.ID) *session.Turn {
 	cfg, err := config.Load(repo.Root)
 	turn := &session.Turn{Dir: folderOf(repo), Start: session.Here(repo, tree, cfg, "turn"), Found: tree}
-	if err != nil {
+	if err = cmp.Or(err, config.CheckNames(repo.Root, "")); err != nil {
 		turn.Problem = err.Error()
 	}
 	return turn
