@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// birthTime returns when a file was made, or a constant where the file system does not say.
-func birthTime(name string) time.Time {
+// birthTime returns when a folder was made, if the file system says so.
+func birthTime(name string) (made time.Time, known bool) {
 	var s unix.Stat_t
-	_ = unix.Stat(name, &s)
-	return time.Unix(s.Btim.Unix())
+	err := unix.Stat(name, &s)
+	return time.Unix(s.Btim.Unix()), err == nil && s.Btim.Sec > 0
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -40,22 +41,28 @@ func creatable(dir string) bool {
 }
 
 // homeOf returns the folder under [StateDir] of the checkout at root, or "" if that is no checkout.
-// It is named after a file that git writes once, and not after root:
+// It is named after the inode and the birth of git's own folder, and not after root:
 // a repository that moves keeps its folder, and a copy, or a new clone at the same path, gets another.
 func homeOf(root string) string {
-	name := filepath.Join(root, ".git", "description")
-	info, err := os.Stat(name)
-	if err != nil {
-		name = filepath.Join(root, ".git")
-		info, err = os.Stat(name)
+	dir, writtenOnce := filepath.Join(root, ".git"), "description"
+	if link, err := os.ReadFile(dir); err == nil { // a linked worktree, or a submodule
+		if dir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(dir) {
+			dir = filepath.Join(root, dir)
+		}
+		if exists(filepath.Join(dir, "commondir")) {
+			writtenOnce = "commondir"
+		}
 	}
+	info, err := os.Stat(dir)
 	state, stateErr := StateDir()
 	if err != nil || stateErr != nil {
 		return ""
 	}
-	made := info.ModTime()
-	if info.IsDir() {
-		made = birthTime(name)
+	made, known := birthTime(dir)
+	if !known { // the inode alone will not do, since the next repository may get it
+		if file, err := os.Stat(filepath.Join(dir, writtenOnce)); err == nil {
+			made = file.ModTime()
+		}
 	}
 	key := sha256.Sum256(fmt.Append(nil, info.Sys().(*syscall.Stat_t).Ino, " ", made.UnixNano()))
 	return filepath.Join(state, fmt.Sprintf("%x", key[:8]))

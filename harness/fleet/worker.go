@@ -90,7 +90,7 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 		return refs[o.Ref()], err
 	}
 
-	defer store.Destroy()
+	defer func() { _ = store.Destroy() }() // the next job destroys what is left
 	sum, err := w.run(ctx, root, o, progress)
 	if err != nil {
 		return "", err
