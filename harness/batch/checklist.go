@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-type boxPatterns struct{ box, item *regexp.Regexp }
+type boxPatterns struct{ box, item, joined *regexp.Regexp }
 
 var boxes = sync.OnceValue(func() boxPatterns {
 	const (
@@ -25,6 +25,8 @@ var boxes = sync.OnceValue(func() boxPatterns {
 		// box finds whatever may be meant as an item: a box with no word before it (a colour code is none), or at the start of a table's cell.
 		box:  regexp.MustCompile(`^(?:(?:\PL|\x1b\[[\d;]*m)*?|` + space + `*(?:\pL[.)]|\|.*\|)` + space + `*)` + box),
 		item: regexp.MustCompile(`^(?P<indent>(?:` + space + `|>)*)(?:` + bullet + space + `+)*` + bullet + `?` + box + `(?P<text>.*)$`),
+		// joined finds an open item further on in a line, outside code.
+		joined: regexp.MustCompile("^[^`]*" + bullet + space + `+\[` + space + `*\]` + space),
 	}
 })
 
@@ -61,6 +63,8 @@ type checklist struct {
 	// owner holds the item that each line belongs to, and example says that a line is in a fence or a comment.
 	owner   []*item
 	example []bool
+	// quoted has the lines of the open boxes that are passed over as examples.
+	quoted []int
 }
 
 type item struct {
@@ -97,6 +101,7 @@ func (r *reader) checklist(allProseIsNoted bool) {
 		}
 	}
 	r.passOver(passed, `no box; start a task with "- [ ]"`)
+	r.passOver(c.quoted, "a box in a code block or a comment")
 	for _, it := range c.items {
 		if it.open {
 			r.add(it.line, strings.Join(it.body, "\n"))
@@ -145,7 +150,11 @@ func (c *checklist) leaf(n ast.Node, from, to int, owner *item) *item {
 	for i := from; i < to; i++ {
 		mark, found := boxOn(c.lines[i])
 		switch c.example[i] = example; {
-		case !found || example && closed:
+		case !found:
+		case example && closed:
+			if mark == "" {
+				c.quoted = append(c.quoted, i)
+			}
 		case example:
 			c.refuse(i, fmt.Sprintf("this item is inside the code block or comment that opens on line %d and is never closed", from+1))
 		default:
@@ -168,12 +177,26 @@ func (c *checklist) isExample(n ast.Node, from, to int) (example, closed bool) {
 			return ok && fence != "" && strings.Trim(info, "`~ \t") != ""
 		}
 		after := min(from+1+n.Lines().Len(), to)
-		return true, after < to && strings.Trim(c.lines[after], " \t>") != "" && !slices.ContainsFunc(c.lines[from+1:after], reopens)
+		return true, after < to && strings.Trim(c.lines[after], " \t>") != "" && !slices.ContainsFunc(c.lines[from+1:after], reopens) && !c.endOpensCode(from, after)
 	case *ast.HTMLBlock:
-		ends := func(line string) bool { return strings.Contains(line, "-->") }
-		return n.HTMLBlockType == ast.HTMLBlockType2, slices.ContainsFunc(c.lines[from:to], ends)
+		// Likewise a comment that ends with a later one.
+		comment, _, ends := strings.Cut(strings.Join(c.lines[from:to], "\n"), "-->")
+		return n.HTMLBlockType == ast.HTMLBlockType2, ends && strings.Count(comment, "<!--") == 1
 	}
 	return false, false
+}
+
+// endOpensCode reports whether the bare fence on line end seems to open the code of a later item, rather than close the block on line from.
+// That is so if code follows both fences at once.
+func (c *checklist) endOpensCode(from, end int) bool {
+	codeFollows := func(fence int) bool {
+		if fence+1 == len(c.lines) {
+			return false
+		}
+		line := strings.TrimLeft(c.lines[fence+1], " \t>")
+		return hasText(line) && !showsChecklist(line) && !forms().bullet.MatchString(line)
+	}
+	return codeFollows(from) && codeFollows(end)
 }
 
 // itemAt starts the item whose box is on line i.
@@ -188,6 +211,9 @@ func (c *checklist) itemAt(i int, mark string) *item {
 		c.refuse(i, fmt.Sprintf(`the box holds %q; write "[ ]" for a task, or "[x]" for one that is done`, mark))
 	}
 	indent, rest := m[pattern.SubexpIndex("indent")], m[pattern.SubexpIndex("text")]
+	if mark != "" && boxes().joined.MatchString(rest) {
+		c.refuse(i, "this finished item has an open one on its line; give each a line of its own")
+	}
 	c.items = append(c.items, &item{line: i, indent: len(indent), open: mark == "", body: []string{rest}})
 	return c.items[len(c.items)-1]
 }

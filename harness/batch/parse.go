@@ -2,8 +2,11 @@ package batch
 
 import (
 	"cmp"
+	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -66,7 +69,11 @@ func Parse(name string, data []byte, defaults harness.Job) (File, error) {
 	if len(r.tasks) == 0 {
 		return File{}, fmt.Errorf("%s has no open task", name)
 	}
-	return File{r.tasks, r.passedOver}, nil
+	file := File{Tasks: r.tasks}
+	if r.passedOver != nil {
+		file.PassedOver = name + ": passed over " + strings.Join(r.passedOver, "; and ")
+	}
+	return file, nil
 }
 
 // reader gathers the tasks and the mistakes of a file. Its methods count lines from 0.
@@ -75,7 +82,7 @@ type reader struct {
 	lines      []string
 	tasks      []Task
 	problems   []jsonc.Problem
-	passedOver string
+	passedOver []string
 }
 
 func (r *reader) add(i int, task string) {
@@ -96,7 +103,7 @@ func (r *reader) passOver(lines []int, why string) {
 		numbers = append(numbers, strconv.Itoa(i+1))
 	}
 	if len(lines) > 0 {
-		r.passedOver = fmt.Sprintf("%s: passed over %s (%s): %s", r.name, text.Count(len(lines), "line"), text.Few(numbers), why)
+		r.passedOver = append(r.passedOver, fmt.Sprintf("%s (%s): %s", text.Count(len(lines), "line"), text.Few(numbers), why))
 	}
 }
 
@@ -119,13 +126,34 @@ func (r *reader) read() {
 		r.nested(func() { r.checklist(!markdown) })
 	case slices.ContainsFunc(r.lines, forms().json.MatchString): // broken JSON is no task to pay an agent for
 		r.jsonLines()
-	case forms().header.MatchString(first):
+	case forms().header.MatchString(first) || !markdown && r.hasColumns(first):
 		r.table()
-	case forms().yaml.MatchString(first) && !markdown:
+	case !markdown && (forms().yaml.MatchString(first) || r.hasKeysAndList(first)):
 		r.nested(r.yamlList)
 	default:
 		r.plain(markdown)
 	}
+}
+
+// hasColumns reports whether first and all other lines have the same number of cells. Prose would have a space after its comma.
+func (r *reader) hasColumns(first string) bool {
+	at := strings.IndexAny(first, separators)
+	if at <= 0 || at+1 == len(first) || first[at+1] == ' ' || forms().bullet.MatchString(first) {
+		return false
+	}
+	rows := csv.NewReader(strings.NewReader(strings.Join(r.lines[slices.Index(r.lines, first):], "\n")))
+	rows.Comma = rune(first[at])
+	for n := 0; ; n++ {
+		if _, err := rows.Read(); err != nil {
+			return errors.Is(err, io.EOF) && n > 1
+		}
+	}
+}
+
+// hasKeysAndList reports whether the file starts with a key of YAML, and has one that holds a list. Front matter does not count.
+func (r *reader) hasKeysAndList(first string) bool {
+	probe := reader{lines: r.lines}
+	return forms().key.MatchString(first) && slices.ContainsFunc(r.lines[probe.frontMatter():], forms().listKey.MatchString)
 }
 
 // nested calls read, which builds a tree of the whole file, unless the file is too large or too deep for that.
@@ -145,16 +173,19 @@ func (r *reader) nested(read func()) {
 	read()
 }
 
-type patterns struct{ bullet, json, header, yaml *regexp.Regexp }
+type patterns struct{ bullet, json, header, yaml, key, listKey *regexp.Regexp }
 
 var forms = sync.OnceValue(func() patterns {
 	const column = ` *"?[\pL_][\pL\d_-]*"? *`
+	const loneColumn = ` *"?(tasks|title|name|summary|description|prompt)"? *`
 	return patterns{
-		bullet: regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`),
-		json:   regexp.MustCompile(`^\s*(\{\s*(["'“]|\w+\s*:|$)|\[\s*(\{|$))`),
-		// header is a row of single words, or one with the column "task".
-		header: regexp.MustCompile(`(?i)^(` + column + `([,;\t]` + column + `)+$|([^,;\t]*[,;\t])* *"?task"? *([,;\t]|$))`),
-		yaml:   regexp.MustCompile(`^(\w+:\s*(#.*)?$|\s*- +(task|id|workflow):)`),
+		bullet:  regexp.MustCompile(`^(?:[-*+]|\d+[.)])\s+`),
+		json:    regexp.MustCompile(`^\s*(\{\s*(["'“]|\w+\s*:|$)|\[\s*(\{|$))`),
+		key:     regexp.MustCompile(`^[\w-]+:\s`),
+		listKey: regexp.MustCompile(`^[\w-]+:\s*(\[.*\]\s*)?$`),
+		// header is a row of single words, the usual name of a lone column, or a row with the column "task".
+		header: regexp.MustCompile(`(?i)^(` + column + `([,;\t]` + column + `)+$|` + loneColumn + `$|([^,;\t]*[,;\t])* *"?task"? *([,;\t]|$))`),
+		yaml:   regexp.MustCompile(`^(%YAML |\w+:\s*(#.*)?$|\s*- +(task|id|workflow):)`),
 	}
 })
 
@@ -171,8 +202,11 @@ func hasText(line string) bool { return isEntry(line) && strings.Trim(line, " \t
 // plain adds a task for each line. Beside a list, a heading is a mistake, and in Markdown so is any other text.
 func (r *reader) plain(markdown bool) {
 	listed, start := slices.ContainsFunc(r.lines, forms().bullet.MatchString), r.frontMatter()
+	var tagged []int
 	for i := start; i < len(r.lines) && len(r.tasks) <= MaxTasks; i++ {
 		switch line := strings.TrimSpace(r.lines[i]); {
+		case !isEntry(line) && len(line) > 1 && line[0] == '#' && !strings.ContainsAny(line[1:2], "#! \t"):
+			tagged = append(tagged, i)
 		case !hasText(line):
 		case listed && !forms().bullet.MatchString(r.lines[i]) && (markdown || strings.HasSuffix(line, ":")):
 			r.refuse(i, `this may be a task or a remark beside the list; start each task with "- [ ]"`)
@@ -181,6 +215,7 @@ func (r *reader) plain(markdown bool) {
 			r.add(i, forms().bullet.ReplaceAllString(line, ""))
 		}
 	}
+	r.passOver(tagged, `a line that starts with "#" is a comment`)
 }
 
 // frontMatter passes over the YAML between two rules at the top of the file, if there is any, and returns the line after it.
@@ -190,7 +225,7 @@ func (r *reader) frontMatter() int {
 	if !isRule(r.lines[0]) || end < 2 || yaml.Unmarshal([]byte(strings.Join(r.lines[1:end], "\n")), new(map[string]yaml.Node)) != nil {
 		return 0
 	}
-	r.passedOver = fmt.Sprintf("%s: passed over lines 1 to %d, as front matter", r.name, end+1)
+	r.passedOver = append(r.passedOver, fmt.Sprintf("lines 1 to %d, as front matter", end+1))
 	return end + 1
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -160,7 +161,8 @@ func objectOf(members []member) []byte {
 
 // yamlList reads a list of tasks, which may stand under one key. Each is text, or has the keys of JSON Lines.
 func (r *reader) yamlList() {
-	documents := yaml.NewDecoder(strings.NewReader(strings.Join(r.lines, "\n")))
+	// The parser refuses the directive of any version but 1.1.
+	documents := yaml.NewDecoder(strings.NewReader(regexp.MustCompile(`(?m)^%YAML .*`).ReplaceAllString(strings.Join(r.lines, "\n"), "")))
 	for {
 		var doc yaml.Node
 		if err := documents.Decode(&doc); errors.Is(err, io.EOF) {
