@@ -37,7 +37,7 @@ func (s State) rewritten(change func([]byte) []byte) (State, error) {
 	c := &s.Config
 	err := errors.Join(
 		rewrite(&c.ExecutorCommand, change), rewrite(&c.Checks, change), rewrite(&c.PathChecks, change), rewrite(&c.Setup, change),
-		rewrite(&c.InitScript, change), rewrite(&c.OpenCodeDefaults, change),
+		rewrite(&c.InitScript, change), rewrite(&c.OpenCodeDefaults, change), rewrite(&c.Model, change), rewrite(&c.Agent, change),
 		rewrite(&s.Workflow, change), rewrite(&s.Flow, change), rewrite(&s.Cursor, change), rewrite(&s.Escapes, change), rewrite(&s.LeftOut, change),
 	)
 	return s, err
@@ -131,7 +131,8 @@ func (s *State) CanJudge() error { return needSecrets(s.judgeCommands()) }
 
 // canRun is CanJudge for all that a run starts.
 func (s *State) canRun() error {
-	commands := append(s.judgeCommands(), command{s.Config.ExecutorCommand, `--executor-command, or "executor_command" in the config`})
+	commands := append(s.judgeCommands(), command{s.Config.ExecutorCommand, `--executor-command, or "executor_command" in the config`},
+		command{s.Config.Model, `--model, or "model" in the config`}, command{s.Config.Agent, `--agent, or "agent" in the config`})
 	if s.Flow != nil {
 		commands = append(commands, s.workflowCommands()...)
 	}

@@ -27,7 +27,8 @@ const (
 )
 
 // credentialFiles hold secrets that no rule could tell from other words.
-var credentialFiles = []string{".env", ".env.*", "*.env", ".envrc", ".netrc", ".pgpass", ".htpasswd", ".git-credentials", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.key"}
+var credentialFiles = strings.Fields(`.env .env.* *.env .envrc .dev.vars* .netrc .pgpass .pypirc .htpasswd *credentials *secrets *secrets.y*ml *secrets.json *secrets.toml
+	*.tfvars *.tfstate *.p12 *.pfx *.jks *.keystore *.key`)
 
 func isCredentialFile(name string) bool {
 	name = strings.ToLower(path.Base(name))
@@ -153,6 +154,10 @@ func (r *run) leaking(ctx context.Context, changes []checkpoint.Change, patch []
 	blobs = slices.DeleteFunc(blobs, func(id checkpoint.ID) bool { return id == "" })
 	err := r.repo.ReadBlobs(ctx, blobs, maxSearched, func(id checkpoint.ID, data []byte) error {
 		secrets[id] = r.mask.Find(string(data))
+		for _, entry := range secret.Settings(string(data)) {
+			_, value, _ := strings.Cut(entry, "=")
+			secrets[id] = append(secrets[id], value)
+		}
 		return nil
 	})
 	return slices.DeleteFunc(changes, func(c checkpoint.Change) bool {

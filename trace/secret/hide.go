@@ -22,9 +22,6 @@ import (
 var (
 	tagPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[masked\]\((\w*):([0-9a-f]{16})\)`) })
 	jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
-	assignment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:([\w-]+)=|(--[\w-]+)\s+)["']?([^\s"'$` + "`" + `{<;-][^\s"';]*)`)
-	})
 )
 
 // tagged has the tag of each secret that this process has hidden or revealed.
@@ -177,24 +174,4 @@ func Hidden(text string) (masked string, variables []string, found bool) {
 		}
 	}
 	return tagPattern().ReplaceAllString(text, Mask), variables, found
-}
-
-// Assignments returns, in the form of os.Environ, the values that commands give to credential-like variables and flags,
-// as in `TOKEN=x run` and `run --password x`. A value without both a letter and a digit is taken for a placeholder.
-func Assignments(commands ...string) (environ []string) {
-	for _, command := range commands {
-		if !strings.Contains(command, "=") && !strings.Contains(command, "--") {
-			continue
-		}
-		for _, parts := range assignment().FindAllStringSubmatch(command, -1) {
-			if name, value := parts[1]+parts[2], parts[3]; isCredentialName(name) && looksReal(value) {
-				environ = append(environ, name+"="+value)
-			}
-		}
-	}
-	return environ
-}
-
-func looksReal(value string) bool {
-	return strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter) && !strings.ContainsAny(value, "{<[")
 }

@@ -34,7 +34,11 @@ func needlesOf(name, value string) (needles []needle) {
 			values = append(values, decoded)
 		}
 	}
-	if isCredentialName(name) && !isPath(value) {
+	for _, entry := range namedValues(value) {
+		_, inner, _ := strings.Cut(entry, "=")
+		values = append(values, inner)
+	}
+	if isNamedCredential(name, value) {
 		values = append(values, value, strings.Trim(value, `"'`))
 		if scheme, token, _ := strings.Cut(value, " "); slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 			values = append(values, token)
@@ -70,17 +74,37 @@ var (
 	// A name is credential-like if one of its words is in credentialWords or ends in one of credentialEndings,
 	// unless its last word says that the value only describes a credential.
 	credentialWords   = []string{"KEY", "KEYS", "PASS", "PW", "PAT", "AUTH", "AUTHORIZATION", "CREDS", "COOKIE", "DSN", "JWT", "BEARER", "WEBHOOK"}
-	credentialEndings = []string{"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "AUTHKEY"}
-	describingWords   = []string{
+	credentialEndings = []string{
+		"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "SSHPASS", "STOREPASS", "KEYPASS", "CREDENTIAL", "CREDENTIALS",
+		"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "AUTHKEY",
+	}
+	describingWords = []string{
 		"FILE", "PATH", "DIR", "SOCK", "URL", "URI", "ENDPOINT", "HOST", "DOMAIN", "NAME", "USER", "USERNAME", "EMAIL", "ID",
 		"TYPE", "MODE", "METHOD", "PROVIDER", "BACKEND", "STORE", "HELPER", "COMMAND", "CMD", "PREFIX", "REGION",
 		"LIMIT", "BUDGET", "TTL", "TIMEOUT", "MS", "EXPIRY", "EXPIRATION", "ENABLED",
 	}
 )
 
+// isNamedCredential reports whether a variable's name says that its value is a credential.
+// A session is one only if it looks random, as a password manager's does and a desktop's does not.
+func isNamedCredential(name, value string) bool {
+	words := wordsOf(name)
+	isSession := slices.Contains(words, "SESSION") && !slices.Contains(describingWords, words[len(words)-1]) && looksRandom(value)
+	return (isSession || isCredentialName(name)) && !isPath(value)
+}
+
+// leavesNoDoubt tells a name such as DB_PASSWORD from one such as CACHE_KEY.
+func leavesNoDoubt(name string) bool {
+	return text.HasAnySuffix(strings.Join(wordsOf(name), ""), credentialEndings...)
+}
+
+func wordsOf(name string) []string {
+	return strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
 func isCredentialName(name string) bool {
 	name = strings.ToUpper(name)
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+	words := wordsOf(name)
 	switch {
 	case len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_"):
 		return false
@@ -89,9 +113,12 @@ func isCredentialName(name string) bool {
 	case slices.Contains(describingWords, words[len(words)-1]):
 		return false
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains(credentialWords, word) ||
-			text.HasAnySuffix(word, credentialEndings...)
+	return hasCredentialWord(name)
+}
+
+func hasCredentialWord(s string) bool {
+	return slices.ContainsFunc(wordsOf(s), func(word string) bool {
+		return slices.Contains(credentialWords, word) || text.HasAnySuffix(word, credentialEndings...)
 	})
 }
 
