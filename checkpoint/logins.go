@@ -29,10 +29,13 @@ type ConfigLogins struct {
 	Local, Global []string
 	// Clean is the whole global config without its logins.
 	Clean string
+	// Settings is the whole config of all scopes, which may name files that hold a login.
+	Settings string
 }
 
 // ConfigLogins asks git only if there are any.
 func (r *Repo) ConfigLogins(ctx context.Context) (logins ConfigLogins, err error) {
+	logins.Settings = string(formatConfig(r.config.all))
 	if !slices.ContainsFunc(r.config.all, setting.holdsLogin) {
 		return logins, nil
 	}

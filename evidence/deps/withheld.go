@@ -48,6 +48,7 @@ func Withheld(ctx context.Context, repo *checkpoint.Repo, files []checkpoint.Fil
 		},
 	}
 	logins, err := repo.ConfigLogins(ctx)
+	o.GitSettings = logins.Settings
 	instead := ""
 	if err == nil && copies != "" && len(logins.Global) > 0 {
 		instead, err = credentials.Copy(copies, "GIT_CONFIG_GLOBAL", logins.Clean)

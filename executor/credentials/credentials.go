@@ -37,6 +37,8 @@ const (
 type Credential struct {
 	Variable, Path string
 	Use            Use
+	// Store is the store whose links or settings lead to Path, if it was found in that way. What lets the store through lets it through too.
+	Store string
 	// Instead is the entry for [proc.Spec.Env] that withholds it, if one is needed:
 	// it removes the variable, gives it a harmless value, or points a tool at settings without the login.
 	Instead string
@@ -64,6 +66,8 @@ type Options struct {
 	Has  func(pattern string) bool
 	// Known has more credentials in files. Those that do not exist are dropped, and a path may be a glob.
 	Known []Credential
+	// GitSettings is the text of git's whole config, which may name files that hold a login.
+	GitSettings string
 	// Copies is a folder for the settings without their logins. If it is empty, files cannot be hidden, and none is looked for.
 	Copies string
 }
@@ -79,7 +83,7 @@ func Find(o Options) (Set, error) {
 	if o.Copies != "" {
 		var settings Set
 		settings, err = findSettings(o)
-		found = slices.Concat(found, findStores(o, found), settings)
+		found = slices.Concat(found, findStores(o), findShellFiles(o, found), settings)
 	}
 	passed := slices.Clone(o.AllowRead)
 	for _, entry := range os.Environ() {
@@ -90,8 +94,7 @@ func Find(o Options) (Set, error) {
 	}
 	return slices.DeleteFunc(found, func(c Credential) bool {
 		return c.Path != "" && slices.ContainsFunc(passed, func(allowed string) bool {
-			_, inside := fspath.Inside(fspath.Resolve(c.Path), fspath.Resolve(allowed))
-			return inside
+			return isIn(c.Path, allowed) || c.Store != "" && isIn(c.Store, allowed)
 		})
 	}), err
 }
@@ -189,6 +192,12 @@ func HasWord(text, word string) bool {
 		}
 	}
 	return false
+}
+
+// isIn reports whether path is dir or lies in it, once links are followed.
+func isIn(path, dir string) bool {
+	_, inside := fspath.Inside(fspath.Resolve(path), fspath.Resolve(dir))
+	return inside
 }
 
 func home() string {

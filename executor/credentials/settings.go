@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
 
@@ -35,14 +36,23 @@ var settingsFiles = []struct {
 	{Registry, "~/.bundle/config", "", "Gemfile"},
 	{Registry, "~/.composer/auth.json CONFIG/composer/auth.json", "", "composer.json"},
 	{Registry, "~/.nuget/NuGet/NuGet.Config", "", "*.*proj"},
+	{Registry, "$GOENV CONFIG/go/env", "GOENV", ""},
+	{Registry, "~/.sbt/.credentials ~/.sbt/*/*credentials* ~/.ivy2/.credentials", "", "*.sbt"},
+	{Registry, "~/.hex/hex.config", "", "mix.exs"},
+	{Registry, "CONFIG/dart/pub-tokens.json", "", "pubspec.yaml"},
+	{Registry, "$HELM_REPOSITORY_CONFIG CONFIG/helm/repositories.yaml", "HELM_REPOSITORY_CONFIG", ""},
+	{Registry, "$TF_CLI_CONFIG_FILE ~/.terraformrc", "TF_CLI_CONFIG_FILE", ""},
+	{Other, "~/.dbt/profiles.yml", "", "dbt_project.yml"},
 	{Registry, "$DOCKER_CONFIG/config.json ~/.docker/config.json", "", ""},
 	{AWS, "$AWS_CONFIG_FILE ~/.aws/config", "AWS_CONFIG_FILE", ""},
 }
 
 // loginLine matches a setting that holds a login itself, and does not just name a variable.
 var loginLine = sync.OnceValue(func() *regexp.Regexp {
-	const names = `token|password|passphrase|secret|access_key|access_key_id|api_?key|_auth|"auth"|authident|<master|^BUNDLE_\w+__(?:com|org|io|net)`
-	return regexp.MustCompile(`(?im)(?:` + names + `)(?:["']?[ \t]*[=:>]|" value=)[ \t]*["']?[^\s"'$<]`)
+	const names = `token|password|passphrase|secret|(?:[._]|api)key|access_key_id|_auth|"auth"|authident|<master`
+	// Bundler names a login after its host, and gives it as user:password or as a token alone.
+	const bundler = `^BUNDLE_\w+__\w+: *["']?[^\s"':/-]+:[^/]|^BUNDLE_\w+__(?:com|org|io|net):`
+	return regexp.MustCompile(`(?im)(?:` + names + `)(?:["']?[ \t]*[=:>]|" value=|"? +"|,\s*<<)[ \t]*["']?[^\s"'$<]|` + bundler)
 })
 
 func findSettings(o Options) (found Set, err error) {
@@ -52,8 +62,10 @@ func findSettings(o Options) (found Set, err error) {
 		}
 		for i, path := range expand(s.paths) {
 			content := ReadSettings(path)
+			found = append(found, keysNamedIn(content, filepath.Dir(path), Credential{Use: s.use, Store: path}, o.Repo)...)
 			clean := withoutLogins(content)
-			if clean == content {
+			holdsOnlyLogins := strings.HasPrefix(filepath.Base(path), "auth.") || strings.Contains(filepath.Base(path), "credentials")
+			if clean == content && !holdsOnlyLogins {
 				continue
 			}
 			c := Credential{Path: path, Use: s.use}
@@ -63,6 +75,11 @@ func findSettings(o Options) (found Set, err error) {
 				}
 			}
 			found = append(found, c)
+		}
+	}
+	for _, path := range expand("~/.my.cnf") {
+		if content := strings.ReplaceAll(ReadSettings(path), " ", ""); loginLine().MatchString(content) && !isLocalAddress("host=localhost\n"+content) {
+			found = append(found, Credential{Path: path})
 		}
 	}
 	for _, path := range expand("$PGPASSFILE ~/.pgpass") {
@@ -76,8 +93,10 @@ func findSettings(o Options) (found Set, err error) {
 }
 
 func withoutLogins(settings string) string {
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(settings)), loginLine().MatchString)
-	return withoutURLLogins(strings.Join(lines, ""))
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(withoutURLLogins(settings))), func(line string) bool {
+		return loginLine().MatchString(line) || secret.NewMasker(nil).String(line) != line
+	})
+	return strings.Join(lines, "")
 }
 
 // localPasswords returns the lines of a PostgreSQL password file that can be for this machine.

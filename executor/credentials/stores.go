@@ -18,7 +18,7 @@ type store struct {
 
 var stores = []store{
 	{Git, `~/.ssh ~/.git-credentials CONFIG/git/credentials ~/.git-credential-cache CACHE/git/credential/socket
-		CONFIG/gh/hosts.yml $GH_CONFIG_DIR/hosts.yml CONFIG/glab-cli $GLAB_CONFIG_DIR CONFIG/hub CONFIG/tea ~/.gcm`},
+		CONFIG/gh/hosts.yml $GH_CONFIG_DIR/hosts.yml CONFIG/glab-cli $GLAB_CONFIG_DIR CONFIG/hub CONFIG/tea ~/.gcm ~/.subversion/auth`},
 	{Registry, `~/.netrc $NETRC ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials $CARGO_HOME/credentials.toml DATA/uv/credentials`},
 	{Keyring, `DATA/keyrings DATA/kwalletd DATA/python_keyring ~/Library/Keychains $XDG_RUNTIME_DIR/bus $XDG_RUNTIME_DIR/keyring/*`},
 	{AWS, `~/.aws/credentials ~/.aws/sso ~/.aws/cli ~/.aws/login $AWS_SHARED_CREDENTIALS_FILE`},
@@ -30,23 +30,24 @@ var stores = []store{
 	// Clusters and other clouds
 	{Other, `~/.kube $KUBECONFIG CONFIG/helm/registry CONFIG/argocd ~/.oci CONFIG/doctl CONFIG/hcloud ~/.fly/config.yml ~/.s3cfg CONFIG/rclone
 		~/.terraform.d/credentials.tfrc.json ~/.pulumi/credentials.json ~/.databrickscfg CONFIG/.wrangler/config ~/.wrangler/config
-		CONFIG/netlify DATA/com.vercel.cli CONFIG/configstore/firebase-tools.json CONFIG/stripe CONFIG/github-copilot`},
+		CONFIG/netlify DATA/com.vercel.cli CONFIG/configstore/firebase-tools.json CONFIG/stripe CONFIG/github-copilot
+		~/.minikube/*.key ~/.minikube/certs ~/.minikube/profiles ~/.minikube/machines ~/.docker/*key.pem ~/.docker/contexts/tls ~/.docker/machine
+		~/.talos $TALOSCONFIG CONFIG/openstack CONFIG/scw ~/.aliyun ~/.mc ~/.mcli ~/.bluemix/config.json CONFIG/linode-cli ~/.civo.json CONFIG/exoscale
+		~/.cloudflared ~/.railway/config.json ~/.supabase/access-token ~/.doppler CONFIG/ngrok ~/.snowflake ~/.snowsql/config ~/.sentryclirc
+		CONFIG/configstore/snyk.json ~/.circleci/cli.yml ~/.jfrog/jfrog-cli.conf* ~/.mylogin.cnf`},
 	// Registries that one publishes to
 	{Other, `~/.pypirc ~/.gem/credentials DATA/gem/credentials CONFIG/containers/auth.json $XDG_RUNTIME_DIR/containers/auth.json
-		CACHE/huggingface/token CACHE/huggingface/stored_tokens $HF_HOME/token ~/.kaggle`},
-	// Browsers and mail
+		CACHE/huggingface/token CACHE/huggingface/stored_tokens $HF_HOME/token ~/.kaggle CONFIG/dart/pub-credentials.json`},
+	// Browsers, mail and editors
 	{Other, `~/.mozilla CONFIG/mozilla ~/.librewolf ~/.thunderbird CONFIG/google-chrome* CONFIG/chromium CONFIG/BraveSoftware CONFIG/microsoft-edge*
 		CONFIG/vivaldi CONFIG/opera CONFIG/Google/Chrome CONFIG/Firefox CONFIG/Microsoft?Edge ~/Library/Safari ~/Library/Cookies
 		~/snap/firefox/common/.mozilla ~/snap/chromium/common/chromium ~/.var/app/org.mozilla.* ~/.var/app/com.google.Chrome
-		~/.var/app/org.chromium.Chromium ~/.var/app/com.brave.Browser`},
+		~/.var/app/org.chromium.Chromium ~/.var/app/com.brave.Browser ~/.pki/nssdb/key*.db CONFIG/*/User/globalStorage/state.vscdb*`},
 	// What was typed
-	{Other, `~/.bash_history ~/.zsh_history DATA/fish/fish_history ~/.psql_history ~/.mysql_history`},
+	{Other, `~/.*_history ~/.zhistory $HISTFILE DATA/fish/fish_history DATA/atuin/*.db* DATA/atuin/key`},
 }
 
-// shellFiles are hidden if they set a variable that is withheld, which a new shell would get back from them.
-const shellFiles = "~/.profile ~/.bash_profile ~/.bashrc ~/.zshenv ~/.zprofile ~/.zshrc CONFIG/fish/config.fish"
-
-func findStores(o Options, variables Set) (found Set) {
+func findStores(o Options) (found Set) {
 	for _, s := range stores {
 		for _, path := range expand(s.paths) {
 			found = append(found, Credential{Path: path, Use: s.use})
@@ -57,24 +58,10 @@ func findStores(o Options, variables Set) (found Set) {
 			found = append(found, c)
 		}
 	}
-	for _, path := range expand(shellFiles) {
-		content := ReadSettings(path)
-		if slices.ContainsFunc(variables.NamedIn(content), func(c Credential) bool {
-			return c.Path == "" && !slices.Contains(companions, c.Variable) && strings.Contains(content, os.Getenv(c.Variable))
-		}) {
-			found = append(found, Credential{Path: path})
-		}
+	for _, store := range slices.Clone(found) {
+		found = append(found, partsElsewhere(store, o.Repo)...)
 	}
-	// A dotfile manager leaves links in a store, to files that lie elsewhere.
-	for _, c := range slices.Clone(found) {
-		entries, _ := fs.ReadDir(os.DirFS(c.Path+"/."), ".")
-		for _, entry := range entries {
-			if path := filepath.Join(c.Path, entry.Name()); entry.Type() == fs.ModeSymlink && isKeyFile(path, o.Repo) && canHide(path) {
-				found = append(found, Credential{Path: path, Use: c.Use})
-			}
-		}
-	}
-	return found
+	return append(found, keysNamedIn(o.GitSettings, home(), Credential{Use: Git}, o.Repo)...)
 }
 
 // expand returns the existing paths that a list of patterns stands for. Each starts with ~, with CONFIG, DATA or CACHE
@@ -129,7 +116,5 @@ func canHide(path string) bool {
 	if err != nil || info.Mode()&fs.ModeDevice != 0 {
 		return false
 	}
-	path = fspath.Resolve(path)
-	_, holdsHome := fspath.Inside(fspath.Resolve(home()), path)
-	return !holdsHome && !strings.HasPrefix(path, "/nix/store/")
+	return !isIn(home(), path) && !strings.HasPrefix(fspath.Resolve(path), "/nix/store/")
 }

@@ -62,7 +62,7 @@ func findVariables(o Options) (found Set) {
 		case !secret.IsCredential(name, value) && !slices.Contains(companions, name):
 			continue
 		}
-		if o.passes(name) || c.Use != Model && c.Path == "" && isLocalLogin(name, value) {
+		if o.passes(name) || c.Path == "" && o.letsThrough(name, value) {
 			continue
 		}
 		if settings == "" {
@@ -70,12 +70,17 @@ func findVariables(o Options) (found Set) {
 		}
 		if address := withoutURLLogins(value); c.Use == Registry && address != value {
 			c.Instead += "=" + address // or else a private package's name would be looked up in the public registry
-		} else if strings.Contains(settings, "${"+name+"}") {
-			c.Instead += "=" // Yarn does not start if its settings name a variable that is not set
+		} else if strings.Contains(settings, "${"+name+"}") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
+			c.Instead += "=" // neither Yarn nor git starts if its settings name a variable that is not set
 		}
 		found = append(found, c)
 	}
 	return found
+}
+
+// letsThrough reports whether a variable that holds a credential is passed on all the same.
+func (o Options) letsThrough(name, value string) bool {
+	return o.passes(name) || useOf(name) != Model && isLocalLogin(name, value)
 }
 
 // projectSettings returns the settings that Yarn reads.
@@ -115,16 +120,27 @@ func isLocalLogin(name, value string) bool {
 		return isLocalAddress(value)
 	}
 	// These services' clients connect to this machine unless they are told otherwise.
-	local := text.HasAnyPrefix(name, "PGPASSWORD", "POSTGRES_", "MYSQL_", "MARIADB_", "REDIS_", "REDISCLI_")
+	services := []string{"PG", "POSTGRES_", "MYSQL_", "MARIADB_", "REDIS_", "REDISCLI_"}
 	for _, entry := range os.Environ() {
 		other, address, _ := strings.Cut(entry, "=")
 		if m := addressName().FindStringSubmatch(other); m != nil && address != "" && strings.HasPrefix(name, m[1]) {
-			if local = isLocalAddress(address); !local {
-				break
+			if !isLocalAddress(address) {
+				return false
 			}
+			services = append(services, m[1])
 		}
 	}
-	return local
+	return slices.ContainsFunc(services, func(prefix string) bool { return isLoginOf(prefix, name) })
+}
+
+// loginWords say which of a service's logins a variable holds. Any other word may name another service, as in APP_STRIPE_KEY.
+var loginWords = strings.Fields(`PASSWORD PASSWD PASS PWD PW TOKEN SECRET KEY APIKEY AUTH CREDENTIALS ID BASE
+	ACCESS API CLIENT SESSION JWT PRIVATE ROOT ADMIN MASTER USER SUPERUSER APP SERVICE ROLE ANON TEST DEV LOCAL DB`)
+
+// isLoginOf reports whether a variable is a login of the service whose variables start with prefix.
+func isLoginOf(prefix, name string) bool {
+	rest, starts := strings.CutPrefix(name, prefix)
+	return starts && !slices.ContainsFunc(strings.Split(rest, "_"), func(word string) bool { return !slices.Contains(loginWords, word) })
 }
 
 // isLocalAddress takes a host with or without a port, a socket's path, a URL or a connection string.

@@ -1,0 +1,150 @@
+package credentials
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"gateloop/trace/fspath"
+	"gateloop/trace/secret"
+	"gateloop/trace/text"
+)
+
+// maxFollowed bounds the folders and settings that are read for one store, the nearest first. A browser's profile has thousands.
+const maxFollowed = 100
+
+// partsElsewhere returns what belongs to a store but lies outside it: where its links lead, and the keys that its settings name.
+func partsElsewhere(store Credential, repo string) (parts Set) {
+	part := Credential{Use: store.Use, Store: store.Path}
+	queue := []string{store.Path}
+	add := func(c Credential) {
+		if !isIn(c.Path, store.Path) && !slices.ContainsFunc(parts, func(known Credential) bool { return isIn(c.Path, known.Path) }) {
+			parts, queue = append(parts, c), append(queue, c.Path)
+		}
+	}
+	for i := 0; i < min(len(queue), maxFollowed); i++ {
+		for _, key := range keysNamedIn(ReadSettings(queue[i]), filepath.Dir(queue[i]), part, repo) {
+			add(key)
+		}
+		entries, _ := fs.ReadDir(os.DirFS(queue[i]+"/."), ".") // which does not wait on a pipe
+		for _, entry := range entries {
+			part.Path = filepath.Join(queue[i], entry.Name())
+			switch isLink := entry.Type() == fs.ModeSymlink; {
+			case isLink && !isSocket(part.Path) && canBelongToStore(part.Path, repo):
+				add(part)
+			case entry.IsDir() || strings.Contains(strings.TrimPrefix(part.Path, store.Path), "conf"):
+				queue = append(queue, part.Path)
+			}
+		}
+	}
+	return parts
+}
+
+// keySetting matches a setting that names a key's file or an agent's socket, or that includes more of SSH's settings.
+var keySetting = sync.OnceValue(func() *regexp.Regexp {
+	const names = `identity(?:file|agent)|key|(?:key|token|cookie|password|credentials?)[-_]?(?:file|path)|^[ \t]*include|store +--file|\bssh\b.* -i`
+	return regexp.MustCompile(`(?im)(?:` + names + `)["']?[ \t=:]+\\?(?:"([^"\\\n]+)|'?([^\s"',\\]+))`)
+})
+
+// keysNamedIn returns a copy of like for each file that such a setting names. A relative path starts at dir.
+func keysNamedIn(settings, dir string, like Credential, repo string) (keys Set) {
+	for _, m := range keySetting().FindAllStringSubmatch(settings, -1) {
+		for _, like.Path = range pathsMeant(m[1]+m[2], dir) {
+			if info, err := os.Stat(like.Path); err == nil && !info.IsDir() && canBelongToStore(like.Path, repo) {
+				keys = append(keys, like)
+			}
+		}
+	}
+	return keys
+}
+
+// pathsMeant returns the paths that a setting's value stands for. It may be a glob, and have variables or SSH's tokens.
+func pathsMeant(value, dir string) []string {
+	value = os.Expand(value, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
+	value = strings.NewReplacer("%d", home(), "%h", "*", "%n", "*", "%r", "*", "%u", "*").Replace(value)
+	if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
+		dir, value = home(), rest
+	} else if filepath.IsAbs(value) {
+		dir, value = "/", value[1:]
+	}
+	return matching(dir, value)
+}
+
+// canBelongToStore rules out what a store may lead to that others need: the project, programs, and the system's own files.
+func canBelongToStore(path, repo string) bool {
+	needed := append(filepath.SplitList(os.Getenv("PATH")), repo, os.TempDir())
+	holdsNeeded := slices.ContainsFunc(needed, func(dir string) bool { return filepath.IsAbs(dir) && isIn(dir, path) })
+	isSystems := !isIn(path, home()) && text.HasAnyPrefix(fspath.Resolve(path), "/usr/", "/lib", "/opt/", "/etc/", "/private/etc/", "/proc/", "/System/")
+	return canHide(path) && !holdsNeeded && !isSystems && !isProgram(path) && (repo == "" || !isIn(path, repo))
+}
+
+// isProgram goes by the content too, since on some file systems every file is executable.
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+		return false
+	}
+	content := ReadSettings(path)
+	return content == "" || strings.HasPrefix(content, "#!") || strings.Contains(content, "\x00")
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSocket
+}
+
+// shellFiles set the variables of a new shell, or of a program that looks for a .env in the folders above its own.
+const shellFiles = `~/.profile ~/.bash_profile ~/.bash_login ~/.bashrc ~/.zshenv ~/.zprofile ~/.zshrc $ZDOTDIR/.z* ~/.oh-my-zsh/custom/*.zsh
+	CONFIG/fish/config.fish CONFIG/fish/conf.d/* CONFIG/fish/fish_variables CONFIG/environment.d/* ~/.env ~/.envrc`
+
+// maxOwnScript is the size above which a script is taken for a tool's.
+const maxOwnScript = 16 << 10
+
+// homePath matches a path in a script that starts with the home folder or another variable.
+var homePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:~|\$\w+|\$\{\w+\})"?/[\w.*/-]+`) })
+
+// findShellFiles returns the start-up files, and the files that those name, which set a credential or hold a withheld variable's value.
+func findShellFiles(o Options, variables Set) (found Set) {
+	var values []string
+	for _, c := range variables {
+		if c.Path == "" && !slices.Contains(companions, c.Variable) {
+			values = append(values, c.Variable+"="+os.Getenv(c.Variable))
+		}
+	}
+	queue := expand(shellFiles)
+	startUp := len(queue)
+	for i := 0; i < min(len(queue), maxFollowed); i++ {
+		content := ReadSettings(queue[i])
+		holds := slices.ContainsFunc(values, func(entry string) bool {
+			name, value, _ := strings.Cut(entry, "=")
+			return strings.Contains(content, value) && (HasWord(content, name) || strings.TrimSpace(content) == value)
+		})
+		c := Credential{Path: queue[i]}
+		for _, entry := range secret.Settings(content) {
+			name, value, _ := strings.Cut(entry, "=")
+			holds = holds || name == strings.ToUpper(name) && !o.letsThrough(name, value)
+			if filepath.Base(c.Path) == ".env" && useOf(name) == Model && os.Getenv(name) == "" {
+				c.Use = Model // some agents take their key from there
+			}
+		}
+		if holds {
+			found = append(found, c)
+		}
+		if i >= startUp && len(content) > maxOwnScript {
+			continue // such as nvm's, which names many more
+		}
+		for _, named := range homePath().FindAllString(content, -1) {
+			for _, path := range pathsMeant(strings.ReplaceAll(named, `"`, ""), home()) {
+				if !slices.Contains(queue, path) && isKeyFile(path, o.Repo) && !isProgram(path) {
+					queue = append(queue, path)
+				}
+			}
+		}
+	}
+	return found
+}
