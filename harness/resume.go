@@ -12,7 +12,6 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/record"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // Resume goes on with a run that was stopped, crashed, or whose executor failed.
@@ -78,7 +77,7 @@ func resume(ctx context.Context, dir, id string, more WorkflowRequest, reasons [
 	if err := s.canRun(); err != nil {
 		return nil, err
 	}
-	r.mask = secret.NewMasker(s.environ())
+	r.mask = s.masker(r.repo.Root)
 	if err := errors.Join(r.chooseExecutor(ctx), r.reopen(ctx)); err != nil {
 		return nil, err
 	}

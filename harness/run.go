@@ -61,7 +61,7 @@ func newRun(repo *checkpoint.Repo, s *State, progress Progress) *run {
 	store := trace.NewStore(repo.Root)
 	return &run{
 		repo: repo, store: store, record: store.Record(s.Summary.TaskID), state: s, progress: progress,
-		clock: time.Now(), mask: secret.NewMasker(s.environ()),
+		clock: time.Now(), mask: s.masker(repo.Root),
 	}
 }
 

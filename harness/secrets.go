@@ -31,6 +31,11 @@ func (s *State) environ() []string {
 	return environ
 }
 
+// masker knows the secrets of the .env files in the checkout at root too.
+func (s *State) masker(root string) *secret.Masker {
+	return secret.NewMasker(append(s.environ(), secret.Dotenv(root)...))
+}
+
 // rewritten returns s with change made to the JSON of each part that may hold a secret.
 // The rest is masked already, or is hashes, which a rule could take for keys.
 func (s State) rewritten(change func([]byte) []byte) (State, error) {

@@ -2,6 +2,7 @@ package deps
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"path"
 	"regexp"
@@ -29,8 +30,11 @@ func (e *Env) withhold(ctx context.Context) (err error) {
 	if e.inPlace() { // git does not work without the repository's own config
 		e.Withheld = e.Withheld.Where(func(c credentials.Credential) bool { return c.Use != repositoryConfig })
 	}
+	if copies != "" {
+		err = errors.Join(e.lendNodeSettings(copies), e.lendMavenSettings(copies))
+	}
 	e.Vars, e.Policy = e.Withheld.Withhold(e.Vars, e.Policy.Showing(e.req.AllowRead...).Showing(e.found.root))
-	return nil
+	return err
 }
 
 // repositoryConfig is the use of a login in the config of the user's repository.
@@ -105,5 +109,6 @@ func namesSettings(file string) bool {
 
 // Missed returns the withheld credentials that the output of a failure names.
 func (e *Env) Missed(output string) credentials.Set {
-	return slices.Concat(e.Withheld.NamedIn(output), e.Withheld.DeniedIn(output, e.Policy))
+	refused := e.Withheld.Where(func(c credentials.Credential) bool { return e.isMavenSettings(c) && refusedDownload().MatchString(output) })
+	return slices.Concat(e.Withheld.NamedIn(output), e.Withheld.DeniedIn(output, e.Policy), refused)
 }

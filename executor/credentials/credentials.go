@@ -42,6 +42,8 @@ type Credential struct {
 	// Instead is the entry for [proc.Spec.Env] that withholds it, if one is needed:
 	// it removes the variable, gives it a harmless value, or points a tool at settings without the login.
 	Instead string
+	// Copy is a file with the settings in Path, less their logins.
+	Copy string
 }
 
 // String returns its name, never its value.

@@ -72,9 +72,9 @@ func TestFiles(t *testing.T) {
 	write(t, home, map[string]string{
 		"a.yaml": "", "key": "", "xdg/gh/hosts.yml": "", ".aws/credentials": "", ".aws/config": "region = eu\n", ".azure/x": "",
 		".zshrc": "export MY_TOKEN=made-up\n", ".bashrc": "alias l=ls\n", ".npmrc": "//r/:_authToken=${NPM_TOKEN}\n",
-		".m2/settings.xml": "<password>p</password>", ".gradle/gradle.properties": "repoPassword=p\r\n",
+		".cargo/config.toml": "token = 't'", ".gradle/gradle.properties": "repoPassword=p\r\n",
 	})
-	found, err := Find(Options{Copies: t.TempDir(), AllowRead: []string{home + "/.azure"}, Has: func(name string) bool { return name == "pom.xml" }})
+	found, err := Find(Options{Copies: t.TempDir(), AllowRead: []string{home + "/.azure"}, Has: func(name string) bool { return name == "Cargo.toml" }})
 	want := []string{"~/.aws/credentials", "~/.gradle/gradle.properties", "~/.zshrc", "~/a.yaml", "~/xdg/gh/hosts.yml"}
 	if _, files := found.Names(); err != nil || !slices.Equal(files, want) || !slices.Contains(found.paths(), home+"/key") {
 		t.Errorf("got %v, %v", found, err)
@@ -111,6 +111,7 @@ func TestALoginIsFoundInEachToolsSyntax(t *testing.T) {
 		{".gradle/gradle.properties", "gpr.key=made-up", "org.gradle.caching=true"},
 		{".gradle/gradle.properties", "gpr=gh" + "p_aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lM4", "gpr.user=me"},
 		{".bundle/config", `BUNDLE_GEMS__EXAMPLE__DEV: "me:made-up"`, `BUNDLE_BUILD__PG: "--with-dir=/a:/b"`},
+		{".m2/settings.xml", "<settings><name>Private-Token</name>\n<value>made-up</value></settings>", "<settings><password>${env.A}</password></settings>"},
 		{".hex/hex.config", `{api_key,<<"made-up">>}.`, `{offline,true}.`},
 		{".config/go/env", "GOPROXY=https://me:made-up@example.com", "GOPROXY=https://example.com"},
 		{".my.cnf", "host = example.com\npassword = made-up", "host = localhost\npassword = made-up"},
@@ -128,7 +129,7 @@ func FuzzText(f *testing.F) {
 	f.Add("registry=https://u:p@example.com/\n_auth=x\n", "_auth")
 	f.Fuzz(func(t *testing.T, text, word string) {
 		isLocalAddress(text)
-		if HasWord(text, word) && !strings.Contains(text, word) || len(withoutLogins(text)) > len(text) || len(localPasswords(text)) > len(text) {
+		if HasWord(text, word) && !strings.Contains(text, word) || strings.Count(withoutLogins(text), "\n") > strings.Count(text, "\n") || len(localPasswords(text)) > len(text) {
 			t.Error("something was made up")
 		}
 	})

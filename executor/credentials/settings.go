@@ -1,6 +1,7 @@
 package credentials
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,16 +23,15 @@ var settingsFiles = []struct {
 	// neededBy are the files of a project whose tool cannot run without this one, which then stays readable.
 	neededBy string
 }{
-	{Registry, "$npm_config_userconfig $NPM_CONFIG_USERCONFIG ~/.npmrc", "npm_config_userconfig", "yarn.lock"},
-	{Registry, "CONFIG/pnpm/rc CONFIG/pnpm/auth.ini", "", "pnpm-lock.yaml"},
-	{Registry, "~/.yarnrc ~/.yarnrc.yml", "", "yarn.lock"},
+	{Registry, "$npm_config_userconfig $NPM_CONFIG_USERCONFIG ~/.npmrc", "npm_config_userconfig", ""},
+	{Registry, "CONFIG/pnpm/rc CONFIG/pnpm/auth.ini ~/.yarnrc ~/.yarnrc.yml", "", ""},
 	{Registry, "~/.bunfig.toml", "", "bun.lock*"},
 	{Registry, "$PIP_CONFIG_FILE CONFIG/pip/pip.conf ~/.pip/pip.conf", "PIP_CONFIG_FILE", ""},
 	{Registry, "CONFIG/uv/uv.toml", "", "uv.lock"},
 	{Registry, "CONFIG/pypoetry/auth.toml", "", "poetry.lock"},
 	{Registry, "~/.condarc", "", "environment.y*ml"},
 	{Registry, "~/.cargo/config ~/.cargo/config.toml $CARGO_HOME/config.toml", "", "Cargo.toml"},
-	{Registry, "~/.m2/settings.xml ~/.m2/settings-security.xml", "", "pom.xml"},
+	{Registry, "~/.m2/settings.xml ~/.m2/settings-security.xml", "", ""},
 	{Registry, "~/.gradle/gradle.properties $GRADLE_USER_HOME/gradle.properties", "", "*.gradle*"},
 	{Registry, "~/.bundle/config", "", "Gemfile"},
 	{Registry, "~/.composer/auth.json CONFIG/composer/auth.json", "", "composer.json"},
@@ -49,7 +49,7 @@ var settingsFiles = []struct {
 
 // loginLine matches a setting that holds a login itself, and does not just name a variable.
 var loginLine = sync.OnceValue(func() *regexp.Regexp {
-	const names = `token|password|passphrase|secret|(?:[._]|api)key|access_key_id|_auth|"auth"|authident|<master`
+	const names = `token|password|passphrase|secret|(?:[._]|api)key|access_key_id|_auth|"auth"|authident`
 	// Bundler names a login after its host, and gives it as user:password or as a token alone.
 	const bundler = `^BUNDLE_\w+__\w+: *["']?[^\s"':/-]+:[^/]|^BUNDLE_\w+__(?:com|org|io|net):`
 	return regexp.MustCompile(`(?im)(?:` + names + `)(?:["']?[ \t]*[=:>]|" value=|"? +"|,\s*<<)[ \t]*["']?[^\s"'$<]|` + bundler)
@@ -64,15 +64,18 @@ func findSettings(o Options) (found Set, err error) {
 			content := ReadSettings(path)
 			found = append(found, keysNamedIn(content, filepath.Dir(path), Credential{Use: s.use, Store: path}, o.Repo)...)
 			clean := withoutLogins(content)
-			holdsOnlyLogins := strings.HasPrefix(filepath.Base(path), "auth.") || strings.Contains(filepath.Base(path), "credentials")
-			if clean == content && !holdsOnlyLogins {
+			if name := filepath.Base(path); strings.HasPrefix(name, "auth.") || strings.Contains(name, "credentials") {
+				clean = ""
+			}
+			if clean == content {
 				continue
 			}
-			c := Credential{Path: path, Use: s.use}
+			c := Credential{Path: path, Use: s.use, Copy: filepath.Join(o.Copies, fmt.Sprint(len(found), "-", filepath.Base(path)))}
+			if err := os.WriteFile(c.Copy, []byte(clean), 0o600); err != nil {
+				return nil, err
+			}
 			if s.variable != "" && i == 0 {
-				if c.Instead, err = Copy(o.Copies, s.variable, clean); err != nil {
-					return nil, err
-				}
+				c.Instead = s.variable + "=" + c.Copy
 			}
 			found = append(found, c)
 		}
@@ -92,7 +95,21 @@ func findSettings(o Options) (found Set, err error) {
 	return found, nil
 }
 
+// loginElement matches a login in XML, and captures the tags before it. A header's value is one if its name says so.
+var loginElement = sync.OnceValue(func() *regexp.Regexp {
+	const names = `[\w.-]*(?:token|password|passphrase|secret|(?:[._-]|api)key|authorization)`
+	return regexp.MustCompile(`(?is)(<(?:` + names + `|master)>|<name>\s*` + names + `\s*</name>\s*<value>)(?:\s*<!\[CDATA\[.*?\]\]>|[^<]*)`)
+})
+
 func withoutLogins(settings string) string {
+	if strings.Contains(settings, "</settings") { // Maven's, where a line may hold more than one element
+		return secret.NewMasker(nil).String(loginElement().ReplaceAllStringFunc(withoutURLLogins(settings), func(login string) string {
+			if strings.Contains(login, "${") {
+				return login
+			}
+			return loginElement().ReplaceAllString(login, "$1")
+		}))
+	}
 	lines := slices.DeleteFunc(slices.Collect(strings.Lines(withoutURLLogins(settings))), func(line string) bool {
 		return loginLine().MatchString(line) || secret.NewMasker(nil).String(line) != line
 	})

@@ -36,7 +36,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	}
 	j := &Judge{
 		Policy: PolicyOf(cfg),
-		Mask:   secret.NewMasker(cfg.Environ()),
+		Mask:   secret.NewMasker(append(cfg.Environ(), secret.Dotenv(repo.Root)...)),
 	}
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{

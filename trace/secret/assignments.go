@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -87,6 +89,19 @@ func Settings(file string) (environ []string) {
 		isLongEnough := len(value) >= shortestValue || leavesNoDoubt(name)
 		if isLongEnough && !strings.Contains(value, " ") && isLiteralSecret(name, value) || looksReal(urlPassword(value)) {
 			environ = append(environ, name+"="+value)
+		}
+	}
+	return environ
+}
+
+// Dotenv returns the [Settings] of the user's own .env files in dir.
+func Dotenv(dir string) (environ []string) {
+	for _, name := range []string{".env", ".env.local"} {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= 1<<20 {
+			data, _ := os.ReadFile(path)
+			data, _ = text.Decode(data)
+			environ = append(environ, Settings(string(data))...)
 		}
 	}
 	return environ

@@ -11,11 +11,14 @@ import (
 func hidden(t *testing.T, command string) []byte {
 	t.Helper()
 	data, _ := json.Marshal(command)
-	data = NewMasker(Assignments(command)).Hide(data)
-	tagged.Lock()
-	defer tagged.Unlock()
-	clear(tagged.bySecret)
-	return data
+	forget := func() {
+		tagged.Lock()
+		defer tagged.Unlock()
+		clear(tagged.bySecret)
+	}
+	forget()
+	defer forget()
+	return NewMasker(Assignments(command)).Hide(data)
 }
 
 func revealed(t *testing.T, s Sources, data []byte) (command string) {
