@@ -36,8 +36,13 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 	for _, t := range res.Tests {
 		byFile[t.File] = append(byFile[t.File], t)
 	}
+	base, _ := b.baseRun(res.Check)
 	for _, t := range res.Tests {
-		if t.Status != Passed && !blame(t.Name, slices.Concat(b.namedByMessage(t), b.storesNamedBy(t, byFile[t.File]))) {
+		if t.Status == Passed || blame(t.Name, b.namedByMessage(t)) {
+			continue
+		}
+		isBrokenByChange := t.Status.Red() && len(base.Tests) > 0 && !base.test(t.ID).Status.Red() // nothing excuses that
+		if !isBrokenByChange && !blame(t.Name, b.storesNamedBy(t, byFile[t.File])) {
 			unexplained = append(unexplained, t)
 		}
 	}
@@ -46,8 +51,7 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 	}
 	judgesChange := !b.isBase && !b.once && !res.Partial && (res.Status == Pass || res.Status == Fail)
 	if judgesChange && len(unexplained) > 0 {
-		named := b.variablesInCode(ctx)
-		swayed, err := b.swayedByDecoys(ctx, res.Check, unexplained, named)
+		swayed, named, err := b.swayedByVariables(ctx, res.Check, unexplained)
 		if err != nil {
 			return err
 		}
@@ -61,6 +65,9 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 	if len(names) > 0 {
 		res.Gaps = append(res.Gaps, text.Few(names)+" lacked a credential. "+missed.Advice())
 	} else if advice := b.env.Missed(res.Output).Advice(); advice != "" && res.Status != Pass && !strings.Contains(res.Detail, advice) {
+		if res.Detail != "" && !strings.HasSuffix(res.Detail, ".") {
+			res.Detail += "."
+		}
 		res.Detail, res.Denial, res.transient = strings.TrimSpace(res.Detail+"\n"+advice), strings.TrimSpace(res.Denial+"\n"+advice), true
 	}
 	return nil
@@ -87,12 +94,16 @@ func skipLines(output string) string {
 // betweenParts matches what stands between the parts of a path that code joins.
 var betweenParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["']\s*[,/]\s*["']`) })
 
-// storesNamedBy returns the hidden files that a skipped test names, in its message or in its own lines of code.
+// storesNamedBy returns the hidden files that a test names, in its message or in its own lines of code.
+// Many readers take a refused file for a missing one, so a failure counts too, if it speaks of the home folder.
 func (b *bench) storesNamedBy(t Test, neighbours []Test) credentials.Set {
-	if t.Status != Skipped || !slices.ContainsFunc(b.env.Withheld, func(c credentials.Credential) bool { return c.Path != "" }) {
+	if !slices.ContainsFunc(b.env.Withheld, func(c credentials.Credential) bool { return c.Path != "" }) {
 		return nil
 	}
 	own := betweenParts().ReplaceAllString(t.Message+"\n"+b.ownLines(t, neighbours), "/")
+	if t.Status != Skipped && !strings.Contains(own, "~/") && !strings.Contains(strings.ToLower(own), "home") {
+		return nil
+	}
 	return b.env.Withheld.Where(func(c credentials.Credential) bool {
 		return c.Path != "" && credentials.HasWord(own, strings.TrimPrefix(c.String(), "~/"))
 	})
@@ -129,16 +140,58 @@ func (b *bench) variablesInCode(ctx context.Context) (named credentials.Set) {
 	return named
 }
 
-// swayedByDecoys runs tests again with made-up values in the variables, and returns those that then end in another way.
-// A test that the change broke is left out: nothing excuses it.
-func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, variables credentials.Set) ([]Test, error) {
-	base, _ := b.baseRun(c)
-	tests = slices.DeleteFunc(tests, func(t Test) bool {
-		return t.Status.Red() && len(base.Tests) > 0 && !base.test(t.ID).Status.Red()
+// swayedByVariables returns the tests that end in another way if withheld variables are set, and those variables.
+func (b *bench) swayedByVariables(ctx context.Context, c Check, tests []Test) ([]Test, credentials.Set, error) {
+	named := b.variablesInCode(ctx)
+	// A library, a program or a name that the code builds may read any of the others.
+	others := b.env.Withheld.Where(func(v credentials.Credential) bool {
+		return v.Variable != "" && v.Use != credentials.Registry && !slices.Contains(named, v)
 	})
-	if len(tests) == 0 || len(variables) == 0 {
-		return nil, nil
+	variables := named
+	if slices.ContainsFunc(tests, b.mayReadAnyVariable) {
+		variables = slices.Concat(named, others)
 	}
+	if len(variables) == 0 {
+		return nil, nil, nil
+	}
+	swayed, err := b.swayedByDecoys(ctx, c, tests, variables)
+	if err != nil || len(swayed) == 0 || len(variables) == len(named) {
+		return swayed, named, err
+	}
+	// What ends in another way by merely running again proves nothing.
+	unsteady, err := b.swayedByDecoys(ctx, c, swayed, nil)
+	swayed = slices.DeleteFunc(swayed, func(t Test) bool { return slices.ContainsFunc(unsteady, func(u Test) bool { return u.ID == t.ID }) })
+	// Halve the variables for as long as one half does it, so that the advice lets few through.
+	for narrowed := len(swayed) > 0; narrowed && len(variables) > 1 && err == nil; {
+		narrowed = false
+		for half := range slices.Chunk(variables, (len(variables)+1)/2) {
+			var still []Test
+			if still, err = b.swayedByDecoys(ctx, c, swayed, half); len(still) == len(swayed) {
+				variables, narrowed = half, true
+				break
+			}
+		}
+	}
+	return swayed, variables, err
+}
+
+// mayReadAnyVariable spares the everyday skip another run: one in a file that reads no variable, and whose reason is no login.
+func (b *bench) mayReadAnyVariable(t Test) bool {
+	source, _ := fs.ReadFile(b.tree, t.File)
+	return t.Status != Skipped || readsVariables().Match(source) || speaksOfLogin().MatchString(t.Message)
+}
+
+var (
+	readsVariables = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i:getenv|lookupenv|environ\b|\.env\b|env::var)|\bENV\b`)
+	})
+	speaksOfLogin = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)log(ged)? ?in|auth|credential|token|key|secret|password|configured`)
+	})
+)
+
+// swayedByDecoys runs tests again with made-up values in the variables, and returns those that then end in another way.
+func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, variables credentials.Set) ([]Test, error) {
 	vars := b.env.Vars
 	defer func() { b.env.Vars = vars }()
 	b.env.Vars = slices.Clone(vars)
@@ -151,7 +204,7 @@ func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, varia
 	}
 	again, err := b.execute(ctx, c, selectionOf(tests, c))
 	noise := regexp.MustCompile(`0x[0-9a-f]+|\d+|/\S+`)
-	return slices.DeleteFunc(tests, func(t Test) bool {
+	return slices.DeleteFunc(slices.Clone(tests), func(t Test) bool {
 		now := again.test(t.ID)
 		if now.ID == "" { // what stood for a whole suite has given way to its tests
 			return !again.Reported || t.Name != t.Suite && t.ID != t.Suite

@@ -3,6 +3,7 @@ package credentials
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -83,9 +84,9 @@ func Find(o Options) (Set, error) {
 	found := findVariables(o)
 	var err error
 	if o.Copies != "" {
-		var settings Set
-		settings, err = findSettings(o)
-		found = slices.Concat(found, findStores(o), findShellFiles(o, found), settings)
+		settings, settingsErr := findSettings(o)
+		shell, shellErr := findShellFiles(o, found)
+		found, err = slices.Concat(found, findStores(o), shell, settings), errors.Join(settingsErr, shellErr)
 	}
 	passed := slices.Clone(o.AllowRead)
 	for _, entry := range os.Environ() {

@@ -55,6 +55,7 @@ func TestVariables(t *testing.T) {
 		"APP_URL=http://localhost APP_KEY=made-up-1 APP_STRIPE_SECRET_KEY=k REDIS_CLOUD_TOKEN=t MYSQL_ROOT_PASSWORD=p":              "APP_STRIPE_SECRET_KEY REDIS_CLOUD_TOKEN",
 		"SSHPASS=p BW_SESSION=madeUp1234 OP_SESSION_me=madeUp1234 DESKTOP_SESSION=plasma6-x11 TERM_SESSION_ID=madeUp1234":           "BW_SESSION OP_SESSION_me SSHPASS",
 		"A=Authorization=Bearer%20made-up-1 B=https://example.com/?access_token=made-up-1 C=*.key=01;35 D=-DstorePassword=changeit": "A B",
+		"DATABASE_URL=postgres://localhost/d DB_PASSWORD=p A=Server=(localdb)\\x;Password=p":                                        "",
 		"A_TOKEN=a B_TOKEN=b GATELOOP_PASS_ENV=A_*,C":                                                                               "B_TOKEN",
 	} {
 		t.Run(environment, func(t *testing.T) {

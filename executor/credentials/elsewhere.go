@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
 	"gateloop/trace/text"
 )
 
@@ -96,55 +95,4 @@ func isProgram(path string) bool {
 func isSocket(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().Type() == fs.ModeSocket
-}
-
-// shellFiles set the variables of a new shell, or of a program that looks for a .env in the folders above its own.
-const shellFiles = `~/.profile ~/.bash_profile ~/.bash_login ~/.bashrc ~/.zshenv ~/.zprofile ~/.zshrc $ZDOTDIR/.z* ~/.oh-my-zsh/custom/*.zsh
-	CONFIG/fish/config.fish CONFIG/fish/conf.d/* CONFIG/fish/fish_variables CONFIG/environment.d/* ~/.env ~/.envrc`
-
-// maxOwnScript is the size above which a script is taken for a tool's.
-const maxOwnScript = 16 << 10
-
-// homePath matches a path in a script that starts with the home folder or another variable.
-var homePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:~|\$\w+|\$\{\w+\})"?/[\w.*/-]+`) })
-
-// findShellFiles returns the start-up files, and the files that those name, which set a credential or hold a withheld variable's value.
-func findShellFiles(o Options, variables Set) (found Set) {
-	var values []string
-	for _, c := range variables {
-		if c.Path == "" && !slices.Contains(companions, c.Variable) {
-			values = append(values, c.Variable+"="+os.Getenv(c.Variable))
-		}
-	}
-	queue := expand(shellFiles)
-	startUp := len(queue)
-	for i := 0; i < min(len(queue), maxFollowed); i++ {
-		content := ReadSettings(queue[i])
-		holds := slices.ContainsFunc(values, func(entry string) bool {
-			name, value, _ := strings.Cut(entry, "=")
-			return strings.Contains(content, value) && (HasWord(content, name) || strings.TrimSpace(content) == value)
-		})
-		c := Credential{Path: queue[i]}
-		for _, entry := range secret.Settings(content) {
-			name, value, _ := strings.Cut(entry, "=")
-			holds = holds || name == strings.ToUpper(name) && !o.letsThrough(name, value)
-			if filepath.Base(c.Path) == ".env" && useOf(name) == Model && os.Getenv(name) == "" {
-				c.Use = Model // some agents take their key from there
-			}
-		}
-		if holds {
-			found = append(found, c)
-		}
-		if i >= startUp && len(content) > maxOwnScript {
-			continue // such as nvm's, which names many more
-		}
-		for _, named := range homePath().FindAllString(content, -1) {
-			for _, path := range pathsMeant(strings.ReplaceAll(named, `"`, ""), home()) {
-				if !slices.Contains(queue, path) && isKeyFile(path, o.Repo) && !isProgram(path) {
-					queue = append(queue, path)
-				}
-			}
-		}
-	}
-	return found
 }

@@ -123,6 +123,9 @@ func isLocalLogin(name, value string) bool {
 	services := []string{"PG", "POSTGRES_", "MYSQL_", "MARIADB_", "REDIS_", "REDISCLI_"}
 	for _, entry := range os.Environ() {
 		other, address, _ := strings.Cut(entry, "=")
+		if other == "DATABASE_URL" && strings.HasPrefix(name, "DB_") && os.Getenv("DB_HOST") == "" {
+			other = "DB_URL"
+		}
 		if m := addressName().FindStringSubmatch(other); m != nil && address != "" && strings.HasPrefix(name, m[1]) {
 			if !isLocalAddress(address) {
 				return false
@@ -157,6 +160,6 @@ func isLocalAddress(address string) bool {
 			return !ip.IsLoopback() && !ip.IsUnspecified()
 		}
 		isSocket := host == "" || strings.HasPrefix(host, "%2f")
-		return !isSocket && host != "localhost" && host != "host.docker.internal" && !strings.HasSuffix(host, ".localhost")
+		return !isSocket && !slices.Contains([]string{"localhost", "host.docker.internal", "(local", "(localdb"}, host) && !strings.HasSuffix(host, ".localhost")
 	})
 }
