@@ -5,6 +5,7 @@ package checks
 import (
 	"archive/zip"
 	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,8 @@ fn later() {}
 #[should_panic]
 fn panics() { panic!() }
 `, Options{Retries: 1})
-	source := read(p.repo.FS(t.Context(), p.base), "src/sum.rs")
+	data, _ := fs.ReadFile(p.repo.FS(t.Context(), p.base), "src/sum.rs")
+	source := string(data)
 	body := func(code string) string { return "-- src/sum.rs --\n" + strings.Replace(source, "a + b", code, 1) }
 	all := []string{"passed my_calc::sum::adds", "skipped my_calc::sum::later", "passed api::panics", "passed my_calc (doc)::src/sum.rs - sum::add"}
 	p.expect(p.check("", ""), Pass, true, all...)
