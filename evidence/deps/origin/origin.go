@@ -7,6 +7,7 @@ package origin
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,7 +35,7 @@ func (f *Finder) MayMake(p Product, changed []string) (sources []string) {
 		if known == nil {
 			known = f.cluesIn(p)
 		}
-		if compilesTo(source, p) || f.tied(source, known) || f.couldBeUnknownSource(source, known) {
+		if compilesTo(source, p) || f.converted(source, known) || f.tied(source, known) || f.couldBeUnknownSource(source, known) {
 			sources = append(sources, source)
 		}
 	}
@@ -87,13 +88,17 @@ type clues struct {
 	stems   map[string]bool // each way to spell the start or the end of one of its names
 	marked  bool            // it says that it is generated
 	made    bool            // it is marked, or is code that could be generated
+	// dataStems has the extension of each of its data files, by the rest of the name.
+	dataStems map[string]string
+	database  bool // one of its files is SQLite's
 	// unexplained is set, once asked for, if tracked code uses it but nothing shows what it is made from.
 	unexplained *bool
 }
 
 func (f *Finder) cluesIn(p Product) *clues {
-	c := &clues{Product: p, noticed: map[string]bool{}, stems: map[string]bool{}, marked: saysGenerate(p.Path)}
+	c := &clues{Product: p, noticed: map[string]bool{}, stems: map[string]bool{}, dataStems: map[string]string{}, marked: saysGenerate(p.Path)}
 	for _, file := range p.Files[:min(len(p.Files), maxNotices)] {
+		c.database = c.database || !paths.IsCode(file) && strings.HasPrefix(f.read(file, noticeSize), "SQLite format 3")
 		if notice := f.notice(file); saysGenerate(notice) {
 			c.marked = true
 			for name := range names(notice) {
@@ -102,6 +107,9 @@ func (f *Finder) cluesIn(p Product) *clues {
 		}
 	}
 	for _, file := range p.Files {
+		if isData(file) {
+			c.dataStems[stem(file)] = path.Ext(file)
+		}
 		// Unless it says so, data is the user's own, and so is code with the usual name for private settings.
 		if c.marked || paths.IsCode(file) && !slices.Contains(Words(path.Base(file)), "local") {
 			c.made = true
@@ -111,6 +119,22 @@ func (f *Finder) cluesIn(p Product) *clues {
 	}
 	return c
 }
+
+// converted reports whether the product is data that may be source in another form: a namesake in another format, or the database of a schema.
+func (f *Finder) converted(source string, c *clues) bool {
+	if c.isModule() || isHidden(source) {
+		return false
+	}
+	if c.database && (hasExt(source, ".sql", ".prisma") || paths.Match(source, "migrations", "migrate")) {
+		return true
+	}
+	ext, namesake := c.dataStems[stem(source)]
+	// A file that the program reads itself may well describe its namesake, and not make it.
+	return namesake && ext != path.Ext(source) && isData(source) && !paths.IsTestData(source) &&
+		!slices.ContainsFunc(f.naming(path.Base(source)), paths.IsSource)
+}
+
+func isHidden(p string) bool { return strings.Contains("/"+p, "/.") }
 
 func (c *clues) addStems(file string) {
 	words := Words(stem(file))
@@ -152,7 +176,21 @@ func (f *Finder) couldBeUnknownSource(source string, c *clues) bool {
 		return false
 	}
 	readByScript := slices.ContainsFunc(f.readersOf(source), func(p passage) bool { return !isData(p.file) })
-	return readByScript || f.isSchema(source)
+	return readByScript || f.isSchema(source) || c.marked && f.hasNoOtherUse(source)
+}
+
+// hasNoOtherUse reports whether a file holds records that no code names, alone or by its folder, and that are no tool's settings.
+func (f *Finder) hasNoOtherUse(file string) bool {
+	isSettings := isHidden(file) || paths.IsAside(file) || slices.ContainsFunc(Words(stem(file)), func(word string) bool {
+		return word == "compose" || strings.HasSuffix(word, "config")
+	})
+	if isSettings || !hasExt(file, ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".xml") && !paths.MayBeData(file) {
+		return false
+	}
+	folder := path.Base(path.Dir(file))
+	wholeFolder := regexp.MustCompile(`\b` + regexp.QuoteMeta(folder) + `/\W|/` + regexp.QuoteMeta(folder) + `["']`)
+	readsFolder := func(code string) bool { return paths.IsCode(code) && wholeFolder.MatchString(f.read(code, maxRead)) }
+	return !slices.ContainsFunc(f.naming(path.Base(file)), paths.IsCode) && !slices.ContainsFunc(f.naming(folder), readsFolder)
 }
 
 func (f *Finder) unexplained(c *clues) bool {

@@ -62,6 +62,15 @@ func TestMayMake(t *testing.T) {
 			files{"mkconsts.py": "print(open('rates.yaml'))", "rates.yaml": "", "service.yaml": "openapi: 3.0.0"},
 			files{"made.py": ""}, "", "rates.yaml service.yaml",
 		},
+		"generated, from nobody knows what": {
+			files{"data/countries.csv": "", "plans.yaml": "", "texts/de.json": "", "page.html": "", "show.py": "open(f'texts/{language}.json')", "test_show.py": "import show"},
+			files{"made.py": "# Generated. Do not edit."}, "", "data/countries.csv plans.yaml",
+		},
+		"data in another format": {files{"spec.yaml": "", "other.yaml": "", ".github/spec.yml": ""}, files{"build/spec.json": ""}, "build", "spec.yaml"},
+		"a database": {
+			files{"schema.sql": "", "shop/migrations/0002.py": "", "other.yaml": ""},
+			files{"test.db": "SQLite format 3\x00"}, "", "schema.sql shop/migrations/0002.py",
+		},
 		"the user's settings": {files{"schema.sql": "", "settings.toml": ""}, files{"local_settings.py": "DEBUG = True"}, "", ""},
 		"the user's values":   {files{"config.yml": ""}, files{"config.dev.yml": ""}, "", ""},
 		"the user's data":     {files{"train.py": "load('pkg/data', 'a.yml')", "a.yml": ""}, files{"pkg/data/a.csv": ""}, "pkg/data", ""},
