@@ -63,8 +63,10 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	output := proc.NewTail(outputLimit)
 	lines, sink := readOutput(c, languages, output)
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
+	noteRead := b.watchStale()
 	b.env.CompileGo(ctx, command.Spec)
 	ended, err := proc.Run(ctx, command.Spec)
+	noteRead()
 	b.env.DropRemade()
 	if ctx.Err() != nil {
 		return res, ctx.Err()

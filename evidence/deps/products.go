@@ -28,6 +28,8 @@ type product struct {
 type staleProduct struct {
 	product
 	source string
+	// read is set once a check has opened it, or may have had its content by another way.
+	read bool
 }
 
 func (s staleProduct) gap() string {
@@ -101,6 +103,9 @@ func (e *Env) findStale(ctx context.Context, carried []item) error {
 	if err != nil || len(changed) == 0 {
 		return err
 	}
+	// A build that is kept from tree to tree has a product in it, and need not open it again.
+	keptBuild := slices.ContainsFunc(e.found.items, func(it item) bool { return it.role == build }) ||
+		len(e.layout.dirs("Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts")) > 0
 	for _, it := range carried {
 		for _, p := range it.products() {
 			for _, source := range e.sources().MayMake(p.Product, changed) {
@@ -111,7 +116,7 @@ func (e *Env) findStale(ctx context.Context, carried []item) error {
 				// The user may have made this very change, and built since.
 				info, err := os.Stat(filepath.Join(e.found.root, source))
 				if slices.Contains(edits, source) || err != nil || info.ModTime().After(slices.MaxFunc(p.modified, time.Time.Compare)) {
-					e.markStale(staleProduct{p, source})
+					e.markStale(staleProduct{product: p, source: source, read: keptBuild || slices.ContainsFunc(p.Files, origin.IsNative)})
 					break
 				}
 			}
@@ -144,6 +149,28 @@ func (e *Env) DropRemade() {
 		}
 		return false
 	})
+}
+
+// StaleFiles returns the full paths of the files of the stale products.
+func (e *Env) StaleFiles() (files []string) {
+	for _, s := range e.slot.stale {
+		for _, file := range s.Files {
+			files = append(files, e.path(file))
+		}
+	}
+	return files
+}
+
+// NoteRead takes those of [Env.StaleFiles] that a command opened. A stale product is a gap only from the first command that opens it.
+func (e *Env) NoteRead(opened []string) {
+	opened = slices.Sorted(slices.Values(opened))
+	for i := range e.slot.stale {
+		s := &e.slot.stale[i]
+		s.read = s.read || slices.ContainsFunc(s.Files, func(file string) bool { _, found := slices.BinarySearch(opened, e.path(file)); return found })
+		if e.Gaps = slices.DeleteFunc(e.Gaps, func(gap string) bool { return gap == s.gap() }); s.read {
+			e.gap("%s", s.gap())
+		}
+	}
 }
 
 // regenerate runs the generators of the Node packages around the sources of stale products, until those are made anew.

@@ -31,7 +31,7 @@ type slot struct {
 	lock   *flock.Flock
 	// onBase is set while checks on the base hold the slot. Theirs are the only caches that later trees start from.
 	onBase bool
-	stale  []staleProduct // among the copies in the holder's tree; each has a gap
+	stale  []staleProduct // among the copies in the holder's tree
 }
 
 func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
