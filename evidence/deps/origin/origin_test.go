@@ -63,7 +63,10 @@ func TestMayMake(t *testing.T) {
 			files{"made.py": ""}, "", "rates.yaml service.yaml",
 		},
 		"generated, from nobody knows what": {
-			files{"data/countries.csv": "", "plans.yaml": "", "texts/de.json": "", "page.html": "", "show.py": "open(f'texts/{language}.json')", "test_show.py": "import show"},
+			files{
+				"data/countries.csv": "", "plans.yaml": "", "texts/de.json": "", "page.html": "",
+				"show.py": "open(f'texts/{language}.json')", "test_show.py": "import show",
+			},
 			files{"made.py": "# Generated. Do not edit."}, "", "data/countries.csv plans.yaml",
 		},
 		"data in another format": {files{"spec.yaml": "", "other.yaml": "", ".github/spec.yml": ""}, files{"build/spec.json": ""}, "build", "spec.yaml"},
