@@ -18,7 +18,8 @@ func Detect(tree fs.FS, sub string, changed []string) []Check {
 	d := &detector{found: map[string][]Check{}}
 	d.Search = &runner.Search{
 		Tree: tree, Changed: changed, IsExcluded: isExcluded, IsTestPath: paths.IsTestPath, IsDoc: paths.IsDoc,
-		HasChecks: func(dir string) bool { return len(d.found[dir]) > 0 },
+		HasChecks:     func(dir string) bool { return len(d.found[dir]) > 0 },
+		HasMakeTarget: func(dir string) bool { return len(makeTarget(d.Search, dir)) > 0 },
 	}
 	sub = path.Clean(sub)
 	for dir := sub; ; dir = path.Dir(dir) {

@@ -69,6 +69,7 @@ type role int
 
 const (
 	modules   role = iota // node_modules
+	packages              // what another package manager has installed
 	asked                 // by .worktreeinclude or "carry"
 	build                 // the output of a Node package's build
 	generated             // any other build product
@@ -152,6 +153,8 @@ func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, 
 	case folder && (exists(source+"/pyvenv.cfg") || exists(source+"/conda-meta")):
 		s.venvs = append(s.venvs, p)
 		return
+	case folder && s.holdsPackages(p):
+		it.role = packages
 	case folder && guess && s.isBuild(tree, p, &it.owner):
 		it.role = build
 	case wanted != nil && wanted(p, folder):
@@ -172,7 +175,7 @@ func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, 
 	if it.role == asked {
 		skip = func(child string) bool { return !wanted(child, false) && !wanted(child, true) }
 	}
-	if link, err := os.Lstat(source); err == nil && it.role != modules && it.role != build {
+	if link, err := os.Lstat(source); err == nil && (it.role == asked || it.role == generated) {
 		info = link // a link stays one: it may lead to a whole disk
 	}
 	if it.entry = list(s.root, p, info, limit, skip); it.entry == nil {
@@ -224,7 +227,7 @@ func (s *survey) isGenerated(p string, folder bool) bool {
 	case slices.Contains([]string{"gen", "generated", "__generated__", "_generated"}, name):
 		return true
 	case name == "vendor":
-		return exists(filepath.Join(s.root, p, "modules.txt")) || exists(filepath.Join(s.root, p, "autoload.php"))
+		return exists(filepath.Join(s.root, p, "modules.txt"))
 	case strings.HasPrefix(name, ".") || strings.Contains(name, "cache"),
 		slices.Contains([]string{"tmp", "temp", "log", "logs", "coverage", "htmlcov", "target", "build", "_build", "bin", "obj", "out"}, name):
 		return false

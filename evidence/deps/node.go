@@ -32,7 +32,7 @@ func (e *Env) rewriter(p string) func(string) string {
 		store := strings.ReplaceAll(GetVar(e.Vars, "npm_config_store_dir"), "$", "$$")
 		return func(s string) string { return storeLine().ReplaceAllString(s, "${1}"+store+"${2}") }
 	}
-	return nil
+	return settingsFilter(p)
 }
 
 // mayUsePnpm is false for a tree of another package manager, which would warn of pnpm's variables in every command.

@@ -43,7 +43,7 @@ func (it item) products() []product {
 	switch {
 	case it.role == modules:
 		return generatedModules(it.path, it.entry)
-	case it.role == build, name == "vendor", strings.HasSuffix(name, ".egg-info"), path.Base(path.Dir(it.path)) == ".yarn":
+	case it.role == build, it.role == packages, name == "vendor", strings.HasSuffix(name, ".egg-info"), path.Base(path.Dir(it.path)) == ".yarn":
 		return nil
 	}
 	return newProduct(it.path, it.entry)

@@ -3,7 +3,6 @@ package deps
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang/python"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 )
@@ -148,10 +148,6 @@ func head(file string, size int64) string {
 	return data.String()
 }
 
-// ErrNoPytest says that no environment at hand has pytest.
-var ErrNoPytest = errors.New("pytest is not installed in the project's Python; install it there (python -m pip install pytest), " +
-	"activate the environment that has it, or name another check")
-
 // runsPytest reports whether argv starts pytest itself.
 func runsPytest(argv []string) bool {
 	name := path.Base(argv[0])
@@ -183,7 +179,7 @@ func (in *Installed) Available(ctx context.Context, argv []string, dir string) e
 	}
 	switch {
 	case len(pythons) > 0 && runsPytest(argv) && withPytest(pythons, argv) < 0:
-		return ErrNoPytest
+		return python.ErrNoPytest
 	case len(pythons) > 0 && (argv[0] == "python" || argv[0] == "python3"):
 		return nil
 	}

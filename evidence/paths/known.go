@@ -25,20 +25,19 @@ var (
 	otherCode = map[codeKind]string{
 		compiled: `.pyx .pxd .kt .kts .scala .groovy .cljs .c .h .cc .cpp .cxx .hh .hpp .hxx .cu .m .mm .s .asm .zig .nim .d
 			.cs .fs .vb .swift .dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol`,
-		interpreted: ".vue .svelte .astro .php .pl .pm .lua .r .jl .tcl .clj .el .lisp .scm",
+		interpreted: ".vue .svelte .astro .pl .pm .lua .r .jl .tcl .clj .el .lisp .scm",
 		auxiliary:   ".sh .bash .zsh .fish .bats .ps1 .awk .sql .proto .graphql .tf .html .css .scss .sass .less",
 	}
 	otherPackaged    = []string{".kt", ".cs"}
-	otherTestClasses = []string{".kt", ".scala", ".groovy", ".cs", ".swift", ".php"}
+	otherTestClasses = []string{".kt", ".scala", ".groovy", ".cs", ".swift"}
 )
 
 // common has the names that belong to no language's folder.
 var common = lang.Files{
 	Tests:          &lang.TestNames{Prefixes: []string{"test_"}, Suffixes: []string{"_test", "_spec", "_unittest", ".test"}},
-	Manifests:      []string{"composer.json"},
-	Lockfiles:      map[string]string{"composer.lock": "composer.json"},
-	RunnerSettings: []string{"makefile", "gnumakefile", "justfile", "taskfile.yml", "taskfile.yaml", "phpunit.xml"},
-	NotProse:       []string{"cmakelists.txt", "meson_options.txt", "conanfile.txt", "robots.txt"},
+	Lockfiles:      map[string]string{},
+	RunnerSettings: []string{"makefile", "gnumakefile", "justfile", "taskfile.yml", "taskfile.yaml"},
+	NotProse:       []string{"meson_options.txt", "conanfile.txt", "robots.txt"},
 	Vendored:       []string{"vendor", "third_party", "third-party"},
 	TestFolders:    []string{"test", "tests", "Tests", "testutil", "testutils", "test_utils", "test-utils", "testhelpers"},
 	DataFolders:    []string{"testdata", "test_data", "test-data", "fixtures", "golden", "goldens"},

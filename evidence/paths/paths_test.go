@@ -7,12 +7,12 @@ func TestRoles(t *testing.T) {
 		"test": {"a/b_test.go", "tests/test_a.py", "app/tests.py", "src/a.test.ts", "test/a.js", "src/__tests__/a.tsx",
 			"tests/api.rs", "src/tests.rs", "src/test/java/x/CalcTest.java", "spec/a_spec.rb", "test/test_a.rb"},
 		"support": {"testdata/a_test.go", "tests/conftest.py", "conftest.py", "tests/__init__.py", "tests/data/a.json", "tests/common/mod.rs",
-			"test/helpers.js", "test/fixtures/a.test.js", "src/__snapshots__/a.snap", "Makefile", "pytest.ini", "jest.config.js",
+			"test/helpers.js", "test/fixtures/a.test.js", "src/__snapshots__/a.snap", "Makefile", "src/CMakeLists.txt", "pytest.ini", "jest.config.js",
 			"spec/spec_helper.rb", "test/test_helper.rb", "Rakefile", "scripts/test.sh", "run_tests.py", "src/test/resources/a.txt", "src/test/java/x/TestUtils.java"},
 		"source": {"main.go", "latest.py", "src/contest.js", "src/lib.rs", "src/main/java/x/AbTest.java", "pkg/testing.go", "check.py",
 			"lib/test_case.rb", "spec/model.js"},
 		"doc": {"README.md", "docs/a.rst", "LICENSE"},
-		"":    {"package.json", "requirements.txt", "go.sum", "logo.png", "src/CMakeLists.txt"},
+		"":    {"package.json", "requirements.txt", "go.sum", "logo.png"},
 	}
 	for want, files := range roles {
 		for _, file := range files {

@@ -23,7 +23,7 @@ const (
 // otherFailures are those of the languages that have no folder, by their extensions.
 var otherFailures = map[string]runner.Failure{
 	".c .cc .cpp .cxx":     {Statement: `__builtin_puts("MESSAGE"); return CODE;`, Opening: `\bint\s+main\s*\([^)]*\)\s*\{`},
-	".pl .t .rb .php":      {Statement: `print("MESSAGE"); exit(CODE);`},
+	".pl .t":               {Statement: `print("MESSAGE"); exit(CODE);`},
 	".lua":                 {Statement: `print("MESSAGE"); os.exit(CODE)`},
 	".sh .bash .zsh .bats": {Statement: "echo MESSAGE >&2; exit CODE"},
 }

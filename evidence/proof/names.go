@@ -148,7 +148,7 @@ func btoi(b bool) int {
 
 var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName },
 	`(?:undefined reference to|implicit declaration of function) .(\w+)|(\w+): (?:command )?not found|(\w+)\.\w*sh: No such file`+
-		`|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm|undefined (?:local variable or )?method .(\w+)`)
+		`|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm`)
 
 // lacks returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.

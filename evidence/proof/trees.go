@@ -229,7 +229,8 @@ func (q *inquiry) onlyListsSources(script *changed) bool {
 		}
 	}
 	rest := func(data []byte) []string {
-		return slices.DeleteFunc(strings.Fields(string(data)), func(w string) bool { return w == `\` || stems[strings.TrimSuffix(path.Base(w), path.Ext(w))] })
+		words := strings.Fields(strings.NewReplacer("\\\n", " ", "\\\r\n", " ", ")", " )").Replace(string(data)))
+		return slices.DeleteFunc(words, func(w string) bool { return stems[strings.TrimSuffix(path.Base(w), path.Ext(w))] })
 	}
 	return len(stems) > 0 && slices.Equal(rest(script.Old), rest(script.New))
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/cmake"
 	"gateloop/evidence/lang/golang"
 	"gateloop/evidence/lang/java"
 	"gateloop/evidence/lang/javascript"
+	"gateloop/evidence/lang/php"
 	"gateloop/evidence/lang/python"
 	"gateloop/evidence/lang/ruby"
 	"gateloop/evidence/lang/rust"
@@ -22,6 +24,8 @@ var All = []*lang.Language{
 	rust.Language,
 	java.Language,
 	ruby.Language,
+	php.Language,
+	cmake.Language,
 }
 
 // unknown stands for all others. Pages and components are named for their folder as modules are.

@@ -60,7 +60,7 @@ func OfRunners(list func(*runner.Tools) []string, others ...string) (names []str
 	return append(names, others...)
 }
 
-var interpreters = OfRunners(func(t *runner.Tools) []string { return t.Interpreters }, "sh", "bash", "perl", "ruby")
+var interpreters = OfRunners(func(t *runner.Tools) []string { return t.Interpreters }, "sh", "bash", "perl")
 
 // IsInterpreter reports whether a program, of any version, runs the file that its first operand names.
 func IsInterpreter(program string) bool {

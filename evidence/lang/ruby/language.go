@@ -6,5 +6,5 @@ import "gateloop/evidence/lang"
 // Language is Ruby.
 var Language = &lang.Language{
 	Name: "ruby", Extensions: []string{".rb"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 }

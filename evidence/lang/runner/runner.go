@@ -29,6 +29,10 @@ type Tools struct {
 	Script func(tree fs.FS, c Command) (lines []string, isScript bool)
 	// Preflight returns why c cannot start in the user's checkout at root, although its program is there. isOnPath looks for another.
 	Preflight func(tree fs.FS, root string, c Command, isOnPath func(program string) bool) error
+	// Installed has globs, from a folder's name on, that show an ignored folder to hold installed packages. New trees get a copy of it.
+	Installed []string
+	// InstallSettings has, by the end of a file's path, a regular expression for the lines that such a copy keeps.
+	InstallSettings map[string]string
 
 	// MayStart reports whether a script may start one of the runners. Without it, one may if the tree has any of the Manifests.
 	MayStart func(*Job) bool

@@ -22,6 +22,8 @@ type Search struct {
 	IsExcluded, IsTestPath, IsDoc func(string) bool
 	// HasChecks reports whether some were already found in a folder.
 	HasChecks func(dir string) bool
+	// HasMakeTarget reports whether a Makefile in a folder offers to run the tests.
+	HasMakeTarget func(dir string) bool
 
 	listings map[string][]fs.DirEntry
 }

@@ -1,0 +1,112 @@
+package langtest
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"golang.org/x/tools/txtar"
+
+	"gateloop/evidence/checks"
+	"gateloop/evidence/lang/registry"
+)
+
+// A project is an archive testdata/runner*.txtar. It has its files under base/, and each change under a folder of its own.
+// An empty file is a deletion. Its comment has lines of "KEY: VALUE":
+//
+//	check    the command that is detected
+//	command  another one to run, if any
+//	setup    what the user has run in their checkout, if anything
+//	result   for each test of the base, "STATUS ID FILE:LINE"
+//	CHANGE   for each change, "proved" if it finalizes with proof, "broken" if it does not build, or else the decision
+type project struct {
+	name    string
+	keys    map[string][]string
+	folders map[string]map[string]string
+}
+
+func (p project) key(name string) string { return strings.Join(p.keys[name], "") }
+
+func projects(t testing.TB) (all []project) {
+	names, _ := filepath.Glob("../*/testdata/runner*.txtar")
+	for _, name := range names {
+		archive, err := txtar.ParseFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := project{strings.Replace(name[len("../"):], "/testdata/", "-", 1), map[string][]string{}, map[string]map[string]string{}}
+		for line := range strings.Lines(string(archive.Comment)) {
+			if key, value, ok := strings.Cut(strings.TrimSpace(line), ": "); ok {
+				p.keys[key] = append(p.keys[key], value)
+			}
+		}
+		for _, f := range archive.Files {
+			folder, file, _ := strings.Cut(f.Name, "/")
+			if p.folders[folder] == nil {
+				p.folders[folder] = map[string]string{}
+			}
+			p.folders[folder][file] = string(f.Data)
+		}
+		all = append(all, p)
+	}
+	return all
+}
+
+func TestRunnerIsDetectedAndRecognised(t *testing.T) {
+	covered := map[string]bool{}
+	for _, p := range projects(t) {
+		tree := fstest.MapFS{}
+		for name, content := range p.folders["base"] {
+			tree[name] = &fstest.MapFile{Data: []byte(content)}
+		}
+		found := checks.Detect(tree, "", nil)
+		if len(found) != 1 || found[0].Name != p.key("check") || found[0].Kind != checks.KindTest || found[0].Runner == "" {
+			t.Errorf("%s: detected %+v, want %s", p.name, found, p.key("check"))
+			continue
+		}
+		_, tools := registry.Runner(found[0].Runner)
+		covered[tools.Extensions[0]] = true
+	}
+	for _, tools := range registry.Runners {
+		if !covered[tools.Extensions[0]] {
+			t.Errorf("the language of %s has no testdata/runner.txtar", tools.Runners[0].Name)
+		}
+	}
+}
+
+func TestRunnersDoNotClash(t *testing.T) {
+	for _, tools := range registry.Runners {
+		for _, r := range tools.Runners {
+			if _, found := registry.Runner(r.Name); found != tools {
+				t.Errorf("two runners are called %s", r.Name)
+			}
+		}
+		for _, ext := range tools.Extensions {
+			if registry.RunnersOf("a"+ext) != tools {
+				t.Errorf("the runners of two languages test %s files", ext)
+			}
+		}
+		if m := tools.Messages; regexp.MustCompile(m.BuildError).NumSubexp() > 0 || m.MissingName != "" && regexp.MustCompile(m.MissingName).NumSubexp() == 0 {
+			t.Errorf("%s: only MissingName has groups, and it must", tools.Runners[0].Name)
+		}
+	}
+}
+
+// FuzzHookReports gives each language's readers whatever a check may have written.
+func FuzzHookReports(f *testing.F) {
+	f.Add("")
+	f.Add(`<testsuites><testsuite name="A" file="f"><testcase name="a with data set #0"><error type="ParseError"/></testcase>`)
+	f.Add(`{"backtraceGraph":{"nodes":[{"file":1,"line":1,"parent":0}]},"tests":[{"name":"a","backtrace":0}]}<testsuite><testcase name="a" status="run"/>`)
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, tools := range registry.Runners {
+			for ext, read := range tools.Reports {
+				r := read(strings.NewReader(content))
+				if r.Whole && (!r.Found || content == "") {
+					t.Errorf("%s: %+v", ext, r)
+				}
+			}
+		}
+	})
+}

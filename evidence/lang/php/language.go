@@ -1,0 +1,15 @@
+// Package php is what Gateloop knows of PHP: its files, and how to run PHPUnit.
+package php
+
+import "gateloop/evidence/lang"
+
+// Language is PHP.
+var Language = &lang.Language{
+	Name: "php", Extensions: []string{".php"},
+	Files: lang.Files{
+		Tests: lang.TestClasses, Interpreted: true,
+		Manifests: []string{manifest}, Lockfiles: map[string]string{"composer.lock": manifest},
+		RunnerSettings: append([]string{manifest}, configs...),
+	},
+	Runners: runners,
+}
