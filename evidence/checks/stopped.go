@@ -10,6 +10,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
+	"gateloop/evidence/shellscript"
 	"gateloop/executor/proc"
 )
 
@@ -71,34 +72,23 @@ func steps(tree fs.FS, dir string, argv []string, seen map[string]bool) (found [
 	if len(seen) == mostScripts || seen[proc.Join(argv)] {
 		return nil
 	}
-	lines, isScript := scriptLines(tree, dir, argv)
+	commands, isScript := scriptCommands(tree, dir, argv)
 	if !isScript {
 		return [][]string{argv}
 	}
 	seen[proc.Join(argv)] = true
-	for _, line := range lines {
-		if strings.Contains(line, "||") {
-			continue
-		}
-		for command := range strings.SplitSeq(line, "&&") {
-			words := strings.Fields(strings.TrimLeft(command, "\t@"))
-			for len(words) > 0 && strings.Contains(words[0], "=") {
-				words = words[1:]
-			}
-			if len(words) > 0 {
-				found = append(found, steps(tree, dir, words, seen)...)
-			}
-		}
+	for _, command := range commands {
+		found = append(found, steps(tree, dir, command, seen)...)
 	}
 	return found
 }
 
-// scriptLines returns the lines that argv stands for, if it starts a script.
-func scriptLines(tree fs.FS, dir string, argv []string) (lines []string, isScript bool) {
+// scriptCommands returns the commands that argv stands for, if it starts a script.
+func scriptCommands(tree fs.FS, dir string, argv []string) (commands [][]string, isScript bool) {
 	for _, tools := range registry.Runners {
 		if tools.Script != nil {
 			if lines, isScript := tools.Script(tree, runner.Command{Dir: dir, Argv: argv}); isScript {
-				return lines, true
+				return certainCommands(lines...), true
 			}
 		}
 	}
@@ -107,28 +97,36 @@ func scriptLines(tree fs.FS, dir string, argv []string) (lines []string, isScrip
 		if len(argv) != 2 {
 			return nil, true
 		}
-		return recipeLines(runner.Read(tree, dir, "Makefile"), argv[1]), true
+		return certainCommands(recipeLines(runner.Read(tree, dir, "Makefile"), argv[1])...), true
 	case path.Ext(file) == ".sh":
-		for line := range strings.Lines(runner.Read(tree, file)) {
-			if words := strings.Fields(line); len(words) > 0 && strings.HasPrefix(line, words[0]) { // an indented line may be one of several branches
-				if _, known := classify(words); known != "" {
-					lines = append(lines, line)
-				}
+		commands = slices.DeleteFunc(certainCommands(runner.Read(tree, file)), func(words []string) bool {
+			_, known := classify(words)
+			return known == ""
+		})
+	}
+	return commands, len(commands) > 0
+}
+
+func certainCommands(scripts ...string) (commands [][]string) {
+	for _, script := range scripts {
+		for _, c := range shellscript.Commands(script) {
+			if c.Certain {
+				commands = append(commands, c.Words)
 			}
 		}
 	}
-	return lines, len(lines) > 0
+	return commands
 }
 
 // recipeLines returns a command for each prerequisite of a Makefile's target, and then the target's own.
 func recipeLines(makefile, target string) (lines []string) {
 	inRule := false
-	for line := range strings.Lines(makefile) {
+	for line := range strings.Lines(strings.ReplaceAll(makefile, "\\\n", " ")) {
 		targets, needs, isRule := strings.Cut(line, ":")
 		switch {
 		case line[0] == '\t':
 			if inRule {
-				lines = append(lines, line)
+				lines = append(lines, strings.TrimLeft(line, "\t@"))
 			}
 		case isRule:
 			if inRule = slices.Contains(strings.Fields(targets), target); inRule {

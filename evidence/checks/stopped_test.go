@@ -16,6 +16,7 @@ func TestStepsLeftAfterOneRunnerFailed(t *testing.T) {
 		"test:\n\tgo vet ./...\n\t@A=1 go test ./...\n\techo done\nrace:\n\tgo test -race ./...\n": false,
 		"test:\n\tgo test ./a || go test ./a\n":                                                    false,
 		"test:\nifdef CI\n\tgo test -race\nelse\n\tgo test\nendif\n":                               false,
+		"test:\n\tgo test -run 'A && pytest' # && pytest\n":                                        false,
 		"test:\n\tgo test ./a && pytest\n":                                                         true,
 		"test: unit # and then\n\tsh tests/smoke.sh\nunit:\n\tgo test ./...\n":                     true,
 	} {

@@ -130,7 +130,7 @@ func testScripts(settings runner.Settings, manifest []byte, words []string) []st
 			builds := slices.ContainsFunc([]string{"build", "compile", "generate", "bundle"}, func(w string) bool { return strings.Contains(name, w) })
 			if (glob && word != "*" || name == "pre"+word || name == "post"+word) && !reached[name] && !builds {
 				reached[name] = true
-				queue = append(queue, strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\"';&|", r) })...)
+				queue = append(queue, slices.Concat(commandsIn(command)...)...)
 			}
 		}
 	}

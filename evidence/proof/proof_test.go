@@ -123,6 +123,8 @@ func TestStarts(t *testing.T) {
 		"./ci/go.sh":                 true,
 		"\t@CI=1 bash -e ci/go.sh x": true,
 		"make && sh ./ci/go.sh":      true,
+		"sh -c 'cd . && ci/go.sh'":   true,
+		"echo 'next; ci/go.sh'":      false,
 		"shellcheck ci/go.sh":        false,
 		"sh other.sh ci/go.sh":       false,
 	} {

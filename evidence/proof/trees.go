@@ -15,7 +15,9 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
+	"gateloop/evidence/shellscript"
 	"gateloop/evidence/testdiff"
+	"gateloop/executor/proc"
 )
 
 // maxRead is the size of the largest file whose content is compared. A larger one is known by its hash.
@@ -187,7 +189,7 @@ var scriptHolders = registry.OfRunners(func(t *runner.Tools) []string {
 // commands returns a check's command line, and those of the base's Makefile or manifest that it leads to.
 func (q *inquiry) commands(check checks.Check) string {
 	if _, known := q.commandLines[check.Name]; !known {
-		lines := strings.Join(check.Argv, " ")
+		lines := proc.Join(check.Argv)
 		for _, holder := range scriptHolders {
 			data, _ := fs.ReadFile(q.baseTree, path.Join(check.Dir, holder)) // most projects lack one
 			lines += "\n" + testCommands(holder, data, check.Argv)
@@ -202,20 +204,32 @@ func (q *inquiry) startsFile(check checks.Check, file string) bool {
 }
 
 // starts reports whether some command's program, or its interpreter's first operand, is the script.
-func starts(commands, script string) bool {
-	for _, command := range strings.FieldsFunc(commands, func(r rune) bool { return strings.ContainsRune("\n;&|", r) }) {
-		for _, word := range strings.Fields(command) {
-			word = strings.Trim(word, `@"'`)
+func starts(lines, script string) bool {
+	for _, words := range commandsIn(lines) {
+		for _, word := range words {
 			if path.Clean(word) == script && (word != script || path.Ext(word) != "" || strings.Contains(word, "/")) {
 				return true
 			}
-			isOption := word == "" || word[0] == '-' || strings.Contains(word, "=")
+			isOption := word[0] == '-' || strings.Contains(word, "=")
 			if !isOption && path.Base(word) != "env" && !registry.IsInterpreter(word) {
 				break
 			}
 		}
 	}
 	return false
+}
+
+// commandsIn returns the words of each command in a recipe or a manifest's scripts. A quoted text counts as its words, since it may be a command.
+func commandsIn(lines string) (commands [][]string) {
+	for line := range strings.Lines(strings.ReplaceAll(lines, "\\\n", " ")) {
+		for _, c := range shellscript.Commands(strings.TrimLeft(line, "\t@")) {
+			commands = append(commands, strings.Fields(strings.Join(c.Words, " ")))
+			if at := slices.Index(c.Words, "-c"); at > 0 && at+1 < len(c.Words) {
+				commands = append(commands, commandsIn(c.Words[at+1])...)
+			}
+		}
+	}
+	return commands
 }
 
 // onlyListsSources reports whether a build script changes only in naming the C files that the change adds or removes.
