@@ -110,9 +110,23 @@ func (r *Repo) convert(ctx context.Context, c call, out string, args ...string) 
 	if spec.Stderr = stderr; r.config.filters {
 		spec.Confine = proc.NewPolicy(r.Root, out, filepath.Join(r.store, "objects"))
 	}
+	withheld, release, err := r.withheldFromFilters(ctx, c.workTree)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if len(withheld) > 0 {
+		var env []string
+		env, spec.Confine = withheld.Withhold(nil, spec.Confine.Showing(r.Root))
+		spec.Env = append(env, spec.Env...) // git's own settings come last, and hold
+	}
 	result, err := proc.Run(ctx, spec)
 	if err == nil && result.ExitCode != 0 {
-		err = &proc.ExitError{Program: "git", Code: result.ExitCode, Stderr: stderr.String()}
+		missed := slices.Concat(withheld.NamedIn(stderr.String()), withheld.DeniedIn(stderr.String(), spec.Confine))
+		if len(missed) == 0 && strings.Contains(stderr.String(), "filter") { // a tool that decrypts seldom names the key that it lacks
+			missed = withheld
+		}
+		err = &proc.ExitError{Program: "git", Code: result.ExitCode, Stderr: stderr.String() + missed.Advice()}
 	}
 	return cmp.Or(ctx.Err(), err)
 }

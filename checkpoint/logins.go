@@ -33,10 +33,10 @@ type ConfigLogins struct {
 	Settings string
 }
 
-// ConfigLogins asks git only if there are any.
-func (r *Repo) ConfigLogins(ctx context.Context) (logins ConfigLogins, err error) {
+// ConfigLogins asks git only if there are any, or if Clean is wanted all the same.
+func (r *Repo) ConfigLogins(ctx context.Context, wantClean bool) (logins ConfigLogins, err error) {
 	logins.Settings = string(formatConfig(r.config.all))
-	if !slices.ContainsFunc(r.config.all, setting.holdsLogin) {
+	if !wantClean && !slices.ContainsFunc(r.config.all, setting.holdsLogin) {
 		return logins, nil
 	}
 	argv := []string{"git", "config", "--list", "-z", "--show-scope", "--show-origin"}

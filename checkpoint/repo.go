@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
+	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 )
 
@@ -35,6 +37,8 @@ type Repo struct {
 	listings          listings
 	compared          sync.Once
 	differs           bool
+	// filtersGet says which credentials are let through to filters.
+	filtersGet atomic.Pointer[credentials.Options]
 
 	mu         sync.Mutex // guards the rest
 	refs       []ref

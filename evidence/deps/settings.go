@@ -1,12 +1,14 @@
 package deps
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,6 +19,21 @@ import (
 
 //go:embed settings.cjs
 var nodeSettingsHook []byte
+
+// lendGitSettings gives an agent a copy of the user's global git config in dir. Once a file is hidden, a running process cannot read
+// a ~/.gitconfig that is saved anew, and git stops at that. A check is brief, and its tests may bring a home with a config of their own.
+func (e *Env) lendGitSettings(ctx context.Context, dir string) error {
+	if !e.req.Agent || !slices.ContainsFunc(e.Withheld, func(c credentials.Credential) bool { return c.Path != "" }) {
+		return nil
+	}
+	logins, err := e.req.Repo.ConfigLogins(ctx, true)
+	if err != nil || len(logins.Global) > 0 { // then it has a copy already, or may read the logins
+		return err
+	}
+	entry, err := credentials.Copy(dir, "GIT_CONFIG_GLOBAL", logins.Clean)
+	e.Vars = append(e.Vars, entry)
+	return err
+}
 
 // lendNodeSettings has Yarn and pnpm read the copies of the withheld settings. dir is the folder of those copies.
 func (e *Env) lendNodeSettings(dir string) error {

@@ -31,7 +31,7 @@ func (e *Env) withhold(ctx context.Context) (err error) {
 		e.Withheld = e.Withheld.Where(func(c credentials.Credential) bool { return c.Use != repositoryConfig })
 	}
 	if copies != "" {
-		err = errors.Join(e.lendNodeSettings(copies), e.lendMavenSettings(copies))
+		err = errors.Join(e.lendNodeSettings(copies), e.lendMavenSettings(copies), e.lendGitSettings(ctx, copies))
 	}
 	e.Vars, e.Policy = e.Withheld.Withhold(e.Vars, e.Policy.Showing(e.req.AllowRead...).Showing(e.found.root))
 	return err
@@ -51,7 +51,7 @@ func Withheld(ctx context.Context, repo *checkpoint.Repo, files []checkpoint.Fil
 			})
 		},
 	}
-	logins, err := repo.ConfigLogins(ctx)
+	logins, err := repo.ConfigLogins(ctx, false)
 	o.GitSettings = logins.Settings
 	instead := ""
 	if err == nil && copies != "" && len(logins.Global) > 0 {
@@ -109,6 +109,8 @@ func namesSettings(file string) bool {
 
 // Missed returns the withheld credentials that the output of a failure names.
 func (e *Env) Missed(output string) credentials.Set {
-	refused := e.Withheld.Where(func(c credentials.Credential) bool { return e.isMavenSettings(c) && refusedDownload().MatchString(output) })
+	refused := e.Withheld.Where(func(c credentials.Credential) bool {
+		return e.isMavenSettings(c) && refusedDownload().MatchString(output)
+	})
 	return slices.Concat(e.Withheld.NamedIn(output), e.Withheld.DeniedIn(output, e.Policy), refused)
 }

@@ -30,6 +30,7 @@ type Judge struct {
 // New returns a judge of changes to the tree base. A task of type auto gets the type that its words suggest.
 func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config) (*Judge, error) {
 	cfg = cfg.From(repo.Root)
+	repo.PassToFilters(cfg.PassEnv, cfg.AllowRead)
 	plan, err := CheckPlan(cfg)
 	if err != nil {
 		return nil, err

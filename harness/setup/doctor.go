@@ -129,13 +129,22 @@ func (d *Diagnosis) withheld(ctx context.Context, repo *checkpoint.Repo, files [
 		}
 		defer os.RemoveAll(copies)
 	}
-	withheld, err := deps.Withheld(ctx, repo, files, deps.Options{PassEnv: cfg.PassEnv, AllowRead: cfg.AllowRead}, copies)
+	options := deps.Options{PassEnv: cfg.PassEnv, AllowRead: cfg.AllowRead}
+	withheld, err := deps.Withheld(ctx, repo, files, options, copies)
+	if err != nil {
+		return err
+	}
 	variables, stores := withheld.Names()
 	if len(variables) > 0 {
 		d.add("withheld", OK, `%s; "pass_env" lets a variable through`, strings.Join(variables, ", "))
 	}
 	if len(stores) > 0 {
 		d.add("withheld", OK, `%s; "allow_read" lets a path through`, strings.Join(stores, ", "))
+	}
+	elsewhere, err := deps.Withheld(ctx, repo, nil, options, copies) // in a project that uses none of the tools
+	_, all := elsewhere.Names()
+	if open := slices.DeleteFunc(all, func(name string) bool { return slices.Contains(stores, name) }); len(open) > 0 {
+		d.add("readable", OK, "%s, logins included: this project's tools do not run without that", strings.Join(open, ", "))
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func urlPassword(value string) string {
 var (
 	// A name is credential-like if one of its words is in credentialWords or ends in one of credentialEndings,
 	// unless its last word says that the value only describes a credential.
-	credentialWords   = []string{"KEY", "KEYS", "PASS", "PW", "PAT", "AUTH", "AUTHORIZATION", "CREDS", "COOKIE", "DSN", "JWT", "BEARER", "WEBHOOK"}
+	credentialWords   = []string{"KEY", "KEYS", "PASS", "PW", "PAT", "SK", "AUTH", "AUTHORIZATION", "CREDS", "COOKIE", "DSN", "JWT", "BEARER", "WEBHOOK"}
 	credentialEndings = []string{
 		"TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "SSHPASS", "STOREPASS", "KEYPASS", "CREDENTIAL", "CREDENTIALS",
 		"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "AUTHKEY",
