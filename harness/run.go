@@ -58,6 +58,8 @@ type run struct {
 }
 
 func newRun(repo *checkpoint.Repo, s *State, progress Progress) *run {
+	cfg := s.Config.From(repo.Root)
+	repo.PassToFilters(cfg.PassEnv, cfg.AllowRead) // saving a crashed run's edits needs no judge
 	store := trace.NewStore(repo.Root)
 	return &run{
 		repo: repo, store: store, record: store.Record(s.Summary.TaskID), state: s, progress: progress,
