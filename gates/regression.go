@@ -95,7 +95,11 @@ var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, tes
 	// A test that the change adds has turned green too, if it fails without the change.
 	green := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.Evidence.TurnedGreen(), in.Evidence.Proving()))))
 	if onlyOld && len(old) > 0 && len(green) > 0 {
-		found = append(found, testOnlyOld.At("", 0,
+		rule := testOnlyOld
+		if slices.ContainsFunc(in.Evidence.Checks, checks.Run.LackedCredential) { // such a failure is not for known_failures
+			rule.Fix = checksUnsure.Fix
+		}
+		found = append(found, rule.At("", 0,
 			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", text.Few(green), text.Few(old)), old...))
 	}
 	return found

@@ -63,7 +63,7 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 		}
 	}
 	if len(names) > 0 {
-		res.Gaps = append(res.Gaps, text.Few(names)+" lacked a credential. "+missed.Advice())
+		res.Gaps = append(res.Gaps, text.Few(names)+lackedCredential+missed.Advice())
 	} else if advice := b.env.Missed(res.Output).Advice(); advice != "" && res.Status != Pass && !strings.Contains(res.Detail, advice) {
 		if res.Detail != "" && !strings.HasSuffix(res.Detail, ".") {
 			res.Detail += "."
@@ -211,4 +211,11 @@ func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, varia
 		}
 		return now.Status == t.Status && (t.Status == Skipped || noise.ReplaceAllString(now.Message, "") == noise.ReplaceAllString(t.Message, ""))
 	}), err
+}
+
+const lackedCredential = " lacked a credential. "
+
+// LackedCredential reports whether a test of the run failed, or was skipped, for want of something that was withheld.
+func (r Run) LackedCredential() bool {
+	return slices.ContainsFunc(r.Gaps, func(gap string) bool { return strings.Contains(gap, lackedCredential) })
 }
