@@ -230,12 +230,13 @@ func (b *brancher) replay(ctx context.Context, req ApplyRequest) bool {
 		return true // there are only stashes or other branches
 	}
 	out, err := r.git(ctx, call{}, "rev-list", "--reverse", "--topo-order", string(head), "^"+string(req.BaseCommit))
-	fits, parent := err == nil, req.BaseCommit
+	onFloor, diffErr := r.Diff(ctx, req.BaseCommit, b.floor)
+	fits, parent := err == nil && diffErr == nil, req.BaseCommit
 	for _, id := range parseIDs(out) {
 		_, data, err := r.read(ctx, id)
 		headers, message, _ := strings.Cut(string(data), "\n\n")
 		fits = fits && err == nil && ID(commitField(data, "parent")) == parent && strings.Count(headers, "\nparent ") == 1 &&
-			b.replayTree(ctx, ID(commitField(data, "tree")), commitField(data, "author"), message)
+			b.replayTree(ctx, ID(commitField(data, "tree")), onFloor, commitField(data, "author"), message)
 		parent = id
 	}
 	if !fits {
@@ -244,7 +245,21 @@ func (b *brancher) replay(ctx context.Context, req ApplyRequest) bool {
 	return fits
 }
 
-func (b *brancher) replayTree(ctx context.Context, tree ID, author, message string) bool {
+// replayTree adds one of the agent's commits. onFloor has the user's uncommitted changes that the branch begins with.
+func (b *brancher) replayTree(ctx context.Context, tree ID, onFloor []Change, author, message string) bool {
+	files, err := b.repo.Files(ctx, tree)
+	var withheld []File // from the bundle, which has them as the user last committed them
+	for _, c := range onFloor {
+		if c.New != "" && c.OldPath == "" && lookup(files, c.Path).Blob == c.Old {
+			withheld = append(withheld, File{c.Path, c.New, c.NewMode})
+		}
+	}
+	if err == nil {
+		tree, err = b.repo.Overlay(ctx, tree, withheld)
+	}
+	if err != nil {
+		return false
+	}
 	m, err := b.repo.merge(ctx, b.base, b.floor, tree)
 	if err != nil || len(m.conflicts) > 0 || slices.ContainsFunc(m.edits, func(f File) bool {
 		_, ok := slices.BinarySearch(b.out.Files, f.Path)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,8 +32,8 @@ func (r *Repo) movedRefs(ctx context.Context, gitDir string) (moved, start map[s
 
 // bundle saves what was committed in a private git directory as dir/name (see
 // gitformat-bundle). Git never runs there: the store borrows its objects. A git
-// directory that is too damaged for that is the agent's doing, and so no error.
-func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, dir, name string) (l Leftovers, err error) {
+// directory that is too damaged for that is the agent's doing, and so no error. h may be nil.
+func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, h *withholder, dir, name string) (l Leftovers, err error) {
 	moved, start, err := r.movedRefs(ctx, gitDir)
 	if err == nil && len(moved) == 0 {
 		return l, nil
@@ -46,6 +47,10 @@ func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, dir, name s
 			known = append(known, "^"+id)
 		}
 	}
+	c := call{borrow: []string{filepath.Join(gitDir, "objects")}, offline: true}
+	if h != nil && err == nil {
+		first, err = h.rewrite(ctx, c, moved, known, first)
+	}
 	var refs []byte
 	for _, ref := range slices.Sorted(maps.Keys(moved)) {
 		refs = fmt.Appendf(refs, "%s %s\n", moved[ref], ref)
@@ -57,7 +62,6 @@ func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, dir, name s
 			l.Refs = append(l.Refs, ref)
 		}
 	}
-	c := call{borrow: []string{filepath.Join(gitDir, "objects")}, offline: true}
 	list := func(revisions []ID, option string) (out []byte) {
 		if c.stdin = terminated(slices.Concat(revisions, known), '\n'); err == nil {
 			out, err = r.git(ctx, c, "rev-list", "--ignore-missing", option, "--stdin")
@@ -114,8 +118,14 @@ func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
 			head = ID(id)
 		}
 	}
-	spec := r.spec(call{}, "unpack-objects", "-q")
-	spec.Stdin = in
-	_, _ = proc.Output(ctx, spec) // the commits of a damaged pack turn out not to fit
+	_ = r.unpack(ctx, in) // the commits of a damaged pack turn out not to fit
 	return head
+}
+
+// unpack copies a pack's objects into the store.
+func (r *Repo) unpack(ctx context.Context, pack io.Reader) error {
+	spec := r.spec(call{alone: true}, "unpack-objects", "-q")
+	spec.Stdin = pack
+	_, err := proc.Output(ctx, spec)
+	return err
 }

@@ -83,7 +83,8 @@ func (w *Worktree) Leftovers(ctx context.Context, dir string) (Leftovers, error)
 		}
 	}
 	r := w.checkout.repo
-	l, err := r.bundle(ctx, w.GitDir, w.saved.Parent, dir, "agent.bundle")
+	withheld := w.withholder(ctx)
+	l, err := r.bundle(ctx, w.GitDir, w.saved.Parent, withheld, dir, "agent.bundle")
 	if err != nil {
 		return l, err
 	}
@@ -97,7 +98,7 @@ func (w *Worktree) Leftovers(ctx context.Context, dir string) (Leftovers, error)
 		}
 	}
 	if own := filepath.Join(w.Dir, ".git"); isFolder(own) {
-		other, err := r.bundle(ctx, own, "", dir, "new-repository.bundle")
+		other, err := r.bundle(ctx, own, "", withheld, dir, "new-repository.bundle")
 		if err != nil {
 			return l, err
 		}
@@ -151,7 +152,7 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 			l.Lost = append(l.Lost, "in the submodule "+work.Path+": "+sentence)
 		}
 		if gitDir := gitDirOf(sub.dir); start == f.Blob && gitDir != "" {
-			commits, err := sub.repo.bundle(ctx, gitDir, start, dir, name+".bundle")
+			commits, err := sub.repo.bundle(ctx, gitDir, start, nil, dir, name+".bundle")
 			if err != nil {
 				return err
 			}
