@@ -26,6 +26,8 @@ type edit struct {
 	oldSize int64
 	// leftOut is the reason, if the file cannot be taken.
 	leftOut string
+	// ifChanged is the reason to leave it out, should it turn out to differ from old.
+	ifChanged string
 	// blob is the result. It stays empty for a file that has vanished.
 	blob ID
 	// convert says that git must make the blob, and hasCR that the file has a carriage return.
@@ -132,6 +134,8 @@ func (r *Repo) hashFile(ctx context.Context, name string, e *edit, converts bool
 		return err
 	case id == e.old.Blob || r.matchesPointer(ctx, e.old, f, info.Size()):
 		e.blob = e.old.Blob
+	case e.ifChanged != "":
+		e.leftOut = e.ifChanged
 	case converts && r.recordedMode(e.mode, e.old.Mode).IsRegular():
 		e.convert, e.hasCR = true, hasCR
 	case r.keep(id):
@@ -185,7 +189,7 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 	if err := errors.Join(r.adopt(ctx, oldBlobs), r.writeIndex(name, indexOf(old))); err != nil {
 		return err
 	}
-	workTree, err := treeToConvert(c.dir, paths, filepath.Join(dir, "tree"))
+	workTree, err := treeToConvert(r.newRuleFiles(ctx, c, ".gitattributes"), paths, filepath.Join(dir, "tree"))
 	if err != nil {
 		return err
 	}
@@ -203,9 +207,10 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 	return nil
 }
 
-// treeToConvert returns root, unless git must be kept from a .gitattributes above one of the files. Then it copies them to standIn, and returns that.
-func treeToConvert(root string, files []string, standIn string) (string, error) {
-	attributes := newRuleFiles(root, ".gitattributes")
+// treeToConvert returns the tree's root, unless git must be kept from a .gitattributes above one of the files.
+// Then it copies them to standIn, and returns that.
+func treeToConvert(attributes ruleFiles, files []string, standIn string) (string, error) {
+	root := attributes.root
 	if !slices.ContainsFunc(files, attributes.unsafeAbove) {
 		return root, nil
 	}

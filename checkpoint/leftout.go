@@ -26,7 +26,7 @@ type LeftOut struct {
 	Tracked bool `json:"tracked,omitempty"`
 }
 
-// Limits on what one snapshot takes of the files that are new, or have more than doubled in size.
+// Limits on what one snapshot takes of the files that are new, or have more than doubled in size, and of the large ones that an agent edits.
 // A forgotten dump or log would otherwise be copied into every tree, and held in memory as a patch.
 const (
 	maxNewFile  = 100 << 20
@@ -51,6 +51,7 @@ const (
 var (
 	reasonHuge    = fmt.Sprintf("is larger than %d MiB", maxNewFile>>20)
 	reasonTooMany = fmt.Sprintf("would take the new content past %d MiB in all", maxNewBytes>>20)
+	reasonRules   = fmt.Sprintf("has more rules than git can match in good time (%d new ones, or %d MiB)", maxNewRules, maxRuleFile>>20)
 )
 
 // LeftOut returns what [Repo.Snapshot] could not take, if tree is its last result.
@@ -115,12 +116,17 @@ func (c *capture) unfit(s stray) string {
 	return ""
 }
 
-// limitGrowth leaves out the edits that are past the limits, without reading them.
+// limitGrowth leaves out the edits that are past the limits.
 func (r *Repo) limitGrowth(ctx context.Context, c *capture, edits []*edit) error {
+	// A patch takes several times a file's size in memory, however little of an agent's file has changed.
+	wasAsLarge := func(e *edit) bool { return e.size <= 2*e.oldSize }
+	counts := func(e *edit) bool { return e.size > smallFile && !wasAsLarge(e) || c.own && e.size > maxComparedSize }
 	var large []*edit
 	var total int64
 	for _, e := range edits {
-		if e.size > max(smallFile, 2*e.oldSize) {
+		if _, excessive := r.earlierRules(ctx, c, e.path); excessive && e.size <= maxNewFile {
+			e.leftOut = reasonRules
+		} else if counts(e) {
 			large, total = append(large, e), total+e.size
 		}
 	}
@@ -139,12 +145,16 @@ func (r *Repo) limitGrowth(ctx context.Context, c *capture, edits []*edit) error
 	})
 	room := int64(maxNewBytes)
 	for _, e := range large {
+		reason := &e.leftOut // without reading it
+		if wasAsLarge(e) {
+			reason = &e.ifChanged
+		}
 		switch {
-		case e.size <= 2*e.oldSize:
+		case !counts(e):
 		case e.size > maxNewFile:
-			e.leftOut = reasonHuge
+			*reason = reasonHuge
 		case e.size > room:
-			e.leftOut = reasonTooMany
+			*reason = reasonTooMany
 		default:
 			room -= e.size
 		}

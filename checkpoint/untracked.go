@@ -21,7 +21,7 @@ import (
 // belong in a snapshot. It notes in got what it passes over. It goes down one
 // level at a time, so that it never enters an ignored folder.
 func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh []stray, err error) {
-	rules := ignoreRules{repo: r, files: newRuleFiles(c.dir, ".gitignore")}
+	rules := ignoreRules{repo: r, files: r.newRuleFiles(ctx, c, ".gitignore")}
 	defer func() {
 		if closeErr := rules.close(); err != nil {
 			err = errors.Join(err, closeErr)
