@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"gateloop/trace"
 	"gateloop/trace/fspath"
@@ -118,6 +121,7 @@ func (s site) show(dir string) error {
 	if exists(s.shown) {
 		return nil
 	}
+	s.markCheckedOut()
 	if s.usesVitest() {
 		// Vitest follows links, but reads ".." in one by the names alone, and so finds nothing. The system finds the worktree.
 		dir = s.pointer() + "/../" + filepath.Base(dir)
@@ -128,10 +132,49 @@ func (s site) show(dir string) error {
 	return os.Symlink(dir, s.shown)
 }
 
+// usesVitest looks in every package of the repository, since Vitest can be run at the top for all of them.
 func (s site) usesVitest() bool {
-	manifest, _ := readRegular(filepath.Join(s.repo.Root, "package.json"))
-	configs, _ := fs.Glob(os.DirFS(s.repo.Root), "vitest.*")
-	return bytes.Contains(manifest, []byte("vitest")) || len(configs) > 0 || exists(filepath.Join(s.repo.Root, "node_modules", "vitest"))
+	r := s.repo
+	r.mu.Lock()
+	tree := r.Head
+	if r.last != nil {
+		tree = r.last.tree
+	}
+	r.mu.Unlock()
+	files, _ := r.Files(context.Background(), tree) // listed already, as a rule
+	return exists(filepath.Join(r.Root, "node_modules", "vitest")) || slices.ContainsFunc(files, func(f File) bool {
+		name := filepath.Base(f.Path)
+		if name != "package.json" && !strings.HasPrefix(name, "vite.config.") {
+			return strings.HasPrefix(name, "vitest.")
+		}
+		content, _ := readRegular(filepath.Join(r.Root, f.Path))
+		return bytes.Contains(content, []byte("vitest"))
+	})
+}
+
+// checkedOutMark is a file of the site that is newer than all that the checkout wrote, and no newer than any edit.
+const checkedOutMark = ".gateloop-checked-out"
+
+func (s site) markCheckedOut() {
+	name := filepath.Join(s.dir, checkedOutMark)
+	if exists(name) || os.WriteFile(name, nil, 0o600) != nil {
+		return
+	}
+	made := checkedOutAt(name)
+	for tries := 0; tries < 20 && checkedOutAt(name).Equal(made); tries++ { // until the file system's clock ticks
+		time.Sleep(time.Millisecond)
+		_ = unix.Utimes(name, nil)
+	}
+}
+
+// checkedOutAt returns the time of the mark in the site that path lies in, or zero.
+func checkedOutAt(path string) time.Time {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(dir, checkedOutMark)); err == nil {
+			return info.ModTime()
+		}
+	}
+	return time.Time{}
 }
 
 // stranger returns the worktree that shown leads to, if that is another checkout's.

@@ -89,7 +89,16 @@ func (r *run) keepLeftovers(ctx context.Context, w *checkpoint.Worktree) error {
 	if left.Empty() {
 		return nil
 	}
+	r.noteLeftovers(dir, left)
+	return r.save()
+}
+
+// noteLeftovers lists in the summary what has been saved in dir, a folder under runs/ID.
+func (r *run) noteLeftovers(dir string, left checkpoint.Leftovers) {
+	if left.Empty() {
+		return
+	}
+	box := &r.state.Summary.Sandbox
 	left.Ignored, left.Refs, left.Lost = r.masked(left.Ignored), r.masked(left.Refs), r.masked(left.Lost)
 	box.Leftovers = append(box.Leftovers, record.Leftovers{Directory: dir, Leftovers: left})
-	return r.save()
 }

@@ -8,9 +8,14 @@ import (
 	"os"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence"
 	"gateloop/harness/record"
 	"gateloop/trace"
+	"gateloop/trace/chain"
 )
+
+// CannotResume is the note of a crashed run that has lost what it would go on from.
+const CannotResume = "The run cannot be resumed, as what it would go on from is lost. Its patch can still be applied."
 
 // Retire moves a task's latest run to the history, with any work that a crash left in its worktree.
 // The caller holds the task's lock.
@@ -42,11 +47,15 @@ func rescue(ctx context.Context, repo *checkpoint.Repo, rec trace.Record) error 
 	if _, sealErr := os.Lstat(rec.Run(record.AttestationName)); err != nil && sealErr == nil {
 		return nil // no crash leaves that, and a new seal would hide the damage
 	}
-	s, err := loadState(rec)
-	if err != nil {
+	switch s, stateErr := loadState(rec); {
+	case stateErr == nil:
+		err = newRun(repo, s, nil).salvage(ctx)
+	case err == nil && shown.Status == record.Running && shown.TaskID == rec.ID && !errors.Is(stateErr, record.ErrNoAgent):
+		err = newRun(repo, &State{Summary: shown, Editing: true}, nil).salvageWithoutState(ctx)
+	default:
 		return nil // no agent ever ran, or nothing says what its worktree holds; the files stay as they are
 	}
-	if err := newRun(repo, s, nil).salvage(ctx); err != nil {
+	if err != nil {
 		return fmt.Errorf("save the work that run %s left: %w", rec.ID, err)
 	}
 	return nil
@@ -64,7 +73,7 @@ func (r *run) salvage(ctx context.Context) error {
 	}
 	worktree, err := r.repo.OpenWorktree(ctx, r.record.ID)
 	if errors.Is(err, fs.ErrNotExist) {
-		_, err = r.repo.Rescue(ctx, r.record.ID) // its git directory may be left, or half of it
+		err = r.takeRescued(ctx) // its git directory may be left, or half of it, or it is that of the repository which this is a copy of
 	} else if err == nil {
 		r.space.worktree = worktree
 	}
@@ -80,18 +89,50 @@ func (r *run) salvage(ctx context.Context) error {
 	return r.finish(ctx, context.Canceled)
 }
 
-// abandon ends a crashed run whose start is lost. Its patch stays as it is.
+// abandon ends a crashed run whose start is lost.
 func (r *run) abandon(ctx context.Context) error {
-	found, err := r.repo.Rescue(ctx, r.record.ID)
-	if err != nil {
+	if err := r.takeRescued(ctx); err != nil {
 		return err
 	}
 	sum := &r.state.Summary
-	if found {
-		r.remark("The tree that the run started from is lost, so what its worktree held is saved apart from the patch, in %s/rescued-*.", sum.Artifacts.Run)
+	if _, err := StartTree(ctx, r.repo, r.record.Run(), sum); err != nil { // the worktree may have had what was missing
+		r.remark("%s", CannotResume)
 	}
 	if r.state.Editing, sum.Status = false, record.Interrupted; r.state.Cursor.Ended() && sum.Workflow == nil {
 		sum.Status = record.Finished
 	}
 	return errors.Join(r.save(), sum.Seal(r.record))
+}
+
+// salvageWithoutState ends a crashed run whose state.json is damaged. The record stays unsealed.
+func (r *run) salvageWithoutState(ctx context.Context) error {
+	if err := r.takeRescued(ctx); err != nil {
+		return err
+	}
+	r.remark("%s", CannotResume)
+	r.state.Summary.Status = record.Interrupted
+	return r.state.Summary.Write(r.record)
+}
+
+// takeRescued makes the run's own what is left of a worktree that cannot be opened as usual.
+func (r *run) takeRescued(ctx context.Context) error {
+	sum := &r.state.Summary
+	saved, err := r.repo.RescueFrom(ctx, r.record.ID, checkpoint.RunStart{Tree: sum.BaseTree, At: sum.StartedAt})
+	if err != nil {
+		return err
+	}
+	r.noteLeftovers(saved.Folder, saved.Leftovers)
+	if !r.state.Editing || len(saved.Patch) == 0 {
+		return nil
+	}
+	changes, err := r.repo.Diff(ctx, saved.Base, saved.Tree)
+	if err != nil {
+		return err
+	}
+	if saved.Base != sum.BaseTree {
+		r.remark("The patch was made against an estimate of the files that the run started from. " +
+			"Read it first: in a file that you have changed since, it may undo that.")
+	}
+	sum.Tree, sum.ChangedFiles, sum.PatchSHA256 = saved.Tree, r.masked(evidence.PathsOf(changes)), chain.Digest(saved.Patch)
+	return errors.Join(trace.WriteDurable(record.PatchFile(r.record), saved.Patch), record.WriteMaskedPatch(r.record, saved.Patch, r.mask))
 }
