@@ -9,6 +9,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/evidence/shellscript"
 	"gateloop/trace/text"
 )
 
@@ -17,7 +18,7 @@ var (
 	interpreters   = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Interpreters }, "bash", "sh", "source", ".")
 	programFolders = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.ProgramFolders })
 	launchers      = registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Launchers },
-		"if", "then", "else", "elif", "do", "while", "!", "{", "time", "sudo", "env", "exec")
+		"sudo", "env", "exec")
 )
 
 // A command is one simple command, with what is known of where it runs.
@@ -52,17 +53,17 @@ func (c *checker) checkCommands(from string, file *lang.File, want filter) (miss
 		if separate {
 			cmd = start
 		}
-		commands, _ := splitCommands(line.text)
-		for _, words := range commands {
-			if cmd.words = withoutWrappers(words); len(cmd.words) == 0 {
+		for _, parsed := range shellscript.Commands(line.text) {
+			number := line.number + parsed.Line
+			if cmd.words = withoutWrappers(parsed.Words); len(cmd.words) == 0 {
 				continue
 			}
 			cmd.follow()
-			if len(misses) > maxMisses || !want(line.number, line.number, cmd.words...) {
+			if len(misses) > maxMisses || !want(number, number, cmd.words...) {
 				continue
 			}
 			for _, m := range cmd.check() {
-				m.File, m.Line, m.end, m.id, m.word = from, line.number, line.number, string(m.Kind)+" "+m.Name, m.Name
+				m.File, m.Line, m.end, m.id, m.word = from, number, number, string(m.Kind)+" "+m.Name, m.Name
 				m.Doubt = cmp.Or(m.Doubt, cmd.doubt)
 				misses = append(misses, m)
 			}
@@ -85,7 +86,7 @@ func (c *checker) doubtOfPlace(from string, file *lang.File) string {
 	return ""
 }
 
-// withoutWrappers drops the assignments, keywords and programs that stand before the command proper.
+// withoutWrappers drops the assignments and programs that stand before the command proper.
 func withoutWrappers(words []string) []string {
 	for len(words) > 0 {
 		switch first := words[0]; {

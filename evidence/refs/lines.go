@@ -15,7 +15,7 @@ import (
 	"gateloop/trace/text"
 )
 
-// A commandLine is a line of shell in some file.
+// A commandLine is shell in some file, from the line of this number on.
 type commandLine struct {
 	number int
 	text   string
@@ -60,15 +60,15 @@ func isJustfile(file string) bool {
 }
 
 // numbered splits text into lines, joining those that end in a backslash to the next.
-func numbered(text string, first int) (lines []commandLine) {
+func numbered(text string) (lines []commandLine) {
 	var joined strings.Builder
-	start := first
+	start := 1
 	for i, line := range strings.Split(text, "\n") {
 		head, continued := strings.CutSuffix(line, `\`)
 		if joined.WriteString(head); !continued {
 			lines = append(lines, commandLine{start, joined.String()})
 			joined.Reset()
-			start = first + i + 1
+			start = i + 2
 		}
 	}
 	return lines
@@ -76,7 +76,7 @@ func numbered(text string, first int) (lines []commandLine) {
 
 func scriptLines(c *checker, file string) (lines []commandLine) {
 	scripts, inside := scriptsOf(file)(c.Project, path.Dir(file)), false
-	for _, line := range numbered(string(c.Read(file)), 1) {
+	for _, line := range numbered(string(c.Read(file))) {
 		inside = inside || strings.Contains(line.text, `"scripts"`)
 		for _, part := range strings.Split(line.text, `"`) {
 			if script, ok := scripts[part]; ok && inside && text.ContainsOneOf(line.text, `"`+part+`":`, `"`+part+`" :`) {
@@ -88,7 +88,7 @@ func scriptLines(c *checker, file string) (lines []commandLine) {
 }
 
 func recipeLines(c *checker, file string) (lines []commandLine) {
-	for _, line := range numbered(string(c.Read(file)), 1) {
+	for _, line := range numbered(string(c.Read(file))) {
 		if strings.HasPrefix(line.text, "\t") || isJustfile(file) && strings.HasPrefix(line.text, " ") {
 			recipe := strings.NewReplacer("$(MAKE)", "make", "${MAKE}", "make").Replace(line.text)
 			lines = append(lines, commandLine{line.number, strings.TrimLeft(recipe, " \t@-+")})
@@ -97,43 +97,21 @@ func recipeLines(c *checker, file string) (lines []commandLine) {
 	return lines
 }
 
-var hereDocument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<-?\s*\\?["']?([A-Za-z_]\w*)`) })
-
-// shell drops from lines the text of here-documents and of quotes that span lines.
-func shell(all []commandLine) (lines []commandLine) {
-	end, quote := "", byte(0)
-	for _, line := range all {
-		switch {
-		case end != "":
-			if strings.TrimSpace(line.text) == end {
-				end = ""
-			}
-		case quote != 0:
-			_, quote = splitCommands(string(quote) + line.text)
-		default:
-			lines = append(lines, line)
-			if _, quote = splitCommands(line.text); strings.Contains(line.text, "<<") {
-				if m := hereDocument().FindStringSubmatch(line.text); m != nil {
-					end, quote = m[1], 0
-				}
-			}
-		}
-	}
-	return lines
-}
-
 func shellLines(c *checker, file string) []commandLine {
-	return shell(numbered(string(c.Read(file)), 1))
+	return []commandLine{{1, string(c.Read(file))}}
 }
 
 func dockerLines(c *checker, file string) (lines []commandLine) {
-	for _, line := range numbered(string(c.Read(file)), 1) {
+	for _, line := range numbered(string(c.Read(file))) {
 		if command, ok := strings.CutPrefix(line.text, "RUN "); ok {
 			lines = append(lines, commandLine{line.number, command})
 		}
 	}
 	return lines
 }
+
+// pipelineExpression matches what a CI service replaces before the shell sees it.
+var pipelineExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?\{\{.*?\}\}`) })
 
 // pipelineLines reads the keys under which CI services and task runners keep shell commands.
 func pipelineLines(c *checker, file string) (lines []commandLine) {
@@ -143,7 +121,7 @@ func pipelineLines(c *checker, file string) (lines []commandLine) {
 			if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 				first++
 			}
-			lines = append(lines, shell(numbered(n.Value, first))...)
+			lines = append(lines, commandLine{first, pipelineExpression().ReplaceAllString(n.Value, "$$VALUE")})
 		}
 		for i, child := range n.Content {
 			if n.Kind != yaml.MappingNode {
@@ -163,7 +141,7 @@ func pipelineLines(c *checker, file string) (lines []commandLine) {
 // documentLines reads shell code blocks, prompts and code spans.
 func documentLines(c *checker, file string) (lines []commandLine) {
 	fenced, isShell := false, false
-	for _, line := range numbered(string(c.Read(file)), 1) {
+	for _, line := range numbered(string(c.Read(file))) {
 		trimmed := strings.TrimSpace(line.text)
 		command, prompted := strings.CutPrefix(trimmed, "$ ")
 		switch {
@@ -182,54 +160,4 @@ func documentLines(c *checker, file string) (lines []commandLine) {
 		}
 	}
 	return lines
-}
-
-// splitCommands splits a line of shell into simple commands, and returns the quote that it leaves open, if any.
-// It is lenient, as it reads other people's scripts: expansions stay in their words, and redirections end a command.
-func splitCommands(line string) (commands [][]string, quote byte) {
-	var words []string
-	var word []byte
-	redirected, depth := false, 0
-	endWord := func() {
-		if len(word) > 0 && !redirected {
-			words = append(words, string(word))
-		}
-		word = nil
-	}
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\' && quote != '\'' && i+1 < len(line):
-			i++
-			word = append(word, line[i])
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word = append(word, c)
-		case c == '\'' || c == '"':
-			quote = c
-		case c == '(' && len(word) > 0 || depth > 0: // $(...), a function's name(), or an array
-			if word = append(word, c); c == '(' {
-				depth++
-			} else if c == ')' {
-				depth--
-			}
-		case c == '#' && len(word) == 0:
-			i = len(line)
-		case c == ' ' || c == '\t':
-			endWord()
-		case c == '>' || c == '<':
-			word, redirected = nil, true
-		case strings.IndexByte(";&|()", c) >= 0 && (i == 0 || line[i-1] != '>'):
-			if endWord(); len(words) > 0 {
-				commands = append(commands, words)
-			}
-			words, redirected = nil, false
-		default:
-			word = append(word, c)
-		}
-	}
-	if endWord(); len(words) > 0 {
-		commands = append(commands, words)
-	}
-	return commands, quote
 }

@@ -38,7 +38,7 @@ func (c *checker) addRecipes(r *recipes, file string) {
 	if !isMakefile(file) && !isJustfile(file) {
 		return
 	}
-	for _, line := range numbered(string(c.Read(file)), 1) {
+	for _, line := range numbered(string(c.Read(file))) {
 		head, tail, isRule := strings.Cut(line.text, ":")
 		words := strings.Fields(strings.TrimPrefix(head, "@"))
 		switch {

@@ -38,16 +38,3 @@ func TestFind(t *testing.T) {
 		}
 	})
 }
-
-func FuzzSplitCommands(f *testing.F) {
-	f.Add(`A="b c" make -C $(dirname "$0") x 2>&1 | tee 'a;b' && (cd d; npm run e) # f`)
-	f.Fuzz(func(t *testing.T, line string) {
-		commands, _ := splitCommands(line)
-		for _, words := range commands {
-			if len(words) == 0 || words[0] == "" {
-				t.Errorf("an empty command in %q", commands)
-			}
-		}
-		shell(numbered(line, 1))
-	})
-}

@@ -6,10 +6,12 @@ import (
 )
 
 var scripts = map[string]string{
-	`A=1 go test "./a b" 'c' >log && $(MAKE) x`:       `[{["go" "test" "./a b" "c"] true} {["$(MAKE)" "x"] true} {["MAKE"] false}]`,
+	`A=1 go test "./a b" 'c' >log && $(MAKE) x`:       `[{["go" "test" "./a b" "c"] true} {["$(MAKE)" "x"] true}]`,
 	"a || b\r\nif c; then\r\nd\r\nfi\r\n# e\r\nf\r\n": `[{["a"] false} {["b"] false} {["c"] false} {["d"] false} {["f"] true}]`,
 	"cat <<E\ngo test\nE\necho 'a; b' \\\n c":         `[{["cat"] true} {["echo" "a; b" "c"] true}]`,
-	"a\nfi\nb": `[{["a"] true}]`,
+	"a\nfi\nb":          `[{["a"] true} {["b"] false}]`,
+	"make <target> x y": `[{["make"] true}]`,
+	"make all <target>": `[{["make" "all"] true}]`,
 }
 
 func TestCommands(t *testing.T) {
@@ -25,12 +27,13 @@ func TestCommands(t *testing.T) {
 }
 
 func FuzzCommands(f *testing.F) {
+	f.Add(`A="b c" make -C $(dirname "$0") x 2>&1 | tee 'a;b' && (cd d; npm run e) # f`)
 	for script := range scripts {
 		f.Add(script)
 	}
 	f.Fuzz(func(t *testing.T, script string) {
 		for _, c := range Commands(script) {
-			if len(c.Words) == 0 {
+			if len(c.Words) == 0 || c.Words[0] == "" {
 				t.Errorf("%q has a command without words", script)
 			}
 		}
