@@ -18,6 +18,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"gateloop/evidence/deps"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 	"gateloop/trace"
 )
@@ -212,7 +214,7 @@ func stampToolchains(key io.Writer, c Check) {
 			files = append(files, dir)
 		}
 	}
-	for _, program := range []string{c.Argv[0], "go", "node", "java", "cc"} {
+	for _, program := range registry.OfRunners(func(t *runner.Tools) []string { return t.Toolchain }, c.Argv[0], "cc") {
 		if file, err := proc.LookPath(proc.Spec{Argv: []string{program}, Dir: "/"}); err == nil {
 			files = append(files, file)
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -232,12 +233,28 @@ func commandsIn(lines string) (commands [][]string) {
 	return commands
 }
 
+// isListedSource reports whether a file is of a language whose build scripts name every source.
+func isListedSource(p string) bool {
+	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, path.Ext(p))
+}
+
+// withoutNewSources returns a build script less the names of the source files that the change adds, so that it can build the base.
+func (q *inquiry) withoutNewSources(script []byte) []byte {
+	for _, f := range q.files {
+		if f.Role == testdiff.Source && f.OldPath == "" && isListedSource(f.NewPath) {
+			name := regexp.MustCompile(`([\s(=])"?(?:[^\s(="]*/)?` + regexp.QuoteMeta(path.Base(f.NewPath)) + `"?([\s)]|$)`)
+			script = name.ReplaceAll(script, []byte("$1$2"))
+		}
+	}
+	return script
+}
+
 // onlyListsSources reports whether a build script changes only in naming the C files that the change adds or removes.
 func (q *inquiry) onlyListsSources(script *changed) bool {
 	stems := map[string]bool{}
 	for _, f := range q.files {
 		for _, p := range []string{f.OldPath, f.NewPath} {
-			if f.Role == testdiff.Source && f.OldPath != f.NewPath && slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, path.Ext(p)) {
+			if f.Role == testdiff.Source && f.OldPath != f.NewPath && isListedSource(p) {
 				stems[strings.TrimSuffix(path.Base(p), path.Ext(p))] = true
 			}
 		}
@@ -326,6 +343,8 @@ func (q *inquiry) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, 
 			if f.judging != nil && f.OldPath != "" {
 				o.write(ctx, q.Repo, f.old, f.old, testdiff.SpliceInline(f.OldPath, f.Old, content))
 			}
+		case f.Role == testdiff.Runner && !bytes.Equal(q.withoutNewSources(content), content):
+			o.write(ctx, q.Repo, f.old, f.now, q.withoutNewSources(content))
 		case isPorted:
 			o.write(ctx, q.Repo, f.old, f.now, content)
 		default:

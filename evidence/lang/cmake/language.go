@@ -29,7 +29,7 @@ var Language = &lang.Language{
 	Runners: runner.Tools{
 		Runners:    []runner.Runner{{Name: ctest}},
 		Extensions: []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"},
-		Detect:     detectChecks, Recognise: recognise,
+		Detect:     detectChecks, Recognise: recognise, Toolchain: []string{"cmake"},
 		MayStart: func(j *runner.Job) bool { return runner.Nearest(j.Tree, j.Dir, lists) != "" },
 		Hook:     installHook,
 		Reports:  map[string]func(io.Reader) report.Report{".ctest": readReport},

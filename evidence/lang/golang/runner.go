@@ -26,7 +26,7 @@ var hooks embed.FS
 var runners = runner.Tools{
 	Runners:    []runner.Runner{{Name: runnerName, Arguments: testArguments, Narrowed: packageCommands, LeavesOut: leavesOut}},
 	Extensions: []string{".go"}, Manifests: []string{"go.mod"},
-	Detect: detectChecks, Dependents: dependentChecks, Recognise: recognise,
+	Detect: detectChecks, Dependents: dependentChecks, Recognise: recognise, Toolchain: []string{"go"},
 	Linters: []string{"vet", "gofmt", "golangci-lint", "staticcheck"},
 	Hook:    installHooks,
 	Reports: map[string]func(io.Reader) report.Report{".gotest": func(r io.Reader) report.Report { return report.Read(&testEvents{}, r) }},

@@ -42,7 +42,7 @@ var runners = runner.Tools{
 		Stopped: func(j *runner.Job, _ string) bool { return stopsAtFailure(j, gradleBuilds...) },
 	}},
 	Extensions: []string{".java", ".kt", ".scala", ".groovy"}, Manifests: append([]string{"pom.xml"}, gradleBuilds...),
-	Detect: detectChecks, Recognise: recognise,
+	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"java"},
 	Messages: runner.Messages{
 		DidNotCompile: []string{"COMPILATION ERROR", "Compilation failed"},
 		BuildError:    `COMPILATION ERROR|Compilation (?:failed|error)`,

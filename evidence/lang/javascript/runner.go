@@ -30,7 +30,7 @@ var runners = runner.Tools{
 	Runners:    []runner.Runner{{Name: runnerName, StartsScripts: true, Narrowed: withTestFiles, FilesRunApart: filesRunApart}},
 	Extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro"},
 	Manifests:  []string{"package.json"},
-	Detect:     detectChecks, Recognise: recognise, Script: scriptLines, Preflight: scriptIsInstalled,
+	Detect:     detectChecks, Recognise: recognise, Toolchain: []string{"node"}, Script: scriptLines, Preflight: scriptIsInstalled,
 	Builders: []string{"tsc"}, Linters: []string{"eslint", "prettier", "biome"}, Interpreters: []string{"node"},
 	// Results that these tools remember could be of another tree, and come without a report.
 	Env:     map[string]string{"TURBO_FORCE": "true", "TURBO_DAEMON": "false", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"},

@@ -28,7 +28,7 @@ var hooks embed.FS
 var runners = runner.Tools{
 	Runners:    []runner.Runner{{Name: phpunit, Resolve: installedPHPUnit, Narrowed: commandForEach}},
 	Extensions: []string{".php"}, Manifests: []string{manifest},
-	Detect: detectChecks, Recognise: recognise,
+	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"php", phpunit},
 	Builders: []string{"phpstan", "psalm"}, Linters: []string{"phpcs", "php-cs-fixer", "pint"}, Interpreters: []string{"php"},
 	Installed: []string{"vendor/autoload.php"},
 	MayStart: func(j *runner.Job) bool {
@@ -37,8 +37,9 @@ var runners = runner.Tools{
 	Hook:    installHook,
 	Reports: map[string]func(io.Reader) report.Report{".phpunit": readReport},
 	Messages: runner.Messages{
-		BuildError:  `ParseError: |PHP Parse error: `,
-		MissingName: `Call to undefined (?:method|function) (?:[\w\\]+(?:::|\\))?(\w+)|Class ["'](?:\w+\\)*(\w+)["'] not found|Too few arguments to function (?:\S+::)?(\w+)`,
+		BuildError: `ParseError: |PHP Parse error: `,
+		MissingName: `Call to undefined (?:method|function) (?:[\w\\]+(?:::|\\))?(\w+)|Class ["'](?:\w+\\)*(\w+)["'] not found` +
+			`|Too few arguments to function (?:\S+::)?(\w+)`,
 	},
 	Tests:    runner.Tests{Failure: runner.Failure{Statement: `print("MESSAGE"); exit(CODE);`}},
 	Settings: map[string]runner.Settings{manifest: {HasScripts: true, ScriptPrefix: "@"}},

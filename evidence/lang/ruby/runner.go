@@ -27,7 +27,7 @@ var runners = runner.Tools{
 		{Name: rakeRunner, StartsScripts: true, Narrowed: rakeCommands},
 	},
 	Extensions: []string{".rb"}, Manifests: []string{"Gemfile", "gems.rb"},
-	Detect: detectChecks, Recognise: recognise,
+	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"ruby"},
 	Linters: []string{"rubocop", "standardrb"}, Interpreters: []string{"ruby"},
 	Installed: []string{"*/ruby/*/specifications", "vendor/bundle/ruby/*/specifications", ".bundle/config"},
 	// The rest of Bundler's settings may be logins.

@@ -25,6 +25,8 @@ type Tools struct {
 	Builders, Linters []string
 	// Interpreters run the file that their first operand names.
 	Interpreters []string
+	// Toolchain names the programs with whose version a stored result may change.
+	Toolchain []string
 	// Script returns the shell lines that argv stands for, and reports whether it starts a manifest's script.
 	Script func(tree fs.FS, c Command) (lines []string, isScript bool)
 	// Preflight returns why c cannot start in the user's checkout at root, although its program is there. isOnPath looks for another.
