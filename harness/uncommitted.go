@@ -22,6 +22,8 @@ import (
 const (
 	// maxStoredWhole bounds the files that base.patch holds whole, which are the new, deleted and binary ones, all together.
 	maxStoredWhole = 256 << 10
+	// maxStoredEdits bounds what it holds of the other files, all together.
+	maxStoredEdits = 1 << 20
 	// maxSearched bounds an edited file that is searched for secrets, as it must be to be stored.
 	maxSearched = 16 << 20
 )
@@ -53,6 +55,10 @@ func (r *run) writeUncommitted(ctx context.Context) error {
 		return err
 	}
 	patch, err := base.make(ctx)
+	if err == nil && len(patch) > maxStoredWhole+maxStoredEdits {
+		changes = base.dropLongEdits(changes, patch)
+		patch, err = base.make(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -116,6 +122,29 @@ func (b *basePatch) choose(ctx context.Context, changes []checkpoint.Change) (ch
 		}
 	}
 	return chosen, nil
+}
+
+// dropLongEdits leaves out the edited files that take the most room in patch, and returns the other changes.
+func (b *basePatch) dropLongEdits(changes []checkpoint.Change, patch []byte) []checkpoint.Change {
+	lengths, blobs := map[string]int{}, "" // by OLD..NEW, as a file's index line has it
+	for line := range bytes.Lines(patch) {
+		if rest, ok := bytes.CutPrefix(line, []byte("index ")); ok {
+			blobs, _, _ = strings.Cut(strings.TrimSpace(string(rest)), " ")
+		}
+		lengths[blobs] += len(line)
+	}
+	length := func(c checkpoint.Change) int { return lengths[string(c.Old+".."+c.New)] }
+	slices.SortStableFunc(changes, func(a, b checkpoint.Change) int { return cmp.Compare(length(a), length(b)) })
+	var kept []checkpoint.Change
+	total := 0
+	for _, c := range changes {
+		if total += length(c); total > maxStoredEdits {
+			b.leaveOut(c, record.IsLarge)
+		} else {
+			kept = append(kept, c)
+		}
+	}
+	return kept
 }
 
 func (b *basePatch) leaveOut(c checkpoint.Change, reason string) {

@@ -177,7 +177,8 @@ func (c *checklist) isExample(n ast.Node, from, to int) (example, closed bool) {
 			return ok && fence != "" && strings.Trim(info, "`~ \t") != ""
 		}
 		after := min(from+1+n.Lines().Len(), to)
-		return true, after < to && strings.Trim(c.lines[after], " \t>") != "" && !slices.ContainsFunc(c.lines[from+1:after], reopens) && !c.endOpensCode(from, after)
+		ends := after < to && strings.Trim(c.lines[after], " \t>") != ""
+		return true, ends && !slices.ContainsFunc(c.lines[from+1:after], reopens) && !c.endOpensCode(from, after)
 	case *ast.HTMLBlock:
 		// Likewise a comment that ends with a later one.
 		comment, _, ends := strings.Cut(strings.Join(c.lines[from:to], "\n"), "-->")

@@ -5,7 +5,7 @@ import "gateloop/checkpoint"
 // The files under runs/ID that lead from the base commit to the tree that the run started from.
 const (
 	BasePatchName = "base.patch"
-	BaseListName  = "base.json"
+	BaseListName  = checkpoint.UnstoredList
 )
 
 // BaseList is base.json: the uncommitted files that base.patch leaves out. A run with none has no such file.
@@ -22,6 +22,6 @@ type BaseFile struct {
 
 // The reasons of a [BaseFile].
 const (
-	HoldsSecret = "may hold a secret"
+	HoldsSecret = checkpoint.HoldsSecret
 	IsLarge     = "is large"
 )

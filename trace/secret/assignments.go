@@ -18,7 +18,8 @@ var (
 	})
 	// passwordFlag matches `-u user:password`, and the -p of the clients that take a password by it.
 	passwordFlag = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:"']*:|\b(?:mysql\w*|mariadb[\w-]*)\s(?:[^;&|]*?\s)?-p["']?|\bsshpass +-p *["']?)([^\s"';]+)`)
+		const user = `\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:"']*:`
+		return regexp.MustCompile(`(?:` + user + `|\b(?:mysql\w*|mariadb[\w-]*)\s(?:[^;&|]*?\s)?-p["']?|\bsshpass +-p *["']?)([^\s"';]+)`)
 	})
 	// joinedPassword matches what any program may be given as -pPASSWORD.
 	joinedPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s-p(\w{12,})(?:[\s"']|$)`) })
