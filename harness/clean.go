@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
 	"gateloop/evidence/deps"
 	"gateloop/trace"
 )
@@ -79,7 +80,7 @@ func (done *Cleaned) removeAll(repo *checkpoint.Repo, store trace.Store) error {
 	if gone {
 		done.Removed = append(done.Removed, repo.CacheDir)
 	}
-	return errors.Join(append(errs, err, store.RemoveAll(), checkpoint.RemoveAll(store.Home))...)
+	return errors.Join(append(errs, err, checks.ForgetTurns(repo), store.RemoveAll(), checkpoint.RemoveAll(store.Home))...)
 }
 
 func (done *Cleaned) measure(repo *checkpoint.Repo, store trace.Store) {

@@ -103,3 +103,16 @@ func withCause(ctx context.Context, err error) error {
 func (r *Runner) WhileAgentWorks(ctx context.Context, work func() error) error {
 	return r.turns.holding(ctx, "agents", work, share)
 }
+
+// ForgetTurns removes the files by which the project's checks take turns, unless a check or an agent is running.
+func ForgetTurns(repo *checkpoint.Repo) error {
+	t := turnsOf(repo, 0)
+	for _, name := range []string{"checks.door", "checks.lock", "agents.door", "agents.lock"} {
+		lock := flock.New(t.file(name))
+		defer lock.Close()
+		if free, _ := lock.TryLock(); !free {
+			return nil
+		}
+	}
+	return os.RemoveAll(t.dir)
+}
