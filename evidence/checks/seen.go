@@ -112,7 +112,10 @@ func (b *bench) runWatched(ctx context.Context, c Check, s *sight, checkout *che
 	if err == nil {
 		err = b.noteOpened(ctx, &res, s)
 	}
-	if err == nil && !b.once {
+	// A look at every file is spared where a new failure sends the work back anyway.
+	base, _ := b.baseRun(c.whole())
+	failsAnew := !b.isBase && slices.ContainsFunc(res.Red(), func(t Test) bool { return !base.test(t.ID).Status.Red() })
+	if err == nil && !b.once && !failsAnew {
 		err = b.noteRewrites(ctx, &res, checkout)
 	}
 	return res, err
