@@ -29,7 +29,7 @@ func (r *Runner) runUndisturbed(ctx context.Context, j job) (results []result, e
 		err = runAlone()
 	} else if errors.Is(run(), errDisturbed) {
 		disturbed := results[len(results)-1]
-		if err = runAlone(); err == nil && slices.ContainsFunc(results, disturbed.differsFrom) {
+		if err = runAlone(); err == nil && slices.ContainsFunc(results, func(again result) bool { return disturbed.differsFrom(again.Run) }) {
 			err = r.turns.collided()
 		}
 	}
@@ -40,7 +40,7 @@ func (r *Runner) runUndisturbed(ctx context.Context, j job) (results []result, e
 }
 
 // differsFrom reports whether other is a run of the same check in which a test, or the whole, ended otherwise.
-func (r result) differsFrom(other result) bool {
+func (r Run) differsFrom(other Run) bool {
 	return r.Check.identity() == other.Check.identity() && (r.Status != other.Status || !other.repeats(r.Tests))
 }
 

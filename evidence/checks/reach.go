@@ -61,7 +61,7 @@ func (r *Runner) noticesGarbage(ctx context.Context, tree checkpoint.ID, runs []
 		if !slices.ContainsFunc(files, func(file string) bool { return run.opened[file] }) {
 			continue
 		}
-		if again, err := r.RunAlone(ctx, tree, run.Check); err != nil || again.Status != run.Status || !again.repeats(run.Tests) {
+		if again, err := r.RunAlone(ctx, tree, run.Check); err != nil || run.differsFrom(again) {
 			return true, err
 		}
 	}

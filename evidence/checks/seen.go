@@ -166,7 +166,7 @@ func (b *bench) needs(ctx context.Context, res result, files []string) (bool, er
 		return len(reopened) > 0, err
 	}
 	refusals := func(r result) int { return strings.Count(strings.ToLower(r.Output), "permission denied") }
-	return res.differsFrom(again) || res.Status == Fail && refusals(again) > refusals(res), err
+	return res.differsFrom(again.Run) || res.Status == Fail && refusals(again) > refusals(res), err
 }
 
 const (
