@@ -48,8 +48,8 @@ func TestApplyWritesOnlyATreeThatWasAdmitted(t *testing.T) {
 }
 
 // Each save comes at one of the moments between the steps of an installation that edits a, deletes b and adds c.
+// It runs alone: a child of another test could hold a file open for any time, and so end the installation before the save.
 func TestASaveDuringApplySurvives(t *testing.T) {
-	t.Parallel()
 	dir := gittest.New(t, nil)
 	r := open(t, dir)
 	root := must(os.OpenRoot(dir))
@@ -93,7 +93,6 @@ func TestASaveDuringApplySurvives(t *testing.T) {
 }
 
 func TestASaveThatTheFirstLookMissedIsPutBack(t *testing.T) {
-	t.Parallel()
 	dir := gittest.New(t, tree{"a": "old", "new": "new"})
 	root := must(os.OpenRoot(dir))
 	defer root.Close()
