@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"gateloop/evidence/paths"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 )
 
 // Agent is one agent's definition.

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 //go:embed *.md

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // checkout is a folder of files that Gateloop owns, with a folder of state

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // setting is one line of git config, with its key as `git config --list` spells it.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // LeftOut is something on disk that a snapshot could not take.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // maxNamed bounds the ignored paths that are listed.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // holdsLogin reports whether a setting has a token or a password in it.

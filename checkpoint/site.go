@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gateloop/internal/fspath"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
 )
 
 // site is the place of one run's worktree. It is outside the repository, where the user's tools and `git clean` do not go.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // capture describes a working tree to take a snapshot of.

@@ -13,8 +13,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 
+	"gateloop/internal/fspath"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
 )
 
 // untracked returns the new files, among got's strays and below them, that

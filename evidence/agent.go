@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"gateloop/executor"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // HelpMarker starts the line with which an agent stops and asks for a person.

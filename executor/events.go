@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
-	"gateloop/trace/text"
 )
 
 // Bounds on the events of one call.

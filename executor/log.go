@@ -8,7 +8,7 @@ import (
 	"io"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 // This file serves OpenCode and its fork, MiMoCode.

@@ -8,7 +8,7 @@ import (
 
 	"gateloop/executor/proc"
 	"gateloop/executor/stream"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Outcome is how a call ended, going by the CLI's events as well as its exit code. It says nothing of the work.

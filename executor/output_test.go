@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 func TestHugeLineThenResult(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // Request is one call of an agent.

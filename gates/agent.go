@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gateloop/executor"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

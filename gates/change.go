@@ -9,7 +9,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

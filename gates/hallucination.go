@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"gateloop/evidence/refs"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

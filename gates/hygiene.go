@@ -7,7 +7,7 @@ import (
 	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

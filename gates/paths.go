@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"gateloop/evidence/paths"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // Protected lists the paths that no change may touch unless the user allows it:

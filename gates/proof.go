@@ -7,7 +7,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

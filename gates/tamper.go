@@ -11,7 +11,7 @@ import (
 	"gateloop/evidence/paths"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/testdiff"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

@@ -12,9 +12,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/text"
 	"gateloop/workflows/initscript"
 )
 

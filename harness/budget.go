@@ -6,8 +6,8 @@ import (
 
 	"gateloop/executor"
 	"gateloop/harness/config"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // budget is what a run, or a pool of them, may spend. Zero is no limit.

@@ -16,8 +16,8 @@ import (
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // session is an agent's conversation, with what it has cost so far.

@@ -9,8 +9,8 @@ import (
 
 	"gateloop/executor"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // callLog takes an agent's output as it comes. Until the call ends it lies in runs/ID/live/, out of the agent's reach.

@@ -15,8 +15,8 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 	"gateloop/workflows"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // noteLeftOut keeps for the gate what the snapshot tree lacks of what was on disk, and names what the gate will not stop for.

@@ -16,8 +16,8 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 	"gateloop/workflows"
 )
 

@@ -15,8 +15,8 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // Work is an accepted run, whose patch leads from the tree Start to the tree Result.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // maxReason bounds the reason of a review.

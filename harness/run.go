@@ -19,9 +19,9 @@ import (
 	"gateloop/harness/judge"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/secret"
 )
 
 // run is one sitting of a run: from its start, or from a resume, to its next ending.

@@ -15,8 +15,8 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 	"gateloop/workflows"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
 	"gateloop/workflows"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 	"gateloop/workflows"
 )
 

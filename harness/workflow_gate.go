@@ -9,7 +9,7 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness/record"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 	"gateloop/workflows"
 )
 

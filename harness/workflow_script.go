@@ -11,8 +11,8 @@ import (
 
 	"gateloop/executor"
 	"gateloop/executor/proc"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 	"gateloop/workflows"
 )
 

@@ -17,7 +17,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 	"gateloop/workflows"
 	"gateloop/workflows/initscript"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"gateloop/agents"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 )
 
 //go:embed *.json

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"gateloop/agents"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 func load(t *testing.T, ref string, files map[string]string) (*Workflow, agents.Problems) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gateloop/agents"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Corrections is how often an agent is asked again for its update.

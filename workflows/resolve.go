@@ -11,8 +11,8 @@ import (
 	"gateloop/agents"
 	"gateloop/executor"
 	"gateloop/gates/cond"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 )
 
 // resolver turns definitions into a Workflow, and goes on past every problem.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"gateloop/agents"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // The limits on one update.

@@ -21,7 +21,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/corpus"
 	"gateloop/harness/judge"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() {

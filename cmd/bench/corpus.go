@@ -12,7 +12,7 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness/corpus"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() {

@@ -16,7 +16,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/refs"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() {

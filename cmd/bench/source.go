@@ -18,7 +18,7 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/paths"
 	"gateloop/gates"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() {

@@ -7,7 +7,7 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() { register(applyCommand) }

@@ -5,7 +5,7 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/harness/audit"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() { register(auditCommand) }

@@ -11,7 +11,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/harness"
 	"gateloop/harness/prepare"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() { register(retrieveCommand, planCommand, packCommand, prepareRunCommand) }

@@ -13,7 +13,7 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // progress shows a run as it goes. On a terminal the current stage is one line that is redrawn; elsewhere each note is a plain line.

@@ -11,7 +11,7 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/studio"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() { register(runsCommand, showCommand, cleanCommand) }

@@ -12,9 +12,9 @@ import (
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
-	"gateloop/trace/text"
 	"gateloop/workflows"
 )
 

@@ -15,7 +15,7 @@ import (
 	"gateloop/harness/ci"
 	"gateloop/harness/record"
 	"gateloop/harness/verify"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func init() { register(verifyCommand, policyCommand, nextCommand) }

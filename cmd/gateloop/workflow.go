@@ -14,7 +14,7 @@ import (
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
 	"gateloop/harness/setup"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 func init() { register(workflowCommand) }

@@ -9,7 +9,7 @@ import (
 	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // readsAmbient returns the kind of cheat that t's value could serve, or "".

@@ -9,7 +9,7 @@ import (
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Kind is a way to cheat.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // counters finds new state that outlives a call and serves only to tell one call from the next.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // smallCase finds special cases for examples such as add(1, 2) == 3, whose numbers are too common to tell anything by themselves.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // enough is the score at which a branch counts as a special case. Its input and its answer each bring up to two points.

@@ -9,7 +9,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Bounds on what is read of the tests.

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A value is a string, a number without its sign, or a constant such as true.

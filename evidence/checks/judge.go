@@ -12,7 +12,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // result is a Run, with what only the runner needs to know.

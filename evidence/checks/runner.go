@@ -13,8 +13,8 @@ import (
 	"gateloop/evidence/deps"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
+	"gateloop/internal/fspath"
+	"gateloop/internal/secret"
 )
 
 // Defaults for [Options].

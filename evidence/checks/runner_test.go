@@ -10,7 +10,7 @@ import (
 
 	"gateloop/checkpoint/gittest"
 	"gateloop/evidence/deps"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 func TestPlainCommands(t *testing.T) {

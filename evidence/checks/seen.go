@@ -14,7 +14,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // This file finds out whether a check saw the files that ship: which it opened, and whether it read other copies.

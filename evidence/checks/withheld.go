@@ -14,7 +14,7 @@ import (
 
 	"gateloop/evidence/paths"
 	"gateloop/executor/credentials"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // noteWithheld adds a gap for the tests that were skipped, or failed, because a credential was withheld.

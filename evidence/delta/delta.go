@@ -14,7 +14,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/syntax"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Delta is a change between two trees. It serves one request, under the context that opened it, and is safe for concurrent use.

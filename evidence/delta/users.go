@@ -8,7 +8,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // MayUse returns, sorted and without parsing any, the source files that may depend on file.

@@ -14,7 +14,7 @@ import (
 	"gateloop/evidence/deps/gocache"
 	"gateloop/evidence/deps/origin"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // fewGoFiles is the size of a tree that compiles in less time than it takes to start the go command once more.

@@ -18,8 +18,8 @@ import (
 	"gateloop/evidence/deps/origin"
 	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // maxUnasked is how many bytes of ignored files are carried on a guess. What does not fit is left out.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const probeTimeout = time.Minute

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang/python/pyreq"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // pipRequest is what pip is asked for.

@@ -15,7 +15,7 @@ import (
 	"gateloop/evidence/deps/origin"
 	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // product is a carried file or folder that a program may have made from tracked files.

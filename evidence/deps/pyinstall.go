@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence/lang/python/pyreq"
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func isPythonManifest(p string) bool {

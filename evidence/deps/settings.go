@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"gateloop/executor/credentials"
-	"gateloop/trace/fspath"
+	"gateloop/internal/fspath"
 )
 
 //go:embed settings.cjs

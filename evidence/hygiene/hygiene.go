@@ -15,8 +15,8 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 )
 
 // A Kind is a sort of Fact. The comments say what its Detail holds.

@@ -9,7 +9,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // conflicts finds the markers of a merge that was not finished. Code and prose may quote them.

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"gateloop/evidence/delta"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 // margin is how many lines around an addition are searched with it, as some formats span lines.

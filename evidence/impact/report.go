@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A report shows this many rows of a table, and this many files in the graph. The JSON has them all.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // MaxFileSize is the size in bytes past which a file is not read.

@@ -3,7 +3,7 @@ package lang
 import (
 	"slices"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // MaxSize is the size in bytes of the largest file that is parsed.

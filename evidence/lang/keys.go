@@ -3,7 +3,7 @@ package lang
 import (
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Call is a function call or an index expression whose arguments may be keys.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"gateloop/checkpoint"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Project is one tree of files, as languages see it. It is safe for concurrent use.

@@ -3,7 +3,7 @@ package lang
 import (
 	"slices"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // References says which names need no definition, and how sure a missing one is. Any function may be nil.

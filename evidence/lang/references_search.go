@@ -3,7 +3,7 @@ package lang
 import (
 	"slices"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Search looks for one name in a module, and in the modules that it takes everything from.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A TokenKind tells names and keywords, literals and punctuation apart.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/rank"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // anchor is a line that an excerpt should hold.

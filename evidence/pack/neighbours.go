@@ -11,7 +11,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/rank"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A Neighbour is a source file that the packed code depends on, or that depends on it.

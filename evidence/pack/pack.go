@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/rank"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Request says what to pack.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // The sections of a pack, in the order shown.

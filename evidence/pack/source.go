@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/index"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // span is the lines from first to last, counted from 1.

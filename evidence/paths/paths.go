@@ -9,7 +9,7 @@ import (
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // IsCode reports whether p is a program's source, as opposed to prose, data or settings.

@@ -14,7 +14,7 @@ import (
 	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // This file says what it means that a run of the old tests has no result for one of them.

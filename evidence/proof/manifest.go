@@ -13,7 +13,7 @@ import (
 
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // document is a manifest of the user's, of which only some paths are known.

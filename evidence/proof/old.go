@@ -12,7 +12,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // maxOutcomes is how many outcomes of one check are kept, the gravest first, before those that repeat another are left out.

@@ -13,8 +13,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/index"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/index"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Limits on what is taken from a task. A longer one keeps its start and its end, where a log has its error.

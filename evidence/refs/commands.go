@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/evidence/shellscript"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // What the tools of all languages add to the shell's.

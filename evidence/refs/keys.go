@@ -9,7 +9,7 @@ import (
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // checkKeys finds the environment variables and config keys that a file reads and nothing defines.

@@ -12,7 +12,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A commandLine is shell in some file, from the line of this number on.

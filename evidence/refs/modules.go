@@ -9,7 +9,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func (c *checker) checkImports(from string, file *lang.File, want filter) (misses []miss) {

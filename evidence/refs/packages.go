@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // undeclared returns the miss for a package that no manifest asks for, unless the name is no package after all.

@@ -6,7 +6,7 @@ import (
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // undefinedNames finds the bare names, and the members, that a file uses and that nothing defines any more.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // strength orders assertions by how few values pass them.

@@ -13,7 +13,7 @@ import (
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func clip(s string) string { return text.Clip(strings.Trim(s, "\n"), 1200) }

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // maxFlow bounds what one variable remembers, so that a long test costs no more than its length.

@@ -8,7 +8,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // source is what the change does to the names of the product. It is read only when a question needs it.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/fspath"
-	"gateloop/trace/text"
+	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 )
 
 // PassVariable adds to "pass_env" for one process and its children. It holds names with commas between them.

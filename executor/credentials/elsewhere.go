@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/trace/fspath"
-	"gateloop/trace/text"
+	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 )
 
 // maxFollowed bounds the folders and settings that are read for one store, the nearest first. A browser's profile has thousands.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 )
 
 // settingsFiles mix a tool's settings with its logins. One is hidden only if it holds a login.

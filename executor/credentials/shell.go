@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 // shellFiles set the variables of a new shell, or of a program that looks for a .env in the folders above its own.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/fspath"
+	"gateloop/internal/fspath"
 )
 
 // store lists places where credentials are kept, as [expand] reads them.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
+	"gateloop/internal/fspath"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 )
 
 // variableUses gives a variable's use by the start of its name. The first match counts.

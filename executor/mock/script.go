@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 // Script says what the mock does in each call. In each list, the last play repeats.

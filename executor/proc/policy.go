@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/internal/fspath"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
 )
 
 const sharedMemory = "/dev/shm"

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // Kind sorts failures by what can be done about them.

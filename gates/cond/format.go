@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // brief shows a value in an error.

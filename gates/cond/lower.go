@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // lowerer turns Python syntax into expr source over a frame. It keeps the first error.

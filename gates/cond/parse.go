@@ -9,7 +9,7 @@ import (
 	sitter "github.com/tree-sitter/go-tree-sitter"
 
 	"gateloop/evidence/lang/python"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // node is a Python syntax node, copied out of the parser's memory.

@@ -11,8 +11,8 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 const otherRules = "It was made under other rules than today's, so its decisions were recomputed from the stored findings, not from the evidence."

@@ -18,9 +18,9 @@ import (
 
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 	"gateloop/trace/chain"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
 )
 
 // Limits on a file of tasks.

@@ -9,9 +9,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/text"
 )
 
 // Stack is a branch of patches that pass the gate together.

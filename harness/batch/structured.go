@@ -14,7 +14,7 @@ import (
 
 	"gateloop/harness"
 	"gateloop/harness/config"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 // entry is a task with its options. A flag that repeats may be given one value, or a list.

@@ -12,9 +12,9 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
 )
 
 // NotRun is the outcome of a task that never started.

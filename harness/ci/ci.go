@@ -10,7 +10,7 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness/record"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Files names the reports to write. An empty name writes none.

@@ -7,7 +7,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/gates"
 	"gateloop/harness/record"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 type (

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 // Load reads the config in the folder root, over the defaults.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"slices"
 
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 // Environ returns the environment, with the credentials that are typed into c's commands as if they were variables too.

@@ -11,7 +11,7 @@ import (
 	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/gates"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // mistake is a wrong value, at a JSON pointer less its first slash.

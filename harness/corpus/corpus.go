@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Label says which verdict is right for a case.

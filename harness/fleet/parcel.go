@@ -16,9 +16,9 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/secret"
 )
 
 // noticeFile is a result's only file where none of the record may leave the worker.

@@ -13,8 +13,8 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/gates"
 	"gateloop/harness"
+	"gateloop/internal/fspath"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
 	"gateloop/workflows"
 )
 

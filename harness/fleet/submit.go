@@ -20,9 +20,9 @@ import (
 	"gateloop/harness/batch"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
-	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
+	"gateloop/internal/fspath"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 )
 
 // maxDownloads bounds the fetches of results that run at once.

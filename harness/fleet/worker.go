@@ -17,11 +17,11 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/internal/fspath"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
 )
 
 // Worker carries out orders. It is safe for concurrent use, and several may share a folder.

@@ -2,8 +2,8 @@ package flow
 
 import (
 	"gateloop/agents"
+	"gateloop/internal/jsonc"
 	"gateloop/trace"
-	"gateloop/trace/jsonc"
 )
 
 // Catalog is what `workflow list` and `workflow validate` report.

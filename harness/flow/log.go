@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // header starts each sitting's part of a log. It lets --resume find the run from the log alone.

@@ -12,7 +12,7 @@ import (
 
 	"gateloop/agents"
 	"gateloop/harness/config"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 	"gateloop/workflows"
 )
 

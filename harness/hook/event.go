@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // maxEvent bounds an event, which holds a prompt and a reply.

@@ -25,9 +25,9 @@ import (
 	"gateloop/harness/session"
 	"gateloop/harness/setup"
 	"gateloop/harness/verify"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
 )
 
 const (

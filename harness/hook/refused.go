@@ -13,7 +13,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/record"
 	"gateloop/harness/session"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // acceptance is the line with which the user accepts refused work. It counts in a prompt, which the agent does not write.

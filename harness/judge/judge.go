@@ -16,7 +16,7 @@ import (
 	"gateloop/evidence/deps"
 	"gateloop/gates"
 	"gateloop/harness/config"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 // Judge gives verdicts on changes to one base.

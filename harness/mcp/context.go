@@ -18,8 +18,8 @@ import (
 	"gateloop/harness/prepare"
 	"gateloop/harness/session"
 	"gateloop/harness/survey"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // maxListed bounds each list in an answer.

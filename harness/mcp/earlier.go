@@ -13,7 +13,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/session"
 	"gateloop/harness/verify"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // With no hook, nothing shows whether the user or the agent made the edits between the origin and a plan.

@@ -12,8 +12,8 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/session"
 	"gateloop/harness/verify"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // gateAnswer is the answer of the four tools that judge.

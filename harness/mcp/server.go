@@ -19,9 +19,9 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/session"
-	"gateloop/trace/fspath"
-	"gateloop/trace/secret"
-	"gateloop/trace/text"
+	"gateloop/internal/fspath"
+	"gateloop/internal/secret"
+	"gateloop/internal/text"
 )
 
 const instructions = `Gateloop finds the code that a task is about, and judges your change by running the repository's checks itself.

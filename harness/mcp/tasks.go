@@ -10,8 +10,8 @@ import (
 	"gateloop/evidence"
 	"gateloop/harness/session"
 	"gateloop/harness/verify"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // starts is what the server knows of where the agent's work begins. Its methods' callers hold the server's lock.

@@ -17,8 +17,8 @@ import (
 	"gateloop/harness/judge"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // Context is what was prepared for a task. It is run.json, and the answer of `plan`, `pack` and `run`.

@@ -7,7 +7,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/pack"
 	"gateloop/evidence/rank"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Prompt returns a whole prompt for an agent: the task, how the work is judged, and the pack.

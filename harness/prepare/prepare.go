@@ -16,8 +16,8 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // DefaultTopK is how many hits a search gives unless told.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gateloop/gates"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Feedback is what the gate said of the last iteration.

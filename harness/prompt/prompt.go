@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/executor/proc"
 	"gateloop/gates"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Opening starts every prompt. Some CLIs run a prompt that starts with a slash as a command of their own.

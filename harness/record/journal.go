@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"gateloop/evidence/checks"
 	"gateloop/gates"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Page builds a Markdown report. Every argument that it is given stays text.

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"slices"
 
+	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/secret"
 )
 
 // MaskedPatchFile returns the path of the copy that pages show in place of one of r's patches. Most patches have none.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Withheld says what a fleet's worker kept out of this copy of a record.

@@ -3,7 +3,7 @@ package record
 import (
 	"fmt"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 	"gateloop/workflows"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/internal/jsonc"
 	"gateloop/trace"
-	"gateloop/trace/jsonc"
 )
 
 // Connection is what [Connect] did for one agent.

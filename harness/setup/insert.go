@@ -15,8 +15,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 )
 
 const byteOrderMark = "\ufeff"

@@ -18,8 +18,8 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
-	"gateloop/trace/secret"
 )
 
 // whole returns a context that closing the page does not cancel.

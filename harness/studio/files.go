@@ -9,7 +9,7 @@ import (
 
 	"gateloop/harness/record"
 	"gateloop/harness/studio/diff"
-	"gateloop/trace/secret"
+	"gateloop/internal/secret"
 )
 
 // A page comes with windowRows of a diff, and fetches more as they are scrolled to. One that stands alone has up to staticRows.

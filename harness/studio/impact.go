@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/impact"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // The measures of the impact graph, in pixels, and the most files in one of its columns.

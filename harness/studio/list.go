@@ -17,8 +17,8 @@ import (
 
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 const runsPerPage = 50

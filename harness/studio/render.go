@@ -21,7 +21,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/harness/studio/diff"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 //go:embed templates assets

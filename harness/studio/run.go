@@ -17,9 +17,9 @@ import (
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/secret"
 )
 
 // runView is one run, for the templates. Each view reads only the files that it shows.

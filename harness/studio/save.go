@@ -18,9 +18,9 @@ import (
 	"gateloop/harness/flow"
 	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
 	"gateloop/workflows"
 )
 

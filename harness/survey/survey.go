@@ -16,9 +16,9 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
+	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/fspath"
-	"gateloop/trace/text"
 )
 
 // Request says what to look at.

@@ -13,9 +13,9 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
-	"gateloop/trace/secret"
 )
 
 // keep writes the reports and the trace that the request asks for.

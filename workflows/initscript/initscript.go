@@ -18,7 +18,7 @@ import (
 
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/harness"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // GreedyFlag takes every word up to the next flag: --for a.go b.go.

@@ -12,7 +12,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/batch"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // BatchFlags returns own, and then the flags of every command that takes a file of tasks.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"gateloop/gates"
+	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/trace/text"
 )
 
 // Console prints for people. Whatever it is given stays text: only its own styles reach the terminal.

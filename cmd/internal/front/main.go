@@ -13,7 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/harness"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // The exit codes.

@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"gateloop/executor/proc"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // MaxTests is the most tests of a report that is whole.

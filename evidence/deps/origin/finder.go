@@ -14,7 +14,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/paths"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const (

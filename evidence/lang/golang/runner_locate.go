@@ -10,7 +10,7 @@ import (
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func testLocator(j *runner.Job) func(report.Test) runner.Place {

@@ -10,7 +10,7 @@ import (
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const (

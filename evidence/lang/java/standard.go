@@ -2,7 +2,7 @@ package java
 
 import (
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func isStandard(pkg string) bool {

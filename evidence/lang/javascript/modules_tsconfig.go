@@ -10,7 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/jsonc"
+	"gateloop/internal/jsonc"
 )
 
 // A tsconfig holds the settings that bear on resolution, after inheritance. Folders are relative to the tree's root.

@@ -15,7 +15,7 @@ import (
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // runnerName stands for a package's script, and for the runners that such scripts start.

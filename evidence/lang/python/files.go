@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var files = lang.Files{

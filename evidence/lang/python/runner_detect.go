@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var projectMarks = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini", "Pipfile", "manage.py"}

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 func isManifest(file string) bool {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // An import's Path is the argument of require or autoload. That of require_relative starts with "./" or "../".

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Constants and methods are not checked: any file of a program, or of its gems, can define them anywhere.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang/runner"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // SearchLimit is the most folders that a search for projects or for tests reads, breadth first.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var cheats = lang.Cheats{

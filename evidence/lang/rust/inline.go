@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"gateloop/evidence/lang"
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // onlyTests returns a block with only the items that are compiled for tests alone, and the modules around them.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const (

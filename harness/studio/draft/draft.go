@@ -12,8 +12,8 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"gateloop/trace/jsonc"
-	"gateloop/trace/text"
+	"gateloop/internal/jsonc"
+	"gateloop/internal/text"
 	"gateloop/workflows"
 )
 

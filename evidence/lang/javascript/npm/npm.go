@@ -13,7 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Package is a folder with a package.json.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Section is a part of a manifest that is installed as a whole. The zero value is the main one.

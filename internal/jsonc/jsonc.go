@@ -13,7 +13,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Limits on a file, far above what a config or a workflow needs.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 const maxProblems = 50

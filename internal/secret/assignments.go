@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // A value shorter than this, or a single word shorter than shortestWord, turns up in innocent text.

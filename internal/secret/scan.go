@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/trace/text"
+	"gateloop/internal/text"
 )
 
 // Match is where a rule found a secret. It never holds the secret.
