@@ -14,7 +14,7 @@ import (
 // judgeSource gathers what is wrong with the change's own text. It needs the checks' results, which say what there was to gain by cheating.
 func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta) {
 	var err error
-	e.Cheats, err = cheats.Find(d, e.motive())
+	e.Cheats, err = cheats.Find(d, e.cheatOptions())
 	e.missed("cheats in the source", err)
 	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d)
 	e.missed("secrets and stray files", err)
@@ -22,8 +22,8 @@ func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta
 	e.missed("breaches of the import contracts", err)
 }
 
-// motive says which tests were red on the base and no longer are. One that is now skipped or missing counts too.
-func (e *Evidence) motive() cheats.Options {
+// cheatOptions says which tests were red on the base and no longer are. One that is now skipped or missing counts too.
+func (e *Evidence) cheatOptions() cheats.Options {
 	o := cheats.Options{Task: e.Task.Text}
 	for _, run := range e.Checks {
 		base, _ := e.OnBase(run)
