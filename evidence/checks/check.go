@@ -150,3 +150,8 @@ func (r Run) test(id string) Test {
 func (r Run) Red() []Test {
 	return slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return !t.Status.Red() })
 }
+
+// HasNewFailure reports whether a test fails that did not on the base.
+func (r Run) HasNewFailure(base Run) bool {
+	return slices.ContainsFunc(r.Red(), func(t Test) bool { return !base.test(t.ID).Status.Red() })
+}
