@@ -15,17 +15,33 @@ const maxSignature = 600
 // which can hide a use but never invents one.
 type Builder struct {
 	File
-	syntax     *Syntax
-	Src        string
+	// Path names the file, Src is its decoded text, and LineStarts are that text's.
+	Path, Src  string
 	LineStarts Lines
-	Offered    map[string]bool
-	Bound      map[string]bool     // by anything but an import
-	modules    map[string][]Import // by the local name that may stand for the module
-	Imported   map[string]bool
-	used       map[string]int // offset of the first use
-	Selected   map[string]int
-	selected   []selection
+	// Offered becomes Names, and Imported becomes Locals. Bound has the names that anything but an import binds.
+	Offered, Imported, Bound map[string]bool
+
+	syntax        *Syntax
+	modules       map[string][]Import // by the local name that may stand for the module
+	used, members map[string]int      // offset of the first use
+	selected      []selection
 }
+
+// A Scope says where in a file a node lies. A reader sets the fields that its language has.
+type Scope struct {
+	// Parent is the class, type, namespace or suite around the node. Modules are the inline modules, where paths go through those.
+	Parent  string
+	Modules []string
+	// InFunction means that what is defined here is local.
+	InFunction bool
+	// Public means that what is defined here is exported without saying so, and Private that it is not, whatever it says.
+	Public, Private bool
+	// Optional and TypeOnly are passed on to each [Import].
+	Optional, TypeOnly bool
+}
+
+// IsTop reports whether what is defined here is one of the file's own names.
+func (s Scope) IsTop() bool { return s.Parent == "" && len(s.Modules) == 0 && !s.InFunction }
 
 // A selection is a use of qualifier.name.
 type selection struct {
@@ -34,17 +50,9 @@ type selection struct {
 	optional        bool
 }
 
-func newBuilder(language *Language, src string) *Builder {
-	return &Builder{
-		File: File{Language: language.Name}, syntax: &language.Syntax, Src: src, LineStarts: LinesOf(src),
-		Offered: map[string]bool{}, Bound: map[string]bool{}, Imported: map[string]bool{},
-		modules: map[string][]Import{}, used: map[string]int{}, Selected: map[string]int{},
-	}
-}
-
 // Parse returns the tree of the builder's source, without tokens, and notes any damage.
-func (b *Builder) Parse(name string) *Node {
-	root, damage := b.syntax.parse(name, b.Src, false)
+func (b *Builder) Parse() *Node {
+	root, damage := b.syntax.parse(b.Path, b.Src, false)
 	b.Broken, b.Tangled = damage.broken, damage.tangled
 	return cmp.Or(root, &Node{})
 }
@@ -99,8 +107,8 @@ func (b *Builder) NoteUse(name string, offset int) {
 
 // Selects notes a use of qualifier.name.
 func (b *Builder) Selects(qualifier, name string, offset int, optional bool) {
-	if _, seen := b.Selected[name]; !seen {
-		b.Selected[name] = offset
+	if _, seen := b.members[name]; !seen {
+		b.members[name] = offset
 	}
 	if len(qualifier) < 200 {
 		b.selected = append(b.selected, selection{qualifier, name, offset, optional})
@@ -137,27 +145,20 @@ func (b *Builder) finish() *File {
 		}
 	}
 	maps.DeleteFunc(b.used, func(name string, _ int) bool { return b.Bound[name] || b.Imported[name] })
-	b.Free, b.Members = b.uses(b.used), b.uses(b.Selected)
+	b.Free, b.Members = b.uses(b.used), b.uses(b.members)
 	b.Names, b.Locals = slices.Sorted(maps.Keys(b.Offered)), slices.Sorted(maps.Keys(b.Imported))
-	// The round trip gives the File its own small copy of the strings, in place of the whole source.
-	file, _ := Decode(Encode(&b.File))
-	return file
+	return &b.File
 }
 
-func (b *Builder) uses(offsets map[string]int) []Use {
-	uses := make([]Use, 0, len(offsets))
-	for name, offset := range offsets {
-		uses = append(uses, Use{name, b.Line(offset)})
+func (b *Builder) uses(offsets map[string]int) (uses []Use) {
+	for _, name := range slices.Sorted(maps.Keys(offsets)) {
+		uses = append(uses, Use{name, b.Line(offsets[name])})
 	}
-	slices.SortFunc(uses, func(a, b Use) int { return cmp.Compare(a.Name, b.Name) })
 	return uses
 }
 
-// Find looks name up in a File's Free or Members.
-func Find(uses []Use, name string) (Use, bool) {
-	i, found := slices.BinarySearchFunc(uses, name, func(u Use, name string) int { return cmp.Compare(u.Name, name) })
-	if !found {
-		return Use{}, false
-	}
-	return uses[i], true
+// Has reports whether name is in a File's Free or Members.
+func Has(uses []Use, name string) bool {
+	_, found := slices.BinarySearchFunc(uses, name, func(u Use, name string) int { return cmp.Compare(u.Name, name) })
+	return found
 }

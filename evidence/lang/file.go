@@ -108,6 +108,13 @@ func (f *File) Offers(name string) bool {
 	return found
 }
 
+// Mentions reports whether f uses a name that it does not define itself.
+func (f *File) Mentions(name string) bool {
+	_, imported := slices.BinarySearch(f.Locals, name)
+	takesIt := func(imp Import) bool { return slices.Contains(imp.Names, name) }
+	return imported || Has(f.Free, name) || Has(f.Members, name) || slices.ContainsFunc(f.Imports, takesIt)
+}
+
 // Parse reads src as the file at name. It never returns nil: a language with no parser gives an empty File.
 func (l *Language) Parse(name string, src []byte) *File {
 	if l.Syntax.Read == nil {
@@ -115,9 +122,13 @@ func (l *Language) Parse(name string, src []byte) *File {
 	} else if len(src) > MaxSize {
 		return &File{Language: l.Name, Broken: true}
 	}
-	src = text.Normalize(src)
-	b := newBuilder(l, string(src))
-	l.Syntax.Read(b, name, src)
+	b := &Builder{
+		File: File{Language: l.Name}, syntax: &l.Syntax, Path: name, Src: string(text.Normalize(src)),
+		Offered: map[string]bool{}, Bound: map[string]bool{}, Imported: map[string]bool{},
+		modules: map[string][]Import{}, used: map[string]int{}, members: map[string]int{},
+	}
+	b.LineStarts = LinesOf(b.Src)
+	l.Syntax.Read(b)
 	return b.finish()
 }
 

@@ -20,7 +20,7 @@ type Modules struct {
 	// Locate resolves imp.Path as written in the file from, by the toolchain's rules. It reads manifests and the list of files, never source.
 	Locate func(p *Project, from string, imp Import) Target
 	// Standard has the names of the standard library's modules, which an import may write after StandardPrefix.
-	Standard       WordList
+	Standard       WordSet
 	StandardPrefix string
 	// Separator stands between the elements of an import's path. It is empty where that is a file's path.
 	Separator string

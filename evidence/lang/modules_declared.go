@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A ManifestScope says which manifests can declare a package for a file.
@@ -101,26 +100,4 @@ func NameWords(name string) []string {
 // JoinWithout joins the words that are not among the dropped ones.
 func JoinWithout(words []string, dropped ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(dropped, word) }), "")
-}
-
-// A WordList returns its words, sorted. The caller must not change them.
-type WordList func() []string
-
-// Words returns the list of the words between the spaces in s. It splits them on first use.
-func Words(s string) WordList {
-	return sync.OnceValue(func() []string { return slices.Sorted(strings.FieldsSeq(s)) })
-}
-
-// All returns the words. A nil list has none.
-func (w WordList) All() []string {
-	if w == nil {
-		return nil
-	}
-	return w()
-}
-
-// Has reports whether word is in the list.
-func (w WordList) Has(word string) bool {
-	_, found := slices.BinarySearch(w.All(), word)
-	return found
 }

@@ -34,9 +34,9 @@ type kind struct {
 	sign, separator bool
 }
 
-// LazyGrammar loads a grammar from its binding at first use.
-func LazyGrammar(load func() unsafe.Pointer) func() *Grammar {
-	return sync.OnceValue(func() *Grammar {
+// LazyGrammar returns a [Syntax]'s Grammar that is the same for all files, and is loaded from its binding at first use.
+func LazyGrammar(load func() unsafe.Pointer) func(name string) *Grammar {
+	grammar := sync.OnceValue(func() *Grammar {
 		g := &Grammar{language: sitter.NewLanguage(load())}
 		for id := range uint16(g.language.NodeKindCount()) {
 			k := kind{name: g.language.NodeKindForId(id)}
@@ -53,6 +53,7 @@ func LazyGrammar(load func() unsafe.Pointer) func() *Grammar {
 		}
 		return g
 	})
+	return func(string) *Grammar { return grammar() }
 }
 
 // Tree parses src with the grammar for the file at name. The caller closes the tree.
@@ -156,7 +157,8 @@ func (c *copier) copyKids(parent *Node, depth int) bool {
 		*n = Node{Kind: k.name, Field: c.grammar.fields[c.cursor.FieldId()], Text: c.src[start:end], Start: int(start), Parent: parent}
 		n.Op, c.slab = c.syntax.Kinds[k.name].Written(), c.slab[1:]
 		mayHaveKids := !k.sign && k.name != "identifier" && (c.withTokens || !n.IsKeyword())
-		if isLeaf := !mayHaveKids || !c.copyKids(n, depth+1); c.withTokens && n.Text != "" && (isLeaf || n.Op == OpString) {
+		isLeaf := !mayHaveKids || !c.copyKids(n, depth+1)
+		if c.withTokens && n.Text != "" && (isLeaf || n.Op == OpString) {
 			c.tokens = append(c.tokens[:first], tokenOf(n))
 		}
 		if !k.sign || !k.separator && strings.HasPrefix(n.Field, "operator") {

@@ -51,7 +51,7 @@ type References struct {
 	// EnvWords are in the text of a file that reads an environment variable.
 	EnvWords []string
 	// Variables are the environment variables that the toolchain sets or reads, and VariablePrefixes the starts of more.
-	Variables        WordList
+	Variables        WordSet
 	VariablePrefixes []string
 	// SettingsInCode means that programs keep their settings in source files.
 	SettingsInCode bool

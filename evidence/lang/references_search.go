@@ -103,11 +103,3 @@ func (s *Search) DefinedIn(test func(name string, file *File) bool) bool {
 	}
 	return false
 }
-
-// Mentions reports whether f uses a name that it does not define itself.
-func (f *File) Mentions(name string) bool {
-	_, free := Find(f.Free, name)
-	_, member := Find(f.Members, name)
-	_, imported := slices.BinarySearch(f.Locals, name)
-	return free || member || imported || slices.ContainsFunc(f.Imports, func(imp Import) bool { return slices.Contains(imp.Names, name) })
-}

@@ -9,7 +9,7 @@ type Syntax struct {
 	// Dialect returns what a file's name, beyond its extension, changes about its outline. Outlines are cached by it. It may be nil.
 	Dialect func(name string) string
 	// Read gathers a file's outline: what it defines, imports and uses.
-	Read func(b *Builder, name string, src []byte)
+	Read func(b *Builder)
 	// Kinds gives the meaning of each kind of node. Any other kind is a mere group of its parts.
 	Kinds map[string]Meaning
 	// Keywords classify the tokens.

@@ -1,6 +1,9 @@
 package lang
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A WordSet is words with white space between them.
 type WordSet string
@@ -17,6 +20,9 @@ func (l WordSet) Has(word string) bool {
 	}
 	return false
 }
+
+// All returns the words, sorted.
+func (l WordSet) All() []string { return slices.Sorted(strings.FieldsSeq(string(l))) }
 
 // Matches reads the list as patterns, in which a "*" at either end stands for any text.
 // The first pattern that fits decides, and one that starts with "!" decides against.

@@ -273,8 +273,8 @@ func (c *command) program(name string) []miss {
 	return []miss{{Problem: Problem{Kind: Program, Name: name, Doubt: "it may be installed where the command runs"}}}
 }
 
-var shellWords = lang.Words(`alias break case command continue cd declare done echo esac eval exit export false fi for function getopts hash local popd
-	printf pushd read readonly return select set shift shopt test trap true type ulimit umask unset until wait`)
+const shellWords lang.WordSet = `alias break case command continue cd declare done echo esac eval exit export false fi for function getopts hash local popd
+	printf pushd read readonly return select set shift shopt test trap true type ulimit umask unset until wait`
 
 // suppliesProgram reports whether a manifest or a lock file above from mentions a program.
 func (c *checker) suppliesProgram(from, name string) bool {

@@ -26,7 +26,7 @@ func (c *checker) undeclared(r lang.Reference) []miss {
 	if len(manifests) > 0 {
 		m.In = manifests[0]
 	}
-	names := slices.Clone(language.Modules.Standard.All())
+	names := language.Modules.Standard.All()
 	for _, manifest := range manifests {
 		for _, dependency := range c.Declared(manifest) {
 			names = append(names, dependency.Name)

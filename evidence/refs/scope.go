@@ -26,7 +26,7 @@ func (f *finder) undefinedNames(from string, file *lang.File) (misses []miss) {
 		before, old = change.PathBefore(), change.Before
 	}
 	for _, use := range file.Free {
-		_, wasFree := lang.Find(old.Free, use.Name)
+		wasFree := lang.Has(old.Free, use.Name)
 		wasRemoved, wasOwn := f.gone.words[use.Name] != nil, !wasFree && definesAtTop(old, use.Name)
 		mayBeInvented := !wasFree && references.ScopeIsKnown
 		if suspect := wasRemoved || wasOwn || mayBeInvented; !suspect || references.InScope == nil || len(misses) > maxMisses {

@@ -63,7 +63,7 @@ use x/yaml/v3 [Load]
 use testing [T]
 env MODE
 names [Set TestAdd]
-free [_ any helper int]
+free [any helper int]
 `},
 	"a.py": {`import os, a.b
 from . import c as d
@@ -271,6 +271,6 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name, source string) {
 		checkLines(t, name, source)
-		lang.Decode([]byte(source))
+		decode([]byte(source))
 	})
 }

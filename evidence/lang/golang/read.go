@@ -2,6 +2,7 @@ package golang
 
 import (
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"path"
 	"slices"
@@ -13,12 +14,11 @@ import (
 	"gateloop/evidence/lang"
 )
 
-type goReader struct{ *lang.Builder }
+type reader struct{ *lang.Builder }
 
-func read(b *lang.Builder, _ string, src []byte) {
-	r := goReader{b}
-	file, err := parse(src)
-	b.Broken = err != nil
+func read(b *lang.Builder) {
+	r := reader{b}
+	file, err := parser.ParseFile(token.NewFileSet(), "", b.Src, 0)
 	b.Package = file.Name.Name
 	for _, decl := range file.Decls {
 		switch decl := decl.(type) {
@@ -29,36 +29,53 @@ func read(b *lang.Builder, _ string, src []byte) {
 				r.spec(decl.Tok, spec)
 			}
 		}
-		r.inspect(decl)
+		ast.PreorderStack(decl, nil, r.visit)
 	}
-	b.Tangled = b.Tangled || err != nil && strings.Contains(err.Error(), "exceeded max nesting depth")
-	b.Broken = b.Broken || b.Tangled
+	//nolint:staticcheck // The parser's resolver is deprecated for want of types. The keys of literals, which need them, are not in this list.
+	for _, name := range slices.SortedFunc(slices.Values(file.Unresolved), func(a, b *ast.Ident) int { return int(a.Pos() - b.Pos()) }) {
+		r.NoteUse(name.Name, r.offset(name.Pos()))
+	}
+	b.Tangled = b.Tangled || err != nil && strings.Contains(err.Error(), "exceeded max")
+	b.Broken = b.Tangled || err != nil
 }
 
-// inspect visits the nodes of a declaration, to the depth that the other readers go.
-func (r goReader) inspect(decl ast.Decl) {
-	depth := 0
-	ast.Inspect(decl, func(n ast.Node) bool {
-		switch {
-		case n == nil:
-			depth--
-		case depth >= lang.MaxDepth:
-			r.Tangled = true
-		case r.visit(n):
-			depth++
-			return true
+// visit notes bindings, members and calls, to the depth that the other readers go.
+func (r reader) visit(n ast.Node, above []ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.Ident:
+		if n.Obj != nil && n.Obj.Pos() == n.Pos() && !isMember(above) {
+			r.Bound[n.Name] = true
 		}
-		return false
-	})
+	case *ast.SelectorExpr:
+		r.Selects(r.between(n.X.Pos(), n.X.End()), n.Sel.Name, r.offset(n.Sel.Pos()), false)
+	case *ast.KeyValueExpr:
+		if key, ok := n.Key.(*ast.Ident); ok {
+			r.Selects("", key.Name, r.offset(key.Pos()), false)
+		}
+	case *ast.CallExpr:
+		r.call(n)
+	}
+	r.Tangled = r.Tangled || len(above) >= lang.MaxDepth
+	return len(above) < lang.MaxDepth
 }
 
-func (r goReader) offset(pos token.Pos) int { return min(max(int(pos)-1, 0), len(r.Src)) }
+// isMember reports whether the name that is declared below these nodes is a struct's field or an interface's method.
+func isMember(above []ast.Node) bool {
+	switch above[max(len(above)-3, 0)].(type) {
+	case *ast.StructType, *ast.InterfaceType:
+		return true
+	}
+	return false
+}
 
-func (r goReader) between(from, to token.Pos) string {
+// offset returns the byte offset of a position, which in a file set of one file is one more.
+func (r reader) offset(pos token.Pos) int { return min(max(int(pos)-1, 0), len(r.Src)) }
+
+func (r reader) between(from, to token.Pos) string {
 	return r.Src[r.offset(from):max(r.offset(from), r.offset(to))]
 }
 
-func (r goReader) add(d lang.Def, n ast.Node, head string) {
+func (r reader) add(d lang.Def, n ast.Node, head string) {
 	d.Start, d.End = r.Line(r.offset(n.Pos())), r.Line(r.offset(n.End()))
 	d.Signature = lang.Signature(head)
 	d.Exported = token.IsExported(d.Name) && (d.Parent == "" || token.IsExported(d.Parent))
@@ -71,7 +88,7 @@ func (r goReader) add(d lang.Def, n ast.Node, head string) {
 	}
 }
 
-func (r goReader) function(decl *ast.FuncDecl) {
+func (r reader) function(decl *ast.FuncDecl) {
 	d := lang.Def{Name: decl.Name.Name, Kind: lang.KindFunction}
 	if decl.Recv != nil && len(decl.Recv.List) > 0 {
 		receiver := decl.Recv.List[0].Type
@@ -88,7 +105,7 @@ func (r goReader) function(decl *ast.FuncDecl) {
 	r.add(d, decl, r.between(decl.Pos(), decl.Type.End()))
 }
 
-func (r goReader) spec(keyword token.Token, spec ast.Spec) {
+func (r reader) spec(keyword token.Token, spec ast.Spec) {
 	switch spec := spec.(type) {
 	case *ast.ImportSpec:
 		line := r.Line(r.offset(spec.Pos()))
@@ -125,7 +142,8 @@ func (r goReader) spec(keyword token.Token, spec ast.Spec) {
 		}
 		for _, field := range fields.List {
 			for _, name := range field.Names {
-				r.add(lang.Def{Name: name.Name, Parent: spec.Name.Name, Kind: kind}, field, name.Name+r.between(field.Names[len(field.Names)-1].End(), field.Type.End()))
+				head := name.Name + r.between(field.Names[len(field.Names)-1].End(), field.Type.End())
+				r.add(lang.Def{Name: name.Name, Parent: spec.Name.Name, Kind: kind}, field, head)
 			}
 		}
 	}
@@ -140,98 +158,7 @@ func GoPackageName(importPath string) string {
 	return name
 }
 
-func (r goReader) bind(expressions ...ast.Expr) {
-	for _, e := range expressions {
-		if name, ok := e.(*ast.Ident); ok {
-			r.Bound[name.Name] = true
-		}
-	}
-}
-
-func (r goReader) bindFields(lists ...*ast.FieldList) {
-	for _, list := range lists {
-		if list == nil {
-			continue
-		}
-		for _, field := range list.List {
-			for _, name := range field.Names {
-				r.bind(name)
-			}
-		}
-	}
-}
-
-// visit notes bindings and uses. It walks by hand past the identifiers that are neither.
-func (r goReader) visit(n ast.Node) bool {
-	switch n := n.(type) {
-	case *ast.ImportSpec, *ast.BranchStmt:
-		return false
-	case *ast.Ident:
-		r.NoteUse(n.Name, r.offset(n.Pos()))
-	case *ast.SelectorExpr:
-		r.Selects(r.between(n.X.Pos(), n.X.End()), n.Sel.Name, r.offset(n.Sel.Pos()), false)
-		ast.Inspect(n.X, r.visit)
-		return false
-	case *ast.KeyValueExpr:
-		if key, ok := n.Key.(*ast.Ident); ok {
-			r.Selects("", key.Name, r.offset(key.Pos()), false)
-			ast.Inspect(n.Value, r.visit)
-			return false
-		}
-	case *ast.Field:
-		if n.Type != nil {
-			ast.Inspect(n.Type, r.visit)
-		}
-		return false
-	case *ast.FuncDecl:
-		r.bindFields(n.Recv)
-		if n.Recv != nil {
-			ast.Inspect(n.Recv, r.visitReceiver)
-		}
-		ast.Inspect(n.Type, r.visit)
-		if n.Body != nil {
-			ast.Inspect(n.Body, r.visit)
-		}
-		return false
-	case *ast.FuncType:
-		r.bindFields(n.TypeParams, n.Params, n.Results)
-	case *ast.TypeSpec:
-		r.bind(n.Name)
-		r.bindFields(n.TypeParams)
-	case *ast.ValueSpec:
-		for _, name := range n.Names {
-			r.bind(name)
-		}
-	case *ast.LabeledStmt:
-		r.bind(n.Label)
-	case *ast.AssignStmt:
-		if n.Tok == token.DEFINE {
-			r.bind(n.Lhs...)
-		}
-	case *ast.RangeStmt:
-		if n.Tok == token.DEFINE {
-			r.bind(n.Key, n.Value)
-		}
-	case *ast.CallExpr:
-		r.call(n)
-	}
-	return true
-}
-
-// visitReceiver is visit for a receiver, where brackets declare type parameters.
-func (r goReader) visitReceiver(n ast.Node) bool {
-	switch n := n.(type) {
-	case *ast.IndexExpr:
-		r.bind(n.Index)
-	case *ast.IndexListExpr:
-		r.bind(n.Indices...)
-	case *ast.Ident:
-		r.NoteUse(n.Name, r.offset(n.Pos()))
-	}
-	return true
-}
-
-func (r goReader) call(n *ast.CallExpr) {
+func (r reader) call(n *ast.CallExpr) {
 	fun, ok := n.Fun.(*ast.SelectorExpr)
 	if !ok {
 		return

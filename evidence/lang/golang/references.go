@@ -19,7 +19,7 @@ var references = lang.References{
 	ExactParser: true, InScope: inScope, IsBuiltin: builtins.Has, ScopeIsKnown: true,
 
 	EnvWords:  []string{"Getenv", "LookupEnv"},
-	Variables: lang.Words("GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG"),
+	Variables: "GOPATH GOROOT GOOS GOARCH GOFLAGS GOCACHE GOPROXY GOMODCACHE GOBIN GODEBUG",
 	Commands:  lang.Commands{Read: readCommand},
 }
 

@@ -6,7 +6,7 @@ import "gateloop/evidence/lang"
 const newestKnown = "go1.26"
 
 // standard is the output of `go list std`, with the packages of other platforms and of experiments.
-var standard = lang.Words(`
+const standard lang.WordSet = `
 archive/tar archive/zip arena bufio bytes cmp compress/bzip2 compress/flate compress/gzip compress/lzw compress/zlib
 container/heap container/list container/ring context crypto crypto/aes crypto/boring crypto/cipher crypto/des crypto/dsa
 crypto/ecdh crypto/ecdsa crypto/ed25519 crypto/elliptic crypto/fips140 crypto/hkdf crypto/hmac crypto/hpke crypto/md5 crypto/mlkem
@@ -24,9 +24,9 @@ os/exec os/signal os/user path path/filepath plugin reflect regexp regexp/syntax
 runtime/debug runtime/metrics runtime/msan runtime/pprof runtime/race runtime/secret runtime/trace simd/archsimd slices sort
 strconv strings structs sync sync/atomic syscall syscall/js testing testing/cryptotest testing/fstest testing/iotest testing/quick
 testing/slogtest testing/synctest text/scanner text/tabwriter text/template text/template/parse time time/tzdata unicode
-unicode/utf16 unicode/utf8 unique unsafe weak`)
+unicode/utf16 unicode/utf8 unique unsafe weak`
 
-var builtins = lang.Words(`
-_ any append bool byte cap clear close comparable complex complex128 complex64 copy delete error false float32 float64
+const builtins lang.WordSet = `
+any append bool byte cap clear close comparable complex complex128 complex64 copy delete error false float32 float64
 imag int int16 int32 int64 int8 iota len make max min new nil panic print println real recover rune string true uint
-uint16 uint32 uint64 uint8 uintptr`)
+uint16 uint32 uint64 uint8 uintptr`

@@ -39,13 +39,23 @@ var kinds = lang.ByWord(map[lang.WordSet]lang.Meaning{
 	"Ident":             {Op: lang.OpName},
 })
 
-// parse returns as much of a file as can be read. A position in it is its byte offset plus one.
-func parse(src []byte) (*ast.File, error) {
-	return parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution)
-}
+// fields gives the shared names of go/ast's fields.
+var fields = lang.ByWord(map[lang.WordSet]string{
+	"FuncDecl.Name Field.Names SelectorExpr.Sel":                             "name",
+	"FuncDecl.Type FuncLit.Type":                                             "signature",
+	"FuncDecl.Body FuncLit.Body SwitchStmt.Body ForStmt.Body RangeStmt.Body": "body",
+	"Field.Type ValueSpec.Type CompositeLit.Type":                            "type",
+	"IfStmt.Init SwitchStmt.Init":                                            "initializer",
+	"CaseClause.List CommClause.Comm":                                        "pattern",
+	"RangeStmt.Key RangeStmt.Value AssignStmt.Lhs ValueSpec.Names":           "left",
+	"RangeStmt.X AssignStmt.Rhs ValueSpec.Values":                            "right",
+
+	"IfStmt.Cond": "condition", "IfStmt.Body": "consequence", "IfStmt.Else": "alternative",
+	"FuncType.Params": "parameters", "SwitchStmt.Tag": "value", "SelectorExpr.X": "object",
+})
 
 func lower(src string, withTokens bool) (nodes []*lang.Node, all lang.Tokens) {
-	file, _ := parse([]byte(src))
+	file, _ := parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution) // as much as can be read
 	for _, decl := range file.Decls {
 		nodes = append(nodes, lowerNode(src, decl, 0))
 	}
@@ -55,82 +65,33 @@ func lower(src string, withTokens bool) (nodes []*lang.Node, all lang.Tokens) {
 	return nodes, all
 }
 
-// lowerNode copies a node. Its operator, if it has one, is its Value.
+// lowerNode copies a node. Its operator or keyword, if it has one, is its Value.
 func lowerNode(src string, from ast.Node, depth int) *lang.Node {
-	start := min(max(int(from.Pos())-1, 0), len(src))
-	n := &lang.Node{Kind: reflect.TypeOf(from).Elem().Name(), Start: start, Text: src[start:min(max(int(from.End())-1, start), len(src))]}
+	start, value := min(max(int(from.Pos())-1, 0), len(src)), reflect.ValueOf(from).Elem()
+	n := &lang.Node{Kind: value.Type().Name(), Start: start, Text: src[start:min(max(int(from.End())-1, start), len(src))]}
 	n.Op = kinds[n.Kind].Written()
-	switch from := from.(type) {
-	case *ast.AssignStmt:
-		n.Value = from.Tok.String()
-	case *ast.BinaryExpr:
-		n.Value = from.Op.String()
-	case *ast.UnaryExpr:
-		n.Value = from.Op.String()
-	case *ast.GenDecl:
-		if from.Tok == token.IMPORT {
-			n.Op = lang.OpImport
-		} else if isLocal := depth > 0; isLocal || from.Tok == token.TYPE {
-			n.Op = lang.OpGroup // one statement, where the file's own variables and constants are one each
+	var add func(field string, part reflect.Value)
+	add = func(field string, part reflect.Value) {
+		if part.Kind() == reflect.Slice {
+			for i := range part.Len() {
+				add(field, part.Index(i))
+			}
+		} else if operator, ok := reflect.TypeAssert[token.Token](part); ok {
+			n.Value = operator.String()
+		} else if node, ok := reflect.TypeAssert[ast.Node](part); ok && !part.IsNil() && depth < lang.MaxDepth {
+			kid := lowerNode(src, node, depth+1)
+			kid.Field, kid.Parent, n.Kids = fields[n.Kind+"."+field], n, append(n.Kids, kid)
 		}
 	}
-	ast.Inspect(from, func(part ast.Node) bool {
-		if part != nil && part != from && depth < lang.MaxDepth {
-			kid := lowerNode(src, part, depth+1)
-			kid.Field, kid.Parent, n.Kids = fieldOf(from, part), n, append(n.Kids, kid)
-		}
-		return part == from
-	})
+	for i := range value.NumField() {
+		add(value.Type().Field(i).Name, value.Field(i))
+	}
+	if isLocal := depth > 0; n.Kind == "GenDecl" && n.Value == "import" {
+		n.Op = lang.OpImport
+	} else if n.Kind == "GenDecl" && (isLocal || n.Value == "type") {
+		n.Op = lang.OpGroup // one statement, where the file's own variables and constants are one each
+	}
 	return n
-}
-
-// fieldOf names kid's place in parent.
-func fieldOf(parent, kid ast.Node) string {
-	is := func(part ast.Node, field string) string {
-		if part == kid {
-			return field
-		}
-		return ""
-	}
-	switch p := parent.(type) {
-	case *ast.FuncDecl:
-		return cmp.Or(is(p.Name, "name"), is(p.Type, "signature"), is(p.Body, "body"))
-	case *ast.FuncLit:
-		return cmp.Or(is(p.Type, "signature"), "body")
-	case *ast.FuncType:
-		return is(p.Params, "parameters")
-	case *ast.Field:
-		return cmp.Or(is(p.Type, "type"), "name")
-	case *ast.IfStmt:
-		return cmp.Or(is(p.Init, "initializer"), is(p.Cond, "condition"), is(p.Body, "consequence"), "alternative")
-	case *ast.SwitchStmt:
-		return cmp.Or(is(p.Init, "initializer"), is(p.Tag, "value"), "body")
-	case *ast.CaseClause:
-		if kid.Pos() < p.Colon {
-			return "pattern"
-		}
-	case *ast.CommClause:
-		return is(p.Comm, "pattern")
-	case *ast.ForStmt:
-		return is(p.Body, "body")
-	case *ast.RangeStmt:
-		return cmp.Or(is(p.X, "right"), is(p.Body, "body"), "left")
-	case *ast.AssignStmt:
-		if kid.Pos() < p.TokPos {
-			return "left"
-		}
-		return "right"
-	case *ast.ValueSpec:
-		if kid.Pos() <= p.Names[len(p.Names)-1].Pos() {
-			return "left"
-		}
-		return cmp.Or(is(p.Type, "type"), "right")
-	case *ast.SelectorExpr:
-		return cmp.Or(is(p.Sel, "name"), "object")
-	case *ast.CompositeLit:
-		return is(p.Type, "type")
-	}
-	return ""
 }
 
 func scan(src string) (all lang.Tokens) {

@@ -7,19 +7,11 @@ import (
 	"gateloop/evidence/lang"
 )
 
-// javaScope says where in a file a node lies.
-type javaScope struct {
-	parent   string
-	method   bool
-	private  bool // in a type that other packages cannot see
-	implicit bool // in an interface, whose members are public
-}
+type reader struct{ *lang.Builder }
 
-type javaReader struct{ *lang.Builder }
+func read(b *lang.Builder) { reader{b}.walk(b.Parse(), lang.Scope{}) }
 
-func read(b *lang.Builder, root *lang.Node) { javaReader{b}.walk(root, javaScope{}) }
-
-func (r javaReader) walk(n *lang.Node, s javaScope) {
+func (r reader) walk(n *lang.Node, s lang.Scope) {
 	switch n.Kind {
 	case "package_declaration":
 		r.Package = n.First("scoped_identifier", "identifier").String()
@@ -35,7 +27,7 @@ func (r javaReader) walk(n *lang.Node, s javaScope) {
 			kind = lang.KindClass
 		}
 		exported := r.member(n, n.Get("name"), kind, n.Get("body"), s)
-		if s.parent == "" {
+		if s.Parent == "" {
 			r.Open = r.Open || n.First("superclass", "super_interfaces", "extends_interfaces") != nil
 		}
 		if n.IsKind("enum_declaration") {
@@ -44,21 +36,19 @@ func (r javaReader) walk(n *lang.Node, s javaScope) {
 		for _, component := range n.Get("parameters").Children() {
 			r.Offered[component.Get("name").String()] = true
 		}
-		s.parent, s.private, s.implicit = n.Get("name").String(), !exported, n.IsKind("interface_declaration", "annotation_type_declaration")
+		s.Parent, s.Private, s.Public = n.Get("name").String(), !exported, n.IsKind("interface_declaration", "annotation_type_declaration")
 	case "method_declaration", "constructor_declaration", "annotation_type_element_declaration":
 		r.member(n, n.Get("name"), lang.KindMethod, n.Get("body"), s)
-		s.method = true
+		s.InFunction = true
 	case "field_declaration", "constant_declaration":
-		for _, declarator := range n.Kids {
-			if declarator.Field == "declarator" {
-				r.member(n, declarator.Get("name"), lang.KindField, n.Get("declarator").Get("value"), s)
-			}
+		for _, declarator := range n.GetAll("declarator") {
+			r.member(n, declarator.Get("name"), lang.KindField, n.Get("declarator").Get("value"), s)
 		}
-		s.method = true
+		s.InFunction = true
 	case "enum_constant":
-		s.implicit = true
+		s.Public = true
 		r.member(n, n.Get("name"), lang.KindField, n.Get("body"), s)
-		s.method = true
+		s.InFunction = true
 	case "variable_declarator", "formal_parameter", "catch_formal_parameter", "enhanced_for_statement", "resource", "instanceof_expression":
 		r.BindAll(n.Get("name"), nil)
 	case "lambda_expression":
@@ -96,17 +86,17 @@ func (r javaReader) walk(n *lang.Node, s javaScope) {
 }
 
 // member records a definition, and reports whether other packages can see it.
-func (r javaReader) member(n, name *lang.Node, kind string, body *lang.Node, s javaScope) bool {
+func (r reader) member(n, name *lang.Node, kind string, body *lang.Node, s lang.Scope) bool {
 	if name == nil {
 		return false
 	}
-	if r.Bound[name.Text] = true; s.method {
+	if r.Bound[name.Text] = true; s.InFunction {
 		return false
 	}
 	r.Offered[name.Text] = true
 	modifiers := n.First("modifiers")
-	d := lang.Def{Name: name.Text, Parent: s.parent, Kind: kind}
-	d.Exported = !s.private && (modifiers.First("'public", "'protected") != nil || s.implicit && modifiers.First("'private") == nil)
+	d := lang.Def{Name: name.Text, Parent: s.Parent, Kind: kind}
+	d.Exported = !s.Private && (modifiers.First("'public", "'protected") != nil || s.Public && modifiers.First("'private") == nil)
 	head := *n
 	for _, modifier := range modifiers.Children() {
 		if modifier.IsKind("annotation", "marker_annotation") {
@@ -115,14 +105,14 @@ func (r javaReader) member(n, name *lang.Node, kind string, body *lang.Node, s j
 			head.Start = modifier.Start + len(modifier.Text)
 		}
 	}
-	d.Test = d.Test || kind == lang.KindMethod && strings.HasPrefix(d.Name, "test") && strings.Contains(s.parent, "Test")
+	d.Test = d.Test || kind == lang.KindMethod && strings.HasPrefix(d.Name, "test") && strings.Contains(s.Parent, "Test")
 	head.Text = n.Text[head.Start-n.Start:]
 	r.Define(d, &head, body).Start = r.Line(n.Start)
 	return d.Exported
 }
 
 // importDeclaration gives a class as the Path with no Names, and a package or a class's members with them.
-func (r javaReader) importDeclaration(n *lang.Node) {
+func (r reader) importDeclaration(n *lang.Node) {
 	segments := strings.Split(strings.Join(strings.Fields(n.First("scoped_identifier", "identifier").String()), ""), ".")
 	local := segments[len(segments)-1]
 	class := slices.IndexFunc(segments, lang.IsCapitalized)

@@ -14,7 +14,7 @@ var references = lang.References{
 	WeighPackage: func(lang.Reference) lang.Opinion { return lang.Opinion{Doubt: "it may come with another dependency"} },
 	Implicit:     []string{"toString", "hashCode", "equals", "getClass", "name", "ordinal", "compareTo"},
 	InScope:      inScope, IsBuiltin: builtins.Has, Publisher: publisher,
-	EnvWords: []string{"getenv"}, Variables: lang.Words("JAVA_HOME CLASSPATH"),
+	EnvWords: []string{"getenv"}, Variables: "JAVA_HOME CLASSPATH",
 }
 
 var schemaExtensions = []string{".proto", ".thrift", ".avsc", ".avdl", ".g4", ".jj", ".xsd", ".wsdl", ".yaml", ".graphqls", ".aidl"}

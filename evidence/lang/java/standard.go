@@ -10,7 +10,7 @@ func isStandard(pkg string) bool {
 }
 
 // builtins are the classes of java.lang that a project is likely to shadow.
-var builtins = lang.Words(`
+const builtins lang.WordSet = `
 AutoCloseable Boolean Byte Character Class Comparable Deprecated Double Enum Error Exception Float Integer Iterable Long
 Math Module Number Object Override Package Process Record Runnable Runtime RuntimeException Short String StringBuilder
-System Thread Throwable Void`)
+System Thread Throwable Void`

@@ -6,11 +6,9 @@ import (
 	"gateloop/evidence/lang"
 )
 
-var grammar = lang.LazyGrammar(binding.Language)
-
 var syntax = lang.Syntax{
-	Grammar:  func(string) *lang.Grammar { return grammar() },
-	Read:     func(b *lang.Builder, name string, _ []byte) { read(b, b.Parse(name)) },
+	Grammar:  lang.LazyGrammar(binding.Language),
+	Read:     read,
 	Simplify: simplify,
 	Keywords: lang.Keywords{Prefixes: "new", Declarations: "var final for", Self: "this", Null: "null"},
 	Binders:  "identifier type_identifier",

@@ -68,7 +68,7 @@ func packageScript(manager string, arguments []string) (run lang.Invocation) {
 	return run
 }
 
-var managerCommands = lang.Words(`
+const managerCommands lang.WordSet = `
 add audit approve-builds bin cache ci config constraints create dedupe deploy dlx doctor env exec explain fetch global help i import info init
 install licenses link list ln login logout ls node npm outdated pack patch patch-commit plugin policies prune publish rebuild recursive remove rm
-root self-update set setup start store uninstall unlink unplug up update upgrade upgrade-interactive version view why workspaces`)
+root self-update set setup start store uninstall unlink unplug up update upgrade upgrade-interactive version view why workspaces`

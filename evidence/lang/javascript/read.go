@@ -7,24 +7,16 @@ import (
 	"gateloop/evidence/lang"
 )
 
-// scriptScope says where in a JavaScript or TypeScript file a node lies.
-type scriptScope struct {
-	parent   string // class, interface, namespace or suite
-	nested   bool   // in a function
-	exported bool
-	optional bool
-}
-
-type scriptReader struct {
+type reader struct {
 	*lang.Builder
 	exportsAnything bool
 	exportedLocals  map[string]bool
 }
 
-func read(b *lang.Builder, root *lang.Node) {
-	r := &scriptReader{Builder: b, exportedLocals: map[string]bool{}}
-	r.walk(root, scriptScope{})
-	b.Open = b.Open || !r.exportsAnything
+func read(b *lang.Builder) {
+	r := &reader{Builder: b, exportedLocals: map[string]bool{}}
+	r.walk(b.Parse(), lang.Scope{})
+	b.Open = b.Open || !r.exportsAnything || dialect(b.Path) != ""
 	delete(r.exportedLocals, "")
 	for i, d := range b.Defs {
 		if r.exportedLocals[d.Name] && d.Parent == "" || r.exportedLocals[d.Parent] && !isPrivateMember(d.Name, d.Signature) {
@@ -37,7 +29,7 @@ func isPrivateMember(name, head string) bool {
 	return strings.HasPrefix(name, "#") || strings.HasPrefix(name, "_") || strings.HasPrefix(head, "private ")
 }
 
-func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
+func (r *reader) walk(n *lang.Node, s lang.Scope) {
 	switch n.Kind {
 	case "import_statement":
 		r.importStatement(n)
@@ -46,32 +38,32 @@ func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
 		if r.exportStatement(n, s) {
 			return
 		}
-		s.exported = true
+		s.Public = true
 	case "function_declaration", "generator_function_declaration", "function_signature":
 		r.declare(n, lang.KindFunction, n.Get("body"), s)
-		s.nested = true
+		s.InFunction = true
 	case "class_declaration", "abstract_class_declaration", "class":
-		s.parent = r.declare(n, lang.KindClass, n.Get("body"), s)
+		s.Parent = r.declare(n, lang.KindClass, n.Get("body"), s)
 	case "interface_declaration", "enum_declaration":
-		s.parent = r.declare(n, lang.KindType, n.Get("body"), s)
+		s.Parent = r.declare(n, lang.KindType, n.Get("body"), s)
 	case "type_alias_declaration":
 		r.declare(n, lang.KindType, nil, s)
-		s.nested = true
+		s.InFunction = true
 	case "internal_module", "module":
-		s.parent = r.declare(n, lang.KindModule, n.Get("body"), s)
+		s.Parent = r.declare(n, lang.KindModule, n.Get("body"), s)
 	case "method_definition", "method_signature", "abstract_method_signature":
 		r.member(n, lang.KindMethod, n.Get("body"), s)
-		s.nested = true
+		s.InFunction = true
 	case "public_field_definition", "property_signature":
 		r.member(n, lang.KindField, functionBody(n.Get("value")), s)
-		s.nested = true
+		s.InFunction = true
 	case "variable_declarator":
 		r.variable(n, s)
-		s.nested = true
+		s.InFunction = true
 	case "function_expression", "generator_function", "arrow_function", "catch_clause":
 		r.BindAll(n.Get("name"), nil)
 		r.BindAll(n.Get("parameter"), nil)
-		s.nested = true
+		s.InFunction = true
 	case "required_parameter", "optional_parameter":
 		r.BindAll(n.Get("pattern"), nil)
 	case "for_in_statement":
@@ -79,7 +71,7 @@ func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
 	case "type_parameter", "mapped_type_clause", "infer_type", "import_alias":
 		r.BindAll(n.First("type_identifier", "identifier"), nil)
 	case "try_statement":
-		s.optional = s.optional || n.Get("handler") != nil
+		s.Optional = s.Optional || n.Get("handler") != nil
 	case "call_expression":
 		s = r.call(n, s)
 	case "assignment_expression":
@@ -90,7 +82,7 @@ func (r *scriptReader) walk(n *lang.Node, s scriptScope) {
 		}
 	case "member_expression", "nested_type_identifier":
 		if object, name := n.Kid(0), n.Kid(len(n.Kids)-1); object != name {
-			r.Selects(object.Text, name.Text, name.Start, s.optional || isAssigned(n))
+			r.Selects(object.Text, name.Text, name.Start, s.Optional || isAssigned(n))
 			if !isAssigned(n) && n.Field != "function" {
 				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start, Fallback: r.HasFallback(n)})
 			}
@@ -120,28 +112,28 @@ func functionBody(value *lang.Node) *lang.Node {
 	return value
 }
 
-func (r *scriptReader) declare(n *lang.Node, kind string, body *lang.Node, s scriptScope) string {
+func (r *reader) declare(n *lang.Node, kind string, body *lang.Node, s lang.Scope) string {
 	name := n.Get("name")
 	if name == nil {
 		return "default"
 	}
 	r.Bound[name.Text] = true
-	if !s.nested {
-		r.Define(lang.Def{Name: name.Text, Parent: s.parent, Kind: kind, Exported: s.exported}, n, body)
+	if !s.InFunction {
+		r.Define(lang.Def{Name: name.Text, Parent: s.Parent, Kind: kind, Exported: s.Public}, n, body)
 	}
 	return name.Text
 }
 
-func (r *scriptReader) member(n *lang.Node, kind string, body *lang.Node, s scriptScope) {
-	if name := n.Get("name"); name != nil && !s.nested && s.parent != "" {
+func (r *reader) member(n *lang.Node, kind string, body *lang.Node, s lang.Scope) {
+	if name := n.Get("name"); name != nil && !s.InFunction && s.Parent != "" {
 		if body != nil && body != n.Get("value") {
 			kind = lang.KindMethod
 		}
-		r.Define(lang.Def{Name: name.Text, Parent: s.parent, Kind: kind, Exported: s.exported && !isPrivateMember(name.Text, n.Text)}, n, body)
+		r.Define(lang.Def{Name: name.Text, Parent: s.Parent, Kind: kind, Exported: s.Public && !isPrivateMember(name.Text, n.Text)}, n, body)
 	}
 }
 
-func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
+func (r *reader) variable(n *lang.Node, s lang.Scope) {
 	name, value := n.Get("name"), n.Get("value")
 	if r.requireInto(name, value, s) {
 		return
@@ -154,8 +146,8 @@ func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
 			}
 		}
 	}
-	if name.IsKind("identifier") && !s.nested {
-		d := lang.Def{Name: name.Text, Parent: s.parent, Kind: lang.KindVariable, Exported: s.exported}
+	if name.IsKind("identifier") && !s.InFunction {
+		d := lang.Def{Name: name.Text, Parent: s.Parent, Kind: lang.KindVariable, Exported: s.Public}
 		if functionBody(value) != value {
 			d.Kind = lang.KindFunction
 		}
@@ -163,7 +155,7 @@ func (r *scriptReader) variable(n *lang.Node, s scriptScope) {
 	}
 }
 
-func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
+func (r *reader) call(n *lang.Node, s lang.Scope) lang.Scope {
 	function, arguments := n.Get("function"), n.Get("arguments")
 	receiver, method := "", function.String()
 	if function.IsKind("member_expression") {
@@ -175,7 +167,7 @@ func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
 	}
 	r.NoteArguments(n, receiver, method, arguments.Children()...)
 	if strings.Contains(method, "hrow") || method == "rejects" || method == "expect" && strings.Contains(n.Parent.String(), "hrow") {
-		s.optional = true
+		s.Optional = true
 	}
 	runner := function.String()
 	if end := strings.IndexAny(runner, ".("); end >= 0 {
@@ -184,8 +176,8 @@ func (r *scriptReader) call(n *lang.Node, s scriptScope) scriptScope {
 	if title := arguments.Kid(0); title.IsKind("string", "template_string") && len(title.Text) > 1 && len(arguments.Kids) > 1 &&
 		slices.Contains([]string{"test", "it", "describe", "suite", "context", "specify", "xit", "xtest", "xdescribe", "fit", "fdescribe"}, runner) {
 		name := lang.Signature(title.Text[1 : len(title.Text)-1])
-		r.Define(lang.Def{Name: name, Parent: s.parent, Kind: lang.KindTest, Test: true}, n, functionBody(arguments.Kid(len(arguments.Kids)-1)))
-		s.parent = name
+		r.Define(lang.Def{Name: name, Parent: s.Parent, Kind: lang.KindTest, Test: true}, n, functionBody(arguments.Kid(len(arguments.Kids)-1)))
+		s.Parent = name
 	}
 	return s
 }

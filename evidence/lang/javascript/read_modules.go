@@ -14,7 +14,7 @@ func specifierName(n *lang.Node) string {
 	return n.String()
 }
 
-func (r *scriptReader) importStatement(n *lang.Node) {
+func (r *reader) importStatement(n *lang.Node) {
 	source, legacy := n.Get("source"), n.First("import_require_clause")
 	if legacy != nil {
 		source = legacy.Get("source")
@@ -48,7 +48,7 @@ func (r *scriptReader) importStatement(n *lang.Node) {
 }
 
 // expectsError reports whether the line before n tells the compiler that n will not resolve.
-func (r *scriptReader) expectsError(n *lang.Node) bool {
+func (r *reader) expectsError(n *lang.Node) bool {
 	line := r.Line(n.Start)
 	if line < 2 {
 		return false
@@ -58,9 +58,9 @@ func (r *scriptReader) expectsError(n *lang.Node) bool {
 }
 
 // exportStatement notes what n exports, and reports whether nothing in it is left to walk.
-func (r *scriptReader) exportStatement(n *lang.Node, s scriptScope) bool {
+func (r *reader) exportStatement(n *lang.Node, s lang.Scope) bool {
 	offered := r.Offered
-	if s.parent != "" { // A namespace's exports are not the file's.
+	if s.Parent != "" { // A namespace's exports are not the file's.
 		offered = map[string]bool{}
 	} else {
 		r.exportsAnything = true
@@ -107,14 +107,14 @@ func (r *scriptReader) exportStatement(n *lang.Node, s scriptScope) bool {
 }
 
 // required returns the import that a call of require or import makes.
-func (r *scriptReader) required(n *lang.Node, s scriptScope) (lang.Import, bool) {
+func (r *reader) required(n *lang.Node, s lang.Scope) (lang.Import, bool) {
 	function := n.Get("function").String()
 	path, ok := lang.Literal(n.Get("arguments").Kid(0))
 	if !ok || !n.IsKind("call_expression") || function != "require" && function != "import" {
 		return lang.Import{}, false
 	}
 	imp := r.ImportAt(n, path)
-	imp.Optional = s.optional || r.expectsError(n) || strings.Contains(n.Get("arguments").Text, "gnore")
+	imp.Optional = s.Optional || r.expectsError(n) || strings.Contains(n.Get("arguments").Text, "gnore")
 	for outer := n.Parent; outer.IsKind("member_expression", "call_expression"); outer = outer.Parent {
 		imp.Optional = imp.Optional || outer.Get("property").String() == "catch"
 	}
@@ -139,7 +139,7 @@ func (r *scriptReader) required(n *lang.Node, s scriptScope) (lang.Import, bool)
 }
 
 // requireInto notes the names that `const name = require(...)` binds, and reports whether value is such a call.
-func (r *scriptReader) requireInto(name, value *lang.Node, s scriptScope) bool {
+func (r *reader) requireInto(name, value *lang.Node, s lang.Scope) bool {
 	imp, ok := r.required(value, s)
 	if !ok || value.Get("function").Text != "require" {
 		return false
@@ -153,17 +153,19 @@ func (r *scriptReader) requireInto(name, value *lang.Node, s scriptScope) bool {
 }
 
 // commonExport notes an assignment to CommonJS exports.
-func (r *scriptReader) commonExport(n *lang.Node, s scriptScope) {
+func (r *reader) commonExport(n *lang.Node, s lang.Scope) {
 	left, right := n.Get("left"), n.Get("right")
 	owner := left.Get("object").String()
 	switch {
 	case left.String() == "module.exports":
 		r.exportedLocals[right.String()] = true
-		r.Open = r.Open || !right.IsKind("object")
-		for _, property := range right.Children() {
-			if !right.IsKind("object") {
-				break
-			}
+		var properties []*lang.Node
+		if right.IsKind("object") {
+			properties = right.Kids
+		} else {
+			r.Open = true
+		}
+		for _, property := range properties {
 			key := property
 			if property.IsKind("pair", "method_definition") {
 				key = property.First("property_identifier", "string", "computed_property_name")
@@ -174,10 +176,10 @@ func (r *scriptReader) commonExport(n *lang.Node, s scriptScope) {
 	case left.IsKind("member_expression") && (owner == "exports" || owner == "module.exports"):
 		name := left.Get("property").String()
 		r.Offered[name], r.exportedLocals[right.String()] = true, true
-		if !s.nested && !right.IsKind("identifier") {
+		if !s.InFunction && !right.IsKind("identifier") {
 			r.Define(lang.Def{Name: name, Kind: lang.KindFunction, Exported: true}, n, functionBody(right))
 		}
-	case left.IsKind("member_expression") && !s.nested && functionBody(right) != right:
+	case left.IsKind("member_expression") && !s.InFunction && functionBody(right) != right:
 		r.Define(lang.Def{Name: left.Get("property").String(), Parent: strings.TrimSuffix(owner, ".prototype"), Kind: lang.KindMethod}, n, functionBody(right))
 		return
 	default:
@@ -187,7 +189,7 @@ func (r *scriptReader) commonExport(n *lang.Node, s scriptScope) {
 }
 
 // commonMention opens the file if it hands its exports object to code that may add to it.
-func (r *scriptReader) commonMention(n *lang.Node) {
+func (r *reader) commonMention(n *lang.Node) {
 	if n.Text == "module" {
 		if n = n.Parent; n.Text != "module.exports" {
 			return

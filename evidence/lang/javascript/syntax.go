@@ -15,15 +15,12 @@ var plain, withJSX = lang.LazyGrammar(binding.LanguageTypescript), lang.LazyGram
 var syntax = lang.Syntax{
 	Grammar: func(name string) *lang.Grammar {
 		if slices.Contains([]string{".ts", ".mts", ".cts"}, path.Ext(name)) {
-			return plain()
+			return plain(name)
 		}
-		return withJSX()
+		return withJSX(name)
 	},
-	Dialect: dialect,
-	Read: func(b *lang.Builder, name string, _ []byte) {
-		read(b, b.Parse(name))
-		b.Open = b.Open || dialect(name) != ""
-	},
+	Dialect:  dialect,
+	Read:     read,
 	Simplify: simplify,
 	Keywords: lang.Keywords{Prefixes: "await new void", Declarations: "const let var for async function", Self: "this self", Null: "null undefined"},
 	Binders:  "identifier type_identifier shorthand_property_identifier_pattern", NonBinders: "member_expression",

@@ -7,31 +7,22 @@ import (
 	"gateloop/evidence/lang"
 )
 
-// pythonScope says where in a file a node lies.
-type pythonScope struct {
-	class              string
-	private, function  bool
-	optional, typeOnly bool
-}
+type reader struct{ *lang.Builder }
 
-func (s pythonScope) top() bool { return s.class == "" && !s.function }
-
-type pythonReader struct{ *lang.Builder }
-
-func read(b *lang.Builder, root *lang.Node) {
-	pythonReader{b}.walk(root, pythonScope{})
+func read(b *lang.Builder) {
+	reader{b}.walk(b.Parse(), lang.Scope{})
 	b.Open = b.Open || b.Offered["__getattr__"] || b.Offered["__path__"]
 }
 
-func (r pythonReader) bind(target *lang.Node, s pythonScope) {
-	if s.top() {
+func (r reader) bind(target *lang.Node, s lang.Scope) {
+	if s.IsTop() {
 		r.BindAll(target, r.Offered)
 	} else {
 		r.BindAll(target, nil)
 	}
 }
 
-func (r pythonReader) walk(n *lang.Node, s pythonScope) {
+func (r reader) walk(n *lang.Node, s lang.Scope) {
 	switch n.Kind {
 	case "import_statement", "import_from_statement":
 		r.imports(n, s)
@@ -48,26 +39,26 @@ func (r pythonReader) walk(n *lang.Node, s pythonScope) {
 		r.bind(n.Get("name"), s)
 	case "as_pattern_target":
 		r.bind(n, s)
-	case "parameters", "lambda_parameters", "case_pattern":
+	case "parameters", "lambda_parameters":
 		r.BindAll(n, nil)
-		if n.Kind == "case_pattern" {
-			return
-		}
+	case "case_pattern":
+		r.BindAll(n, nil)
+		return
 	case "global_statement":
 		r.BindAll(n, r.Offered)
 	case "try_statement":
 		if body := n.Get("body"); body != nil && slices.ContainsFunc(n.Kids, catchesImportError) {
-			s.optional = true // The handlers and the else clause are alternatives too.
+			s.Optional = true // The handlers and the else clause are alternatives too.
 		}
 	case "with_statement":
 		clause := n.First("with_clause").String()
-		s.optional = s.optional || lang.WordSet("*suppress(* *aises* *warns*").Matches(clause) && namesImportError(clause)
+		s.Optional = s.Optional || lang.WordSet("*suppress(* *aises* *warns*").Matches(clause) && namesImportError(clause)
 	case "if_statement":
 		condition := n.Get("condition").String()
-		s.typeOnly = s.typeOnly || strings.HasSuffix(condition, "TYPE_CHECKING")
-		s.optional = s.optional || testsPlatform(condition)
+		s.TypeOnly = s.TypeOnly || strings.HasSuffix(condition, "TYPE_CHECKING")
+		s.Optional = s.Optional || testsPlatform(condition)
 	case "call":
-		r.call(n, &s)
+		r.call(n, s)
 	case "subscript":
 		r.Open = r.Open || n.Get("value").String() == "sys.modules" && (n.Field == "left" || strings.Contains(n.Text, "__name__"))
 		if n.Field != "left" {
@@ -75,11 +66,9 @@ func (r pythonReader) walk(n *lang.Node, s pythonScope) {
 		}
 	case "attribute":
 		if object, name := n.Get("object"), n.Get("attribute"); object != nil && name != nil {
-			if n.Field != "left" {
-				r.Selects(object.Text, name.Text, name.Start, s.optional)
+			isAssigned := n.Field == "left" // The file adds the attribute, so its other uses are sound.
+			if r.Selects(object.Text, name.Text, name.Start, s.Optional || isAssigned); !isAssigned {
 				r.NoteCall(lang.Call{Receiver: object.Text, Method: ".", Words: []string{name.Text}, Offset: n.Start})
-			} else { // The file adds the attribute, so its other uses are sound.
-				r.Selects(object.Text, name.Text, name.Start, true)
 			}
 		}
 	case "identifier":
@@ -101,9 +90,7 @@ func catchesImportError(clause *lang.Node) bool {
 }
 
 func namesImportError(s string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune("(), .\n", r) }), func(word string) bool {
-		return slices.Contains([]string{"ImportError", "ModuleNotFoundError", "AttributeError", "Exception", "BaseException"}, word)
-	})
+	return slices.ContainsFunc(lang.SplitWords(s), lang.WordSet("ImportError ModuleNotFoundError AttributeError Exception BaseException").Has)
 }
 
 // testsPlatform reports whether a condition asks about the interpreter, the system or what is installed.
@@ -116,63 +103,65 @@ func isPublic(name string) bool {
 	return !strings.HasPrefix(name, "_") || strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__")
 }
 
-func (r pythonReader) definition(n *lang.Node, s pythonScope) pythonScope {
+func (r reader) definition(n *lang.Node, s lang.Scope) lang.Scope {
 	name := n.Get("name").String()
 	r.bind(n.Get("name"), s)
 	r.BindAll(n.Get("type_parameters"), nil)
-	d := lang.Def{Name: name, Parent: s.class, Kind: lang.KindFunction, Exported: !s.private && isPublic(name), Test: strings.HasPrefix(name, "test")}
+	d := lang.Def{Name: name, Parent: s.Parent, Kind: lang.KindFunction, Exported: !s.Private && isPublic(name), Test: strings.HasPrefix(name, "test")}
 	if n.Kind == "class_definition" {
 		d.Kind, d.Test = lang.KindClass, strings.HasPrefix(name, "Test") || strings.Contains(n.Get("superclasses").String(), "TestCase")
-	} else if s.class != "" {
+	} else if s.Parent != "" {
 		d.Kind = lang.KindMethod
 	}
-	if !s.function {
+	if !s.InFunction {
 		if def := r.Define(d, n, n.Get("body")); n.Parent.IsKind("decorated_definition") {
 			def.Start = r.Line(n.Parent.Start)
 		}
 	}
 	if d.Kind == lang.KindClass {
-		s.class, s.private = name, !d.Exported
+		s.Parent, s.Private = name, !d.Exported
 	} else {
-		s.function = true
+		s.InFunction = true
 	}
 	return s
 }
 
-func (r pythonReader) assignment(n *lang.Node, s pythonScope) {
+func (r reader) assignment(n *lang.Node, s lang.Scope) {
 	left := n.Get("left")
 	r.bind(left, s)
-	if left.IsKind("identifier") && !s.function {
-		d := lang.Def{Name: left.Text, Parent: s.class, Kind: lang.KindVariable, Exported: !s.private && !strings.HasPrefix(left.Text, "_")}
-		if s.class != "" {
+	if left.IsKind("identifier") && !s.InFunction {
+		d := lang.Def{Name: left.Text, Parent: s.Parent, Kind: lang.KindVariable, Exported: !s.Private && !strings.HasPrefix(left.Text, "_")}
+		if s.Parent != "" {
 			d.Kind = lang.KindField
 		}
 		r.Define(d, n, n.Get("right"))
 	}
 }
 
-func (r pythonReader) call(n *lang.Node, s *pythonScope) {
+func (r reader) call(n *lang.Node, s lang.Scope) {
 	function, arguments := n.Get("function"), n.Get("arguments")
 	receiver, method := "", function.String()
 	if function.IsKind("attribute") {
 		receiver, method = function.Get("object").String(), function.Get("attribute").String()
 	}
 	first, isLiteral := lang.Literal(arguments.Kid(0))
+	makesGlobals := method == "globals" || s.IsTop() && lang.WordSet("exec locals vars").Has(method)
+	isAbsoluteName := isLiteral && first != "" && first[0] != '.'
 	switch {
-	case receiver == "" && (method == "globals" || s.top() && (method == "exec" || method == "locals" || method == "vars")):
+	case receiver == "" && makesGlobals:
 		r.Open = true
-	case isLiteral && first != "" && !strings.HasPrefix(first, ".") && (method == "import_module" || method == "__import__" || method == "importorskip"):
+	case isAbsoluteName && lang.WordSet("import_module __import__ importorskip").Has(method):
 		imp := r.ImportAt(n, first)
-		imp.Optional = s.optional || method == "importorskip"
+		imp.Optional = s.Optional || method == "importorskip"
 		r.Imports = append(r.Imports, imp)
 	default:
 		r.NoteArguments(n, receiver, method, arguments.Children()...)
 	}
 }
 
-func (r pythonReader) imports(n *lang.Node, s pythonScope) {
+func (r reader) imports(n *lang.Node, s lang.Scope) {
 	from := r.ImportAt(n, strings.Join(strings.Fields(n.Get("module_name").String()), ""))
-	from.Optional, from.TypeOnly, from.Forward = s.optional, s.typeOnly, s.top() && from.Path != ""
+	from.Optional, from.TypeOnly, from.Forward = s.Optional, s.TypeOnly, s.IsTop() && from.Path != ""
 	for _, kid := range n.Kids {
 		if kid.IsKind("wildcard_import") {
 			from.Names = append(from.Names, "*")
@@ -190,13 +179,10 @@ func (r pythonReader) imports(n *lang.Node, s pythonScope) {
 			r.Imports = append(r.Imports, module)
 		} else {
 			from.Names = append(from.Names, name)
-			module.Path = from.Path + "." + name
-			if strings.HasSuffix(from.Path, ".") {
-				module.Path = from.Path + name
-			}
+			module.Path = strings.TrimSuffix(from.Path, ".") + "." + name
 		}
 		r.Alias(local, module)
-		if root, _, _ := strings.Cut(local, "."); s.top() {
+		if root, _, _ := strings.Cut(local, "."); s.IsTop() {
 			r.Offered[root] = true
 		}
 	}

@@ -24,7 +24,7 @@ var references = lang.References{
 	IsInstalled: isInstalled, AnyImportName: true, Supplying: []string{"--with "},
 
 	EnvWords: []string{"environ", "getenv"}, SettingsInCode: true,
-	Variables: lang.Words("VIRTUAL_ENV"), VariablePrefixes: []string{"PYTHON", "PYTEST_", "CONDA_"},
+	Variables: "VIRTUAL_ENV", VariablePrefixes: []string{"PYTHON", "PYTEST_", "CONDA_"},
 	Commands: lang.Commands{
 		Read: readCommand, Launchers: []string{"uv run", "poetry run", "pdm run", "pipenv run"}, ProgramFolders: []string{".venv/bin", "venv/bin"},
 	},

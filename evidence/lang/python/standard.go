@@ -3,7 +3,7 @@ package python
 import "gateloop/evidence/lang"
 
 // standard joins sys.stdlib_module_names of Python 3.10 to 3.13, and adds the modules of later releases.
-var standard = lang.Words(`
+const standard lang.WordSet = `
 __future__ __main__ _abc _aix_support _android_support _ast _asyncio _bisect _blake2 _bootsubprocess _bz2 _codecs _codecs_cn
 _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw _collections _collections_abc _colorize _compat_pickle _compression
 _contextvars _crypt _csv _ctypes _curses _curses_panel _datetime _dbm _decimal _elementtree _frozen_importlib
@@ -25,9 +25,9 @@ reprlib resource rlcompleter runpy sched secrets select selectors shelve shlex s
 socketserver spwd sqlite3 sre_compile sre_constants sre_parse ssl stat statistics string stringprep struct subprocess sunau
 symtable sys sysconfig syslog tabnanny tarfile telnetlib tempfile termios test textwrap this threading time timeit tkinter token
 tokenize tomllib trace traceback tracemalloc tty turtle turtledemo types typing unicodedata unittest urllib uu uuid venv warnings
-wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo`)
+wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib zoneinfo`
 
-var builtins = lang.Words(`
+const builtins lang.WordSet = `
 ArithmeticError AssertionError AttributeError BaseException BaseExceptionGroup BlockingIOError BrokenPipeError
 BufferError ChildProcessError ConnectionAbortedError ConnectionError ConnectionRefusedError ConnectionResetError
 EOFError Ellipsis EnvironmentError Exception ExceptionGroup False FileExistsError FileNotFoundError FloatingPointError
@@ -40,4 +40,4 @@ WindowsError ZeroDivisionError _ abs aiter all anext any ascii bin bool breakpoi
 classmethod compile complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float format
 frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len license list locals map max
 memoryview min next object oct open ord pow print property quit range repr reveal_type reversed round set setattr slice
-sorted staticmethod str sum super tuple type vars zip`)
+sorted staticmethod str sum super tuple type vars zip`

@@ -18,13 +18,13 @@ var modules = lang.Modules{
 }
 
 // standard has what comes with Ruby 3.0 to 4.0, by the start of its path: the default gems, and the bundled ones.
-var standard = lang.Words(`
+const standard lang.WordSet = `
 English abbrev base64 benchmark bigdecimal bundled_gems bundler cgi complex continuation coverage csv date dbm debug delegate did_you_mean digest drb
 enc enumerator erb error_highlight etc expect fcntl fiber fiddle fileutils find forwardable gdbm getoptlong io/console io/nonblock io/wait ipaddr irb
 json kconv logger matrix minitest mkmf monitor mutex_m net/ftp net/http net/https net/imap net/pop net/protocol net/smtp nkf objspace observer
 open-uri open3 openssl optionparser optparse ostruct pathname power_assert pp prettyprint prime prism pstore psych pty racc rake random rational
 rbconfig rbs rdoc readline reline resolv resolv-replace rexml rinda ripper rss ruby2_keywords rubygems securerandom set shellwords singleton socket
-stringio strscan syntax_suggest syslog tempfile test/unit thread time timeout tmpdir tracer tsort un unicode_normalize uri weakref win32 win32ole yaml zlib`)
+stringio strscan syntax_suggest syslog tempfile test/unit thread time timeout tmpdir tracer tsort un unicode_normalize uri weakref win32 win32ole yaml zlib`
 
 func locate(p *lang.Project, from string, imp lang.Import) lang.Target {
 	name, dir := strings.TrimSuffix(imp.Path, ".rb"), path.Dir(from)

@@ -7,17 +7,9 @@ import (
 	"gateloop/evidence/lang"
 )
 
-// scope says where in a file a node lies.
-type scope struct {
-	parent   string // class, module or example group
-	method   bool
-	private  bool // below a bare `private`
-	optional bool // under a condition, or where a failed require is rescued
-}
-
 type reader struct{ *lang.Builder }
 
-func (r reader) walk(n *lang.Node, s scope) {
+func (r reader) walk(n *lang.Node, s lang.Scope) {
 	switch {
 	case n.IsKind("class", "module"):
 		name := n.Get("name")
@@ -26,22 +18,22 @@ func (r reader) walk(n *lang.Node, s scope) {
 			d.Kind, d.Test = lang.KindClass, strings.Contains(n.Get("superclass").String(), "Test")
 		}
 		r.define(d, n, n.Get("body"), s)
-		s.parent, s.private = d.Name, false
+		s.Parent, s.Private = d.Name, false
 		r.Open = true // Any file may add to it.
 	case n.IsKind("method", "singleton_method"):
 		d := lang.Def{Name: n.Get("name").String(), Kind: lang.KindFunction}
-		if s.parent != "" {
+		if s.Parent != "" {
 			d.Kind, d.Test = lang.KindMethod, strings.HasPrefix(d.Name, "test_")
 		}
 		r.define(d, n, n.Get("body"), s)
-		s.method = true
+		s.InFunction = true
 	case n.IsKind("assignment") && n.Get("left").IsKind("constant"):
 		r.define(lang.Def{Name: n.Get("left").Text, Kind: lang.KindVariable}, n, n.Get("right"), s)
 	case n.Op == lang.OpIf, n.Op == lang.OpSwitch:
-		s.optional = true
+		s.Optional = true
 	case n.Op == lang.OpTry:
 		for _, handler := range n.Kids[1:] {
-			s.optional = s.optional || strings.Contains(handler.Get("exceptions").String(), "LoadError")
+			s.Optional = s.Optional || strings.Contains(handler.Get("exceptions").String(), "LoadError")
 		}
 	case n.IsKind("call"):
 		s = r.call(n, s)
@@ -54,22 +46,22 @@ func (r reader) walk(n *lang.Node, s scope) {
 	}
 	for _, kid := range n.Kids {
 		if kid.IsKind("identifier") && n.Op == lang.OpBlock && (kid.Text == "private" || kid.Text == "public") {
-			s.private = kid.Text == "private"
+			s.Private = kid.Text == "private"
 		}
 		r.walk(kid, s)
 	}
 }
 
-func (r reader) define(d lang.Def, n, body *lang.Node, s scope) {
-	if r.Bound[d.Name] = true; s.method || d.Name == "" {
+func (r reader) define(d lang.Def, n, body *lang.Node, s lang.Scope) {
+	if r.Bound[d.Name] = true; s.InFunction || d.Name == "" {
 		return
 	}
 	r.Offered[d.Name] = true
-	d.Parent, d.Exported = s.parent, !s.private || d.Kind != lang.KindMethod
+	d.Parent, d.Exported = s.Parent, !s.Private || d.Kind != lang.KindMethod
 	r.Define(d, n, body)
 }
 
-func (r reader) call(n *lang.Node, s scope) scope {
+func (r reader) call(n *lang.Node, s lang.Scope) lang.Scope {
 	receiver, method, arguments := n.Get("receiver").String(), n.Get("method"), n.Get("arguments").Children()
 	if method == nil {
 		return s
@@ -84,7 +76,7 @@ func (r reader) call(n *lang.Node, s scope) scope {
 				path = "./" + path
 			}
 			imp := r.ImportAt(n, path)
-			imp.Optional = s.optional
+			imp.Optional = s.Optional
 			r.Imports = append(r.Imports, imp)
 		}
 	case receiver == "" && strings.HasPrefix(method.Text, "attr_"):
@@ -93,10 +85,10 @@ func (r reader) call(n *lang.Node, s scope) scope {
 				r.define(lang.Def{Name: name.Text[1:], Kind: lang.KindField}, n, nil, s)
 			}
 		}
-	case n.Get("block") != nil && !s.method && (blocks.Suites.Matches(names) || blocks.Tests.Matches(names)):
+	case n.Get("block") != nil && !s.InFunction && (blocks.Suites.Matches(names) || blocks.Tests.Matches(names)):
 		title := lang.Signature(lang.StringValue(arguments[0].Text))
-		r.Define(lang.Def{Name: title, Parent: s.parent, Kind: lang.KindTest, Test: true}, n, n.Get("block"))
-		s.parent = title
+		r.Define(lang.Def{Name: title, Parent: s.Parent, Kind: lang.KindTest, Test: true}, n, n.Get("block"))
+		s.Parent = title
 	default:
 		r.NoteArguments(n, receiver, method.Text, arguments...)
 	}

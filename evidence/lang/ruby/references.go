@@ -19,7 +19,7 @@ var references = lang.References{
 	IsInstalled: isInstalled, AnyImportName: true,
 
 	EnvWords: []string{"ENV"}, SettingsInCode: true,
-	Variables: lang.Words("RAILS_ENV RACK_ENV"), VariablePrefixes: []string{"RUBY", "GEM_", "BUNDLE_", "BUNDLER_"},
+	Variables: "RAILS_ENV RACK_ENV", VariablePrefixes: []string{"RUBY", "GEM_", "BUNDLE_", "BUNDLER_"},
 	Commands: lang.Commands{Interpreters: []string{"ruby"}, Launchers: []string{"bundle exec"}},
 }
 

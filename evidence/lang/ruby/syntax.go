@@ -10,11 +10,9 @@ import (
 	"gateloop/evidence/lang"
 )
 
-var grammar = lang.LazyGrammar(binding.Language)
-
 var syntax = lang.Syntax{
-	Grammar:  func(string) *lang.Grammar { return grammar() },
-	Read:     func(b *lang.Builder, name string, _ []byte) { reader{b}.walk(b.Parse(name), scope{}) },
+	Grammar:  lang.LazyGrammar(binding.Language),
+	Read:     func(b *lang.Builder) { reader{b}.walk(b.Parse(), lang.Scope{}) },
 	Simplify: simplify, Amend: amend, ReturnsLast: true,
 	Keywords: lang.Keywords{Declarations: "do for", Self: "self", Null: "nil"},
 	Keys:     lang.Keys{Env: "env.[] env.fetch", Commands: ".system .spawn kernel.system open3.capture* open3.popen* io.popen"},
@@ -76,13 +74,10 @@ func amend(root *lang.Node, all lang.Tokens) lang.Tokens {
 			nameBranches(n)
 		case "begin", "body_statement":
 			gatherGuarded(n)
-		case "argument_list":
-			if hasNoParentheses := len(n.Kids) > 0 && n.Kids[0].Start == n.Start; hasNoParentheses {
-				sign("(", n.Start)
-				sign(")", n.End())
-			}
-		case "block", "do_block":
-			if isSubject := n.Parent.Get("method").String() == "expect" && n.Parent.Get("arguments") == nil; isSubject {
+		case "argument_list", "block", "do_block":
+			lacksParentheses := n.Op == lang.OpList && len(n.Kids) > 0 && n.Kids[0].Start == n.Start
+			isSubject := n.Op == lang.OpFunc && n.Parent.Get("method").String() == "expect" && n.Parent.Get("arguments") == nil
+			if lacksParentheses || isSubject {
 				sign("(", n.Start)
 				sign(")", n.End())
 			}
@@ -121,7 +116,8 @@ func amend(root *lang.Node, all lang.Tokens) lang.Tokens {
 }
 
 func isBareCall(n *lang.Node) bool {
-	return bareCalls.Has(n.Text) && (n.Parent.Op == lang.OpBlock || n.Field == "consequence" || n.Field == "alternative" || n.Text == "is_expected")
+	isStatement := n.Parent.Op == lang.OpBlock || n.Field == "consequence" || n.Field == "alternative"
+	return bareCalls.Has(n.Text) && (isStatement || n.Text == "is_expected")
 }
 
 // nameBranches makes what a modifier guards its consequence, and swaps the branches of an unless.

@@ -7,39 +7,28 @@ import (
 	"gateloop/evidence/lang"
 )
 
-// rustScope says where in a file a node lies.
-type rustScope struct {
-	modules  []string // the inline modules around it
-	parent   string
-	function bool
-	public   bool // in a public trait or enum, or in a trait's implementation
-	private  bool // in a private inline module
-}
-
-func (s rustScope) top() bool { return len(s.modules) == 0 && s.parent == "" && !s.function }
-
-// A rustPath is a path as written. It is made absolute once all the file's bindings are known.
-type rustPath struct {
+// A writtenPath is a path as written. It is made absolute once all the file's bindings are known.
+type writtenPath struct {
 	segments []string
 	imp      lang.Import
-	scope    rustScope
+	scope    lang.Scope
 	local    string // the name that a use declaration binds; "" in an expression
 }
 
-type rustReader struct {
+type reader struct {
 	*lang.Builder
-	paths []rustPath
+	paths []writtenPath
 	items map[string]bool // modules and types
 }
 
-func read(b *lang.Builder, root *lang.Node) {
-	r := &rustReader{Builder: b, items: map[string]bool{}}
-	r.block(root, rustScope{})
+func read(b *lang.Builder) {
+	r := &reader{Builder: b, items: map[string]bool{}}
+	r.block(b.Parse(), lang.Scope{})
 	r.settle()
 }
 
 // block walks n's children, giving each item the attributes before it.
-func (r *rustReader) block(n *lang.Node, s rustScope) {
+func (r *reader) block(n *lang.Node, s lang.Scope) {
 	from := 0
 	for i, kid := range n.Kids {
 		if !kid.IsKind("attribute_item") {
@@ -49,30 +38,30 @@ func (r *rustReader) block(n *lang.Node, s rustScope) {
 	}
 }
 
-func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
+func (r *reader) walk(n *lang.Node, attributes []*lang.Node, s lang.Scope) {
 	switch n.Kind {
 	case "inner_attribute_item", "visibility_modifier", "lifetime", "label":
 		return
 	case "use_declaration":
 		imp := r.ImportAt(n, "")
-		imp.Forward = s.top()
+		imp.Forward = s.IsTop()
 		r.useTree(n.Get("argument"), nil, imp, s)
 		return
 	case "extern_crate_declaration":
 		name, local := n.Get("name").String(), n.Kid(len(n.Kids)-1).String()
-		r.paths = append(r.paths, rustPath{[]string{name}, r.ImportAt(n, ""), s, local})
+		r.paths = append(r.paths, writtenPath{[]string{name}, r.ImportAt(n, ""), s, local})
 		r.Offered[local], r.Imported[local] = true, true
 		return
 	case "function_item", "function_signature_item":
 		kind := lang.KindFunction
-		if s.parent != "" {
+		if s.Parent != "" {
 			kind = lang.KindMethod
 		}
 		r.item(n, kind, n.Get("body"), attributes, s)
-		s.function = true
+		s.InFunction = true
 	case "struct_item", "enum_item", "union_item", "trait_item":
 		exported := r.item(n, lang.KindType, n.Get("body"), attributes, s)
-		s.parent, s.public = n.Get("name").String(), exported && n.IsKind("enum_item", "trait_item")
+		s.Parent, s.Public = n.Get("name").String(), exported && n.IsKind("enum_item", "trait_item")
 	case "type_item":
 		r.item(n, lang.KindType, nil, attributes, s)
 	case "field_declaration", "enum_variant":
@@ -83,17 +72,17 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 		r.item(n, lang.KindMacro, n.First("macro_rule"), attributes, s)
 		return
 	case "impl_item":
-		s.parent, _, _ = strings.Cut(strings.TrimLeft(n.Get("type").String(), "&"), "<")
-		s.public = n.Get("trait") != nil
+		s.Parent, _, _ = strings.Cut(strings.TrimLeft(n.Get("type").String(), "&"), "<")
+		s.Public = n.Get("trait") != nil
 	case "mod_item":
-		s.private = !r.item(n, lang.KindModule, n.Get("body"), attributes, s)
+		s.Private = !r.item(n, lang.KindModule, n.Get("body"), attributes, s)
 		if n.Get("body") == nil {
 			r.module(n, attributes, s)
 		}
-		s.modules = append(slices.Clip(s.modules), n.Get("name").String())
+		s.Modules = append(slices.Clip(s.Modules), n.Get("name").String())
 	case "macro_invocation":
 		name := n.Get("macro").String()
-		r.Open = r.Open || s.top()
+		r.Open = r.Open || s.IsTop()
 		r.NoteArguments(n, "", name+"!", n.First("token_tree").Kid(0))
 		if n.Get("macro").IsKind("identifier") {
 			r.block(&lang.Node{Kids: n.Kids[1:]}, s)
@@ -121,7 +110,7 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 		}
 	case "scoped_identifier", "scoped_type_identifier":
 		if segments := pathSegments(n); segments != nil {
-			r.paths = append(r.paths, rustPath{segments, r.ImportAt(n, ""), s, ""})
+			r.paths = append(r.paths, writtenPath{segments, r.ImportAt(n, ""), s, ""})
 			if lang.IsCapitalized(segments[0]) { // A module or a crate is checked as a path.
 				r.NoteUse(segments[0], n.Start)
 			}
@@ -143,23 +132,23 @@ func (r *rustReader) walk(n *lang.Node, attributes []*lang.Node, s rustScope) {
 }
 
 // item records a definition, and reports whether it is public.
-func (r *rustReader) item(n *lang.Node, kind string, body *lang.Node, attributes []*lang.Node, s rustScope) bool {
+func (r *reader) item(n *lang.Node, kind string, body *lang.Node, attributes []*lang.Node, s lang.Scope) bool {
 	name := rawName(n.Get("name").String())
-	d := lang.Def{Name: name, Parent: s.parent, Kind: kind}
-	d.Exported = !s.private && (s.public || n.First("visibility_modifier").String() == "pub")
-	if s.parent == "" || s.function {
+	d := lang.Def{Name: name, Parent: s.Parent, Kind: kind}
+	d.Exported = !s.Private && (s.Public || n.First("visibility_modifier").String() == "pub")
+	if s.Parent == "" || s.InFunction {
 		r.Bound[name] = true
 		if kind == lang.KindModule || kind == lang.KindType {
 			r.items[name] = true
 		}
 	}
-	if s.function {
+	if s.InFunction {
 		return false
 	}
-	if s.top() {
+	if s.IsTop() {
 		r.Offered[name] = true
-	} else if s.parent == "" {
-		d.Parent = s.modules[len(s.modules)-1]
+	} else if s.Parent == "" {
+		d.Parent = s.Modules[len(s.Modules)-1]
 	}
 	for _, attribute := range attributes {
 		path := attribute.First("attribute").Kid(0).String()
@@ -172,13 +161,13 @@ func (r *rustReader) item(n *lang.Node, kind string, body *lang.Node, attributes
 	return d.Exported
 }
 
-func (r *rustReader) module(n *lang.Node, attributes []*lang.Node, s rustScope) {
-	imp := r.ImportAt(n, strings.Join(slices.Concat([]string{"self"}, s.modules, []string{rawName(n.Get("name").String())}), "::"))
+func (r *reader) module(n *lang.Node, attributes []*lang.Node, s lang.Scope) {
+	imp := r.ImportAt(n, strings.Join(slices.Concat([]string{"self"}, s.Modules, []string{rawName(n.Get("name").String())}), "::"))
 	imp.Mod = true
 	for _, item := range attributes {
 		attribute := item.First("attribute")
 		if file, ok := lang.Literal(attribute.Get("value")); ok && attribute.Kid(0).String() == "path" {
-			imp.Path, imp.Optional = file, len(s.modules) > 0
+			imp.Path, imp.Optional = file, len(s.Modules) > 0
 		} else if attribute.Kid(0).String() == "cfg_attr" && strings.Contains(item.Text, "path") {
 			imp.Optional = true
 		}
@@ -204,7 +193,7 @@ func pathSegments(n *lang.Node) []string {
 	return nil
 }
 
-func (r *rustReader) useTree(n *lang.Node, prefix []string, imp lang.Import, s rustScope) {
+func (r *reader) useTree(n *lang.Node, prefix []string, imp lang.Import, s lang.Scope) {
 	var segments []string
 	local := ""
 	switch {
@@ -233,17 +222,17 @@ func (r *rustReader) useTree(n *lang.Node, prefix []string, imp lang.Import, s r
 		local = segments[len(segments)-1]
 	}
 	if local != "*" {
-		if r.Imported[local] = true; s.top() {
+		if r.Imported[local] = true; s.IsTop() {
 			r.Offered[local] = true
 		}
 	}
 	imp.Line, imp.End = r.Lines(n)
-	r.paths = append(r.paths, rustPath{segments, imp, s, local})
+	r.paths = append(r.paths, writtenPath{segments, imp, s, local})
 }
 
 // settle turns the paths into Imports and Uses that start with crate, self, super or a crate's name.
-func (r *rustReader) settle() {
-	uses := map[string][]rustPath{}
+func (r *reader) settle() {
+	uses := map[string][]writtenPath{}
 	for _, p := range r.paths {
 		if p.local != "" {
 			uses[p.local] = append(uses[p.local], p)
@@ -270,8 +259,8 @@ func (r *rustReader) settle() {
 }
 
 // absolute returns p as seen from the top of the file, or nil where its meaning depends on scopes.
-func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int) []string {
-	first, modules, rest := p.segments[0], p.scope.modules, p.segments
+func (r *reader) absolute(p writtenPath, uses map[string][]writtenPath, depth int) []string {
+	first, modules, rest := p.segments[0], p.scope.Modules, p.segments
 	bindings := uses[first]
 	switch {
 	case first == "" || depth > 4:
@@ -293,7 +282,7 @@ func (r *rustReader) absolute(p rustPath, uses map[string][]rustPath, depth int)
 		return append([]string{"self"}, p.segments...)
 	case r.items[first]:
 		return nil
-	case len(bindings) > 0 && len(bindings) < 50 && !slices.ContainsFunc(bindings, func(b rustPath) bool { return b.segments[0] == first }):
+	case len(bindings) > 0 && len(bindings) < 50 && !slices.ContainsFunc(bindings, func(b writtenPath) bool { return b.segments[0] == first }):
 		if head := r.absolute(bindings[0], uses, depth+1); head != nil && len(bindings) == 1 {
 			return slices.Concat(head, p.segments[1:])
 		}

@@ -11,7 +11,7 @@ import (
 var references = lang.References{
 	WeighSymbol: weighSymbol, WeighPackage: weighPackage, PathsNeedNoImport: true, Macros: true, GlobMaySupply: globMaySupply,
 	InScope: inScope, IsBuiltin: prelude.Has, BeforeMember: []string{"fn "},
-	EnvWords: []string{"env"}, Variables: lang.Words("OUT_DIR TARGET PROFILE"), VariablePrefixes: []string{"CARGO", "RUST"},
+	EnvWords: []string{"env"}, Variables: "OUT_DIR TARGET PROFILE", VariablePrefixes: []string{"CARGO", "RUST"},
 }
 
 func weighSymbol(r lang.Reference) lang.Opinion {
@@ -48,6 +48,5 @@ func globMaySupply(imp lang.Import, t lang.Target, name string) bool {
 }
 
 func inScope(s *lang.Search, _ string, file *lang.File) bool {
-	_, mentioned := lang.Find(file.Members, s.Name)
-	return file.Open && mentioned
+	return file.Open && lang.Has(file.Members, s.Name)
 }

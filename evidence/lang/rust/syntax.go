@@ -9,11 +9,9 @@ import (
 	"gateloop/evidence/lang"
 )
 
-var grammar = lang.LazyGrammar(binding.Language)
-
 var syntax = lang.Syntax{
-	Grammar:  func(string) *lang.Grammar { return grammar() },
-	Read:     func(b *lang.Builder, name string, _ []byte) { read(b, b.Parse(name)) },
+	Grammar:  lang.LazyGrammar(binding.Language),
+	Read:     read,
 	Simplify: simplify, ReturnsLast: true,
 	Keywords: lang.Keywords{Declarations: "const let mut for async", Self: "self Self", Null: "None"},
 	Binders:  "identifier type_identifier shorthand_field_identifier",
