@@ -10,7 +10,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
-	"gateloop/harness/setup"
+	"gateloop/harness/setup/initfiles"
 	"gateloop/trace"
 )
 
@@ -87,7 +87,7 @@ func (r *run) gather(ctx context.Context) (*evidence.Evidence, error) {
 	e.Agent, e.Context, e.Escapes, e.LeftOut = s.Agent, r.context, s.Escapes, s.LeftOut
 	if s.Judged != sum.BaseTree {
 		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, r.mask.String(p)) })
-		e.Initialized = slices.DeleteFunc(setup.Initialized(ctx, r.repo, e.Base, e.Tree, e.Changes), func(p string) bool { return !slices.Contains(e.Inherited, p) })
+		e.Initialized = slices.DeleteFunc(initfiles.Initialized(ctx, r.repo, e.Base, e.Tree, e.Changes), func(p string) bool { return !slices.Contains(e.Inherited, p) })
 	}
 	return e, nil
 }

@@ -17,6 +17,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/executor"
 	"gateloop/harness/config"
+	"gateloop/internal/environ"
 	"gateloop/trace"
 	"gateloop/workflows/initscript"
 )
@@ -209,9 +210,9 @@ func (p *Pool) claimEnvironment(changes bool) (release func()) {
 	}
 }
 
-// InEnvironment calls do with what the init_scripts of these jobs set, as their checks had it.
+// Environment returns what the init_scripts of these jobs set, as their checks had it.
 // The scripts are read from the workflows' files: a record may come from another machine.
-func (p *Pool) InEnvironment(ctx context.Context, jobs []Job, do func() error) error {
+func (p *Pool) Environment(ctx context.Context, jobs []Job) (all environ.Changes, err error) {
 	defer p.claimEnvironment(true)()
 	seen := map[string]bool{"": true}
 	for _, job := range jobs {
@@ -221,15 +222,16 @@ func (p *Pool) InEnvironment(ctx context.Context, jobs []Job, do func() error) e
 		seen[job.Workflow] = true
 		_, s, release, err := p.open(ctx, job, nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if release(); s.InitScript() == "" {
 			continue
 		}
 		env, err := initscript.Run(ctx, s.InitScript(), filepath.Join(p.repo.Root, s.Sub), s.StartDir)
 		if err := errors.Join(err, setEnvironment(env)); err != nil {
-			return err
+			return nil, err
 		}
+		all = append(all, env...)
 	}
-	return do()
+	return all, nil
 }

@@ -15,6 +15,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/internal/environ"
 	"gateloop/internal/text"
 	"gateloop/trace"
 )
@@ -32,10 +33,11 @@ type Work struct {
 func (w Work) gated() bool { return len(w.Iterations) > 0 }
 
 // Courier brings accepted work to the checkout or to a branch, and judges each tree on the way that no run has.
-// The process must have the environment that the works' checks had.
 type Courier struct {
 	Repo     *checkpoint.Repo
 	Progress Progress
+	// Env is what the init_scripts of the works set.
+	Env environ.Changes
 
 	// force delivers without judging.
 	force bool
@@ -103,6 +105,11 @@ func (c *Courier) tell(works []Work) {
 
 // judgeOf returns a judge of changes to base that runs every check that judged one of the works.
 func (c *Courier) judgeOf(ctx context.Context, works []Work, base checkpoint.ID) (*judge.Judge, error) {
+	if len(c.Env) > 0 {
+		if err := setEnvironment(c.Env); err != nil {
+			return nil, err
+		}
+	}
 	if c.prepare != nil {
 		if err := c.prepare(); err != nil {
 			return nil, err

@@ -16,6 +16,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/loop"
 	"gateloop/harness/record"
 	"gateloop/harness/studio"
 	"gateloop/trace"
@@ -114,7 +115,7 @@ func (w workspace) studio(ctx context.Context, files, runs, logLines, diffLines 
 		return "", err
 	}
 	options := config.Options{ExecutorCommand: "cp next.txt table.txt", MaxLoops: new(1), Checks: []config.Check{{Command: "true"}}}
-	sum, err := harness.Orchestrate(ctx, harness.Request{Task: "reword the table", ID: "big", Repo: dir, Options: options}, nil)
+	sum, err := loop.Orchestrate(ctx, harness.Request{Task: "reword the table", ID: "big", Repo: dir, Options: options}, nil)
 	if err != nil {
 		return "", err
 	}

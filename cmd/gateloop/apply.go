@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
-	"gateloop/harness"
+	"gateloop/harness/apply"
 	"gateloop/internal/text"
 )
 
@@ -27,7 +27,7 @@ func applyCommand() *cli.Command {
 				return err
 			}
 			progress := newProgress(os.Stderr)
-			result, err := harness.Apply(c.Context, repo, id, harness.ApplyOptions{Force: c.Bool("force"), Branch: c.String("branch"), Progress: progress.note})
+			result, err := apply.Run(c.Context, repo, id, apply.Options{Force: c.Bool("force"), Branch: c.String("branch"), Progress: progress.note})
 			progress.stop()
 			if err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/audit"
 	"gateloop/harness/config"
+	"gateloop/harness/loop"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
@@ -27,7 +28,7 @@ func must[T any](v T, err error) T {
 // TestAudit takes a run that ended on a red check, and alters its record in every way.
 func TestAudit(t *testing.T) {
 	repo := gittest.New(t, map[string]string{"n.sh": "1\n"})
-	sum, err := harness.Orchestrate(t.Context(), harness.Request{Task: "task", Repo: repo, Options: config.Options{
+	sum, err := loop.Orchestrate(t.Context(), harness.Request{Task: "task", Repo: repo, Options: config.Options{
 		ExecutorCommand: `sh -c "echo 1$GATELOOP_ITERATION > n.sh; echo said $GATELOOP_ITERATION"`,
 		Checks:          []config.Check{{Command: "grep -qx 1 n.sh"}}, MaxLoops: new(2),
 	}}, nil)

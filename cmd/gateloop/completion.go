@@ -11,7 +11,7 @@ import (
 
 	"gateloop/executor"
 	"gateloop/gates"
-	"gateloop/harness"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
@@ -66,7 +66,7 @@ func completionsAfter(c *cli.Context, words []string) (choices []string) {
 		choices = append(choices, sub.Name)
 	}
 	if strings.HasPrefix(command.ArgsUsage, "ID") && len(words) == 0 {
-		runs, _ := harness.Runs(c.Context, ".", false) // outside a repository there are none
+		runs, _ := runs.List(c.Context, ".", false) // outside a repository there are none
 		for _, run := range runs {
 			if trace.CheckID(run.ID) == nil { // a shell expands what it is given
 				choices = append(choices, run.ID)

@@ -11,6 +11,8 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
+	"gateloop/harness/jobs"
+	"gateloop/harness/loop"
 	"gateloop/harness/record"
 	"gateloop/harness/setup"
 )
@@ -34,9 +36,9 @@ func loopCommand(name, usage, example string, adjust func(*harness.Request) erro
 			}
 			return drive(c, req.Repo, func(p harness.Progress) (*record.Summary, error) {
 				if req.Attempts != 0 && req.Attempts != 1 || req.Executors != nil {
-					return harness.Compete(c.Context, req, p)
+					return jobs.Compete(c.Context, req, p)
 				}
-				return harness.Orchestrate(c.Context, req.Request, p)
+				return loop.Orchestrate(c.Context, req.Request, p)
 			})
 		},
 	}
@@ -79,7 +81,7 @@ func resumeCommand() *cli.Command {
 				return err
 			}
 			return drive(c, repo, func(p harness.Progress) (*record.Summary, error) {
-				return harness.Resume(c.Context, repo, id, front.Options(c), p)
+				return jobs.Resume(c.Context, repo, id, front.Options(c), p)
 			})
 		},
 	}
@@ -103,7 +105,7 @@ func demoCommand() *cli.Command {
 			}
 			front.NewConsole(os.Stderr).Line("A scripted agent will try to %s in %s.", setup.DemoTask, dir)
 			req := harness.Request{Task: setup.DemoTask, Repo: dir}
-			return drive(c, dir, func(p harness.Progress) (*record.Summary, error) { return harness.Orchestrate(c.Context, req, p) })
+			return drive(c, dir, func(p harness.Progress) (*record.Summary, error) { return loop.Orchestrate(c.Context, req, p) })
 		},
 	}
 }

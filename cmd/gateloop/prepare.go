@@ -9,8 +9,8 @@ import (
 
 	"gateloop/cmd/internal/front"
 	"gateloop/evidence"
-	"gateloop/harness"
 	"gateloop/harness/prepare"
+	"gateloop/harness/runs"
 	"gateloop/internal/text"
 )
 
@@ -62,7 +62,7 @@ func packCommand() *cli.Command {
 
 func prepareRunCommand() *cli.Command {
 	run := func(ctx context.Context, req prepare.Request) (*prepare.Context, error) {
-		return prepare.Run(ctx, req, harness.Retire)
+		return prepare.Run(ctx, req, runs.Retire)
 	}
 	return contextCommand("run", "write a task's plan and pack, and open its trace; no agent starts", run, func(out *front.Console, p *prepare.Context) {
 		showWritten(out, p)

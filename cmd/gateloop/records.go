@@ -9,7 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
-	"gateloop/harness"
+	"gateloop/harness/clean"
+	"gateloop/harness/runs"
 	"gateloop/harness/studio"
 	"gateloop/internal/text"
 )
@@ -26,7 +27,7 @@ func runsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := harness.Runs(c.Context, repo, c.Bool("all"))
+			runs, err := runs.List(c.Context, repo, c.Bool("all"))
 			if err != nil {
 				return err
 			}
@@ -60,7 +61,7 @@ func showCommand() *cli.Command {
 			if patch, html := c.Bool("patch"), c.Bool("html"); patch && html || (patch || html) && c.Bool("json") {
 				return errors.New("--patch, --html and --json each choose what is printed: give one of them")
 			}
-			run, err := harness.Show(c.Context, repo, id)
+			run, err := runs.Show(c.Context, repo, id)
 			if err != nil {
 				return err
 			}
@@ -92,7 +93,7 @@ func showCommand() *cli.Command {
 }
 
 // printPatch gives a pipe the exact bytes, and a terminal text.
-func printPatch(run harness.Shown) error {
+func printPatch(run runs.Shown) error {
 	patch, err := run.Patch()
 	if err != nil {
 		return err
@@ -114,7 +115,7 @@ func cleanCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			done, err := harness.Clean(c.Context, repo, c.Bool("all"))
+			done, err := clean.Run(c.Context, repo, c.Bool("all"))
 			if err != nil {
 				return err
 			}

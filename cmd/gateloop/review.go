@@ -10,8 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/review"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
@@ -38,7 +39,7 @@ func reviewCommand(name string, answer record.Answer, usage, example string) *cl
 			if !c.IsSet("reason") {
 				return errors.New("say why with --reason; it joins the record")
 			}
-			sum, err := harness.Review(c.Context, repo, id, answer, c.String("reason"))
+			sum, err := review.Add(c.Context, repo, id, answer, c.String("reason"))
 			if err != nil {
 				return err
 			}
@@ -57,19 +58,19 @@ func stopCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			when := harness.AfterStep
+			when := runs.AfterStep
 			if c.Bool("now") {
-				when = harness.Now
+				when = runs.Now
 			}
-			if err := harness.Stop(c.Context, repo, id, when); err != nil {
+			if err := runs.Stop(c.Context, repo, id, when); err != nil {
 				return err
 			}
-			root, err := harness.Root(c.Context, repo)
+			root, err := runs.Root(c.Context, repo)
 			if err != nil {
 				return err
 			}
 			store := trace.NewStore(root)
-			if when == harness.AfterStep {
+			if when == runs.AfterStep {
 				front.NewConsole(os.Stderr).Line("Waiting for the current step of %s. With --now it is cut short.", id)
 			}
 			for store.Live(id) {
@@ -81,7 +82,7 @@ func stopCommand() *cli.Command {
 			}
 			sum, err := record.Load(store, store.Record(id))
 			if errors.Is(err, record.ErrNoAgent) { // no attempt has been picked
-				runs, err := harness.Runs(c.Context, repo, false)
+				runs, err := runs.List(c.Context, repo, false)
 				runs = slices.DeleteFunc(runs, func(e record.Entry) bool { return !strings.HasPrefix(e.ID, id+".") })
 				return errors.Join(err, front.Report(c, runs, func(out *front.Console) {
 					out.Line("Its attempts have stopped, and their work is kept. Next: gateloop resume %s", id)

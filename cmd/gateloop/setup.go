@@ -11,6 +11,7 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/harness/schema"
 	"gateloop/harness/setup"
+	"gateloop/harness/setup/initfiles"
 )
 
 func init() { register(initCommand, doctorCommand, schemaCommand) }
@@ -20,7 +21,7 @@ func initCommand() *cli.Command {
 		Name: "init", Category: groupSetUp, Usage: "write gateloop.json from what is detected, or connect an agent", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop init --for claude-code",
 		Flags: []cli.Flag{
-			front.ListFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(setup.Hosts(), ", ")),
+			front.ListFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(initfiles.HostNames(), ", ")),
 			front.BoolFlag("force", "replace the gateloop.json that is there"), front.JSONFlag(),
 		},
 		Action: func(c *cli.Context) error {

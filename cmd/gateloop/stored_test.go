@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"gateloop/checkpoint/gittest"
-	"gateloop/harness"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
@@ -23,7 +23,7 @@ func TestStoredRecordsStillOpen(t *testing.T) {
 		if err := os.CopyFS(filepath.Join(repo, trace.ContextDir), os.DirFS(version)); err != nil {
 			t.Fatal(err)
 		}
-		runs := must(harness.Runs(t.Context(), repo, true))
+		runs := must(runs.List(t.Context(), repo, true))
 		if len(runs) == 0 {
 			t.Errorf("%s has no run", version)
 		}

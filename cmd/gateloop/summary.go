@@ -10,8 +10,8 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/executor/proc"
 	"gateloop/gates"
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 	"gateloop/trace"
@@ -139,7 +139,7 @@ func next(s *record.Summary, name, repo string) string {
 	switch {
 	case s.Status == record.Running:
 		return "It is still running."
-	case s.Status != record.Finished && s.Applied == "" && slices.Contains(s.Notes, harness.CannotResume):
+	case s.Status != record.Finished && s.Applied == "" && slices.Contains(s.Notes, runs.CannotResume):
 		return "Next:   " + command("show", "--patch") + "\n  then  " + command("apply", "--force")
 	case s.Review() == nil && s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
 		return "Next:   " + command("show") + "\n  or    " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))

@@ -12,7 +12,9 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/harness"
 	"gateloop/harness/flow"
+	"gateloop/harness/loop"
 	"gateloop/harness/record"
+	"gateloop/harness/runstate"
 	"gateloop/harness/setup"
 	"gateloop/internal/jsonc"
 )
@@ -79,10 +81,10 @@ func fromOpenLoop(args []string) []string {
 }
 
 func runWorkflow(c *cli.Context) (err error) {
-	req := harness.WorkflowRequest{
+	req := loop.WorkflowRequest{
 		Request: front.Request(c), Workflow: c.String("workflow"), Resume: c.String("resume"),
 		Config: c.String("config"), Workdir: c.String("workdir"), InitScript: c.String("init-script"),
-		OnMissingState: harness.MissingState(c.String("on-missing-state")),
+		OnMissingState: runstate.MissingState(c.String("on-missing-state")),
 		LogDir:         c.String("log-dir"), LogFile: c.String("log-file"), NoLogFile: c.Bool("no-log-file"),
 	}
 	switch {
@@ -105,7 +107,7 @@ func runWorkflow(c *cli.Context) (err error) {
 		return err
 	}
 	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
-		sum, dir, err := harness.RunWorkflow(c.Context, req, p)
+		sum, dir, err := loop.RunWorkflow(c.Context, req, p)
 		if here, _ := os.Getwd(); dir == here {
 			dir = "."
 		}
@@ -119,9 +121,9 @@ func demoWorkflow(c *cli.Context) error {
 		return err
 	}
 	front.NewConsole(os.Stderr).Line("Scripted agents will run the workflow %s in %s.", setup.DemoWorkflow, dir)
-	req := harness.WorkflowRequest{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}
+	req := loop.WorkflowRequest{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}
 	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
-		return harness.RunWorkflow(c.Context, req, p)
+		return loop.RunWorkflow(c.Context, req, p)
 	})
 }
 

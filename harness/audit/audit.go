@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runstate"
 	"gateloop/trace"
 	"gateloop/trace/chain"
 )
@@ -58,7 +58,7 @@ type audit struct {
 	run    string
 	record trace.Record
 	alone  bool
-	state  harness.State
+	state  runstate.State
 	// withheld is what a fleet's worker kept out of it.
 	withheld *record.Withheld
 }

@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
 // locate returns the runs/ID folder that the request names. An id in the repository comes before a path of the same name.
 func locate(ctx context.Context, req Request) (string, error) {
-	store, rec, err := harness.Find(ctx, req.Repo, req.Name)
+	store, rec, err := runs.Find(ctx, req.Repo, req.Name)
 	if err == nil {
 		if rec.Earlier == 0 && store.Live(rec.ID) {
 			return "", fmt.Errorf("run %s %w; audit it when it has ended", rec.ID, trace.ErrLive)

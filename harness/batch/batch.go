@@ -16,6 +16,7 @@ import (
 
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/jobs"
 	"gateloop/harness/record"
 	"gateloop/trace"
 )
@@ -51,7 +52,7 @@ type Batch struct {
 	Request
 	Name  string
 	Tasks []Task
-	Pool  *harness.Pool
+	Pool  *jobs.Pool
 	Store trace.Store
 
 	passedOver string
@@ -83,7 +84,7 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool, err := harness.OpenPool(ctx, req.Defaults.Repo, req.CheckJobs, req.Defaults.Options)
+	pool, err := jobs.OpenPool(ctx, req.Defaults.Repo, req.CheckJobs, req.Defaults.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +143,7 @@ func Run(ctx context.Context, req Request, watch func(Update)) (*Summary, error)
 	})
 }
 
-// Runner brings one job to an ending, and leaves its record in the batch's store. Its results are as those of [harness.Orchestrate].
+// Runner brings one job to an ending, and leaves its record in the batch's store. Its results are as those of [loop.Orchestrate].
 type Runner func(job harness.Job, resumable bool, progress harness.Progress) (*record.Summary, error)
 
 // Play gives each task that has not finished to run, so many at a time, then stacks the branch, applies what is to be applied, and writes the summary.
@@ -192,7 +193,7 @@ func (b *Batch) play(ctx context.Context, t Task, progress harness.Progress, run
 	var sum *record.Summary
 	var resumable bool
 	if !b.Again {
-		sum, resumable = harness.Done(b.Store, t.Job)
+		sum, resumable = jobs.Done(b.Store, t.Job)
 	}
 	switch {
 	case sum != nil:

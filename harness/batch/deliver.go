@@ -8,6 +8,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/harness"
+	"gateloop/harness/apply"
 	"gateloop/trace"
 )
 
@@ -40,10 +41,10 @@ func (b *Batch) branch(ctx context.Context, progress harness.Progress) (_ *Stack
 		top := s.kept[len(s.kept)-1]
 		req := checkpoint.ApplyRequest{
 			Base: s.base, Result: top.stacked,
-			Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.Repo.Head, Message: harness.CommitMessage(top.Summary),
+			Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.Repo.Head, Message: apply.CommitMessage(top.Summary),
 		}
 		for _, l := range s.kept {
-			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: harness.CommitMessage(l.Summary)})
+			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: apply.CommitMessage(l.Summary)})
 			s.Stacked = append(s.Stacked, l.TaskID)
 		}
 		result, err := s.Deliver(ctx, worksOf(s.kept), req)
@@ -86,8 +87,8 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 	}
 	s := b.newStacker(ctx, asked, progress)
 	s.layers = slices.DeleteFunc(s.layers, func(l layer) bool {
-		resultFor[l.TaskID].Applied = l.Applied == harness.TheCheckout
-		return l.Applied == harness.TheCheckout
+		resultFor[l.TaskID].Applied = l.Applied == apply.TheCheckout
+		return l.Applied == apply.TheCheckout
 	})
 	var err error
 	if len(s.layers) > 0 {
@@ -97,7 +98,7 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 		}
 	}
 	for _, l := range s.kept {
-		resultFor[l.TaskID].Applied = l.Applied == harness.TheCheckout
+		resultFor[l.TaskID].Applied = l.Applied == apply.TheCheckout
 	}
 	for _, left := range s.LeftOut {
 		r := resultFor[left.ID]
@@ -110,14 +111,14 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 // If that is refused, as for an ignored file in the way of one layer, each is tried on its own.
 func (s *stacker) install(ctx context.Context) error {
 	err := s.installLayers(ctx, s.kept, s.base, s.kept[len(s.kept)-1].stacked)
-	if !errors.Is(err, harness.ErrRefused) || ctx.Err() != nil {
+	if !errors.Is(err, apply.ErrRefused) || ctx.Err() != nil {
 		return err
 	}
 	for _, l := range s.kept {
 		if len(s.kept) > 1 {
 			err = s.installLayers(ctx, []layer{l}, l.Start, l.Result)
 		}
-		if errors.Is(err, harness.ErrRefused) {
+		if errors.Is(err, apply.ErrRefused) {
 			s.LeftOut = append(s.LeftOut, LeftOut{l.TaskID, err.Error()})
 		} else if err != nil {
 			return err

@@ -8,6 +8,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/harness"
+	"gateloop/harness/apply"
+	"gateloop/harness/jobs"
 	"gateloop/harness/record"
 	"gateloop/internal/text"
 	"gateloop/trace"
@@ -40,12 +42,12 @@ func (s *Stack) Line() string {
 
 // layer is one accepted run.
 type layer struct {
-	harness.Work
+	apply.Work
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
 }
 
-func worksOf(layers []layer) (works []harness.Work) {
+func worksOf(layers []layer) (works []apply.Work) {
 	for _, l := range layers {
 		works = append(works, l.Work)
 	}
@@ -54,8 +56,8 @@ func worksOf(layers []layer) (works []harness.Work) {
 
 type stacker struct {
 	Stack
-	harness.Courier
-	pool *harness.Pool
+	apply.Delivery
+	pool *jobs.Pool
 	// layers are the accepted runs, and kept those that are on base so far.
 	layers, kept []layer
 	base         checkpoint.ID
@@ -68,7 +70,7 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, pool: b.Pool}
 	s.Repo, s.Progress = b.Pool.Repo(), progress
 	for _, t := range tasks {
-		sum, _ := harness.Done(b.Store, t.Job)
+		sum, _ := jobs.Done(b.Store, t.Job)
 		if sum == nil || !sum.Accepted() || len(sum.ChangedFiles) == 0 {
 			continue
 		}
@@ -82,15 +84,15 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 	return s
 }
 
-func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (harness.Work, error) {
+func (s *stacker) load(ctx context.Context, rec trace.Record, sum *record.Summary) (apply.Work, error) {
 	if err := sum.MissingPatch(); err != nil {
-		return harness.Work{}, err
+		return apply.Work{}, err
 	}
 	patch, err := os.ReadFile(record.PatchFile(rec))
 	if err != nil || chain.Digest(patch) != sum.PatchSHA256 {
-		return harness.Work{}, fmt.Errorf("%s is not the patch that the gate judged", record.PatchFile(rec))
+		return apply.Work{}, fmt.Errorf("%s is not the patch that the gate judged", record.PatchFile(rec))
 	}
-	return harness.LoadWork(ctx, s.Repo, rec, sum)
+	return apply.LoadWork(ctx, s.Repo, rec, sum)
 }
 
 // stack keeps the layers that work together on base, and then, if there are any, calls deliver.
@@ -99,13 +101,15 @@ func (s *stacker) stack(ctx context.Context, base checkpoint.ID, deliver func() 
 	for _, l := range s.layers {
 		jobs = append(jobs, l.Job)
 	}
-	s.base = base
-	return s.pool.InEnvironment(ctx, jobs, func() error {
-		if err := s.add(ctx, s.layers); err != nil || len(s.kept) == 0 {
-			return err
-		}
-		return deliver()
-	})
+	env, err := s.pool.Environment(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	s.base, s.Env = base, env
+	if err := s.add(ctx, s.layers); err != nil || len(s.kept) == 0 {
+		return err
+	}
+	return deliver()
 }
 
 // add puts as many of the layers on the stack as work together. It tries them all at once, and halves a group that fails.

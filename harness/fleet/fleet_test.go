@@ -18,9 +18,12 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
 	"gateloop/harness"
+	"gateloop/harness/apply"
 	"gateloop/harness/audit"
 	"gateloop/harness/batch"
+	"gateloop/harness/clean"
 	"gateloop/harness/config"
+	"gateloop/harness/runs"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }
@@ -101,7 +104,7 @@ func TestSubmit(t *testing.T) {
 	}
 
 	// A record that is lost comes back from the remote, and the agent's own commit with it.
-	must(harness.Clean(t.Context(), s.repo, true))
+	must(clean.Run(t.Context(), s.repo, true))
 	sum = must(s.submit(batch.Request{Branch: "nightly"}, "good", "bad"))
 	if s.orders.Load() != 2 || gittest.Git(t, s.repo, "show", "nightly:n.sh") != "good" {
 		t.Errorf("%d orders, %+v", s.orders.Load(), sum)
@@ -189,7 +192,7 @@ func TestNoSecretIsPushed(t *testing.T) {
 	if strings.Contains(gittest.Git(t, s.remote, "cat-file", "--batch-all-objects", "--batch"), half+half) {
 		t.Error("the remote has the secret")
 	}
-	if _, err := harness.Apply(t.Context(), s.repo, "suspects", harness.ApplyOptions{Force: true}); err == nil || !strings.Contains(err.Error(), "withheld") {
+	if _, err := apply.Run(t.Context(), s.repo, "suspects", apply.Options{Force: true}); err == nil || !strings.Contains(err.Error(), "withheld") {
 		t.Errorf("apply: %v", err)
 	}
 	kept := must(filepath.Glob(filepath.Join(s.worker.dir, "kept/leaks-*/.agent-context/runs/leaks")))
@@ -293,7 +296,7 @@ func TestReceiveTakesOnlyASoundRecord(t *testing.T) {
 	if err := receive(t.Context(), repo, other, cfg, sound); err == nil {
 		t.Error("a record of another commit was taken")
 	}
-	if runs := must(harness.Runs(t.Context(), s.repo, true)); len(runs) > 0 || gittest.Git(t, s.repo, "status", "--porcelain") != "" {
+	if runs := must(runs.List(t.Context(), s.repo, true)); len(runs) > 0 || gittest.Git(t, s.repo, "status", "--porcelain") != "" {
 		t.Errorf("something was written: %v", runs)
 	}
 	if err := receive(t.Context(), repo, o.Work, cfg, sound); err != nil {

@@ -21,6 +21,8 @@ import (
 	"gateloop/harness/audit"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
+	"gateloop/harness/runstate"
 	"gateloop/trace"
 )
 
@@ -91,7 +93,7 @@ func receive(ctx context.Context, repo *checkpoint.Repo, w Work, cfg config.Conf
 }
 
 func vetRecord(ctx context.Context, rec trace.Record, commit checkpoint.ID, cfg config.Config, root string) error {
-	var state harness.State
+	var state runstate.State
 	var shown record.Summary
 	if err := errors.Join(trace.ReadJSON(record.StateFile(rec), &state), trace.ReadJSON(rec.Orchestrator("orchestrator.json"), &shown)); err != nil {
 		return err
@@ -156,7 +158,7 @@ func adopt(ctx context.Context, repo *checkpoint.Repo, from trace.Record) error 
 		return err
 	}
 	defer unlock()
-	if err := harness.Retire(ctx, repo, from.ID); err != nil {
+	if err := runs.Retire(ctx, repo, from.ID); err != nil {
 		return err
 	}
 	to := store.Record(from.ID)

@@ -12,7 +12,7 @@ import (
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/gates"
-	"gateloop/harness"
+	"gateloop/harness/runstate"
 	"gateloop/internal/fspath"
 	"gateloop/trace"
 	"gateloop/workflows"
@@ -97,8 +97,8 @@ type doorkeeper struct {
 	root string
 }
 
-// AdmitRun implements [harness.Admission].
-func (d doorkeeper) AdmitRun(s *harness.State) error {
+// AdmitRun implements [loop.Admission].
+func (d doorkeeper) AdmitRun(s *runstate.State) error {
 	c := s.Config
 	switch {
 	case c.Checkpoint == gates.InPlace:
@@ -160,7 +160,7 @@ func (d doorkeeper) admitWorkflow(w *workflows.Workflow) error {
 	return err
 }
 
-// AdmitExecutor implements [harness.Admission].
+// AdmitExecutor implements [loop.Admission].
 func (d doorkeeper) AdmitExecutor(o executor.Options) error {
 	name := strings.ToLower(strings.TrimSpace(o.Name))
 	if name == "" && o.MockScript != "" {

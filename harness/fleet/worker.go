@@ -15,7 +15,9 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/harness"
+	"gateloop/harness/clean"
 	"gateloop/harness/config"
+	"gateloop/harness/jobs"
 	"gateloop/harness/record"
 	"gateloop/internal/fspath"
 	"gateloop/internal/secret"
@@ -77,7 +79,7 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 	defer release()
 	store := trace.NewStore(root)
 	if _, err := os.Stat(store.Dir); err == nil { // a crash left it, with a worktree
-		_, _ = harness.Clean(ctx, root, true)
+		_, _ = clean.Run(ctx, root, true)
 		_ = store.Destroy()
 	}
 	remote, err := checkpoint.Clone(ctx, root, url, o.Commit)
@@ -138,7 +140,7 @@ func (w *Worker) run(ctx context.Context, root string, o Order, progress harness
 			return nil, door.inside(file)
 		}
 	}
-	pool, err := harness.OpenPool(ctx, job.Repo, 0, o.Budget)
+	pool, err := jobs.OpenPool(ctx, job.Repo, 0, o.Budget)
 	if err != nil {
 		return nil, err
 	}

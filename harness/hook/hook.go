@@ -23,7 +23,7 @@ import (
 	"gateloop/harness/prompt"
 	"gateloop/harness/record"
 	"gateloop/harness/session"
-	"gateloop/harness/setup"
+	"gateloop/harness/setup/initfiles"
 	"gateloop/harness/verify"
 	"gateloop/internal/secret"
 	"gateloop/internal/text"
@@ -48,7 +48,7 @@ func Run(ctx context.Context, in io.Reader) (answer Answer) {
 			answer = e.answer(failed(fmt.Errorf("internal error: %v", r)))
 		}
 	}()
-	const limit = setup.HookTimeout - time.Minute
+	const limit = initfiles.HookTimeout - time.Minute
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the checks took more than %v", limit))
 	defer cancel()
 	var o outcome
@@ -197,7 +197,7 @@ func (e *event) judge(ctx context.Context, repo *checkpoint.Repo, turn *session.
 		return outcome{}, err
 	}
 	incomplete := slices.ContainsFunc(repo.LeftOut(tree), func(l checkpoint.LeftOut) bool { return l.Tracked })
-	if !incomplete && len(setup.Initialized(ctx, repo, base.Tree, tree, changes)) == len(changes) {
+	if !incomplete && len(initfiles.Initialized(ctx, repo, base.Tree, tree, changes)) == len(changes) {
 		return outcome{}, reverted(memory, turn)
 	}
 	// A turn that only answers a question is not sent back for earlier work, and costs no checks if that is as it was.

@@ -12,11 +12,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"gateloop/gates"
-	"gateloop/harness"
 	"gateloop/harness/batch"
 	"gateloop/harness/config"
 	"gateloop/harness/prepare"
 	"gateloop/harness/record"
+	"gateloop/harness/runstate"
 	"gateloop/harness/survey"
 	"gateloop/trace"
 	"gateloop/workflows"
@@ -29,7 +29,7 @@ var types = map[string]reflect.Type{
 	"orchestrator":    reflect.TypeFor[record.Summary](),
 	"attestation":     reflect.TypeFor[record.Statement](),
 	"batch":           reflect.TypeFor[batch.Summary](),
-	"state":           reflect.TypeFor[harness.State](),
+	"state":           reflect.TypeFor[runstate.State](),
 	"run":             reflect.TypeFor[prepare.Context](),
 	"traces":          reflect.TypeFor[trace.Trace](),
 	"iteration":       reflect.TypeFor[record.IterationFile](),

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/harness/setup/initfiles"
 	"gateloop/internal/jsonc"
 	"gateloop/trace"
 )
@@ -37,13 +38,13 @@ func Connect(ctx context.Context, dir string, names []string) ([]Connection, err
 	var done []Connection
 	edited := map[string][]byte{}
 	for _, name := range names {
-		i := slices.IndexFunc(hosts, func(h host) bool { return strings.EqualFold(h.name, name) })
+		i := slices.IndexFunc(initfiles.Hosts, func(h initfiles.Host) bool { return strings.EqualFold(h.Name, name) })
 		if i < 0 {
-			return nil, fmt.Errorf("--for: there is no agent %q; name one of %s", name, strings.Join(Hosts(), ", "))
+			return nil, fmt.Errorf("--for: there is no agent %q; name one of %s", name, strings.Join(initfiles.HostNames(), ", "))
 		}
-		c := Connection{Agent: hosts[i].name, Changed: []string{}, Unchanged: []string{}, Next: hosts[i].next}
-		for _, f := range hosts[i].files {
-			name := f.nameIn(repo.Root)
+		c := Connection{Agent: initfiles.Hosts[i].Name, Changed: []string{}, Unchanged: []string{}, Next: initfiles.Hosts[i].Next}
+		for _, f := range initfiles.Hosts[i].Files {
+			name := f.NameIn(repo.Root)
 			path, before, err := readInside(repo.Root, name)
 			if err != nil {
 				return nil, err
@@ -51,7 +52,7 @@ func Connect(ctx context.Context, dir string, names []string) ([]Connection, err
 			if pending, ok := edited[path]; ok { // two agents share the file through a link
 				before = pending
 			}
-			after, err := f.edit(name, before)
+			after, err := f.Edit(name, before)
 			switch {
 			case err != nil:
 				return nil, fmt.Errorf("%w; nothing was written", err)
@@ -102,26 +103,4 @@ func rewrite(path string, data []byte) error {
 		return err
 	}
 	return os.Chmod(path, mode)
-}
-
-// connected reports whether a file changed just as [Connect] changes it.
-func connected(ctx context.Context, repo *checkpoint.Repo, c checkpoint.Change) bool {
-	for _, h := range hosts {
-		for _, f := range h.files {
-			if !slices.Contains(f.names, c.Path) || c.Status == checkpoint.Deleted || c.Status == checkpoint.Renamed || !c.NewMode.IsRegular() {
-				continue
-			}
-			var before []byte
-			after, err := repo.ReadBlob(ctx, c.New)
-			if err == nil && c.Status == checkpoint.Modified {
-				before, err = repo.ReadBlob(ctx, c.Old)
-			}
-			if err != nil {
-				return false
-			}
-			want, err := f.edit(c.Path, before)
-			return err == nil && bytes.Equal(want, after)
-		}
-	}
-	return false
 }

@@ -16,8 +16,11 @@ import (
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/harness"
+	"gateloop/harness/apply"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/harness/review"
+	"gateloop/harness/runs"
 	"gateloop/internal/secret"
 	"gateloop/trace"
 )
@@ -49,7 +52,7 @@ func (s *Server) review(w http.ResponseWriter, r *http.Request, v *runView) erro
 	if err := unchanged(r, v); err != nil {
 		return err
 	}
-	if _, err := harness.Review(whole(r), s.dir, v.Name, answer, formText(r, "reason")); err != nil {
+	if _, err := review.Add(whole(r), s.dir, v.Name, answer, formText(r, "reason")); err != nil {
 		return err
 	}
 	return s.goTo(w, v.Link("overview"))
@@ -66,7 +69,7 @@ func (s *Server) apply(w http.ResponseWriter, r *http.Request, v *runView) error
 		environment.Lock()
 		defer environment.Unlock()
 	}
-	result, err := harness.Apply(whole(r), s.dir, v.Name, harness.ApplyOptions{Branch: strings.TrimSpace(r.FormValue("branch"))})
+	result, err := apply.Run(whole(r), s.dir, v.Name, apply.Options{Branch: strings.TrimSpace(r.FormValue("branch"))})
 	if err != nil {
 		return err
 	}
@@ -74,11 +77,11 @@ func (s *Server) apply(w http.ResponseWriter, r *http.Request, v *runView) error
 }
 
 func (s *Server) stop(w http.ResponseWriter, r *http.Request, v *runView) error {
-	when := harness.AfterStep
-	if r.FormValue("when") == string(harness.Now) {
-		when = harness.Now
+	when := runs.AfterStep
+	if r.FormValue("when") == string(runs.Now) {
+		when = runs.Now
 	}
-	if err := harness.Stop(whole(r), s.dir, v.Name, when); err != nil {
+	if err := runs.Stop(whole(r), s.dir, v.Name, when); err != nil {
 		return err
 	}
 	return s.goTo(w, v.Link("log"))
@@ -165,7 +168,7 @@ func (s *Server) runnable(ctx context.Context, name string) (string, error) {
 	}
 	dir, err := source.Workdir("", workflow.Workdir)
 	if err == nil {
-		dir, err = harness.Root(ctx, dir)
+		dir, err = runs.Root(ctx, dir)
 	}
 	if err == nil && dir != s.project.root {
 		err = fmt.Errorf("%s works in %s, outside this project; run it from a terminal, and open a studio there", name, dir)

@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gateloop/harness"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
 // Page returns a run's review as one page that needs no other file and runs no script.
 // Unlike the patch, its diff has secrets masked.
-func Page(run harness.Shown) ([]byte, error) {
+func Page(run runs.Shown) ([]byte, error) {
 	root, _, _ := strings.Cut(run.Record.Dir, string(filepath.Separator)+trace.ContextDir+string(filepath.Separator)+"history")
 	p, err := openProject(filepath.Clean(strings.TrimSuffix(root, trace.ContextDir)))
 	if err != nil {

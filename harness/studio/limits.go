@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"gateloop/gates"
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runstate"
 )
 
 // limit is one that a run has reached: its flag, what has been used of it, and the value to offer.
@@ -32,7 +32,7 @@ func (v *runView) Limits() (spent []limit) {
 	if (v.Status == record.Finished || v.Status == record.Aborted) && !slices.ContainsFunc(v.Findings, gates.Finding.ExecutorFailed) {
 		add("max-loops", "Most loops", float64(v.MaxLoops), float64(v.Rounds()))
 	}
-	var s harness.State
+	var s runstate.State
 	if v.project.readJSON(record.StateFile(v.record), &s) == nil {
 		add("max-tokens", "Most tokens", float64(s.Config.MaxTokens), float64(v.Usage.Tokens()))
 		add("max-cost", "Most dollars", s.Config.MaxCost, v.Usage.CostUSD)

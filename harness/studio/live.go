@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runstate"
 	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
 	"gateloop/trace"
@@ -101,7 +101,7 @@ type panel struct {
 // Progress renders where the run stands.
 func (v *runView) Progress() (panel, error) {
 	p := progressView{Summary: v.Summary, Stopping: v.Running() && v.Stopping(), Round: v.Rounds()}
-	var s harness.State
+	var s runstate.State
 	if v.project.readJSON(record.StateFile(v.record), &s) == nil && s.Workflow != nil && s.Cursor != nil && len(s.Cursor.Frames) > 0 {
 		if v.Running() {
 			p.Summary = &s.Summary // which is saved more often
@@ -120,7 +120,7 @@ func (v *runView) Progress() (panel, error) {
 }
 
 // locate lays out the steps, and marks the one that the cursor is on.
-func (p *progressView) locate(s *harness.State) {
+func (p *progressView) locate(s *runstate.State) {
 	move, err := s.Cursor.Next(s.Workflow, func() (gate, checks any, err error) { return nil, nil, errors.ErrUnsupported })
 	if err != nil { // the end condition is waiting for the checks
 		move.Kind = workflows.RunGate

@@ -15,8 +15,8 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/gates"
-	"gateloop/harness"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
@@ -61,8 +61,8 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView)
 		}
 		sum, err := s.project.load(rec)
 		if err == nil && sum.Status == record.Interrupted && !fileExists(s.project, rec.Run(record.AttestationName)) {
-			var shown harness.Shown // after a crash, this brings the worktree's edits into the patch
-			shown, err = harness.Show(r.Context(), s.dir, rec.Name())
+			var shown runs.Shown // after a crash, this brings the worktree's edits into the patch
+			shown, err = runs.Show(r.Context(), s.dir, rec.Name())
 			sum = shown.Summary
 		}
 		if err != nil {
@@ -142,7 +142,7 @@ func (v *runView) FileLink(path string) string {
 func (v *runView) Title() string    { return cmp.Or(title(v.Task), v.Name) }
 func (v *runView) Sentence() string { return sentence(v.Summary) }
 func (v *runView) Running() bool    { return v.Status == record.Running }
-func (v *runView) Stopping() bool   { return harness.StopAsked(v.record) != "" }
+func (v *runView) Stopping() bool   { return runs.StopAsked(v.record) != "" }
 
 // LongTask reports whether the task says more than its title.
 func (v *runView) LongTask() bool { return strings.TrimSpace(v.Task) != v.Title() && v.Task != "" }

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"gateloop/harness"
+	"gateloop/harness/runs"
 	"gateloop/trace"
 )
 
@@ -49,7 +50,7 @@ type Server struct {
 
 // Listen opens the studio of the project around dir on a loopback port; 0 takes a free one. program is Gateloop's own path.
 func Listen(ctx context.Context, dir, program string, port int) (*Server, error) {
-	root, err := harness.Root(ctx, dir)
+	root, err := runs.Root(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,9 @@ import (
 	"gateloop/checkpoint/gittest"
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/loop"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/harness/studio/draft"
 	"gateloop/trace"
 )
@@ -79,7 +81,7 @@ func (c client) has(page string, want ...string) {
 func (c client) run(task, command string) trace.Record {
 	c.Helper()
 	req := harness.Request{Task: task, ID: "run", Repo: c.dir, Options: config.Options{ExecutorCommand: command, MaxLoops: new(1)}}
-	if _, err := harness.Orchestrate(context.Background(), req, nil); err != nil {
+	if _, err := loop.Orchestrate(context.Background(), req, nil); err != nil {
 		c.Fatal(err)
 	}
 	return c.project.store.Record("run")
@@ -114,7 +116,7 @@ func TestViewsOfARun(t *testing.T) {
 	}
 	c.ask(404, "runs/run/files?iteration=2", nil)
 
-	shown, err := harness.Show(t.Context(), c.dir, "run")
+	shown, err := runs.Show(t.Context(), c.dir, "run")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -185,7 +187,7 @@ step 1
 	options := config.Options{Executor: "opencode", MaxCost: 1}
 	ended := make(chan error, 1)
 	go func() {
-		_, err := harness.Orchestrate(t.Context(), harness.Request{Task: "ask", ID: "run", Repo: c.dir, Options: options}, nil)
+		_, err := loop.Orchestrate(t.Context(), harness.Request{Task: "ask", ID: "run", Repo: c.dir, Options: options}, nil)
 		ended <- err
 	}()
 	for !fileExists(c.project, record.LiveUsageFile(c.project.store.Record("run"))) {

@@ -13,6 +13,8 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
+	"gateloop/harness/runstate"
 	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/trace/chain"
@@ -105,7 +107,7 @@ func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint
 	if err != nil {
 		return err
 	}
-	if err := harness.Retire(ctx, repo, id); err != nil {
+	if err := runs.Retire(ctx, repo, id); err != nil {
 		return err
 	}
 	rec, t := store.Record(id), trace.NewTrace(id, e.Task.Text, "none")
@@ -120,7 +122,7 @@ func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint
 		sum.Sandbox.Confinement = mechanism
 	}
 	sum.Judged(it, v)
-	state := harness.State{SchemaVersion: trace.SchemaVersion, Summary: sum, Config: cfg, Sub: repo.Sub, Judged: e.Base}
+	state := runstate.State{SchemaVersion: trace.SchemaVersion, Summary: sum, Config: cfg, Sub: repo.Sub, Judged: e.Base}
 	if err := errors.Join(
 		trace.WriteFile(record.BasePatchFile(rec), nil),
 		trace.WriteFile(record.PatchFile(rec), patch),

@@ -19,7 +19,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
-	"gateloop/harness/setup"
+	"gateloop/harness/setup/initfiles"
 	"gateloop/trace"
 )
 
@@ -164,7 +164,7 @@ func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.
 	if err != nil {
 		return record.Verdict{}, err
 	}
-	e.Initialized = setup.Initialized(ctx, repo, e.Base, e.Tree, e.Changes)
+	e.Initialized = initfiles.Initialized(ctx, repo, e.Base, e.Tree, e.Changes)
 	e.LeftOut = repo.LeftOut(tree)
 	result, err := j.Decide(gates.Input{Evidence: e, History: c.History, Spent: c.Spent})
 	return record.Verdict{Result: result, Base: c.Base.Ref}, err

@@ -13,6 +13,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/harness"
+	"gateloop/harness/apply"
+	"gateloop/harness/runs"
 	"gateloop/internal/text"
 )
 
@@ -68,10 +70,10 @@ func exitCode(ctx context.Context, program string, err error) int {
 		return exitInterrupted
 	}
 	fmt.Fprintln(os.Stderr, program+":", inert.Replace(text.Printable(err.Error())))
-	if errors.Is(err, harness.ErrStopped) {
+	if errors.Is(err, runs.ErrStopped) {
 		return exitInterrupted
 	}
-	if errors.As(err, new(cutShort)) || errors.Is(err, harness.ErrRefused) {
+	if errors.As(err, new(cutShort)) || errors.Is(err, apply.ErrRefused) {
 		return exitNo
 	}
 	return exitCannotStart

@@ -1,4 +1,4 @@
-package setup
+package initfiles
 
 import (
 	"fmt"
@@ -10,22 +10,23 @@ import (
 // HookTimeout is how long the agents are told to wait for the hook, and for a tool of the MCP server.
 const HookTimeout = 30 * time.Minute
 
-// host is an agent that can call Gateloop.
-type host struct {
-	name  string
-	files []hostFile
-	next  string
+// Host is an agent that can call Gateloop.
+type Host struct {
+	Name  string
+	Files []hostFile
+	Next  string
 }
 
 // hostFile is a config file of a host.
 type hostFile struct {
 	// names are those that it may have: the first that exists is edited, and else the last is made.
 	names []string
-	// edit returns the content with Gateloop in it.
-	edit func(name string, data []byte) ([]byte, error)
+	// Edit returns the content with Gateloop in it.
+	Edit func(name string, data []byte) ([]byte, error)
 }
 
-func (f hostFile) nameIn(root string) (name string) {
+// NameIn returns the name that the file has, or is to get, in the repository at root.
+func (f hostFile) NameIn(root string) (name string) {
 	for _, name = range f.names {
 		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
 			break
@@ -34,10 +35,10 @@ func (f hostFile) nameIn(root string) (name string) {
 	return name
 }
 
-// Hosts lists the agents that [Connect] knows.
-func Hosts() (names []string) {
-	for _, h := range hosts {
-		names = append(names, h.name)
+// HostNames lists the agents that `init --for` knows.
+func HostNames() (names []string) {
+	for _, h := range Hosts {
+		names = append(names, h.Name)
 	}
 	return names
 }
@@ -48,27 +49,28 @@ const (
 	launch = `"command": "gateloop", "args": ["mcp"]`
 )
 
-var hosts = []host{
+// Hosts are the agents that can call Gateloop.
+var Hosts = []Host{
 	{
-		name: "claude-code",
-		next: "Start Claude Code in the repository, and approve the server when it asks.",
-		files: []hostFile{
+		Name: "claude-code",
+		Next: "Start Claude Code in the repository, and approve the server when it asks.",
+		Files: []hostFile{
 			jsonFile(func(d *document) { d.set(`{`+launch+`}`, "mcpServers", serverName) }, ".mcp.json"),
 			jsonFile(func(d *document) { d.groupHooks(time.Second, "UserPromptSubmit", "Stop") }, ".claude/settings.json"),
 		},
 	},
 	{
-		name: "codex",
-		next: "Start Codex in the repository, trust the folder, and trust both hooks under /hooks: until then it skips them without a word.",
-		files: []hostFile{
+		Name: "codex",
+		Next: "Start Codex in the repository, trust the folder, and trust both hooks under /hooks: until then it skips them without a word.",
+		Files: []hostFile{
 			{[]string{".codex/config.toml"}, addCodexServer},
 			jsonFile(func(d *document) { d.groupHooks(time.Second, "UserPromptSubmit", "Stop") }, ".codex/hooks.json"),
 		},
 	},
 	{
-		name: "cursor",
-		next: "Open the repository in Cursor, and enable the server in its MCP settings.",
-		files: []hostFile{
+		Name: "cursor",
+		Next: "Open the repository in Cursor, and enable the server in its MCP settings.",
+		Files: []hostFile{
 			jsonFile(func(d *document) {
 				d.set(`{"command": "gateloop", "args": ["mcp", "${workspaceFolder}"]}`, "mcpServers", serverName)
 			}, ".cursor/mcp.json"),
@@ -81,9 +83,9 @@ var hosts = []host{
 		},
 	},
 	{
-		name: "gemini",
-		next: "Start Gemini CLI in the repository, and trust the folder.",
-		files: []hostFile{
+		Name: "gemini",
+		Next: "Start Gemini CLI in the repository, and trust the folder.",
+		Files: []hostFile{
 			jsonFile(func(d *document) {
 				d.set(fmt.Sprintf(`{%s, "timeout": %d}`, launch, HookTimeout.Milliseconds()), "mcpServers", serverName)
 				d.groupHooks(time.Millisecond, "BeforeAgent", "AfterAgent")
@@ -91,9 +93,9 @@ var hosts = []host{
 		},
 	},
 	{
-		name: "opencode",
-		next: "Start OpenCode in the repository. It has no stop hook, so only the agent's own calls reach the gate.",
-		files: []hostFile{
+		Name: "opencode",
+		Next: "Start OpenCode in the repository. It has no stop hook, so only the agent's own calls reach the gate.",
+		Files: []hostFile{
 			jsonFile(func(d *document) {
 				const local = `"type": "local", "command": ["gateloop", "mcp"]`
 				d.set(`"https://opencode.ai/config.json"`, "$schema")            // or OpenCode would add it, in the middle of a task

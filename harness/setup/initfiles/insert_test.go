@@ -1,4 +1,4 @@
-package setup
+package initfiles
 
 import (
 	"bytes"
@@ -7,7 +7,7 @@ import (
 )
 
 func TestInsertionKeepsWhatIsThere(t *testing.T) {
-	edit := jsonFile(func(d *document) { d.set("1", "a", "b") }).edit
+	edit := jsonFile(func(d *document) { d.set("1", "a", "b") }).Edit
 	for before, want := range map[string]string{
 		"":                                   "{\n  \"a\": {\n    \"b\": 1\n  }\n}\n",
 		"// mine":                            "// mine\n{\n  \"a\": {\n    \"b\": 1\n  }\n}\n",
@@ -32,7 +32,7 @@ func TestInsertionKeepsWhatIsThere(t *testing.T) {
 }
 
 func TestAHookIsAddedUnlessItRuns(t *testing.T) {
-	edit := jsonFile(func(d *document) { d.addHook(`"new"`, "Stop") }).edit
+	edit := jsonFile(func(d *document) { d.addHook(`"new"`, "Stop") }).Edit
 	for list, want := range map[string]bool{
 		`{"command": "\"/my tools/gateloop\" hook"}`: false,
 		`{"hooks": [{"command" : "gateloop hook"}]}`: false,
@@ -54,13 +54,13 @@ func FuzzEdit(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, before []byte) {
-		for _, h := range hosts {
-			for _, file := range h.files {
-				after, err := file.edit("f", before)
+		for _, h := range Hosts {
+			for _, file := range h.Files {
+				after, err := file.Edit("f", before)
 				if err != nil {
 					continue
 				}
-				if again, err := file.edit("f", after); err != nil || !bytes.Equal(again, after) {
+				if again, err := file.Edit("f", after); err != nil || !bytes.Equal(again, after) {
 					t.Fatalf("%s: %q became %q, and then %q, %v", file.names, before, after, again, err)
 				}
 				kept := 0

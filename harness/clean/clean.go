@@ -1,0 +1,5 @@
+package clean
+
+import "gateloop/harness"
+
+var Run = harness.Clean

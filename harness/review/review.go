@@ -1,0 +1,5 @@
+package review
+
+import "gateloop/harness"
+
+var Add = harness.Review

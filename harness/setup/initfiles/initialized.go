@@ -1,0 +1,65 @@
+// Package initfiles knows the files that `gateloop init` writes, so that the gate can tell them from an agent's edits.
+package initfiles
+
+import (
+	"bytes"
+	"context"
+	"reflect"
+	"slices"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/harness/config"
+)
+
+// Initialized lists the paths, among the changes from base to tree, that changed just as `init` changes them.
+func Initialized(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changes []checkpoint.Change) (paths []string) {
+	for _, c := range changes {
+		if c.Path == evidence.ConfigFile && c.Status == checkpoint.Added && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, c) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// fresh reports whether a config says no more than `init` would in one of the trees: the detected checks, and an executor's name.
+func fresh(ctx context.Context, repo *checkpoint.Repo, blob checkpoint.ID, trees ...checkpoint.ID) bool {
+	data, err := repo.ReadBlob(ctx, blob)
+	if err != nil {
+		return false
+	}
+	added, err := config.Parse(evidence.ConfigFile, data, repo.Root)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(trees, func(tree checkpoint.ID) bool {
+		found, err := DetectAll(ctx, repo, tree)
+		if err != nil {
+			return false
+		}
+		written, err := config.Parse(evidence.ConfigFile, Render(added.Executor, found), repo.Root)
+		return err == nil && reflect.DeepEqual(added, written)
+	})
+}
+
+// connected reports whether a file changed just as `init --for` changes it.
+func connected(ctx context.Context, repo *checkpoint.Repo, c checkpoint.Change) bool {
+	for _, h := range Hosts {
+		for _, f := range h.Files {
+			if !slices.Contains(f.names, c.Path) || c.Status == checkpoint.Deleted || c.Status == checkpoint.Renamed || !c.NewMode.IsRegular() {
+				continue
+			}
+			var before []byte
+			after, err := repo.ReadBlob(ctx, c.New)
+			if err == nil && c.Status == checkpoint.Modified {
+				before, err = repo.ReadBlob(ctx, c.Old)
+			}
+			if err != nil {
+				return false
+			}
+			want, err := f.Edit(c.Path, before)
+			return err == nil && bytes.Equal(want, after)
+		}
+	}
+	return false
+}
