@@ -1,12 +1,7 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
@@ -14,50 +9,27 @@ import (
 	"gateloop/evidence/refs"
 )
 
-func init() {
-	benchmarks["impact"] = benchmark{
-		summary: "what impact and the Hallucination guard add to an iteration, against `git status`",
-		setup: func(flags *flag.FlagSet) action {
-			files := filesFlag(flags, 10000)
-			rounds := flags.Int("rounds", 9, "warm runs to take the median of")
-			return func(ctx context.Context, w workspace, _ []string) error {
-				return benchImpact(ctx, w, max(*files, 100), max(*rounds, 1))
-			}
-		},
-	}
-}
-
 // benchImpact rewrites three files anew in each round, which removes their functions, so the search for uses left behind runs too.
-func benchImpact(ctx context.Context, w workspace, files, rounds int) error {
-	dir, err := w.generate(ctx, files)
-	if err != nil {
-		return err
-	}
-	repo, err := checkpoint.Open(ctx, dir)
-	if err != nil {
-		return err
-	}
+func benchImpact(b *bench) {
+	files, rounds := b.files(10000), b.rounds(9)
+	b.start()
+	dir, watch := b.generate(max(*files, 100)), newStopwatch()
+	repo := must(checkpoint.Open(b.ctx, dir))
 	defer repo.Close()
-	base, err := repo.TreeOf(ctx, repo.Head)
-	watch := &stopwatch{samples: map[string][]sample{}, err: err}
-	for round := 0; round <= rounds && watch.err == nil; round++ {
+	base := must(repo.TreeOf(b.ctx, repo.Head))
+	for round := range *rounds + 1 {
 		for _, n := range []int{10, 20, 30} {
-			source := fmt.Appendf(nil, "package pkg%d\n\nimport \"example.com/generated/area0/pkg0\"\n\nvar Round%d = pkg0.Missing\n", n/10, round)
-			err = errors.Join(err, os.WriteFile(filepath.Join(dir, generatedPath(n)), source, 0o644))
+			write(dir, generatedPath(n), fmt.Sprintf("package pkg%d\n\nimport \"example.com/generated/area0/pkg0\"\n\nvar Round%d = pkg0.Missing\n", n/10, round))
 		}
-		tree, snapshotErr := repo.Snapshot(ctx)
-		changes, diffErr := repo.Diff(ctx, base, tree)
-		watch.err = errors.Join(err, snapshotErr, diffErr)
+		tree := must(repo.Snapshot(b.ctx))
+		changes := must(repo.Diff(b.ctx, base, tree))
 		var d *delta.Delta
-		watch.time("git status", func() (err error) { _, err = gitStatus(ctx, dir); return })
-		watch.time("list and parse", func() (err error) { d, err = delta.Open(ctx, repo, base, tree, changes); return })
-		watch.time("open the index", func() error { d.New.Containing("Round"); return d.Err() })
-		watch.time("impact", func() (err error) { _, err = impact.Analyze(d); return })
-		watch.time("guard", func() (err error) { _, err = refs.Find(ctx, d, refs.Options{}); return })
+		watch.add(baseline, b.gitStatus(dir))
+		watch.time("list and parse", func() { d = must(delta.Open(b.ctx, repo, base, tree, changes)) })
+		watch.time("open the index", func() { d.New.Containing("Round") })
+		watch.time("impact", func() { must(impact.Analyze(d)) })
+		watch.time("guard", func() { must(refs.Find(b.ctx, d, refs.Options{})) })
+		check(d.Err())
 	}
-	if watch.err != nil {
-		return watch.err
-	}
-	watch.print()
-	return nil
+	watch.printWarm()
 }

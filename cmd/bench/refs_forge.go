@@ -18,7 +18,7 @@ import (
 // An invention is one reference to nothing. A finding has caught it if it has its name.
 type invention struct{ kind, name, file string }
 
-// A forgery is a set of edits to a tree that hold inventions. An empty file is deleted.
+// A forgery is a set of edits to a tree that hold inventions.
 type forgery struct {
 	*delta.Side
 	random     *rand.Rand
@@ -71,8 +71,6 @@ var forms = map[lang.Name]map[string][]string{
 	},
 }
 
-func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
-
 // invent returns a plausible name, in the given style, that the tree does not hold.
 func (f *forgery) invent(separator string, change func(string) string) string {
 	for {
@@ -82,8 +80,6 @@ func (f *forgery) invent(separator string, change func(string) string) string {
 		}
 	}
 }
-
-func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 func (f *forgery) text(file string) string {
 	if edited, ok := f.files[file]; ok {
@@ -138,7 +134,8 @@ func (f *forgery) ownModule(file string) string {
 	var modules []string
 	for _, imp := range f.Parse(file)[0].Imports {
 		t := f.Locate(file, imp)
-		if t.Status != lang.Local || len(t.Files) == 0 || !registry.HasParser(t.Files[0]) || len(t.Rest) > 0 || imp.Mod {
+		leadsToSource := t.Status == lang.Local && len(t.Files) > 0 && registry.HasParser(t.Files[0])
+		if !leadsToSource || len(t.Rest) > 0 || imp.Mod {
 			continue
 		}
 		if name := golang.GoPackageName(imp.Path); path.Ext(file) != ".go" {
@@ -186,7 +183,8 @@ func forgeRemoval(side *delta.Side, sources []string, random *rand.Rand) *forger
 	defs := slices.Clone(f.Parse(file)[0].Defs)
 	random.Shuffle(len(defs), func(i, j int) { defs[i], defs[j] = defs[j], defs[i] })
 	for _, d := range defs {
-		if d.Test || d.Kind == lang.KindField || len(d.Name) < 8 || !regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) || d.Name == lang.Stem(file) {
+		isDistinctive := len(d.Name) >= 8 && regexp.MustCompile(`^_?[A-Za-z]+[_A-Z]\w+$`).MatchString(d.Name) && d.Name != lang.Stem(file)
+		if d.Test || d.Kind == lang.KindField || !isDistinctive {
 			continue
 		}
 		holders := slices.DeleteFunc(f.Containing(d.Name), func(other string) bool {
