@@ -19,22 +19,22 @@ const maxArgument = 128<<10 - 1
 // command is the argv of the user's own command line, with its placeholders still in it.
 type command []string
 
-func parseCommand(startDir, repo, line string) (command, error) {
-	argv, err := proc.Split(line)
+func parseCommand(o Options) (command, error) {
+	argv, err := proc.Split(o.Command)
 	if err != nil {
 		return nil, err
 	}
 	if strings.Contains(argv[0], "{repo}") || strings.Contains(argv[0], "{runDir}") {
 		return argv, nil // there is no such folder yet
 	}
-	program, err := findProgram(startDir, argv[0])
-	if err != nil && repo != "" { // as the config, which lies there, means it
-		if there, notThere := findProgram(repo, argv[0]); notThere == nil {
+	program, err := o.findProgram(argv[0])
+	if err != nil && o.Repo != "" { // as the config, which lies there, means it
+		if there, notThere := (Options{StartDir: o.Repo, Env: o.Env}).findProgram(argv[0]); notThere == nil {
 			program, err = there, nil
 		}
 	}
 	if p := presetRunning(argv[0]); err != nil && p != nil {
-		if program = p.find(); program == "" {
+		if program = p.find(o.Env); program == "" {
 			return nil, fmt.Errorf("%w; %s", err, p.install)
 		}
 	} else if err != nil {
@@ -85,12 +85,12 @@ func isRegular(path string) bool {
 
 // clis returns the agent CLIs that the command names, itself or in a script that it runs.
 // Confined without their state folders, they fail or hang.
-func (c command) clis(startDir string) (found []*preset) {
+func (c command) clis(o Options) (found []*preset) {
 	text := strings.Join(c, " ")
-	if program, err := findProgram(startDir, c[0]); err == nil && presetRunning(filepath.Base(c[0])) == nil {
+	if program, err := o.findProgram(c[0]); err == nil && presetRunning(filepath.Base(c[0])) == nil {
 		text += scriptText(program, "#!")
 		if len(c) > 1 && strings.HasSuffix(program, "sh") {
-			text += scriptText(resolve(startDir, c[1]), "")
+			text += scriptText(resolve(o.StartDir, c[1]), "")
 		}
 	}
 	separates := func(r rune) bool {

@@ -5,7 +5,6 @@ package executor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 )
 
 // Options choose and configure an agent.
@@ -35,6 +35,8 @@ type Options struct {
 	// StartDir is where the user started the run, and where relative paths in these options start. Empty means here.
 	StartDir string
 	OpenCode OpenCodeDefaults
+	// Env lies over the environment of this process, where programs are looked up and asked for their version.
+	Env environ.Changes `json:"-"`
 }
 
 // Executor runs one agent CLI. Keep one for a whole run: it remembers what it has reported.
@@ -90,10 +92,10 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 }
 
 func (e *Executor) useCommand(named *preset) (err error) {
-	if e.command, err = parseCommand(e.options.StartDir, e.options.Repo, e.options.Command); err != nil {
+	if e.command, err = parseCommand(e.options); err != nil {
 		return fmt.Errorf("--executor-command: %w", err)
 	}
-	e.clis = e.command.clis(e.options.StartDir)
+	e.clis = e.command.clis(e.options)
 	if named != nil {
 		e.Name = named.name
 		if !slices.Contains(e.clis, named) {
@@ -106,51 +108,52 @@ func (e *Executor) useCommand(named *preset) (err error) {
 
 func (e *Executor) usePreset(ctx context.Context, p *preset) (err error) {
 	if p == nil {
-		if p, err = onlyInstalled(e.options.Binary); err != nil {
+		if p, err = onlyInstalled(e.options); err != nil {
 			return err
 		}
 	}
 	if e.options.Binary != "" {
-		if e.program, err = findProgram(e.options.StartDir, e.options.Binary); err != nil {
+		if e.program, err = e.options.findProgram(e.options.Binary); err != nil {
 			return fmt.Errorf("the program set for %s cannot be run: %w", p.name, err)
 		}
-	} else if e.program = p.find(); e.program == "" {
+	} else if e.program = p.find(e.options.Env); e.program == "" {
 		return fmt.Errorf("%s is not installed: %q is not on PATH; %s", p.name, p.programs[0], p.install)
 	}
 	e.preset, e.clis, e.Name = p, []*preset{p}, p.name
 	e.ReportsTokens, e.ReportsCost, e.Sessions = p.tokens, p.cost, true
 	if p.versioned {
-		e.major = majorOf(cachedVersion(ctx, e.program))
+		e.major = majorOf(cachedVersion(ctx, e.program, e.options.Env))
 	}
 	return nil
 }
 
 // onlyInstalled picks the preset for a user who named none.
-func onlyInstalled(binary string) (*preset, error) {
-	if p := presetRunning(filepath.Base(binary)); p != nil {
+func onlyInstalled(o Options) (*preset, error) {
+	if p := presetRunning(filepath.Base(o.Binary)); p != nil {
 		return p, nil
 	}
 	var names []string
 	for _, p := range presets {
-		if p.find() != "" {
+		if p.find(o.Env) != "" {
 			names = append(names, p.name)
 		}
 	}
 	switch len(names) {
 	case 0:
-		return nil, errors.New("no agent CLI is installed; install one and choose it with --executor (" + strings.Join(Names(), ", ") + "), or give --executor-command")
+		return nil, fmt.Errorf("no agent CLI is installed; install one and choose it with --executor (%s), or give --executor-command",
+			strings.Join(Names(), ", "))
 	case 1:
 		return presetNamed(names[0]), nil
 	}
 	return nil, fmt.Errorf(`several agent CLIs are installed (%s); choose one with --executor, or with "executor" in gateloop.json`, strings.Join(names, ", "))
 }
 
-// findProgram returns the absolute path of a program on PATH, or of one relative to dir.
-func findProgram(dir, name string) (string, error) {
-	if strings.Contains(name, "/") && dir != "" {
-		name = resolve(dir, name)
+// findProgram returns the absolute path of a program on PATH, or of one relative to StartDir.
+func (o Options) findProgram(name string) (string, error) {
+	if strings.Contains(name, "/") && o.StartDir != "" {
+		name = resolve(o.StartDir, name)
 	}
-	path, err := proc.LookPath(proc.Spec{Argv: []string{name}})
+	path, err := proc.LookPath(proc.Spec{Argv: []string{name}, Env: o.Env})
 	if err != nil {
 		return "", err
 	}

@@ -168,3 +168,13 @@ func TestSchemaLineStaysOutOfTheWork(t *testing.T) {
 		t.Errorf("the config is %q", got)
 	}
 }
+
+func TestProgramIsFoundOnAChangedPath(t *testing.T) {
+	cli := program(t, "codex", "")
+	for _, options := range []Options{{}, {Name: "codex"}, {Command: "codex exec"}} {
+		options.Env = []string{"PATH=" + filepath.Dir(cli)}
+		if e := mustNew(t, options); len(e.clis) != 1 || e.clis[0] != &codex {
+			t.Errorf("%+v chose %s", options, e.Name)
+		}
+	}
+}

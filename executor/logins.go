@@ -11,10 +11,10 @@ import (
 	"gateloop/executor/proc"
 )
 
-// Logins returns the files in which the agent CLIs may keep a login. A file's name may be a glob.
-func Logins() (logins []credentials.Credential) {
+// Logins returns the files in which the agent CLIs may keep a login. A file's name may be a glob. env is as [Options.Env].
+func Logins(env ...string) (logins []credentials.Credential) {
 	for _, p := range presets {
-		account := p.account(&call{})
+		account := p.account(&call{Request: Request{Env: env}})
 		for _, path := range slices.Concat(account.logins, account.settings) {
 			logins = append(logins, credentials.Credential{Path: path, Use: credentials.Use(p.name)})
 		}
@@ -68,7 +68,7 @@ func (e *Executor) needs(c *call) credentials.Set {
 		for _, path := range slices.Concat(a.settings, inFolder(c.Repo, a.project...)) {
 			settings += credentials.ReadSettings(path) + "\n"
 		}
-		for _, entry := range slices.Concat(os.Environ(), c.Env) {
+		for _, entry := range slices.Concat(os.Environ(), c.Request.Env) {
 			if a.switches != "" && strings.HasPrefix(entry, a.switches) {
 				settings += entry + "\n"
 			}
@@ -94,7 +94,7 @@ func (e *Executor) needs(c *call) credentials.Set {
 func (e *Executor) commandText() string {
 	text := strings.Join(e.command, " ")
 	for _, arg := range e.command[:min(len(e.command), 2)] {
-		if program, err := findProgram(e.options.StartDir, arg); err == nil {
+		if program, err := e.options.findProgram(arg); err == nil {
 			text += scriptText(program, "#!")
 		} else {
 			text += scriptText(resolve(e.options.StartDir, arg), "")
@@ -106,7 +106,7 @@ func (e *Executor) commandText() string {
 // giveNeeded lets the agent have what it needs of the call's withheld credentials.
 func (e *Executor) giveNeeded(c *call) {
 	needed := e.needs(c)
-	c.Env, c.Confine = needed.Give(c.Env, c.Confine)
+	c.Request.Env, c.Confine = needed.Give(c.Request.Env, c.Confine)
 	c.Withheld = c.Withheld.Where(func(w credentials.Credential) bool { return !slices.Contains(needed, w) })
 	for _, w := range needed {
 		// A cloud's client saves the tokens that it renews.

@@ -2,14 +2,13 @@ package executor
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"gateloop/executor/credentials"
 	"gateloop/executor/stream"
+	"gateloop/internal/environ"
 )
 
 // presets lists the agent CLIs. Each has a file of its own.
@@ -63,14 +62,7 @@ type call struct {
 }
 
 // getenv returns a variable as the CLI will see it.
-func (c *call) getenv(name string) string {
-	for _, entry := range slices.Backward(c.Env) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return os.Getenv(name)
-}
+func (c *call) getenv(name string) string { return environ.Changes(c.Request.Env).Get(name) }
 
 // folder returns the value of a variable or, if that is empty, a folder in the user's home.
 func (c *call) folder(variable, inHome string) string {
@@ -125,9 +117,9 @@ func presetRunning(program string) *preset {
 }
 
 // find returns the path of the preset's program, or "".
-func (p *preset) find() string {
+func (p *preset) find(env environ.Changes) string {
 	for _, name := range p.programs {
-		if path, err := findProgram("", name); err == nil {
+		if path, err := (Options{Env: env}).findProgram(name); err == nil {
 			return path
 		}
 	}

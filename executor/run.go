@@ -149,7 +149,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 
 // spec describes the process, but for its output. It also returns the text that the agent is given.
 func (e *Executor) spec(c *call) (spec proc.Spec, told string, err error) {
-	spec = proc.Spec{Dir: c.Dir, Env: slices.Clone(c.Env), Spool: true, Timeout: c.Timeout, Idle: c.Idle, Confine: c.Confine}
+	spec = proc.Spec{Dir: c.Dir, Env: slices.Clone(c.Request.Env), Spool: true, Timeout: c.Timeout, Idle: c.Idle, Confine: c.Confine}
 	spec.Reopens = e.command.mayReopenOutput()
 	told, stdin := c.Prompt, c.Prompt
 	switch {

@@ -29,19 +29,19 @@ type Info struct {
 func Installed(ctx context.Context) []Info {
 	var infos []Info
 	for _, p := range presets {
-		if path := p.find(); path != "" {
+		if path := p.find(nil); path != "" {
 			infos = append(infos, Info{Name: p.name, Path: path})
 		}
 	}
 	var wg sync.WaitGroup
 	for i := range infos {
-		wg.Go(func() { infos[i].Version = askVersion(ctx, infos[i].Path) })
+		wg.Go(func() { infos[i].Version = askVersion(ctx, infos[i].Path, nil) })
 	}
 	wg.Wait()
 	return infos
 }
 
-func askVersion(ctx context.Context, program string) string {
+func askVersion(ctx context.Context, program string, env []string) string {
 	// An empty folder keeps a project's config out of it.
 	dir, err := os.MkdirTemp("", "gateloop-version-")
 	if err != nil {
@@ -49,7 +49,7 @@ func askVersion(ctx context.Context, program string) string {
 	}
 	defer os.RemoveAll(dir)
 	output := proc.NewTail(4 << 10)
-	result, err := proc.Run(ctx, proc.Spec{Argv: []string{program, "--version"}, Dir: dir, Stdout: output, Timeout: time.Minute})
+	result, err := proc.Run(ctx, proc.Spec{Argv: []string{program, "--version"}, Dir: dir, Env: env, Stdout: output, Timeout: time.Minute})
 	if err != nil || result.ExitCode != 0 {
 		return ""
 	}
@@ -57,12 +57,12 @@ func askVersion(ctx context.Context, program string) string {
 }
 
 // cachedVersion asks each binary only once: OpenCode takes a second to answer.
-func cachedVersion(ctx context.Context, program string) string {
+func cachedVersion(ctx context.Context, program string, env []string) string {
 	file := versionFile(program)
 	if data, err := os.ReadFile(file); err == nil {
 		return string(data)
 	}
-	version := askVersion(ctx, program)
+	version := askVersion(ctx, program, env)
 	if file != "" && version != "" {
 		_ = trace.WriteFile(file, []byte(version)) // the next run can ask again
 	}

@@ -26,7 +26,9 @@ func benchRefs(parent *bench) {
 	b := refsBench{parent, parent.Bool("v", false, "print each finding on a real commit, and each invention that was missed"), tally{}, newStopwatch()}
 	limit := b.count("commits", 50, "commits to take from each repository: the latest that change source")
 	b.start()
-	isSource := func(path string) bool { return registry.HasParser(path) && !paths.IsTestData(path) && !paths.IsVendored(path) }
+	isSource := func(path string) bool {
+		return registry.HasParser(path) && !paths.IsTestData(path) && !paths.IsVendored(path)
+	}
 	b.eachCommit(*limit, isSource, func(c realCommit) bool {
 		var sources []string
 		changes := b.changes(c)

@@ -63,7 +63,7 @@ func (b *bench) studio(files, runs, logLines, diffLines int) string {
 		write(dir, name, lines.String())
 	}
 	options := config.Options{ExecutorCommand: "cp next.txt table.txt", MaxLoops: new(1), Checks: []config.Check{{Command: "true"}}}
-	sum := must(harness.Orchestrate(b.ctx, harness.Request{Task: "reword the table", ID: "big", Repo: dir, Options: options}, nil))
+	sum := must(loop.Orchestrate(b.ctx, harness.Request{Task: "reword the table", ID: "big", Repo: dir, Options: options}, nil))
 	store := trace.NewStore(dir)
 	journal := must(record.OpenJournal(store.Record("big")))
 	journal.Add(1, string(harness.Output), strings.Repeat("ok  example.com/generated/area0/pkg0  0.012s\n", logLines), true)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 )
@@ -52,7 +53,7 @@ func (c Credential) String() string {
 	if c.Variable != "" {
 		return c.Variable
 	}
-	if rest, inHome := fspath.Inside(c.Path, home()); inHome {
+	if rest, inHome := fspath.Inside(c.Path, os.Getenv("HOME")); inHome {
 		return "~/" + rest
 	}
 	return c.Path
@@ -60,6 +61,8 @@ func (c Credential) String() string {
 
 // Options say what to look for, and what to let through.
 type Options struct {
+	// Env lies over the environment of this process, for all that is looked up.
+	Env environ.Changes
 	// PassEnv has names of variables, in which * stands for any text. The file that such a variable names passes too.
 	PassEnv []string
 	// AllowRead has absolute paths, which pass with all that is in them.
@@ -78,18 +81,18 @@ type Options struct {
 // Set is the credentials that a program is not given.
 type Set []Credential
 
-// Find returns the credentials that this process has, less those that o lets through.
+// Find returns the credentials that the environment has, less those that o lets through.
 func Find(o Options) (Set, error) {
-	o.PassEnv = slices.Concat(o.PassEnv, strings.Split(os.Getenv(PassVariable), ","))
-	found := findVariables(o)
+	o.PassEnv = slices.Concat(o.PassEnv, strings.Split(o.Env.Get(PassVariable), ","))
+	found := o.findVariables()
 	var err error
 	if o.Copies != "" {
-		settings, settingsErr := findSettings(o)
-		shell, shellErr := findShellFiles(o, found)
-		found, err = slices.Concat(found, findStores(o), shell, settings), errors.Join(settingsErr, shellErr)
+		settings, settingsErr := o.findSettings()
+		shell, shellErr := o.findShellFiles(found)
+		found, err = slices.Concat(found, o.findStores(), shell, settings), errors.Join(settingsErr, shellErr)
 	}
 	passed := slices.Clone(o.AllowRead)
-	for _, entry := range os.Environ() {
+	for _, entry := range o.Env.List() {
 		// A folder such as HOME is no store, and must not open those in it.
 		if name, value, _ := strings.Cut(entry, "="); o.passes(name) && slices.ContainsFunc(found, func(c Credential) bool { return c.Path == value }) {
 			passed = append(passed, value)
@@ -177,7 +180,8 @@ func (s Set) Advice() string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Gateloop withheld %s. If that is needed, add to gateloop.json: %s", text.Few(slices.Concat(variables, files)), strings.Join(lines, ", "))
+	withheld := text.Few(slices.Concat(variables, files))
+	return fmt.Sprintf("Gateloop withheld %s. If that is needed, add to gateloop.json: %s", withheld, strings.Join(lines, ", "))
 }
 
 // HasWord reports whether word is in text, and is no part of a longer name there.
@@ -203,7 +207,4 @@ func isIn(path, dir string) bool {
 	return inside
 }
 
-func home() string {
-	dir, _ := os.UserHomeDir()
-	return dir
-}
+func (o Options) home() string { return o.Env.Get("HOME") }

@@ -135,3 +135,13 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestVariablesAndStoresOfAChangedEnvironmentAreFound(t *testing.T) {
+	home := only(t, "OLD_TOKEN=made-up-1")
+	write(t, home, map[string]string{"moved/config": "token: made-up-2"})
+	env := []string{"OLD_TOKEN", "NEW_TOKEN=made-up-3", "KUBECONFIG=" + home + "/moved/config"}
+	found, err := Find(Options{Env: env, Copies: t.TempDir(), Has: func(string) bool { return false }})
+	if variables, files := found.Names(); err != nil || strings.Join(append(variables, files...), " ") != "NEW_TOKEN ~/moved/config" {
+		t.Errorf("found %v, %v", found, err)
+	}
+}

@@ -18,7 +18,7 @@ import (
 const maxFollowed = 100
 
 // partsElsewhere returns what belongs to a store but lies outside it: where its links lead, and the keys that its settings name.
-func partsElsewhere(store Credential, repo string) (parts Set) {
+func (o Options) partsElsewhere(store Credential) (parts Set) {
 	part := Credential{Use: store.Use, Store: store.Path}
 	queue := []string{store.Path}
 	add := func(c Credential) {
@@ -27,14 +27,14 @@ func partsElsewhere(store Credential, repo string) (parts Set) {
 		}
 	}
 	for i := 0; i < min(len(queue), maxFollowed); i++ {
-		for _, key := range keysNamedIn(ReadSettings(queue[i]), filepath.Dir(queue[i]), part, repo) {
+		for _, key := range o.keysNamedIn(ReadSettings(queue[i]), filepath.Dir(queue[i]), part) {
 			add(key)
 		}
 		entries, _ := fs.ReadDir(os.DirFS(queue[i]+"/."), ".") // which does not wait on a pipe
 		for _, entry := range entries {
 			part.Path = filepath.Join(queue[i], entry.Name())
 			switch isLink := entry.Type() == fs.ModeSymlink; {
-			case isLink && !isSocket(part.Path) && canBelongToStore(part.Path, repo):
+			case isLink && !isSocket(part.Path) && o.canBelongToStore(part.Path):
 				add(part)
 			case entry.IsDir() || strings.Contains(strings.TrimPrefix(part.Path, store.Path), "conf"):
 				queue = append(queue, part.Path)
@@ -51,10 +51,10 @@ var keySetting = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // keysNamedIn returns a copy of like for each file that such a setting names. A relative path starts at dir.
-func keysNamedIn(settings, dir string, like Credential, repo string) (keys Set) {
+func (o Options) keysNamedIn(settings, dir string, like Credential) (keys Set) {
 	for _, m := range keySetting().FindAllStringSubmatch(settings, -1) {
-		for _, like.Path = range pathsMeant(m[1]+m[2], dir) {
-			if info, err := os.Stat(like.Path); err == nil && !info.IsDir() && canBelongToStore(like.Path, repo) {
+		for _, like.Path = range o.pathsMeant(m[1]+m[2], dir) {
+			if info, err := os.Stat(like.Path); err == nil && !info.IsDir() && o.canBelongToStore(like.Path) {
 				keys = append(keys, like)
 			}
 		}
@@ -63,23 +63,25 @@ func keysNamedIn(settings, dir string, like Credential, repo string) (keys Set) 
 }
 
 // pathsMeant returns the paths that a setting's value stands for. It may be a glob, and have variables or SSH's tokens.
-func pathsMeant(value, dir string) []string {
-	value = os.Expand(value, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
-	value = strings.NewReplacer("%d", home(), "%h", "*", "%n", "*", "%r", "*", "%u", "*").Replace(value)
+func (o Options) pathsMeant(value, dir string) []string {
+	value = os.Expand(value, func(name string) string { return cmp.Or(o.Env.Get(name), "$"+name) })
+	value = strings.NewReplacer("%d", o.home(), "%h", "*", "%n", "*", "%r", "*", "%u", "*").Replace(value)
 	if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
-		dir, value = home(), rest
+		dir, value = o.home(), rest
 	} else if filepath.IsAbs(value) {
 		dir, value = "/", value[1:]
 	}
-	return matching(dir, value)
+	return o.matching(dir, value)
 }
 
 // canBelongToStore rules out what a store may lead to that others need: the project, programs, and the system's own files.
-func canBelongToStore(path, repo string) bool {
-	needed := append(filepath.SplitList(os.Getenv("PATH")), repo, os.TempDir())
+func (o Options) canBelongToStore(path string) bool {
+	needed := append(filepath.SplitList(o.Env.Get("PATH")), o.Repo, cmp.Or(o.Env.Get("TMPDIR"), "/tmp"))
 	holdsNeeded := slices.ContainsFunc(needed, func(dir string) bool { return filepath.IsAbs(dir) && isIn(dir, path) })
-	isSystems := !isIn(path, home()) && text.HasAnyPrefix(fspath.Resolve(path), "/usr/", "/lib", "/opt/", "/etc/", "/private/etc/", "/proc/", "/System/")
-	return canHide(path) && !holdsNeeded && !isSystems && !isProgram(path) && (repo == "" || !isIn(path, repo))
+	isSystems := !isIn(path, o.home()) && text.HasAnyPrefix(fspath.Resolve(path), "/usr/", "/lib", "/opt/", "/etc/", "/private/etc/", "/proc/", "/System/")
+	isProjects := o.Repo != "" && isIn(path, o.Repo)
+	isNeeded := holdsNeeded || isSystems || isProjects
+	return o.canHide(path) && !isNeeded && !isProgram(path)
 }
 
 // isProgram goes by the content too, since on some file systems every file is executable.

@@ -16,7 +16,7 @@ import (
 // settingsFiles mix a tool's settings with its logins. One is hidden only if it holds a login.
 var settingsFiles = []struct {
 	use Use
-	// paths are as for [expand], with the one that the tool prefers first.
+	// paths are as for [Options.expand], with the one that the tool prefers first.
 	paths string
 	// variable, if the tool has one, points it at a copy without the logins.
 	variable string
@@ -55,14 +55,14 @@ var loginLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?im)(?:` + names + `)(?:["']?[ \t]*[=:>]|" value=|"? +"|,\s*<<)[ \t]*["']?[^\s"'$<]|` + bundler)
 })
 
-func findSettings(o Options) (found Set, err error) {
+func (o Options) findSettings() (found Set, err error) {
 	for _, s := range settingsFiles {
 		if s.neededBy != "" && o.Has(s.neededBy) {
 			continue
 		}
-		for i, path := range expand(s.paths) {
+		for i, path := range o.expand(s.paths) {
 			content := ReadSettings(path)
-			found = append(found, keysNamedIn(content, filepath.Dir(path), Credential{Use: s.use, Store: path}, o.Repo)...)
+			found = append(found, o.keysNamedIn(content, filepath.Dir(path), Credential{Use: s.use, Store: path})...)
 			clean := withoutLogins(content)
 			if name := filepath.Base(path); strings.HasPrefix(name, "auth.") || strings.Contains(name, "credentials") {
 				clean = ""
@@ -80,12 +80,12 @@ func findSettings(o Options) (found Set, err error) {
 			found = append(found, c)
 		}
 	}
-	for _, path := range expand("~/.my.cnf") {
+	for _, path := range o.expand("~/.my.cnf") {
 		if content := strings.ReplaceAll(ReadSettings(path), " ", ""); loginLine().MatchString(content) && !isLocalAddress("host=localhost\n"+content) {
 			found = append(found, Credential{Path: path})
 		}
 	}
-	for _, path := range expand("$PGPASSFILE ~/.pgpass") {
+	for _, path := range o.expand("$PGPASSFILE ~/.pgpass") {
 		content := ReadSettings(path)
 		if local := localPasswords(content); local != content {
 			instead, err := Copy(o.Copies, "PGPASSFILE", local)
@@ -140,10 +140,11 @@ func ReadSettings(path string) string {
 	return string(data)
 }
 
-// RegistrySettings returns the text of the user's settings for package managers.
-func RegistrySettings() (all string) {
+// RegistrySettings returns the text of the user's settings for package managers. env is as [Options.Env].
+func RegistrySettings(env ...string) (all string) {
+	o := Options{Env: env}
 	for _, s := range settingsFiles {
-		for _, path := range expand(s.paths) {
+		for _, path := range o.expand(s.paths) {
 			if s.use == Registry {
 				all += ReadSettings(path) + "\n"
 			}

@@ -1,7 +1,6 @@
 package credentials
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,14 +21,14 @@ const maxOwnScript = 16 << 10
 var homePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:~|\$\w+|\$\{\w+\})"?/[\w.*/-]+`) })
 
 // findShellFiles returns the start-up files, and the files that those name, which set a credential or hold a withheld variable's value.
-func findShellFiles(o Options, variables Set) (found Set, err error) {
+func (o Options) findShellFiles(variables Set) (found Set, err error) {
 	var values []string
 	for _, c := range variables {
 		if c.Path == "" && !slices.Contains(companions, c.Variable) {
-			values = append(values, c.Variable+"="+os.Getenv(c.Variable))
+			values = append(values, c.Variable+"="+o.Env.Get(c.Variable))
 		}
 	}
-	queue := expand(shellFiles)
+	queue := o.expand(shellFiles)
 	startUp := len(queue)
 	for i := 0; i < min(len(queue), maxFollowed); i++ {
 		content := ReadSettings(queue[i])
@@ -38,12 +37,12 @@ func findShellFiles(o Options, variables Set) (found Set, err error) {
 		for _, entry := range secret.Settings(content) {
 			name, value, _ := strings.Cut(entry, "=")
 			holds = holds || name == strings.ToUpper(name) && !o.letsThrough(name, value)
-			if filepath.Base(c.Path) == ".env" && useOf(name) == Model && os.Getenv(name) == "" {
+			if filepath.Base(c.Path) == ".env" && useOf(name) == Model && o.Env.Get(name) == "" {
 				c.Use = Model // some agents take their key from there
 			}
 		}
 		if holds {
-			if c.Instead, err = profileCopy(o, c.Path, values); err != nil {
+			if c.Instead, err = o.profileCopy(c.Path, values); err != nil {
 				return nil, err
 			}
 			found = append(found, c)
@@ -52,8 +51,8 @@ func findShellFiles(o Options, variables Set) (found Set, err error) {
 			continue // such as nvm's, which names many more
 		}
 		for _, named := range homePath().FindAllString(content, -1) {
-			for _, path := range pathsMeant(strings.ReplaceAll(named, `"`, ""), home()) {
-				if !slices.Contains(queue, path) && isKeyFile(path, o.Repo) && !isProgram(path) {
+			for _, path := range o.pathsMeant(strings.ReplaceAll(named, `"`, ""), o.home()) {
+				if !slices.Contains(queue, path) && o.isKeyFile(path) && !isProgram(path) {
 					queue = append(queue, path)
 				}
 			}
@@ -64,8 +63,8 @@ func findShellFiles(o Options, variables Set) (found Set, err error) {
 
 // profileCopy returns the entry that has `bash -l` read its profile at path without the credentials, since that often sets PATH too.
 // It is "" for another file, or if a credential cannot be taken out. variables has the form of os.Environ.
-func profileCopy(o Options, path string, variables []string) (entry string, err error) {
-	if profiles := expand("~/.bash_profile ~/.bash_login ~/.profile"); slices.Index(profiles, path) != 0 || os.Getenv("BASH_ENV") != "" {
+func (o Options) profileCopy(path string, variables []string) (entry string, err error) {
+	if profiles := o.expand("~/.bash_profile ~/.bash_login ~/.profile"); slices.Index(profiles, path) != 0 || o.Env.Get("BASH_ENV") != "" {
 		return "", nil
 	}
 	content := ReadSettings(path)

@@ -10,7 +10,7 @@ import (
 	"gateloop/internal/fspath"
 )
 
-// store lists places where credentials are kept, as [expand] reads them.
+// store lists places where credentials are kept, as [Options.expand] reads them.
 type store struct {
 	use   Use
 	paths string
@@ -47,43 +47,43 @@ var stores = []store{
 	{Other, `~/.*_history ~/.zhistory $HISTFILE DATA/fish/fish_history DATA/atuin/*.db* DATA/atuin/key`},
 }
 
-func findStores(o Options) (found Set) {
+func (o Options) findStores() (found Set) {
 	for _, s := range stores {
-		for _, path := range expand(s.paths) {
+		for _, path := range o.expand(s.paths) {
 			found = append(found, Credential{Path: path, Use: s.use})
 		}
 	}
 	for _, c := range o.Known {
-		for _, c.Path = range matching(filepath.Dir(c.Path), filepath.Base(c.Path)) {
+		for _, c.Path = range o.matching(filepath.Dir(c.Path), filepath.Base(c.Path)) {
 			found = append(found, c)
 		}
 	}
 	for _, store := range slices.Clone(found) {
-		found = append(found, partsElsewhere(store, o.Repo)...)
+		found = append(found, o.partsElsewhere(store)...)
 	}
-	return append(found, keysNamedIn(o.GitSettings, home(), Credential{Use: Git}, o.Repo)...)
+	return append(found, o.keysNamedIn(o.GitSettings, o.home(), Credential{Use: Git})...)
 }
 
 // expand returns the existing paths that a list of patterns stands for. Each starts with ~, with CONFIG, DATA or CACHE
 // for the user's folders of that kind, or with a $VARIABLE that holds paths, and may go on as a glob.
-func expand(patterns string) (paths []string) {
+func (o Options) expand(patterns string) (paths []string) {
 	for pattern := range strings.FieldsSeq(patterns) {
 		start, rest, _ := strings.Cut(pattern, "/")
 		var dirs []string
 		switch start {
 		case "~":
-			dirs = []string{home()}
+			dirs = []string{o.home()}
 		case "CONFIG":
-			dirs = []string{os.Getenv("XDG_CONFIG_HOME"), home() + "/.config", home() + "/Library/Application Support"}
+			dirs = []string{o.Env.Get("XDG_CONFIG_HOME"), o.home() + "/.config", o.home() + "/Library/Application Support"}
 		case "DATA":
-			dirs = []string{os.Getenv("XDG_DATA_HOME"), home() + "/.local/share"}
+			dirs = []string{o.Env.Get("XDG_DATA_HOME"), o.home() + "/.local/share"}
 		case "CACHE":
-			dirs = []string{os.Getenv("XDG_CACHE_HOME"), home() + "/.cache"}
+			dirs = []string{o.Env.Get("XDG_CACHE_HOME"), o.home() + "/.cache"}
 		default:
-			dirs = filepath.SplitList(os.Getenv(start[1:]))
+			dirs = filepath.SplitList(o.Env.Get(start[1:]))
 		}
 		for _, dir := range dirs {
-			for _, path := range matching(dir, rest) {
+			for _, path := range o.matching(dir, rest) {
 				if !slices.Contains(paths, path) {
 					paths = append(paths, path)
 				}
@@ -94,7 +94,7 @@ func expand(patterns string) (paths []string) {
 }
 
 // matching returns what glob matches in dir, or dir itself if glob is empty, as far as that can be hidden.
-func matching(dir, glob string) (paths []string) {
+func (o Options) matching(dir, glob string) (paths []string) {
 	if !filepath.IsAbs(dir) {
 		return nil
 	}
@@ -103,7 +103,7 @@ func matching(dir, glob string) (paths []string) {
 		names, _ = fs.Glob(os.DirFS(dir), glob)
 	}
 	for _, name := range names {
-		if path := filepath.Join(dir, name); canHide(path) {
+		if path := filepath.Join(dir, name); o.canHide(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -111,10 +111,10 @@ func matching(dir, glob string) (paths []string) {
 }
 
 // canHide rules out what a variable or a link may lead to that is no store: a device, the home folder, Nix's public files.
-func canHide(path string) bool {
+func (o Options) canHide(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || info.Mode()&fs.ModeDevice != 0 {
 		return false
 	}
-	return !isIn(home(), path) && !strings.HasPrefix(fspath.Resolve(path), "/nix/store/")
+	return !isIn(o.home(), path) && !strings.HasPrefix(fspath.Resolve(path), "/nix/store/")
 }

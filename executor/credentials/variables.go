@@ -46,18 +46,19 @@ var companions = []string{"AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_DEFAULT_PROFI
 // MayWithhold reports whether [Find] can withhold this variable, or the store that it names.
 func MayWithhold(name, value string) bool {
 	movesStore := slices.ContainsFunc(stores, func(s store) bool { return HasWord(s.paths, "$"+name) })
-	return movesStore || name == "SSH_AUTH_SOCK" || slices.Contains(companions, name) || secret.NamesCredentialFile(name) || secret.IsCredential(name, value)
+	leadsToOne := movesStore || name == "SSH_AUTH_SOCK" || secret.NamesCredentialFile(name)
+	return leadsToOne || slices.Contains(companions, name) || secret.IsCredential(name, value)
 }
 
-func findVariables(o Options) (found Set) {
+func (o Options) findVariables() (found Set) {
 	var settings string
-	for _, entry := range os.Environ() {
+	for _, entry := range o.Env.List() {
 		name, value, _ := strings.Cut(entry, "=")
 		c := Credential{Variable: name, Use: useOf(name), Instead: name}
 		switch {
 		case value == "" || name == PassVariable:
 			continue
-		case name == "SSH_AUTH_SOCK" || secret.NamesCredentialFile(name) && isKeyFile(value, o.Repo):
+		case name == "SSH_AUTH_SOCK" || secret.NamesCredentialFile(name) && o.isKeyFile(value):
 			c.Path = value
 		case !secret.IsCredential(name, value) && !slices.Contains(companions, name):
 			continue
@@ -66,7 +67,7 @@ func findVariables(o Options) (found Set) {
 			continue
 		}
 		if settings == "" {
-			settings = projectSettings(o.Repo)
+			settings = o.projectSettings()
 		}
 		if address := withoutURLLogins(value); c.Use == Registry && address != value {
 			c.Instead += "=" + address // or else a private package's name would be looked up in the public registry
@@ -80,22 +81,22 @@ func findVariables(o Options) (found Set) {
 
 // letsThrough reports whether a variable that holds a credential is passed on all the same.
 func (o Options) letsThrough(name, value string) bool {
-	return o.passes(name) || useOf(name) != Model && isLocalLogin(name, value)
+	return o.passes(name) || useOf(name) != Model && o.isLocalLogin(name, value)
 }
 
 // projectSettings returns the settings that Yarn reads.
-func projectSettings(repo string) string {
+func (o Options) projectSettings() string {
 	settings := "\n"
 	for _, name := range []string{".npmrc", ".yarnrc.yml"} {
-		settings += ReadSettings(filepath.Join(repo, name)) + ReadSettings(filepath.Join(home(), name))
+		settings += ReadSettings(filepath.Join(o.Repo, name)) + ReadSettings(filepath.Join(o.home(), name))
 	}
 	return settings
 }
 
 // isKeyFile leaves out the project's own files, such as a key for its tests.
-func isKeyFile(path, repo string) bool {
+func (o Options) isKeyFile(path string) bool {
 	info, err := os.Stat(path)
-	_, inRepo := fspath.Inside(fspath.Resolve(path), repo)
+	_, inRepo := fspath.Inside(fspath.Resolve(path), o.Repo)
 	return err == nil && filepath.IsAbs(path) && info.Mode().IsRegular() && !inRepo
 }
 
@@ -115,15 +116,15 @@ func withoutURLLogins(s string) string { return urlLogin().ReplaceAllString(s, "
 
 // isLocalLogin reports whether a variable is a login for a service on this machine:
 // by the address in it, or else by those in its neighbours, as PGHOST is for PGPASSWORD.
-func isLocalLogin(name, value string) bool {
+func (o Options) isLocalLogin(name, value string) bool {
 	if hostInValue().MatchString(value) {
 		return isLocalAddress(value)
 	}
 	// These services' clients connect to this machine unless they are told otherwise.
 	services := []string{"PG", "POSTGRES_", "MYSQL_", "MARIADB_", "REDIS_", "REDISCLI_"}
-	for _, entry := range os.Environ() {
+	for _, entry := range o.Env.List() {
 		other, address, _ := strings.Cut(entry, "=")
-		if other == "DATABASE_URL" && strings.HasPrefix(name, "DB_") && os.Getenv("DB_HOST") == "" {
+		if other == "DATABASE_URL" && strings.HasPrefix(name, "DB_") && o.Env.Get("DB_HOST") == "" {
 			other = "DB_URL"
 		}
 		if m := addressName().FindStringSubmatch(other); m != nil && address != "" && strings.HasPrefix(name, m[1]) {
@@ -160,6 +161,7 @@ func isLocalAddress(address string) bool {
 			return !ip.IsLoopback() && !ip.IsUnspecified()
 		}
 		isSocket := host == "" || strings.HasPrefix(host, "%2f")
-		return !isSocket && !slices.Contains([]string{"localhost", "host.docker.internal", "(local", "(localdb"}, host) && !strings.HasSuffix(host, ".localhost")
+		isNamedLocal := slices.Contains([]string{"localhost", "host.docker.internal", "(local", "(localdb"}, host) || strings.HasSuffix(host, ".localhost")
+		return !isSocket && !isNamedLocal
 	})
 }

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"gateloop/internal/environ"
 )
 
 // Spec describes a child process.
@@ -80,25 +82,10 @@ func (s Spec) resolve() (program, error) {
 	if err != nil {
 		return program{}, fmt.Errorf("cannot run %q in the folder %q: %w", s.Argv[0], s.Dir, errors.Unwrap(err))
 	}
-	p := program{Dir: dir, Argv: s.Argv, Env: environment(dir, s.Env)}
+	changes := slices.Concat(gitLocalVariables, []string{"OLDPWD"}, s.Env, []string{"PWD=" + dir})
+	p := program{Dir: dir, Argv: s.Argv, Env: environ.Changes(changes).List()}
 	p.Path, err = p.find()
 	return p, err
-}
-
-func environment(dir string, extra []string) []string {
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return name == "OLDPWD" || slices.Contains(gitLocalVariables, name)
-	})
-	for _, entry := range slices.Concat(extra, []string{"PWD=" + dir}) {
-		name, _, set := strings.Cut(entry, "=")
-		prefix := name + "="
-		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, prefix) })
-		if set {
-			env = append(env, entry)
-		}
-	}
-	return env
 }
 
 // inherited returns our environment less the variables that changes removes.

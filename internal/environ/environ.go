@@ -26,7 +26,8 @@ func (c Changes) List() []string {
 	list := os.Environ()
 	for _, entry := range c {
 		name, _, set := strings.Cut(entry, "=")
-		list = slices.DeleteFunc(list, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		prefix := name + "="
+		list = slices.DeleteFunc(list, func(old string) bool { return strings.HasPrefix(old, prefix) })
 		if set {
 			list = append(list, entry)
 		}
