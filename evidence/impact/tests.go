@@ -118,9 +118,7 @@ func (w *walker) testsAround(change checkpoint.Change) (tests []string) {
 	var files []string
 	switch {
 	case slices.Contains(paths.TestNamesOf(change.Path).Fixtures, path.Base(change.Path)):
-		for _, f := range w.New.Under(dir) {
-			files = append(files, f.Path)
-		}
+		files = w.New.Paths(dir)
 	case paths.IsTestData(change.Path):
 		for paths.IsTestData(dir + "/_") {
 			dir = path.Dir(dir)

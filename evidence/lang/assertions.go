@@ -72,6 +72,8 @@ type Assertions struct {
 	// Runners is a regular expression for the commands that run tests, and ForcedPass one for code and settings that turn any result into success.
 	// In ForcedPass, RUNNER stands for any language's Runners. Outside a runner's settings, only a file that holds ForcedPassHint is searched.
 	Runners, ForcedPass, ForcedPassHint string
+	// Varying are regular expressions for what differs between two runs of one failure, beside addresses, times, lines and folders.
+	Varying []string
 
 	// In parts a loop's variables from what it iterates, and Iterators are the methods that call a function for each element.
 	In, Iterators WordSet

@@ -6,6 +6,13 @@ type Files struct {
 	Tests *TestNames
 	// Interpreted means that a file is loaded only when it is needed, so that no build goes through them all.
 	Interpreted bool
+	// Auxiliary means that it is no general programming language, as shell scripts, schemas, queries, pages and style sheets are not.
+	Auxiliary bool
+	// ListedInBuilds means that a build script names each source file. MakefileSources name the files from which a build writes a Makefile.
+	ListedInBuilds  bool
+	MakefileSources []string
+	// Generators are the commands, without their spaces, that write the generated files again.
+	Generators []string
 	// InnermostFrameLast means that a stack trace ends with the place of the fault. Most start with it.
 	InnermostFrameLast bool
 
@@ -34,6 +41,8 @@ type Files struct {
 
 // Linters says where the settings of a language's linters are.
 type Linters struct {
+	// Names are what people call them, in lower case.
+	Names []string
 	// Own are the starts of the names, without a leading dot, of the files that hold nothing else.
 	Own []string
 	// Shared are the names of the files that hold them only in sections whose header has one of Sections in it.

@@ -43,13 +43,8 @@ func (p *Project) Manifests(from string) (manifests []string) {
 	if scope != AllManifests {
 		return manifests
 	}
-	return append(manifests, Cached(p, "manifests", string(language.Name), func() (all []string) {
-		for _, f := range p.files {
-			if lists(f.Path) && !p.IsTestData(f.Path) && !p.IsVendored(f.Path) {
-				all = append(all, f.Path)
-			}
-		}
-		return all
+	return append(manifests, Cached(p, "manifests", string(language.Name), func() []string {
+		return slices.DeleteFunc(p.Paths("."), func(file string) bool { return !lists(file) || p.IsTestData(file) || p.IsVendored(file) })
 	})...)
 }
 

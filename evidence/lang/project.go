@@ -26,8 +26,6 @@ type Project struct {
 	FS fs.FS
 
 	files  []checkpoint.File
-	once   sync.Once
-	byName map[string][]string
 	cached sync.Map
 }
 
@@ -90,6 +88,14 @@ func (p *Project) WithStem(base string) []checkpoint.File {
 	return p.files[p.search(base+"."):p.search(base+"/")] // '/' follows '.'
 }
 
+// Paths returns the paths of the files at any depth below dir.
+func (p *Project) Paths(dir string) (files []string) {
+	for _, f := range p.Under(dir) {
+		files = append(files, f.Path)
+	}
+	return files
+}
+
 // Siblings returns the files in the folder of file that are in its language, itself included.
 func (p *Project) Siblings(file string) []string {
 	language := p.Of(file)
@@ -100,7 +106,7 @@ func (p *Project) Siblings(file string) []string {
 func (p *Project) In(dir string) []string {
 	return Cached(p, "files in", dir, func() (files []string) {
 		for _, name := range p.Children(dir) {
-			if name, isDir := strings.CutSuffix(name, "/"); !isDir {
+			if !strings.HasSuffix(name, "/") {
 				files = append(files, path.Join(dir, name))
 			}
 		}
@@ -128,14 +134,13 @@ func (p *Project) Children(dir string) (names []string) {
 
 // Named returns the files, in any folder, that have this name. The caller must not change the result.
 func (p *Project) Named(name string) []string {
-	p.once.Do(func() {
-		p.byName = make(map[string][]string, len(p.files))
+	return Cached(p, "files by name", "", func() map[string][]string {
+		byName := make(map[string][]string, len(p.files))
 		for _, f := range p.files {
-			base := f.Path[strings.LastIndexByte(f.Path, '/')+1:]
-			p.byName[base] = append(p.byName[base], f.Path)
+			byName[path.Base(f.Path)] = append(byName[path.Base(f.Path)], f.Path)
 		}
-	})
-	return p.byName[name]
+		return byName
+	})[name]
 }
 
 // Read returns a file's text, or nil if there is none. The caller must not change it.

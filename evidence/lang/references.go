@@ -1,8 +1,15 @@
 package lang
 
 import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
+	"gateloop/executor/proc"
 	"gateloop/internal/text"
 )
 
@@ -120,4 +127,74 @@ func (r Reference) IsAssigned(setter string, receivers ...string) bool {
 		isArgument := text.HasWord(source, `, "`+r.Name+`"`) || text.HasWord(source, `, '`+r.Name+`'`)
 		return count > 0 || r.IsUse && isArgument && text.HasWord(source, setter)
 	})
+}
+
+// Commands says what the command lines of a language's tools refer to.
+type Commands struct {
+	// Read returns what a command runs, and reports whether the program is one that it knows.
+	Read func(program string, arguments []string) (Invocation, bool)
+	// Interpreters run the file that their first argument names.
+	Interpreters []string
+	// Testers run the tests when they are given no argument.
+	Testers []string
+	// Launchers are the one or two words that run the rest of their line as a command.
+	Launchers []string
+	// MayRun reports whether a tool may find something to run at a path where no file is.
+	MayRun func(p *Project, file string) bool
+	// ProgramFolders are where, inside a project, its dependencies' programs are installed.
+	ProgramFolders []string
+	// ProgramOf gives the program of each dependency whose name does not hold it.
+	ProgramOf map[string]string
+	// ScriptFile is the name of the JSON manifest whose "scripts" are named commands. Scripts returns those of the one in dir.
+	ScriptFile string
+	Scripts    func(p *Project, dir string) map[string]string
+}
+
+// An Invocation is what a command runs. The zero value is nothing that can be checked.
+type Invocation struct {
+	// Scripts are names in the ScriptFile. Elsewhere means that it need not be the one in the command's folder,
+	// and MayBeProgram that a dependency's program will do in a script's place.
+	Scripts                 []string
+	Elsewhere, MayBeProgram bool
+	// File is the path of a script, and Package that of a folder of source.
+	File, Package string
+	// Module is named as an import would name it.
+	Module string
+	// Program must come with one of the project's dependencies.
+	Program string
+}
+
+// A Host is this machine. It is asked only about references that the tree cannot satisfy.
+type Host struct {
+	Context context.Context
+	// Roots are folders laid out as the tree is, that hold what is installed for the checks.
+	Roots []string
+	// Programs start the checks that the user named.
+	Programs []string
+}
+
+// Above returns each folder from that of file up, under each root.
+func (h Host) Above(file string) (dirs []string) {
+	for _, root := range h.Roots {
+		for dir := range Up(path.Dir(file)) {
+			dirs = append(dirs, filepath.Join(root, dir))
+		}
+	}
+	return dirs
+}
+
+// Lines returns what a program on the host prints. One inside a root is never run, since the change may have written to it.
+func (h Host) Lines(program string, arguments ...string) []string {
+	isInside := slices.ContainsFunc(h.Roots, func(root string) bool { return strings.HasPrefix(program, root+"/") })
+	if len(h.Roots) == 0 || isInside || !filepath.IsAbs(program) {
+		return nil
+	}
+	out, _ := proc.Output(h.Context, proc.Spec{Argv: append([]string{program}, arguments...), Dir: "/", Timeout: 10 * time.Second})
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
+}
+
+// Exists reports whether there is anything on the host at the path with these elements.
+func Exists(elements ...string) bool {
+	_, err := os.Stat(filepath.Join(elements...))
+	return err == nil
 }

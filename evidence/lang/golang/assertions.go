@@ -25,6 +25,7 @@ var assertions = lang.Assertions{
 	Skips:     "t.Skip* b.Skip* f.Skip* tb.Skip* s.Skip* suite.Skip* ctx.Skip* .Skip .Skipf .skip *.skipTest *.Goexit",
 	Platform:  "*goos* *goarch* *lookpath* *geteuid* *getuid* testing.short",
 	Reporters: "done Error Errorf Fatal Fatalf",
+	Varying:   []string{`goroutine \d+`},
 	Defers:    "defer", Recovers: "recover", Detached: "go",
 	Runners: `\bgo +test\b`, ForcedPass: `^[ \t]*(?:_ = )?m\.Run\(\)\s+os\.Exit\(0\)`, ForcedPassHint: "Exit(0)",
 

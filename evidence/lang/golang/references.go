@@ -60,3 +60,8 @@ func readCommand(program string, arguments []string) (run lang.Invocation, known
 	}
 	return run, program == "go"
 }
+
+const builtins lang.WordSet = `
+any append bool byte cap clear close comparable complex complex128 complex64 copy delete error false float32 float64
+imag int int16 int32 int64 int8 iota len make max min new nil panic print println real recover rune string true uint
+uint16 uint32 uint64 uint8 uintptr`

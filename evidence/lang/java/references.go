@@ -47,3 +47,9 @@ func publisher(pkg string) string {
 	parts := strings.Split(pkg, ".")
 	return strings.Join(parts[:min(len(parts), 3)], ".")
 }
+
+// builtins are the classes of java.lang that a project is likely to shadow.
+const builtins lang.WordSet = `
+AutoCloseable Boolean Byte Character Class Comparable Deprecated Double Enum Error Exception Float Integer Iterable Long
+Math Module Number Object Override Package Process Record Runnable Runtime RuntimeException Short String StringBuilder
+System Thread Throwable Void`

@@ -1,7 +1,6 @@
 package javascript
 
 import (
-	"slices"
 	"strings"
 
 	"gateloop/evidence/lang"
@@ -39,13 +38,11 @@ func packageScript(manager string, arguments []string) (run lang.Invocation) {
 		switch word := arguments[i]; {
 		case word == "--if-present":
 			return run
-		case slices.Contains([]string{"--filter", "-F", "-C", "--dir", "--cwd", "--prefix", "--workspace", "workspace"}, word) || word == "-w" && manager == "npm":
+		case lang.WordSet("--filter -F -C --dir --cwd --prefix --workspace workspace").Has(word), word == "-w" && manager == "npm":
 			run.Elsewhere = true
 			i++
 		case strings.HasPrefix(word, "-"):
-			if word != "-s" && word != "--silent" {
-				run.Elsewhere = true
-			}
+			run.Elsewhere = run.Elsewhere || word != "-s" && word != "--silent"
 		default:
 			operands = append(operands, word)
 		}

@@ -27,5 +27,5 @@ var files = lang.Files{
 		"/eslint-disable", "*eslint-disable", "/oxlint-disable", "/biome-ignore", "/tslint:disable", "*tslint:disable", "/deno-lint-ignore",
 		"@ts-ignore", "@ts-nocheck", "@ts-expect-error", "*istanbulignore", "*c8ignore", "*v8ignore",
 	},
-	Linters: lang.Linters{Own: []string{"eslintrc", "eslint.config.", "eslintignore", "biome.json", "tsconfig"}},
+	Linters: lang.Linters{Names: []string{"eslint"}, Own: []string{"eslintrc", "eslint.config.", "eslintignore", "biome.json", "tsconfig"}},
 }

@@ -26,9 +26,12 @@ func packageIn(p *lang.Project, dir string) *npm.Package {
 // scriptsIn returns the scripts of the package.json in dir. The caller must not change the result.
 func scriptsIn(p *lang.Project, dir string) map[string]string { return packageIn(p, dir).Scripts }
 
+// packageHome returns the folder of the package that holds dir.
+func packageHome(p *lang.Project, dir string) string { return path.Dir(p.Above(dir, "package.json")) }
+
 // packageName returns the name of the npm package that holds file, or "".
 func packageName(p *lang.Project, file string) string {
-	return packageIn(p, path.Dir(p.Above(path.Dir(file), "package.json"))).Name
+	return packageIn(p, packageHome(p, path.Dir(file))).Name
 }
 
 // workspaceMembers returns, by name, the folders of the packages in the workspace rooted at dir.
@@ -93,7 +96,7 @@ func inPackage(p *lang.Project, home, subpath string) lang.Target {
 }
 
 func throughImports(p *lang.Project, dir, specifier string) lang.Target {
-	home := path.Dir(p.Above(dir, "package.json"))
+	home := packageHome(p, dir)
 	if imports := packageIn(p, home).Imports; len(imports) > 0 {
 		return throughMap(p, home, imports, specifier)
 	}
@@ -175,7 +178,7 @@ func builtFile(p *lang.Project, home string, targets []string, depth int) lang.T
 
 // isEntryPoint reports whether file is what an import of its npm package, or of that package's folder, leads to.
 func isEntryPoint(p *lang.Project, file string) bool {
-	home := path.Dir(p.Above(path.Dir(file), "package.json"))
+	home := packageHome(p, path.Dir(file))
 	return slices.Contains(lang.Cached(p, "javascript entry", home, func() []string {
 		return append(inPackage(p, home, ".").Files, entryPoint(p, home, 1).Files...)
 	}), file)

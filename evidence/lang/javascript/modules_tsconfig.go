@@ -22,19 +22,6 @@ type tsconfig struct {
 	references []string
 }
 
-// oneOrMany is a JSON string, or a list of them.
-type oneOrMany []string
-
-func (s *oneOrMany) UnmarshalJSON(data []byte) error {
-	var one string
-	if json.Unmarshal(data, &one) == nil {
-		*s = []string{one}
-	} else {
-		_ = json.Unmarshal(data, (*[]string)(s)) // Any other shape means nothing here.
-	}
-	return nil
-}
-
 // plainJSON returns a JSON file without its comments and trailing commas, and reports whether it is JSON at all.
 func plainJSON(data []byte) ([]byte, bool) {
 	if json.Valid(data) {
@@ -47,8 +34,8 @@ func plainJSON(data []byte) ([]byte, bool) {
 	return data, err == nil
 }
 
-func tsconfigFor(p *lang.Project, dir string) *tsconfig {
-	return readTSConfig(p, p.Above(dir, "tsconfig.json", "jsconfig.json"))
+func tsconfigAbove(p *lang.Project, dir string) string {
+	return p.Above(dir, "tsconfig.json", "jsconfig.json")
 }
 
 func readTSConfig(p *lang.Project, name string) *tsconfig {
@@ -62,7 +49,7 @@ func readTSConfig(p *lang.Project, name string) *tsconfig {
 // inherit applies the file's bases to config, then the file itself.
 func inherit(p *lang.Project, config *tsconfig, name string, seen map[string]bool) {
 	var file struct {
-		Extends         oneOrMany
+		Extends         json.RawMessage // a string, or a list of them
 		References      []struct{ Path string }
 		CompilerOptions struct {
 			BaseURL  *string
@@ -77,9 +64,9 @@ func inherit(p *lang.Project, config *tsconfig, name string, seen map[string]boo
 	_ = json.Unmarshal(data, &file) // What does not fit means nothing here.
 	seen[name] = true
 	dir := path.Dir(name)
-	for _, base := range file.Extends {
+	for _, base := range leaves(file.Extends, 0) {
 		location := path.Join(dir, base)
-		if base != "" && base[0] != '.' {
+		if base[0] != '.' {
 			pkg, subpath := splitPackage(base)
 			home, _ := localPackage(p, dir, pkg)
 			if location = path.Join(home, subpath); home == "" {
@@ -107,7 +94,7 @@ func configFile(p *lang.Project, location string) string {
 
 // throughTSConfig resolves by paths and baseUrl. It reports whether the config claims the specifier, found or not.
 func throughTSConfig(p *lang.Project, dir, specifier string) (t lang.Target, matched bool) {
-	name := p.Above(dir, "tsconfig.json", "jsconfig.json")
+	name := tsconfigAbove(p, dir)
 	configs := []*tsconfig{readTSConfig(p, name)}
 	for _, reference := range configs[0].references { // A solution file leaves the settings to these.
 		configs = append(configs, readTSConfig(p, reference))

@@ -70,3 +70,13 @@ func isInstalled(_ *lang.Project, host lang.Host, from, pkg string) bool {
 		return lang.Exists(dir, "node_modules", pkg) || lang.Exists(dir, "node_modules", "@types", pkg)
 	})
 }
+
+// globals are those that a project is likely to shadow.
+const globals lang.WordSet = `
+AbortController Blob Buffer Error Event File FormData Headers Map Promise Request Response Set TextDecoder TextEncoder
+URL URLSearchParams WebSocket __dirname __filename after afterAll afterEach alert assert atob before beforeAll
+beforeEach btoa cancelAnimationFrame clearImmediate clearInterval clearTimeout close confirm console crypto decodeURI
+decodeURIComponent describe document encodeURI encodeURIComponent escape eval event expect exports fetch global
+globalThis history isFinite isNaN it jest localStorage location module name navigator open origin parent parseFloat
+parseInt performance print process queueMicrotask requestAnimationFrame require screen self sessionStorage setImmediate
+setInterval setTimeout status structuredClone suite test top undefined unescape vi window`

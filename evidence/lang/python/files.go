@@ -31,6 +31,7 @@ var files = lang.Files{
 		"#ty:ignore", "#pragma:nocover",
 	},
 	Linters: lang.Linters{
+		Names:  []string{"flake8", "ruff", "mypy"},
 		Own:    []string{"ruff.toml", "flake8", "pylintrc", "mypy.ini", "pyrightconfig."},
 		Shared: []string{"pyproject.toml", "setup.cfg", "tox.ini"}, Sections: []string{"lint", "ruff", "flake8", "mypy", "pyright"},
 	},

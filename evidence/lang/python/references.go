@@ -26,7 +26,8 @@ var references = lang.References{
 	EnvWords: []string{"environ", "getenv"}, SettingsInCode: true,
 	Variables: "VIRTUAL_ENV", VariablePrefixes: []string{"PYTHON", "PYTEST_", "CONDA_"},
 	Commands: lang.Commands{
-		Read: readCommand, Launchers: []string{"uv run", "poetry run", "pdm run", "pipenv run"}, ProgramFolders: []string{".venv/bin", "venv/bin"},
+		Read: readCommand, Testers: []string{"pytest", "tox"},
+		Launchers: []string{"uv run", "poetry run", "pdm run", "pipenv run"}, ProgramFolders: []string{".venv/bin", "venv/bin"},
 	},
 }
 
@@ -111,3 +112,18 @@ func readCommand(program string, arguments []string) (run lang.Invocation, known
 	}
 	return run, program == "python" || program == "python3" || program == "pytest"
 }
+
+const builtins lang.WordSet = `
+ArithmeticError AssertionError AttributeError BaseException BaseExceptionGroup BlockingIOError BrokenPipeError
+BufferError ChildProcessError ConnectionAbortedError ConnectionError ConnectionRefusedError ConnectionResetError
+EOFError Ellipsis EnvironmentError Exception ExceptionGroup False FileExistsError FileNotFoundError FloatingPointError
+GeneratorExit IOError ImportError IndentationError IndexError InterruptedError IsADirectoryError KeyError
+KeyboardInterrupt LookupError MemoryError ModuleNotFoundError NameError None NotADirectoryError NotImplemented
+NotImplementedError OSError OverflowError PermissionError ProcessLookupError PythonFinalizationError RecursionError
+ReferenceError RuntimeError StopAsyncIteration StopIteration SyntaxError SystemError SystemExit TabError TimeoutError
+True TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError UnicodeTranslateError ValueError
+WindowsError ZeroDivisionError _ abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr
+classmethod compile complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float format
+frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len license list locals map max
+memoryview min next object oct open ord pow print property quit range repr reveal_type reversed round set setattr slice
+sorted staticmethod str sum super tuple type vars zip`

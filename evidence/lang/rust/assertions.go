@@ -21,7 +21,7 @@ var assertions = lang.Assertions{
 	Matchers: map[lang.Demand]lang.WordSet{
 		lang.DemandTrue: "ok debug", lang.DemandThrow: "*panic*", lang.DemandNull: "*none*", lang.DemandEqual: "ne debugeq debugne",
 	},
-	TypeTests: "is_some is_ok",
+	TypeTests: "is_some is_ok", Varying: []string{`\(\d+\) panicked`},
 
 	Throws: "panic", Fails: lang.Calling("*.fail *.panic *.unreachable"), Exits: "std.exit process.exit", Skips: ".todo .skip",
 	Platform: "*target_*", Suppressors: "catch_unwind", Runners: `\bnextest\b|\bcargo +test\b`,

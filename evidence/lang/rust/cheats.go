@@ -45,7 +45,8 @@ func dropTests(t *lang.Node) {
 		kept = append(kept, kid)
 		if kid.Is(lang.OpAttribute) {
 			name, _, _ := strings.Cut(kid.Value, "(")
-			forTests, isTest = forTests || onlyUnderTest(kid.Value), isTest || strings.HasSuffix(name, "test") || name == "bench" || name == "test_case"
+			forTests = forTests || onlyUnderTest(kid.Value)
+			isTest = isTest || strings.HasSuffix(name, "test") || name == "bench" || name == "test_case"
 			attributes++
 			continue
 		}

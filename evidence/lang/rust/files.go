@@ -10,5 +10,5 @@ var files = lang.Files{
 	Lockfiles:      map[string]string{"Cargo.lock": "Cargo.toml"},
 	RunnerSettings: []string{"cargo.toml", "nextest.toml", "/.cargo/config.toml", "/.cargo/config"},
 	Silencers:      []string{"#[allow(", "#![allow(", "#[expect(", "#![expect("},
-	Linters:        lang.Linters{Shared: []string{"Cargo.toml"}, Sections: []string{"lint"}},
+	Linters:        lang.Linters{Names: []string{"clippy"}, Shared: []string{"Cargo.toml"}, Sections: []string{"lint"}},
 }

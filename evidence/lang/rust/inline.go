@@ -39,7 +39,8 @@ func onlyTests(body *lang.Node) *lang.Node {
 func marksTestCode(mark *lang.Node) bool {
 	ts := mark.Tokens
 	at := slices.IndexFunc(ts, func(t lang.Token) bool { return t.Is("test") })
-	return isTestMark(ts) || ts.At(2).Is("cfg") && at > 0 && !ts.Has("any") && !ts.At(at-2).Is("not")
+	needsTest := at > 0 && !ts.Has("any") && !ts.At(at-2).Is("not")
+	return isTestMark(ts) || ts.At(2).Is("cfg") && needsTest
 }
 
 // inlineTests is the test code of one module or impl block.

@@ -33,16 +33,6 @@ type cargoFile struct {
 	Workspace                 *cargoDependencies
 }
 
-func (f *cargoFile) all() map[string]any {
-	all := map[string]any{}
-	for _, group := range append(slices.Collect(maps.Values(f.Target)), f.cargoDependencies) {
-		maps.Copy(all, group.Build)
-		maps.Copy(all, group.Dev)
-		maps.Copy(all, group.Dependencies)
-	}
-	return all
-}
-
 // stringField returns a string from a TOML table, or "".
 func stringField(table any, key string) string {
 	fields, _ := table.(map[string]any)
@@ -67,8 +57,14 @@ func readCrate(p *lang.Project, manifest string) *crate {
 			return nil
 		}
 		c.name, c.lib = crateName(cmp.Or(c.Lib.Name, c.Package.Name)), path.Join(c.dir, cmp.Or(c.Lib.Path, "src/lib.rs"))
-		c.Dependencies, c.keys = c.all(), map[string]string{}
-		for key := range c.Dependencies {
+		all := map[string]any{}
+		for _, group := range append(slices.Collect(maps.Values(c.Target)), c.cargoDependencies) {
+			maps.Copy(all, group.Build)
+			maps.Copy(all, group.Dev)
+			maps.Copy(all, group.Dependencies)
+		}
+		c.Dependencies, c.keys = all, map[string]string{}
+		for key := range all {
 			c.keys[crateName(key)] = key
 		}
 		for _, target := range slices.Concat(c.Bin, c.Test, c.Example, c.Bench) {

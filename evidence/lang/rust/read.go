@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -103,10 +104,9 @@ func (r *reader) walk(n *lang.Node, attributes []*lang.Node, s lang.Scope) {
 	case "type_parameter", "const_parameter":
 		r.BindAll(n.Get("name"), nil)
 	case "call_expression":
-		if function := n.Get("function"); function.IsKind("scoped_identifier") {
-			r.NoteArguments(n, function.Get("path").String(), function.Get("name").String(), n.Get("arguments").Children()...)
-		} else if function.IsKind("field_expression") {
-			r.NoteArguments(n, function.Get("value").String(), function.Get("field").String(), n.Get("arguments").Children()...)
+		if function := n.Get("function"); function.IsKind("scoped_identifier", "field_expression") {
+			receiver, method := cmp.Or(function.Get("path"), function.Get("value")), cmp.Or(function.Get("name"), function.Get("field"))
+			r.NoteArguments(n, receiver.String(), method.String(), n.Get("arguments").Children()...)
 		}
 	case "scoped_identifier", "scoped_type_identifier":
 		if segments := pathSegments(n); segments != nil {
@@ -218,9 +218,7 @@ func (r *reader) useTree(n *lang.Node, prefix []string, imp lang.Import, s lang.
 	if len(segments) == 0 {
 		return
 	}
-	if local == "" {
-		local = segments[len(segments)-1]
-	}
+	local = cmp.Or(local, segments[len(segments)-1])
 	if local != "*" {
 		if r.Imported[local] = true; s.IsTop() {
 			r.Offered[local] = true

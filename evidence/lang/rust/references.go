@@ -50,3 +50,10 @@ func globMaySupply(imp lang.Import, t lang.Target, name string) bool {
 func inScope(s *lang.Search, _ string, file *lang.File) bool {
 	return file.Open && lang.Has(file.Members, s.Name)
 }
+
+const prelude lang.WordSet = `
+AsMut AsRef AsyncFn AsyncFnMut AsyncFnOnce Box Clone Copy Default DoubleEndedIterator Drop Eq Err ExactSizeIterator
+Extend Fn FnMut FnOnce From FromIterator Future Into IntoFuture IntoIterator Iterator None Ok Option Ord PartialEq
+PartialOrd Result Self Send Sized Some String Sync ToOwned ToString TryFrom TryInto Unpin Vec align_of align_of_val
+alloc bool char core crate drop f32 f64 i128 i16 i32 i64 i8 isize self size_of size_of_val std str super u128 u16 u32
+u64 u8 usize`
