@@ -14,6 +14,7 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
+	"gateloop/internal/environ"
 )
 
 // Collector gathers evidence on changes to one base.
@@ -26,6 +27,8 @@ type Collector struct {
 	// Setup is the config's setup command.
 	Setup     string
 	Contracts []contracts.Contract
+	// Env is the environment of the run, in which installed packages and the user's credentials are looked for.
+	Env environ.Changes
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -101,7 +104,7 @@ func (c *Collector) read(ctx context.Context, e *Evidence) *delta.Delta {
 	}
 	e.Impact, err = impact.Analyze(d)
 	e.missed("the change's impact", err)
-	options := refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup}
+	options := refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup, Env: c.Env}
 	for _, given := range c.Plan.Given {
 		options.Programs = append(options.Programs, given.Argv[0])
 	}

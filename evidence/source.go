@@ -16,7 +16,7 @@ func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta
 	var err error
 	e.Cheats, err = cheats.Find(d, e.cheatOptions())
 	e.missed("cheats in the source", err)
-	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d)
+	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d, c.Env)
 	e.missed("secrets and stray files", err)
 	e.Breaches, err = contracts.Check(d, c.Contracts)
 	e.missed("breaches of the import contracts", err)

@@ -45,7 +45,7 @@ func benchSource(b *bench) {
 		e.Impact = must(impact.Analyze(d))
 		o := cheats.Options{Tests: e.Impact.TestFiles()}
 		watch.time("cheats", func() { e.Cheats = must(cheats.Find(d, o)) })
-		watch.time("hygiene", func() { e.Hygiene = must(hygiene.Find(b.ctx, c.repo, d)) })
+		watch.time("hygiene", func() { e.Hygiene = must(hygiene.Find(b.ctx, c.repo, d, nil)) })
 		judge("as it is", c, e)
 		for _, f := range d.Files {
 			for _, def := range f.After.Defs {

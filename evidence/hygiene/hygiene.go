@@ -4,7 +4,6 @@ package hygiene
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/internal/environ"
 	"gateloop/internal/secret"
 	"gateloop/internal/text"
 )
@@ -52,9 +52,9 @@ const (
 	maxDetail  = 120
 )
 
-// Find returns the facts about d, by file.
-func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta) (facts []Fact, err error) {
-	s := newSearch(d)
+// Find returns the facts about d, by file. The credentials in env count as secrets.
+func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta, env environ.Changes) (facts []Fact, err error) {
+	s := newSearch(d, env)
 	for i := range d.Files {
 		f := &d.Files[i]
 		switch {
@@ -131,8 +131,8 @@ type search struct {
 	environment *secret.Masker
 }
 
-func newSearch(d *delta.Delta) *search {
-	s := &search{Delta: d, environment: secret.NewMasker(os.Environ())}
+func newSearch(d *delta.Delta, env environ.Changes) *search {
+	s := &search{Delta: d, environment: secret.NewMasker(env.List())}
 	for _, f := range d.Files {
 		if paths.IsManifest(f.Path) {
 			s.manifests = append(s.manifests, f.Path)

@@ -13,8 +13,11 @@ import (
 
 func TestMain(m *testing.M) { gittest.Main(m) }
 
+// own is a credential in the run's environment.
+const own = "winter-lamp4711-horse"
+
 func find(t *testing.T, c deltatest.Case) (got []string) {
-	facts, err := hygiene.Find(t.Context(), c.Repo, c.Delta)
+	facts, err := hygiene.Find(t.Context(), c.Repo, c.Delta, []string{"DEPLOY_TOKEN=" + own})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,8 +39,6 @@ const random = "x7Kq2mZp9Lw4Vb8Nc3Rt" + "6Yh1Jd5Fg0Sa2Ue4"
 func TestContents(t *testing.T) {
 	type files = map[string]string
 	token, bulk := "ghp_"+random, strings.Repeat("\x00", 5<<20+1)
-	const own = "winter-lamp4711-horse"
-	t.Setenv("DEPLOY_TOKEN", own)
 	deep := strings.Repeat("(", 1001) + "1" + strings.Repeat(")", 1001) + "\n"
 	open := deltatest.Opener(t)
 	for name, c := range map[string]struct {

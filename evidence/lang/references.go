@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 	"gateloop/internal/text"
 )
 
@@ -171,6 +172,16 @@ type Host struct {
 	Roots []string
 	// Programs start the checks that the user named.
 	Programs []string
+	// Env is the environment in which programs are looked for and run.
+	Env environ.Changes
+}
+
+// Program returns the file that a command of this name would run, or "".
+func (h Host) Program(name string) string {
+	if file, err := proc.LookPath(proc.Spec{Argv: []string{name}, Env: h.Env}); err == nil {
+		return file
+	}
+	return ""
 }
 
 // Above returns each folder from that of file up, under each root.
@@ -189,7 +200,7 @@ func (h Host) Lines(program string, arguments ...string) []string {
 	if len(h.Roots) == 0 || isInside || !filepath.IsAbs(program) {
 		return nil
 	}
-	out, _ := proc.Output(h.Context, proc.Spec{Argv: append([]string{program}, arguments...), Dir: "/", Timeout: 10 * time.Second})
+	out, _ := proc.Output(h.Context, proc.Spec{Argv: append([]string{program}, arguments...), Dir: "/", Env: h.Env, Timeout: 10 * time.Second})
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
 }
 

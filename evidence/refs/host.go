@@ -2,7 +2,6 @@ package refs
 
 import (
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,10 +21,7 @@ func hasFile(host lang.Host, file string) bool {
 }
 
 func hasProgram(host lang.Host, from, name string) bool {
-	if _, err := exec.LookPath(name); err == nil {
-		return true
-	}
-	return slices.ContainsFunc(host.Above(from), func(dir string) bool {
+	return host.Program(name) != "" || slices.ContainsFunc(host.Above(from), func(dir string) bool {
 		return slices.ContainsFunc(programFolders, func(folder string) bool { return lang.Exists(dir, folder, name) })
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/internal/environ"
 	"gateloop/internal/text"
 )
 
@@ -76,6 +77,8 @@ type Options struct {
 	Setup string
 	// Programs start the checks that the user named. One of them may belong to an environment of its own.
 	Programs []string
+	// Env is the environment in which programs are looked for and asked.
+	Env environ.Changes
 }
 
 // A miss is a Problem, with what it takes to look for the same on the base.
@@ -103,7 +106,7 @@ type finder struct {
 // Find returns the problems that the change introduces.
 func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
 	f := &finder{Delta: d, options: options, old: newChecker(d.Old), new: newChecker(d.New), answers: map[string]bool{}}
-	f.host = lang.Host{Context: ctx, Roots: options.Roots, Programs: options.Programs}
+	f.host = lang.Host{Context: ctx, Roots: options.Roots, Programs: options.Programs, Env: options.Env}
 	f.new.baseVariables = sync.OnceValue(f.old.readVariables)
 	f.gone = f.removals()
 	var facts Facts

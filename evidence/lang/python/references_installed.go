@@ -2,7 +2,6 @@ package python
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,8 +19,8 @@ func isInstalled(p *lang.Project, host lang.Host, from, pkg string) bool {
 func searchPath(host lang.Host) (dirs []string) {
 	asked := map[string]bool{}
 	for _, name := range append([]string{"python3", "python", "pytest"}, host.Programs...) {
-		program, err := exec.LookPath(name)
-		if err != nil {
+		program := host.Program(name)
+		if program == "" {
 			continue
 		}
 		target, _ := filepath.EvalSymlinks(program)

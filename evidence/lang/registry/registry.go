@@ -10,6 +10,7 @@ import (
 	"gateloop/evidence/lang/golang"
 	"gateloop/evidence/lang/java"
 	"gateloop/evidence/lang/javascript"
+	"gateloop/evidence/lang/others"
 	"gateloop/evidence/lang/php"
 	"gateloop/evidence/lang/python"
 	"gateloop/evidence/lang/ruby"
@@ -27,6 +28,9 @@ var All = []*lang.Language{
 	php.Language,
 	cmake.Language,
 }
+
+// Known also has the languages of which little is known. Those have no name, and Of does not find them.
+var Known = slices.Concat(All, others.Languages)
 
 // unknown stands for all others. Pages and components are named for their folder as modules are.
 var unknown = &lang.Language{Modules: lang.Modules{FolderStems: []string{"index"}}}
@@ -68,14 +72,14 @@ func Extensions(family lang.Name) (extensions []string) {
 	return extensions
 }
 
-// Gather returns the names that any language has in one of its lists, each once, and then the others.
-func Gather(list func(*lang.Language) []string, others ...string) (names []string) {
-	for _, l := range All {
+// Gather returns the names that any language has in one of its lists, each once, and then the rest.
+func Gather(list func(*lang.Language) []string, rest ...string) (names []string) {
+	for _, l := range Known {
 		for _, name := range list(l) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}
 	}
-	return append(names, others...)
+	return append(names, rest...)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/runner"
 )
 
@@ -52,15 +53,12 @@ func RunnerSettings(manifest string) runner.Settings {
 	return runner.Settings{}
 }
 
-// OfRunners returns one list of each language's runners, and then the others.
-func OfRunners(list func(*runner.Tools) []string, others ...string) (names []string) {
-	for _, tools := range Runners {
-		names = append(names, list(tools)...)
-	}
-	return append(names, others...)
+// OfRunners is Gather for a list of the languages' runners.
+func OfRunners(list func(*runner.Tools) []string, rest ...string) []string {
+	return Gather(func(l *lang.Language) []string { return list(&l.Runners) }, rest...)
 }
 
-var interpreters = OfRunners(func(t *runner.Tools) []string { return t.Interpreters }, "sh", "bash", "perl")
+var interpreters = OfRunners(func(t *runner.Tools) []string { return t.Interpreters })
 
 // IsInterpreter reports whether a program, of any version, runs the file that its first operand names.
 func IsInterpreter(program string) bool {

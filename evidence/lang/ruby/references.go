@@ -3,7 +3,6 @@ package ruby
 import (
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -59,8 +58,7 @@ func weighPackage(r lang.Reference) (o lang.Opinion) {
 
 func isInstalled(p *lang.Project, host lang.Host, from, pkg string) bool {
 	dirs := slices.Clone(lang.Cached(p, "ruby host", "", func() []string {
-		program, _ := exec.LookPath("ruby")
-		return host.Lines(program, "-e", "puts $LOAD_PATH, Gem::Specification.flat_map(&:full_require_paths)")
+		return host.Lines(host.Program("ruby"), "-e", "puts $LOAD_PATH, Gem::Specification.flat_map(&:full_require_paths)")
 	}))
 	for _, dir := range host.Above(from) {
 		bundled, _ := fs.Glob(os.DirFS(dir), "vendor/bundle/ruby/*/gems/*/lib")
