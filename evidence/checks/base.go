@@ -1,13 +1,11 @@
 package checks
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,10 +15,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"gateloop/evidence/deps"
-	"gateloop/evidence/lang/registry"
-	"gateloop/evidence/lang/runner"
-	"gateloop/executor/proc"
 	"gateloop/trace"
 )
 
@@ -172,20 +166,19 @@ func (r *Runner) prune() {
 	}
 }
 
-// storeFile returns where c's result belongs. The key is made from the state of files, and starts no toolchain.
+// storeFile returns where c's result belongs.
 func (r *Runner) storeFile(ctx context.Context, c Check) (string, error) {
-	installed, err := r.installed.Fingerprint(ctx, c.Argv, c.dir())
+	installed, err := r.installed.Fingerprint(ctx, c.command())
 	if err != nil {
 		return "", err
 	}
 	key := sha256.New()
 	fmt.Fprintln(key, storeVersion, r.base, r.repo.Head, c.identity(), r.options.Retries, installed)
-	for _, v := range slices.Sorted(slices.Values(os.Environ())) {
+	for _, v := range slices.Sorted(slices.Values(r.options.Deps.Env.List())) {
 		if !isSessionVariable(v) {
 			fmt.Fprintf(key, "%q\n", v)
 		}
 	}
-	stampToolchains(key, c)
 	return filepath.Join(r.storeDir(), hex.EncodeToString(key.Sum(nil))+".json"), nil
 }
 
@@ -195,29 +188,4 @@ func isSessionVariable(v string) bool {
 		"_=", "PWD=", "OLDPWD=", "SHLVL=", "COLUMNS=", "LINES=", "WINDOWID=", "GPG_TTY=", "STY=", "SECURITYSESSIONID=",
 		"TERM", "TMUX", "ITERM_", "KITTY_", "WEZTERM_", "VSCODE_", "GNOME_TERMINAL_", "SSH_", "XDG_SESSION_", "DIRENV_", "STARSHIP_",
 	}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
-}
-
-// stampToolchains writes what changes when a program that c may start is installed, upgraded or switched.
-func stampToolchains(key io.Writer, c Check) {
-	home, _ := os.UserHomeDir()
-	rustup := cmp.Or(os.Getenv("RUSTUP_HOME"), home+"/.rustup")
-	files, _ := filepath.Glob(rustup + "/toolchains/*/bin/rustc")
-	// A version manager's programs stay the same when its choice changes.
-	files = append(files, rustup+"/settings.toml", home+"/.tool-versions", home+"/.config/mise/config.toml", home+"/.volta/tools/user/platform.json")
-	for _, arg := range c.Argv {
-		if filepath.IsAbs(arg) {
-			files = append(files, arg)
-		}
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.IsAbs(dir) {
-			files = append(files, dir)
-		}
-	}
-	for _, program := range registry.OfRunners(func(t *runner.Tools) []string { return t.Toolchain }, c.Argv[0], "cc") {
-		if file, err := proc.LookPath(proc.Spec{Argv: []string{program}, Dir: "/"}); err == nil {
-			files = append(files, file)
-		}
-	}
-	deps.StampFiles(key, files...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/toolchain"
 )
 
 // job is checks to run one after another in one new checkout.
@@ -26,13 +27,10 @@ type job struct {
 // bench is a provisioned checkout, for one check after another.
 type bench struct {
 	*Runner
-	env         *deps.Env
-	id          checkpoint.ID
-	tree        fs.FS
-	dir         string
-	isBase      bool
-	alone, once bool
-	part        selection
+	job
+	env   *deps.Env
+	files fs.FS
+	dir   string
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
 }
@@ -57,19 +55,19 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 	}
 	defer sight.end()
 	env, err := r.provision(ctx, checkout.Dir, j.tree, false)
-	setup, failed := errors.AsType[*deps.SetupError](err)
+	setup, failed := errors.AsType[*toolchain.SetupError](err)
 	if err != nil && !failed {
 		return nil, err
 	}
 	defer env.Close()
-	b := bench{Runner: r, env: env, id: j.tree, tree: r.repo.FS(ctx, j.tree), dir: dir, isBase: j.isBase, alone: j.alone, once: j.once, rewrites: map[checkpoint.File]bool{}}
+	b := bench{Runner: r, job: j, env: env, files: r.repo.FS(ctx, j.tree), dir: dir, rewrites: map[checkpoint.File]bool{}}
 	if !failed {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
-		env.Vars = deps.SetVar(env.Vars, "CI", "true")
+		env.Set("CI", "true")
 	}
 	steps := r.stepsBefore(j.checks)
 	for i, c := range slices.Concat(steps, j.checks) {
-		if i == len(steps)+len(j.checks)-1 {
+		if b.part = (selection{}); i == len(steps)+len(j.checks)-1 {
 			b.part = j.part
 		}
 		res := b.newResult(c)

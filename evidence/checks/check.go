@@ -52,6 +52,8 @@ type Check struct {
 
 func (c Check) dir() string { return cmp.Or(c.Dir, ".") }
 
+func (c Check) command() runner.Command { return runner.Command{Dir: c.dir(), Argv: c.Argv} }
+
 // runner returns the description of c's runner, which is empty if it has none.
 func (c Check) runner() runner.Runner {
 	r, _ := registry.Runner(c.Runner)
@@ -134,7 +136,7 @@ type Run struct {
 	// Rewrote lists the tracked files that the check left changed.
 	Rewrote []Rewrite `json:"rewrote,omitempty"`
 
-	// opened says of each changed file that was watched whether the check opened it.
+	// opened says of each changed file that was watched whether the check opened it, other than to find that its build leaves it out.
 	opened map[string]bool
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/toolchain"
 )
 
 // service returns options under which checks may write a folder outside their tree, and that folder.
@@ -17,7 +18,7 @@ func service(t *testing.T) (Options, string) {
 }
 
 func await(t *testing.T, file string) {
-	for !onDisk(file) && t.Context().Err() == nil {
+	for !toolchain.Exists(file) && t.Context().Err() == nil {
 		time.Sleep(5 * time.Millisecond)
 	}
 }
@@ -77,8 +78,8 @@ func TestRealFailureBesideAnotherCheckStays(t *testing.T) {
 	group.Go(func() { p.check("sh -c 'cd "+dir+"; touch began; until [ -e failed ]; do sleep .01; done'", "") })
 	await(t, dir+"/began")
 	run := p.check("sh -c 'touch "+dir+"/failed; exit 1'", "")
-	if p.expect(run, Fail, false); !run.Crowded || onDisk(p.turns.file("collided")) {
-		t.Errorf("crowded: %v; taken for a collision: %v", run.Crowded, onDisk(p.turns.file("collided")))
+	if p.expect(run, Fail, false); !run.Crowded || toolchain.Exists(p.turns.file("collided")) {
+		t.Errorf("crowded: %v; taken for a collision: %v", run.Crowded, toolchain.Exists(p.turns.file("collided")))
 	}
 	group.Wait()
 }

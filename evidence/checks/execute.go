@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks/report"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
@@ -18,7 +19,7 @@ const outputLimit = 32 << 10 // bytes kept of what a check prints
 
 // run runs one check to its end: with downloads that it turns out to need.
 func (b *bench) run(ctx context.Context, c Check) (result, error) {
-	if c.Origin == Detected && !runner.Exists(b.tree, c.dir()) {
+	if c.Origin == Detected && !runner.Exists(b.files, c.dir()) {
 		// Removing a sub-project may be the task, so there is nothing to repair. A person must agree.
 		res := b.newResult(c)
 		res.Status, res.Reported, res.Gaps = Pass, true, []string{"the change removes its folder, so it did not run"}
@@ -35,7 +36,7 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 	if err != nil || res.Status != Fail {
 		return res, err
 	}
-	if b.env.Unfetched(ctx, res.Output) {
+	if b.env.Unfetched(res.Output) {
 		res.unavailable("dependencies are missing and could not be downloaded; run the check once in your own checkout, with a network")
 		return res, nil
 	}
@@ -48,11 +49,11 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 // execute starts c once, and judges what it reports.
 func (b *bench) execute(ctx context.Context, c Check, s selection) (result, error) {
 	res := b.newResult(c)
-	command, err := b.env.Command(ctx, c.resolved(b.dir), c.dir())
+	command, err := b.env.Command(ctx, b.resolved(c, b.dir).Argv, c.dir())
 	if err != nil {
 		return res, err
 	}
-	j := b.describe(ctx, c, s)
+	j := b.describe(c, s)
 	defer j.Hooks.Remove()
 	languages, err := b.instrument(j, &command, c)
 	if err != nil {
@@ -64,7 +65,7 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	lines, sink := readOutput(c, languages, output)
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
 	noteRead := b.watchStale()
-	b.env.CompileGo(ctx, command.Spec)
+	b.env.Precompile(ctx, command.Spec)
 	ended, err := proc.Run(ctx, command.Spec)
 	noteRead()
 	b.env.DropRemade()
@@ -72,8 +73,9 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 		return res, ctx.Err()
 	}
 	if err != nil {
-		if program := path.Join(c.Dir, c.Argv[0]); strings.Contains(c.Argv[0], "/") && !onDisk(path.Join(b.dir, program)) &&
-			onDisk(path.Join(b.repo.Root, program)) && !runner.Exists(b.repo.FS(ctx, b.base), program) {
+		program := path.Join(c.Dir, c.Argv[0])
+		isUsersOnly := toolchain.Exists(b.repo.Root, program) && !toolchain.Exists(b.dir, program) && !runner.Exists(b.env.Base, program)
+		if strings.Contains(c.Argv[0], "/") && isUsersOnly {
 			err = fmt.Errorf("%s is ignored, so a clean tree lacks it; list it under \"carry\" in the config, or build it in \"setup\"", program)
 		}
 		res.notStarted(err)
@@ -85,7 +87,7 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	for _, remark := range j.Hooks.Remarks {
 		res.Output = strings.ReplaceAll(res.Output, remark, "")
 	}
-	l := &locator{bench: b, job: j}
+	l := &locator{bench: b, start: j}
 	for i, r := range reports {
 		l.locate(r)
 		markUnconfirmed(j, c, r)
@@ -132,12 +134,8 @@ func (b *bench) newlySilent(c Check, r report.Report) bool {
 	if p := printedAs(r.Format); b.isBase || p == nil || !p.SkipsSilentSuites || !slices.ContainsFunc(r.Tests, silent) {
 		return false
 	}
-	c.Only = nil
-	base, _ := b.baseRun(c)
-	return slices.ContainsFunc(r.Tests, func(t Test) bool {
-		i, found := slices.BinarySearchFunc(base.Tests, t, byID)
-		return silent(t) && (!found || !silent(base.Tests[i]))
-	})
+	base, _ := b.baseRun(c.whole())
+	return slices.ContainsFunc(r.Tests, func(t Test) bool { return silent(t) && !silent(base.test(t.ID)) })
 }
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,

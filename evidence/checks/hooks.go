@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -14,9 +13,10 @@ import (
 	"sync"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
+	"gateloop/internal/environ"
 )
 
 func init() {
@@ -36,27 +36,26 @@ type selection struct {
 }
 
 // resolved returns c's command as it is started in a checkout.
-func (c Check) resolved(root string) []string {
+func (r *Runner) resolved(c Check, root string) runner.Command {
 	if resolve := c.runner().Resolve; resolve != nil {
-		return resolve(filepath.Join(root, c.Dir), c.Argv)
+		c.Argv = resolve(filepath.Join(root, c.Dir), c.Argv, r.options.Deps.Env)
 	}
-	return c.Argv
+	return c.command()
 }
 
 // jobIn returns what a language needs to spell c's command for some files of a tree.
 func (c Check) jobIn(tree fs.FS, files []string) *runner.Job {
-	return &runner.Job{Command: runner.Command{Dir: c.dir(), Argv: c.Argv}, Runner: c.Runner, Tree: tree, Files: files}
+	return &runner.Job{Command: c.command(), Runner: c.Runner, Tree: tree, Files: files}
 }
 
 // describe returns what languages are told of a start of c in this checkout.
-func (b *bench) describe(ctx context.Context, c Check, s selection) *runner.Job {
-	j := c.jobIn(b.tree, s.files)
-	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Manifests
+func (b *bench) describe(c Check, s selection) *runner.Job {
+	j := c.jobIn(b.files, s.files)
+	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Projects
 	j.IsScript = c.Runner == "" || c.runner().StartsScripts
 	j.WantsReceipts = !b.isBase && !b.once && !s.noReceipts
 	j.Paths = sync.OnceValue(func() (names []string) {
-		files, _ := b.repo.Files(ctx, b.id)
-		for _, f := range files {
+		for _, f := range b.env.Files {
 			names = append(names, f.Path)
 		}
 		return names
@@ -65,10 +64,10 @@ func (b *bench) describe(ctx context.Context, c Check, s selection) *runner.Job 
 }
 
 // instrument makes the runners that a command may start report on every test of the job. It returns their languages.
-func (b *bench) instrument(j *runner.Job, command *deps.Command, c Check) (languages []*runner.Tools, err error) {
+func (b *bench) instrument(j *runner.Job, command *toolchain.Command, c Check) (languages []*runner.Tools, err error) {
 	j.Argv, j.SitePackages = command.Argv, command.SitePackages
-	j.Getenv = func(name string) string { return deps.GetVar(command.Env, name) }
-	j.Setenv = func(name, value string) { command.Env = deps.SetVar(command.Env, name, value) }
+	j.Getenv = func(name string) string { return environ.Changes(command.Env).Get(name) }
+	j.Setenv = func(name, value string) { command.Env = append(command.Env, name+"="+value) }
 	command.Env = append(command.Env, "GATELOOP_REPORTING") // unset: this Gateloop may itself be under test
 	for _, tools := range registry.Runners {
 		if tools != c.tools() && (!j.IsScript || !mayStart(j, tools)) {
@@ -104,7 +103,7 @@ func mayStart(j *runner.Job, tools *runner.Tools) bool {
 }
 
 func (b *bench) makeHookFolder(j *runner.Job) (err error) {
-	if j.Hooks.Dir, err = b.env.Scratch(); err != nil {
+	if j.Hooks.Dir, err = b.env.NewScratch(); err != nil {
 		return err
 	}
 	if len(j.Files) > 0 {

@@ -23,7 +23,7 @@ type result struct {
 }
 
 func (b *bench) newResult(c Check) result {
-	return result{Run: Run{Check: c, Tree: b.id, Partial: len(c.Only) > 0}}
+	return result{Run: Run{Check: c, Tree: b.tree, Partial: len(c.Only) > 0}}
 }
 
 func (r *result) notStarted(err error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gateloop/evidence/checks/report"
-	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 )
 
@@ -24,7 +24,7 @@ func (b *bench) junitFiles(c Check) map[string]uint64 {
 	stamps := map[string]uint64{}
 	note := func(file string) {
 		if info, err := os.Lstat(file); err == nil {
-			stamps[file] = deps.Stamp(info)
+			stamps[file] = toolchain.Stamp(info)
 		}
 	}
 	find := func(dir string, globs ...string) {
@@ -43,7 +43,7 @@ func (b *bench) junitFiles(c Check) map[string]uint64 {
 	find(c.dir(), "junit.xml", "test-results/*.xml", "test-reports/*.xml")
 	for _, tools := range registry.Runners {
 		for _, r := range tools.Runners {
-			for _, module := range b.env.Manifests(r.Manifests...) {
+			for _, module := range b.env.Projects(r.Manifests...) {
 				find(module, r.JUnit...)
 			}
 		}

@@ -16,7 +16,7 @@ import (
 // locator finds where tests are declared.
 type locator struct {
 	*bench
-	job     *runner.Job
+	start   *runner.Job
 	classes map[string][]string // source files by their base name without extension
 }
 
@@ -24,7 +24,7 @@ type locator struct {
 func (l *locator) locate(r report.Report) {
 	var inOwnFormat func(Test) runner.Place
 	if p := printedAs(r.Format); p != nil {
-		inOwnFormat = p.Locator(l.job)
+		inOwnFormat = p.Locator(l.start)
 	}
 	for i := range r.Tests {
 		t := &r.Tests[i]
@@ -35,11 +35,11 @@ func (l *locator) locate(r report.Report) {
 			at = l.junitTest(t)
 		case report.ByFile:
 			if at = (runner.Place{File: l.relative(t.File), Line: t.Line}); at.Line == 0 && t.Name != t.Suite {
-				at.Line = l.job.LineOf(at.File, quoted(t.Name[strings.LastIndex(" > "+t.Name, " > "):])...)
+				at.Line = l.start.LineOf(at.File, quoted(t.Name[strings.LastIndex(" > "+t.Name, " > "):])...)
 			}
 		case report.TAPStream:
-			if l.job.Dir != "." {
-				t.ID = l.job.Dir + "::" + t.ID
+			if l.start.Dir != "." {
+				t.ID = l.start.Dir + "::" + t.ID
 			}
 		default:
 			at = inOwnFormat(*t)
@@ -62,8 +62,8 @@ var position = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // firstError returns the first place in the tree that a compiler's message names. A test file that is known stays.
 func (l *locator) firstError(message string, known runner.Place) runner.Place {
 	for _, m := range position().FindAllStringSubmatch(message, 20) {
-		for _, file := range []string{path.Join(l.job.Dir, m[1]), path.Clean(m[1])} {
-			if line, _ := strconv.Atoi(m[2]); file == known.File || known.File == "" && runner.Exists(l.tree, file) {
+		for _, file := range []string{path.Join(l.start.Dir, m[1]), path.Clean(m[1])} {
+			if line, _ := strconv.Atoi(m[2]); file == known.File || known.File == "" && runner.Exists(l.files, file) {
 				return runner.Place{File: file, Line: line}
 			}
 		}
@@ -73,8 +73,8 @@ func (l *locator) firstError(message string, known runner.Place) runner.Place {
 
 // junitTest takes the report's own file, or else the test file of the test's class.
 func (l *locator) junitTest(t *Test) runner.Place {
-	for _, file := range []string{l.relative(t.File), path.Join(l.job.Dir, t.File)} {
-		if t.File != "" && runner.Exists(l.tree, file) {
+	for _, file := range []string{l.relative(t.File), path.Join(l.start.Dir, t.File)} {
+		if t.File != "" && runner.Exists(l.files, file) {
 			return runner.Place{File: file, Line: t.Line}
 		}
 	}
@@ -82,7 +82,7 @@ func (l *locator) junitTest(t *Test) runner.Place {
 	method, _, _ := strings.Cut(strings.ReplaceAll(t.Name, "[", "("), "(")
 	for _, file := range l.filesNamed(path.Base(class)) {
 		if strings.HasSuffix("/"+strings.TrimSuffix(file, path.Ext(file)), "/"+class) && !paths.IsSource(file) {
-			return runner.Place{File: file, Line: l.job.LineOf(file, " "+method+"(", "`"+method+"`")}
+			return runner.Place{File: file, Line: l.start.LineOf(file, " "+method+"(", "`"+method+"`")}
 		}
 	}
 	return runner.Place{}
@@ -91,7 +91,7 @@ func (l *locator) junitTest(t *Test) runner.Place {
 func (l *locator) filesNamed(stem string) []string {
 	if l.classes == nil {
 		l.classes = map[string][]string{}
-		for _, file := range l.job.Paths() {
+		for _, file := range l.start.Paths() {
 			name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 			l.classes[name] = append(l.classes[name], file)
 		}

@@ -52,7 +52,7 @@ func (b *bench) noteRewrites(ctx context.Context, res *result, checkout *checkpo
 			return err
 		}
 		if len(now) > 0 {
-			before, _ := b.repo.ReadFile(ctx, b.id, f.Path) // what cannot be read differs in every line
+			before, _ := b.repo.ReadFile(ctx, b.tree, f.Path) // what cannot be read differs in every line
 			rewrite.Lines, rewrite.Text = differingLines(before, now), fmt.Sprintf("%.8x", sha256.Sum256(stamps().ReplaceAll(now, nil)))
 		}
 		res.Rewrote = append(res.Rewrote, rewrite)

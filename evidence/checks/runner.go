@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,11 +85,13 @@ func (r *Runner) Preflight(ctx context.Context, checks []Check) error {
 		return nil
 	}
 	for _, c := range checks {
-		err := r.installed.Available(ctx, c.resolved(r.repo.Root), c.dir())
-		isOnPath := func(program string) bool { return r.installed.Available(ctx, []string{program}, c.dir()) == nil }
+		err := r.installed.Available(ctx, r.resolved(c, r.repo.Root))
+		isOnPath := func(program string) bool {
+			return r.installed.Available(ctx, runner.Command{Dir: c.dir(), Argv: []string{program}}) == nil
+		}
 		for _, tools := range registry.Runners {
 			if err == nil && tools.Preflight != nil {
-				err = tools.Preflight(r.repo.FS(ctx, r.base), r.repo.Root, runner.Command{Dir: c.dir(), Argv: c.Argv}, isOnPath)
+				err = tools.Preflight(r.repo.FS(ctx, r.base), r.repo.Root, c.command(), isOnPath)
 			}
 		}
 		if err != nil {
@@ -131,9 +132,4 @@ func (r *Runner) blame(ctx context.Context, res *result) error {
 		res.fail(Broken, res.Detail)
 	}
 	return err
-}
-
-func onDisk(p string) bool {
-	_, err := os.Stat(p)
-	return err == nil
 }

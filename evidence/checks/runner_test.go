@@ -10,6 +10,7 @@ import (
 
 	"gateloop/checkpoint/gittest"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/internal/secret"
 )
 
@@ -177,7 +178,7 @@ func TestChecksCannotReachTheStoreOrTheCheckout(t *testing.T) {
 	for _, dir := range []string{p.storeDir(), p.root} {
 		// The command names the folder in two parts, or it would be led into the tree.
 		run := p.check(`sh -c 'touch "$0$1/planted"' / `+dir[1:], "")
-		if run.Status != Fail || !run.Confined || onDisk(dir+"/planted") {
+		if run.Status != Fail || !run.Confined || toolchain.Exists(dir+"/planted") {
 			t.Errorf("a write to %s: %+v", dir, run)
 		}
 	}
@@ -185,5 +186,32 @@ func TestChecksCannotReachTheStoreOrTheCheckout(t *testing.T) {
 	must(t, err)
 	if run := p.check("touch "+elsewhere+"/x", ""); !strings.Contains(run.Detail, `"allow_write": ["`+elsewhere+`"]`) {
 		t.Errorf("a denied write is not explained: %+v", run)
+	}
+}
+
+func TestARewriteIsSeenBesideANewFailure(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "-- test.sh --\n#!/bin/sh\n-- expected --\nold\n", Options{})
+	p.onBase("sh test.sh")
+	run := p.check("sh test.sh", "-- test.sh --\necho new >expected; exit 1\n")
+	if run.Status != Fail || len(run.Rewrote) != 1 || run.Rewrote[0].Path != "expected" {
+		t.Errorf("%s, and rewrote %+v", run.Status, run.Rewrote)
+	}
+}
+
+func TestChecksAndTheStoreFollowTheGivenEnvironment(t *testing.T) {
+	t.Parallel()
+	bin := t.TempDir()
+	must(t, os.WriteFile(bin+"/verdict", []byte("#!/bin/sh\nexit $VERDICT\n"), 0o755))
+	root := newProject(t, "-- a --\n", Options{}).root
+	for _, c := range []struct {
+		exit string
+		want Status
+	}{{"0", Pass}, {"1", Fail}} {
+		p := openProject(t, root, Options{Deps: deps.Options{Env: []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "VERDICT=" + c.exit}}})
+		must(t, p.Preflight(t.Context(), []Check{p.command("verdict")}))
+		if run := p.onBase("verdict"); run.Status != c.want || run.Cached {
+			t.Errorf("with exit %s: %s, cached %v", c.exit, run.Status, run.Cached)
+		}
 	}
 }

@@ -112,10 +112,7 @@ func (b *bench) runWatched(ctx context.Context, c Check, s *sight, checkout *che
 	if err == nil {
 		err = b.noteOpened(ctx, &res, s)
 	}
-	// A look at every file is spared where a new failure sends the work back anyway.
-	base, _ := b.baseRun(c.whole())
-	failsAnew := !b.isBase && slices.ContainsFunc(res.Red(), func(t Test) bool { return !base.test(t.ID).Status.Red() })
-	if err == nil && !b.once && !failsAnew {
+	if err == nil && !b.once {
 		err = b.noteRewrites(ctx, &res, checkout)
 	}
 	return res, err
@@ -133,7 +130,8 @@ func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
 	var elsewhere []string
 	for _, file := range s.end() {
 		if name, inTree := paths.Under(file, b.dir); inTree {
-			res.opened[name] = true
+			leavesOut := res.Check.runner().LeavesOut
+			res.opened[name] = leavesOut == nil || !leavesOut(b.files, res.Check.Argv, b.env.Environ, name)
 		} else {
 			elsewhere = append(elsewhere, file)
 		}

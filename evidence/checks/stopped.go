@@ -17,7 +17,7 @@ import (
 // stoppedEarly reports whether a command that failed left tests out, although each report that it gave is whole.
 func (b *bench) stoppedEarly(j *runner.Job, run Run, reports []report.Report) bool {
 	stopped := run.Check.runner().Stopped
-	return b.lacksSuiteOfBase(run) || stopped != nil && stopped(j, run.Output) || hasStepsLeft(b.tree, run.Check, reports)
+	return b.lacksSuiteOfBase(run) || stopped != nil && stopped(j, run.Output) || hasStepsLeft(b.files, run.Check, reports)
 }
 
 // lacksSuiteOfBase reports whether run left out a test file that ran on the base.
@@ -28,7 +28,7 @@ func (b *bench) lacksSuiteOfBase(run Run) bool {
 		ran[t.Suite] = true
 	}
 	return slices.ContainsFunc(base.Tests, func(t Test) bool {
-		return !ran[t.Suite] && (t.File == "" || runner.Exists(b.tree, t.File)) && !IsCommand(t)
+		return !ran[t.Suite] && (t.File == "" || runner.Exists(b.files, t.File)) && !IsCommand(t)
 	})
 }
 

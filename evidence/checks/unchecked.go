@@ -32,7 +32,7 @@ func findUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked, doubt
 		opened, watched := false, true
 		for _, r := range runs {
 			was, known := r.opened[file]
-			opened, watched = opened || was && !r.Check.leavesOut(tree, file), watched && known
+			opened, watched = opened || was, watched && known
 		}
 		switch {
 		case !mayMatter(file):
@@ -108,10 +108,4 @@ func testedCodebases(tree fs.FS, runs []Run) map[codebase]bool {
 		}
 	}
 	return tested
-}
-
-// leavesOut reports whether c does not build a file that it opens.
-func (c Check) leavesOut(tree fs.FS, file string) bool {
-	leavesOut := c.runner().LeavesOut
-	return leavesOut != nil && leavesOut(tree, c.Argv, file)
 }

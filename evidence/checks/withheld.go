@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"gateloop/evidence/deps"
 	"gateloop/evidence/paths"
 	"gateloop/executor/credentials"
 	"gateloop/internal/text"
@@ -56,7 +56,7 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 			return err
 		}
 		for _, t := range swayed {
-			source, _ := fs.ReadFile(b.tree, t.File)
+			source, _ := fs.ReadFile(b.files, t.File)
 			if !blame(t.Name, named.NamedIn(b.ownLines(t, byFile[t.File]))) && !blame(t.Name, named.NamedIn(string(source))) {
 				blame(t.Name, named)
 			}
@@ -79,7 +79,7 @@ func (b *bench) namedByMessage(t Test) credentials.Set {
 	if len(named) == 0 || t.Status == Skipped {
 		return named
 	}
-	source, _ := fs.ReadFile(b.tree, t.File)
+	source, _ := fs.ReadFile(b.files, t.File)
 	own := slices.DeleteFunc(strings.Split(t.Message, "\n"), func(line string) bool {
 		return bytes.Contains(source, []byte(strings.TrimLeft(line, " \t>|0123456789")+"\n"))
 	})
@@ -114,7 +114,7 @@ func (b *bench) ownLines(t Test, neighbours []Test) string {
 	if t.Line == 0 {
 		return ""
 	}
-	source, _ := fs.ReadFile(b.tree, t.File)
+	source, _ := fs.ReadFile(b.files, t.File)
 	lines := strings.Split(string(source), "\n")
 	end := len(lines)
 	for _, other := range neighbours {
@@ -131,9 +131,9 @@ func (b *bench) variablesInCode(ctx context.Context) (named credentials.Set) {
 	if len(variables) == 0 {
 		return nil
 	}
-	for _, file := range b.repo.FilesNaming(ctx, b.id, variables) {
-		if !paths.IsDoc(file) && !paths.IsVendored(file) && !strings.HasPrefix(file, ".git") && path.Base(file) != ".npmrc" {
-			source, _ := fs.ReadFile(b.tree, file)
+	for _, file := range b.repo.FilesNaming(ctx, b.tree, variables) {
+		if !paths.IsDoc(file) && !paths.IsVendored(file) && !strings.HasPrefix(file, ".git") && !slices.Contains(deps.IgnorableSettings, path.Base(file)) {
+			source, _ := fs.ReadFile(b.files, file)
 			named = append(named, b.env.Withheld.NamedIn(string(source))...)
 		}
 	}
@@ -177,7 +177,7 @@ func (b *bench) swayedByVariables(ctx context.Context, c Check, tests []Test) ([
 
 // mayReadAnyVariable spares the everyday skip another run: one in a file that reads no variable, and whose reason is no login.
 func (b *bench) mayReadAnyVariable(t Test) bool {
-	source, _ := fs.ReadFile(b.tree, t.File)
+	source, _ := fs.ReadFile(b.files, t.File)
 	return t.Status != Skipped || readsVariables().Match(source) || speaksOfLogin().MatchString(t.Message)
 }
 
@@ -197,7 +197,7 @@ func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, varia
 	b.env.Vars = slices.Clone(vars)
 	for _, v := range variables {
 		decoy := cmp.Or(v.Path, "withheld-by-gateloop")
-		if scheme, _, isURL := strings.Cut(os.Getenv(v.Variable), "://"); isURL {
+		if scheme, _, isURL := strings.Cut(b.env.Environ.Get(v.Variable), "://"); isURL {
 			decoy = scheme + "://withheld.invalid/withheld"
 		}
 		b.env.Vars = append(b.env.Vars, v.Variable+"="+decoy)

@@ -9,6 +9,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/paths"
 )
 
@@ -30,8 +31,7 @@ func baseCachesID(repo *checkpoint.Repo) string {
 	return id
 }
 
-// cache returns the folder for one tool's cache. With "" it is the folder of them all.
-func (s *slot) cache(name string) string { return filepath.Join(s.dir, cachesFolder, name) }
+func (s *slot) caches() string { return filepath.Join(s.dir, cachesFolder) }
 
 func (s *slot) baseCaches() string { return baseCachesDir(filepath.Dir(filepath.Dir(s.dir))) }
 
@@ -40,10 +40,10 @@ func (s *slot) restoreCaches() error {
 	base := s.baseCaches()
 	lock := flock.New(filepath.Join(base, "lock"))
 	defer lock.Close()
-	if lock.RLock() == nil && exists(filepath.Join(base, "whole")) && s.copyCaches(base, s.dir) == nil {
+	if lock.RLock() == nil && toolchain.Exists(filepath.Join(base, "whole")) && s.copyCaches(base, s.dir) == nil {
 		return nil
 	}
-	return errors.Join(checkpoint.RemoveAll(s.cache("")), os.Mkdir(s.cache(""), 0o700))
+	return errors.Join(checkpoint.RemoveAll(s.caches()), os.Mkdir(s.caches(), 0o700))
 }
 
 // saveCaches makes the slot's caches the base's.

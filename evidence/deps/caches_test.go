@@ -63,7 +63,7 @@ func TestGoBuildsOfAChangeAreThrownAway(t *testing.T) {
 	t.Setenv("GOCACHE", users)
 	t.Setenv("GOCACHEPROG", "false") // the user's own is never started
 	project := files{"go.mod": "module m\n\ngo 1.22\n", "kept/a.go": "package kept", "other/a.go": "package other"}
-	for i := range fewGoFiles {
+	for i := range 10 { // fewer are not worth compiling ahead
 		project[fmt.Sprintf("kept/%d.go", i)] = "package kept"
 	}
 	root := gittest.New(t, project)
@@ -79,13 +79,13 @@ func TestGoBuildsOfAChangeAreThrownAway(t *testing.T) {
 			t.Errorf("compiled %q, want %q", got, want)
 		}
 		if _, err := proc.Confinement(); err == nil {
-			shell(t, e, fmt.Sprintf("! touch %q/poison && ! mkdir -p %q/poison", users, e.compiledGo()))
+			shell(t, e, fmt.Sprintf("! touch %q/poison && ! mkdir -p %q/poison", users, e.Shared+"/go-build"))
 		}
 		done()
 		e, done = provision(t, root, change, Options{})
 		c, err := e.Command(t.Context(), []string{"go", "test", "-run", "X", "./kept"}, ".")
 		must(t, err)
-		e.CompileGo(t.Context(), c.Spec)
+		e.Precompile(t.Context(), c.Spec)
 		done()
 	}
 	e, _ := provision(t, root, files{"README": ""}, Options{})
@@ -100,7 +100,7 @@ func TestCgoSeesAHeaderOutsideItsPackage(t *testing.T) {
 	flags := func(edit files) string {
 		e, done := provision(t, root, edit, Options{})
 		defer done()
-		return GetVar(e.Vars, "CGO_CPPFLAGS")
+		return e.Vars.Get("CGO_CPPFLAGS")
 	}
 	base, one := flags(nil), flags(files{"include/b.h": "1"})
 	if one == base || one == flags(files{"include/b.h": "2"}) || flags(files{"a.h": "1"}) != base {
@@ -110,7 +110,7 @@ func TestCgoSeesAHeaderOutsideItsPackage(t *testing.T) {
 
 func TestMavenInstallStaysInItsTree(t *testing.T) {
 	users := t.TempDir()
-	t.Setenv("MAVEN_OPTS", mavenRepositoryOption+users)
+	t.Setenv("MAVEN_OPTS", "-Dmaven.repo.local="+users)
 	gittest.Write(t, users, files{"x/lib/maven-metadata-local.xml": "", "x/lib/1/lib-1.jar": "installed", "x/junit/4/junit-4.jar": " downloaded"})
 	root := gittest.New(t, files{"pom.xml": ""})
 	for range 2 {

@@ -9,35 +9,43 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
 	"gateloop/executor/proc"
 )
 
 // confine decides where programs in the tree may write.
-func (e *Env) confine(context.Context) error {
-	write := []string{e.req.Dir, e.slot.temp}
-	var err error
-	allow := func(dir string) string {
-		write, err = append(write, dir), errors.Join(err, os.MkdirAll(dir, 0o700))
-		return dir
+func (e *Env) confine(context.Context) (err error) {
+	if !e.req.Unconfined {
+		e.Policy = proc.NewPolicy(e.Root, e.Dir, e.Temp)
 	}
-	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} { // Turbo hands its tasks only the last two
-		e.set(name, e.slot.temp)
-	}
-
-	caches, cacheErr := e.provideCaches()
-	write, err = append(write, caches...), errors.Join(err, cacheErr)
+	e.SetAll("TMPDIR=$temp", "TMP=$temp", "TEMP=$temp") // some task runners hand on only the last two
 	for _, p := range e.req.AllowWrite {
 		if rest, ok := strings.CutPrefix(p+"/", "~/"); ok {
-			p = home(rest)
+			p = e.Home(rest)
 		} else if !filepath.IsAbs(p) {
-			p = filepath.Join(e.found.root, p)
+			p = filepath.Join(e.Root, p)
 		}
-		if write = append(write, p); !exists(p) {
-			allow(p)
+		if e.Policy = e.Policy.With(p); !toolchain.Exists(p) {
+			err = errors.Join(err, os.MkdirAll(p, 0o700))
 		}
 	}
-	if !e.req.Unconfined {
-		e.Policy = proc.NewPolicy(e.found.root, write...)
+	return err
+}
+
+// provideCaches points the tree's tools at their caches.
+// Nothing that an agent or a check on a change writes there reaches a later check, or the user's own builds.
+func (e *Env) provideCaches(context.Context) error {
+	if err := e.slot.restoreCaches(); err != nil {
+		return err
+	}
+	e.slot.onBase = e.OnBase
+	err := e.Allow(e.Caches, e.Downloads())
+	for _, tools := range registry.Toolchains {
+		e.SetAll(tools.Variables...)
+		if err = errors.Join(err, e.useOwnDownloads(tools.Downloads)); tools.Caches != nil {
+			err = errors.Join(err, tools.Caches(&e.Tree))
+		}
 	}
 	return err
 }
@@ -53,16 +61,4 @@ func (e *Env) ExplainDenial(output string) string {
 	}
 	list, _ := json.Marshal(denied)
 	return fmt.Sprintf("A write outside the tree was denied. If it is needed, add to gateloop.json: \"allow_write\": %s", list)
-}
-
-func home(p string) string {
-	dir, _ := os.UserHomeDir()
-	return filepath.Join(dir, p)
-}
-
-func envOr(name, fallback string) string {
-	if value := os.Getenv(name); value != "" {
-		return value
-	}
-	return fallback
 }

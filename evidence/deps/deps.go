@@ -3,27 +3,28 @@
 // It keeps three promises. The user's installed dependencies are never modified.
 // Programs load the tree's code and not the main checkout's, or else a gap says so.
 // And nothing that an agent wrote outside its patch is handed to a check.
+// What is particular to a language is in its [toolchain.Tools].
 package deps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps/origin"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 )
 
-const (
-	stepTimeout = 30 * time.Minute // for a setup command, an install or a build
-	stepOutput  = 4 << 10          // bytes kept of what one prints
-)
+const stepOutput = 4 << 10 // bytes kept of what a setup command, an install or a build prints
 
 // Options are the user's settings.
 type Options struct {
@@ -37,6 +38,8 @@ type Options struct {
 	AllowRead  []string `json:"allowRead,omitempty"`
 	PassEnv    []string `json:"passEnv,omitempty"`
 	Unconfined bool     `json:"unconfined,omitempty"`
+	// Env makes the user's environment of that of this process.
+	Env environ.Changes `json:"-"`
 }
 
 // Request names a tree to provision.
@@ -48,79 +51,88 @@ type Request struct {
 	// Agent is set for an agent's worktree, which shares no downloads or build folders with check trees.
 	Agent bool
 	Options
-	// Installed, if set, spares another look at the user's checkout.
+	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed
 }
 
 // Env is how to run programs in a provisioned tree. It is for one goroutine at a time.
 type Env struct {
-	Vars   []string
-	Policy *proc.Policy // nil if unconfined
-	// Withheld has the user's credentials, which Vars and Policy keep from programs.
-	Withheld credentials.Set
-	// Gaps say why a result from this tree may not be about its code, and what to do.
-	Gaps []string
-	// Exclude has the paths that were put in the tree, to keep out of snapshots.
-	Exclude []string
+	toolchain.Tree
 	// Respelled has the tracked manifests whose paths were rewritten to lead where they do in the user's checkout.
 	Respelled []string
-	// Notes is what failed installs and builds printed.
-	Notes string
 
-	req     Request
-	tree    fs.FS
-	layout  *layout
-	found   *survey
-	slot    *slot
-	copies  []string         // folders to park
-	venvs   map[string]*venv // by the user's interpreter
-	changed []string         // from Base to Tree, once needed
-}
-
-// SetupError is a setup command that failed.
-type SetupError struct {
-	Command, Output string
-	// Cause is set if the command is an install of ours that a fault in the tree has stopped. It says which, and what to do.
-	Cause string
-}
-
-func (e *SetupError) Error() string {
-	if e.Cause != "" {
-		return fmt.Sprintf("%s. `%s` says:\n%s", e.Cause, e.Command, e.Output)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("the setup command `%s` failed; mend it, or \"setup\" in the config:\n%s", e.Command, e.Output), ":\n")
+	req         Request
+	slot        *slot
+	copies      []string // folders to park
+	stale       []staleProduct
+	staleBuilds map[*toolchain.Tools][]string
+	origins     *origin.Finder // once needed
 }
 
 // Provision prepares req.Dir. The caller must close the result, before it removes or releases the folder.
-// A failed setup command is a [*SetupError].
+// A failed setup command is a [*toolchain.SetupError].
 func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	if req.Installed == nil {
 		req.Installed = NewInstalled(req.Repo, req.Base, req.Options)
 	}
-	if req.Dir, err = filepath.EvalSymlinks(req.Dir); err != nil {
+	e := &Env{req: req, staleBuilds: map[*toolchain.Tools][]string{}}
+	e.Base, e.Agent, e.OnBase, e.Setup = req.Repo.FS(ctx, req.Base), req.Agent, !req.Agent && req.Tree == req.Base, req.Setup
+	e.Vars, e.Run = slices.Clone(req.Env), e.run
+	if e.Dir, err = filepath.EvalSymlinks(req.Dir); err != nil {
 		return nil, err
 	}
-	e := &Env{req: req, tree: req.Repo.FS(ctx, req.Tree), venvs: map[string]*venv{}}
-	if e.found, err = req.Installed.survey(ctx); err != nil {
+	if e.View, err = req.Installed.view(ctx, req.Tree); err != nil {
 		return nil, err
 	}
-	if e.layout, err = readLayout(ctx, req.Repo, req.Tree); err != nil {
+	if !req.Agent {
+		if e.Changed, err = changedPaths(ctx, req.Repo, req.Base, req.Tree); err != nil {
+			return nil, err
+		}
+	}
+	if req.Setup == "" {
+		e.ToInstall = slices.DeleteFunc(slices.Clone(e.Changed), isForeign)
+	}
+	if e.slot, err = takeSlot(req.Repo, req.Agent, cmp.Or(req.Env.Get("TMPDIR"), "/tmp")); err != nil {
 		return nil, err
 	}
-	if e.slot, err = takeSlot(req.Repo, req.Agent); err != nil {
-		return nil, err
+	e.Temp, e.Caches, e.Scratch, e.Shared = e.slot.temp, e.slot.caches(), e.slot.scratch(), e.slot.shared
+	steps := []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.carry, e.reachOutside, e.provide, e.setup, e.activate}
+	if e.InPlace() {
+		steps = []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.setup}
 	}
-	steps := []func(context.Context) error{e.confine, e.withhold}
-	if !e.inPlace() {
-		steps = append(steps, e.carry, e.retargetVars, e.reachOutside, e.providePython, e.installChanged, e.rebuild)
-	}
-	for _, step := range append(steps, e.setup, e.activatePython) {
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			e.Close()
 			return nil, err
 		}
 	}
 	return e, nil
+}
+
+// provide has each language install and build what the copies lack.
+func (e *Env) provide(ctx context.Context) error {
+	for _, tools := range registry.Toolchains {
+		if tools.Provide != nil {
+			if err := tools.Provide(ctx, &e.Tree); err != nil {
+				return err
+			}
+		}
+	}
+	for _, tools := range registry.Toolchains {
+		if e.regenerate(ctx, tools); tools.Builds.Rebuild != nil && e.Setup == "" {
+			tools.Builds.Rebuild(ctx, &e.Tree, e.staleBuilds[tools])
+		}
+	}
+	return nil
+}
+
+func (e *Env) activate(ctx context.Context) (err error) {
+	for _, tools := range registry.Toolchains {
+		if e.Agent && tools.Activate != nil {
+			err = errors.Join(err, tools.Activate(ctx, &e.Tree))
+		}
+	}
+	return err
 }
 
 // Close takes back the copies that the next tree can use, and removes the private temp folder.
@@ -130,47 +142,47 @@ func (e *Env) Close() {
 		return
 	}
 	for _, folder := range e.copies {
-		if e.plainParent(folder) {
-			e.slot.park(folder, e.path(folder))
+		if e.HasPlainParent(folder) {
+			e.slot.park(folder, e.Path(folder))
 		}
 	}
 	e.slot.release()
 	e.slot = nil
 }
 
-// Scratch returns a new folder, gone after Close, that no program may write unless its policy is widened.
-func (e *Env) Scratch() (string, error) { return os.MkdirTemp(e.slot.scratch(), "") }
-
-// Manifests returns the folders of the tree that hold a manifest of one of these names.
-func (e *Env) Manifests(names ...string) []string { return e.layout.dirs(names...) }
-
-// Command is a program, ready to run in the tree.
-type Command struct {
-	proc.Spec
-	// SitePackages are the writable site folders of the Python environments that it would use.
-	SitePackages []string
-}
-
 // Command returns how to run argv in dir, a folder of the tree.
-// Paths into the user's checkout lead into the tree, and Python is the project's own.
-func (e *Env) Command(ctx context.Context, argv []string, dir string) (Command, error) {
-	c := Command{Spec: proc.Spec{Argv: slices.Clone(argv), Dir: e.path(dir), Env: slices.Clone(e.Vars), Confine: e.Policy}}
-	if e.inPlace() {
+// Paths into the user's checkout lead into the tree, and the tools are the project's own.
+func (e *Env) Command(ctx context.Context, argv []string, dir string) (c toolchain.Command, err error) {
+	c.Spec = proc.Spec{Argv: slices.Clone(argv), Dir: e.Path(dir), Env: slices.Clone(e.Vars), Confine: e.Policy}
+	if e.InPlace() {
 		return c, nil
 	}
 	for i, arg := range c.Argv {
-		c.Argv[i] = e.retargetArgument(arg, dir)
+		c.Argv[i] = e.RetargetArgument(arg, dir)
 	}
-	err := e.choosePython(ctx, &c, argv[0], dir)
-	c.Confine = e.Policy // a new environment has widened it
+	for _, tools := range registry.Toolchains {
+		if tools.Prepare != nil {
+			err = errors.Join(err, tools.Prepare(ctx, &e.Tree, &c, argv[0], dir))
+		}
+	}
+	c.Confine = e.Policy // they may have widened it
 	return c, err
 }
 
+// Precompile comes before a check, and builds what later trees can use too.
+func (e *Env) Precompile(ctx context.Context, check proc.Spec) {
+	for _, tools := range registry.Toolchains {
+		if tools.Precompile != nil {
+			tools.Precompile(ctx, &e.Tree, check)
+		}
+	}
+}
+
 func (e *Env) setup(ctx context.Context) error {
-	if e.req.Setup == "" {
+	if e.Setup == "" {
 		return nil
 	}
-	argv, err := proc.Split(e.req.Setup)
+	argv, err := proc.Split(e.Setup)
 	if err != nil {
 		return fmt.Errorf("\"setup\" in the config: %w", err)
 	}
@@ -181,58 +193,34 @@ func (e *Env) setup(ctx context.Context) error {
 	if ok || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return &SetupError{Command: e.req.Setup, Output: strings.TrimSpace(output + "\n" + e.ExplainDenial(output))}
+	return &toolchain.SetupError{Command: e.Setup, Output: strings.TrimSpace(output + "\n" + e.ExplainDenial(output))}
 }
 
-// run runs a step of provisioning, confined, and returns what it printed.
-// Unless it is a package's script, it gets the logins that a private registry may ask for.
+// run is [toolchain.Tree.Run].
 func (e *Env) run(ctx context.Context, argv []string, dir string, write ...string) (output string, ok bool) {
 	c, err := e.Command(ctx, argv, dir)
 	if err != nil {
 		return err.Error(), false
 	}
 	var given credentials.Set
-	if isBuild := len(argv) > 1 && argv[1] == "run" && proc.Join(argv) != e.req.Setup; !isBuild {
-		given = e.installNeeds(ctx)
+	if isBuild := len(argv) > 1 && argv[1] == "run" && proc.Join(argv) != e.Setup; !isBuild {
+		given = e.installNeeds()
 		c.Env, c.Confine = given.Give(c.Env, c.Confine)
 	}
 	tail := proc.NewTail(stepOutput)
-	c.Stdout, c.Stderr, c.Timeout, c.Confine = tail, tail, stepTimeout, c.Confine.With(write...)
+	c.Stdout, c.Stderr, c.Timeout, c.Confine = tail, tail, toolchain.StepTimeout, c.Confine.With(write...)
 	result, err := proc.Run(ctx, c.Spec)
 	switch {
 	case err != nil:
 		return err.Error(), false
 	case result.Ending == proc.TimedOut:
-		return fmt.Sprintf("%s\nIt was stopped after %s.", tail, stepTimeout), false
+		return fmt.Sprintf("%s\nIt was stopped after %s.", tail, toolchain.StepTimeout), false
 	}
 	if result.Ending == proc.Exited && result.ExitCode == 0 {
 		return tail.String(), true
 	}
 	missed := e.Missed(tail.String()).Where(func(w credentials.Credential) bool { return !slices.Contains(given, w) })
 	return strings.TrimSpace(tail.String() + "\n" + missed.Advice()), false
-}
-
-// attempt is run for a step whose failure the checks may survive. It notes the failure.
-func (e *Env) attempt(ctx context.Context, argv []string, dir string, write ...string) bool {
-	output, ok := e.run(ctx, argv, dir, write...)
-	if !ok {
-		e.Notes += fmt.Sprintf("`%s` failed in %s:\n%s\n", proc.Join(argv), dir, strings.TrimSpace(output))
-	}
-	return ok
-}
-
-func (e *Env) gap(format string, args ...any) {
-	if gap := fmt.Sprintf(format, args...); !slices.Contains(e.Gaps, gap) {
-		e.Gaps = append(e.Gaps, gap)
-	}
-}
-
-// changes returns the paths that differ between the base and the tree.
-func (e *Env) changes(ctx context.Context) (_ []string, err error) {
-	if e.changed == nil {
-		e.changed, err = changedPaths(ctx, e.req.Repo, e.req.Base, e.req.Tree)
-	}
-	return e.changed, err
 }
 
 func changedPaths(ctx context.Context, repo *checkpoint.Repo, from, to checkpoint.ID) ([]string, error) {
@@ -247,41 +235,4 @@ func changedPaths(ctx context.Context, repo *checkpoint.Repo, from, to checkpoin
 		}
 	}
 	return changed, err
-}
-
-func (e *Env) inPlace() bool { return e.req.Dir == e.found.root }
-
-// path returns where a path of the repository lies in the tree.
-func (e *Env) path(p string) string { return filepath.Join(e.req.Dir, p) }
-
-// plainParent reports whether p's folder exists in the tree and is reached through no link.
-// We write unconfined, so a link in the judged tree must not steer us.
-func (e *Env) plainParent(p string) bool {
-	parent := filepath.Dir(e.path(p))
-	resolved, err := filepath.EvalSymlinks(parent)
-	return err == nil && resolved == parent
-}
-
-// set adds or replaces a variable.
-func (e *Env) set(name, value string) { e.Vars = SetVar(e.Vars, name, value) }
-
-// SetVar returns vars with name set to value.
-func SetVar(vars []string, name, value string) []string {
-	vars = slices.DeleteFunc(vars, func(v string) bool { return v == name || strings.HasPrefix(v, name+"=") })
-	return append(vars, name+"="+value)
-}
-
-// GetVar returns the value that a child started with vars would see.
-func GetVar(vars []string, name string) string {
-	for _, v := range slices.Backward(vars) {
-		if key, value, _ := strings.Cut(v, "="); key == name {
-			return value
-		}
-	}
-	return os.Getenv(name)
-}
-
-func exists(p string) bool {
-	_, err := os.Lstat(p)
-	return err == nil
 }

@@ -4,14 +4,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/golang"
 	"gateloop/evidence/paths"
+	"gateloop/internal/environ"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }
@@ -69,7 +71,7 @@ func TestWhatIsCarried(t *testing.T) {
 	e, _ := provision(t, root, nil, Options{Carry: []string{"*.bin"}})
 	for _, name := range slices.Concat(carried, left) {
 		excluded := slices.ContainsFunc(e.Exclude, func(p string) bool { _, in := paths.Under(name, p); return in })
-		if got := head(e.path(name), 100) == name; got != slices.Contains(carried, name) || got && !excluded {
+		if got := toolchain.Head(e.Path(name), 100) == name; got != slices.Contains(carried, name) || got && !excluded {
 			t.Errorf("%s: carried %v, excluded %v", name, got, excluded)
 		}
 	}
@@ -86,35 +88,35 @@ func TestCopiesAreTheUsersOwnAgain(t *testing.T) {
 
 	e, done := provision(t, root, files{"lib/index.js": "new"}, Options{})
 	for _, link := range []string{"relative", "absolute"} {
-		if got := head(e.path("node_modules/"+link+"/index.js"), 10); got != "new" {
+		if got := toolchain.Head(e.Path("node_modules/"+link+"/index.js"), 10); got != "new" {
 			t.Errorf("the %s link leads to %q", link, got)
 		}
 	}
-	untouched, err := os.Stat(e.path("node_modules/a/2.js"))
+	untouched, err := os.Stat(e.Path("node_modules/a/2.js"))
 	must(t, err)
 	// An edit that keeps size and time, a new file, and a link in a folder's place.
-	edited, err := os.Stat(e.path("node_modules/a/1.js"))
+	edited, err := os.Stat(e.Path("node_modules/a/1.js"))
 	must(t, err)
-	for Stamp(edited) == stampOf(t, e.path("node_modules/a/1.js")) { // until the file system's clock has moved
-		gittest.Write(t, e.req.Dir, files{"node_modules/a/1.js": "1ne", "node_modules/planted.js": "x"})
-		must(t, os.Chtimes(e.path("node_modules/a/1.js"), time.Time{}, edited.ModTime()))
+	for toolchain.Stamp(edited) == stampOf(t, e.Path("node_modules/a/1.js")) { // until the file system's clock has moved
+		gittest.Write(t, e.Dir, files{"node_modules/a/1.js": "1ne", "node_modules/planted.js": "x"})
+		must(t, os.Chtimes(e.Path("node_modules/a/1.js"), time.Time{}, edited.ModTime()))
 	}
-	must(t, os.RemoveAll(e.path("node_modules/b")))
-	must(t, os.Symlink(outside, e.path("node_modules/b")))
+	must(t, os.RemoveAll(e.Path("node_modules/b")))
+	must(t, os.Symlink(outside, e.Path("node_modules/b")))
 	done()
 
 	installed["node_modules/c/4.js"] = "upgraded"
 	gittest.Write(t, root, files{"node_modules/c/4.js": "upgraded"})
 	e, _ = provision(t, root, nil, Options{})
 	for name, want := range installed {
-		if got, users := head(e.path(name), 10), head(filepath.Join(root, name), 10); got != want || users != want {
+		if got, users := toolchain.Head(e.Path(name), 10), toolchain.Head(filepath.Join(root, name), 10); got != want || users != want {
 			t.Errorf("%s is %q, and the user's %q; want %q", name, got, users, want)
 		}
 	}
-	if exists(e.path("node_modules/planted.js")) || exists(outside+"/3.js") {
+	if toolchain.Exists(e.Path("node_modules/planted.js")) || toolchain.Exists(outside+"/3.js") {
 		t.Error("what the last tree left had an effect")
 	}
-	if stampOf(t, e.path("node_modules/a/2.js")) != Stamp(untouched) {
+	if stampOf(t, e.Path("node_modules/a/2.js")) != toolchain.Stamp(untouched) {
 		t.Error("an untouched file was copied again")
 	}
 }
@@ -128,7 +130,7 @@ func TestClean(t *testing.T) {
 	unused := ended.slot.dir
 	done()
 	removed, err := Clean(live.req.Repo)
-	if err != nil || !slices.Equal(removed, []string{unused}) || exists(unused) || !exists(live.slot.scratch()) {
+	if err != nil || !slices.Equal(removed, []string{unused}) || toolchain.Exists(unused) || !toolchain.Exists(live.slot.scratch()) {
 		t.Errorf("Clean = %q, %v; want only %s gone", removed, err, unused)
 	}
 }
@@ -136,7 +138,7 @@ func TestClean(t *testing.T) {
 func stampOf(t *testing.T, file string) uint64 {
 	info, err := os.Stat(file)
 	must(t, err)
-	return Stamp(info)
+	return toolchain.Stamp(info)
 }
 
 func TestLinksInTheTreeSteerNoCopy(t *testing.T) {
@@ -145,7 +147,7 @@ func TestLinksInTheTreeSteerNoCopy(t *testing.T) {
 	gittest.Write(t, root, files{"web/node_modules/a.js": ""})
 	gittest.Write(t, outside, files{"node_modules/sentinel": ""})
 	_, done := provision(t, root, files{"web": "-> " + outside}, Options{})
-	if done(); exists(outside+"/node_modules/a.js") || !exists(outside+"/node_modules/sentinel") {
+	if done(); toolchain.Exists(outside+"/node_modules/a.js") || !toolchain.Exists(outside+"/node_modules/sentinel") {
 		t.Error("a folder outside the tree has changed")
 	}
 }
@@ -162,7 +164,7 @@ func TestStaleProducts(t *testing.T) {
 		if got := strings.Join(e.Gaps, "\n"); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: gaps %q, want %q", changed, got, want)
 		}
-		if got := head(e.path("node_modules/lib/index.js"), 10); (got == "new") != (changed == "lib/index.js") {
+		if got := toolchain.Head(e.Path("node_modules/lib/index.js"), 10); (got == "new") != (changed == "lib/index.js") {
 			t.Errorf("%s: the installed copy of lib holds %q", changed, got)
 		}
 		done()
@@ -179,96 +181,29 @@ func TestPathsLeadIntoTheTree(t *testing.T) {
 	e, done := provision(t, root, nil, Options{})
 	c, err := e.Command(t.Context(), []string{"x", "--root=" + root, root + "/src/...", root + "-other"}, ".")
 	must(t, err)
-	if want := []string{"x", "--root=" + e.req.Dir, e.req.Dir + "/src/...", root + "-other"}; !slices.Equal(c.Argv, want) {
+	if want := []string{"x", "--root=" + e.Dir, e.Dir + "/src/...", root + "-other"}; !slices.Equal(c.Argv, want) {
 		t.Errorf("argv = %q, want %q", c.Argv, want)
 	}
 	for arg, want := range map[string]string{
-		"cd " + root + " && ls '" + root + "/src' /x" + root: "cd " + e.req.Dir + " && ls '" + e.req.Dir + "/src' /x" + root,
-		"../" + filepath.Base(root) + "/src":                 e.req.Dir + "/src",
+		"cd " + root + " && ls '" + root + "/src' /x" + root: "cd " + e.Dir + " && ls '" + e.Dir + "/src' /x" + root,
+		"../" + filepath.Base(root) + "/src":                 e.Dir + "/src",
 		"../.":                                               filepath.Dir(root),
 	} {
-		if got := e.retargetArgument(arg, "."); got != want {
+		if got := e.RetargetArgument(arg, "."); got != want {
 			t.Errorf("%q became %q, want %q", arg, got, want)
 		}
 	}
-	if got := GetVar(c.Env, "RUBYLIB"); got != e.req.Dir+"/src:/usr/lib" {
+	if got := environ.Changes(c.Env).Get("RUBYLIB"); got != e.Dir+"/src:/usr/lib" {
 		t.Errorf("RUBYLIB = %q", got)
 	}
-	if got := localPaths("go.mod", []byte(head(e.path("go.mod"), 1000))); !slices.Equal(got, []string{filepath.Dir(root) + "/b", "./c"}) {
+	if got := golang.Language.Dependencies.LocalPaths["go.mod"]([]byte(toolchain.Read(e.Path("go.mod")))); !slices.Equal(got, []string{filepath.Dir(root) + "/b", "./c"}) {
 		t.Errorf("go.mod replaces with %q", got)
 	}
-	temp := GetVar(c.Env, "TMPDIR")
-	if len(temp) > 40 || !exists(temp) || GetVar(c.Env, "TMP") != temp {
+	temp := environ.Changes(c.Env).Get("TMPDIR")
+	if len(temp) > 40 || !toolchain.Exists(temp) || environ.Changes(c.Env).Get("TMP") != temp {
 		t.Errorf("TMPDIR = %q", temp)
 	}
-	if done(); exists(temp) {
+	if done(); toolchain.Exists(temp) {
 		t.Error("the temp folder outlives the tree")
-	}
-}
-
-func TestDeniedIn(t *testing.T) {
-	for output, want := range map[string]bool{
-		"a.go:1:2: mkdir /cache/download/x: permission denied\n":                                     true,
-		"failed to create directory `/cache/git`\n\nCaused by:\n  Permission denied (os error 13)\n": true,
-		"\t/cache/testify/assert.go:12\nopen /etc/shadow: permission denied\n":                       false,
-		"panicked at /cache/src/lib.rs:1:1:\nPermission denied (os error 13)\n":                      false,
-	} {
-		if deniedIn(output, "/cache") != want {
-			t.Errorf("deniedIn(%q) is not %v", output, want)
-		}
-	}
-}
-
-func FuzzManifests(f *testing.F) {
-	f.Add("#!/bin/sh\n'''exec' '/a b/python' \"$0\" \"$@\"\n' '''\nreplace a => ../b\npath = '../c'")
-	f.Fuzz(func(t *testing.T, content string) {
-		for _, name := range []string{"go.mod", "go.work", "Cargo.toml"} {
-			for _, written := range localPaths(name, []byte(content)) {
-				respell(content, written, "/elsewhere")
-			}
-		}
-		if python, _ := splitScript(content); python != "" && !filepath.IsAbs(python) {
-			t.Errorf("a script is run by %q", python)
-		}
-	})
-}
-
-func TestAnswersAreKeptWhileTheirStateHolds(t *testing.T) {
-	t.Parallel()
-	in, asked := &Installed{repo: &checkpoint.Repo{CacheDir: t.TempDir()}}, 0
-	for _, c := range []struct {
-		state, want string
-		works       bool
-	}{{"a", "1", true}, {"a", "1", true}, {"b", "2", false}, {"b", "3", true}, {"b", "3", true}} {
-		got, _ := in.answer("question", func(string) string { return c.state }, func() (string, bool) {
-			asked++
-			return strconv.Itoa(asked), c.works
-		})
-		if got != c.want {
-			t.Errorf("in state %s: answer %s, want %s", c.state, got, c.want)
-		}
-	}
-}
-
-func TestImportState(t *testing.T) {
-	t.Parallel()
-	installed, site := t.TempDir(), t.TempDir()
-	state := func(dir string, files ...checkpoint.File) string {
-		must(t, os.WriteFile(site+"/own.pth", []byte(dir+"/src\n"), 0o644))
-		e := &Env{req: Request{Dir: dir}, slot: &slot{temp: dir + "-temp"}, Vars: []string{"TMPDIR=" + dir}, layout: &layout{files: files}}
-		return e.importState(&venv{site: site, source: &interpreter{path: []string{installed}}})
-	}
-	module, hook := checkpoint.File{Path: "src/calc.py", Blob: "1"}, checkpoint.File{Path: "src/sitecustomize.py", Blob: "1"}
-	first := state("/one", module, hook)
-	if state("/other", checkpoint.File{Path: module.Path, Blob: "2"}, hook) != first {
-		t.Error("an edit, in another folder, has Python asked again")
-	}
-	if state("/one", hook) == first || state("/one", module, checkpoint.File{Path: hook.Path, Blob: "2"}) == first {
-		t.Error("the answer outlives a module, or the code that Python starts with")
-	}
-	must(t, os.Mkdir(installed+"/calc", 0o755))
-	must(t, os.Chtimes(installed, time.Unix(1, 0), time.Unix(1, 0))) // the clock may not have ticked
-	if state("/one", module, hook) == first {
-		t.Error("the answer outlives an install")
 	}
 }

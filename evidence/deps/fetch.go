@@ -2,75 +2,61 @@ package deps
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strings"
 
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
+	"gateloop/internal/text"
 )
 
-// Fetch mends a command that failed because it had to download Go modules or crates, which checks may not do:
-// the sources that they load must stay as they were published.
+// useOwnDownloads leaves the user's cache if the tree is an agent's, or that cache is known to lack something.
+func (e *Env) useOwnDownloads(d *toolchain.Downloads) error {
+	if _, lacking := e.req.Installed.lacking.Load(d); d == nil || !lacking && !e.Agent {
+		return nil
+	}
+	write, err := d.UseOwn(&e.Tree)
+	if e.Agent {
+		e.Policy = e.Policy.With(write...)
+	}
+	return err
+}
+
+// lacked returns the cache that a command could not add to, or nil.
+func (e *Env) lacked(output string) *toolchain.Downloads {
+	for _, tools := range registry.Toolchains {
+		if d := tools.Downloads; d != nil && d.Lacks(&e.Tree, output) {
+			return d
+		}
+	}
+	return nil
+}
+
+// Fetch mends a command that failed because it had to download sources, which checks may not do.
 // It downloads them by a command that runs none of the tree's code, and reports whether to try again.
 func (e *Env) Fetch(ctx context.Context, dir, output string) bool {
-	switch {
-	case e.req.Agent:
+	d := e.lacked(output)
+	if e.Agent || d == nil || slices.ContainsFunc(e.Changed, func(p string) bool { return endsWith(p, d.Steering) }) {
 		return false
-	case e.lacksModules(output):
-		e.req.Installed.ownModules.Store(true)
-		cache, checksums := e.useOwnModules(), e.goChecksums()
-		for _, module := range e.layout.around(dir, "go.mod") {
-			e.attempt(ctx, []string{"go", "list", "-buildvcs=false", "-deps", "-test", "-f", "{{/**/}}", "./..."}, module, cache, checksums)
-		}
-		return true
-	case e.lacksCrates(output):
-		// These files can make any cargo command run a program of the tree's.
-		changed, err := e.changes(ctx)
-		if err != nil || slices.ContainsFunc(changed, func(p string) bool {
-			return path.Base(path.Dir(p)) == ".cargo" || strings.HasPrefix(path.Base(p), "rust-toolchain")
-		}) {
-			return false
-		}
-		e.req.Installed.ownCrates.Store(true)
-		cache, err := e.useOwnCrates()
-		if err != nil {
-			return false
-		}
-		for _, crate := range e.layout.around(dir, "Cargo.toml") {
-			if _, above := paths.Under(dir, crate); above || exists(e.path(crate+"/Cargo.lock")) {
-				e.attempt(ctx, []string{"cargo", "fetch"}, crate, cache)
-			}
-		}
-		return true
 	}
-	return false
+	e.req.Installed.lacking.Store(d, true)
+	write, err := d.UseOwn(&e.Tree)
+	if err != nil {
+		return false
+	}
+	// A command in dir may build the nearest project at or above it, and all below.
+	nearest := runner.Nearest(e.FS, dir, d.Manifest)
+	for _, project := range e.Projects(d.Manifest) {
+		if project == nearest || runner.IsWithin(project, dir) && toolchain.Exists(e.Dir, project, d.Lockfile) {
+			e.Attempt(ctx, d.Fetch, project, write...)
+		}
+	}
+	return true
 }
 
 // Unfetched reports whether output says that a download is still missing, though the change did not ask for it.
-func (e *Env) Unfetched(ctx context.Context, output string) bool {
-	unreachable := strings.Contains(output, "Could not transfer artifact") || strings.Contains(output, "in offline mode and the artifact") || // Maven
-		strings.Contains(output, "> Could not GET '") || strings.Contains(output, "> Could not HEAD '") // Gradle
-	if !unreachable && !e.lacksModules(output) && !e.lacksCrates(output) {
-		return false
-	}
-	changed, _ := e.changes(ctx)
-	return !slices.ContainsFunc(changed, func(p string) bool { return paths.IsManifest(p) || paths.IsLockfile(p) })
-}
-
-// deniedIn reports whether output tells of a write under dir that was refused.
-// A stack trace names files there too, so the refusal must be on the same line, or follow as Cargo's cause.
-func deniedIn(output, dir string) bool {
-	named := false
-	for line := range strings.Lines(output) {
-		if line = strings.TrimSpace(line); line == "" || line == "Caused by:" {
-			continue
-		}
-		lower, here := strings.ToLower(line), strings.Contains(line, dir)
-		denied := strings.Contains(lower, "permission denied") || strings.Contains(lower, "operation not permitted")
-		if denied && (here || named && strings.HasSuffix(line, ")") && strings.Contains(line, "(os error")) {
-			return true
-		}
-		named = here && !strings.Contains(line, "panicked at")
-	}
-	return false
+func (e *Env) Unfetched(output string) bool {
+	isMissing := text.ContainsOneOf(output, unreachable...) || e.lacked(output) != nil
+	return isMissing && !slices.ContainsFunc(e.Changed, func(p string) bool { return paths.IsManifest(p) || paths.IsLockfile(p) })
 }

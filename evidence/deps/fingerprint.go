@@ -5,62 +5,59 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"gateloop/evidence/paths"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
+	"gateloop/internal/text"
 )
 
-// Fingerprint returns a value that changes with anything that argv, run in dir on the base, takes from outside that tree.
-func (in *Installed) Fingerprint(ctx context.Context, argv []string, dir string) (string, error) {
-	s, err := in.survey(ctx)
+// Fingerprint returns a value that changes with anything that c, run on the base, takes from outside that tree.
+// It is made from the state of files, and starts no toolchain that it has asked before.
+func (in *Installed) Fingerprint(ctx context.Context, c runner.Command) (string, error) {
+	v, err := in.view(ctx, in.base)
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%#v\n", in.options)
-	fmt.Fprintln(sum, baseCachesID(in.repo))
-	for _, it := range s.items {
+	sum, options := sha256.New(), in.options
+	options.Env = nil // the caller knows which variables count
+	fmt.Fprintf(sum, "%#v\n%s\n", options, baseCachesID(in.repo))
+	for _, it := range in.items {
 		fmt.Fprintln(sum, it.path, it.entry.stamp)
 	}
-	for _, python := range in.pythons(ctx, s, argv[0], dir) {
-		StampFiles(sum, python.base)
-		for _, site := range python.sites {
-			if names, err := os.ReadDir(site); err == nil {
-				for _, name := range names {
-					if name.Name() != "__pycache__" {
-						StampFiles(sum, filepath.Join(site, name.Name()))
-					}
-				}
+	for _, ref := range outsideRefs(v) {
+		if info, err := os.Stat(ref.target); err == nil && !runner.IsWithin(ref.target, v.Root) {
+			isNoSource := func(p string) bool {
+				return text.HasAnySuffix(p, "/.git", "/target") || slices.Contains(installedMarks, path.Base(p))
 			}
-		}
-	}
-	for _, ref := range s.outsideRefs(in.repo.FS(ctx, in.base), s.layout) {
-		if _, inside := paths.Under(ref.target, s.root); inside {
-			continue
-		}
-		if info, err := os.Stat(ref.target); err == nil {
-			skip := func(p string) bool { return slices.Contains([]string{".git", "target", "node_modules"}, path.Base(p)) }
 			stamp := rand.Uint64() // what is too large to look at never counts as the same
-			if folder := list("/", ref.target, info, maxUnasked, skip); folder != nil {
+			if folder := list("/", ref.target, info, maxUnasked, isNoSource); folder != nil {
 				stamp = folder.stamp
 			}
 			fmt.Fprintln(sum, ref.target, stamp)
 		}
 	}
-	StampFiles(sum, s.outerWorkspace(), goEnvFile(), filepath.Join(cargoHome(), "config.toml"), home(".m2/settings.xml"), home(".gradle/gradle.properties"))
+	fmt.Fprint(sum, toolchain.Stamps(toolFiles(ctx, v, c)...))
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// StampFiles writes what changes when one of the files does.
-func StampFiles(w io.Writer, files ...string) {
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil {
-			fmt.Fprintln(w, file, Stamp(info))
+// toolFiles returns the files that change when a program that c may start is installed, upgraded, switched or configured.
+func toolFiles(ctx context.Context, v toolchain.View, c runner.Command) []string {
+	files := slices.DeleteFunc(slices.Concat(c.Argv, filepath.SplitList(v.Environ.Get("PATH"))), func(p string) bool { return !filepath.IsAbs(p) })
+	// A version manager's programs stay the same when its choice changes.
+	files = append(files, v.Home(".tool-versions"), v.Home(".config/mise/config.toml"))
+	for _, program := range registry.OfRunners(func(t *runner.Tools) []string { return t.Toolchain }, c.Argv[0], "cc") {
+		files = append(files, v.LookPath(program))
+	}
+	for _, tools := range registry.Toolchains {
+		if tools.Reads != nil {
+			files = append(files, tools.Reads(ctx, v, c)...)
 		}
 	}
+	return files
 }

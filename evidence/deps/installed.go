@@ -1,7 +1,9 @@
 package deps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,14 +12,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps/origin"
-	"gateloop/evidence/lang/javascript/npm"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
+	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 	"gateloop/trace"
 )
@@ -25,36 +29,33 @@ import (
 // maxUnasked is how many bytes of ignored files are carried on a guess. What does not fit is left out.
 const maxUnasked = 512 << 20
 
-// maxManifest is how many bytes are read of a manifest or a lockfile in the user's checkout.
-const maxManifest = 32 << 20
-
 // Installed is what the user's checkout has beside its tracked files. It looks once, when first asked.
 type Installed struct {
 	repo    *checkpoint.Repo
 	base    checkpoint.ID
 	options Options
 
-	mu           sync.Mutex
-	found        *survey
-	current      checkpoint.ID              // what the user sees
-	interpreters map[[2]string]*interpreter // by program and folder; nil if it does not work
-	managed      map[string]string          // by folder: the interpreter that Poetry or Pipenv keeps for it
-
-	// ownModules and ownCrates are set once the user's download caches are known to lack something.
-	ownModules, ownCrates atomic.Bool
+	mu sync.Mutex
+	// surveyed is the base beside the checkout, but for its FS. It and items are set by the first call of view.
+	surveyed toolchain.View
+	items    []item
+	current  checkpoint.ID // what the user sees
+	// lacking has each [toolchain.Downloads] of which the user's cache is known to lack something.
+	lacking sync.Map
 }
 
 // NewInstalled returns a view of repo's checkout for the runs of one base. It does no work yet.
 func NewInstalled(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Installed {
-	return &Installed{repo: repo, base: base, options: options, interpreters: map[[2]string]*interpreter{}, managed: map[string]string{}}
+	return &Installed{repo: repo, base: base, options: options}
 }
 
+// survey is the look at the user's ignored files.
 type survey struct {
-	root    string // without links
-	layout  *layout
+	toolchain.View
 	items   []item
-	venvs   []string // folders in the checkout
-	unasked int64    // bytes carried on a guess
+	unasked int64 // bytes carried on a guess
+	// wanted tests for the paths that the user asked to carry. It is nil if there are none.
+	wanted func(p string, folder bool) bool
 }
 
 // item is an ignored file or folder that new trees get a copy of.
@@ -62,63 +63,77 @@ type item struct {
 	path  string
 	role  role
 	entry *entry
-	owner string // of a build: its package's folder
 }
 
 type role int
 
 const (
-	modules   role = iota // node_modules
-	packages              // what another package manager has installed
+	packages  role = iota // what a package manager has installed
 	asked                 // by .worktreeinclude or "carry"
-	build                 // the output of a Node package's build
+	build                 // the build folder of the project above it
 	generated             // any other build product
 )
 
-func (in *Installed) survey(ctx context.Context) (*survey, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.found != nil {
-		return in.found, nil
+// view returns a tree beside the user's checkout.
+func (in *Installed) view(ctx context.Context, tree checkpoint.ID) (v toolchain.View, err error) {
+	if err := in.survey(ctx); err != nil {
+		return v, err
 	}
-	root, err := filepath.EvalSymlinks(in.repo.Root)
-	if err != nil {
-		return nil, err
+	if v = in.surveyed; tree != in.base {
+		v, err = in.read(ctx, tree, v.Checkout)
 	}
-	s := &survey{root: root}
-	if s.layout, err = readLayout(ctx, in.repo, in.base); err != nil {
-		return nil, err
-	}
-	ignored, err := in.repo.Ignored(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tree := in.repo.FS(ctx, in.base)
-	wanted, err := in.wanted(tree, root)
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range ignored {
-		s.consider(tree, strings.TrimSuffix(p, "/"), wanted, true)
-	}
-	for _, f := range s.layout.files {
-		if dir, ok := strings.CutSuffix(f.Path, "/pyvenv.cfg"); ok && exists(filepath.Join(root, dir, "bin", "python")) {
-			s.venvs = append(s.venvs, dir) // one that the user forgot to ignore
-		}
-	}
-	in.found = s
-	return s, nil
+	v.FS = in.repo.FS(ctx, tree)
+	return v, err
 }
 
-// wanted returns the test for paths that the user asked to carry, or nil if there are none.
-func (in *Installed) wanted(tree fs.FS, root string) (func(p string, folder bool) bool, error) {
+func (in *Installed) read(ctx context.Context, tree checkpoint.ID, checkout *toolchain.Checkout) (toolchain.View, error) {
+	files, err := in.repo.Files(ctx, tree)
+	v := toolchain.View{Checkout: checkout, FS: in.repo.FS(ctx, tree), Files: files}
+	for _, f := range files {
+		if paths.IsManifest(f.Path) && !isForeign(f.Path) {
+			v.Manifests = append(v.Manifests, f.Path)
+		}
+	}
+	return v, err
+}
+
+func (in *Installed) survey(ctx context.Context) (err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.surveyed.Checkout != nil {
+		return nil
+	}
+	s, checkout := &survey{}, &toolchain.Checkout{
+		Repo: in.repo, Root: fspath.Resolve(in.repo.Root), Environ: in.options.Env,
+		IsDoc: paths.IsDoc, IsSource: paths.IsSource, IsTestPath: paths.IsTestPath, IsNative: origin.IsNative,
+	}
+	if s.View, err = in.read(ctx, in.base, checkout); err != nil {
+		return err
+	}
+	ignored, err := in.repo.Ignored(ctx)
+	if err := errors.Join(err, s.readWanted(in.options.Carry)); err != nil {
+		return err
+	}
+	for _, p := range ignored {
+		s.consider(strings.TrimSuffix(p, "/"), true)
+	}
+	for _, f := range s.Files {
+		if dir, name := path.Split(f.Path); dir != "" && slices.Contains(environmentMarks, name) && toolchain.Exists(s.Root, dir, "bin") {
+			s.Environments = append(s.Environments, path.Clean(dir)) // one that the user forgot to ignore
+		}
+	}
+	in.surveyed, in.items = s.View, s.items
+	return nil
+}
+
+func (s *survey) readWanted(carry []string) error {
 	const name = ".worktreeinclude"
-	data, err := fs.ReadFile(tree, name)
+	data, err := fs.ReadFile(s.FS, name)
 	if err != nil {
-		data = []byte(head(filepath.Join(root, name), maxManifest)) // it may be ignored itself
+		data = []byte(toolchain.Read(s.Root, name)) // it may be ignored itself
 	}
 	if data, err = text.Decode(data); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	var patterns []gitignore.Pattern
 	for line := range strings.Lines(string(data)) {
@@ -126,18 +141,17 @@ func (in *Installed) wanted(tree fs.FS, root string) (func(p string, folder bool
 			patterns = append(patterns, gitignore.ParsePattern(line, nil))
 		}
 	}
-	if len(patterns)+len(in.options.Carry) == 0 {
-		return nil, nil
+	if matcher := gitignore.NewMatcher(patterns); len(patterns)+len(carry) > 0 {
+		s.wanted = func(p string, folder bool) bool {
+			return matcher.Match(strings.Split(p, "/"), folder) || paths.Match(p, carry...)
+		}
 	}
-	matcher := gitignore.NewMatcher(patterns)
-	return func(p string, folder bool) bool {
-		return matcher.Match(strings.Split(p, "/"), folder) || paths.Match(p, in.options.Carry...)
-	}, nil
+	return nil
 }
 
 // consider decides what becomes of an ignored path. Only the outermost ones are carried on a guess.
-func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, guess bool) {
-	name, source := path.Base(p), filepath.Join(s.root, p)
+func (s *survey) consider(p string, guess bool) {
+	name, source := path.Base(p), filepath.Join(s.Root, p)
 	if name == trace.ContextDir || name == ".git" || strings.HasPrefix(p, trace.ContextDir+"/") || s.covers(p) {
 		return
 	}
@@ -148,94 +162,86 @@ func (s *survey) consider(tree fs.FS, p string, wanted func(string, bool) bool, 
 	folder, it := info.IsDir(), item{path: p, role: generated}
 	limit := int64(-1)
 	switch {
-	case folder && name == "node_modules":
-		it.role = modules
-	case folder && (exists(source+"/pyvenv.cfg") || exists(source+"/conda-meta")):
-		s.venvs = append(s.venvs, p)
+	case folder && slices.ContainsFunc(environmentMarks, func(mark string) bool { return toolchain.Exists(source, mark) }):
+		s.Environments = append(s.Environments, p)
 		return
-	case folder && s.holdsPackages(p):
+	case folder && holdsPackages(source):
 		it.role = packages
-	case folder && guess && s.isBuild(tree, p, &it.owner):
-		it.role = build
-	case wanted != nil && wanted(p, folder):
+	case folder && guess && s.isBuild(p):
+		it.role, s.Built = build, append(s.Built, path.Dir(p))
+	case s.wanted != nil && s.wanted(p, folder):
 		it.role = asked
 	case guess && s.isGenerated(p, folder):
 		limit = max(maxUnasked-s.unasked, 0)
 	default:
-		// Cargo and others tag their large folders as caches.
-		if link, _ := os.Readlink(source); folder && wanted != nil && link == "" && !exists(source+"/CACHEDIR.TAG") && !exists(source+"/.git") {
+		isCache := toolchain.Exists(source, "CACHEDIR.TAG") // as build tools mark their large folders
+		if link, _ := os.Readlink(source); folder && s.wanted != nil && link == "" && !isCache && !toolchain.Exists(source, ".git") {
 			children, _ := os.ReadDir(source)
 			for _, child := range children {
-				s.consider(tree, p+"/"+child.Name(), wanted, false)
+				s.consider(p+"/"+child.Name(), false)
 			}
 		}
 		return
 	}
 	var skip func(string) bool
 	if it.role == asked {
-		skip = func(child string) bool { return !wanted(child, false) && !wanted(child, true) }
+		skip = func(child string) bool { return !s.wanted(child, false) && !s.wanted(child, true) }
 	}
 	if link, err := os.Lstat(source); err == nil && (it.role == asked || it.role == generated) {
 		info = link // a link stays one: it may lead to a whole disk
 	}
-	if it.entry = list(s.root, p, info, limit, skip); it.entry == nil {
+	if it.entry = list(s.Root, p, info, limit, skip); it.entry == nil {
 		return
 	}
-	if s.items = append(s.items, it); limit >= 0 {
+	if s.items, s.Carried = append(s.items, it), append(s.Carried, p); limit >= 0 {
 		s.unasked += it.entry.size
 	}
 }
 
 // covers reports whether p lies in the folder that was last taken. Git lists paths in order.
 func (s *survey) covers(p string) bool {
-	return len(s.items) > 0 && strings.HasPrefix(p, s.items[len(s.items)-1].path+"/") ||
-		len(s.venvs) > 0 && strings.HasPrefix(p, s.venvs[len(s.venvs)-1]+"/")
+	inLast := func(folders []string) bool {
+		return len(folders) > 0 && strings.HasPrefix(p, folders[len(folders)-1]+"/")
+	}
+	return inLast(s.Carried) || inLast(s.Environments)
 }
 
-// isBuild reports whether a Node package's ignored folder is one that tests may load:
-// importers are led there, the test script names it, or a program in another language may embed it.
-func (s *survey) isBuild(tree fs.FS, p string, owner *string) bool {
-	name := path.Base(p)
-	pkg := npm.Read(tree, path.Dir(p))
-	if pkg == nil {
-		return false
-	}
-	*owner = pkg.Dir
-	if slices.ContainsFunc(pkg.Entries, func(entry string) bool { _, in := paths.Under(entry, p); return in }) {
-		return true
-	}
-	if !slices.Contains([]string{"dist", "build", "out", "lib"}, name) {
-		return false
-	}
-	return strings.Contains(pkg.Script("test"), name+"/") ||
-		slices.ContainsFunc(s.layout.dirs("go.mod", "Cargo.toml"), func(dir string) bool { _, in := paths.Under(p, dir); return in })
+// holdsPackages reports whether a package manager has installed into a folder on disk, or keeps its settings there.
+func holdsPackages(folder string) bool {
+	return slices.ContainsFunc(installedMarks, func(glob string) bool {
+		name, inside, _ := strings.Cut(glob, "/")
+		if named, _ := path.Match(name, path.Base(folder)); !named {
+			return false
+		}
+		found, _ := fs.Glob(os.DirFS(folder), cmp.Or(inside, "."))
+		return len(found) > 0
+	})
+}
+
+func (s *survey) isBuild(folder string) bool {
+	mayBeEmbedded := slices.ContainsFunc(s.Projects(embedding...), func(project string) bool { return runner.IsWithin(folder, project) })
+	return slices.ContainsFunc(registry.Toolchains, func(t *toolchain.Tools) bool {
+		return t.Builds.IsLoaded != nil && t.Builds.IsLoaded(s.View, folder, mayBeEmbedded)
+	})
 }
 
 // isGenerated reports whether an ignored path looks like a build product that lies among the sources.
 func (s *survey) isGenerated(p string, folder bool) bool {
-	name := path.Base(p)
-	if !folder {
-		switch path.Ext(name) {
-		case ".py", ".pyi", ".go", ".rs", ".java", ".js", ".cjs", ".mjs", ".ts", ".c", ".h", ".mo", ".wasm":
-			return !paths.IsTestPath(p)
-		}
-		return origin.IsCompiled(name) || paths.IsLockfile(name) || name == "go.work" || name == ".pnp.data.json"
-	}
-	switch {
-	case strings.HasSuffix(name, ".egg-info"), path.Base(path.Dir(p)) == ".yarn":
+	switch name := path.Base(p); {
+	case isMetadata(p, folder):
 		return true
+	case !folder:
+		return slices.Contains(generatedKinds, path.Ext(name)) && !paths.IsTestPath(p) || origin.IsCompiled(name) || paths.IsLockfile(name)
 	case slices.Contains([]string{"gen", "generated", "__generated__", "_generated"}, name):
 		return true
-	case name == "vendor":
-		return exists(filepath.Join(s.root, p, "modules.txt"))
 	case strings.HasPrefix(name, ".") || strings.Contains(name, "cache"),
-		slices.Contains([]string{"tmp", "temp", "log", "logs", "coverage", "htmlcov", "target", "build", "_build", "bin", "obj", "out"}, name):
+		slices.Contains([]string{"tmp", "temp", "log", "logs", "coverage", "htmlcov", "target", "build", "_build", "bin", "obj", "out", "vendor"}, name):
 		return false
 	}
 	// What lies beside a manifest is its build tool's output, or the user's own.
 	dir := path.Dir(p)
-	return dir != "." && !slices.ContainsFunc(s.layout.manifests, func(m string) bool { return path.Dir(m) == dir }) &&
-		!exists(filepath.Join(s.root, p, ".git"))
+	return dir != "." && !slices.ContainsFunc(s.Manifests, func(m string) bool { return path.Dir(m) == dir }) &&
+		!toolchain.Exists(s.Root, p, ".git")
 }
 
 // edits returns the paths in which tree differs from what the user sees, and so from what their build products were made of.

@@ -3,21 +3,19 @@ package deps
 import (
 	"encoding/binary"
 	"errors"
-	"hash/fnv"
-	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/internal/text"
 )
 
 const copiers = 8 // goroutines that walk or copy one folder
@@ -33,22 +31,6 @@ type entry struct {
 	children []*entry // by name
 }
 
-// Stamp returns a value that changes when the file does. It covers the change time, which no program can set back.
-func Stamp(info fs.FileInfo) uint64 {
-	stat := info.Sys().(*syscall.Stat_t)
-	return mix("", stat.Ino, uint64(info.Size()), uint64(info.Mode()), uint64(info.ModTime().UnixNano()), uint64(changeTime(stat)))
-}
-
-func mix(name string, values ...uint64) uint64 {
-	data := []byte(name)
-	for _, v := range values {
-		data = binary.LittleEndian.AppendUint64(data, v)
-	}
-	h := fnv.New64a()
-	_, _ = h.Write(data)
-	return h.Sum64()
-}
-
 // list describes root/p, without the children that skip names. It returns nil if they exceed a limit that is not negative.
 func list(root, p string, info fs.FileInfo, limit int64, skip func(p string) bool) *entry {
 	source := filepath.Join(root, p)
@@ -58,7 +40,7 @@ func list(root, p string, info fs.FileInfo, limit int64, skip func(p string) boo
 		names, _ := os.ReadDir(source)
 		for _, name := range names {
 			child := p + "/" + name.Name()
-			if isToolCache(child) || skip != nil && skip(child) {
+			if text.HasAnySuffix(child, toolCaches...) || skip != nil && skip(child) {
 				continue
 			}
 			info, err := name.Info()
@@ -69,27 +51,20 @@ func list(root, p string, info fs.FileInfo, limit int64, skip func(p string) boo
 			if c == nil {
 				return nil
 			}
-			e.children, e.stamp = append(e.children, c), mix(c.name, e.stamp, c.stamp)
+			e.children, e.stamp = append(e.children, c), toolchain.Hash(c.name, e.stamp, c.stamp)
 			if e.size += c.size + 4096; limit >= 0 && e.size > limit {
 				return nil
 			}
 		}
 	case info.Mode().IsRegular():
-		if e.stamp, e.size = Stamp(info), info.Size(); limit >= 0 && e.size > limit {
+		if e.stamp, e.size = toolchain.Stamp(info), info.Size(); limit >= 0 && e.size > limit {
 			return nil
 		}
 	default:
 		e.link, _ = os.Readlink(source)
-		e.stamp = mix(e.link)
+		e.stamp = toolchain.Hash(e.link)
 	}
 	return e
-}
-
-// isToolCache reports whether p holds results made from the user's code, which must not stand in for the tree's.
-func isToolCache(p string) bool {
-	dir, name := path.Split(p)
-	return name == "__pycache__" || strings.HasSuffix(dir, "node_modules/") &&
-		slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name)
 }
 
 // mirror makes the copies in one folder equal to the files in another, as listed.
@@ -109,7 +84,7 @@ type mirror struct {
 }
 
 // seal stands for a file and its copy as they are. It is the same whichever of the two is the source.
-func seal(p string, a, b uint64) uint64 { return mix(p, min(a, b), max(a, b)) }
+func seal(p string, a, b uint64) uint64 { return toolchain.Hash(p, min(a, b), max(a, b)) }
 
 // start reads the seals of the earlier copies from a file that no confined program may write.
 func (m *mirror) start(sealFile string) {
@@ -156,13 +131,13 @@ func (m *mirror) sync(p string, e *entry) error {
 	if m.rewriter != nil {
 		rewrite = m.rewriter(p)
 	}
-	if err != nil || rewrite != nil || !m.sealed(seal(p, e.stamp, Stamp(info))) {
+	if err != nil || rewrite != nil || !m.sealed(seal(p, e.stamp, toolchain.Stamp(info))) {
 		if err == nil {
 			if err := checkpoint.RemoveAll(target); err != nil {
 				return err
 			}
 		}
-		err := copyFile(filepath.Join(m.from, p), target, e.mode.Perm()|0o200, rewrite)
+		err := toolchain.CopyFile(filepath.Join(m.from, p), target, e.mode.Perm()|0o200, rewrite)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil // the user has removed it meanwhile
 		}
@@ -175,7 +150,7 @@ func (m *mirror) sync(p string, e *entry) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.seals = append(m.seals, seal(p, e.stamp, Stamp(info)))
+	m.seals = append(m.seals, seal(p, e.stamp, toolchain.Stamp(info)))
 	return nil
 }
 
@@ -208,27 +183,4 @@ func (m *mirror) syncFolder(p string, e *entry) error {
 		}
 	}
 	return nil
-}
-
-// copyFile creates to, which must not exist. File systems that can share blocks do.
-func copyFile(from, to string, mode fs.FileMode, rewrite func(string) string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	var content io.Reader = in
-	if rewrite != nil {
-		data, err := io.ReadAll(in)
-		if err != nil {
-			return err
-		}
-		content = strings.NewReader(rewrite(string(data)))
-	}
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close())
 }

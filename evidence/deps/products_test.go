@@ -38,7 +38,7 @@ func TestAProductThatIsMadeAnewIsNoGap(t *testing.T) {
 	if e.DropRemade(); len(e.Gaps) != 1 {
 		t.Fatalf("gaps %q, want one", e.Gaps)
 	}
-	gittest.Write(t, e.req.Dir, files{"api_gen.py": "new"})
+	gittest.Write(t, e.Dir, files{"api_gen.py": "new"})
 	if e.DropRemade(); len(e.Gaps) != 0 {
 		t.Errorf("gaps %q after the product was written", e.Gaps)
 	}

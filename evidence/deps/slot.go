@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/paths"
 )
 
@@ -31,10 +32,9 @@ type slot struct {
 	lock   *flock.Flock
 	// onBase is set while checks on the base hold the slot. Theirs are the only caches that later trees start from.
 	onBase bool
-	stale  []staleProduct // among the copies in the holder's tree
 }
 
-func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
+func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) {
 	role := filepath.Join(repo.CacheDir, "deps", "checks")
 	if agent {
 		role = filepath.Join(repo.CacheDir, "deps", "agent")
@@ -54,7 +54,7 @@ func takeSlot(repo *checkpoint.Repo, agent bool) (*slot, error) {
 		} else if !free {
 			continue
 		}
-		if err := s.open(repo.Root); err != nil {
+		if err := s.open(repo.Root, tempDir); err != nil {
 			s.release()
 			return nil, err
 		}
@@ -79,20 +79,19 @@ func Clean(repo *checkpoint.Repo) (removed []string, err error) {
 		if len(unused) == len(locks) {
 			unused = append(unused, filepath.Join(role, "shared"))
 		}
-		for _, dir := range slices.DeleteFunc(unused, func(dir string) bool { return !exists(dir) }) {
+		for _, dir := range slices.DeleteFunc(unused, func(dir string) bool { return !toolchain.Exists(dir) }) {
 			removed, err = append(removed, dir), errors.Join(err, checkpoint.RemoveAll(dir))
 		}
 	}
 	return removed, err
 }
 
-func (s *slot) open(root string) (err error) {
+func (s *slot) open(root, parent string) (err error) {
 	s.clear()
 	if err := os.MkdirAll(s.scratch(), 0o700); err != nil {
 		return err
 	}
-	parent := os.TempDir()
-	if _, inside := paths.Under(parent, root); (inside || len(parent) > shortTemp) && exists("/tmp") {
+	if _, inside := paths.Under(parent, root); (inside || len(parent) > shortTemp) && toolchain.Exists("/tmp") {
 		parent = "/tmp"
 	}
 	if s.temp, err = os.MkdirTemp(parent, "gl"); err != nil {
@@ -124,7 +123,7 @@ func (s *slot) release() {
 }
 
 func (s *slot) parked(p string) string {
-	return filepath.Join(s.dir, "parked", strconv.FormatUint(mix(p), 16))
+	return filepath.Join(s.dir, "parked", strconv.FormatUint(toolchain.Hash(p), 16))
 }
 
 // park moves a tree's copy of the folder p into the slot. Across file systems it stays, and is copied anew next time.

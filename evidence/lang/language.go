@@ -5,6 +5,7 @@ package lang
 import (
 	"cmp"
 
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/runner"
 )
 
@@ -19,13 +20,14 @@ type Language struct {
 	// Extensions are those of its source files, with the dot.
 	Extensions []string
 
-	Syntax     Syntax
-	Assertions Assertions
-	Cheats     Cheats
-	Files      Files
-	Modules    Modules
-	References References
-	Runners    runner.Tools
+	Syntax       Syntax
+	Assertions   Assertions
+	Cheats       Cheats
+	Files        Files
+	Modules      Modules
+	References   References
+	Runners      runner.Tools
+	Dependencies toolchain.Tools
 }
 
 // Family returns one name for languages whose files import each other.

@@ -1,9 +1,7 @@
 package origin
 
 import (
-	"io"
 	"iter"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,7 +10,8 @@ import (
 	"unicode"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/lang/javascript/npm"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/internal/text"
 )
@@ -59,13 +58,7 @@ func (f *Finder) read(file string, limit int64) string {
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	in, err := os.Open(name)
-	if err != nil {
-		return ""
-	}
-	defer in.Close()
-	data, _ := io.ReadAll(io.LimitReader(in, limit))
-	return string(text.Normalize(data))
+	return string(text.Normalize([]byte(toolchain.Head(name, limit))))
 }
 
 // notice returns the comments at the top of a file.
@@ -119,21 +112,32 @@ func (f *Finder) naming(name string) []string {
 
 // isRecipe reports whether p holds commands, of which each has its own inputs and outputs.
 func isRecipe(p string) bool {
-	return hasExt(p, ".mk") || slices.Contains([]string{"makefile", "gnumakefile", "justfile", "taskfile.yml", "package.json"}, strings.ToLower(path.Base(p)))
+	isMakes := hasExt(p, ".mk") || slices.Contains([]string{"makefile", "gnumakefile", "justfile", "taskfile.yml"}, strings.ToLower(path.Base(p)))
+	return isMakes || commandsIn(path.Base(p)) != nil
+}
+
+// commandsIn returns a language's reader of the commands in the files of a name or an extension, or nil.
+func commandsIn(kind string) func(content string) []string {
+	for _, tools := range registry.Toolchains {
+		if read := tools.Sources.Commands[kind]; read != nil {
+			return read
+		}
+	}
+	return nil
 }
 
 // isScript reports whether a file of code is run by itself, and is no part of the program under test.
 func (f *Finder) isScript(file string) bool {
-	switch {
+	switch mark := registry.RunnersOf(file).ScriptMark; {
 	case !paths.IsSource(file):
 		return false
 	case saysGenerate(file) || hasExt(file, ".sh", ".bash") || paths.Match(file, "scripts", "tools", "hack"):
 		return true
-	case hasExt(file, ".go"):
-		return strings.Contains(f.notice(file), "//go:build ignore")
+	case mark != "":
+		return strings.Contains(f.notice(file), strings.TrimSpace(mark))
 	}
 	imported := slices.ContainsFunc(f.naming(stem(file)), func(other string) bool { return other != file && paths.IsCode(other) && !hasExt(other, ".sh") })
-	return hasExt(file, ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php") && !imported
+	return hasExt(file, scripts...) && !imported
 }
 
 // passage is a script, one command of a recipe, or a data file.
@@ -213,17 +217,15 @@ func (f *Finder) hasData(name string) bool {
 func (f *Finder) passagesNaming(name string) (found []passage) {
 	for _, file := range f.naming(name) {
 		var commands []string
-		switch {
-		case path.Base(file) == "package.json":
-			if p := npm.Read(os.DirFS(f.dir), path.Dir(file)); p != nil {
-				commands = slices.Collect(maps.Values(p.Scripts))
-			}
+		switch byName, byExtension := commandsIn(path.Base(file)), commandsIn(path.Ext(file)); {
+		case byName != nil:
+			commands = byName(f.read(file, maxRead))
 		case isRecipe(file):
 			commands = strings.Split(f.read(file, maxRead), "\n\n")
 		case isData(file) && !paths.IsTestData(file) && !strings.HasPrefix(file, ".") || f.isScript(file):
 			found = append(found, f.passageOf(file))
-		case hasExt(file, ".go"):
-			commands = slices.DeleteFunc(strings.Split(f.read(file, maxRead), "\n"), func(line string) bool { return !strings.HasPrefix(line, "//go:generate") })
+		case byExtension != nil:
+			commands = byExtension(f.read(file, maxRead))
 		}
 		for _, command := range commands {
 			found = append(found, newPassage(file, command))

@@ -12,18 +12,26 @@ import (
 	"strings"
 	"unicode"
 
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+)
+
+var (
+	natives   = registry.OfToolchains(func(t *toolchain.Tools) []string { return t.Sources.Native })
+	libraries = registry.OfToolchains(func(t *toolchain.Tools) []string { return t.Sources.Libraries }, ".so", ".dylib", ".a")
+	scripts   = registry.OfToolchains(func(t *toolchain.Tools) []string { return t.Sources.Scripts })
 )
 
 // Product is an ignored file or folder. Its paths start at the tree's root.
 type Product struct {
 	Path  string
 	Files []string
+	// AmongPackages means that it lies in the folder of the installed packages.
+	AmongPackages bool
 }
 
 func (p Product) has(match func(file string) bool) bool { return slices.ContainsFunc(p.Files, match) }
-
-func (p Product) isModule() bool { return strings.Contains("/"+p.Path, "/node_modules/") }
 
 // MayMake returns those of the changed files that p may have been made from.
 func (f *Finder) MayMake(p Product, changed []string) (sources []string) {
@@ -43,13 +51,11 @@ func (f *Finder) MayMake(p Product, changed []string) (sources []string) {
 }
 
 // IsNative reports whether p is a source of compiled code.
-func IsNative(p string) bool {
-	return hasExt(p, ".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90", ".cu", ".zig")
-}
+func IsNative(p string) bool { return hasExt(p, natives...) }
 
 // IsCompiled reports whether p is a library of compiled code.
 func IsCompiled(p string) bool {
-	return hasExt(p, ".so", ".pyd", ".dylib", ".node", ".a") || strings.Contains(path.Base(p), ".so.")
+	return hasExt(p, libraries...) || strings.Contains(path.Base(p), ".so.")
 }
 
 // isDefinition reports whether p is of a kind that is only ever input to a generator.
@@ -68,17 +74,18 @@ func isData(p string) bool {
 // compilesTo reports whether the kinds of the files alone make source one of p's.
 func compilesTo(source string, p Product) bool {
 	switch {
-	case p.isModule():
-		return path.Ext(source) == path.Base(p.Path) // as schema.prisma makes node_modules/.prisma
+	case p.AmongPackages:
+		return path.Ext(source) == path.Base(p.Path) // as schema.prisma makes the folder .prisma
 	case IsNative(source):
 		return p.has(func(file string) bool { return IsCompiled(file) || hasExt(file, ".wasm") })
 	case isDefinition(source):
 		return p.has(func(file string) bool { return paths.IsCode(file) || hasExt(file, ".mo") })
-	case hasExt(source, ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".vue", ".svelte"):
-		elsewhere := p.Path == p.Files[0] && path.Dir(p.Path) != path.Dir(source)
-		return !elsewhere && p.has(func(file string) bool { return hasExt(file, ".js", ".mjs", ".cjs") && stem(file) == stem(source) })
 	}
-	return false
+	liesElsewhere := p.Path == p.Files[0] && path.Dir(p.Path) != path.Dir(source)
+	return !liesElsewhere && slices.ContainsFunc(registry.Toolchains, func(t *toolchain.Tools) bool {
+		isOutput := func(file string) bool { return hasExt(file, t.Sources.Outputs...) && stem(file) == stem(source) }
+		return hasExt(source, t.Sources.Transpiled...) && p.has(isOutput)
+	})
 }
 
 // clues are what a product itself says of its sources.
@@ -122,7 +129,7 @@ func (f *Finder) cluesIn(p Product) *clues {
 
 // converted reports whether the product is data that may be source in another form: a namesake in another format, or the database of a schema.
 func (f *Finder) converted(source string, c *clues) bool {
-	if c.isModule() || isHidden(source) {
+	if c.AmongPackages || isHidden(source) {
 		return false
 	}
 	if c.database && (hasExt(source, ".sql", ".prisma") || paths.Match(source, "migrations", "migrate")) {
@@ -166,7 +173,7 @@ func (f *Finder) tied(source string, c *clues) bool {
 
 // couldBeUnknownSource reports whether source is fit to be a generator or its input, while nothing shows what the product is made from.
 func (f *Finder) couldBeUnknownSource(source string, c *clues) bool {
-	if c.isModule() || !c.made || paths.IsTestData(source) {
+	if c.AmongPackages || !c.made || paths.IsTestData(source) {
 		return false
 	}
 	if !isData(source) {
@@ -198,8 +205,8 @@ func (f *Finder) unexplained(c *clues) bool {
 		explains := func(file string) bool {
 			return c.points(path.Base(file)) && !paths.IsTestData(file) && !saysGenerate(file)
 		}
-		// In Go and Java, a file is part of its package whether or not another names it.
-		used := c.marked || len(f.naming(stem(c.Path))) > 0 || c.has(func(file string) bool { return hasExt(file, ".go", ".java") })
+		// In some languages, a file is part of its package whether or not another names it.
+		used := c.marked || len(f.naming(stem(c.Path))) > 0 || c.has(paths.SeesSiblings)
 		c.unexplained = new(used && !slices.ContainsFunc(f.files, explains) && !f.hasKnownMaker(c))
 	}
 	return *c.unexplained

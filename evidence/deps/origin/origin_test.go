@@ -94,7 +94,7 @@ func TestMayMake(t *testing.T) {
 		for _, file := range changed {
 			list = append(list, checkpoint.File{Path: file})
 		}
-		p := Product{Path: c.folder, Files: slices.Collect(maps.Keys(c.ignored))}
+		p := Product{Path: c.folder, AmongPackages: strings.HasPrefix(c.folder, "node_modules/"), Files: slices.Collect(maps.Keys(c.ignored))}
 		if c.folder == "" {
 			p.Path = p.Files[0]
 		}

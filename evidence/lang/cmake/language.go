@@ -24,8 +24,9 @@ var hooks embed.FS
 
 // Language is CMake.
 var Language = &lang.Language{
-	Name:  "cmake",
-	Files: lang.Files{RunnerSettings: []string{"cmakelists.txt", "ctestcustom.cmake"}, NotProse: []string{"cmakelists.txt"}},
+	Name:         "cmake",
+	Files:        lang.Files{RunnerSettings: []string{"cmakelists.txt", "ctestcustom.cmake"}, NotProse: []string{"cmakelists.txt"}},
+	Dependencies: packageTools,
 	Runners: runner.Tools{
 		Runners:    []runner.Runner{{Name: ctest}},
 		Extensions: []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"},

@@ -5,7 +5,6 @@ import (
 	"go/build"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/runner"
+	"gateloop/internal/environ"
 )
 
 const (
@@ -121,13 +121,13 @@ func narrow(j *runner.Job) []string {
 }
 
 // leavesOut reports whether the system or the tags of a `go test` leave file out. It opens the file to find that out.
-func leavesOut(tree fs.FS, argv []string, file string) bool {
+func leavesOut(tree fs.FS, argv []string, env environ.Changes, file string) bool {
 	if path.Ext(file) != ".go" {
 		return false
 	}
 	target := build.Default
 	target.OpenFile = func(name string) (io.ReadCloser, error) { return tree.Open(name) }
-	args := slices.Concat(strings.Fields(os.Getenv("GOFLAGS")), argv)
+	args := slices.Concat(strings.Fields(env.Get("GOFLAGS")), argv)
 	for i, arg := range args {
 		switch name, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); name {
 		case "race":

@@ -17,8 +17,6 @@ import (
 	"gateloop/gates"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
-
 // TestRealRunners runs each project that lists results with its real tools, and judges its changes.
 func TestRealRunners(t *testing.T) {
 	for _, p := range projects(t) {

@@ -1,7 +1,10 @@
 // Package php is what Gateloop knows of PHP: its files, and how to run PHPUnit.
 package php
 
-import "gateloop/evidence/lang"
+import (
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang"
+)
 
 // Language is PHP.
 var Language = &lang.Language{
@@ -11,5 +14,6 @@ var Language = &lang.Language{
 		Manifests: []string{manifest}, Lockfiles: map[string]string{"composer.lock": manifest},
 		RunnerSettings: append([]string{manifest}, configs...),
 	},
-	Runners: runners,
+	Runners:      runners,
+	Dependencies: toolchain.Tools{Ignored: toolchain.Ignored{Installed: []string{"vendor/autoload.php"}}, Sources: toolchain.Sources{Scripts: []string{".php"}}},
 }

@@ -5,13 +5,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/runner"
+	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 )
 
 const (
@@ -30,7 +31,6 @@ var runners = runner.Tools{
 	Extensions: []string{".php"}, Manifests: []string{manifest},
 	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"php", phpunit},
 	Builders: []string{"phpstan", "psalm"}, Linters: []string{"phpcs", "php-cs-fixer", "pint"}, Interpreters: []string{"php"},
-	Installed: []string{"vendor/autoload.php"},
 	MayStart: func(j *runner.Job) bool {
 		return slices.ContainsFunc(j.Paths(), func(file string) bool { return strings.HasSuffix(file, "Test.php") })
 	},
@@ -86,9 +86,9 @@ func recognise(l runner.Line) runner.Meaning {
 }
 
 // installedPHPUnit takes the system's PHPUnit where Composer has installed none, and gives that the project's autoloader.
-func installedPHPUnit(folder string, argv []string) []string {
+func installedPHPUnit(folder string, argv []string, env environ.Changes) []string {
 	disk := os.DirFS(folder)
-	if _, err := exec.LookPath(phpunit); argv[0] == vendored && err == nil && !runner.Exists(disk, vendored) {
+	if _, err := proc.LookPath(proc.Spec{Argv: []string{phpunit}, Dir: "/", Env: env}); argv[0] == vendored && err == nil && !runner.Exists(disk, vendored) {
 		argv = append([]string{phpunit}, argv[1:]...)
 	}
 	if argv[0] == phpunit && runner.Exists(disk, "vendor/autoload.php") && !hasBootstrap(disk, argv) {

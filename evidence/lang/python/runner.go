@@ -17,8 +17,8 @@ const (
 	unittestRunner = "unittest"
 )
 
-// ErrNoPytest says what to do about a Python that lacks pytest.
-var ErrNoPytest = errors.New("pytest is not installed in the project's Python; install it there (python -m pip install pytest), " +
+// errNoPytest says what to do about a Python that lacks pytest.
+var errNoPytest = errors.New("pytest is not installed in the project's Python; install it there (python -m pip install pytest), " +
 	"activate the environment that has it, or name another check")
 
 //go:embed hooks/python/*.py
@@ -43,7 +43,7 @@ var runners = runner.Tools{
 			`|(\w+)\(\) (?:got an unexpected keyword|missing \d+ required|takes .* positional)`,
 		MissingTool: func(output string) string {
 			if strings.Contains(output, ": No module named pytest\n") {
-				return ErrNoPytest.Error()
+				return errNoPytest.Error()
 			}
 			return ""
 		},

@@ -29,11 +29,6 @@ var runners = runner.Tools{
 	Extensions: []string{".rb"}, Manifests: []string{"Gemfile", "gems.rb"},
 	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"ruby"},
 	Linters: []string{"rubocop", "standardrb"}, Interpreters: []string{"ruby"},
-	Installed: []string{"*/ruby/*/specifications", "vendor/bundle/ruby/*/specifications", ".bundle/config"},
-	// The rest of Bundler's settings may be logins.
-	InstallSettings: map[string]string{
-		".bundle/config": `(?m)^(?:---|BUNDLE_(?:PATH|PATH__SYSTEM|WITH|WITHOUT|ONLY|DEPLOYMENT|FROZEN|DISABLE_SHARED_GEMS|FORCE_RUBY_PLATFORM):.*)\r?$`,
-	},
 	MayStart: func(j *runner.Job) bool {
 		return slices.ContainsFunc(j.Paths(), func(file string) bool { return path.Ext(file) == ".rb" })
 	},

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"gateloop/evidence/checks/report"
+	"gateloop/internal/environ"
 )
 
 // Tools describes the test runners of one language. Any field but Runners, Extensions, Detect and Recognise may be left out.
@@ -31,10 +32,6 @@ type Tools struct {
 	Script func(tree fs.FS, c Command) (lines []string, isScript bool)
 	// Preflight returns why c cannot start in the user's checkout at root, although its program is there. isOnPath looks for another.
 	Preflight func(tree fs.FS, root string, c Command, isOnPath func(program string) bool) error
-	// Installed has globs, from a folder's name on, that show an ignored folder to hold installed packages. New trees get a copy of it.
-	Installed []string
-	// InstallSettings has, by the end of a file's path, a regular expression for the lines that such a copy keeps.
-	InstallSettings map[string]string
 
 	// MayStart reports whether a script may start one of the runners. Without it, one may if the tree has any of the Manifests.
 	MayStart func(*Job) bool
@@ -63,7 +60,7 @@ type Runner struct {
 	// StartsScripts means that it may start any other runner.
 	StartsScripts bool
 	// Resolve returns the command that stands in for argv in a folder on disk, given what is installed there.
-	Resolve func(folder string, argv []string) []string
+	Resolve func(folder string, argv []string, env environ.Changes) []string
 	// Arguments returns the job's command with what makes it report on every test, and with the selection if the hook does not make that.
 	Arguments func(*Job) []string
 	// Narrowed returns commands that run the job's Files with no hook. A runner without it always runs whole.
@@ -78,7 +75,7 @@ type Runner struct {
 	// Stopped reports whether a run that failed has left tests out, although its reports are whole.
 	Stopped func(j *Job, output string) bool
 	// LeavesOut reports whether argv does not build a file that it opens.
-	LeavesOut func(tree fs.FS, argv []string, file string) bool
+	LeavesOut func(tree fs.FS, argv []string, env environ.Changes, file string) bool
 	// FilesRunApart reports whether these command lines give each test file a process of its own.
 	FilesRunApart func(commands string) bool
 }

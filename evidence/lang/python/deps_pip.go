@@ -1,4 +1,4 @@
-package deps
+package python
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/python/pyreq"
 	"gateloop/internal/text"
 )
@@ -23,10 +24,10 @@ type pipRequest struct {
 }
 
 // request returns what is new in p, within the limits of its lockfile and of the other manifests of its folder.
-func (p *pythonProject) request(all []*pythonProject) (q pipRequest) {
+func (p *project) request(all []*project) (q pipRequest) {
 	q.limits = slices.Concat(p.Constraints, p.Pins)
-	q.wanted = news(p.Requirements, p.old.Requirements)
-	for _, moved := range news(q.limits, slices.Concat(p.old.Constraints, p.old.Pins)) {
+	q.wanted = absentFrom(p.Requirements, p.old.Requirements)
+	for _, moved := range absentFrom(q.limits, slices.Concat(p.old.Constraints, p.old.Pins)) {
 		if p.installed[moved.Name] != nil && len(moved.Ranges) > 0 {
 			q.wanted = append(q.wanted, pyreq.Requirement{Name: moved.Name, Marker: moved.Marker})
 		}
@@ -62,7 +63,7 @@ func (p *pythonProject) request(all []*pythonProject) (q pipRequest) {
 }
 
 // installWithPip installs with pip, or with uv's pip in an environment that has none.
-func (e *Env) installWithPip(ctx context.Context, p *pythonProject, all []*pythonProject) error {
+func installWithPip(ctx context.Context, t *toolchain.Tree, p *project, all []*project) error {
 	q := p.request(all)
 	if len(q.wanted) == 0 {
 		return nil
@@ -71,14 +72,14 @@ func (e *Env) installWithPip(ctx context.Context, p *pythonProject, all []*pytho
 	pip := []string{"python3", "-m", "pip", "install", quiet, "--no-input"}
 	if !p.venv.source.has("pip") {
 		pip = []string{"uv", "pip", "install"}
-		if !e.hasProgram(ctx, "uv", p.dir) {
+		if !hasProgram(ctx, t, "uv", p.dir) {
 			pip = []string{"pip3", "--python", p.venv.dir + "/bin/python", "install", quiet, "--no-input"}
 		}
 	}
-	in := install{file: p.file, dir: p.dir}
+	in := toolchain.Install{File: p.file, Dir: p.dir}
 	if p.Hashes { // they are checked for all of a file, or not at all
-		in.commands = [][]string{append(pip, "-r", e.path(p.file))}
-		return e.runInstall(ctx, in)
+		in.Commands = [][]string{append(pip, "-r", t.Path(p.file))}
+		return t.Install(ctx, in)
 	}
 	// pip has no "or", so ranges that are joined by one are tried in turn, from the last.
 	tries := 1
@@ -87,33 +88,35 @@ func (e *Env) installWithPip(ctx context.Context, p *pythonProject, all []*pytho
 	}
 	for try := range tries {
 		// The lists lie beside the manifest, since paths in its options start there.
-		lists, err := e.writeLists(path.Dir(p.file), p.Options, q, try)
-		defer removeFiles(lists)
+		lists, err := writeLists(t, path.Dir(p.file), p.Options, q, try)
+		for _, list := range lists {
+			defer os.Remove(list)
+		}
 		if err != nil {
 			return err
 		}
 		wanted, kept, limits := lists[0], lists[1], lists[2]
-		in.commands = [][]string{slices.Concat(pip, []string{"-r", wanted, "-r", kept, "-c", limits})}
+		in.Commands = [][]string{slices.Concat(pip, []string{"-r", wanted, "-r", kept, "-c", limits})}
 		if pip[0] == "uv" && !slices.ContainsFunc(q.wanted, func(r pyreq.Requirement) bool { return r.Place != "" }) { // no constraint may be a path
 			// uv does not see the user's packages, and would download all that are kept. It only has to take them into account.
-			pins := filepath.Join(e.slot.temp, "pins.txt")
-			in.commands = [][]string{
+			pins := filepath.Join(t.Temp, "pins.txt")
+			in.Commands = [][]string{
 				{"uv", "pip", "compile", "--quiet", "--python", p.venv.dir + "/bin/python", wanted, kept, "-c", limits, "-o", pins},
 				slices.Concat(pip, []string{"-r", wanted, "-c", pins}),
 			}
 		}
-		gaps, notes := e.Gaps, e.Notes
-		if err := e.runInstall(ctx, in); err != nil || e.Notes == notes || try == tries-1 {
+		gaps, notes := t.Gaps, t.Notes
+		if err := t.Install(ctx, in); err != nil || t.Notes == notes || try == tries-1 {
 			return err
 		}
-		e.Gaps, e.Notes = gaps, notes
+		t.Gaps, t.Notes = gaps, notes
 	}
 	return nil
 }
 
 // writeLists writes the three parts of a request as requirements files in a folder of the tree.
-func (e *Env) writeLists(dir string, options []string, q pipRequest, try int) (files []string, err error) {
-	if !e.plainParent(dir + "/list") {
+func writeLists(t *toolchain.Tree, dir string, options []string, q pipRequest, try int) (files []string, err error) {
+	if !t.HasPlainParent(dir + "/list") {
 		return nil, fmt.Errorf("%s is no plain folder", dir)
 	}
 	var limits []pyreq.Requirement
@@ -127,7 +130,7 @@ func (e *Env) writeLists(dir string, options []string, q pipRequest, try int) (f
 		for _, r := range list {
 			lines = append(lines, r.Line(try))
 		}
-		file, err := os.CreateTemp(e.path(dir), ".requirements-*.txt")
+		file, err := os.CreateTemp(t.Path(dir), ".requirements-*.txt")
 		if err != nil {
 			return files, err
 		}
@@ -138,10 +141,4 @@ func (e *Env) writeLists(dir string, options []string, q pipRequest, try int) (f
 		}
 	}
 	return files, nil
-}
-
-func removeFiles(files []string) {
-	for _, file := range files {
-		_ = os.Remove(file)
-	}
 }

@@ -1,4 +1,4 @@
-package deps
+package python
 
 import (
 	"encoding/csv"
@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/python/pyreq"
 )
 
@@ -37,7 +38,7 @@ func distributions(sites ...string) map[string]*distribution {
 }
 
 func (d *distribution) read(name string) string {
-	return head(filepath.Join(d.site, d.info, name), 16<<20)
+	return toolchain.Read(d.site, d.info, name)
 }
 
 // needs returns what the package asks for, on any system. What an extra asks for has "extra" in its marker.
@@ -79,7 +80,7 @@ func addNeeded(needed map[string]bool, installed map[string]*distribution, r pyr
 }
 
 // hideRemoved takes from the tree's environments the packages that only what the change removes has asked for.
-func (e *Env) hideRemoved(projects []*pythonProject) (err error) {
+func hideRemoved(t *toolchain.Tree, projects []*project) (err error) {
 	removed := map[*venv][]pyreq.Requirement{}
 	asked := []pyreq.Requirement{{Name: "pip"}, {Name: "pytest"}}
 	for _, p := range projects {
@@ -88,8 +89,8 @@ func (e *Env) hideRemoved(projects []*pythonProject) (err error) {
 			continue
 		}
 		// A setup.py may still ask for a package in a way that we cannot read.
-		script, _ := fs.ReadFile(e.tree, path.Join(p.dir, "setup.py"))
-		for _, r := range news(slices.Concat(p.old.Requirements, p.old.Pins), slices.Concat(p.Requirements, p.Pins)) {
+		script, _ := fs.ReadFile(t.FS, path.Join(p.dir, "setup.py"))
+		for _, r := range absentFrom(slices.Concat(p.old.Requirements, p.old.Pins), slices.Concat(p.Requirements, p.Pins)) {
 			if r.Name != "" && !pyreq.Mentions(script, r.Name) {
 				removed[p.venv] = append(removed[p.venv], r)
 			}
@@ -154,7 +155,7 @@ func (v *venv) hide(packages []*distribution) error {
 	}
 	delete(hidden, v.site)
 	pathFile := filepath.Join(v.site, searchPathFile)
-	folders := strings.Split(head(pathFile, 1<<20), "\n")
+	folders := strings.Split(toolchain.Read(pathFile), "\n")
 	for i, site := range folders {
 		if hidden[site] == nil {
 			continue

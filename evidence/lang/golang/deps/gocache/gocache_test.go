@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -14,7 +15,7 @@ import (
 func id(s string) []byte { sum := sha256.Sum256([]byte(s)); return sum[:] }
 
 func putRequest(action, body string) string {
-	line, _ := json.Marshal(request{Command: "put", ActionID: id(action), OutputID: id(body), BodySize: int64(len(body))})
+	line, _ := json.Marshal(request{Command: "put", ActionID: id(action), BodySize: int64(len(body))})
 	if body == "" {
 		return string(line) + "\n\n"
 	}
@@ -66,7 +67,7 @@ func TestTrim(t *testing.T) {
 	dir := t.TempDir()
 	ask(t, layers{dir}, putRequest("used", "1"), putRequest("unused", "2"))
 	for _, body := range []string{"1", "2"} {
-		if err := os.Chtimes(fileOf(dir, id(body), "-d"), time.Time{}, time.Now().Add(-2*unusedAge)); err != nil {
+		if err := os.Chtimes(fmt.Sprintf("%s/%02x/%x-d", dir, id(body)[0], id(body)), time.Time{}, time.Now().AddDate(0, 0, -10)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,9 +1,8 @@
-package deps
+package python
 
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,12 +14,14 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/paths"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
+	"gateloop/internal/text"
 )
 
 // copyPathFiles copies the source's .pth files and the import hooks of its editable installs, leading into the tree.
-func (e *Env) copyPathFiles(v *venv) error {
+func copyPathFiles(t *toolchain.Tree, v *venv) error {
 	for _, site := range slices.Backward(v.source.sites) {
 		entries, _ := os.ReadDir(site)
 		for _, entry := range entries {
@@ -29,10 +30,10 @@ func (e *Env) copyPathFiles(v *venv) error {
 			if !isPath && (name[0] != '_' || !strings.HasSuffix(name, ".py")) {
 				continue
 			}
-			old := head(filepath.Join(site, name), 4<<20)
-			content := e.retargetText(old)
+			old := toolchain.Read(site, name)
+			content := t.RetargetText(old)
 			if isPath {
-				content = e.retargetPathFile(site, old)
+				content = retargetPathFile(t, site, old)
 				v.hooked = v.hooked || strings.Contains("\n"+old, "\nimport") && name != "distutils-precedence.pth" && name != "_virtualenv.pth"
 			}
 			if isPath || content != old {
@@ -45,7 +46,7 @@ func (e *Env) copyPathFiles(v *venv) error {
 	return nil
 }
 
-func (e *Env) retargetPathFile(site, content string) string {
+func retargetPathFile(t *toolchain.Tree, site, content string) string {
 	var out strings.Builder
 	for line := range strings.Lines(content) {
 		switch line = strings.TrimRight(line, " \r\n"); {
@@ -61,7 +62,7 @@ func (e *Env) retargetPathFile(site, content string) string {
 				line = resolved
 			}
 		}
-		out.WriteString(e.retargetText(line) + "\n")
+		out.WriteString(t.RetargetText(line) + "\n")
 	}
 	return out.String()
 }
@@ -84,12 +85,12 @@ const searchPathFile = "0-gateloop.pth"
 
 // leadIntoTree writes the environment's search path, and asks Python where the tree's own modules would come from.
 // A folder whose modules come from elsewhere, such as an installed copy or another checkout, goes first.
-func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
-	modules := e.pythonModules()
+func leadIntoTree(ctx context.Context, t *toolchain.Tree, v *venv) error {
+	modules := topModules(t)
 	var first, last []string
 	for _, root := range modules {
 		if path.Base(root) == "src" {
-			last = append(last, e.path(root))
+			last = append(last, t.Path(root))
 		}
 	}
 	slices.Sort(last)
@@ -101,15 +102,15 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 		if err != nil {
 			return err
 		}
-		outside, ok := e.loadedFromOutside(ctx, v, modules, round)
+		outside, ok := loadedFromOutside(ctx, t, v, modules, round)
 		if !ok {
-			e.gap("%s could not say where it loads the project's modules from; check that it works", v.source.program)
+			t.Gap("%s could not say where it loads the project's modules from; check that it works", v.source.program)
 			return ctx.Err()
 		}
 		for line := range strings.Lines(outside) {
 			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if first = append(first, e.path(modules[name])); round > 0 {
-				e.gap("Python loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", name, place)
+			if first = append(first, t.Path(modules[name])); round > 0 {
+				t.Gap("Python loads %s from %s, not from the changed code; put the install command under \"setup\" in the config", name, place)
 			}
 		}
 		if len(first) == 0 || round > 0 {
@@ -120,19 +121,18 @@ func (e *Env) leadIntoTree(ctx context.Context, v *venv) error {
 
 // loadedFromOutside returns a line, with name and place, for each of the modules that v would not take from the tree.
 // Starting Python costs more than all else in provisioning, so the answer serves every tree that looks the same to an import.
-func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string]string, round int) (string, bool) {
-	state := e.importState(v)
-	question := fmt.Sprint("imports\x00", v.source.program, "\x00", e.req.Agent, round)
-	return e.req.Installed.answer(question, func(string) string { return state }, func() (outside string, ok bool) {
-		if !e.mayLeadOut(v, modules) {
+func loadedFromOutside(ctx context.Context, t *toolchain.Tree, v *venv, modules map[string]string, round int) (string, bool) {
+	state, question := importState(t, v), fmt.Sprint("imports\x00", v.source.program, "\x00", t.Agent, round)
+	return keptAnswer(t.Checkout, question, func(string) string { return state }, func() (outside string, ok bool) {
+		if !mayLeadOut(t, v, modules) {
 			return "", true
 		}
 		out := proc.NewTail(1 << 20)
 		argv := append([]string{v.dir + "/bin/python", "-c", locateModules}, slices.Sorted(maps.Keys(modules))...)
-		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: e.Vars, Stdout: out, Timeout: probeTimeout, Confine: e.Policy})
+		result, err := proc.Run(ctx, proc.Spec{Argv: argv, Dir: "/", Env: t.Vars, Stdout: out, Timeout: probeTimeout, Confine: t.Policy})
 		for line := range strings.Lines(out.String()) {
 			name, place, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if _, inside := paths.Under(place, e.req.Dir); !inside && modules[name] != "" {
+			if !runner.IsWithin(place, t.Dir) && modules[name] != "" {
 				outside += name + "\t" + place + "\n"
 			}
 		}
@@ -142,32 +142,32 @@ func (e *Env) loadedFromOutside(ctx context.Context, v *venv, modules map[string
 
 // importState sums up what steers an import in v, wherever the tree lies: the variables, the path files,
 // what is installed, the names of the tree's files, and the code of those that Python runs as it starts.
-func (e *Env) importState(v *venv) string {
-	sum, placeless := sha256.New(), strings.NewReplacer(e.req.Dir, "\x00", e.slot.temp, "\x00")
-	texts := slices.Concat(pythonVars(), e.Vars)
+func importState(t *toolchain.Tree, v *venv) string {
+	sum, placeless := sha256.New(), strings.NewReplacer(t.Dir, "\x00", t.Temp, "\x00")
+	texts := slices.Concat(choosingVars(t.Checkout), t.Vars[len(t.Environ):])
 	entries, _ := os.ReadDir(v.site)
 	for _, entry := range entries {
-		texts = append(texts, entry.Name(), head(filepath.Join(v.site, entry.Name()), 4<<20))
+		texts = append(texts, entry.Name(), toolchain.Read(v.site, entry.Name()))
 	}
 	for _, text := range texts {
 		fmt.Fprintf(sum, "%q\n", placeless.Replace(text))
 	}
-	StampFiles(sum, append([]string{v.source.base}, v.source.path...)...)
+	fmt.Fprint(sum, toolchain.Stamps(v.source.base), toolchain.Stamps(v.source.path...))
 	var names []byte
-	for _, f := range e.layout.files {
+	for _, f := range t.Files {
 		names = append(append(names, f.Path...), 0)
 		if f.Mode == checkpoint.ModeSymlink || strings.Contains(f.Path, "customize") { // sitecustomize, usercustomize
 			names = append(names, f.Blob...)
 		}
 	}
 	sum.Write(names)
-	return hex.EncodeToString(sum.Sum(nil))
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // mayLeadOut reports whether anything in the environment could supply one of the modules from outside the tree.
-func (e *Env) mayLeadOut(v *venv, modules map[string]string) bool {
+func mayLeadOut(t *toolchain.Tree, v *venv, modules map[string]string) bool {
 	for _, dir := range v.source.path {
-		if e.retargetText(dir) != dir && !slices.Contains(v.source.sites, dir) {
+		if t.RetargetText(dir) != dir && !slices.Contains(v.source.sites, dir) {
 			continue
 		}
 		entries, _ := os.ReadDir(dir)
@@ -180,39 +180,40 @@ func (e *Env) mayLeadOut(v *venv, modules map[string]string) bool {
 
 // installable returns the folders of the tree's Python projects.
 // Examples are left out: their modules are often named after the libraries that they show.
-func (e *Env) installable() []string {
-	return slices.DeleteFunc(e.layout.dirs("pyproject.toml", "setup.py", "setup.cfg"), func(dir string) bool {
-		return paths.Match(dir, "example", "examples", "samples", "docs")
+func installable(t *toolchain.Tree) []string {
+	return slices.DeleteFunc(t.Projects("pyproject.toml", "setup.py", "setup.cfg"), func(dir string) bool {
+		return text.ContainsOneOf("/"+strings.ToLower(dir)+"/", "/example/", "/examples/", "/samples/", "/docs/")
 	})
 }
 
 // sourceRoots returns the tree's src folders that hold only packages. A lone module there might hide one of the standard library's.
-func (e *Env) sourceRoots() (roots []string) {
-	for _, project := range e.installable() {
+func sourceRoots(t *toolchain.Tree) (roots []string) {
+	for _, project := range installable(t) {
 		src := path.Join(project, "src")
-		packages, _ := fs.Glob(e.tree, src+"/*/__init__.py")
-		if modules, _ := fs.Glob(e.tree, src+"/*.py"); len(packages) > 0 && len(modules) == 0 {
-			roots = append(roots, e.path(src))
+		packages, _ := fs.Glob(t.FS, src+"/*/__init__.py")
+		if modules, _ := fs.Glob(t.FS, src+"/*.py"); len(packages) > 0 && len(modules) == 0 {
+			roots = append(roots, t.Path(src))
 		}
 	}
 	return roots
 }
 
-// pythonModules maps the top-level modules of the tree's installable projects to the folders that they are imported from.
-func (e *Env) pythonModules() map[string]string {
+// topModules maps the top-level modules of the tree's installable projects to the folders that they are imported from.
+func topModules(t *toolchain.Tree) map[string]string {
 	modules := map[string]string{}
-	for _, project := range e.installable() {
+	for _, project := range installable(t) {
 		for _, root := range []string{project, path.Join(project, "src"), path.Join(project, "lib"), path.Join(project, "python")} {
-			if exists(e.path(root + "/__init__.py")) {
+			if toolchain.Exists(t.Path(root + "/__init__.py")) {
 				continue
 			}
-			for _, f := range e.layout.in(root) {
-				rest, _ := paths.Under(f.Path, root)
+			for _, f := range t.FilesIn(root) {
+				rest := strings.TrimPrefix(f.Path, root+"/")
 				name, inner, _ := strings.Cut(rest, "/")
 				name = strings.TrimSuffix(name, ".py")
 				// Only a folder that is there for sources can be trusted to hold namespace packages.
-				if modules[name] == "" && strings.HasSuffix(rest, ".py") && (inner == "" || inner == "__init__.py" || root != project) &&
-					!strings.ContainsAny(name, ".- ") && name != "setup" && paths.IsSource(f.Path) {
+				isModule := strings.HasSuffix(rest, ".py") && (inner == "" || inner == "__init__.py" || root != project)
+				isImportable := !strings.ContainsAny(name, ".- ") && name != "setup"
+				if isModule && isImportable && modules[name] == "" && t.IsSource(f.Path) {
 					modules[name] = root
 				}
 			}

@@ -1,4 +1,4 @@
-package deps
+package python
 
 import (
 	"cmp"
@@ -7,19 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/python/pyreq"
-	"gateloop/evidence/paths"
 	"gateloop/executor/proc"
 	"gateloop/internal/text"
 )
 
-func isPythonManifest(p string) bool {
-	return paths.IsManifest(p) && (slices.Contains([]string{".py", ".cfg", ".txt", ".in"}, path.Ext(p)) ||
-		path.Base(p) == "pyproject.toml" || path.Base(p) == "Pipfile")
+func isManifest(p string) bool {
+	return slices.Contains(files.Manifests, path.Base(p)) || files.IsManifest(p)
 }
 
-// pythonProject is one manifest, as the tree and the base have it.
-type pythonProject struct {
+// project is one manifest, as the tree and the base have it.
+type project struct {
 	*pyreq.Manifest
 	old       *pyreq.Manifest
 	file, dir string // dir is where its installs run
@@ -27,65 +26,62 @@ type pythonProject struct {
 	installed map[string]*distribution // in the user's environment
 }
 
-// installPython installs what the change does to each Python manifest, and takes away what it removes.
-func (e *Env) installPython(ctx context.Context, changed []string) error {
-	if !slices.ContainsFunc(changed, func(file string) bool {
-		return isPythonManifest(file) || text.HasAnySuffix(file, ".txt", ".pip", ".lock", "pylock.toml")
+// installChanged installs what the change does to each Python manifest, and takes away what it removes.
+func installChanged(ctx context.Context, t *toolchain.Tree) error {
+	if !slices.ContainsFunc(t.ToInstall, func(file string) bool {
+		return isManifest(file) || text.HasAnySuffix(file, ".txt", ".pip", ".lock", "pylock.toml")
 	}) {
 		return nil
 	}
-	projects := e.pythonProjects(ctx)
+	projects := projectsOf(t)
 	for _, p := range projects {
-		if !slices.ContainsFunc(p.Files, func(file string) bool { return slices.Contains(changed, file) }) || !p.differs() {
+		if !slices.ContainsFunc(p.Files, func(file string) bool { return slices.Contains(t.ToInstall, file) }) || !p.differs() {
 			continue
 		}
-		found := *e.found
-		found.layout = e.layout // the change may bring the first manifest
-		pythons := e.req.Installed.pythons(ctx, &found, "", p.dir)
+		pythons := pythonsFor(ctx, t.View, "", p.dir)
 		if len(pythons) == 0 {
-			e.gap("%s changes the dependencies, but no Python 3 is at hand to install them in", p.file)
+			t.Gap("%s changes the dependencies, but no Python 3 is at hand to install them in", p.file)
 			continue
 		}
 		var err error
-		if p.venv, err = e.venv(ctx, pythons[0]); err != nil {
+		if p.venv, err = venvOf(ctx, t, pythons[0]); err != nil {
 			return err
 		}
 		p.installed = distributions(p.venv.source.sites...)
 		// A file that only includes the changed one may be for another environment, such as that of the docs.
-		if !slices.Contains(changed, p.file) && p.Lock == "" && !p.isInstalled(p.old, pyreq.Section{}) {
+		if !slices.Contains(t.ToInstall, p.file) && p.Lock == "" && !p.isInstalled(p.old, pyreq.Section{}) {
 			continue
 		}
-		if err := e.installProject(ctx, p, projects); err != nil {
+		if err := installProject(ctx, t, p, projects); err != nil {
 			return err
 		}
 	}
-	return e.hideRemoved(projects)
+	return hideRemoved(t, projects)
 }
 
-func (e *Env) pythonProjects(ctx context.Context) (projects []*pythonProject) {
-	base := e.req.Repo.FS(ctx, e.req.Base)
-	for _, file := range e.layout.manifests {
+func projectsOf(t *toolchain.Tree) (projects []*project) {
+	for _, file := range t.Manifests {
 		// What pip-compile has made of a .in file is what gets installed.
-		if stem, source := strings.CutSuffix(file, ".in"); !isPythonManifest(file) || source && e.tracked(stem+".txt") {
+		if stem, source := strings.CutSuffix(file, ".in"); !isManifest(file) || source && t.Tracks(stem+".txt") {
 			continue
 		}
 		dir := path.Dir(file)
 		if path.Base(dir) == "requirements" {
 			dir = path.Dir(dir)
 		}
-		projects = append(projects, &pythonProject{Manifest: pyreq.Read(e.tree, file), old: pyreq.Read(base, file), file: file, dir: dir})
+		projects = append(projects, &project{Manifest: pyreq.Read(t.FS, file), old: pyreq.Read(t.Base, file), file: file, dir: dir})
 	}
 	return projects
 }
 
-func (p *pythonProject) differs() bool {
-	equal := func(a, b []pyreq.Requirement) bool { return len(news(a, b))+len(news(b, a)) == 0 }
+func (p *project) differs() bool {
+	equal := func(a, b []pyreq.Requirement) bool { return len(absentFrom(a, b))+len(absentFrom(b, a)) == 0 }
 	return !equal(p.Requirements, p.old.Requirements) || !equal(p.Constraints, p.old.Constraints) || !equal(p.Pins, p.old.Pins) ||
 		!slices.Equal(p.Options, p.old.Options) || !slices.Equal(p.ToolSettings, p.old.ToolSettings) || p.Err != nil && p.old.Err == nil
 }
 
-// news returns those of now that old lacks.
-func news(now, old []pyreq.Requirement) []pyreq.Requirement {
+// absentFrom returns those of now that old lacks.
+func absentFrom(now, old []pyreq.Requirement) []pyreq.Requirement {
 	byName := map[string][]pyreq.Requirement{}
 	for _, r := range old {
 		byName[r.Name] = append(byName[r.Name], r)
@@ -94,18 +90,18 @@ func news(now, old []pyreq.Requirement) []pyreq.Requirement {
 }
 
 // isInstalled reports whether the user has every package that a section of m asks for on all systems.
-func (p *pythonProject) isInstalled(m *pyreq.Manifest, section pyreq.Section) bool {
+func (p *project) isInstalled(m *pyreq.Manifest, section pyreq.Section) bool {
 	return !slices.ContainsFunc(m.Requirements, func(r pyreq.Requirement) bool {
 		return r.Section == section && r.Name != "" && r.Marker == "" && p.installed[r.Name] == nil
 	})
 }
 
 // sections returns the extras and groups that the change adds to, or that the user has installed.
-func (p *pythonProject) sections() (sections []pyreq.Section) {
-	added := news(p.Requirements, p.old.Requirements)
+func (p *project) sections() (sections []pyreq.Section) {
+	fresh := absentFrom(p.Requirements, p.old.Requirements)
 	for _, r := range p.Requirements {
 		if r.Section != (pyreq.Section{}) && !slices.Contains(sections, r.Section) &&
-			(p.isInstalled(p.Manifest, r.Section) || slices.ContainsFunc(added, func(a pyreq.Requirement) bool { return a.Section == r.Section })) {
+			(p.isInstalled(p.Manifest, r.Section) || slices.ContainsFunc(fresh, func(a pyreq.Requirement) bool { return a.Section == r.Section })) {
 			sections = append(sections, r.Section)
 		}
 	}
@@ -114,14 +110,14 @@ func (p *pythonProject) sections() (sections []pyreq.Section) {
 
 // installProject uses the project's own tool if it has a lockfile or settings for it, and else pip.
 // Pipenv would only hand its pins to pip.
-func (e *Env) installProject(ctx context.Context, p *pythonProject, all []*pythonProject) error {
+func installProject(ctx context.Context, t *toolchain.Tree, p *project, all []*project) error {
 	if p.Err != nil {
-		e.gap("the dependencies of %s cannot be read (%v), so the checks ran with the old ones", p.file, p.Err)
+		t.Gap("the dependencies of %s cannot be read (%v), so the checks ran with the old ones", p.file, p.Err)
 		return nil
 	}
-	added := news(p.Requirements, p.old.Requirements)
+	fresh := absentFrom(p.Requirements, p.old.Requirements)
 	obstacle := ""
-	for _, r := range slices.Concat(added, news(p.Pins, p.old.Pins)) {
+	for _, r := range slices.Concat(fresh, absentFrom(p.Pins, p.old.Pins)) {
 		if r.Source != "" {
 			obstacle = "the source of " + r.Name
 		}
@@ -129,27 +125,28 @@ func (e *Env) installProject(ctx context.Context, p *pythonProject, all []*pytho
 	if len(p.ToolSettings) > 0 {
 		obstacle = p.ToolSettings[0].Name
 	}
-	in := install{file: p.file, dir: p.dir, lock: p.Lock, relock: p.Tool + " lock"}
-	if (p.Lock != "" || obstacle != "") && p.Tool != "pipenv" && e.hasProgram(ctx, p.Tool, p.dir) {
+	in := toolchain.Install{File: p.file, Dir: p.dir, Lock: p.Lock, Relock: p.Tool + " lock"}
+	if (p.Lock != "" || obstacle != "") && p.Tool != "pipenv" && hasProgram(ctx, t, p.Tool, p.dir) {
 		argv, refusal := p.toolCommand()
-		in.commands, in.refusals = [][]string{argv}, []string{refusal}
-		return e.runInstall(ctx, in)
+		in.Commands, in.Refusals = [][]string{argv}, []string{refusal}
+		return t.Install(ctx, in)
 	}
-	for _, r := range added {
+	for _, r := range fresh {
 		if _, locked := p.Locked(r); p.Lock != "" && !locked {
-			return in.outOfDate(path.Base(p.Lock), "no version for "+r.Line(0))
+			return in.OutOfDate(path.Base(p.Lock), "no version for "+r.Line(0))
 		}
 	}
 	if obstacle != "" {
-		e.gap("%s changes the dependencies, but pip cannot follow %s, so the checks ran with the old ones; "+
+		t.Gap("%s changes the dependencies, but pip cannot follow %s, so the checks ran with the old ones; "+
 			"install %s, or put its command under \"setup\" in the config", p.file, obstacle, p.Tool)
 		return nil
 	}
-	return e.installWithPip(ctx, p, all)
+	return installWithPip(ctx, t, p, all)
 }
 
-func (e *Env) hasProgram(ctx context.Context, name, dir string) bool {
-	c, err := e.Command(ctx, []string{name}, dir)
+func hasProgram(ctx context.Context, t *toolchain.Tree, name, dir string) bool {
+	c := toolchain.Command{Spec: proc.Spec{Argv: []string{name}, Dir: t.Path(dir), Env: t.Vars}}
+	err := useVenvs(ctx, t, &c, name, dir)
 	if err == nil {
 		_, err = proc.LookPath(c.Spec)
 	}
@@ -158,7 +155,7 @@ func (e *Env) hasProgram(ctx context.Context, name, dir string) bool {
 
 // toolCommand returns the install by the project's own tool, and what that prints if the lockfile is out of date.
 // It leaves out the project itself, whose imports lead into the tree already.
-func (p *pythonProject) toolCommand() (argv []string, refusal string) {
+func (p *project) toolCommand() (argv []string, refusal string) {
 	sections, locked := p.sections(), p.Lock != ""
 	each := func(extra, group string) {
 		for _, s := range sections {
@@ -195,8 +192,8 @@ func (p *pythonProject) toolCommand() (argv []string, refusal string) {
 
 // installedAsLocked returns the packages that the user has as the lockfile wants them.
 // Of one that is locked in several versions, we cannot tell which is for this system, so none may be new.
-func (p *pythonProject) installedAsLocked() (names []string) {
-	moved := news(p.Pins, p.old.Pins)
+func (p *project) installedAsLocked() (names []string) {
+	moved := absentFrom(p.Pins, p.old.Pins)
 	for _, pin := range p.Pins {
 		d := p.installed[pin.Name]
 		mayDiffer := func(other pyreq.Requirement) bool {

@@ -1,4 +1,4 @@
-package deps
+package toolchain
 
 import "syscall"
 
