@@ -38,7 +38,7 @@ name = "%s%d.%d" % ("pypy" if sys.implementation.name == "pypy" else "python", *
 name += "t" * ("t" in sys.abiflags)
 base = os.path.join(sys.base_prefix, "bin", name)
 known = site.getsitepackages() + [site.getusersitepackages()]
-print("", "gateloop", sys.executable, os.path.realpath(base if os.path.toolchain.Exists(base) else sys.executable), name, sys.prefix,
+print("", "gateloop", sys.executable, os.path.realpath(base if os.path.exists(base) else sys.executable), name, sys.prefix,
       os.path.join(site.getuserbase(), "bin"), ":".join(p for p in sys.path if p in known), ":".join(sys.path[1:]), sep="\n")`
 
 // knownPythons is what has been asked about those of one checkout.
