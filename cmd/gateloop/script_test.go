@@ -31,6 +31,11 @@ func runScripts(t *testing.T, folder string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// A newer git's maintenance goes on in the background, and would change a repository that a script takes to be at rest.
+	gitConfig := filepath.Join(t.TempDir(), "gitconfig")
+	if err := os.WriteFile(gitConfig, []byte("[maintenance]\nauto = false\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("..", "..", "testdata", folder), Cmds: scriptCommands, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -39,8 +44,9 @@ func runScripts(t *testing.T, folder string) {
 			}
 			home := filepath.Join(env.WorkDir, "home")
 			for name, value := range map[string]string{
-				"HOME": home, "GOTOOLCHAIN": "local", "GOPROXY": "off", "GOFLAGS": "-vet=off", "GIT_CONFIG_NOSYSTEM": "1",
+				"HOME": home, "GOTOOLCHAIN": "local", "GOPROXY": "off", "GOFLAGS": "-vet=off", "GIT_CONFIG_SYSTEM": gitConfig,
 				"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
+				"GOGC": "off", "GOMEMLIMIT": "256MiB", // the processes are small and brief, so collecting their garbage only costs time
 				"GIT_CEILING_DIRECTORIES": filepath.Dir(env.WorkDir),
 			} {
 				env.Setenv(name, value)
@@ -57,6 +63,10 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 		for _, git := range []string{"init -q -b main", "add -A", "commit -q --allow-empty -m base"} {
 			ts.Check(ts.Exec("git", strings.Fields(git)...))
 		}
+	},
+	// executable FILE... makes programs of files. Each is a new copy by another process, since a parallel script's fork may hold ours open for writing.
+	"executable": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(ts.Exec("sh", append([]string{"-ec", `for f; do cp "$f" "$f.new"; chmod 755 "$f.new"; mv "$f.new" "$f"; done`, "sh"}, args...)...))
 	},
 	// exits CODE PROGRAM ARGS... is exec, for a given exit code.
 	"exits": func(ts *testscript.TestScript, _ bool, args []string) {
