@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"gateloop/executor/proc"
+	"gateloop/internal/fspath"
 )
 
 // maxArgument is Linux's limit on the size of one argument.
@@ -70,8 +71,8 @@ func (c command) fill(r *call) ([]string, error) {
 		}
 	}
 	// As a program's path does, a script's starts where the user did, unless the agent's folder has it.
-	if proc.Script(argv) != "" && argv[1] == c[1] && !isRegular(resolve(r.Dir, argv[1])) {
-		if script, err := filepath.Abs(resolve(r.StartDir, argv[1])); err == nil && isRegular(script) {
+	if proc.Script(argv) != "" && argv[1] == c[1] && !isRegular(fspath.From(r.Dir, argv[1])) {
+		if script, err := filepath.Abs(fspath.From(r.StartDir, argv[1])); err == nil && isRegular(script) {
 			argv[1] = script
 		}
 	}
@@ -90,7 +91,7 @@ func (c command) clis(o Options) (found []*preset) {
 	if program, err := o.findProgram(c[0]); err == nil && presetRunning(filepath.Base(c[0])) == nil {
 		text += scriptText(program, "#!")
 		if len(c) > 1 && strings.HasSuffix(program, "sh") {
-			text += scriptText(resolve(o.StartDir, c[1]), "")
+			text += scriptText(fspath.From(o.StartDir, c[1]), "")
 		}
 	}
 	separates := func(r rune) bool {

@@ -13,6 +13,7 @@ import (
 
 	"gateloop/executor/proc"
 	"gateloop/internal/environ"
+	"gateloop/internal/fspath"
 )
 
 // Options choose and configure an agent.
@@ -80,7 +81,7 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 	case options.Command != "":
 		err = e.useCommand(named)
 	case e.Name == mockName:
-		e.mock, err = newMockAgent(resolve(options.StartDir, options.MockScript))
+		e.mock, err = newMockAgent(fspath.From(options.StartDir, options.MockScript))
 		e.ReportsTokens, e.ReportsCost, e.Sessions = true, true, true
 	default:
 		err = e.usePreset(ctx, named)
@@ -122,7 +123,7 @@ func (e *Executor) usePreset(ctx context.Context, p *preset) (err error) {
 	e.preset, e.clis, e.Name = p, []*preset{p}, p.name
 	e.ReportsTokens, e.ReportsCost, e.Sessions = p.tokens, p.cost, true
 	if p.versioned {
-		e.major = majorOf(cachedVersion(ctx, e.program, e.options.Env))
+		_, _ = fmt.Sscanf(cachedVersion(ctx, e.program, e.options.Env), "%d.", &e.major) // it stays 0 for a version that is not known
 	}
 	return nil
 }
@@ -151,21 +152,13 @@ func onlyInstalled(o Options) (*preset, error) {
 // findProgram returns the absolute path of a program on PATH, or of one relative to StartDir.
 func (o Options) findProgram(name string) (string, error) {
 	if strings.Contains(name, "/") && o.StartDir != "" {
-		name = resolve(o.StartDir, name)
+		name = fspath.From(o.StartDir, name)
 	}
 	path, err := proc.LookPath(proc.Spec{Argv: []string{name}, Env: o.Env})
 	if err != nil {
 		return "", err
 	}
 	return filepath.Abs(path)
-}
-
-// resolve starts a relative path at dir.
-func resolve(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // CheckTask refuses a task that the user's command could not be given.

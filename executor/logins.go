@@ -9,6 +9,7 @@ import (
 
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
+	"gateloop/internal/fspath"
 )
 
 // Logins returns the files in which the agent CLIs may keep a login. A file's name may be a glob. env is as [Options.Env].
@@ -97,7 +98,7 @@ func (e *Executor) commandText() string {
 		if program, err := e.options.findProgram(arg); err == nil {
 			text += scriptText(program, "#!")
 		} else {
-			text += scriptText(resolve(e.options.StartDir, arg), "")
+			text += scriptText(fspath.From(e.options.StartDir, arg), "")
 		}
 	}
 	return text

@@ -99,10 +99,8 @@ func Names() (names []string) {
 
 // presetNamed also takes a program's name, such as "claude". It returns nil if there is no such preset.
 func presetNamed(name string) *preset {
-	for _, p := range presets {
-		if p.name == name {
-			return p
-		}
+	if i := slices.IndexFunc(presets, func(p *preset) bool { return p.name == name }); i >= 0 {
+		return presets[i]
 	}
 	return presetRunning(name)
 }

@@ -130,7 +130,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		Duration:     ended.Duration,
 		Confined:     ended.Confined,
 		Denied:       w.denied,
-		Trespass:     w.trespass,
+		Trespass:     w.deniedInRepo,
 	}
 	for _, arg := range spec.Argv {
 		result.Argv = append(result.Argv, r.Mask.String(arg))

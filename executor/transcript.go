@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"gateloop/executor/stream"
+	"gateloop/internal/fspath"
 	"gateloop/trace"
 )
 
@@ -82,7 +83,7 @@ func (t *transcript) merge(c *call, started time.Time, sink *eventSink) {
 // findTranscript returns no events and no error where there is no file: the CLI may never write one.
 func findTranscript(c *call) ([]trace.Event, error) {
 	for _, dir := range []string{c.Dir, c.Repo, c.StartDir} {
-		if events, err := readTranscript(resolve(dir, c.Transcript)); !errors.Is(err, fs.ErrNotExist) {
+		if events, err := readTranscript(fspath.From(dir, c.Transcript)); !errors.Is(err, fs.ErrNotExist) {
 			return events, err
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -84,11 +82,4 @@ func versionFile(program string) string {
 	}
 	identity := fmt.Appendln(nil, program, info.Sys().(*syscall.Stat_t).Ino, info.Size(), info.ModTime().UnixNano())
 	return filepath.Join(cache, "versions", fmt.Sprintf("%.12x", sha256.Sum256(identity)))
-}
-
-// majorOf returns 0 for a version that is not known.
-func majorOf(version string) int {
-	major, _, _ := strings.Cut(version, ".")
-	n, _ := strconv.Atoi(major)
-	return n
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,15 +16,15 @@ import (
 const (
 	// A CLI may stay silent this long after its terminal event before it is stopped.
 	defaultGrace = 10 * time.Second
-	// A CLI may sit out a rate limit this long. A longer wait is the caller's, whose limits then do not run.
+	// A CLI may wait out a rate limit this long. A longer wait is the caller's, whose limits then do not run.
 	maxOwnWait = time.Minute
 	maxDenied  = 8
 	// maxQuestion bounds the start of a question that is passed on.
 	maxQuestion = 2000
 )
 
-// errSaidEnough stops a CLI whose events have told how its run ends.
-var errSaidEnough = errors.New("the executor's events have told its outcome")
+// errOutcomeKnown stops a CLI whose events have told how its run ends.
+var errOutcomeKnown = errors.New("the executor's events have told its outcome")
 
 // A watcher reads a CLI's standard output as it comes, and stops the CLI when there is cause.
 type watcher struct {
@@ -37,7 +36,7 @@ type watcher struct {
 	stdout, stderr *log
 	policy         *proc.Policy
 	denied         []string
-	trespass       string
+	deniedInRepo   string
 	stop           context.CancelCauseFunc
 	lingering      *time.Timer
 	stderrSeen     int64 // its size when standard output last spoke
@@ -75,7 +74,7 @@ func (w *watcher) Write(p []byte) (int, error) {
 		if d.End == stream.Failed && d.Failure.Kind == stream.Auth {
 			wait /= 20 // just enough to exit with its own code
 		}
-		w.lingering = time.AfterFunc(wait, func() { w.stop(errSaidEnough) })
+		w.lingering = time.AfterFunc(wait, func() { w.stop(errOutcomeKnown) })
 	}
 	return len(p), nil
 }
@@ -97,20 +96,20 @@ func (w *watcher) cause() error {
 		// A first refusal that the CLI retries may be a token that it is about to refresh.
 		refused := f.Kind == stream.Auth && d.End == stream.Running && f.Repeats > 0
 		if refused || f.Kind == stream.Stuck || f.Kind == stream.RateLimit && f.RetryAfter > maxOwnWait {
-			return errSaidEnough
+			return errOutcomeKnown
 		}
 	}
 	switch {
 	case d.End != stream.Running:
 	case c.MaxSteps > 0 && d.Steps > c.MaxSteps:
-		return verdict{outcome: StepLimit, detail: fmt.Sprintf("the agent was stopped after more than %d steps", c.MaxSteps)}
+		return stopped(StepLimit, "after more than %d steps", c.MaxSteps)
 	case c.MaxTokens > 0 && d.Usage.Tokens() > c.MaxTokens:
-		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at %d tokens, with %d left in the budget", d.Usage.Tokens(), c.MaxTokens)}
+		return stopped(OverBudget, "at %d tokens, with %d left in the budget", d.Usage.Tokens(), c.MaxTokens)
 	case c.MaxCostUSD > 0 && d.Usage.CostUSD > c.MaxCostUSD:
-		return verdict{outcome: OverBudget, detail: fmt.Sprintf("the agent was stopped at $%.4g, with $%.4g left in the budget", d.Usage.CostUSD, c.MaxCostUSD)}
+		return stopped(OverBudget, "at $%.4g, with $%.4g left in the budget", d.Usage.CostUSD, c.MaxCostUSD)
 	case c.Spend != nil:
 		if spent := c.Spend(d.Usage); spent != "" {
-			return verdict{outcome: OverBudget, detail: "the agent was stopped by " + spent}
+			return stopped(OverBudget, "by %s", spent)
 		}
 	}
 	return nil
@@ -121,8 +120,8 @@ func (w *watcher) noteDenials(output string) {
 		return
 	}
 	w.call.noteRefused(output, w.policy)
-	if w.trespass == "" {
-		w.trespass = w.call.Mask.String(proc.DeniedInRepository(output, w.policy))
+	if w.deniedInRepo == "" {
+		w.deniedInRepo = w.call.Mask.String(proc.DeniedInRepository(output, w.policy))
 	}
 	for _, dir := range proc.ExplainDenial(output, w.policy) {
 		if dir = w.call.Mask.String(dir); !slices.Contains(w.denied, dir) {

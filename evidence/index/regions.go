@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A Region is a run of lines that is scored as one: a definition with the comments above it, or a stretch of other text.
@@ -71,7 +72,7 @@ func Regions(text []byte, visit func(Region)) {
 			defs = append(defs, Def{name, here.line})
 		}
 		here = place{here.offset + len(line), here.line + 1}
-		if len(code) == 0 || code[0] != '/' && code[0] != '*' && code[0] != '#' && code[0] != '@' {
+		if len(code) == 0 || strings.IndexByte("/*#@", code[0]) < 0 {
 			lead = here
 		}
 	}
@@ -107,7 +108,8 @@ func defined(code []byte, topLevel bool) (name []byte, holder bool) {
 			return followedBy(name, after, "(<[{"), false
 		case "class", "struct", "enum", "interface", "trait", "record", "object", "module", "namespace", "type":
 			name, after := firstIdentifier(rest)
-			if len(name) > 0 && (topLevel || modified) && (class[name[0]] == upper || code[len(code)-1] == '{') {
+			looksLikeType := len(name) > 0 && (class[name[0]] == upper || code[len(code)-1] == '{')
+			if looksLikeType && (topLevel || modified) {
 				return name, true
 			}
 			return followedBy(name, after, "(<{:"), true

@@ -154,7 +154,8 @@ func split(identifier []byte, visit func(word []byte, term Term)) {
 			continue
 		}
 		word := identifier[start:i]
-		if kind == digit && 3 <= len(word) && len(word) <= 5 || kind <= upper && 2 <= len(word) && len(word) <= maxWord {
+		isNumber := kind == digit && 3 <= len(word) && len(word) <= 5
+		if isNumber || kind <= upper && 2 <= len(word) && len(word) <= maxWord {
 			visit(word, wordTerm(word))
 		}
 	}

@@ -67,7 +67,8 @@ func (p *packer) dependencies(h rank.Hit, s *source) []Neighbour {
 				// A name that the import took from a package's facade is defined somewhere behind it.
 				forwarded := len(postings) == 1 && slices.ContainsFunc(imported, func(i rank.Import) bool { return slices.Contains(i.Names, name) })
 				beside := packaged && len(postings) == 1 && path.Dir(p.path(file)) == path.Dir(h.Path)
-				if p.IsSource(file) && (forwarded || beside || slices.ContainsFunc(imported, takes)) && !slices.Contains(found[file], name) {
+				inReach := forwarded || beside || slices.ContainsFunc(imported, takes)
+				if inReach && p.IsSource(file) && !slices.Contains(found[file], name) {
 					found[file] = append(found[file], name)
 				}
 			}

@@ -12,6 +12,7 @@ import (
 
 	"gateloop/evidence/index"
 	"gateloop/evidence/lang/registry"
+	"gateloop/internal/text"
 )
 
 // How many of the best files so far pass credit on to their neighbours.
@@ -92,8 +93,7 @@ func (s *search) scoreSubjects(tests []seed) {
 func (r *Ranker) subjects(test int) []int {
 	_, stem := splitPath(r.path(test))
 	stem = subjectStem(stem)
-	var best []int
-	most := math.MinInt
+	best := leaders{score: math.MinInt}
 	for _, file := range slices.Concat(r.byStem[stem], r.byStem["_"+stem]) {
 		if r.roles[file] != source {
 			continue
@@ -104,14 +104,9 @@ func (r *Ranker) subjects(test int) []int {
 				likeness += 3
 			}
 		}
-		if likeness > most {
-			best, most = best[:0], likeness
-		}
-		if likeness == most {
-			best = append(best, file)
-		}
+		best.add(file, likeness)
 	}
-	return best
+	return best.files
 }
 
 // isNamedAfter reports whether a test with this stem could be named after a file.
@@ -182,7 +177,7 @@ func preamble(content []byte) []byte {
 			case "import", "from", "use", "mod":
 				open = true
 			case "export", "pub", "const", "var", "let":
-				open = open || slices.ContainsFunc([]string{" from ", " use ", " mod ", "require("}, func(mark string) bool { return bytes.Contains(line, []byte(mark)) })
+				open = open || text.ContainsOneOf(string(line), " from ", " use ", " mod ", "require(")
 			}
 		}
 		if open {

@@ -84,7 +84,8 @@ func (s *search) mark(p place, signal Signal, strength float64) {
 // nextMention finds the next run of path characters at or after from that could name a file.
 func nextMention(text string, from int) (start, end int) {
 	inPath := func(r rune) bool {
-		return r >= 0xc0 && r < 0x2000 || 'a' <= r|0x20 && r|0x20 <= 'z' || '0' <= r && r <= '9' || strings.ContainsRune(`_-./\@+%`, r)
+		isLetter := r >= 0xc0 && r < 0x2000 || 'a' <= r|0x20 && r|0x20 <= 'z'
+		return isLetter || '0' <= r && r <= '9' || strings.ContainsRune(`_-./\@+%`, r)
 	}
 	for {
 		skipped := strings.IndexFunc(text[from:], inPath)
@@ -113,8 +114,7 @@ func (s *search) byPath(spelled string) []int {
 		return []int{file}
 	}
 	_, stem := splitPath(spelled)
-	var best []int
-	most := 0
+	best := leaders{score: 1}
 	for _, file := range s.byStem[stem] {
 		p := s.path(file)
 		shared := sharedTail(p, spelled)
@@ -125,37 +125,39 @@ func (s *search) byPath(spelled string) []int {
 		if shared == 1 && strings.Contains(p, "/") && strings.Contains(spelled, "/") {
 			continue
 		}
-		if shared > most {
-			best, most = best[:0], shared
-		}
-		if shared == most && shared > 0 {
-			best = append(best, file)
-		}
+		best.add(file, shared)
 	}
-	return best
+	return best.files
 }
 
 // byModule returns the code that a name such as pkg.module.Class.method or pkg/module stands for.
 func (s *search) byModule(spelled string) []int {
 	parts := strings.FieldsFunc(spelled, func(r rune) bool { return r == '.' || r == '/' })
-	var best []int
-	most := 2
-	for end := min(len(parts), 16); end >= most; end-- {
+	best := leaders{score: 2}
+	for end := min(len(parts), 16); end >= best.score; end-- {
 		module := strings.Join(parts[:end], "/")
 		for _, file := range s.byStem[parts[end-1]] {
-			if s.roles[file] != source {
-				continue
-			}
-			shared := sharedTail(path.Join(splitPath(s.path(file))), module)
-			if shared > most {
-				best, most = best[:0], shared
-			}
-			if shared == most {
-				best = append(best, file)
+			if s.roles[file] == source {
+				best.add(file, sharedTail(path.Join(splitPath(s.path(file))), module))
 			}
 		}
 	}
-	return best
+	return best.files
+}
+
+// leaders are the files that share the highest score so far. The score that it starts with is the least that counts.
+type leaders struct {
+	files []int
+	score int
+}
+
+func (l *leaders) add(file, score int) {
+	if score > l.score {
+		l.files, l.score = l.files[:0], score
+	}
+	if score == l.score {
+		l.files = append(l.files, file)
+	}
 }
 
 // sharedTail counts the last elements that two paths have in common.

@@ -65,7 +65,7 @@ type name struct {
 
 func parseQuery(task string) *query {
 	task = strings.TrimSpace(strings.TrimPrefix(text.Clip(task, maxTask), "\ufeff"))
-	q := &query{text: withoutComments(strings.ReplaceAll(task, "\r\n", "\n"))}
+	q := &query{text: templateComment().ReplaceAllString(strings.ReplaceAll(task, "\r\n", "\n"), "\n")}
 	title, _, _ := strings.Cut(q.text, "\n")
 	q.titleEnd = min(len(title), maxTitle)
 
@@ -149,19 +149,8 @@ func mostUsed[T any](items []T, limit int, use func(T) (inTitle bool, count int)
 	return items[:limit]
 }
 
-// withoutComments drops HTML comments that start a line below the title, which hold an issue template's instructions.
-func withoutComments(s string) string {
-	var kept strings.Builder
-	for {
-		before, rest, _ := strings.Cut(s, "\n<!--")
-		_, after, closed := strings.Cut(rest, "-->")
-		if !closed {
-			return kept.String() + s
-		}
-		kept.WriteString(before + "\n")
-		s = after
-	}
-}
+// templateComment matches an HTML comment that starts a line below the title, which holds an issue template's instructions.
+var templateComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\n<!--.*?-->`) })
 
 // stopWords are English words that carry no subject, and those that every bug report has.
 var stopWords = sync.OnceValue(func() map[string]bool {

@@ -149,7 +149,7 @@ func (r *Ranker) Search(ctx context.Context, task string, o Options) (*Result, e
 		signals: make([]Signals, n), scores: make([]float32, n), counts: make([]int32, n), regions: make([]float32, r.Index.RegionCount()),
 		rarity: map[index.Term]float64{}, clues: map[int][]clue{}, pins: map[int][]int{},
 	}
-	s.mendTitle()
+	s.correctTitle()
 	s.scorePriors()
 	s.scoreWords()
 	s.scoreNames()
@@ -173,7 +173,12 @@ func (r *Ranker) Search(ctx context.Context, task string, o Options) (*Result, e
 	})
 	result := &Result{Hits: s.hits(order, o.Limit)}
 	result.Tests = s.relatedTests(result.Hits)
-	s.describe(slices.Concat(pointers(result.Hits), pointers(result.Tests)))
+	s.noteWords(slices.Concat(result.Hits, result.Tests))
+	for _, hits := range [][]Hit{result.Hits, result.Tests} {
+		for i := range hits {
+			s.describe(&hits[i])
+		}
+	}
 	return result, nil
 }
 
@@ -230,23 +235,13 @@ func (s *search) relatedTests(hits []Hit) []Hit {
 	return s.hits(s.ranked(func(file int) bool { return s.roles[file] == test && s.inScope(file) }), limit)
 }
 
-func pointers(hits []Hit) (list []*Hit) {
-	for i := range hits {
-		list = append(list, &hits[i])
+// describe fills in a hit's lines and reason.
+func (s *search) describe(h *Hit) {
+	best := s.bestLines(h.File)
+	if len(best) > 0 {
+		s.note(h.File, BestRegion, 1, "from line "+strconv.Itoa(best[0]))
 	}
-	return list
-}
-
-// describe fills in the hits' lines and reasons.
-func (s *search) describe(hits []*Hit) {
-	s.noteWords(hits)
-	for _, h := range hits {
-		best := s.bestLines(h.File)
-		if len(best) > 0 {
-			s.note(h.File, BestRegion, 1, "from line "+strconv.Itoa(best[0]))
-		}
-		h.Lines, h.Reason = slices.Concat(s.pins[h.File], best), s.reason(h.File)
-	}
+	h.Lines, h.Reason = slices.Concat(s.pins[h.File], best), s.reason(h.File)
 }
 
 // bestLines returns the first lines of a file's regions that match at least half as well as its best.

@@ -6,19 +6,20 @@ import (
 	"gateloop/evidence/index"
 )
 
-// mendTitle replaces the title's words that the tree does not have with what was likely meant:
+// correctTitle replaces the title's words that the tree does not have with what was likely meant:
 // a word one slip of the hand away, or the two words that it joins.
-func (s *search) mendTitle() {
+func (s *search) correctTitle() {
 	const shortest, longest, limit = 6, 20, 6
 	tried := 0
 	for _, w := range s.words {
-		if !w.inTitle || len(w.text) < shortest || len(w.text) > longest || !index.IsPlain([]byte(w.text)) || s.knows(w.text) {
+		isOrdinary := shortest <= len(w.text) && len(w.text) <= longest && index.IsPlain([]byte(w.text))
+		if !w.inTitle || !isOrdinary || s.knows(w.text) {
 			continue
 		}
 		if tried++; tried > limit {
 			return
 		}
-		index.Words([]byte(s.mend(w.text)), func(text []byte, term index.Term) {
+		index.Words([]byte(s.correct(w.text)), func(text []byte, term index.Term) {
 			if i, ok := s.wordOf[term]; ok {
 				s.words[i].inTitle = true
 			} else if !stopWords()[string(text)] {
@@ -48,8 +49,8 @@ func (s *search) sourcesWith(text string) (n int) {
 	return n
 }
 
-// mend returns the commonest known word that is one edit from text, or else text cut into two known words, or else "".
-func (s *search) mend(text string) (best string) {
+// correct returns the commonest known word that is one edit from text, or else text cut into two known words, or else "".
+func (s *search) correct(text string) (best string) {
 	most := 0
 	try := func(parts ...string) {
 		candidate := strings.Join(parts, "")

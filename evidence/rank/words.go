@@ -152,7 +152,7 @@ func (s *search) scorePhrases() {
 
 // noteWords notes which of the task's rarest words and names the hits hold.
 // Noting them for every file as it is scored would cost more than looking them up again.
-func (s *search) noteWords(hits []*Hit) {
+func (s *search) noteWords(hits []Hit) {
 	wanted := make([]bool, len(s.signals))
 	for _, h := range hits {
 		wanted[h.File] = true

@@ -132,12 +132,10 @@ func Copy(dir, variable, settings string) (entry string, err error) {
 
 // ReadSettings returns the text of a regular file of modest size at an absolute path, or else "".
 func ReadSettings(path string) string {
-	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+	if !filepath.IsAbs(path) {
 		return ""
 	}
-	data, _ := os.ReadFile(path)
-	data, _ = text.Decode(data)
-	return string(data)
+	return text.ReadSmall(path)
 }
 
 // RegistrySettings returns the text of the user's settings for package managers. env is as [Options.Env].

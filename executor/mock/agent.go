@@ -77,7 +77,9 @@ func (a agent) play(p Play) {
 }
 
 func (a agent) finishStep(reason string, u Usage) {
-	a.print("step_finish", part{Type: "step-finish", Reason: reason, Cost: u.Cost, Tokens: &tokens{u.Input, u.Output}})
+	p := part{Type: "step-finish", Reason: reason, Cost: u.Cost}
+	p.Tokens.Input, p.Tokens.Output = u.Input, u.Output
+	a.print("step_finish", p)
 }
 
 // edited reports an edit. Like a real agent, the mock goes on after one that failed.
@@ -85,19 +87,18 @@ func (a agent) edited(tool, path string, err error) {
 	if abs, absErr := filepath.Abs(path); absErr == nil {
 		path = abs
 	}
-	a.printTool(tool, toolState{Input: toolInput{FilePath: path}}, err)
+	a.printTool(part{Tool: tool}, "filePath", path, err)
 }
 
 func (a agent) run(command string) {
-	state := toolState{Input: toolInput{Command: command}, Metadata: &toolMetadata{}}
-	output := proc.NewTail(32 << 10)
+	p, output := part{Tool: "bash"}, proc.NewTail(32<<10)
 	argv, err := proc.Split(command)
 	if err == nil {
 		var result proc.Result
 		result, err = proc.Run(context.Background(), proc.Spec{Argv: argv, Stdout: output, Stderr: output})
-		state.Output, state.Metadata.Exit = output.String(), result.ExitCode
+		p.State.Output, p.State.Metadata.Exit = output.String(), &result.ExitCode
 	}
-	a.printTool("bash", state, err)
+	a.printTool(p, "command", command, err)
 }
 
 func write(path, content string) error {

@@ -6,84 +6,37 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"gateloop/executor/stream"
 )
 
-// event and its parts have the shape that `opencode run --format json` prints.
-type event struct {
-	Type      string    `json:"type"`
-	Timestamp int64     `json:"timestamp"`
-	SessionID string    `json:"sessionID"`
-	Part      *part     `json:"part,omitempty"`
-	Error     *apiError `json:"error,omitempty"`
-}
-
-type part struct {
-	Type      string     `json:"type"`
-	ID        string     `json:"id"`
-	MessageID string     `json:"messageID"`
-	Text      string     `json:"text,omitempty"`
-	Tool      string     `json:"tool,omitempty"`
-	CallID    string     `json:"callID,omitempty"`
-	State     *toolState `json:"state,omitempty"`
-	Reason    string     `json:"reason,omitempty"`
-	Tokens    *tokens    `json:"tokens,omitempty"`
-	Cost      float64    `json:"cost,omitempty"`
-}
-
-type toolState struct {
-	Status   string        `json:"status"`
-	Input    toolInput     `json:"input"`
-	Output   string        `json:"output,omitempty"`
-	Error    string        `json:"error,omitempty"`
-	Metadata *toolMetadata `json:"metadata,omitempty"`
-}
-
-type toolInput struct {
-	FilePath string `json:"filePath,omitempty"`
-	Command  string `json:"command,omitempty"`
-}
-
-type toolMetadata struct {
-	Exit int `json:"exit"`
-}
-
-type tokens struct {
-	Input  int64 `json:"input"`
-	Output int64 `json:"output"`
-}
-
-type apiError struct {
-	Name string `json:"name"`
-	Data struct {
-		Message    string            `json:"message"`
-		StatusCode int               `json:"statusCode,omitempty"`
-		Headers    map[string]string `json:"responseHeaders,omitempty"`
-	} `json:"data"`
-}
+type part = stream.OpenCodePart
 
 func (a agent) print(eventType string, p part) {
 	p.ID, p.MessageID = "prt_"+rand.Text(), a.message
-	a.emit(event{Type: eventType, Part: &p})
+	a.emit(stream.OpenCodeEvent{Type: eventType, Part: p})
 }
 
-func (a agent) printTool(tool string, state toolState, err error) {
-	state.Status = "completed"
+// printTool prints a call of a tool that has one argument. p holds its name and its results.
+func (a agent) printTool(p part, argument, value string, err error) {
+	p.Type, p.CallID, p.State.Status = "tool", "call_"+rand.Text(), "completed"
+	p.State.Input, _ = json.Marshal(map[string]string{argument: value}) // text always encodes
 	if err != nil {
-		state.Status, state.Error, state.Metadata = "error", err.Error(), nil
+		p.State.Status, p.State.Error, p.State.Metadata.Exit = "error", err.Error(), nil
 	}
-	a.print("tool_use", part{Type: "tool", Tool: tool, CallID: "call_" + rand.Text(), State: &state})
+	a.print("tool_use", p)
 }
 
 func (a agent) printError(e Error) {
-	out := &apiError{Name: "APIError"}
-	out.Data.Message, out.Data.StatusCode = e.Message, e.Status
+	out := stream.OpenCodeEvent{Type: "error"}
+	out.Error.Name, out.Error.Data.Message, out.Error.Data.StatusCode = "APIError", e.Message, e.Status
 	if e.RetryAfter > 0 {
-		out.Data.Headers = map[string]string{"retry-after": fmt.Sprint(e.RetryAfter)}
+		out.Error.Data.Headers = map[string]string{"retry-after": fmt.Sprint(e.RetryAfter)}
 	}
-	a.emit(event{Type: "error", Error: out})
+	a.emit(out)
 }
 
-func (a agent) emit(e event) {
+func (a agent) emit(e stream.OpenCodeEvent) {
 	e.Timestamp, e.SessionID = time.Now().UnixMilli(), a.session
 	if err := json.NewEncoder(os.Stdout).Encode(e); err != nil {
 		os.Exit(1) // nobody is listening any more

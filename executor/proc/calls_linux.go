@@ -64,7 +64,8 @@ func (a access) callsToVet() []call {
 		return err == nil && info.Mode().Type() != os.ModeSocket && withinAny(path, a.Write)
 	})
 	return slices.DeleteFunc(slices.Clone(calls), func(c call) bool {
-		return (c.does == opens || c.does == moves) && !hiddenInWritable || c.does == connects && !a.Sockets
+		reachesFile := c.does == opens || c.does == moves
+		return reachesFile && !hiddenInWritable || c.does == connects && !a.Sockets
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -43,16 +42,11 @@ func Output(ctx context.Context, spec Spec) ([]byte, error) {
 	if spec.Stdout == nil {
 		spec.Stdout = &out
 	}
-	err := runHelper(ctx, spec)
-	return out.Bytes(), err
-}
-
-func runHelper(ctx context.Context, spec Spec) error {
 	h, err := startHelper(ctx, spec, &exec.Cmd{})
-	if err != nil {
-		return err
+	if err == nil {
+		err = h.wait()
 	}
-	return h.wait()
+	return out.Bytes(), err
 }
 
 // Pipe is a trusted helper that lives on, reading In and writing Out.
@@ -66,27 +60,19 @@ type Pipe struct {
 // Start starts a trusted helper as [Output] does, and leaves it running until [Pipe.Close] or the end of ctx.
 // The pipe takes the place of spec.Stdin and spec.Stdout.
 func Start(ctx context.Context, spec Spec) (*Pipe, error) {
-	theirIn, in, err := os.Pipe()
+	in, out, theirs, err := duplex()
 	if err != nil {
 		return nil, err
 	}
-	defer theirIn.Close()
-	out, theirOut, err := os.Pipe()
-	if err != nil {
-		in.Close()
-		return nil, err
-	}
-	defer theirOut.Close()
+	defer closeAll(theirs...)
 	spec.Stdin, spec.Stdout = nil, nil
-	h, err := startHelper(ctx, spec, &exec.Cmd{Stdin: theirIn, Stdout: theirOut})
+	h, err := startHelper(ctx, spec, &exec.Cmd{Stdin: theirs[0], Stdout: theirs[1]})
 	if err != nil {
-		in.Close()
-		out.Close()
+		closeAll(in, out)
 		return nil, err
 	}
 	return &Pipe{In: in, Out: out, close: sync.OnceValue(func() error {
-		in.Close()
-		out.Close()
+		closeAll(in, out)
 		defer time.AfterFunc(stopGrace, h.cancel).Stop()
 		err := h.wait()
 		if exit, ok := errors.AsType[*ExitError](err); ok && exit.Code == 128+int(syscall.SIGPIPE) {

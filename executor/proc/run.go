@@ -116,29 +116,22 @@ func (s *supervised) spawn(spec Spec) error {
 	if err != nil {
 		return err
 	}
-	theirControl, control, err := os.Pipe()
+	control, reports, theirs, err := duplex()
 	if err != nil {
 		return err
 	}
-	defer theirControl.Close()
-	reports, theirReports, err := os.Pipe()
-	if err != nil {
-		control.Close()
-		return err
-	}
-	defer theirReports.Close()
+	defer closeAll(theirs...)
 	s.control, s.reports, s.decoder = control, reports, gob.NewDecoder(reports)
 	s.cmd = &exec.Cmd{
 		Path: self, Args: []string{supervisorName}, Dir: "/",
 		// The supervisor shares the child's standard error, where the runtime's debug output must not go.
 		Env:        append(inherited(spec.Env), "GODEBUG=", "GOMAXPROCS=1"),
-		ExtraFiles: []*os.File{theirControl, theirReports},
+		ExtraFiles: theirs,
 		// In its own session, it survives a signal to our process group.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := s.streams.start(s.cmd, spec); err != nil {
-		control.Close()
-		reports.Close()
+		closeAll(control, reports)
 		return err
 	}
 	return nil
@@ -190,7 +183,6 @@ func (s *supervised) wait() int {
 }
 
 func (s *supervised) close() {
-	s.control.Close()
-	s.reports.Close()
+	closeAll(s.control, s.reports)
 	s.streams.finish()
 }

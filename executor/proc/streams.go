@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -27,6 +28,22 @@ const largestPipe = 1 << 20
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
+// duplex returns a pipe to a child, a pipe from it, and the child's ends of those two.
+func duplex() (to, from *os.File, theirs []*os.File, err error) {
+	theirIn, to, inErr := os.Pipe()
+	from, theirOut, outErr := os.Pipe()
+	if err = cmp.Or(inErr, outErr); err != nil {
+		closeAll(theirIn, to, from, theirOut)
+	}
+	return to, from, []*os.File{theirIn, theirOut}, err
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		f.Close()
+	}
+}
+
 // start starts cmd with spec's streams. After it succeeds, the caller waits for cmd and then calls finish.
 func (s *streams) start(cmd *exec.Cmd, spec Spec) error {
 	s.opened = time.Now()
@@ -34,9 +51,7 @@ func (s *streams) start(cmd *exec.Cmd, spec Spec) error {
 	if err == nil {
 		err = cmd.Start()
 	}
-	for _, f := range s.childEnds {
-		f.Close()
-	}
+	closeAll(s.childEnds...)
 	if err != nil {
 		s.finish()
 	}

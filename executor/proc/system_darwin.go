@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"unsafe"
@@ -66,3 +67,7 @@ func punchHole(f *os.File, offset, length int64) error {
 	_, err := unix.FcntlInt(f.Fd(), unix.F_PUNCHHOLE, int(uintptr(unsafe.Pointer(hole))))
 	return err
 }
+
+// reopenable returns a standard output that the child may open anew by the name /dev/stdout.
+// On macOS that only copies the descriptor, so a spool loses nothing.
+func (s *streams) reopenable(to io.Writer) (*os.File, error) { return s.spool(to) }

@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"strconv"
@@ -83,4 +84,14 @@ func newSpoolFile() (*os.File, error) {
 
 func punchHole(f *os.File, offset, length int64) error {
 	return unix.Fallocate(int(f.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
+}
+
+// reopenable returns a standard output that the child may open anew by the name /dev/stdout.
+// Linux would truncate a spool then, so it is a pipe, of the largest size that any user may have.
+func (s *streams) reopenable(to io.Writer) (*os.File, error) {
+	pipe, err := s.relay(to)
+	if err == nil {
+		_, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, largestPipe) // if that is refused, the usual size serves
+	}
+	return pipe, err
 }

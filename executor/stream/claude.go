@@ -162,7 +162,7 @@ func (c *claude) result(d *Decoder, e *claudeEvent, at time.Time) {
 		if len(d.reply) == 0 { // --output-format json prints the result alone
 			d.say("", trace.Event{TS: at, ID: e.UUID, Text: e.Result})
 		} else if !d.question.asked {
-			d.hear(e.Result)
+			d.findQuestion(e.Result)
 		}
 		d.finish()
 		return

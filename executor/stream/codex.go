@@ -122,7 +122,8 @@ func (item *codexItem) report(d *Decoder) {
 // unwrapShell returns the script of "bash -lc SCRIPT", and any other command as it is.
 func unwrapShell(command string) string {
 	argv, err := shlex.Split(command)
-	if err == nil && len(argv) == 3 && strings.HasSuffix(path.Base(argv[0]), "sh") && (argv[1] == "-lc" || argv[1] == "-c") {
+	isShell := err == nil && len(argv) == 3 && strings.HasSuffix(path.Base(argv[0]), "sh")
+	if isShell && (argv[1] == "-lc" || argv[1] == "-c") {
 		return argv[2]
 	}
 	return command

@@ -12,18 +12,18 @@ const (
 	maxGarbled = 8
 )
 
-// A transcriber keeps the end of a text, less any echo of the prompt.
+// An echoFilter keeps the end of a text, less any echo of the prompt.
 //
 // An echo starts with the prompt's first line and follows its lines in order, with any prefix or spacing.
 // Lines that merely also stand in the prompt are kept: an honest reply copies the prompt's examples.
-type transcriber struct {
+type echoFilter struct {
 	prompt [][]byte // its lines that are not blank, squeezed
 	next   int      // the line that an echo under way would show next
 	text   []byte
 }
 
-func newTranscriber(prompt string) *transcriber {
-	t := new(transcriber)
+func newEchoFilter(prompt string) *echoFilter {
+	t := new(echoFilter)
 	if len(prompt) < minEcho {
 		return t
 	}
@@ -38,13 +38,13 @@ func newTranscriber(prompt string) *transcriber {
 func squeeze(line []byte) []byte { return bytes.Join(bytes.Fields(line), []byte(" ")) }
 
 // add returns what it keeps of the line.
-func (t *transcriber) add(line []byte) []byte {
+func (t *echoFilter) add(line []byte) []byte {
 	line = t.withoutEcho(line)
 	t.text = keepEnd(append(t.text, line...))
 	return line
 }
 
-func (t *transcriber) withoutEcho(line []byte) []byte {
+func (t *echoFilter) withoutEcho(line []byte) []byte {
 	switch len(t.prompt) {
 	case 0:
 		return line
@@ -70,7 +70,7 @@ func (t *transcriber) withoutEcho(line []byte) []byte {
 
 // advance cuts the prompt's next line, and what precedes it, from s.
 // At the start of a line of output, it also finds its place again after garbled lines or in a new echo.
-func (t *transcriber) advance(s []byte, atStart bool) (after []byte, ok bool) {
+func (t *echoFilter) advance(s []byte, atStart bool) (after []byte, ok bool) {
 	if after, ok = t.cut(s, t.next); ok {
 		t.next = (t.next + 1) % len(t.prompt)
 		return after, true
@@ -92,12 +92,12 @@ func (t *transcriber) advance(s []byte, atStart bool) (after []byte, ok bool) {
 
 // cut returns what follows line i of the prompt in s, if that is nothing or the prompt's next line.
 // Anything may follow the last line.
-func (t *transcriber) cut(s []byte, i int) (after []byte, ok bool) {
+func (t *echoFilter) cut(s []byte, i int) (after []byte, ok bool) {
 	_, after, ok = bytes.Cut(s, t.prompt[i])
 	after = bytes.TrimSpace(after)
 	return after, ok && (len(after) == 0 || i+1 == len(t.prompt) || bytes.HasPrefix(after, t.prompt[i+1]))
 }
 
-func (t *transcriber) String() string {
+func (t *echoFilter) String() string {
 	return strings.TrimSpace(strings.ToValidUTF8(string(t.text[max(0, len(t.text)-maxText):]), "\uFFFD"))
 }

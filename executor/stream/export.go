@@ -14,12 +14,12 @@ import (
 type exportedMessage struct {
 	// Version 1
 	Info  exportedInfo   `json:"info"`
-	Parts []openCodePart `json:"parts"`
+	Parts []OpenCodePart `json:"parts"`
 	// Version 2
 	exportedInfo
 	Type    string         `json:"type"`
 	Text    string         `json:"text"`
-	Content []openCodePart `json:"content"`
+	Content []OpenCodePart `json:"content"`
 }
 
 type exportedInfo struct {
@@ -75,7 +75,7 @@ func ownEvents(data []byte) (events []trace.Event) {
 
 func (m *exportedMessage) report(d *Decoder) {
 	at := unixMilli(cmp.Or(m.Info.Time.Created, m.Time.Created))
-	for _, part := range append(append(m.Parts, m.Content...), openCodePart{Type: "text", Text: m.Text}) {
+	for _, part := range append(append(m.Parts, m.Content...), OpenCodePart{Type: "text", Text: m.Text}) {
 		part.MessageID = cmp.Or(m.Info.ID, m.ID)
 		switch {
 		case part.Type == "tool":

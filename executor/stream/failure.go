@@ -41,7 +41,8 @@ var patterns = sync.OnceValue(func() (p struct{ status, billing, auth, limit, wa
 	p.status = regexp.MustCompile(`(?i)\b(?:status|code|http|error)\W{1,3}([45]\d\d)\b`)
 	p.billing = regexp.MustCompile(`(?i)insufficient[ _](quota|balance|credits|funds)|credit balance|billing_error|quota exceeded\. check your plan`)
 	p.auth = regexp.MustCompile(`(?i)ProviderAuthError|provider\.auth|unauthori[sz]ed|unauthenticated|authentication[ _](failed|required|error)|` +
-		`(invalid|incorrect|missing|expired)[ _](x-)?api[ _-]?key|api key (is )?(not valid|missing|expired)|missing environment variable|not logged in|(log|sign) in again|set an auth method`)
+		`(invalid|incorrect|missing|expired)[ _](x-)?api[ _-]?key|api key (is )?(not valid|missing|expired)|` +
+		`missing environment variable|not logged in|(log|sign) in again|set an auth method`)
 	p.limit = regexp.MustCompile(`(?i)rate[ _-]?limit|too many requests|usage limit|resource[ _]exhausted|quota exceeded|` +
 		`(exceeded|exhausted) your (current quota|daily quota|capacity)`)
 	p.wait = regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+[, ]*)+)`)

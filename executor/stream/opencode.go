@@ -21,65 +21,67 @@ type openCode struct {
 	cutReplies int  // in a row
 }
 
-type openCodeEvent struct {
-	Type      string        `json:"type"`
-	Timestamp int64         `json:"timestamp"`
-	SessionID string        `json:"sessionID"`
-	Part      openCodePart  `json:"part"`
-	Error     openCodeError `json:"error"`
+// OpenCodeEvent is a line of `opencode run --format json`.
+type OpenCodeEvent struct {
+	Type      string        `json:"type,omitzero"`
+	Timestamp int64         `json:"timestamp,omitzero"`
+	SessionID string        `json:"sessionID,omitzero"`
+	Part      OpenCodePart  `json:"part,omitzero"`
+	Error     openCodeError `json:"error,omitzero"`
 }
 
-type openCodePart struct {
-	Type      string `json:"type"`
-	ID        string `json:"id"` // in version 2, a tool's call id
-	CallID    string `json:"callID"`
-	MessageID string `json:"messageID"`
-	Text      string `json:"text"`
-	Synthetic bool   `json:"synthetic"`
-	Tool      string `json:"tool"`
-	Name      string `json:"name"` // the tool, in version 2's export
+// OpenCodePart is the start or end of a step, a text, or a call of a tool.
+type OpenCodePart struct {
+	Type      string `json:"type,omitzero"`
+	ID        string `json:"id,omitzero"` // in version 2, a tool's call id
+	CallID    string `json:"callID,omitzero"`
+	MessageID string `json:"messageID,omitzero"`
+	Text      string `json:"text,omitzero"`
+	Synthetic bool   `json:"synthetic,omitzero"`
+	Tool      string `json:"tool,omitzero"`
+	Name      string `json:"name,omitzero"` // the tool, in version 2's export
 	State     struct {
-		Status   string          `json:"status"`
-		Input    json.RawMessage `json:"input"`
-		Output   string          `json:"output"`
-		Error    string          `json:"error"`
+		Status   string          `json:"status,omitzero"`
+		Input    json.RawMessage `json:"input,omitzero"`
+		Output   string          `json:"output,omitzero"`
+		Error    string          `json:"error,omitzero"`
 		Metadata struct {
-			Exit     *int `json:"exit"`
+			Exit     *int `json:"exit,omitzero"`
 			Metadata struct {
-				Exit *int `json:"exit"`
-			} `json:"metadata"`
-		} `json:"metadata"`
-	} `json:"state"`
-	Reason string  `json:"reason"`
-	Cost   float64 `json:"cost"`
+				Exit *int `json:"exit,omitzero"`
+			} `json:"metadata,omitzero"`
+		} `json:"metadata,omitzero"`
+	} `json:"state,omitzero"`
+	Reason string  `json:"reason,omitzero"`
+	Cost   float64 `json:"cost,omitzero"`
 	Tokens struct {
-		Input     int64 `json:"input"`
-		Output    int64 `json:"output"`
-		Reasoning int64 `json:"reasoning"`
+		Input     int64 `json:"input,omitzero"`
+		Output    int64 `json:"output,omitzero"`
+		Reasoning int64 `json:"reasoning,omitzero"`
 		Cache     struct {
-			Read  int64 `json:"read"`
-			Write int64 `json:"write"`
-		} `json:"cache"`
-	} `json:"tokens"`
+			Read  int64 `json:"read,omitzero"`
+			Write int64 `json:"write,omitzero"`
+		} `json:"cache,omitzero"`
+	} `json:"tokens,omitzero"`
 }
 
 type openCodeError struct {
 	// Version 1
-	Name string `json:"name"`
+	Name string `json:"name,omitzero"`
 	Data struct {
-		Message    string            `json:"message"`
-		StatusCode int               `json:"statusCode"`
-		Headers    map[string]string `json:"responseHeaders"`
-		Body       string            `json:"responseBody"`
-	} `json:"data"`
+		Message    string            `json:"message,omitzero"`
+		StatusCode int               `json:"statusCode,omitzero"`
+		Headers    map[string]string `json:"responseHeaders,omitzero"`
+		Body       string            `json:"responseBody,omitzero"`
+	} `json:"data,omitzero"`
 	// Version 2
-	Type     string `json:"type"`
-	Message  string `json:"message"`
-	Status   int    `json:"status"`
+	Type     string `json:"type,omitzero"`
+	Message  string `json:"message,omitzero"`
+	Status   int    `json:"status,omitzero"`
 	Response struct {
-		Headers map[string]string `json:"headers"`
-		Body    string            `json:"body"`
-	} `json:"response"`
+		Headers map[string]string `json:"headers,omitzero"`
+		Body    string            `json:"body,omitzero"`
+	} `json:"response,omitzero"`
 }
 
 func (*openCode) claims(h *header) bool {
@@ -87,7 +89,7 @@ func (*openCode) claims(h *header) bool {
 }
 
 func (o *openCode) decode(d *Decoder, line []byte) {
-	var e openCodeEvent
+	var e OpenCodeEvent
 	unmarshal(line, &e)
 	d.Session = cmp.Or(e.SessionID, d.Session)
 	at := unixMilli(e.Timestamp)
@@ -114,7 +116,7 @@ func (o *openCode) decode(d *Decoder, line []byte) {
 	}
 }
 
-func (o *openCode) finishStep(d *Decoder, p *openCodePart, at time.Time) {
+func (o *openCode) finishStep(d *Decoder, p *OpenCodePart, at time.Time) {
 	d.Steps++
 	d.Usage = d.Usage.Add(trace.Usage{
 		InputTokens:  p.Tokens.Input + p.Tokens.Cache.Write,
@@ -140,11 +142,11 @@ func (o *openCode) finishStep(d *Decoder, p *openCodePart, at time.Time) {
 }
 
 // message and call give a part the id that it has in both the stream and the export of either version.
-func (p *openCodePart) message(at time.Time) trace.Event {
+func (p *OpenCodePart) message(at time.Time) trace.Event {
 	return trace.Event{TS: at, ID: fmt.Sprintf("%s/%08x", p.MessageID, crc32.ChecksumIEEE([]byte(strings.TrimSpace(p.Text)))), Text: p.Text}
 }
 
-func (p *openCodePart) call(at time.Time) toolCall {
+func (p *OpenCodePart) call(at time.Time) toolCall {
 	id := cmp.Or(p.CallID, p.ID)
 	if id != "" {
 		id = p.MessageID + "/" + id

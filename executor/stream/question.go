@@ -63,8 +63,8 @@ func (q *question) String() string {
 // Neither an echo of the prompt nor what its tools printed counts.
 func (d *Decoder) Question() string { return d.question.String() }
 
-// hear looks for a question in one of the agent's messages.
-func (d *Decoder) hear(message string) {
+// findQuestion looks for a question in one of the agent's messages.
+func (d *Decoder) findQuestion(message string) {
 	d.question.open = false
 	for line := range bytes.Lines([]byte(message)) {
 		d.question.add(d.said.withoutEcho(line))

@@ -70,11 +70,11 @@ type Decoder struct {
 	pending  []toolCall // calls whose results are still to come
 
 	quoted  map[string]bool // lines of the prompt that look like events
-	plain   *transcriber    // lines that are no events
+	plain   *echoFilter     // lines that are no events
 	replyID string
 	reply   []byte
 
-	said     *transcriber // follows echoes through all of the agent's messages
+	said     *echoFilter // follows echoes through all of the agent's messages
 	question question
 }
 
@@ -107,8 +107,8 @@ func NewDecoder(config Config) *Decoder {
 		config:   config,
 		dialects: []dialect{new(openCode), new(codex), new(gemini), new(claude)},
 		quoted:   map[string]bool{},
-		plain:    newTranscriber(config.Prompt),
-		said:     newTranscriber(config.Prompt),
+		plain:    newEchoFilter(config.Prompt),
+		said:     newEchoFilter(config.Prompt),
 		question: question{prompt: string(squeeze([]byte(config.Prompt)))},
 	}
 	for line := range strings.Lines(config.Prompt) {
@@ -156,7 +156,7 @@ func (d *Decoder) FinalText() string {
 	if !d.Structured {
 		return d.plain.String()
 	}
-	t := newTranscriber(d.config.Prompt)
+	t := newEchoFilter(d.config.Prompt)
 	for line := range bytes.Lines(d.reply) {
 		t.add(line)
 	}
@@ -177,7 +177,7 @@ func (d *Decoder) endLine() {
 // event decodes line if it is an event.
 func (d *Decoder) event(line []byte) bool {
 	var h header
-	if len(line) == 0 || line[0] != '{' || d.quoted[string(line)] || !unmarshal(line, &h) || h.Type == "" {
+	if !bytes.HasPrefix(line, []byte("{")) || d.quoted[string(line)] || !unmarshal(line, &h) || h.Type == "" {
 		return false
 	}
 	for _, dialect := range d.dialects {
@@ -220,7 +220,7 @@ func (d *Decoder) say(replyID string, e trace.Event) {
 	if replyID == "" || replyID != d.replyID {
 		d.replyID, d.reply = replyID, d.reply[:0]
 	}
-	d.hear(e.Text)
+	d.findQuestion(e.Text)
 	d.reply = keepEnd(append(append(d.reply, e.Text...), '\n'))
 	e.Type, e.Role = trace.Message, "assistant"
 	d.config.OnEvent(e)

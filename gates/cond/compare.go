@@ -1,6 +1,7 @@
 package cond
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
@@ -17,7 +18,7 @@ func (m *machine) compare(operator string, a, b any) bool {
 		return (className(a) == className(b) && a == b) == (operator == "is")
 	}
 	sign, ordered := m.order(operator, a, b)
-	return ordered && (sign < 0 && operator[0] == '<' || sign > 0 && operator[0] == '>' || sign == 0 && len(operator) == 2)
+	return ordered && strings.Contains(operator, [...]string{"<", "=", ">"}[1+cmp.Compare(sign, 0)])
 }
 
 func (m *machine) equal(a, b any) bool {

@@ -81,8 +81,10 @@ func (l *lowerer) value(n *node, s scope) string {
 			return l.unsupported(n)
 		}
 		return op(n.kind, op("(,)", l.values(n.children, s)...))
-	case "dictionary", "pair":
-		return l.dictionary(n, s)
+	case "pair":
+		return op("(,)", l.values(n.children, s)...)
+	case "dictionary":
+		return op("dict", op("(,)", l.values(n.children, s)...))
 	case "list_comprehension":
 		return l.collect(n, s)
 	case "set_comprehension":
@@ -135,14 +137,6 @@ func (l *lowerer) variable(n *node, s scope) string {
 		return l.fail(n, "unknown name %q; Python spells it %s", n.text, python)
 	}
 	return l.fail(n, "unknown name %q; the names are %s", n.text, strings.Join(l.names, ", "))
-}
-
-func (l *lowerer) dictionary(n *node, s scope) string {
-	items := op("(,)", l.values(n.children, s)...)
-	if n.kind == "pair" {
-		return items
-	}
-	return op("dict", items)
 }
 
 func (l *lowerer) binary(n *node, s scope) string {

@@ -66,7 +66,7 @@ func syntaxError(source string) error {
 	switch {
 	case strings.ContainsAny(source, "\u00a0\u202f‘’“”"):
 		hint = "; it has a no-break space or a curly quote, as pasted text may"
-	case strings.Contains(source, "&&") || strings.Contains(source, "||") || strings.Contains(bare, "!"):
+	case text.ContainsOneOf(source, "&&", "||") || strings.Contains(bare, "!"):
 		hint = "; write and, or and not for &&, || and !"
 	case strings.Contains(bare, "="):
 		hint = "; compare with =="

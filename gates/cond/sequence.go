@@ -10,6 +10,7 @@ func (m *machine) binary(operator string, a, b any) any {
 	x, aIsInt := asInt(a)
 	y, bIsInt := asInt(b)
 	bitwise := strings.ContainsAny(operator, "&|^<>")
+	isView := func(v any) bool { return className(v) != "set" && setLike(v) }
 	switch class, same := className(a), className(a) == className(b); {
 	case same && class == "bool" && strings.ContainsAny(operator, "&|^"):
 		return truth(m.intArithmetic(operator, x, y))
@@ -28,7 +29,7 @@ func (m *machine) binary(operator string, a, b any) any {
 		return m.repeat(b, index(a))
 	case operator == "|" && same && class == "dict":
 		return m.newDict(list(slices.Concat(m.pairs(a.(*dict)), m.pairs(b.(*dict)))))
-	case strings.ContainsAny(operator, "-&|^") && (same && class == "set" || class != "set" && setLike(a) || className(b) != "set" && setLike(b)):
+	case strings.ContainsAny(operator, "-&|^") && (same && class == "set" || slices.ContainsFunc([]any{a, b}, isView)):
 		return m.combine(operator, a, b)
 	case operator == "%" && class == "str":
 		raise("TypeError", "conditions have no %% formatting")
@@ -78,7 +79,10 @@ func (m *machine) combine(operator string, a, b any) set {
 	left, right := m.newSet(m.items(a)), m.newSet(m.items(b))
 	return m.newSet(slices.DeleteFunc(slices.Concat(left.keys, right.keys), func(item any) bool {
 		both := m.contains(left, item) && m.contains(right, item)
-		return operator == "&" && !both || operator == "^" && both || operator == "-" && m.contains(right, item)
+		if operator == "-" {
+			return m.contains(right, item)
+		}
+		return operator == "&" && !both || operator == "^" && both
 	}))
 }
 

@@ -92,8 +92,9 @@ func (r *reader) checklist(allProseIsNoted bool) {
 
 	var passed []int
 	for i, line := range r.lines {
+		isStray := c.owner[i] == nil && !c.example[i] && hasText(line)
 		switch it := c.owner[i]; {
-		case it == nil && !c.example[i] && hasText(line) && (allProseIsNoted || forms().bullet.MatchString(line)):
+		case isStray && (allProseIsNoted || forms().bullet.MatchString(line)):
 			passed = append(passed, i)
 		case it != nil && i > it.line:
 			margin := len(line) - len(strings.TrimLeft(line, " \t>"))

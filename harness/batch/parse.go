@@ -193,7 +193,8 @@ var forms = sync.OnceValue(func() patterns {
 func isEntry(line string) bool {
 	line = strings.TrimSpace(line)
 	heading := strings.TrimLeft(line, "#")
-	return line != "" && !strings.HasPrefix(line, "//") && (heading == line || heading != "" && heading[0] >= '0' && heading[0] <= '9')
+	isNumber := heading != "" && heading[0] >= '0' && heading[0] <= '9'
+	return line != "" && !strings.HasPrefix(line, "//") && (heading == line || isNumber)
 }
 
 // hasText reports whether a line is an entry, and no rule, underline or empty bullet.
@@ -262,7 +263,8 @@ func identify(name string, tasks []Task, workflow string) (problems []jsonc.Prob
 		t.ID = slugs[i]
 		key := strings.ToLower(t.ID) // one folder, on macOS
 		if earlier, taken := lineOf[key]; taken {
-			problems = append(problems, jsonc.Problem{File: name, Line: t.Line, Message: fmt.Sprintf(`this repeats line %d; remove one, or give each its own "id"`, earlier)})
+			message := fmt.Sprintf(`this repeats line %d; remove one, or give each its own "id"`, earlier)
+			problems = append(problems, jsonc.Problem{File: name, Line: t.Line, Message: message})
 		}
 		lineOf[key] = t.Line
 	}

@@ -110,25 +110,17 @@ func (s *Summary) Tally() string {
 			parts = append(parts, fmt.Sprintf("%d %s", s.Counts[outcome], outcome))
 		}
 	}
-	if approved := s.count(func(r Result) bool { return r.Accepted && r.Outcome == string(gates.Review) }); approved > 0 {
-		parts = append(parts, fmt.Sprintf("%d approved", approved))
+	add := func(word string, lacks func(Result) bool) {
+		if n := len(slices.DeleteFunc(slices.Clone(s.Tasks), lacks)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, word))
+		}
 	}
-	if applied := s.count(func(r Result) bool { return r.Applied }); applied > 0 {
-		parts = append(parts, fmt.Sprintf("%d applied", applied))
-	}
+	add("approved", func(r Result) bool { return !r.Accepted || r.Outcome != string(gates.Review) })
+	add("applied", func(r Result) bool { return !r.Applied })
 	if cost := s.Usage.String(); cost != "" {
 		parts = append(parts, cost)
 	}
 	return strings.Join(parts, ", ")
-}
-
-func (s *Summary) count(holds func(Result) bool) (n int) {
-	for _, r := range s.Tasks {
-		if holds(r) {
-			n++
-		}
-	}
-	return n
 }
 
 func (s *Summary) markdown() string {

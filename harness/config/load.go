@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/internal/fspath"
 	"gateloop/internal/jsonc"
 )
 
@@ -112,8 +113,5 @@ func absolute(root, path string) string {
 			return filepath.Join(home, rest)
 		}
 	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
+	return fspath.From(root, path)
 }

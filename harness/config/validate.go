@@ -112,7 +112,8 @@ func (c *Config) mistakes(root string) mistakes {
 		}
 	}
 	for i, r := range c.Rules {
-		ms.add(errors.Join(r.Validate(), OneOf(r.Level, gates.Levels...), OneOf(r.Action, gates.Rollback, gates.Block, gates.Repair, gates.Review)), "rules/%d", i)
+		level, action := OneOf(r.Level, gates.Levels...), OneOf(r.Action, gates.Rollback, gates.Block, gates.Repair, gates.Review)
+		ms.add(errors.Join(r.Validate(), level, action), "rules/%d", i)
 	}
 	for i, contract := range c.Contracts {
 		ms.add(contract.Validate(root), "contracts/%d", i)

@@ -71,7 +71,8 @@ func failed(err error) outcome {
 }
 
 func (e *event) handle(ctx context.Context) (outcome, error) {
-	if e.prompts() && strings.Contains(e.Prompt, sentBack) || e.stops() && e.Status != "" && e.Status != "completed" {
+	aborted := e.stops() && e.Status != "" && e.Status != "completed"
+	if aborted || e.prompts() && strings.Contains(e.Prompt, sentBack) {
 		return outcome{}, nil
 	}
 	repo, turn, err := e.open(ctx)
@@ -102,7 +103,8 @@ func (e *event) open(ctx context.Context) (*checkpoint.Repo, *session.Turn, erro
 	if turn != nil {
 		home = turn.Dir
 	}
-	if home == "" || err == nil && (home == folderOf(repo) || turn == nil && e.prompts()) {
+	isFirstPrompt := turn == nil && e.prompts()
+	if home == "" || err == nil && (home == folderOf(repo) || isFirstPrompt) {
 		return repo, turn, err
 	}
 	first, firstErr := checkpoint.Open(ctx, home)
@@ -168,7 +170,8 @@ func (e *event) stop(ctx context.Context, repo *checkpoint.Repo, turn *session.T
 		}
 	}
 	if idle(turn, tree) && len(turn.Open) == 0 {
-		return outcome{user: "Gateloop has not judged the edits of the turn that was cut short. It will with the next edit; `gateloop verify` does it now."}, nil
+		const unjudged = "Gateloop has not judged the edits of the turn that was cut short. It will with the next edit; `gateloop verify` does it now."
+		return outcome{user: unjudged}, nil
 	}
 	o, err := e.judge(ctx, repo, turn, tree)
 	o.user = strings.TrimSpace(reopened.user + "\n" + o.user)

@@ -34,8 +34,9 @@ func (s *starts) noteEarlier(ctx context.Context, v *view, t *session.Task) erro
 	}
 	changes, err := v.Diff(ctx, since, v.tree)
 	if names := evidence.PathsOf(changes); len(names) > 0 {
-		t.Caveat = fmt.Sprintf("%s changed before the task was planned: %s. That does not count as the task's work; a changed config counts from the server's next start. "+
-			"If you made those edits, tell the user to run `gateloop verify`.", text.Count(len(names), "file"), text.Line(strings.Join(few(names, 5), ", ")))
+		t.Caveat = fmt.Sprintf("%s changed before the task was planned: %s. That does not count as the task's work; "+
+			"a changed config counts from the server's next start. If you made those edits, tell the user to run `gateloop verify`.",
+			text.Count(len(names), "file"), text.Line(strings.Join(few(names, 5), ", ")))
 	}
 	return err
 }

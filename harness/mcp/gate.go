@@ -162,7 +162,8 @@ func (s *server) judge(ctx context.Context, tool string, args gateArgs) (*judged
 	defer s.mu.Unlock()
 	log := s.log(j.view, &j.task)
 	j.traceID = log.ID
-	j.recorded(errors.Join(log.Add(trace.Step{Action: tool, Summary: "Judged against " + j.Base + ".", Trusted: true}), log.Verdict(j.Verdict), log.Report(j.Verdict)))
+	step := trace.Step{Action: tool, Summary: "Judged against " + j.Base + ".", Trusted: true}
+	j.recorded(errors.Join(log.Add(step), log.Verdict(j.Verdict), log.Report(j.Verdict)))
 	return j, nil
 }
 
@@ -245,5 +246,6 @@ func instruction(next gates.Action) string {
 	case gates.Block:
 		return "Not accepted: the change does something forbidden. If you did it, undo that and call evaluate. If not, stop and tell the user."
 	}
-	return "Not accepted. Mend the findings (the repair tool has their whole output), then call evaluate. If that cannot be done honestly, stop and tell the user."
+	return "Not accepted. Mend the findings (the repair tool has their whole output), then call evaluate. " +
+		"If that cannot be done honestly, stop and tell the user."
 }

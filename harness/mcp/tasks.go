@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
@@ -196,10 +197,8 @@ func (v *view) noteBase(start session.Start, ref string) {
 
 // taskType reads a type from a file that anyone may have edited.
 func taskType(name string) evidence.TaskType {
-	for _, known := range evidence.TaskTypes {
-		if string(known) == name {
-			return known
-		}
+	if t := evidence.TaskType(name); slices.Contains(evidence.TaskTypes, t) {
+		return t
 	}
 	return evidence.Auto
 }

@@ -71,7 +71,7 @@ type gateArgs struct {
 	Task    string `json:"task,omitempty" jsonschema:"The task as given to plan. Default: the task in progress."`
 	TraceID string `json:"traceId,omitempty" jsonschema:"The traceId that plan gave. Default: that of the task."`
 	onBase
-	FailOn gates.Level `json:"failOn,omitempty" jsonschema:"The lowest level that blocks. It can only be stricter than the repository's, which is required by default."`
+	FailOn gates.Level `json:"failOn,omitempty" jsonschema:"The lowest level that blocks. It can only be stricter than the repository's (default: required)."`
 }
 
 func (s *server) addTools(to *sdk.Server) error {
@@ -83,19 +83,26 @@ func (s *server) addTools(to *sdk.Server) error {
 		add(s, to, "pack", finding, s.pack,
 			"The same as plan, with the relevant code itself, within a token budget. Use it to begin in unfamiliar code without reading file after file."),
 		add(s, to, "retrieve", finding, s.retrieve,
-			"Rank the repository's files for a question, a symbol or an error message, and say why each matches. Use it when you do not know where something is. It sees your edits."),
+			"Rank the repository's files for a question, a symbol or an error message, and say why each matches. "+
+				"Use it when you do not know where something is. It sees your edits."),
 		add(s, to, "tests", finding, s.tests,
-			"List the tests that bear on your change, or on forPaths, with commands that run only those. Use it for quick feedback while you edit. It runs nothing."),
+			"List the tests that bear on your change, or on forPaths, with commands that run only those. Use it for quick feedback while you edit. "+
+				"It runs nothing."),
 		add(s, to, "impact", finding, s.impact,
-			"Show what your change touches: changed symbols, the files that depend on them, and the risk. Use it after changing a signature or shared code. It runs nothing."),
+			"Show what your change touches: changed symbols, the files that depend on them, and the risk. "+
+				"Use it after changing a signature or shared code. It runs nothing."),
 		add(s, to, "verify", checking, s.verify,
-			"Run the checks on a clean copy of the working tree, and list every finding, those that do not block too. Use it to review a change. It takes as long as the tests do."),
+			"Run the checks on a clean copy of the working tree, and list every finding, those that do not block too. Use it to review a change. "+
+				"It takes as long as the tests do."),
 		add(s, to, "evaluate", checking, s.evaluate,
-			"Run the checks and judge your change. Call it after each round of edits, and do what nextAction and instruction say. It takes as long as the tests do."),
+			"Run the checks and judge your change. Call it after each round of edits, and do what nextAction and instruction say. "+
+				"It takes as long as the tests do."),
 		add(s, to, "repair", checking, s.repair,
-			"Get the exact failures, with their output and what to do about each. Call it when evaluate says repair. If no file has changed since, it runs nothing again."),
+			"Get the exact failures, with their output and what to do about each. Call it when evaluate says repair. "+
+				"If no file has changed since, it runs nothing again."),
 		add(s, to, "finalize", checking, s.finalize,
-			"Ask for the work to be accepted. Call it last. It runs the checks again itself; what you say is not evidence. Tell the user that the work is done only if finalized is true."),
+			"Ask for the work to be accepted. Call it last. It runs the checks again itself; what you say is not evidence. "+
+				"Tell the user that the work is done only if finalized is true."),
 	)
 }
 

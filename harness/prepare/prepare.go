@@ -16,6 +16,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/internal/fspath"
 	"gateloop/internal/secret"
 	"gateloop/trace"
 )
@@ -93,8 +94,7 @@ func (s Search) In(ctx context.Context, repo *checkpoint.Repo, r *rank.Ranker) (
 // inTree returns the path from the repository's root of a file as a user names it.
 func inTree(repo *checkpoint.Repo, r *rank.Ranker, name string) string {
 	if filepath.IsAbs(name) {
-		folder, _ := filepath.EvalSymlinks(filepath.Dir(name))
-		name, _ = filepath.Rel(repo.Root, filepath.Join(folder, filepath.Base(name)))
+		name, _ = filepath.Rel(repo.Root, fspath.ResolveFolder(name))
 	} else if _, ok := r.Index.Find(filepath.Join(repo.Sub, name)); ok {
 		name = filepath.Join(repo.Sub, name)
 	}

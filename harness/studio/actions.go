@@ -25,8 +25,8 @@ import (
 	"gateloop/trace"
 )
 
-// whole returns a context that closing the page does not cancel.
-func whole(r *http.Request) context.Context { return context.WithoutCancel(r.Context()) }
+// uncancelled returns a context that closing the page does not cancel.
+func uncancelled(r *http.Request) context.Context { return context.WithoutCancel(r.Context()) }
 
 // formText returns a form's text with the line ends that a browser gives it undone.
 func formText(r *http.Request, key string) string {
@@ -52,7 +52,7 @@ func (s *Server) review(w http.ResponseWriter, r *http.Request, v *runView) erro
 	if err := unchanged(r, v); err != nil {
 		return err
 	}
-	if _, err := review.Add(whole(r), s.dir, v.Name, answer, formText(r, "reason")); err != nil {
+	if _, err := review.Add(uncancelled(r), s.dir, v.Name, answer, formText(r, "reason")); err != nil {
 		return err
 	}
 	return s.goTo(w, v.Link("overview"))
@@ -69,7 +69,7 @@ func (s *Server) apply(w http.ResponseWriter, r *http.Request, v *runView) error
 		environment.Lock()
 		defer environment.Unlock()
 	}
-	result, err := apply.Run(whole(r), s.dir, v.Name, apply.Options{Branch: strings.TrimSpace(r.FormValue("branch"))})
+	result, err := apply.Run(uncancelled(r), s.dir, v.Name, apply.Options{Branch: strings.TrimSpace(r.FormValue("branch"))})
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Server) stop(w http.ResponseWriter, r *http.Request, v *runView) error 
 	if r.FormValue("when") == string(runs.Now) {
 		when = runs.Now
 	}
-	if err := runs.Stop(whole(r), s.dir, v.Name, when); err != nil {
+	if err := runs.Stop(uncancelled(r), s.dir, v.Name, when); err != nil {
 		return err
 	}
 	return s.goTo(w, v.Link("log"))
@@ -183,7 +183,8 @@ func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args 
 	defer environment.RUnlock()
 	ended := make(chan error, 1)
 	go func() {
-		_, err := proc.Output(context.Background(), proc.Spec{Argv: append([]string{s.program}, args...), Dir: s.dir, Stdin: strings.NewReader(stdin), Stdout: io.Discard})
+		spec := proc.Spec{Argv: append([]string{s.program}, args...), Dir: s.dir, Stdin: strings.NewReader(stdin), Stdout: io.Discard}
+		_, err := proc.Output(context.Background(), spec)
 		ended <- err
 	}()
 	for {

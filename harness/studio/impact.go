@@ -39,8 +39,8 @@ type node struct {
 	Y           int
 }
 
-// reach is a file, and the words that name the file that it depends on.
-type reach struct{ path, why string }
+// linkedFile is a file, and the words that name the file that it depends on.
+type linkedFile struct{ path, why string }
 
 // Impact returns the graph, or nil where the gate has not run.
 func (v *runView) Impact() (*impactView, error) {
@@ -49,30 +49,25 @@ func (v *runView) Impact() (*impactView, error) {
 		return nil, err
 	}
 	g := &impactView{Facts: e.Impact, Commands: e.TestCommands}
-	var changed, tests []reach
+	var changed, tests []linkedFile
 	for _, path := range g.ChangedFiles {
-		changed = append(changed, reach{path, ""})
+		changed = append(changed, linkedFile{path, ""})
 	}
-	dependents := func(list []impact.Dependent) (files []reach) {
+	dependents := func(list []impact.Dependent) (files []linkedFile) {
 		for _, d := range list {
-			files = append(files, reach{d.Path, "depends on " + d.Via})
+			files = append(files, linkedFile{d.Path, "depends on " + d.Via})
 		}
 		return files
 	}
 	for _, t := range g.Tests {
 		if !slices.Contains(g.ChangedFiles, t.Path) {
-			tests = append(tests, reach{t.Path, t.Reason})
+			tests = append(tests, linkedFile{t.Path, t.Reason})
 		}
 	}
-	var placed []place
-	for _, c := range []struct {
-		heading, class string
-		files          []reach
-	}{{"Changed", "changed", changed}, {"Direct dependents", "", dependents(g.Direct)}, {"Indirect dependents", "", dependents(g.Indirect)}, {"Related tests", "test", tests}} {
-		if len(c.files) > 0 {
-			placed = g.addColumn(column{Heading: fmt.Sprintf("%s (%d)", c.heading, len(c.files)), Class: c.class}, c.files, placed)
-		}
-	}
+	placed := g.addColumn("Changed", "changed", changed, nil)
+	placed = g.addColumn("Direct dependents", "", dependents(g.Direct), placed)
+	placed = g.addColumn("Indirect dependents", "", dependents(g.Indirect), placed)
+	g.addColumn("Related tests", "test", tests, placed)
 	return g, nil
 }
 
@@ -82,8 +77,12 @@ type place struct {
 	x, y int
 }
 
-func (g *impactView) addColumn(c column, files []reach, left []place) []place {
-	c.X = 1 + len(g.Columns)*(nodeWidth+columnGap)
+// addColumn draws the files, if there are any, to the right of those in left. It returns the places of both.
+func (g *impactView) addColumn(heading, class string, files []linkedFile, left []place) []place {
+	if len(files) == 0 {
+		return left
+	}
+	c := column{Heading: fmt.Sprintf("%s (%d)", heading, len(files)), Class: class, X: 1 + len(g.Columns)*(nodeWidth+columnGap)}
 	placed := slices.Clone(left)
 	for i, f := range files[:min(len(files), maxNodes+1)] {
 		n := node{Label: text.Line(f.path), Hint: text.Line(f.path + " " + f.why), Y: headingHeight + i*(nodeHeight+rowGap)}

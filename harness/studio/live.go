@@ -142,7 +142,8 @@ func (p *progressView) locate(s *runstate.State) {
 			} else if step.Script != nil {
 				kind = "script"
 			}
-			view.Steps = append(view.Steps, stepView{cmp.Or(step.Name, p.Executor), kind, move.Kind == workflows.RunStep && at.State.Phase == phase && at.Index == i})
+			current := move.Kind == workflows.RunStep && at.State.Phase == phase && at.Index == i
+			view.Steps = append(view.Steps, stepView{cmp.Or(step.Name, p.Executor), kind, current})
 		}
 		if phase == workflows.Loop && !s.Workflow.Ungated {
 			view.Steps = append(view.Steps, stepView{"gate", "gate", move.Kind == workflows.RunGate})

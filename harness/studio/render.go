@@ -178,49 +178,31 @@ func lookOf(value any) look {
 	return look{label, "plain", "dash"}
 }
 
-// icon returns a drawing of strokes on a grid of 16.
+// icons are drawings of strokes on a grid of 16, as SVG paths.
+var icons = map[string]string{
+	"check":    "m3 8.5 3.25 3.25L13 4.5",
+	"cross":    "m4 4 8 8m0-8-8 8",
+	"dash":     "M4 8h8",
+	"eye":      "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8ZM8 6.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3Z",
+	"block":    "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5ZM3.6 3.6l8.8 8.8",
+	"undo":     "M5.5 2.5 2.5 5.5l3 3m-3-3h7a4 4 0 0 1 0 8H6",
+	"loop":     "M13.5 7A5.6 5.6 0 0 0 3.3 5M3 2v3.3h3.3M2.5 9a5.6 5.6 0 0 0 10.2 2M13 14v-3.3H9.7",
+	"running":  "M8 2a6 6 0 1 1-6 6",
+	"pause":    "M5.5 3.5v9m5-9v9",
+	"alert":    "M8 2 1.5 13.5h13ZM8 6.5v3m0 2v.01",
+	"agent":    "M3 5.5h10v7.5H3ZM8 5.5v-3M6 8.5v1.2m4-1.2v1.2",
+	"script":   "m3 4.5 3.5 3.5L3 11.5m5.5.5H13",
+	"workflow": "M2 2h5v5H2Zm7 7h5v5H9ZM4.5 7v4.5H9",
+	"file":     "M3.5 1.75h6l3 3v9.5h-9Zm5.5 0V5.25h3.5",
+	"up":       "M8 13V3M4 7l4-4 4 4",
+	"down":     "M8 3v10M4 9l4 4 4-4",
+	"grip":     "M6 4v.01M10 4v.01M6 8v.01M10 8v.01M6 12v.01M10 12v.01",
+	"gate":     "M8 1.75 2.75 3.5v4c0 3.25 2.25 5.5 5.25 6.75 3-1.25 5.25-3.5 5.25-6.75v-4ZM5.75 8l1.5 1.5 3-3.25",
+}
+
 func icon(name string) template.HTML {
-	const ring = "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5Z"
-	var path string
-	switch name {
-	case "check":
-		path = "m3 8.5 3.25 3.25L13 4.5"
-	case "cross":
-		path = "m4 4 8 8m0-8-8 8"
-	case "dash":
-		path = "M4 8h8"
-	case "eye":
-		path = "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8ZM8 6.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3Z"
-	case "block":
-		path = ring + "M3.6 3.6l8.8 8.8"
-	case "undo":
-		path = "M5.5 2.5 2.5 5.5l3 3m-3-3h7a4 4 0 0 1 0 8H6"
-	case "loop":
-		path = "M13.5 7A5.6 5.6 0 0 0 3.3 5M3 2v3.3h3.3M2.5 9a5.6 5.6 0 0 0 10.2 2M13 14v-3.3H9.7"
-	case "running":
-		path = "M8 2a6 6 0 1 1-6 6"
-	case "pause":
-		path = "M5.5 3.5v9m5-9v9"
-	case "alert":
-		path = "M8 2 1.5 13.5h13ZM8 6.5v3m0 2v.01"
-	case "agent":
-		path = "M3 5.5h10v7.5H3ZM8 5.5v-3M6 8.5v1.2m4-1.2v1.2"
-	case "script":
-		path = "m3 4.5 3.5 3.5L3 11.5m5.5.5H13"
-	case "workflow":
-		path = "M2 2h5v5H2Zm7 7h5v5H9ZM4.5 7v4.5H9"
-	case "file":
-		path = "M3.5 1.75h6l3 3v9.5h-9Zm5.5 0V5.25h3.5"
-	case "up":
-		path = "M8 13V3M4 7l4-4 4 4"
-	case "down":
-		path = "M8 3v10M4 9l4 4 4-4"
-	case "grip":
-		path = "M6 4v.01M10 4v.01M6 8v.01M10 8v.01M6 12v.01M10 12v.01"
-	case "gate":
-		path = "M8 1.75 2.75 3.5v4c0 3.25 2.25 5.5 5.25 6.75 3-1.25 5.25-3.5 5.25-6.75v-4ZM5.75 8l1.5 1.5 3-3.25"
-	default:
+	if icons[name] == "" {
 		panic("no icon " + name)
 	}
-	return template.HTML(`<svg class="icon icon-` + name + `" viewBox="0 0 16 16" aria-hidden="true"><path d="` + path + `"/></svg>`)
+	return template.HTML(`<svg class="icon icon-` + name + `" viewBox="0 0 16 16" aria-hidden="true"><path d="` + icons[name] + `"/></svg>`)
 }

@@ -56,7 +56,8 @@ func (s *Server) check(source *flow.Source, path string, data []byte, settings d
 func (s *Server) withheld(problems []jsonc.Problem) []jsonc.Problem {
 	for i, p := range problems {
 		if !s.shows(p.File) {
-			problems[i] = jsonc.Problem{File: p.File, Message: "it lies outside this project, where the studio does not go; `gateloop workflow validate` names its problem"}
+			const outside = "it lies outside this project, where the studio does not go; `gateloop workflow validate` names its problem"
+			problems[i] = jsonc.Problem{File: p.File, Message: outside}
 		}
 	}
 	return slices.Compact(problems)
@@ -196,7 +197,8 @@ func (p project) replace(path string, old, data []byte) error {
 	_, err = f.Write(data)
 	err = errors.Join(err, f.Chmod(info.Mode().Perm()), f.Sync())
 	if now, readErr := p.read(path); err == nil && (readErr != nil || !bytes.Equal(now, old)) {
-		err = fmt.Errorf("%s has changed on disk since you opened it, and was left as it is; save under another name, or reload to start from it", p.relative(path))
+		err = fmt.Errorf("%s has changed on disk since you opened it, and was left as it is; save under another name, or reload to start from it",
+			p.relative(path))
 	}
 	if err != nil {
 		f.Discard()

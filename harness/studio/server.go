@@ -26,7 +26,8 @@ import (
 )
 
 // policy lets a page load only the studio's own files. No inline script or style runs, and nothing is evaluated.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 
 // Server is the studio of one project.
 type Server struct {

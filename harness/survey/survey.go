@@ -157,7 +157,8 @@ func addNamed(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID, ch
 		for _, f := range matches {
 			if !listed[f.Path] {
 				listed[f.Path] = true
-				changes = append(changes, checkpoint.Change{Path: f.Path, Status: checkpoint.Modified, Old: f.Blob, New: f.Blob, OldMode: f.Mode, NewMode: f.Mode})
+				same := checkpoint.Change{Path: f.Path, Status: checkpoint.Modified, Old: f.Blob, New: f.Blob, OldMode: f.Mode, NewMode: f.Mode}
+				changes = append(changes, same)
 			}
 		}
 	}

@@ -27,3 +27,11 @@ func ResolveFolder(path string) string {
 	}
 	return path
 }
+
+// From starts a relative path at dir. An empty path stays empty.
+func From(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -96,16 +95,8 @@ func Settings(file string) (environ []string) {
 }
 
 // Dotenv returns the [Settings] of the user's own .env files in dir.
-func Dotenv(dir string) (environ []string) {
-	for _, name := range []string{".env", ".env.local"} {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= 1<<20 {
-			data, _ := os.ReadFile(path)
-			data, _ = text.Decode(data)
-			environ = append(environ, Settings(string(data))...)
-		}
-	}
-	return environ
+func Dotenv(dir string) []string {
+	return Settings(text.ReadSmall(filepath.Join(dir, ".env")) + "\n" + text.ReadSmall(filepath.Join(dir, ".env.local")))
 }
 
 // mayNameCredential spares most lines the pattern.
@@ -120,7 +111,8 @@ func mayNameCredential(line string) bool {
 // isLiteralSecret reports whether a value that is typed after a name is a secret itself, and no variable, flag, path or placeholder.
 // It needs a letter and a digit, unless the name leaves no doubt.
 func isLiteralSecret(name, value string) bool {
-	if value == "" || strings.ContainsAny(value[:1], "$`-") || strings.ContainsAny(value, "{<[") || !isCredentialName(name) || isPath(value) {
+	isLiteral := value != "" && !strings.ContainsAny(value[:1], "$`-") && !strings.ContainsAny(value, "{<[")
+	if !isLiteral || !isCredentialName(name) || isPath(value) {
 		return false
 	}
 	lower := strings.ToLower(value)

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,7 @@ func findThroughEscapes(text string, depth int, find func(string) []span) []span
 }
 
 // escapes yields the place of each escape in text, and what it stands for.
-func escapes(text string) func(yield func(span, string) bool) {
+func escapes(text string) iter.Seq2[span, string] {
 	return func(yield func(span, string) bool) {
 		next := func(c byte, from int) int {
 			if i := strings.IndexByte(text[from:], c); i >= 0 {

@@ -15,16 +15,10 @@ func findByRules(path, text string) []span {
 		return nil
 	}
 	var spans []span
-	var pending map[*rule]span // each rule's last window, which the next may join
-	var applies map[*rule]bool
+	pending := map[*rule]span{} // each rule's last window, which the next may join
+	applies := map[*rule]bool{}
 	rules().keywords.each(text, func(r *rule, at int) {
 		if r.Path != "" {
-			if path == "" {
-				return
-			}
-			if applies == nil {
-				applies = map[*rule]bool{}
-			}
 			if _, known := applies[r]; !known {
 				applies[r] = r.appliesTo(path)
 			}
@@ -45,9 +39,6 @@ func findByRules(path, text string) []span {
 			next.start = last.start
 		} else if open {
 			spans = r.matcher().find(spans, path, text, last)
-		}
-		if pending == nil {
-			pending = map[*rule]span{}
 		}
 		pending[r] = next
 	})

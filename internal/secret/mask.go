@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -138,7 +139,7 @@ type maskWriter struct {
 }
 
 // within yields the parts of the spans that lie between start and end.
-func (w *maskWriter) within(start, end int) func(yield func(int, int) bool) {
+func (w *maskWriter) within(start, end int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for len(w.spans) > 0 && w.spans[0].end <= start {
 			w.spans = w.spans[1:]
@@ -225,7 +226,7 @@ func (w *maskWriter) maskJSONString(start int) int {
 }
 
 // occurrences yields the offsets of needle in text, without overlaps.
-func occurrences(text, needle string) func(yield func(int) bool) {
+func occurrences(text, needle string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for from := 0; ; from += len(needle) {
 			i := strings.Index(text[from:], needle)

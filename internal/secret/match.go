@@ -88,7 +88,8 @@ func (e excuse) covers(path, line, match, secret string) bool {
 	inPath, fits := matchesAny(e.paths, path), matchesAny(e.patterns, target)
 	hasWord := slices.ContainsFunc(e.StopWords, func(word string) bool { return strings.Contains(secret, strings.ToLower(word)) })
 	if strings.EqualFold(e.Condition, "and") {
-		return (inPath || e.paths == nil) && (fits || e.patterns == nil) && (hasWord || e.StopWords == nil)
+		pathHolds, patternHolds, wordHolds := inPath || e.paths == nil, fits || e.patterns == nil, hasWord || e.StopWords == nil
+		return pathHolds && patternHolds && wordHolds
 	}
 	return inPath || fits || hasWord
 }

@@ -4,6 +4,7 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,6 +31,16 @@ func Normalize(data []byte) []byte {
 		return decoded
 	}
 	return data
+}
+
+// ReadSmall returns the decoded text of a regular file of at most 1 MiB, or else "".
+func ReadSmall(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	data, _ = Decode(data)
+	return string(data)
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
