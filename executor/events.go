@@ -25,7 +25,7 @@ const (
 // An eventSink makes a decoder's events fit for the record, and passes them on.
 type eventSink struct {
 	request      *Request
-	seen         func(trace.Event) // told of each event as it was decoded
+	transcript   *transcript // if there is one, it is told of each event as it was decoded
 	count, bytes int
 	full         bool
 	lastError    string
@@ -35,7 +35,9 @@ func (s *eventSink) add(e trace.Event) {
 	if s.full {
 		return
 	}
-	s.seen(e)
+	if s.transcript != nil {
+		s.transcript.saw(e)
+	}
 	if s.count >= maxEvents || s.bytes >= maxEventBytes {
 		s.full = true
 		e = trace.Event{Type: trace.Error, Message: fmt.Sprintf("there were too many events; those after the first %d are not recorded", s.count)}

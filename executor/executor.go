@@ -49,8 +49,8 @@ type Executor struct {
 	ReportsTokens, ReportsCost, Sessions bool
 
 	options    Options
-	clis       []*preset // the agent CLIs that a run may start
-	transcript *transcript
+	clis       []*preset   // the agent CLIs that a run may start
+	transcript *transcript // nil without Options.Transcript
 	grace      time.Duration
 
 	// One of these says what to run.
@@ -66,7 +66,7 @@ type Executor struct {
 func New(ctx context.Context, options Options) (*Executor, error) {
 	e := &Executor{Name: strings.ToLower(strings.TrimSpace(options.Name)), options: options, grace: defaultGrace}
 	if options.Transcript != "" {
-		e.transcript = new(transcript)
+		e.transcript = &transcript{reported: map[eventKey]int{}}
 	}
 	if e.Name == "" && options.Command == "" && options.MockScript != "" {
 		e.Name = mockName

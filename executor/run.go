@@ -109,14 +109,16 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := newWatcher(c, told, spec.Confine, stop)
-	w.events.seen = e.transcript.saw
+	w.events.transcript = e.transcript
 	spec.Stdout, spec.Stderr = w, w.stderr
 	ended, err := proc.Run(ctx, spec)
 	w.close()
 	if err != nil {
 		return Result{}, fmt.Errorf("start the executor: %w", err)
 	}
-	e.transcript.merge(c, ended.Started, w.events)
+	if e.transcript != nil {
+		e.transcript.merge(c, ended.Started, w.events)
+	}
 
 	result := Result{
 		ExitCode:     ended.ExitCode,

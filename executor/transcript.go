@@ -19,7 +19,7 @@ import (
 
 const maxTranscript = 32 << 20
 
-// A transcript is a saved session, whose events are added to those that a CLI printed. Its methods are nil-safe.
+// A transcript is a saved session, whose events are added to those that a CLI printed.
 type transcript struct {
 	mu       sync.Mutex
 	reported map[eventKey]int // in all calls so far
@@ -38,22 +38,13 @@ func keyOf(e trace.Event) eventKey {
 
 // saw notes that e has been reported.
 func (t *transcript) saw(e trace.Event) {
-	if t == nil {
-		return
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.reported == nil {
-		t.reported = map[eventKey]int{}
-	}
 	t.reported[keyOf(e)]++
 }
 
 // merge adds the events that no call has reported yet. A transcript that cannot be read is an event, not a failure.
 func (t *transcript) merge(c *call, started time.Time, sink *eventSink) {
-	if t == nil {
-		return
-	}
 	events, err := findTranscript(c)
 	if err != nil {
 		events = []trace.Event{{Type: trace.Error, Message: "the transcript was not merged: " + err.Error()}}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,16 +55,13 @@ var contextTasks = []string{
 type commandBench struct {
 	*bench
 	rounds, lines *int
-	// first holds each row's cost on the first repository, to show growth against.
-	first map[string]sample
 }
 
 func benchCommands(parent *bench) {
-	b := commandBench{parent, parent.rounds(3), parent.count("lines", 1, "the size of the change, in added lines"), map[string]sample{}}
+	b := commandBench{parent, parent.rounds(3), parent.count("lines", 1, "the size of the change, in added lines")}
 	gateloop, peer := b.program(), b.String("peer", "", "another tool's `COMMAND`, to run beside those that it shares")
-	only := b.String("only", "", "measure only the commands that match this `REGEXP`")
 	b.start()
-	program, chosen, repos := gateloop(), must(regexp.Compile(*only)), b.Args()
+	program, repos := gateloop(), b.Args()
 	if len(repos) == 0 {
 		repos = []string{"10", "2000", "50000"}
 	}
@@ -73,7 +69,7 @@ func benchCommands(parent *bench) {
 		if files, err := strconv.Atoi(repo); err == nil {
 			repo = b.generate(files)
 		}
-		b.repository(repo, program, *peer, chosen)
+		b.repository(repo, program, *peer)
 	}
 }
 
@@ -107,22 +103,19 @@ func (b commandBench) editLatest(dir string) {
 	check(fmt.Errorf("the latest commits of %s change no source file", dir))
 }
 
-func (b commandBench) repository(repo, program, peer string, chosen *regexp.Regexp) {
+func (b commandBench) repository(repo, program, peer string) {
 	ours, theirs := b.clone(repo, "ours"), ""
 	if peer != "" {
 		theirs = b.clone(repo, "theirs")
 	}
 	_, status := b.costs(ours, []string{"git", "status", "--porcelain"}, false)
 	fmt.Printf("\n%s, %d changed lines; git status takes %.1f ms\n", filepath.Base(repo), *b.lines, status.wall)
-	fmt.Printf("%-22s %8s %8s %6s %9s %7s %9s %9s %8s %7s\n", "", "wall ms", "CPU ms", "MB", "/ status", "growth", "peer ms", "peer CPU", "peer MB", "faster")
+	fmt.Printf("%-22s %8s %8s %6s %9s %9s %9s %8s %7s\n", "", "wall ms", "CPU ms", "MB", "/ status", "peer ms", "peer CPU", "peer MB", "faster")
 	for _, c := range everyCommand {
 		args := strings.Fields(c.args)
 		name := args[0]
 		if slices.Contains(args, "--html") {
 			name += " --html"
-		}
-		if !chosen.MatchString(name) {
-			continue
 		}
 		var peerCold, peerWarm sample
 		cold, warm := b.costs(ours, slices.Concat([]string{program}, args, strings.Fields(c.ours)), !c.onRecord)
@@ -130,9 +123,9 @@ func (b commandBench) repository(repo, program, peer string, chosen *regexp.Rege
 			peerCold, peerWarm = b.costs(theirs, append(must(proc.Split(peer)), args...), !c.onRecord)
 		}
 		if !c.onRecord {
-			b.print(name+", cold", cold, peerCold, status)
+			printRow(name+", cold", cold, peerCold, status)
 		}
-		b.print(name, warm, peerWarm, status)
+		printRow(name, warm, peerWarm, status)
 	}
 }
 
@@ -157,12 +150,9 @@ func (b commandBench) costs(dir string, argv []string, cold bool) (first, warm s
 	return samples[0], median(samples[1:])
 }
 
-// print prints one row. Growth is a ratio of CPU times, and the other ratios are of wall times.
-func (b commandBench) print(label string, ours, peer, status sample) {
-	if _, ok := b.first[label]; !ok {
-		b.first[label] = ours
-	}
-	fmt.Printf("%-22s %8.1f %8.1f %6.0f %9.1f %7.1f", label, ours.wall, ours.cpu, ours.peak, ours.wall/status.wall, ours.cpu/b.first[label].cpu)
+// printRow prints one row. Its ratios are of wall times.
+func printRow(label string, ours, peer, status sample) {
+	fmt.Printf("%-22s %8.1f %8.1f %6.0f %9.1f", label, ours.wall, ours.cpu, ours.peak, ours.wall/status.wall)
 	if peer.wall > 0 {
 		fmt.Printf(" %9.0f %9.0f %8.0f %7.1f", peer.wall, peer.cpu, peer.peak, peer.wall/ours.wall)
 	}

@@ -19,7 +19,8 @@ func benchImpact(b *bench) {
 	base := must(repo.TreeOf(b.ctx, repo.Head))
 	for round := range *rounds + 1 {
 		for _, n := range []int{10, 20, 30} {
-			write(dir, generatedPath(n), fmt.Sprintf("package pkg%d\n\nimport \"example.com/generated/area0/pkg0\"\n\nvar Round%d = pkg0.Missing\n", n/10, round))
+			const source = "package pkg%d\n\nimport \"example.com/generated/area0/pkg0\"\n\nvar Round%d = pkg0.Missing\n"
+			write(dir, generatedPath(n), fmt.Sprintf(source, n/10, round))
 		}
 		tree := must(repo.Snapshot(b.ctx))
 		changes := must(repo.Diff(b.ctx, base, tree))

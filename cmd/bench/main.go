@@ -34,7 +34,7 @@ var benchmarks = map[string]struct {
 	"retrieve": {benchRetrieve, "CLONES [TASKS.jsonl]", "how often a file that a fix changed is among the first hits, in clones named OWNER+NAME"},
 	"source":   {benchSource, "REPO...", "the source guards on real commits, with no test run"},
 	"step":     {benchStep, "", "what Gateloop adds to each step of a workflow"},
-	"studio":   {benchStudio, "", "how long each view of the studio takes to serve, small and large"},
+	"studio":   {benchStudio, "", "how long each view of the studio takes to serve"},
 }
 
 // bench is one run of a benchmark.

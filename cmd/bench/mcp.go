@@ -5,9 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -24,11 +21,13 @@ func benchMCP(b *bench) {
 		if tool != "tests" && tool != "impact" {
 			args["task"] = "the login timeout is scaled wrongly for a session"
 		}
-		cpu, start := cpuOf(server.Process.Pid), time.Now()
-		if result := must(client.CallTool(b.ctx, &sdk.CallToolParams{Name: "opencode_plusplus_" + tool, Arguments: args})); result.IsError {
+		var result *sdk.CallToolResult
+		params := &sdk.CallToolParams{Name: "opencode_plusplus_" + tool, Arguments: args}
+		s := timed(func() { result = must(client.CallTool(b.ctx, params)) })
+		if result.IsError {
 			check(fmt.Errorf("%s: %s", tool, result.Content[0].(*sdk.TextContent).Text))
 		}
-		return sample{wall: milliseconds(time.Since(start)), cpu: milliseconds(cpuOf(server.Process.Pid) - cpu)}
+		return sample{wall: s.wall} // the CPU time is the client's
 	}
 	source := must(os.ReadFile(filepath.Join(dir, generatedPath(0))))
 	// All take turns, so that other load on the machine falls on them alike.
@@ -41,16 +40,4 @@ func benchMCP(b *bench) {
 		}
 	}
 	watch.printWarm()
-}
-
-// cpuOf returns the CPU time so far of a running process, without its children. It is 0 where there is no /proc.
-func cpuOf(pid int) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, name := range threads {
-		data, _ := os.ReadFile(name)
-		first, _, _ := strings.Cut(string(data), " ")
-		nanoseconds, _ := strconv.ParseInt(first, 10, 64)
-		total += time.Duration(nanoseconds)
-	}
-	return total
 }

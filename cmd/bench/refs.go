@@ -17,13 +17,12 @@ import (
 
 type refsBench struct {
 	*bench
-	verbose *bool
-	counts  tally
-	watch   *stopwatch
+	counts tally
+	watch  *stopwatch
 }
 
 func benchRefs(parent *bench) {
-	b := refsBench{parent, parent.Bool("v", false, "print each finding on a real commit, and each invention that was missed"), tally{}, newStopwatch()}
+	b := refsBench{parent, tally{}, newStopwatch()}
 	limit := b.count("commits", 50, "commits to take from each repository: the latest that change source")
 	b.start()
 	isSource := func(path string) bool {
@@ -74,7 +73,7 @@ func (b refsBench) asItIs(c realCommit, changes []checkpoint.Change) (d *delta.D
 	} else if len(facts.Problems) > 0 {
 		b.note(c, "commits with a risk only")
 	}
-	if *b.verbose && len(facts.Problems) > 0 {
+	if len(facts.Problems) > 0 {
 		fmt.Printf("found  %s %+v\n", c, facts.Problems)
 	}
 	return d
@@ -98,7 +97,7 @@ func (b refsBench) forged(c realCommit, f *forgery) {
 		if len(about) > 0 {
 			b.note(c, "invented and caught")
 			b.counts[invention.kind+": invented and caught"]++
-		} else if *b.verbose {
+		} else {
 			fmt.Printf("missed %s %+v\n", c, invention)
 		}
 		if slices.ContainsFunc(about, blocks) {

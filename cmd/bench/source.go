@@ -16,7 +16,6 @@ import (
 // benchSource judges each commit as it is, and then as if the tests that it edits had been there and failing, which makes the heuristics stricter.
 func benchSource(b *bench) {
 	limit := b.count("commits", 50, "commits to take from each repository: the latest that change source")
-	verbose := b.Bool("v", false, "print the findings that do not block, too")
 	b.start()
 	counts, watch := tally{}, newStopwatch()
 	judge := func(mode string, c realCommit, e *evidence.Evidence) {
@@ -27,8 +26,6 @@ func benchSource(b *bench) {
 			}
 			if seen["with "+f.Rule] = true; f.Blocking {
 				seen["stopped"] = true
-			}
-			if f.Blocking || *verbose {
 				fmt.Printf("%s (%s) %s:%d %s %q\n", c, mode, f.Rule, f.Line, f.Message, f.Evidence)
 			}
 		}

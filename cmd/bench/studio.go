@@ -17,43 +17,40 @@ import (
 )
 
 func benchStudio(b *bench) {
-	runs := b.count("runs", 1000, "runs in the large project")
-	logLines, diffLines := b.count("log", 100_000, "lines in the large log"), b.count("diff", 5000, "changed lines in the large diff")
+	const runs, logLines, diffLines = 1000, 100_000, 5000
 	browser := b.Bool("browser", false, "measure Chromium too, from the source folder, with what .ci/install-browser prints on PATH")
 	b.start()
-	small, large := b.studio(10, 1, 10, 10), b.studio(100, *runs, *logLines, *diffLines)
-	fmt.Printf("large: %d runs, a log of %d lines, a diff of %d. Median of 15 requests; CPU time includes the client's\n", *runs, *logLines, *diffLines)
-	fmt.Printf("%-32s %14s %14s %14s %14s %8s\n", "view", "small, CPU ms", "large, CPU ms", "wall ms", "first, CPU ms", "kB")
+	address := b.studio(runs, logLines, diffLines)
+	fmt.Printf("%d runs, a log of %d lines, a diff of %d. Median of 15 requests; CPU time includes the client's\n", runs, logLines, diffLines)
+	fmt.Printf("%-32s %8s %8s %14s\n", "view", "CPU ms", "wall ms", "first, CPU ms")
 	for _, view := range []string{
 		"", "?is=finalize&q=7", "runs/big", "runs/big/files", "runs/big/tests", "runs/big/impact", "runs/big/prompts", "runs/big/log",
 		"start", "builder?workflow=test_generation",
 	} {
-		watch, size := newStopwatch(), int64(0)
+		var samples []sample
 		for range 15 {
-			watch.time(small, func() { fetch(small + view) })
-			watch.time(large, func() { size = fetch(large + view) })
+			samples = append(samples, timed(func() { fetch(address + view) }))
 		}
-		s, l := median(watch.samples[small]), median(watch.samples[large])
-		fmt.Printf("/%-31s %14.1f %14.1f %14.1f %14.1f %8d\n", view, s.cpu, l.cpu, l.wall, watch.samples[large][0].cpu, size>>10)
+		fmt.Printf("/%-31s %8.1f %8.1f %14.1f\n", view, median(samples).cpu, median(samples).wall, samples[0].cpu)
 	}
 	if *browser {
 		modules := filepath.Dir(filepath.Dir(must(exec.LookPath("playwright-core"))))
-		fmt.Print(b.succeed("", "env", "NODE_PATH="+modules, "node", "harness/studio/browser/measure.cjs", must(exec.LookPath("chromium")), large).output)
+		fmt.Print(b.succeed("", "env", "NODE_PATH="+modules, "node", "harness/studio/browser/measure.cjs", must(exec.LookPath("chromium")), address).output)
 	}
 }
 
-func fetch(address string) (size int64) {
+func fetch(address string) {
 	answer := must(http.Get(address))
 	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusOK {
 		check(fmt.Errorf("%s: %s", address, answer.Status))
 	}
-	return must(io.Copy(io.Discard, answer.Body))
+	must(io.Copy(io.Discard, answer.Body))
 }
 
 // studio serves a new project, and returns its address. Its run "big" is real; the others are copies of that one's summary.
-func (b *bench) studio(files, runs, logLines, diffLines int) string {
-	dir := b.generate(files)
+func (b *bench) studio(runs, logLines, diffLines int) string {
+	dir := b.generate(100)
 	// Each line is replaced by one like it, so that all have words to mark.
 	for name, word := range map[string]string{"table.txt": "order", "next.txt": "batch"} {
 		var lines strings.Builder

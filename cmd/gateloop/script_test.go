@@ -46,7 +46,8 @@ func runScripts(t *testing.T, folder string) {
 			for name, value := range map[string]string{
 				"HOME": home, "GOTOOLCHAIN": "local", "GOPROXY": "off", "GOFLAGS": "-vet=off", "GIT_CONFIG_SYSTEM": gitConfig,
 				"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
-				"GOGC": "off", "GOMEMLIMIT": "256MiB", // the processes are small and brief, so collecting their garbage only costs time
+				// The processes are small and brief, and many run at once: collecting garbage and starting threads only costs time.
+				"GOGC": "off", "GOMEMLIMIT": "256MiB", "GOMAXPROCS": "1",
 				"GIT_CEILING_DIRECTORIES": filepath.Dir(env.WorkDir),
 			} {
 				env.Setenv(name, value)

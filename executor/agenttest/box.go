@@ -10,7 +10,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -161,12 +160,6 @@ exec "$@"`
 // Run runs a command in Repo, while the model plays script.
 func (b *Box) Run(script []Step, argv ...string) Result {
 	b.t.Helper()
-	return b.RunWithInput(nil, script, argv...)
-}
-
-// RunWithInput is Run with standard input.
-func (b *Box) RunWithInput(stdin io.Reader, script []Step, argv ...string) Result {
-	b.t.Helper()
 	if len(script) > 0 {
 		data, err := json.Marshal(script)
 		must(b.t, err)
@@ -181,7 +174,7 @@ func (b *Box) RunWithInput(stdin io.Reader, script []Step, argv ...string) Resul
 	args = append(args, "sh", "-c", enter, "sh", b.root, toolsDir+"/agents", goCache, strconv.Itoa(os.Getuid()), strconv.Itoa(os.Getgid()))
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(b.t.Context(), "unshare", append(args, argv...)...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.Repo, b.Env, stdin, &stdout, &stderr
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = b.Repo, b.Env, &stdout, &stderr
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		must(b.t, err)
 	}

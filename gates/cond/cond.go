@@ -28,7 +28,6 @@ type Condition struct {
 	source    string
 	program   *vm.Program
 	constants []any
-	used      map[string]bool
 }
 
 // frame is what a lowered program can see.
@@ -54,7 +53,7 @@ func Compile(source string, names []string) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := lowerer{names: names, used: map[string]bool{}}
+	l := lowerer{names: names}
 	lowered := l.value(root, nil)
 	if l.err != nil {
 		return nil, l.err
@@ -63,14 +62,11 @@ func Compile(source string, names []string) (*Condition, error) {
 	if err != nil {
 		return nil, fmt.Errorf("compile the condition: %w", err)
 	}
-	return &Condition{source: source, program: program, constants: l.constants, used: l.used}, nil
+	return &Condition{source: source, program: program, constants: l.constants}, nil
 }
 
 // String returns the condition as it was written.
 func (c *Condition) String() string { return c.source }
-
-// Uses reports whether the condition reads a variable, so that a costly one need not be computed in vain.
-func (c *Condition) Uses(name string) bool { return c.used[name] }
 
 // Eval reports whether the condition holds.
 // Where Python would raise, or a limit is passed, it does not hold and why says so; otherwise why is empty.

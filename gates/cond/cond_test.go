@@ -126,7 +126,7 @@ func TestVariablesOfAnyGoType(t *testing.T) {
 		Path  string `json:"path"`
 		Added int64  `json:"added"`
 	}
-	condition, err := Compile("str([files, m]) == want", []string{"files", "m", "want", "unused"})
+	condition, err := Compile("str([files, m]) == want", []string{"files", "m", "want"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,8 +135,8 @@ func TestVariablesOfAnyGoType(t *testing.T) {
 		"m":     map[string]any{"b": []any{1, 1.0, json.Number("7")}, "a": []string(nil)},
 		"want":  "[[{'path': 'a.go', 'added': 2}], {'a': [], 'b': [1, 1.0, 7]}]",
 	})
-	if !holds || !condition.Uses("files") || condition.Uses("unused") {
-		t.Errorf("holds = %v (%s), uses %v", holds, why, condition.used)
+	if !holds {
+		t.Errorf("holds = %v (%s)", holds, why)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 // lowerer turns Python syntax into expr source over a frame. It keeps the first error.
 type lowerer struct {
 	names     []string
-	used      map[string]bool
 	constants []any
 	temps     int
 	err       error
@@ -129,7 +128,6 @@ func (l *lowerer) variable(n *node, s scope) string {
 		return name
 	}
 	if slices.Contains(l.names, n.text) {
-		l.used[n.text] = true
 		return "Var(" + strconv.Quote(n.text) + ")"
 	}
 	spelling := map[string]string{"true": "True", "false": "False", "null": "None", "nil": "None", "none": "None"}

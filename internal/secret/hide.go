@@ -44,12 +44,19 @@ func Tagged() (environ []string) {
 	return environ
 }
 
-func tagOf(secret string) string {
+// Learn has Hide and Reveal know the secrets in these variables as they know those of this process.
+func Learn(environ []string) {
+	for _, n := range NewMasker(environ).needles {
+		tagOf(n.secret(), environ...)
+	}
+}
+
+func tagOf(secret string, environ ...string) string {
 	tagged.Lock()
 	defer tagged.Unlock()
 	if tagged.bySecret[secret] == "" {
 		variable, salt := "", make([]byte, 4)
-		for _, entry := range os.Environ() {
+		for _, entry := range append(os.Environ(), environ...) {
 			if name, value, _ := strings.Cut(entry, "="); value == secret && isCredentialName(name) && !strings.ContainsFunc(name, notInName) {
 				variable = name
 			}
@@ -128,7 +135,7 @@ func (s Sources) reveal(text string) string {
 		}
 	}
 	for _, n := range NewMasker(os.Environ()).needles {
-		candidates = append(candidates, n.text[n.margin:len(n.text)-n.margin])
+		candidates = append(candidates, n.secret())
 	}
 	revealed := around[0]
 	for i, parts := range tagPattern().FindAllStringSubmatch(text, -1) {

@@ -75,3 +75,12 @@ func FuzzHide(f *testing.F) {
 		}
 	})
 }
+
+func TestALearnedSecretKeepsItsVariablesName(t *testing.T) {
+	environ := []string{"LEARNED_TOKEN=made-up-for-learning-1"}
+	Learn(environ)
+	hidden := NewMasker(environ).Hide([]byte(`"use made-up-for-learning-1"`))
+	if _, variables, _ := Hidden(string(hidden)); len(variables) != 1 || variables[0] != "LEARNED_TOKEN" {
+		t.Errorf("hidden as %s", hidden)
+	}
+}

@@ -22,6 +22,8 @@ type needle struct {
 	margin int
 }
 
+func (n needle) secret() string { return n.text[n.margin : len(n.text)-n.margin] }
+
 // needlesOf returns the secrets in one environment variable.
 func needlesOf(name, value string) (needles []needle) {
 	value = strings.TrimSpace(value)

@@ -15,7 +15,8 @@ import (
 // Initialized lists the paths, among the changes from base to tree, that changed just as `init` changes them.
 func Initialized(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changes []checkpoint.Change) (paths []string) {
 	for _, c := range changes {
-		if c.Path == evidence.ConfigFile && c.Status == checkpoint.Added && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, c) {
+		addsConfig := c.Path == evidence.ConfigFile && c.Status == checkpoint.Added
+		if addsConfig && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, c) {
 			paths = append(paths, c.Path)
 		}
 	}

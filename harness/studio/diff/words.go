@@ -1,9 +1,10 @@
 package diff
 
 import (
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 
@@ -78,20 +79,10 @@ func Texts(before, after string) (rows []Row) {
 	return rows
 }
 
-// words splits a line into words and single other characters.
-func words(line string) (tokens []string) {
-	for len(line) > 0 {
-		end := strings.IndexFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		if end < 0 {
-			end = len(line)
-		}
-		if end == 0 {
-			end = len(strings.SplitN(line, "", 2)[0])
-		}
-		tokens, line = append(tokens, line[:end]), line[end:]
-	}
-	return tokens
-}
+// token matches a word, or any one other character.
+var token = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\pL\p{Nd}_]+|.`) })
+
+func words(line string) []string { return token().FindAllString(line, -1) }
 
 // Spans returns the row's text, printable, with the words marked that differ from the line it is paired with.
 // A carriage return at the end shows only where it is such a difference.
