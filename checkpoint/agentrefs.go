@@ -46,7 +46,7 @@ func fileRefs(gitDir string) (refs map[string]ID, stashes []ID) {
 	refs = readPackedRefs(filepath.Join(gitDir, "packed-refs"))
 	_ = filepath.WalkDir(filepath.Join(gitDir, "refs"), func(name string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
-			if id := ID(readLine(name)); id.valid() {
+			if id := ID(readLine(name)); id.Valid() {
 				refs[filepath.ToSlash(name[len(gitDir)+1:])] = id
 			}
 		}
@@ -57,7 +57,7 @@ func fileRefs(gitDir string) (refs map[string]ID, stashes []ID) {
 	}
 	log, _ := readRegular(filepath.Join(gitDir, "logs", "refs", "stash"))
 	for line := range strings.Lines(string(log)) { // OLD NEW WHO WHEN MESSAGE
-		if f := strings.Fields(line); len(f) > 1 && ID(f[1]).valid() {
+		if f := strings.Fields(line); len(f) > 1 && ID(f[1]).Valid() {
 			stashes = append(stashes, ID(f[1]))
 		}
 	}

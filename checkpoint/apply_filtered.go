@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // keepFiltered carries what a clean filter hides from git, such as a notebook's outputs, over to the staged files.
@@ -58,8 +60,8 @@ func (in *installation) filteredFiles(ctx context.Context) (filtered []File, err
 		return nil, nil
 	}
 	slices.SortFunc(differing, byPath)
-	out, err := r.git(ctx, call{workTree: r.Root, stdin: terminated(Paths(differing), 0)}, "check-attr", "-z", "--stdin", "filter")
-	for i, answer := range records(out) { // PATH, "filter" and its value for each
+	out, err := r.git(ctx, call{workTree: r.Root, stdin: gitcmd.Terminated(Paths(differing), 0)}, "check-attr", "-z", "--stdin", "filter")
+	for i, answer := range gitcmd.Records(out) { // PATH, "filter" and its value for each
 		if i%3 == 2 && !slices.Contains([]string{"unspecified", "unset", "lfs"}, answer) {
 			filtered = append(filtered, differing[i/3])
 		}

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -9,18 +8,18 @@ import (
 	"strings"
 	"time"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // CheckBranch refuses a name that a new branch cannot have.
 func (r *Repo) CheckBranch(ctx context.Context, name string) error {
 	ref := "refs/heads/" + name
-	if _, err := proc.Output(ctx, userGit(r.Root, "check-ref-format", ref)); err != nil || name == "HEAD" || name[0] == '-' {
+	if _, err := gitcmd.Run(ctx, r.Root, "check-ref-format", ref); err != nil || name == "HEAD" || name[0] == '-' {
 		return fmt.Errorf("%q cannot name a git branch: choose another", name)
 	}
 	// Git keeps a branch as a file, so none can be the folder of another.
 	first, _, _ := strings.Cut(name, "/")
-	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"+first))
+	out, err := gitcmd.Run(ctx, r.Root, "for-each-ref", "--format=%(refname:strip=2)", "refs/heads/"+first)
 	for line := range strings.Lines(string(out)) {
 		if other := strings.TrimSuffix(line, "\n"); strings.HasPrefix(other+"/", name+"/") || strings.HasPrefix(name, other+"/") {
 			return fmt.Errorf("the branch %s exists: choose another name", other)
@@ -31,7 +30,7 @@ func (r *Repo) CheckBranch(ctx context.Context, name string) error {
 
 // BranchRests reports whether the branch is at that commit, and checked out nowhere.
 func (r *Repo) BranchRests(ctx context.Context, name string, at ID) bool {
-	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+name))
+	out, err := gitcmd.Run(ctx, r.Root, "for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+name)
 	return err == nil && string(out) == string(at)+"\n"
 }
 
@@ -53,14 +52,12 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 	if err := b.build(ctx, req); err != nil {
 		return ApplyResult{}, err
 	}
-	pack, err := r.git(ctx, call{stdin: terminated([]ID{b.tip, "^" + req.BaseCommit}, '\n')}, "pack-objects", "--revs", "--stdout", "-q")
+	pack, err := r.git(ctx, call{stdin: gitcmd.Terminated([]ID{b.tip, "^" + req.BaseCommit}, '\n')}, "pack-objects", "--revs", "--stdout", "-q")
 	if err != nil {
 		return ApplyResult{}, err
 	}
-	unpack := userGit(r.Root, "unpack-objects", "-q")
-	unpack.Stdin = bytes.NewReader(pack)
-	if _, err = proc.Output(ctx, unpack); err == nil {
-		_, err = proc.Output(ctx, userGit(r.Root, "update-ref", "-m", "gateloop apply", ref, string(b.tip), string(req.Replaces)))
+	if _, err = gitcmd.RunWith(ctx, r.Root, nil, pack, "unpack-objects", "-q"); err == nil {
+		_, err = gitcmd.Run(ctx, r.Root, "update-ref", "-m", "gateloop apply", ref, string(b.tip), string(req.Replaces))
 	}
 	if err != nil {
 		return ApplyResult{}, fmt.Errorf("make the branch %s: %w", req.Branch, err)
@@ -71,7 +68,7 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 
 // userHas reports whether the user's repository holds a commit.
 func (r *Repo) userHas(ctx context.Context, commit ID) bool {
-	_, err := proc.Output(ctx, userGit(r.Root, "cat-file", "-e", string(commit)+"^{tree}"))
+	_, err := gitcmd.Run(ctx, r.Root, "cat-file", "-e", string(commit)+"^{tree}")
 	return err == nil
 }
 
@@ -87,9 +84,9 @@ func (r *Repo) BranchTree(ctx context.Context, req ApplyRequest) (ID, error) {
 
 // identity returns the user's name and address, with the time, as a commit holds them.
 func (r *Repo) identity(ctx context.Context, variable string) string {
-	out, err := proc.Output(ctx, userGit(r.Root, "var", variable))
+	out, err := gitcmd.Run(ctx, r.Root, "var", variable)
 	if err != nil {
-		return fmt.Sprintf("%s %d +0000", ownIdentity, time.Now().Unix())
+		return fmt.Sprintf("%s %d +0000", gitcmd.OwnIdentity, time.Now().Unix())
 	}
 	return strings.TrimSpace(string(out))
 }
@@ -267,7 +264,7 @@ func (b *brancher) replayTree(ctx context.Context, tree ID, onFloor []Change, au
 	}) {
 		return false
 	}
-	if strings.HasPrefix(author, ownIdentity) {
+	if strings.HasPrefix(author, gitcmd.OwnIdentity) {
 		author = b.author
 	}
 	tree, err = b.repo.Overlay(ctx, b.floor, m.edits)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 	"gateloop/trace"
 )
@@ -63,7 +64,7 @@ func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, h *withhold
 		}
 	}
 	list := func(revisions []ID, option string) (out []byte) {
-		if c.stdin = terminated(slices.Concat(revisions, known), '\n'); err == nil {
+		if c.stdin = gitcmd.Terminated(slices.Concat(revisions, known), '\n'); err == nil {
 			out, err = r.git(ctx, c, "rev-list", "--ignore-missing", option, "--stdin")
 		}
 		return out
@@ -114,7 +115,7 @@ func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
 		if line, err = in.ReadString('\n'); err != nil {
 			return ""
 		}
-		if id, ok := strings.CutSuffix(line, " HEAD\n"); ok && ID(id).valid() {
+		if id, ok := strings.CutSuffix(line, " HEAD\n"); ok && ID(id).Valid() {
 			head = ID(id)
 		}
 	}

@@ -30,8 +30,8 @@ type ID string
 // Short abbreviates the ID for display.
 func (id ID) Short() string { return string(id[:min(len(id), 12)]) }
 
-// valid reports whether id is a whole object name, and so safe as an argument or a path.
-func (id ID) valid() bool {
+// Valid reports whether id is a whole object name, and so safe as an argument or a path.
+func (id ID) Valid() bool {
 	return (len(id) == 40 || len(id) == 64) && strings.Trim(string(id), "0123456789abcdef") == ""
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 	"gateloop/internal/text"
 )
@@ -53,15 +54,15 @@ var (
 	}
 )
 
-// listConfig does without userGit, whose own settings would be listed too.
+// listConfig does without gitcmd.Run, whose own settings would be listed too.
 func listConfig(ctx context.Context, dir string) ([]byte, error) {
-	return proc.Output(ctx, proc.Spec{Argv: []string{"git", "config", "--list", "-z"}, Dir: dir, Env: steadyEnv})
+	return proc.Output(ctx, proc.Spec{Argv: []string{"git", "config", "--list", "-z"}, Dir: dir, Env: gitcmd.SteadyEnv})
 }
 
 // parseConfig reads the output of listConfig.
 func parseConfig(out []byte, root, commonDir string) config {
 	var c config
-	for _, record := range records(out) {
+	for _, record := range gitcmd.Records(out) {
 		key, value, ok := strings.Cut(record, "\n")
 		if !ok {
 			value = "true"
@@ -230,9 +231,9 @@ func formatConfig(settings []setting) []byte {
 	for _, s := range settings {
 		section, field, _ := strings.Cut(s.key, ".")
 		if name, rest := subsection(s.key, section); name != "" {
-			section, field = section+" "+quoteC(name), rest
+			section, field = section+" "+gitcmd.Quote(name), rest
 		}
-		out = fmt.Appendf(out, "[%s]\n\t%s = %s\n", section, field, quoteC(s.value))
+		out = fmt.Appendf(out, "[%s]\n\t%s = %s\n", section, field, gitcmd.Quote(s.value))
 	}
 	return out
 }

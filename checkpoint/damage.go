@@ -68,7 +68,7 @@ func (r *Repo) sound(id ID, info fs.FileInfo) bool {
 // dropDamaged removes the damaged objects, which would hide the user's own copies, and reports whether there were any.
 func (r *Repo) dropDamaged() (dropped bool) {
 	_ = filepath.WalkDir(filepath.Join(r.store, "objects"), func(name string, d fs.DirEntry, err error) error {
-		if id := ID(filepath.Base(filepath.Dir(name)) + filepath.Base(name)); err == nil && id.valid() {
+		if id := ID(filepath.Base(filepath.Dir(name)) + filepath.Base(name)); err == nil && id.Valid() {
 			if info, err := d.Info(); err == nil && !r.sound(id, info) {
 				dropped = true
 			}

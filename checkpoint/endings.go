@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // Where git normalises line endings, a blob does not say which ones its file
@@ -181,8 +183,8 @@ func (r *Repo) matchEndings(ctx context.Context, dir string, files, tree []File)
 // withEOLAttribute returns the files whose line endings the tree's attributes name outright.
 func (r *Repo) withEOLAttribute(ctx context.Context, dir string, files, tree []File) (named []File, err error) {
 	err = r.withIndex(files, tree, func(index string) error {
-		out, err := r.git(ctx, call{workTree: dir, index: index, stdin: terminated(Paths(files), 0)}, "check-attr", "--cached", "-z", "--stdin", "eol")
-		for i, answer := range records(out) { // PATH, "eol" and its value for each
+		out, err := r.git(ctx, call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}, "check-attr", "--cached", "-z", "--stdin", "eol")
+		for i, answer := range gitcmd.Records(out) { // PATH, "eol" and its value for each
 			if i%3 == 2 && (answer == "lf" || answer == "crlf") {
 				named = append(named, files[i/3])
 			}
@@ -196,7 +198,7 @@ func (r *Repo) withEOLAttribute(ctx context.Context, dir string, files, tree []F
 func (r *Repo) unlikeTheirBlobs(ctx context.Context, dir string, files, tree []File) []File {
 	hashed := &index{}
 	err := r.withIndex(files, tree, func(index string) (err error) {
-		c := call{workTree: dir, index: index, stdin: terminated(Paths(files), 0)}
+		c := call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}
 		if err = r.convert(ctx, c, filepath.Dir(index), "update-index", "--info-only", "-z", "--stdin"); err == nil {
 			hashed, err = r.readIndex(index)
 		}

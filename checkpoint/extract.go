@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // extract writes some of a tree's files into dir, converted as the tree's
@@ -40,7 +42,7 @@ func (r *Repo) checkOut(ctx context.Context, workTree, dir string, files, tree [
 		args = append(args, "--prefix="+prefix+"/")
 	}
 	return r.withIndex(files, tree, func(index string) error {
-		if err := r.convert(ctx, call{workTree: workTree, index: index, stdin: terminated(append(programs, others...), 0)}, dir, args...); err != nil {
+		if err := r.convert(ctx, call{workTree: workTree, index: index, stdin: gitcmd.Terminated(append(programs, others...), 0)}, dir, args...); err != nil {
 			return err
 		}
 		return r.smudge(dir, files)

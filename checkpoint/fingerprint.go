@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // Fingerprint is the state of the user's git directory, by part: "HEAD", each
@@ -46,7 +46,7 @@ func (r *Repo) Advanced(ctx context.Context, before, after Fingerprint) string {
 	} else if before["HEAD"] != after["HEAD"] {
 		return ""
 	}
-	if from, to := before[name], after[name]; from != to && ID(from).valid() && ID(to).valid() {
+	if from, to := before[name], after[name]; from != to && ID(from).Valid() && ID(to).Valid() {
 		if _, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", from, to); err == nil {
 			return name
 		}
@@ -80,7 +80,7 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 		f["HEAD"] = string(detached)
 	}
 	if f["refs/stash"] != "" { // dropping any stash but the newest changes only the log
-		stashes, err := proc.Output(ctx, userGit(r.Root, listStashes...))
+		stashes, err := gitcmd.Run(ctx, r.Root, listStashes...)
 		if err != nil {
 			return nil, fmt.Errorf("list the stashes: %w", err)
 		}

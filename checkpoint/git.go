@@ -12,26 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 )
-
-// steadyEnv undoes the inherited variables that would change what git prints,
-// or make it wait for a person or write what it only had to read.
-var steadyEnv = []string{
-	"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_DIFF_OPTS=",
-	"GIT_LITERAL_PATHSPECS=0", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0",
-}
-
-// userGit prepares a command in the user's repository, under the user's config.
-func userGit(dir string, args ...string) proc.Spec {
-	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
-	env := steadyEnv
-	// Children do not inherit it, but it is the user's config too: containers set safe.directory this way.
-	if count := os.Getenv("GIT_CONFIG_COUNT"); count != "" {
-		env = slices.Concat(env, []string{"GIT_CONFIG_COUNT=" + count})
-	}
-	return proc.Spec{Argv: argv, Dir: dir, Env: env}
-}
 
 // call is how one git command runs in the store. The zero value reads objects,
 // with no working tree and so with no attributes that an agent could write.
@@ -52,7 +35,7 @@ type call struct {
 }
 
 func (r *Repo) spec(c call, args ...string) proc.Spec {
-	env := slices.Concat(steadyEnv, c.env, []string{"GIT_DIR=" + r.store, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
+	env := slices.Concat(gitcmd.SteadyEnv, c.env, []string{"GIT_DIR=" + r.store, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
 	dir := r.store
 	if c.workTree != "" {
 		dir = c.workTree
@@ -63,9 +46,9 @@ func (r *Repo) spec(c call, args ...string) proc.Spec {
 	}
 	settings := r.config.store
 	if !c.alone && r.commonDir != "" {
-		quoted := []string{quoteC(filepath.Join(r.commonDir, "objects"))}
+		quoted := []string{gitcmd.Quote(filepath.Join(r.commonDir, "objects"))}
 		for _, dir := range c.borrow {
-			quoted = append(quoted, quoteC(dir))
+			quoted = append(quoted, gitcmd.Quote(dir))
 		}
 		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"),
 			"GIT_SHALLOW_FILE="+filepath.Join(r.commonDir, "shallow"))
@@ -154,26 +137,4 @@ func (r *Repo) stream(ctx context.Context, c call, read func(io.Reader) error, a
 		return err
 	}
 	return <-done
-}
-
-// quoteC quotes s the way git reads it in config values and lists of alternates.
-func quoteC(s string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(s) + `"`
-}
-
-// records splits the output of a command run with -z.
-func records(out []byte) []string {
-	if len(out) == 0 {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
-}
-
-// terminated joins items, each followed by end, as a command's input.
-func terminated[S ~string](items []S, end byte) []byte {
-	out := []byte{}
-	for _, item := range items {
-		out = append(append(out, item...), end)
-	}
-	return out
 }

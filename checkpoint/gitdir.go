@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // privateBranch is the branch that worktrees and check trees are on.
@@ -33,7 +35,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 		// Nothing is left running, the index stays in one piece, and a commit needs no key.
 		{"core.fsmonitor", "false"}, {"gc.auto", "0"}, {"maintenance.auto", "false"}, {"core.splitIndex", "false"},
 		{"commit.gpgSign", "false"}, {"tag.gpgSign", "false"},
-		{"user.name", ownName}, {"user.email", ownMail}, // unless the user's own follow
+		{"user.name", gitcmd.OwnName}, {"user.email", gitcmd.OwnMail}, // unless the user's own follow
 	}...)
 	files := map[string][]byte{
 		"HEAD":   []byte("ref: " + privateBranch + "\n"),
@@ -58,7 +60,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 			files[name], _ = os.ReadFile(filepath.Join(r.commonDir, name))
 		}
 	}
-	files["objects/info/alternates"] = terminated(alternates, '\n')
+	files["objects/info/alternates"] = gitcmd.Terminated(alternates, '\n')
 
 	if err := errors.Join(RemoveAll(gitDir), os.MkdirAll(filepath.Join(gitDir, "refs"), 0o777)); err != nil {
 		return err

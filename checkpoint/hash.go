@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 
+	"gateloop/checkpoint/internal/gitcmd"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -193,7 +195,7 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 	if err != nil {
 		return err
 	}
-	add := call{workTree: workTree, index: name, alone: true, stdin: terminated(paths, 0)}
+	add := call{workTree: workTree, index: name, alone: true, stdin: gitcmd.Terminated(paths, 0)}
 	if err := r.convert(ctx, add, dir, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
 		return err
 	}

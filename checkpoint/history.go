@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 )
 
@@ -77,8 +78,8 @@ func (r *Repo) resolveBase(ctx context.Context, wanted string) (name string, tip
 		return wanted, []string{string(r.Head)}, nil
 	}
 	if wanted != "" {
-		out, err := proc.Output(ctx, userGit(r.Root, "rev-parse", "-q", "--verify", "--end-of-options", wanted+"^{commit}"))
-		if id := ID(bytes.TrimSpace(out)); err == nil && id.valid() {
+		out, err := gitcmd.Run(ctx, r.Root, "rev-parse", "-q", "--verify", "--end-of-options", wanted+"^{commit}")
+		if id := ID(bytes.TrimSpace(out)); err == nil && id.Valid() {
 			return wanted, []string{string(id)}, nil
 		}
 	}
@@ -146,13 +147,13 @@ func (r *Repo) Commits(ctx context.Context, ids []ID) ([]Commit, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	out, err := r.git(ctx, call{offline: true, stdin: terminated(ids, '\n')},
+	out, err := r.git(ctx, call{offline: true, stdin: gitcmd.Terminated(ids, '\n')},
 		"log", "--no-walk=unsorted", "--stdin", "-z", "--name-only", "--no-renames", "--format=%x00%H %ct %s")
 	if err != nil && (!r.config.partial() || ctx.Err() != nil) {
 		return nil, err
 	}
 	var commits []Commit
-	fields := records(out) // each commit is "", its heading, and its paths, the first after a newline
+	fields := gitcmd.Records(out) // each commit is "", its heading, and its paths, the first after a newline
 	for i := 0; i+1 < len(fields); {
 		id, rest, _ := strings.Cut(fields[i+1], " ")
 		seconds, subject, _ := strings.Cut(rest, " ")
@@ -201,12 +202,5 @@ func (r *Repo) commitOf(ctx context.Context, tree, parent ID) (ID, error) {
 		}
 		_, when, _ = strings.Cut(commitField(data, "committer"), ">")
 	}
-	return r.writeCommit(tree, parent, ownIdentity+when, ownIdentity+when, "Uncommitted changes")
+	return r.writeCommit(tree, parent, gitcmd.OwnIdentity+when, gitcmd.OwnIdentity+when, "Uncommitted changes")
 }
-
-// The author of the commits that no person made.
-const (
-	ownName     = "Gateloop"
-	ownMail     = "gateloop@localhost"
-	ownIdentity = ownName + " <" + ownMail + ">"
-)

@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // A run never starts git-lfs, which would write to the user's repository and
@@ -43,7 +43,7 @@ func parsePointer(data []byte) (p pointer, ok bool) {
 			p.size, _ = strconv.ParseInt(value, 10, 64)
 		}
 	}
-	return p, len(p.oid) == 64 && ID(p.oid).valid()
+	return p, len(p.oid) == 64 && ID(p.oid).Valid()
 }
 
 // lfsObjects returns the folder of the user's LFS content, or "" if there is none.
@@ -112,14 +112,8 @@ func (r *Repo) toPointers(ctx context.Context, files []File) (found bool, err er
 	if r.config.get("filter.lfs.clean") == "" || slices.Contains(r.config.missingFilters, "lfs") {
 		return false, nil
 	}
-	var paths []string
-	for _, f := range files {
-		paths = append(paths, f.Path)
-	}
-	spec := userGit(r.Root, "check-attr", "-z", "--stdin", "filter")
-	spec.Stdin = bytes.NewReader(terminated(paths, 0))
-	out, err := proc.Output(ctx, spec)
-	answers := records(out) // PATH, "filter" and its value for each
+	out, err := gitcmd.RunWith(ctx, r.Root, nil, gitcmd.Terminated(Paths(files), 0), "check-attr", "-z", "--stdin", "filter")
+	answers := gitcmd.Records(out) // PATH, "filter" and its value for each
 	if err != nil || len(answers) != 3*len(files) {
 		return false, err
 	}
@@ -131,9 +125,7 @@ func (r *Repo) toPointers(ctx context.Context, files []File) (found bool, err er
 		if err != nil {
 			return false, err
 		}
-		spec := userGit(r.Root, "hash-object", "-w", "--stdin", "--path="+f.Path)
-		spec.Stdin = bytes.NewReader(data)
-		if out, err = proc.Output(ctx, spec); err != nil {
+		if out, err = gitcmd.RunWith(ctx, r.Root, nil, data, "hash-object", "-w", "--stdin", "--path="+f.Path); err != nil {
 			return false, fmt.Errorf("store %s with LFS: %w", f.Path, err)
 		}
 		files[i].Blob, found = ID(bytes.TrimSpace(out)), true

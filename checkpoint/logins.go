@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 	"gateloop/internal/text"
 )
@@ -40,12 +41,12 @@ func (r *Repo) ConfigLogins(ctx context.Context, wantClean bool) (logins ConfigL
 		return logins, nil
 	}
 	argv := []string{"git", "config", "--list", "-z", "--show-scope", "--show-origin"}
-	out, err := proc.Output(ctx, proc.Spec{Argv: argv, Dir: r.Root, Env: steadyEnv})
+	out, err := proc.Output(ctx, proc.Spec{Argv: argv, Dir: r.Root, Env: gitcmd.SteadyEnv})
 	if err != nil {
 		return logins, err
 	}
 	var clean []setting
-	for fields := range slices.Chunk(records(out), 3) {
+	for fields := range slices.Chunk(gitcmd.Records(out), 3) {
 		if len(fields) < 3 {
 			break
 		}
@@ -74,7 +75,7 @@ func (r *Repo) FilesNaming(ctx context.Context, tree ID, words []string) (files 
 		args = append(args, "-e", word)
 	}
 	out, _ := r.git(ctx, call{offline: true}, append(args, string(tree))...) // finding nothing is an error to git
-	for _, name := range records(out) {
+	for _, name := range gitcmd.Records(out) {
 		files = append(files, strings.TrimPrefix(name, string(tree)+":"))
 	}
 	return files

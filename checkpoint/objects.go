@@ -19,6 +19,7 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 )
 
@@ -87,7 +88,7 @@ func packIndexBytes(gitDir string) (total int64) {
 
 // read returns an object's kind and content.
 func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
-	if !id.valid() {
+	if !id.Valid() {
 		return "", nil, id.invalid()
 	}
 	if err := ctx.Err(); err != nil {
@@ -170,7 +171,7 @@ func (r *Repo) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
 // 0), and those that a partial clone has not fetched.
 func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(ID, []byte) error) error {
 	wanted := slices.DeleteFunc(slices.Clone(ids), r.listings.isSubmodule)
-	if i := slices.IndexFunc(wanted, func(id ID) bool { return !id.valid() }); i >= 0 {
+	if i := slices.IndexFunc(wanted, func(id ID) bool { return !id.Valid() }); i >= 0 {
 		return wanted[i].invalid()
 	}
 	if maxSize > 0 || r.config.partial() {
@@ -201,7 +202,7 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 	if len(wanted) <= maxInProcessBatch {
 		return each(func(id ID) (string, []byte, error) { return r.read(ctx, id) })
 	}
-	return r.stream(ctx, call{stdin: terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
+	return r.stream(ctx, call{stdin: gitcmd.Terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
 		replies := bufio.NewReaderSize(out, 64<<10)
 		return each(func(ID) (string, []byte, error) { return readReply(replies) })
 	}, "cat-file", "--batch", "--buffer")
@@ -214,7 +215,7 @@ func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 	var rest []ID
 	var at []int
 	for i, id := range ids {
-		if !id.valid() {
+		if !id.Valid() {
 			return nil, id.invalid()
 		}
 		if sizes[i] = -1; r.listings.isSubmodule(id) {
@@ -230,7 +231,7 @@ func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 	if len(rest) == 0 {
 		return sizes, nil
 	}
-	return sizes, r.stream(ctx, call{stdin: terminated(rest, '\n'), offline: true}, func(out io.Reader) error {
+	return sizes, r.stream(ctx, call{stdin: gitcmd.Terminated(rest, '\n'), offline: true}, func(out io.Reader) error {
 		replies := bufio.NewReader(out)
 		for _, i := range at {
 			_, size, err := readHeader(replies)

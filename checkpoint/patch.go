@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // Patch returns the difference between two trees as `git apply` takes it.
@@ -67,7 +69,7 @@ func (r *Repo) printPatch(ctx context.Context, changes []Change, args []string) 
 		// Asked for a binary patch, git goes by attributes and not by core.bigFileThreshold.
 		if total += c.Size; c.Size > maxComparedSize {
 			pattern := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace("/" + c.Path)
-			attributes = fmt.Appendf(attributes, "%s -diff\n", quoteC(pattern))
+			attributes = fmt.Appendf(attributes, "%s -diff\n", gitcmd.Quote(pattern))
 		}
 	}
 	if total <= maxComparedSize {
@@ -140,7 +142,7 @@ func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error)
 	if err != nil {
 		return "", err
 	}
-	for _, record := range records(touched) { // ADDED\tREMOVED\tPATH
+	for _, record := range gitcmd.Records(touched) { // ADDED\tREMOVED\tPATH
 		fields := strings.SplitN(record, "\t", 3)
 		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule && !r.keep(f.Blob) {
 			data, err := r.ReadBlob(ctx, f.Blob)

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 type ref struct {
@@ -25,7 +25,7 @@ func (r *Repo) readRefs(ctx context.Context) ([]ref, error) {
 	if r.Head == "" {
 		return refs, nil
 	}
-	out, err := proc.Output(ctx, userGit(r.Root, "for-each-ref", "--format=%(objectname):%(refname):%(symref):%(HEAD)"))
+	out, err := gitcmd.Run(ctx, r.Root, "for-each-ref", "--format=%(objectname):%(refname):%(symref):%(HEAD)")
 	if err != nil {
 		return nil, fmt.Errorf("list refs: %w", err)
 	}
@@ -56,7 +56,7 @@ func readPackedRefs(name string) map[string]ID {
 	refs := map[string]ID{}
 	data, _ := readRegular(name)
 	for line := range strings.Lines(string(data)) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); ID(id).valid() {
+		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); ID(id).Valid() {
 			refs[name] = ID(id)
 		}
 	}
@@ -71,7 +71,7 @@ func checkedOut(ctx context.Context, gitDir string) (ID, error) {
 	if head := plainHead(gitDir); head != "" || !exists(filepath.Join(gitDir, "HEAD")) {
 		return head, nil
 	}
-	out, err := proc.Output(ctx, userGit(gitDir, "--git-dir=.", "--work-tree=.", "rev-parse", "--revs-only", "HEAD"))
+	out, err := gitcmd.Run(ctx, gitDir, "--git-dir=.", "--work-tree=.", "rev-parse", "--revs-only", "HEAD")
 	return ID(strings.TrimSpace(string(out))), err
 }
 
@@ -89,7 +89,7 @@ func sharedHead(gitDir, commonDir string) ID {
 		}
 		head = readLine(loose)
 	}
-	if !ID(head).valid() {
+	if !ID(head).Valid() {
 		return ""
 	}
 	return ID(head)

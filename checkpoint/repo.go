@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 )
@@ -59,8 +60,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		wg        sync.WaitGroup
 	)
 	wg.Go(func() { settings, configErr = listConfig(ctx, dir) })
-	out, err := proc.Output(ctx, userGit(dir, "rev-parse", "--path-format=absolute",
-		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--revs-only", "HEAD^{commit}"))
+	out, err := gitcmd.Run(ctx, dir, "rev-parse", "--path-format=absolute",
+		"--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix", "--revs-only", "HEAD^{commit}")
 	wg.Wait()
 	if err == nil {
 		err = configErr
@@ -107,11 +108,10 @@ func OpenPlain(ctx context.Context, dir string) (*Repo, error) {
 // Create makes dir a repository, with all its files in one commit on the branch
 // main. The user's config has no part in it, so it needs no identity and runs no hooks.
 func Create(ctx context.Context, dir, message string) error {
+	env := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=" + gitcmd.OwnName,
+		"GIT_AUTHOR_EMAIL=" + gitcmd.OwnMail, "GIT_COMMITTER_NAME=" + gitcmd.OwnName, "GIT_COMMITTER_EMAIL=" + gitcmd.OwnMail}
 	for _, args := range [][]string{{"init", "-q", "--template=", "-b", "main"}, {"add", "-A"}, {"commit", "-q", "--allow-empty", "-m", message}} {
-		spec := userGit(dir, args...)
-		spec.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_AUTHOR_NAME=" + ownName,
-			"GIT_AUTHOR_EMAIL=" + ownMail, "GIT_COMMITTER_NAME=" + ownName, "GIT_COMMITTER_EMAIL=" + ownMail}, spec.Env...)
-		if _, err := proc.Output(ctx, spec); err != nil {
+		if _, err := gitcmd.RunWith(ctx, dir, env, nil, args...); err != nil {
 			return explainOpen(dir, err)
 		}
 	}

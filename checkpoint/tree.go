@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // listings remembers what trees hold, and how they differ.
@@ -45,7 +47,7 @@ func (r *Repo) Files(ctx context.Context, tree ID) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines := records(out)
+	lines := gitcmd.Records(out)
 	files := make([]File, len(lines))
 	for i, line := range lines { // MODE KIND ID\tPATH
 		info, name, _ := strings.Cut(line, "\t")
@@ -139,7 +141,7 @@ func (r *Repo) Overlay(ctx context.Context, tree ID, files []File) (ID, error) {
 	}
 	files = slices.Clone(files)
 	for i, f := range files {
-		if !validPath(f.Path) || f.Blob != "" && !f.Blob.valid() {
+		if !validPath(f.Path) || f.Blob != "" && !f.Blob.Valid() {
 			return "", fmt.Errorf("a tree cannot hold %q as %q", f.Blob, f.Path)
 		}
 		if f.Mode == 0 {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // readUserIndex returns the user's index, parsing it only if it has changed.
@@ -37,11 +37,11 @@ func (r *Repo) readUserIndex(ctx context.Context) (*index, error) {
 // listUserIndex has git read the index. The folders of a sparse index are
 // expanded here, since git touches the user's objects when it does that.
 func (r *Repo) listUserIndex(ctx context.Context) (*index, error) {
-	spec := userGit(r.Root, listIndex...)
+	args := listIndex
 	if r.config.flag("index.sparse", false) {
-		spec.Argv = append(spec.Argv, "--sparse")
+		args = append(slices.Clip(args), "--sparse")
 	}
-	out, err := proc.Output(ctx, spec)
+	out, err := gitcmd.Run(ctx, r.Root, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ var listIndex = []string{"ls-files", "-z", "--stage", "-t"}
 
 func parseListing(out []byte) *index {
 	x := &index{}
-	for _, line := range records(out) { // TAG MODE ID STAGE\tPATH
+	for _, line := range gitcmd.Records(out) { // TAG MODE ID STAGE\tPATH
 		info, name, _ := strings.Cut(line, "\t")
 		if f := strings.Fields(info); len(f) == 4 && (len(x.files) == 0 || x.files[len(x.files)-1].Path != name) {
 			x.add(File{Path: name, Blob: ID(f[2]), Mode: parseMode(f[1])}, stat{}, f[0] == "S")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/trace"
 )
 
@@ -57,7 +58,7 @@ func (h *withholder) rewrite(ctx context.Context, c call, refs map[string]ID, kn
 	for _, id := range refs {
 		revisions = append(revisions, id)
 	}
-	c.stdin = terminated(revisions, '\n')
+	c.stdin = gitcmd.Terminated(revisions, '\n')
 	commits, err := r.git(ctx, c, "rev-list", "--ignore-missing", "--topo-order", "--reverse", "--stdin")
 	if err != nil {
 		return "", err

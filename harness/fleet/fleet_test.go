@@ -17,6 +17,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
+	"gateloop/checkpoint/remote"
 	"gateloop/harness"
 	"gateloop/harness/apply"
 	"gateloop/harness/audit"
@@ -122,7 +123,7 @@ func TestSubmit(t *testing.T) {
 		t.Errorf("uncommitted: %v", err)
 	}
 	gittest.Git(t, s.repo, "commit", "-qam", "More")
-	if _, err := s.submit(batch.Request{}, "new"); !errors.Is(err, checkpoint.ErrNotPushed) {
+	if _, err := s.submit(batch.Request{}, "new"); !errors.Is(err, remote.ErrNotPushed) {
 		t.Errorf("unpushed: %v", err)
 	}
 	gittest.Git(t, s.repo, "push", "-q", "origin", "HEAD:refs/pull/1/head")
@@ -267,7 +268,7 @@ func TestReceiveTakesOnlyASoundRecord(t *testing.T) {
 	o := s.order(jobOf("good", config.Options{ExecutorCommand: agent}))
 	repo := must(checkpoint.Open(t.Context(), s.repo))
 	defer repo.Close()
-	remote, commit := must(repo.Remote(t.Context(), "origin")), must(s.worker.Do(t.Context(), o, nil)).Commit
+	remote, commit := must(remote.Open(t.Context(), repo, "origin")), must(s.worker.Do(t.Context(), o, nil)).Commit
 	if _, err := remote.Download(t.Context(), o.Ref(), commit, 100); err == nil {
 		t.Error("the limit is not kept")
 	}
@@ -333,7 +334,7 @@ func BenchmarkRemote(b *testing.B) {
 	o := s.order(jobOf("good", config.Options{ExecutorCommand: agent}))
 	repo := must(checkpoint.Open(b.Context(), s.repo))
 	defer repo.Close()
-	remote, commit := must(repo.Remote(b.Context(), "origin")), must(s.worker.Do(b.Context(), o, nil)).Commit
+	remote, commit := must(remote.Open(b.Context(), repo, "origin")), must(s.worker.Do(b.Context(), o, nil)).Commit
 	files, n := must(remote.Download(b.Context(), o.Ref(), commit, maxRecord)), 0
 	for _, results := range []int{0, 10_000, 100_000} {
 		packed := "# pack-refs with: peeled fully-peeled sorted \n"

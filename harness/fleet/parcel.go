@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/checkpoint"
+	"gateloop/checkpoint/remote"
 	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/internal/secret"
@@ -36,7 +36,7 @@ const (
 // parcel chooses what of a task's records may go to the remote.
 type parcel struct {
 	store  trace.Store
-	remote checkpoint.Remote
+	remote remote.Remote
 	mask   *secret.Masker
 	// kept is where the records move, whole, if any part is withheld. place says so to a person on another machine.
 	kept  trace.Store

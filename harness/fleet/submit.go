@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"gateloop/checkpoint"
+	"gateloop/checkpoint/remote"
 	"gateloop/executor"
 	"gateloop/harness"
 	"gateloop/harness/batch"
@@ -35,7 +36,7 @@ type Engine func(ctx context.Context, o Order) (Receipt, error)
 type submission struct {
 	*batch.Batch
 	repo   *checkpoint.Repo
-	remote checkpoint.Remote
+	remote remote.Remote
 	// refs are the remote's, at the start.
 	refs map[string]checkpoint.ID
 	// configs has each task's as it was at the start: the user may edit on while the fleet works.
@@ -46,7 +47,7 @@ type submission struct {
 }
 
 // Submit is [batch.Run] on a fleet that clones from the named remote. It calls connect once the whole file has been checked.
-func Submit(ctx context.Context, req batch.Request, remote string, connect func() (Engine, error), watch func(batch.Update)) (*batch.Summary, error) {
+func Submit(ctx context.Context, req batch.Request, name string, connect func() (Engine, error), watch func(batch.Update)) (*batch.Summary, error) {
 	b, err := batch.Open(ctx, req)
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func Submit(ctx context.Context, req batch.Request, remote string, connect func(
 	}); err != nil {
 		return nil, err
 	}
-	if err := s.reach(ctx, remote); err != nil {
+	if err := s.reach(ctx, name); err != nil {
 		return nil, err
 	}
 	if s.engine, err = connect(); err != nil {
@@ -80,10 +81,10 @@ func Submit(ctx context.Context, req batch.Request, remote string, connect func(
 
 // reach finds the remote, and refuses a checkout that workers would not see as the user does.
 func (s *submission) reach(ctx context.Context, name string) (err error) {
-	if s.remote, err = s.repo.Remote(ctx, name); err != nil {
+	if s.remote, err = remote.Open(ctx, s.repo, name); err != nil {
 		return err
 	}
-	changed, err := s.repo.Uncommitted(ctx)
+	changed, err := s.remote.Uncommitted(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func (s *submission) reach(ctx context.Context, name string) (err error) {
 	}
 	pushed, err := s.remote.Holds(ctx, s.refs, s.repo.Head)
 	if err == nil && !pushed {
-		err = fmt.Errorf("commit %s %w %s, so workers cannot clone it; push it first", s.repo.Head.Short(), checkpoint.ErrNotPushed, Address(s.remote.URL))
+		err = fmt.Errorf("commit %s %w %s, so workers cannot clone it; push it first", s.repo.Head.Short(), remote.ErrNotPushed, Address(s.remote.URL))
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"gateloop/checkpoint"
+	"gateloop/checkpoint/remote"
 	"gateloop/harness"
 	"gateloop/harness/clean"
 	"gateloop/harness/config"
@@ -82,13 +83,13 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 		_, _ = clean.Run(ctx, root, true)
 		_ = store.Destroy()
 	}
-	remote, err := checkpoint.Clone(ctx, root, url, o.Commit)
-	if errors.Is(err, checkpoint.ErrNotPushed) {
+	origin, err := remote.Clone(ctx, root, url, o.Commit)
+	if errors.Is(err, remote.ErrNotPushed) {
 		return "", refuse("%w", err)
 	} else if err != nil {
 		return "", err
 	}
-	if refs, err := remote.Refs(ctx, o.Ref()); err != nil || refs[o.Ref()] != "" {
+	if refs, err := origin.Refs(ctx, o.Ref()); err != nil || refs[o.Ref()] != "" {
 		return refs[o.Ref()], err
 	}
 
@@ -98,11 +99,11 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 		return "", err
 	}
 	kept := filepath.Join(w.dir, "kept", o.Name()+"-"+strings.ToLower(rand.Text()[:6]))
-	p := &parcel{store: store, remote: remote, mask: w.mask, kept: trace.NewStore(kept), place: w.host + ":" + kept}
+	p := &parcel{store: store, remote: origin, mask: w.mask, kept: trace.NewStore(kept), place: w.host + ":" + kept}
 	files, err := p.pack(ctx, sum)
 	if err == nil {
 		var commit checkpoint.ID
-		if commit, err = publish(ctx, remote, o.Ref(), fmt.Sprintf("%s: %s\n\nWorker: %s\n", o.Job.ID, sum.Outcome(), w.host), files); err == nil {
+		if commit, err = publish(ctx, origin, o.Ref(), fmt.Sprintf("%s: %s\n\nWorker: %s\n", o.Job.ID, sum.Outcome(), w.host), files); err == nil {
 			return commit, nil
 		}
 	}
@@ -167,10 +168,10 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func publish(ctx context.Context, remote checkpoint.Remote, ref, message string, files map[string][]byte) (commit checkpoint.ID, err error) {
+func publish(ctx context.Context, origin remote.Remote, ref, message string, files map[string][]byte) (commit checkpoint.ID, err error) {
 	// The agent has been paid for, so a remote that is down is waited for rather than the task run again.
 	err = persist(ctx, 5*time.Minute, func() error {
-		commit, err = remote.Publish(ctx, ref, message, files)
+		commit, err = origin.Publish(ctx, ref, message, files)
 		return err
 	})
 	return commit, err

@@ -1,4 +1,5 @@
-package checkpoint
+// Package remote carries commits and records between a checkout and a git remote, for the fleet.
+package remote
 
 import (
 	"bytes"
@@ -13,7 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/executor/proc"
+	"gateloop/checkpoint"
+	"gateloop/checkpoint/internal/gitcmd"
 )
 
 // ErrNotPushed means that no branch or tag of a remote holds a commit.
@@ -28,9 +30,14 @@ type Remote struct {
 	scratch string
 }
 
-// Remote returns the remote of this name or URL.
-func (r *Repo) Remote(ctx context.Context, name string) (Remote, error) {
-	m := Remote{name: name, dir: r.Root, objects: filepath.Join(r.commonDir, "objects"), scratch: filepath.Join(r.CacheDir, "tmp")}
+// Open returns the remote of this name or URL.
+func Open(ctx context.Context, r *checkpoint.Repo, name string) (Remote, error) {
+	m := Remote{name: name, dir: r.Root, scratch: filepath.Join(r.CacheDir, "tmp")}
+	objects, err := m.git(ctx, nil, nil, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if err != nil {
+		return m, err
+	}
+	m.objects = strings.TrimSuffix(string(objects), "\n")
 	out, err := m.git(ctx, nil, nil, "ls-remote", "--get-url", "--", name)
 	if err != nil {
 		return m, err
@@ -46,9 +53,9 @@ func (r *Repo) Remote(ctx context.Context, name string) (Remote, error) {
 
 // Clone makes dir, which is Gateloop's own, a checkout of a commit that is on a branch or tag of the remote at url.
 // It fetches only what an earlier call has not.
-func Clone(ctx context.Context, dir, url string, commit ID) (Remote, error) {
+func Clone(ctx context.Context, dir, url string, commit checkpoint.ID) (Remote, error) {
 	m := Remote{URL: url, dir: dir, objects: filepath.Join(dir, ".git", "objects"), scratch: filepath.Join(dir, ".git")}
-	if !commit.valid() {
+	if !commit.Valid() {
 		return m, fmt.Errorf("%q is not the full id of a commit", commit)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -64,7 +71,8 @@ func Clone(ctx context.Context, dir, url string, commit ID) (Remote, error) {
 		}
 		return nil
 	})
-	if head, _ := checkedOut(ctx, gitDir); head != commit { // a git directory that git cannot read is set up anew
+	// A git directory that git cannot read is set up anew.
+	if head, _ := m.git(ctx, nil, nil, "--git-dir="+gitDir, "rev-parse", "--revs-only", "HEAD"); checkpoint.ID(bytes.TrimSpace(head)) != commit {
 		if err := m.fetchCommit(ctx, commit); err != nil {
 			return m, err
 		}
@@ -73,7 +81,7 @@ func Clone(ctx context.Context, dir, url string, commit ID) (Remote, error) {
 }
 
 // fetchCommit fetches the branches and tags, and makes sure that one of them leads to commit.
-func (m Remote) fetchCommit(ctx context.Context, commit ID) error {
+func (m Remote) fetchCommit(ctx context.Context, commit checkpoint.ID) error {
 	format := "sha1"
 	if len(commit) == 64 {
 		format = "sha256"
@@ -101,9 +109,9 @@ func (m Remote) each(ctx context.Context, commands ...[]string) error {
 }
 
 // Uncommitted lists the paths in which the checkout differs from its commit, with those that are untracked and not ignored.
-func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
-	out, err := proc.Output(ctx, userGit(r.Root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
-	paths := records(out)
+func (m Remote) Uncommitted(ctx context.Context) ([]string, error) {
+	out, err := m.git(ctx, nil, nil, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	paths := gitcmd.Records(out)
 	for i, entry := range paths {
 		paths[i] = entry[len("XY "):]
 	}
@@ -111,50 +119,51 @@ func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 }
 
 // Refs returns the remote's refs that match the patterns, or all of them.
-func (m Remote) Refs(ctx context.Context, patterns ...string) (map[string]ID, error) {
+func (m Remote) Refs(ctx context.Context, patterns ...string) (map[string]checkpoint.ID, error) {
 	out, err := m.git(ctx, nil, nil, append([]string{"ls-remote", "--", m.URL}, patterns...)...)
-	refs := map[string]ID{}
+	refs := map[string]checkpoint.ID{}
 	for line := range strings.Lines(string(out)) {
-		if id, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "\t"); ok && ID(id).valid() {
-			refs[name] = ID(id)
+		if id, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), "\t"); ok && checkpoint.ID(id).Valid() {
+			refs[name] = checkpoint.ID(id)
 		}
 	}
 	return refs, err
 }
 
 // Holds reports whether one of the branches and tags in refs leads to commit, as far as the checkout can tell.
-func (m Remote) Holds(ctx context.Context, refs map[string]ID, commit ID) (bool, error) {
-	revisions := []ID{commit}
+func (m Remote) Holds(ctx context.Context, refs map[string]checkpoint.ID, commit checkpoint.ID) (bool, error) {
+	revisions := []checkpoint.ID{commit}
 	for name, id := range refs {
 		if strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") {
 			revisions = append(revisions, "^"+id)
 		}
 	}
 	// Where a branch has moved on since the last fetch, its remote-tracking ref speaks for it.
-	out, err := m.git(ctx, nil, terminated(revisions, '\n'), "rev-list", "-n1", "--ignore-missing", "--stdin", "--not", "--remotes="+m.name)
+	out, err := m.git(ctx, nil, gitcmd.Terminated(revisions, '\n'), "rev-list", "-n1", "--ignore-missing", "--stdin", "--not", "--remotes="+m.name)
 	return len(out) == 0, err
 }
 
 // Publish creates ref on the remote, at a commit of these files with no parent, unless the ref exists.
 // It returns the commit that the ref then has: the remote decides between rivals.
-func (m Remote) Publish(ctx context.Context, ref, message string, files map[string][]byte) (ID, error) {
-	env, remove, err := m.aside(true)
+func (m Remote) Publish(ctx context.Context, ref, message string, files map[string][]byte) (checkpoint.ID, error) {
+	env, remove, err := m.tempObjects(true)
 	if err != nil {
 		return "", err
 	}
 	defer remove()
 	const unborn = "refs/gateloop/outgoing" // reset before git would write it
-	stream := fmt.Appendf(nil, "commit %s\nmark :1\ncommitter %s now\ndata %d\n%s\n", unborn, ownIdentity, len(message), message)
+	stream := fmt.Appendf(nil, "commit %s\nmark :1\ncommitter %s now\ndata %d\n%s\n", unborn, gitcmd.OwnIdentity, len(message), message)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		stream = fmt.Appendf(stream, "M 100644 inline %s\ndata %d\n%s\n", quoteC(name), len(files[name]), files[name])
+		stream = fmt.Appendf(stream, "M 100644 inline %s\ndata %d\n%s\n", gitcmd.Quote(name), len(files[name]), files[name])
 	}
 	stream = fmt.Appendf(stream, "\nget-mark :1\nreset %s\n\n", unborn)
 	out, err := m.git(ctx, env, stream, "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
 	if err != nil {
 		return "", err
 	}
-	commit := ID(bytes.TrimSpace(out))
-	_, err = m.git(ctx, env, nil, "push", "-q", "--no-follow-tags", "--recurse-submodules=no", "--force-with-lease="+ref+":", "--", m.URL, string(commit)+":"+ref)
+	commit := checkpoint.ID(bytes.TrimSpace(out))
+	unlessItExists := "--force-with-lease=" + ref + ":"
+	_, err = m.git(ctx, env, nil, "push", "-q", "--no-follow-tags", "--recurse-submodules=no", unlessItExists, "--", m.URL, string(commit)+":"+ref)
 	if err == nil {
 		return commit, nil
 	}
@@ -166,11 +175,11 @@ func (m Remote) Publish(ctx context.Context, ref, message string, files map[stri
 
 // Download returns the files of the commit that ref has on the remote, and leaves the checkout as it is.
 // It refuses links, and more than limit bytes in all. The names are the remote's: the caller vets them.
-func (m Remote) Download(ctx context.Context, ref string, commit ID, limit int64) (map[string][]byte, error) {
-	if !commit.valid() {
+func (m Remote) Download(ctx context.Context, ref string, commit checkpoint.ID, limit int64) (map[string][]byte, error) {
+	if !commit.Valid() {
 		return nil, fmt.Errorf("%q is not the full id of a commit", commit)
 	}
-	env, remove, err := m.aside(true)
+	env, remove, err := m.tempObjects(true)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +198,7 @@ func (m Remote) Download(ctx context.Context, ref string, commit ID, limit int64
 	}
 	var entries []entry
 	var blobs []string
-	for _, line := range records(listing) {
+	for _, line := range gitcmd.Records(listing) {
 		var mode, kind, blob string
 		var e entry
 		about, name, _ := strings.Cut(line, "\t")
@@ -201,7 +210,7 @@ func (m Remote) Download(ctx context.Context, ref string, commit ID, limit int64
 		}
 		entries, blobs = append(entries, e), append(blobs, blob)
 	}
-	out, err := m.git(ctx, env, terminated(blobs, '\n'), "cat-file", "--batch")
+	out, err := m.git(ctx, env, gitcmd.Terminated(blobs, '\n'), "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}
@@ -217,7 +226,7 @@ func (m Remote) Download(ctx context.Context, ref string, commit ID, limit int64
 
 // Inflate returns all the objects in a git bundle as one text that can be searched, if that is within limit bytes.
 func (m Remote) Inflate(ctx context.Context, bundle []byte, limit int64) ([]byte, error) {
-	env, remove, err := m.aside(false)
+	env, remove, err := m.tempObjects(false)
 	if err != nil {
 		return nil, err
 	}
@@ -240,21 +249,17 @@ func (m Remote) Inflate(ctx context.Context, bundle []byte, limit int64) ([]byte
 	return m.git(ctx, env, nil, "cat-file", "--batch-all-objects", "--batch")
 }
 
-// aside returns the variables that make git write objects to a temporary folder. With borrow, it still reads the checkout's.
-func (m Remote) aside(borrow bool) (env []string, remove func(), err error) {
+// tempObjects returns the variables that make git write objects to a temporary folder. With borrow, it still reads the checkout's.
+func (m Remote) tempObjects(borrow bool) (env []string, remove func(), err error) {
 	dir, err := os.MkdirTemp(m.scratch, "objects")
 	if env = []string{"GIT_OBJECT_DIRECTORY=" + dir}; borrow {
-		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+quoteC(m.objects))
+		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+gitcmd.Quote(m.objects))
 	}
 	return env, func() { _ = os.RemoveAll(dir) }, err
 }
 
 func (m Remote) git(ctx context.Context, env []string, stdin []byte, args ...string) ([]byte, error) {
-	spec := userGit(m.dir, append([]string{"-c", "gc.auto=0"}, args...)...)
-	if spec.Env = slices.Concat(spec.Env, env); stdin != nil {
-		spec.Stdin = bytes.NewReader(stdin)
-	}
-	out, err := proc.Output(ctx, spec)
+	out, err := gitcmd.RunWith(ctx, m.dir, env, stdin, append([]string{"-c", "gc.auto=0"}, args...)...)
 	if err != nil {
 		for args[0] == "-c" {
 			args = args[2:]
