@@ -48,7 +48,7 @@ func (in *installation) keepFiltered(ctx context.Context) error {
 }
 
 // filteredFiles returns the edited files that have a filter, and differ on disk from their blobs.
-func (in *installation) filteredFiles(ctx context.Context) (filtered []File, err error) {
+func (in *installation) filteredFiles(ctx context.Context) ([]File, error) {
 	r := in.repo
 	var differing []File
 	for name, found := range in.found {
@@ -61,12 +61,7 @@ func (in *installation) filteredFiles(ctx context.Context) (filtered []File, err
 	}
 	slices.SortFunc(differing, byPath)
 	out, err := r.git(ctx, call{workTree: r.Root, stdin: gitcmd.Terminated(Paths(differing), 0)}, "check-attr", "-z", "--stdin", "filter")
-	for i, answer := range gitcmd.Records(out) { // PATH, "filter" and its value for each
-		if i%3 == 2 && !slices.Contains([]string{"unspecified", "unset", "lfs"}, answer) {
-			filtered = append(filtered, differing[i/3])
-		}
-	}
-	return filtered, err
+	return filesWhere(differing, out, func(filter string) bool { return !slices.Contains([]string{"unspecified", "unset", "lfs"}, filter) }), err
 }
 
 // keepHidden merges what only the user's file name has into the staged file next, which is zero if the change deletes it.

@@ -51,24 +51,14 @@ func (t *transaction) contentOf(name string) (content, error) {
 		return content{}, nil
 	case err != nil:
 		return content{}, err
-	case info.Mode()&fs.ModeSymlink != 0:
-		target, err := t.root.Readlink(name)
-		return content{t.repo.hashObject("blob", []byte(target)), info.Mode()}, err
-	case !info.Mode().IsRegular():
+	case !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0:
 		return content{mode: info.Mode()}, nil
 	}
-	f, info, err := openRegular(filepath.Join(t.repo.Root, name))
-	if err == nil {
-		defer f.Close()
-		var raw ID
-		if raw, _, err = t.repo.hashContent(f, info.Size()); err == nil {
-			return content{raw, info.Mode()}, nil
-		}
-	}
+	raw, err := t.repo.hashRaw(filepath.Join(t.repo.Root, name))
 	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
 		err = &ConflictError{[]string{name}, savedSince}
 	}
-	return content{}, err
+	return content{raw, info.Mode()}, err
 }
 
 func (t *transaction) holds(name string, want content) bool {

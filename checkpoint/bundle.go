@@ -16,26 +16,14 @@ import (
 	"gateloop/trace"
 )
 
-const stashPrefix = "refs/gateloop/stash/"
-
-// movedRefs returns the refs that are new or have moved in a private git directory, and those it began with.
-func (r *Repo) movedRefs(ctx context.Context, gitDir string) (moved, start map[string]ID, err error) {
-	start = readPackedRefs(filepath.Join(gitDir, startRefs))
-	moved, err = r.agentsRefs(ctx, gitDir)
+// bundle saves what the agent committed as dir/name (see gitformat-bundle): `git bundle` would drop a ref to a commit that the user has.
+// A git directory that is too damaged for that is the agent's doing, and so no error. h may be nil.
+func (g agentGit) bundle(ctx context.Context, parent ID, h *withholder, dir, name string) (l Leftovers, err error) {
+	r, start := g.repo, readPackedRefs(filepath.Join(g.dir, startRefs))
+	moved, err := g.refs(ctx)
 	maps.DeleteFunc(moved, func(name string, id ID) bool {
-		return start[name] == id || name == "HEAD" && id == start[privateBranch] || strings.ContainsAny(name, " \n")
+		return start[name] == id || name == "HEAD" && id == start[privateBranch]
 	})
-	if err == nil && len(moved) > 0 {
-		err = checkBorrowable(gitDir)
-	}
-	return moved, start, err
-}
-
-// bundle saves what was committed in a private git directory as dir/name (see
-// gitformat-bundle). Git never runs there: the store borrows its objects. A git
-// directory that is too damaged for that is the agent's doing, and so no error. h may be nil.
-func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, h *withholder, dir, name string) (l Leftovers, err error) {
-	moved, start, err := r.movedRefs(ctx, gitDir)
 	if err == nil && len(moved) == 0 {
 		return l, nil
 	}
@@ -48,7 +36,7 @@ func (r *Repo) bundle(ctx context.Context, gitDir string, parent ID, h *withhold
 			known = append(known, "^"+id)
 		}
 	}
-	c := call{borrow: []string{filepath.Join(gitDir, "objects")}, offline: true}
+	c := call{borrow: []string{filepath.Join(g.dir, "objects")}, offline: true}
 	if h != nil && err == nil {
 		first, err = h.rewrite(ctx, c, moved, known, first)
 	}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -28,112 +27,65 @@ type checkout struct {
 
 func (c checkout) indexFile() string { return filepath.Join(c.state, "index") }
 
-func (c checkout) foldersFile() string { return filepath.Join(c.state, "folders") }
-
-// synced describes a checkout after sync.
-type synced struct {
-	index *index
-	// encoded is the index's file.
-	encoded []byte
-}
-
-// sync makes the folder hold files. Those that are already right are left
+// sync makes the folder hold files, and returns its index. Those that are already right are left
 // alone, mtimes included; the others are written anew, with the time of
 // writing. Unless keepStrays is set, everything else in the folder goes.
-func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (synced, error) {
+func (c checkout) sync(ctx context.Context, files []File, keepStrays bool) (*index, error) {
 	r := c.repo
-	old, encoded, err := c.open()
+	old, err := c.open(ctx)
 	if err != nil {
-		return synced{}, err
+		return nil, err
 	}
-	s, err := r.scan(ctx, c.dir, old, true, c.foldersFile())
+	s, err := scan(ctx, c.dir, old, true)
 	if err != nil {
-		return synced{}, err
+		return nil, err
 	}
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
-		return synced{}, err
+		return nil, err
 	}
 	defer root.Close()
-	if !keepStrays {
-		if err := c.removeStrays(s.strays); err != nil {
-			return synced{}, err
-		}
-	}
 	user, err := r.readUserIndex(ctx)
 	if err != nil {
-		return synced{}, err
+		return nil, err
 	}
-	p := c.plan(s, files, user, r.normalises(ctx, files))
-	for _, i := range p.remove {
-		name := old.files[i].Path
-		if s.seen[i].mode != 0 {
-			if err := RemoveAll(filepath.Join(c.dir, name)); err != nil {
-				return synced{}, err
-			}
-		}
-		pruneFolders(root, name)
-	}
-	if err := c.write(ctx, p.next, p.write); err != nil {
-		return synced{}, err
-	}
-	if encoded == nil || p.verified || len(p.remove)+len(p.write) > 0 || !slices.Equal(old.files, files) {
-		encoded = r.encodeIndex(p.next)
-		if err := r.replaceFile(c.indexFile(), encoded); err != nil {
-			return synced{}, err
+	next, kept, missing := c.plan(s, files, user, r.normalises(ctx, files))
+	for _, stray := range s.strays {
+		if !keepStrays {
+			err = errors.Join(err, RemoveAll(filepath.Join(c.dir, stray.path)))
 		}
 	}
-	p.next.file, err = os.Stat(c.indexFile())
-	return synced{p.next, encoded}, err
-}
-
-// settle waits, for a few milliseconds at most, until the index is younger than
-// every file. Until then it vouches for none of the newest, and a file whose
-// conversion cannot be undone would look edited.
-func (c checkout) settle(x *index) {
-	if !c.repo.converts(x.files) {
-		return
-	}
-	for range 20 {
-		if !slices.ContainsFunc(x.stats, func(s stat) bool { return s.ctimeNano != 0 && !s.settledBy(x.file.ModTime()) }) {
-			return
+	for i, f := range old.files {
+		if kept[i] {
+			continue
 		}
-		time.Sleep(time.Millisecond)
-		_ = unix.Utimes(c.indexFile(), nil) // by the file system's own clock
-		if info, err := os.Stat(c.indexFile()); err == nil {
-			x.file = info
+		if s.seen[i].mode != 0 { // otherwise a link may lie on the way
+			err = errors.Join(err, RemoveAll(filepath.Join(c.dir, f.Path)))
 		}
+		pruneFolders(root, f.Path)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return next, c.write(ctx, next, missing)
 }
 
 // open prepares both folders and reads the index. It is empty if it is damaged,
 // or if the files were written under other settings.
-func (c checkout) open() (x *index, encoded []byte, err error) {
+func (c checkout) open(ctx context.Context) (*index, error) {
 	if err := errors.Join(os.MkdirAll(c.state, 0o700), makeFolder(c.dir)); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	settings := filepath.Join(c.state, "settings")
-	if readLine(settings) != c.repo.config.digest {
+	if settings := filepath.Join(c.state, "settings"); readLine(settings) != c.repo.config.digest {
 		if err := RemoveAll(c.indexFile()); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		return &index{}, nil, c.repo.replaceFile(settings, []byte(c.repo.config.digest))
+		return &index{}, c.repo.replaceFile(settings, []byte(c.repo.config.digest))
 	}
-	encoded, info, _ := readRegularInfo(c.indexFile())
-	if x, err = parseIndex(encoded, c.repo.newHash().Size()); err != nil {
-		return &index{}, nil, nil
+	if x, err := c.repo.readIndex(ctx, c.indexFile()); err == nil {
+		return x, nil
 	}
-	x.file = info
-	return x, encoded, nil
-}
-
-func (c checkout) removeStrays(strays []stray) error {
-	for _, s := range strays {
-		if err := RemoveAll(filepath.Join(c.dir, s.path)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return &index{}, ctx.Err()
 }
 
 // pruneFolders removes the folders above name that are empty.
@@ -146,55 +98,35 @@ func pruneFolders(root *os.Root, name string) {
 	}
 }
 
-// syncPlan is the way from one index to the next.
-type syncPlan struct {
-	next *index
-	// remove has positions in the old index, and write in the next.
-	remove, write []int
-	// verified says that a file had to be read, which writing the index spares the next sync.
-	verified bool
-}
-
-func (c checkout) plan(s *scanner, files []File, user *index, normalised bool) syncPlan {
-	old, p := s.index, syncPlan{next: indexOf(files)}
-	reconverted := changedAttributes(old.files, files)
-	isSparse := slices.Contains(user.sparse, true)
-	i := 0
+// plan returns the index of files, which entries of the scanned index stay as they are, and the files to be written.
+func (c checkout) plan(s *scanner, files []File, user *index, normalised bool) (next *index, kept []bool, missing []File) {
+	old, reconverted, anySparse := s.index, changedAttributes(s.index.files, files), slices.Contains(user.sparse, true)
+	intact := func(i int, f File, sparse bool) bool {
+		switch now := s.seen[i]; {
+		case sparse:
+			return now.mode == 0 && old.sparse[i]
+		case f.Mode == ModeSubmodule:
+			return now.mode == ModeSubmodule
+		case old.files[i] != f || now.mode == 0 || old.stats[i] != now.stat:
+			return false
+		case text.HasAnyPrefix(f.Path, reconverted...), normalised && c.endingsDiffer(f, now.stat.size):
+			return false
+		case old.unchanged(i, now.stat):
+			return true
+		}
+		raw, _ := c.repo.hashRaw(filepath.Join(c.dir, f.Path))
+		return raw == f.Blob
+	}
+	next, kept = indexOf(files), make([]bool, len(old.files))
 	for j, f := range files {
-		for ; i < len(old.files) && old.files[i].Path < f.Path; i++ {
-			p.remove = append(p.remove, i)
-		}
-		p.next.sparse[j] = isSparse && c.repo.leavesOut(user, f)
-		if i < len(old.files) && old.files[i].Path == f.Path {
-			was, now := old.files[i], s.seen[i]
-			intact := false
-			switch {
-			case p.next.sparse[j]:
-				intact = now.mode == 0 && old.sparse[i]
-			case f.Mode == ModeSubmodule:
-				intact = now.mode == ModeSubmodule
-			case was != f || now.mode == 0 || old.stats[i] != now.stat:
-			case text.HasAnyPrefix(f.Path, reconverted...):
-			case normalised && c.endingsDiffer(f, now.stat.size):
-			case old.vouches(i, now.stat):
-				intact = true
-			default:
-				intact, p.verified = c.holds(f), true
-			}
-			if i++; intact {
-				p.next.stats[j] = old.stats[i-1]
-				continue
-			}
-			p.remove = append(p.remove, i-1)
-		}
-		if !p.next.sparse[j] {
-			p.write = append(p.write, j)
+		next.sparse[j] = anySparse && c.repo.leavesOut(user, f)
+		if i, ok := search(old.files, f.Path); ok && intact(i, f, next.sparse[j]) {
+			kept[i], next.stats[j] = true, old.stats[i]
+		} else if !next.sparse[j] {
+			missing = append(missing, f)
 		}
 	}
-	for ; i < len(old.files); i++ {
-		p.remove = append(p.remove, i)
-	}
-	return p
+	return next, kept, missing
 }
 
 // leavesOut reports whether the user's sparse checkout omits f.
@@ -215,38 +147,28 @@ func changedAttributes(before, after []File) (prefixes []string) {
 	return prefixes
 }
 
-// holds reports whether the file on disk is byte for byte f's blob.
-func (c checkout) holds(f File) bool {
-	name := filepath.Join(c.dir, f.Path)
-	if target, err := os.Readlink(name); err == nil {
-		return c.repo.hashObject("blob", []byte(target)) == f.Blob
-	}
-	file, info, err := openRegular(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	id, _, _ := c.repo.hashContent(file, info.Size())
-	return id == f.Blob
-}
-
-// write checks out the files at these positions of x, and records how they look.
-func (c checkout) write(ctx context.Context, x *index, positions []int) error {
-	files := make([]File, len(positions))
-	for n, i := range positions {
-		files[n] = x.files[i]
-	}
+// write checks out some of the files of x, records in x how they look, and saves it.
+func (c checkout) write(ctx context.Context, x *index, files []File) (err error) {
 	if err := c.repo.extract(ctx, c.dir, c.dir, files, x.files); err != nil {
 		return err
 	}
-	for _, i := range positions {
-		now, err := look(unix.AT_FDCWD, filepath.Join(c.dir, x.files[i].Path))
+	for _, f := range files {
+		now, err := look(unix.AT_FDCWD, filepath.Join(c.dir, f.Path))
 		if err != nil {
 			return err
 		}
+		i, _ := search(x.files, f.Path)
 		x.stats[i] = now.stat
 	}
-	return nil
+	if err := c.repo.replaceFile(c.indexFile(), c.repo.encodeIndex(x)); err != nil {
+		return err
+	}
+	if c.repo.converts(x.files) {
+		// A file as new as the index is read again, and one whose conversion cannot be undone would then look edited.
+		touchUntilNewer(c.indexFile())
+	}
+	x.file, err = os.Stat(c.indexFile())
+	return err
 }
 
 // size estimates the disk space of an index's files.

@@ -43,7 +43,7 @@ func (t *CheckTree) Release() { t.release() }
 // Rewritten returns the tree's files whose content is no longer as it was checked out. One that is gone has no blob.
 func (t *CheckTree) Rewritten(ctx context.Context) (files []File, err error) {
 	r := t.checkout.repo
-	s, err := r.scan(ctx, t.Dir, t.index, true, t.checkout.foldersFile())
+	s, err := scan(ctx, t.Dir, t.index, true)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (w *Worktree) park(ctx context.Context) bool {
 	var strays []stray
 	if w.last != nil {
 		strays = w.last.strays
-	} else if s, err := r.scan(ctx, tree, w.index, true, ""); err == nil {
+	} else if s, err := scan(ctx, tree, w.index, true); err == nil {
 		strays = s.strays
 	}
 	root, err := os.OpenRoot(tree)

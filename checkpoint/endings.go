@@ -140,7 +140,7 @@ func (n neighbours) ending(dir, extension string) (ending []byte) {
 // matchEndings gives files, just checked out in dir, the user's line endings.
 // It returns those that are no longer their blob for it, as git does not
 // normalise them: they must be checked out again.
-func (r *Repo) matchEndings(ctx context.Context, dir string, files, tree []File) (spoilt []File, err error) {
+func (r *Repo) matchEndings(ctx context.Context, dir string, files, tree []File) (redo []File, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -174,21 +174,21 @@ func (r *Repo) matchEndings(ctx context.Context, dir string, files, tree []File)
 			fresh = append(fresh, f)
 		}
 	}
-	if spoilt, err = r.withEOLAttribute(ctx, dir, fresh, tree); err != nil {
+	if redo, err = r.withEOLAttribute(ctx, dir, fresh, tree); err != nil {
 		return nil, err
 	}
-	return append(spoilt, r.unlikeTheirBlobs(ctx, dir, unsure, tree)...), nil
+	return append(redo, r.unlikeTheirBlobs(ctx, dir, unsure, tree)...), nil
 }
 
 // withEOLAttribute returns the files whose line endings the tree's attributes name outright.
 func (r *Repo) withEOLAttribute(ctx context.Context, dir string, files, tree []File) (named []File, err error) {
-	err = r.withIndex(files, tree, func(index string) error {
-		out, err := r.git(ctx, call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}, "check-attr", "--cached", "-z", "--stdin", "eol")
-		for i, answer := range gitcmd.Records(out) { // PATH, "eol" and its value for each
-			if i%3 == 2 && (answer == "lf" || answer == "crlf") {
-				named = append(named, files[i/3])
-			}
-		}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	err = r.withIndex(withAttributes(files, tree), func(index string) error {
+		c := call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}
+		out, err := r.git(ctx, c, "check-attr", "--cached", "-z", "--stdin", "eol")
+		named = filesWhere(files, out, func(eol string) bool { return eol == "lf" || eol == "crlf" })
 		return err
 	})
 	return named, err
@@ -196,13 +196,12 @@ func (r *Repo) withEOLAttribute(ctx context.Context, dir string, files, tree []F
 
 // unlikeTheirBlobs returns the files in dir of which git would make other blobs, or cannot say.
 func (r *Repo) unlikeTheirBlobs(ctx context.Context, dir string, files, tree []File) []File {
-	hashed := &index{}
-	err := r.withIndex(files, tree, func(index string) (err error) {
+	if len(files) == 0 {
+		return nil
+	}
+	hashed, _ := r.editIndex(ctx, withAttributes(files, tree), func(index string) error {
 		c := call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}
-		if err = r.convert(ctx, c, filepath.Dir(index), "update-index", "--info-only", "-z", "--stdin"); err == nil {
-			hashed, err = r.readIndex(index)
-		}
-		return err
+		return r.convert(ctx, c, filepath.Dir(index), "update-index", "--info-only", "-z", "--stdin")
 	})
-	return slices.DeleteFunc(files, func(f File) bool { return err == nil && lookup(hashed.files, f.Path).Blob == f.Blob })
+	return slices.DeleteFunc(files, func(f File) bool { return lookup(hashed, f.Path).Blob == f.Blob })
 }

@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,15 +16,18 @@ func (r *Repo) extract(ctx context.Context, workTree, dir string, files, tree []
 	if err := r.checkOut(ctx, workTree, dir, files, tree); err != nil || len(files) == 0 || !r.normalises(ctx, tree) {
 		return err
 	}
-	spoilt, err := r.matchEndings(ctx, dir, files, tree)
+	redo, err := r.matchEndings(ctx, dir, files, tree)
 	if err != nil {
 		return err
 	}
-	return r.checkOut(ctx, workTree, dir, spoilt, tree)
+	return r.checkOut(ctx, workTree, dir, redo, tree)
 }
 
 // checkOut writes the files as git would.
 func (r *Repo) checkOut(ctx context.Context, workTree, dir string, files, tree []File) error {
+	if len(files) == 0 {
+		return nil
+	}
 	var programs, others []string // a filter may be one of the programs, so they come first
 	for _, f := range files {
 		switch {
@@ -41,7 +43,7 @@ func (r *Repo) checkOut(ctx context.Context, workTree, dir string, files, tree [
 	if prefix, ok := strings.CutPrefix(dir, workTree+"/"); ok {
 		args = append(args, "--prefix="+prefix+"/")
 	}
-	return r.withIndex(files, tree, func(index string) error {
+	return r.withIndex(withAttributes(files, tree), func(index string) error {
 		if err := r.convert(ctx, call{workTree: workTree, index: index, stdin: gitcmd.Terminated(append(programs, others...), 0)}, dir, args...); err != nil {
 			return err
 		}
@@ -49,11 +51,8 @@ func (r *Repo) checkOut(ctx context.Context, workTree, dir string, files, tree [
 	})
 }
 
-// withIndex calls use with an index of files and of the tree's attributes, unless there are no files.
-func (r *Repo) withIndex(files, tree []File, use func(index string) error) error {
-	if len(files) == 0 {
-		return nil
-	}
+// withAttributes returns files and the tree's .gitattributes, sorted.
+func withAttributes(files, tree []File) []File {
 	listed := slices.Clone(files)
 	for _, f := range tree {
 		if isAttributes(f.Path) {
@@ -61,14 +60,15 @@ func (r *Repo) withIndex(files, tree []File, use func(index string) error) error
 		}
 	}
 	slices.SortFunc(listed, byPath)
-	scratch, remove, err := r.scratch()
-	if err != nil {
-		return err
+	return slices.Compact(listed)
+}
+
+// filesWhere returns the files for which the output of `git check-attr -z`, asked about each, has a wanted value.
+func filesWhere(files []File, out []byte, wanted func(value string) bool) (chosen []File) {
+	for i, answer := range gitcmd.Records(out) { // PATH, ATTRIBUTE and VALUE for each
+		if i%3 == 2 && wanted(answer) {
+			chosen = append(chosen, files[i/3])
+		}
 	}
-	defer remove()
-	name := filepath.Join(scratch, "index")
-	if err := r.writeIndex(name, indexOf(slices.Compact(listed))); err != nil {
-		return err
-	}
-	return use(name)
+	return chosen
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,23 +35,25 @@ func openRegular(name string) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func readRegular(name string) ([]byte, error) {
-	data, _, err := readRegularInfo(name)
-	return data, err
-}
-
-func readRegularInfo(name string) ([]byte, fs.FileInfo, error) {
+// openMetadata is openRegular for a file that is to be read whole.
+func openMetadata(name string) (*os.File, fs.FileInfo, error) {
 	f, info, err := openRegular(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer f.Close()
-	if info.Size() > maxMetadata {
+	if err == nil && info.Size() > maxMetadata {
+		f.Close()
 		return nil, nil, &fs.PathError{Op: "read", Path: name, Err: syscall.EFBIG}
 	}
+	return f, info, err
+}
+
+func readRegular(name string) ([]byte, error) {
+	f, info, err := openMetadata(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(f, data)
-	return data, info, err
+	return data, err
 }
 
 // readLine returns a one-line file's text, or "" if it cannot be read.
@@ -84,4 +87,24 @@ func makeFolder(name string) error {
 		return err
 	}
 	return os.MkdirAll(name, 0o777)
+}
+
+// touchUntilNewer makes a file newer than all that was written before it. It waits for the file system's clock to tick, for 20 ms at most.
+func touchUntilNewer(name string) {
+	written := modTime(name)
+	for range 20 {
+		if unix.Utimes(name, nil) != nil || modTime(name).After(written) {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// modTime returns the zero time if there is no such file.
+func modTime(name string) time.Time {
+	info, err := os.Lstat(name)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }

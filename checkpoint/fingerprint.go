@@ -46,10 +46,8 @@ func (r *Repo) Advanced(ctx context.Context, before, after Fingerprint) string {
 	} else if before["HEAD"] != after["HEAD"] {
 		return ""
 	}
-	if from, to := before[name], after[name]; from != to && ID(from).Valid() && ID(to).Valid() {
-		if _, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", from, to); err == nil {
-			return name
-		}
+	if from, to := ID(before[name]), ID(after[name]); from != to && r.isAncestor(ctx, from, to) {
+		return name
 	}
 	return ""
 }
@@ -104,7 +102,12 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	if err != nil {
 		return nil, err
 	}
-	f["index"] = x.digest()
+	staged, entry := sha256.New(), []byte(nil)
+	for _, file := range x.files {
+		entry = append(append(append(entry[:0], file.Path...), 0, byte(file.Mode), byte(file.Mode>>8)), file.Blob...)
+		staged.Write(entry)
+	}
+	f["index"] = hex.EncodeToString(staged.Sum(nil)[:12])
 	return f, nil
 }
 
@@ -122,17 +125,4 @@ func digestFiles(names ...string) string {
 	}
 	sum := sha256.Sum256(all)
 	return hex.EncodeToString(sum[:12])
-}
-
-// digest hashes what is staged.
-func (x *index) digest() string {
-	x.digested.Do(func() {
-		h, line := sha256.New(), []byte(nil)
-		for _, f := range x.files {
-			line = append(append(append(line[:0], f.Path...), 0, byte(f.Mode), byte(f.Mode>>8)), f.Blob...)
-			h.Write(line)
-		}
-		x.sum = hex.EncodeToString(h.Sum(nil)[:12])
-	})
-	return x.sum
 }

@@ -25,7 +25,7 @@ var copiedRefs = []string{"refs/heads", "refs/remotes", "refs/tags"}
 // objects and the store's, with head checked out as index describes. It has
 // copies of the user's branches, tags, identity, attributes and excludes, and
 // none of their hooks, stashes or credentials.
-func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []byte) error {
+func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index) error {
 	refs, err := r.knownRefs(ctx)
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, index []
 	files := map[string][]byte{
 		"HEAD":   []byte("ref: " + privateBranch + "\n"),
 		"config": formatConfig(append(settings, r.config.private...)),
-		"index":  index,
+		"index":  r.encodeIndex(x),
 	}
 	packed := fmt.Appendf(nil, "%s %s\n", head, privateBranch)
 	for _, f := range refs {
@@ -93,10 +93,10 @@ func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) 
 	if p.head, err = c.repo.commitOf(ctx, tree, parent); err != nil {
 		return p, err
 	}
-	if p.synced, err = c.sync(ctx, files, false); err != nil {
+	if p.index, err = c.sync(ctx, files, false); err != nil {
 		return p, err
 	}
-	if err := c.repo.writeGitDir(ctx, gitDir, p.head, p.encoded); err != nil {
+	if err := c.repo.writeGitDir(ctx, gitDir, p.head, p.index); err != nil {
 		return p, err
 	}
 	p.gaps, err = c.populateSubmodules(ctx, p.index, func(File) bool { return false })
@@ -108,9 +108,9 @@ func (c checkout) populate(ctx context.Context, tree, parent ID, gitDir string) 
 }
 
 type populated struct {
-	synced
-	head ID
-	gaps []string
+	index *index
+	head  ID
+	gaps  []string
 }
 
 // filterGaps names the filters that a tree's attributes ask for, and that could not run.

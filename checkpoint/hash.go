@@ -2,25 +2,30 @@ package checkpoint
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/binary"
+	"encoding/gob"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"gateloop/checkpoint/internal/gitcmd"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// edit is a file that no index vouches for, so that it has to be read.
+// edit is a file that may differ from the index, so that it has to be read.
 type edit struct {
 	stray
 	old File // what the index has, if anything
@@ -36,49 +41,53 @@ type edit struct {
 	convert, hasCR bool
 }
 
+// hashCache has the blobs of the files that differed from the index at the last snapshot, each by its path and stat.
+// Without it, a stale index, or a folder that has none, would have every command read every file.
+type hashCache map[string]ID
+
+func (e *edit) cacheKey() string {
+	key, _ := binary.Append([]byte(e.path), binary.LittleEndian, e.stat)
+	return string(key)
+}
+
 // hashEdits stores the content of edits, and sorts them.
 func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
 	slices.SortFunc(edits, func(a, b *edit) int { return strings.Compare(a.path, b.path) })
-	settled := atRest()
-	recent, err := r.readIndex(c.recent)
-	if err != nil {
-		recent = &index{}
+	atRest := time.Now().Add(-100 * time.Millisecond) // a file that changed later is not remembered: the user may be typing
+	var before hashCache
+	if data, err := readRegular(c.recent); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&before) != nil {
+		before = nil
 	}
 	converts := r.converts(c.index.files) || slices.ContainsFunc(edits, func(e *edit) bool { return isAttributes(e.path) })
-	remembered := func(e *edit) (ID, bool) {
-		i, ok := search(recent.files, e.path)
-		if !ok || recent.stats[i] != e.stat {
-			return "", false
-		}
-		return recent.files[i].Blob, recent.files[i].Blob == e.old.Blob || r.keep(recent.files[i].Blob)
-	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	learned := false // of a file that is worth remembering
 	for _, e := range edits {
-		if blob, ok := remembered(e); ok {
+		if blob := before[e.cacheKey()]; blob.Valid() && (blob == e.old.Blob || r.keep(blob)) {
 			e.blob = blob
-			continue
+		} else {
+			group.Go(func() error { return r.hashEdit(ctx, c, e, converts) })
 		}
-		learned = learned || e.stat.settledBy(settled)
-		group.Go(func() error { return r.hashEdit(ctx, c, e, converts) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil || !learned || c.recent == "" {
+	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil {
 		return err
 	}
-	recent = &index{}
+	after := hashCache{}
 	for _, e := range edits {
-		if e.blob != "" && e.stat.settledBy(settled) {
-			recent.add(File{e.path, e.blob, e.mode}, e.stat, false)
+		if e.blob != "" && e.stat.settledBy(atRest) {
+			after[e.cacheKey()] = e.blob
 		}
 	}
-	return r.writeIndex(c.recent, recent)
+	if c.recent == "" || maps.Equal(before, after) {
+		return nil
+	}
+	var data bytes.Buffer
+	return cmp.Or(gob.NewEncoder(&data).Encode(after), r.replaceFile(c.recent, data.Bytes()))
 }
 
 // converts reports whether any of a tree's files may differ on disk from its blob.
@@ -167,6 +176,20 @@ func (r *Repo) hashContent(f io.Reader, size int64) (id ID, hasCR bool, err erro
 	return ID(hex.EncodeToString(h.Sum(nil))), hasCR, nil
 }
 
+// hashRaw names the blob of a link's target, or of a file's bytes with no conversion.
+func (r *Repo) hashRaw(name string) (ID, error) {
+	if target, err := os.Readlink(name); err == nil {
+		return r.hashObject("blob", []byte(target)), nil
+	}
+	f, info, err := openRegular(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	id, _, err := r.hashContent(f, info.Size())
+	return id, err
+}
+
 // convertEdits has git make blobs as `git add` would: with line endings
 // normalised, and through the user's filters.
 func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) error {
@@ -182,31 +205,22 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 			old, oldBlobs = append(old, e.old), append(oldBlobs, e.old.Blob)
 		}
 	}
-	dir, remove, err := r.scratch()
-	if err != nil {
+	if err := r.adopt(ctx, oldBlobs); err != nil {
 		return err
 	}
-	defer remove()
-	name := filepath.Join(dir, "index")
-	if err := errors.Join(r.adopt(ctx, oldBlobs), r.writeIndex(name, indexOf(old))); err != nil {
-		return err
-	}
-	workTree, err := treeToConvert(r.newRuleFiles(ctx, c, ".gitattributes"), paths, filepath.Join(dir, "tree"))
-	if err != nil {
-		return err
-	}
-	add := call{workTree: workTree, index: name, alone: true, stdin: gitcmd.Terminated(paths, 0)}
-	if err := r.convert(ctx, add, dir, "update-index", "--add", "--remove", "-z", "--stdin"); err != nil {
-		return err
-	}
-	added, err := r.readIndex(name)
-	if err != nil {
-		return err
-	}
+	added, err := r.editIndex(ctx, old, func(index string) error {
+		scratch := filepath.Dir(index)
+		workTree, err := treeToConvert(r.newRuleFiles(ctx, c, ".gitattributes"), paths, filepath.Join(scratch, "tree"))
+		if err != nil {
+			return err
+		}
+		add := call{workTree: workTree, index: index, alone: true, stdin: gitcmd.Terminated(paths, 0)}
+		return r.convert(ctx, add, scratch, "update-index", "--add", "--remove", "-z", "--stdin")
+	})
 	for _, e := range edits {
-		e.blob = lookup(added.files, e.path).Blob
+		e.blob = lookup(added, e.path).Blob
 	}
-	return nil
+	return err
 }
 
 // treeToConvert returns the tree's root, unless git must be kept from a .gitattributes above one of the files.

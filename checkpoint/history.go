@@ -134,6 +134,16 @@ func (r *Repo) Ancestors(ctx context.Context, commit ID, limit int) ([]ID, error
 	return parseIDs(out), err
 }
 
+// Descends reports whether commit is in the history of Head.
+func (r *Repo) Descends(ctx context.Context, commit ID) bool {
+	return commit == r.Head || commit == "" || r.isAncestor(ctx, commit, r.Head)
+}
+
+func (r *Repo) isAncestor(ctx context.Context, ancestor, commit ID) bool {
+	_, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", "--end-of-options", string(ancestor), string(commit))
+	return err == nil
+}
+
 func parseIDs(out []byte) (ids []ID) {
 	for id := range strings.FieldsSeq(string(out)) {
 		ids = append(ids, ID(id))

@@ -1,23 +1,22 @@
 package checkpoint
 
 import (
-	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"sync"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// index lists a checkout's files, with what each looked like when its blob was
-// last known to be right. On disk it is a git index (see gitformat-index), so
-// that git can work from it too. go-git's decoder takes longer than the walk of
-// the tree that it would serve, and cannot read sha256.
+// index lists a checkout's files, with what each looked like when its blob was last known to be right.
+// On disk it is a git index, so that git can work from it too.
 type index struct {
 	files []File
 	stats []stat
@@ -25,9 +24,6 @@ type index struct {
 	sparse []bool
 	// file describes the index's own file, if it was read from one.
 	file fs.FileInfo
-
-	digested sync.Once
-	sum      string
 }
 
 // stat is the part of a file's metadata that git records. The zero value matches no file.
@@ -48,10 +44,6 @@ func (s stat) settledBy(t time.Time) bool {
 	return time.Unix(int64(s.ctime), int64(s.ctimeNano)).Before(t)
 }
 
-// atRest returns the time by which a path must have last changed for what is
-// read of it now to be remembered. The user may be typing.
-func atRest() time.Time { return time.Now().Add(-100 * time.Millisecond) }
-
 // indexOf returns an index of sorted files that knows nothing of the disk.
 func indexOf(files []File) *index {
 	return &index{files: files, stats: make([]stat, len(files)), sparse: make([]bool, len(files))}
@@ -61,127 +53,70 @@ func (x *index) add(f File, s stat, sparse bool) {
 	x.files, x.stats, x.sparse = append(x.files, f), append(x.stats, s), append(x.sparse, sparse)
 }
 
-// vouches reports whether a file that looks like now must still have the content of entry i.
-func (x *index) vouches(i int, now stat) bool {
+// unchanged reports whether a file that looks like now must still have the content of entry i.
+// Git compares whole seconds, and so misses an edit that restores the size and time in the second in which the index was written.
+func (x *index) unchanged(i int, now stat) bool {
 	return x.stats[i] == now && x.file != nil && now.settledBy(x.file.ModTime())
 }
 
-const (
-	flagExtended     = 0x4000
-	flagStage        = 0x3000
-	flagNameLength   = 0x0fff
-	flagSkipWorktree = 0x4000 // among the extended flags
-	flagIntentToAdd  = 0x2000 // likewise
-)
-
-// errIndexFormat means that an index is damaged, or of a kind that only git reads: split or sparse.
-var errIndexFormat = errors.New("unsupported index format")
-
-// readIndex reads an index. One that does not exist is empty.
-func (r *Repo) readIndex(name string) (*index, error) {
-	data, info, err := readRegularInfo(name)
-	if errors.Is(err, os.ErrNotExist) {
+// readIndex has git list an index, whatever its format. One that does not exist is empty.
+// borrow names folders of objects that the index needs beside the user's.
+func (r *Repo) readIndex(ctx context.Context, name string, borrow ...string) (*index, error) {
+	f, info, err := openMetadata(name) // git would wait on a pipe
+	if errors.Is(err, fs.ErrNotExist) {
 		return &index{}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	x, err := parseIndex(data, r.newHash().Size())
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
-	}
-	x.file = info
-	return x, nil
+	defer f.Close()
+	out, err := r.git(ctx, call{index: name, borrow: borrow}, listIndex...)
+	return parseListing(out, info), err
 }
 
-// parseIndex reads versions 2 to 4. An unmerged path gets one entry, which matches no file.
-func parseIndex(data []byte, hashSize int) (*index, error) {
-	be := binary.BigEndian
-	if len(data) < 12+hashSize || string(data[:4]) != "DIRC" {
-		return nil, errIndexFormat
-	}
-	version, count, fixed := be.Uint32(data[4:]), int(be.Uint32(data[8:])), 40+hashSize+2
-	if version < 2 || version > 4 || count > len(data)/fixed {
-		return nil, errIndexFormat
-	}
-	data = data[12 : len(data)-hashSize]
-	x := &index{files: make([]File, 0, count), stats: make([]stat, 0, count), sparse: make([]bool, 0, count)}
-	var previous string
-	var text []byte
-	for range count {
-		if len(data) < fixed+2 {
-			return nil, errIndexFormat
-		}
-		word := func(i int) uint32 { return be.Uint32(data[4*i:]) }
-		s, mode := stat{word(0), word(1), word(2), word(3), word(5), word(7), word(8), word(9)}, Mode(word(6))
-		flags, extended, at := be.Uint16(data[fixed-2:]), uint16(0), fixed
-		if flags&flagExtended != 0 {
-			extended, at = be.Uint16(data[at:]), at+2
-		}
-		text = hex.AppendEncode(text[:0], data[40:40+hashSize]) // one allocation serves blob and path
-		if version == 4 {
-			strip, n := offsetVarint(data[at:])
-			if n == 0 || strip > len(previous) {
-				return nil, errIndexFormat
+var listIndex = []string{"ls-files", "-z", "--stage", "-t", "--debug"}
+
+// parseListing reads the output of listIndex for the index that file describes. An unmerged path gets one entry, which matches no file.
+// Git does not promise the format of --debug. Were it to change, no entry would match its file, which would be slow but right.
+func parseListing(out []byte, file fs.FileInfo) *index {
+	x := &index{file: file}
+	for rest := string(out); rest != ""; {
+		var entry, line string
+		entry, rest, _ = strings.Cut(rest, "\x00") // TAG MODE ID STAGE\tPATH
+		var n [9]uint32                            // ctime and mtime with their nanoseconds, device, inode, user, group, size
+		for i := 0; strings.HasPrefix(rest, "  "); {
+			line, rest, _ = strings.Cut(rest, "\n")
+			for digits := range strings.FieldsFuncSeq(line, func(r rune) bool { return r < '0' || r > '9' }) {
+				if number, _ := strconv.ParseUint(digits, 10, 32); i < len(n) {
+					n[i], i = uint32(number), i+1
+				}
 			}
-			text, at = append(text, previous[:len(previous)-strip]...), at+n
 		}
-		length := bytes.IndexByte(data[at:], 0)
-		end := at + length + 1
-		if version < 4 {
-			end = (end + 7) &^ 7
+		info, name, _ := strings.Cut(entry, "\t")
+		f := strings.Fields(info)
+		if repeated := len(x.files) > 0 && x.files[len(x.files)-1].Path == name; repeated || len(f) != 4 {
+			continue
 		}
-		if length < 0 || end > len(data) || !mode.IsRegular() && mode != ModeSymlink && mode != ModeSubmodule {
-			return nil, errIndexFormat
+		if f[3] != "0" {
+			clear(n[:])
 		}
-		text = append(text, data[at:at+length]...)
-		both := string(text)
-		f := File{Blob: ID(both[:2*hashSize]), Path: both[2*hashSize:], Mode: mode}
-		if flags&flagStage != 0 || extended&flagIntentToAdd != 0 {
-			s = stat{}
-		}
-		if f.Path < previous {
-			return nil, errIndexFormat
-		} else if f.Path > previous {
-			x.add(f, s, extended&flagSkipWorktree != 0)
-		}
-		previous, data = f.Path, data[end:]
+		x.add(File{name, ID(f[2]), parseMode(f[1])}, stat{n[0], n[1], n[2], n[3], n[5], n[6], n[7], n[8]}, f[0] == "S")
 	}
-	for len(data) > 0 { // an extension may be ignored only if its name is capitalised
-		if len(data) < 8 || data[0] < 'A' || data[0] > 'Z' || int(be.Uint32(data[4:])) > len(data)-8 {
-			return nil, errIndexFormat
-		}
-		data = data[8+be.Uint32(data[4:]):]
-	}
-	return x, nil
+	return x
 }
 
-// offsetVarint decodes git's variable-length number. Its size is 0 if it is malformed.
-func offsetVarint(data []byte) (value, size int) {
-	for i, b := range data[:min(len(data), 4)] {
-		if value += int(b & 0x7f); b&0x80 == 0 {
-			return value, i + 1
-		}
-		value = (value + 1) << 7
-	}
-	return 0, 0
-}
-
+// encodeIndex writes an index as gitformat-index describes it. No git command can record the stat of a file that differs from its blob,
+// as one does that has LFS content or the user's line endings.
 func (r *Repo) encodeIndex(x *index) []byte {
+	const flagExtended, flagSkipWorktree, maxNameLength = 0x4000, 0x4000, 0x0fff
 	be, h := binary.BigEndian, r.newHash()
-	size := 12 + h.Size()
-	for _, f := range x.files {
-		size += 40 + h.Size() + 4 + len(f.Path) + 8
-	}
-	out := be.AppendUint32(be.AppendUint32(append(make([]byte, 0, size), "DIRC"...), 2), uint32(len(x.files)))
-	var digits []byte
+	out := be.AppendUint32(be.AppendUint32([]byte("DIRC"), 2), uint32(len(x.files)))
 	for i, f := range x.files {
 		start, s := len(out), &x.stats[i]
 		for _, word := range [...]uint32{s.ctime, s.ctimeNano, s.mtime, s.mtimeNano, 0, s.inode, uint32(f.Mode), s.uid, s.gid, s.size} {
 			out = be.AppendUint32(out, word)
 		}
-		digits = append(digits[:0], f.Blob...)
-		out, _ = hex.AppendDecode(out, digits)
-		if flags := uint16(min(len(f.Path), flagNameLength)); x.sparse[i] {
+		out, _ = hex.AppendDecode(out, []byte(f.Blob))
+		if flags := uint16(min(len(f.Path), maxNameLength)); x.sparse[i] {
 			out[7] = 3 // the version that has extended flags
 			out = be.AppendUint16(be.AppendUint16(out, flags|flagExtended), flagSkipWorktree)
 		} else {
@@ -194,4 +129,31 @@ func (r *Repo) encodeIndex(x *index) []byte {
 	return h.Sum(out)
 }
 
-func (r *Repo) writeIndex(name string, x *index) error { return r.replaceFile(name, r.encodeIndex(x)) }
+// withIndex calls use with the name of a temporary index of sorted files, in a folder of its own.
+func (r *Repo) withIndex(files []File, use func(name string) error) error {
+	dir, remove, err := r.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	name := filepath.Join(dir, "index")
+	if err := os.WriteFile(name, r.encodeIndex(indexOf(files)), 0o600); err != nil {
+		return err
+	}
+	return use(name)
+}
+
+// editIndex is withIndex, and returns the files that the index then lists.
+func (r *Repo) editIndex(ctx context.Context, files []File, edit func(name string) error) (edited []File, err error) {
+	err = r.withIndex(files, func(name string) error {
+		if err := edit(name); err != nil {
+			return err
+		}
+		x, err := r.readIndex(ctx, name)
+		if err == nil {
+			edited = x.files
+		}
+		return err
+	})
+	return edited, err
+}

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"gateloop/checkpoint/gittest"
@@ -70,19 +71,18 @@ func TestStoreSurvivesTheUsersGC(t *testing.T) {
 	equal(t, "snapshot", contents(t, r, base), tree{"a": "1\n", "b": "staged\n"})
 }
 
-func FuzzParseIndex(f *testing.F) {
-	r := &Repo{}
-	x := indexOf([]File{{"a", r.hashObject("blob", nil), ModeFile}, {"b/c", r.hashObject("blob", nil), ModeSymlink}})
-	x.sparse[1] = true
-	f.Add(r.encodeIndex(x))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if x, err := parseIndex(data, 20); err == nil {
-			again := must(parseIndex(r.encodeIndex(x), 20))
-			equal(t, "files", again.files, x.files)
-			equal(t, "stats", again.stats, x.stats)
-			equal(t, "sparse", again.sparse, x.sparse)
-		}
-	})
+func TestGitReadsTheIndexThatIsWritten(t *testing.T) {
+	t.Parallel()
+	r := open(t, gittest.New(t, nil))
+	blob, x := r.hashObject("blob", nil), &index{}
+	x.add(File{"  ctime: 1:2\n", blob, ModeFile}, stat{1, 2, 3, 4, 5, 6, 7, 1<<32 - 1}, false)
+	x.add(File{strings.Repeat("long/", 1000) + "link", blob, ModeSymlink}, stat{}, true)
+	name := filepath.Join(t.TempDir(), "index")
+	check(os.WriteFile(name, r.encodeIndex(x), 0o600))
+	again := must(r.readIndex(t.Context(), name))
+	equal(t, "files", again.files, x.files)
+	equal(t, "stats", again.stats, x.stats)
+	equal(t, "sparse", again.sparse, x.sparse)
 }
 
 func TestRescueOutlivesTheBase(t *testing.T) {

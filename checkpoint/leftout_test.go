@@ -77,7 +77,7 @@ func TestManyLargeFilesShareOneLimit(t *testing.T) {
 	r := open(t, gittest.New(t, map[string]string{"a": "a\n"}))
 	for own, want := range map[bool][]string{true: {"old"}, false: {"new"}} {
 		file := func(name string, mib int64, made uint32) *edit {
-			return &edit{stray: stray{name, sighting{ModeFile, stat{ctime: made}, mib << 20}}}
+			return &edit{stray: stray{name, fileState{ModeFile, stat{ctime: made}, mib << 20}}}
 		}
 		wasLarge := file("was large", 300, 3)
 		wasLarge.oldSize = 200 << 20

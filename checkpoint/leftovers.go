@@ -84,7 +84,7 @@ func (w *Worktree) Leftovers(ctx context.Context, dir string) (Leftovers, error)
 	}
 	r := w.checkout.repo
 	withheld := w.withholder(ctx)
-	l, err := r.bundle(ctx, w.GitDir, w.saved.Parent, withheld, dir, "agent.bundle")
+	l, err := agentGit{r, w.GitDir}.bundle(ctx, w.saved.Parent, withheld, dir, "agent.bundle")
 	if err != nil {
 		return l, err
 	}
@@ -93,12 +93,12 @@ func (w *Worktree) Leftovers(ctx context.Context, dir string) (Leftovers, error)
 		return l, nil
 	}
 	for _, nested := range w.last.repositories {
-		if head, err := r.agentsHead(ctx, filepath.Join(w.Dir, nested)); head != "" || err != nil {
+		if head, err := (agentGit{r, gitDirOf(filepath.Join(w.Dir, nested))}).head(ctx); head != "" || err != nil {
 			l.Lost = append(l.Lost, fmt.Sprintf("%s is a repository of its own: its files are in the patch, its history is not kept", nested))
 		}
 	}
 	if own := filepath.Join(w.Dir, ".git"); isFolder(own) {
-		other, err := r.bundle(ctx, own, "", withheld, dir, "new-repository.bundle")
+		other, err := agentGit{r, own}.bundle(ctx, "", withheld, dir, "new-repository.bundle")
 		if err != nil {
 			return l, err
 		}
@@ -125,7 +125,7 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 		var err error
 		start, x := f.Blob, &index{}
 		if sub.repo != nil && exists(sub.indexFile()) {
-			x, err = sub.repo.readIndex(sub.indexFile())
+			x, err = sub.repo.readIndex(ctx, sub.indexFile())
 		} else { // it began empty, or the user no longer has it: all that it holds is new
 			sub.repo = c.repo
 			start, err = c.repo.writeTree(ctx, nil, "")
@@ -152,7 +152,7 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 			l.Lost = append(l.Lost, "in the submodule "+work.Path+": "+sentence)
 		}
 		if gitDir := gitDirOf(sub.dir); start == f.Blob && gitDir != "" {
-			commits, err := sub.repo.bundle(ctx, gitDir, start, nil, dir, name+".bundle")
+			commits, err := agentGit{sub.repo, gitDir}.bundle(ctx, start, nil, dir, name+".bundle")
 			if err != nil {
 				return err
 			}

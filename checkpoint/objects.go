@@ -7,40 +7,25 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-billy/v5/osfs"
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
-
 	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
 )
 
-const (
-	// go-git loads every pack index whole before its first look-up. Beyond this
-	// many bytes of them, starting git is quicker.
-	maxInProcessIndex = 128 << 10
-	// Beyond this many objects, git's quicker reading pays for starting it.
-	maxInProcessBatch = 16
-)
+// maxAskedSingly is the number of blobs beyond which a process of their own, which is asked for all at once, pays for its start.
+const maxAskedSingly = 16
 
 var errMissingObject = errors.New("is not in the repository")
 
-// objectReader reads single objects: with go-git where that is quicker, and
-// otherwise from one long-lived `git cat-file`.
+// objectReader reads single objects from one long-lived `git cat-file`.
 type objectReader struct {
-	mu            sync.Mutex
-	opened        bool
-	own, borrowed *filesystem.ObjectStorage
-	batch         *proc.Pipe
-	replies       *bufio.Reader
+	mu      sync.Mutex
+	batch   *proc.Pipe
+	replies *bufio.Reader
 }
 
 func (o *objectReader) close() error {
@@ -57,35 +42,6 @@ func (o *objectReader) stop() error {
 	return batch.Close()
 }
 
-// storage returns where go-git should look for an object, or nil if git is
-// quicker or go-git cannot read the repository. The caller holds the lock.
-func (r *Repo) storage(id ID) *filesystem.ObjectStorage {
-	o := &r.objects
-	if !o.opened && !r.sha256 {
-		open := func(gitDir string) *filesystem.ObjectStorage {
-			return filesystem.NewObjectStorage(dotgit.New(osfs.New(gitDir)), cache.NewObjectLRU(4*cache.MiByte))
-		}
-		if o.own = open(r.store); r.commonDir != "" && packIndexBytes(r.commonDir) <= maxInProcessIndex {
-			o.borrowed = open(r.commonDir)
-		}
-	}
-	o.opened = true
-	if info, err := os.Lstat(r.objectPath(id)); err == nil && r.sound(id, info) {
-		return o.own
-	}
-	return o.borrowed
-}
-
-func packIndexBytes(gitDir string) (total int64) {
-	entries, _ := os.ReadDir(filepath.Join(gitDir, "objects", "pack"))
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && strings.HasSuffix(e.Name(), ".idx") {
-			total += info.Size()
-		}
-	}
-	return total
-}
-
 // read returns an object's kind and content.
 func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
 	if !id.Valid() {
@@ -94,15 +50,12 @@ func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err e
 	if err := ctx.Err(); err != nil {
 		return "", nil, err
 	}
+	if info, err := os.Lstat(r.objectPath(id)); err == nil {
+		r.sound(id, info) // a damaged copy would hide the user's
+	}
 	o := &r.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if storage := r.storage(id); storage != nil {
-		// Whatever go-git fails at, such as a pack that gc has since replaced, git gets to try.
-		if kind, data, err := readInProcess(storage, id); err == nil {
-			return kind, data, nil
-		}
-	}
 	if o.batch == nil {
 		if o.batch, err = proc.Start(context.WithoutCancel(ctx), r.spec(call{}, "cat-file", "--batch")); err != nil {
 			return "", nil, err
@@ -116,21 +69,6 @@ func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err e
 		err = fmt.Errorf("read object %s: %w", id.Short(), errors.Join(err, o.stop()))
 	}
 	return kind, data, err
-}
-
-func readInProcess(storage *filesystem.ObjectStorage, id ID) (kind string, data []byte, err error) {
-	object, err := storage.EncodedObject(plumbing.AnyObject, plumbing.NewHash(string(id)))
-	if err != nil {
-		return "", nil, err
-	}
-	content, err := object.Reader()
-	if err != nil {
-		return "", nil, err
-	}
-	defer content.Close()
-	data = make([]byte, object.Size())
-	_, err = io.ReadFull(content, data)
-	return object.Type().String(), data, err
 }
 
 // readHeader reads the line that `git cat-file` prints about an object.
@@ -199,7 +137,7 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 		}
 		return nil
 	}
-	if len(wanted) <= maxInProcessBatch {
+	if len(wanted) <= maxAskedSingly {
 		return each(func(id ID) (string, []byte, error) { return r.read(ctx, id) })
 	}
 	return r.stream(ctx, call{stdin: gitcmd.Terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
@@ -211,27 +149,20 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 // Sizes returns the size of each blob, or -1 for one that is not here, such as
 // a submodule's commit or what a partial clone left on the server.
 func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
-	sizes := make([]int64, len(ids))
-	var rest []ID
+	sizes := slices.Repeat([]int64{-1}, len(ids))
+	var asked []ID
 	var at []int
 	for i, id := range ids {
 		if !id.Valid() {
 			return nil, id.invalid()
-		}
-		if sizes[i] = -1; r.listings.isSubmodule(id) {
-			continue
-		}
-		if len(ids) <= maxInProcessBatch {
-			sizes[i] = r.sizeInProcess(id)
-		}
-		if sizes[i] < 0 {
-			rest, at = append(rest, id), append(at, i)
+		} else if !r.listings.isSubmodule(id) {
+			asked, at = append(asked, id), append(at, i)
 		}
 	}
-	if len(rest) == 0 {
+	if len(asked) == 0 {
 		return sizes, nil
 	}
-	return sizes, r.stream(ctx, call{stdin: gitcmd.Terminated(rest, '\n'), offline: true}, func(out io.Reader) error {
+	return sizes, r.stream(ctx, call{stdin: gitcmd.Terminated(asked, '\n'), offline: true}, func(out io.Reader) error {
 		replies := bufio.NewReader(out)
 		for _, i := range at {
 			_, size, err := readHeader(replies)
@@ -243,15 +174,4 @@ func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 		}
 		return nil
 	}, "cat-file", "--batch-check", "--buffer")
-}
-
-func (r *Repo) sizeInProcess(id ID) int64 {
-	r.objects.mu.Lock()
-	defer r.objects.mu.Unlock()
-	if storage := r.storage(id); storage != nil {
-		if size, err := storage.EncodedObjectSize(plumbing.NewHash(string(id))); err == nil {
-			return size
-		}
-	}
-	return -1
 }

@@ -17,20 +17,6 @@ func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 	if from == to {
 		return nil, nil
 	}
-	patch, ok := r.listings.patches.get([2]ID{from, to})
-	if ok {
-		return slices.Clone(patch), nil
-	}
-	patch, err := r.makePatch(ctx, from, to)
-	if err == nil && len(patch) <= maxRememberedPatch {
-		r.listings.patches.put([2]ID{from, to}, slices.Clone(patch))
-	}
-	return patch, err
-}
-
-const maxRememberedPatch = 1 << 20
-
-func (r *Repo) makePatch(ctx context.Context, from, to ID) ([]byte, error) {
 	changes, err := r.Diff(ctx, from, to)
 	if err != nil {
 		return nil, err
@@ -128,15 +114,6 @@ func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error)
 	if err != nil {
 		return "", err
 	}
-	dir, remove, err := r.scratch()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	name := filepath.Join(dir, "index")
-	if err := r.writeIndex(name, indexOf(files)); err != nil {
-		return "", err
-	}
 	// Reversed, the patch names the files that it starts from. The store needs its own copies to work alone.
 	touched, err := r.git(ctx, call{stdin: patch}, "apply", "--numstat", "-z", "--reverse", "--whitespace=nowarn")
 	if err != nil {
@@ -144,22 +121,18 @@ func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error)
 	}
 	for _, record := range gitcmd.Records(touched) { // ADDED\tREMOVED\tPATH
 		fields := strings.SplitN(record, "\t", 3)
-		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule && !r.keep(f.Blob) {
-			data, err := r.ReadBlob(ctx, f.Blob)
-			if err == nil {
-				_, err = r.writeObject("blob", data)
-			}
-			if err != nil {
+		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule {
+			if err := r.copyToStore(ctx, f.Blob); err != nil {
 				return "", err
 			}
 		}
 	}
-	if _, err := r.git(ctx, call{index: name, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return "", err
-	}
-	patched, err := r.readIndex(name)
+	patched, err := r.editIndex(ctx, files, func(index string) error {
+		_, err := r.git(ctx, call{index: index, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn")
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
-	return r.writeTree(ctx, patched.files, tree)
+	return r.writeTree(ctx, patched, tree)
 }

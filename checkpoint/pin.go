@@ -23,19 +23,16 @@ func (r *Repo) PinHead(ctx context.Context, tree ID) error {
 	if err != nil {
 		return err
 	}
-	var parent ID
 	for _, id := range commits {
-		_, data, err := r.read(ctx, id)
-		if err == nil {
-			_, err = r.writeObject("commit", data)
-		}
-		if err != nil {
+		if err := r.copyToStore(ctx, id); err != nil {
 			return err
 		}
-		if id == r.Head {
-			parent = ID(commitField(data, "parent"))
-		}
 	}
+	_, head, err := r.read(ctx, r.Head)
+	if err != nil {
+		return err
+	}
+	parent := ID(commitField(head, "parent"))
 	files, err := r.Files(ctx, r.Head)
 	if err != nil {
 		return err

@@ -139,7 +139,7 @@ func TestReadBlobs(t *testing.T) {
 	for _, f := range must(r.Files(t.Context(), r.Head)) {
 		ids = append(ids, f.Blob)
 	}
-	for _, limit := range []int{3, 30} { // in process, and through git
+	for _, limit := range []int{3, 30} { // one by one, and all at once
 		count := 0
 		check(r.ReadBlobs(t.Context(), ids, int64(limit), func(id ID, data []byte) error {
 			count++

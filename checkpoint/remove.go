@@ -13,34 +13,34 @@ func RemoveAll(name string) error {
 	if os.RemoveAll(name) == nil {
 		return nil
 	}
-	if top, _, err := (&scanner{own: true}).openFolder(unix.AT_FDCWD, name); err == nil {
-		names, _ := listFolder(top, 0)
+	if top, err := openFolder(unix.AT_FDCWD, name, true); err == nil {
+		defer top.Close()
+		names, _ := top.Readdirnames(-1)
 		for i := 0; i < len(names); i++ {
-			names = append(names, loosen(top, top, names[i], 0)...)
+			names = append(names, unlockBelow(top, top, names[i], 0)...)
 		}
-		unix.Close(top)
 	}
 	return os.RemoveAll(name)
 }
 
-// loosen unlocks the folder name in parent, and those below it. What lies too deep it moves up into top, and returns by its new name.
+// unlockBelow unlocks the folder name in parent, and those below it. What lies too deep it moves up into top, and returns by its new name.
 // What it cannot mend shows when the removal fails.
-func loosen(top, parent int, name string, depth int) (moved []string) {
+func unlockBelow(top, parent *os.File, name string, depth int) (moved []string) {
 	const deepest = 64
-	fd, _, err := (&scanner{own: true}).openFolder(parent, name)
+	folder, err := openFolder(int(parent.Fd()), name, true)
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(fd)
+	defer folder.Close()
 	if depth == deepest {
-		if fresh := rand.Text(); unix.Renameat(parent, name, top, fresh) == nil {
+		if fresh := rand.Text(); unix.Renameat(int(parent.Fd()), name, int(top.Fd()), fresh) == nil {
 			return []string{fresh}
 		}
 		return nil
 	}
-	names, _ := listFolder(fd, 0)
+	names, _ := folder.Readdirnames(-1)
 	for _, child := range names {
-		moved = append(moved, loosen(top, fd, child, depth+1)...)
+		moved = append(moved, unlockBelow(top, folder, child, depth+1)...)
 	}
 	return moved
 }

@@ -48,25 +48,24 @@ func (w *Worktree) restore(ctx context.Context, files []File, tree ID) error {
 			pruneFolders(root, f.Path)
 		}
 	}
-	s, err := w.checkout.sync(ctx, files, true)
+	x, err := w.checkout.sync(ctx, files, true)
 	if err != nil {
 		return err
 	}
-	w.checkout.settle(s.index)
-	w.index = s.index
+	w.index = x
 	// A submodule is left alone, with any work in it, unless it is at another commit.
 	inPlace := func(f File) bool { return lookup(current, f.Path) == f }
-	if _, err := w.checkout.populateSubmodules(ctx, s.index, inPlace); err != nil {
+	if _, err := w.checkout.populateSubmodules(ctx, x, inPlace); err != nil {
 		return err
 	}
 	if err := w.repair(ctx); err != nil {
 		return err
 	}
-	return w.rewind(tree, s.encoded)
+	return w.rewind(tree)
 }
 
 // rewind sets the agent's git directory back, following no link out of it.
-func (w *Worktree) rewind(tree ID, index []byte) error {
+func (w *Worktree) rewind(tree ID) error {
 	root, err := os.OpenRoot(w.GitDir)
 	if err != nil {
 		return err
@@ -88,5 +87,5 @@ func (w *Worktree) rewind(tree ID, index []byte) error {
 			return err
 		}
 	}
-	return write("index", index)
+	return write("index", w.checkout.repo.encodeIndex(w.index))
 }

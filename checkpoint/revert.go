@@ -45,15 +45,6 @@ func (r *Repo) Holds(ctx context.Context, tree, before, after ID) (bool, error) 
 	return slices.ContainsFunc(slices.Collect(maps.Values(left)), func(file remains) bool { return file.added.most() }), err
 }
 
-// Descends reports whether commit is in the history of Head.
-func (r *Repo) Descends(ctx context.Context, commit ID) bool {
-	if commit == r.Head || commit == "" {
-		return true
-	}
-	_, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", "--end-of-options", string(commit), string(r.Head))
-	return err == nil
-}
-
 // share counts the parts of an edit that a later version of the file still has.
 type share struct{ kept, all int }
 

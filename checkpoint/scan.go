@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// sighting is what lies at a path. The zero value is nothing.
-type sighting struct {
+// fileState is what lies at a path. The zero value is nothing.
+type fileState struct {
 	mode Mode
 	stat stat
 	size int64
@@ -24,42 +25,39 @@ type sighting struct {
 // stray is something on disk that the index does not list. For a folder, it lists nothing inside either.
 type stray struct {
 	path string
-	sighting
+	fileState
 }
 
 // scanner walks the folders that an index names, and no others. It opens each
 // from its parent and follows no link, so it never leaves the tree.
+//
+// Git cannot do this job: it waits for ever on a pipe called .gitignore, names no pipe, and passes over a folder that it cannot read.
 type scanner struct {
 	root  string
 	index *index
 	// own says that the tree is Gateloop's, so that locked folders may be unlocked.
-	own     bool
-	folders *folderCache
+	own bool
 
 	ctx   context.Context
 	group errgroup.Group
 	// seen holds what lies at the path of each file in the index.
-	seen []sighting
+	seen []fileState
 
 	mu     sync.Mutex
 	strays []stray
 }
 
 // scan compares the tree at root with an index. The tree's own .git is no stray.
-// The file of a [folderCache] may be named.
-func (r *Repo) scan(ctx context.Context, root string, x *index, own bool, folders string) (*scanner, error) {
-	s := &scanner{ctx: ctx, root: root, index: x, own: own, seen: make([]sighting, len(x.files))}
+func scan(ctx context.Context, root string, x *index, own bool) (*scanner, error) {
+	s := &scanner{ctx: ctx, root: root, index: x, own: own, seen: make([]fileState, len(x.files))}
 	s.group.SetLimit(4 * runtime.GOMAXPROCS(0)) // some wait in line, or a core idles until the next large folder is met
-	fd, st, err := s.openFolder(unix.AT_FDCWD, root)
+	dir, err := openFolder(unix.AT_FDCWD, root, own)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: root, Err: err}
+		return nil, s.failure("", err)
 	}
-	s.folders = openFolderCache(folders, fd)
-	err = s.walk(fd, &st, "", 0, len(x.files))
-	if err = errors.Join(err, s.group.Wait()); err != nil {
+	if err := errors.Join(s.walk(dir, "", 0, len(x.files)), s.group.Wait()); err != nil {
 		return nil, err
 	}
-	s.folders.save(r)
 	slices.SortFunc(s.strays, func(a, b stray) int { return strings.Compare(a.path, b.path) })
 	return s, nil
 }
@@ -81,25 +79,21 @@ func again(call func() error) error {
 	}
 }
 
-func (s *scanner) openFolder(parent int, name string) (fd int, st unix.Stat_t, err error) {
-	open := func() error {
+// openFolder opens the folder name in parent, and follows no link. With unlock, it first gives itself the permissions that it lacks.
+func openFolder(parent int, name string, unlock bool) (*os.File, error) {
+	var st unix.Stat_t
+	mayUnlock := unlock && unix.Fstatat(parent, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR
+	if mayUnlock && st.Mode&0o700 != 0o700 {
+		_ = unix.Fchmodat(parent, name, 0o755, 0) // a failure shows below
+	}
+	var fd int
+	if err := again(func() (err error) {
 		fd, err = unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 		return err
+	}); err != nil {
+		return nil, err
 	}
-	// A link fails with another error, so this follows none.
-	if errors.Is(again(open), unix.EACCES) && s.own && unix.Fchmodat(parent, name, 0o755, 0) == nil {
-		err = again(open)
-	}
-	if err != nil {
-		return -1, st, err
-	}
-	if err = unix.Fstat(fd, &st); err == nil && s.own && st.Mode&0o700 != 0o700 {
-		err = unix.Fchmod(fd, 0o755)
-	}
-	if err != nil {
-		unix.Close(fd)
-	}
-	return fd, st, err
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 // gone reports whether an error says that a path, or a folder on the way, is not there.
@@ -108,12 +102,12 @@ func gone(err error) bool {
 }
 
 // look returns what lies at name in the folder fd.
-func look(fd int, name string) (sighting, error) {
+func look(fd int, name string) (fileState, error) {
 	var st unix.Stat_t
 	if err := again(func() error { return unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) }); gone(err) {
-		return sighting{}, nil
+		return fileState{}, nil
 	} else if err != nil {
-		return sighting{}, err
+		return fileState{}, err
 	}
 	mode := modeSpecial
 	switch st.Mode & unix.S_IFMT {
@@ -124,43 +118,24 @@ func look(fd int, name string) (sighting, error) {
 	case unix.S_IFDIR:
 		mode = modeDir
 	}
-	return sighting{mode, statOf(&st), st.Size}, nil
+	return fileState{mode, statOf(&st), st.Size}, nil
 }
 
-var direntBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
-
-func listFolder(fd, expected int) ([]string, error) {
-	buf := direntBuffers.Get().(*[16 << 10]byte)
-	defer direntBuffers.Put(buf)
-	names := make([]string, 0, expected)
-	for {
-		var n int
-		err := again(func() (err error) { n, err = unix.ReadDirent(fd, buf[:]); return err })
-		if err != nil || n <= 0 {
-			return names, err
-		}
-		_, _, names = unix.ParseDirent(buf[:n], -1, names)
-	}
-}
-
-// walk scans the open folder fd, and closes it. The index's files from start
+// walk scans an open folder, and closes it. The index's files from start
 // to end lie below it, and their paths begin with prefix.
-func (s *scanner) walk(fd int, st *unix.Stat_t, prefix string, start, end int) error {
-	defer unix.Close(fd)
+func (s *scanner) walk(folder *os.File, prefix string, start, end int) error {
+	defer folder.Close()
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	files, found := s.index.files, make([]string, 0, min(end-start, 64))
+	fd, files, found := int(folder.Fd()), s.index.files, make([]string, 0, min(end-start, 64))
 	for i, next := start, 0; i < end; i = next {
 		name, _, isDir := strings.Cut(files[i].Path[len(prefix):], "/")
 		var present bool
 		var err error
 		if next = i + 1; isDir {
-			dir := files[i].Path[:len(prefix)+len(name)+1]
-			for next < end && strings.HasPrefix(files[next].Path, dir) {
-				next++
-			}
-			present, err = s.descend(fd, name, dir, i, next)
+			_, next = below(files, prefix+name)
+			present, err = s.descend(fd, prefix, name, i, next)
 		} else {
 			present, err = s.visit(fd, name, i)
 		}
@@ -176,21 +151,15 @@ func (s *scanner) walk(fd int, st *unix.Stat_t, prefix string, start, end int) e
 			found = append(found, name)
 		}
 	}
-	if !s.folders.holds(prefix, st, len(found)) {
-		names, err := listFolder(fd, len(found)+1)
-		if err != nil {
-			return s.failure(prefix, err)
-		}
-		if len(names) != len(found) {
-			return s.addStrays(fd, prefix, names, found)
-		}
-	}
-	s.folders.note(prefix, st, len(found))
-	return nil
+	strays, err := straysIn(folder, prefix, found, s.own)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.strays = append(s.strays, strays...)
+	return s.failure(prefix, err)
 }
 
 func (s *scanner) failure(name string, err error) error {
-	if _, named := errors.AsType[*fs.PathError](err); named {
+	if _, named := errors.AsType[*fs.PathError](err); named || err == nil {
 		return err
 	}
 	return &fs.PathError{Op: "read", Path: filepath.Join(s.root, name), Err: err}
@@ -207,27 +176,31 @@ func (s *scanner) visit(fd int, name string, i int) (present bool, err error) {
 	return present, err
 }
 
-func (s *scanner) descend(parent int, name, prefix string, start, end int) (present bool, err error) {
+func (s *scanner) descend(parent int, prefix, name string, start, end int) (present bool, err error) {
 	if name == ".." || name == "." {
-		return false, errIndexFormat
+		return false, fs.ErrInvalid
 	}
-	fd, st, err := s.openFolder(parent, name)
+	folder, err := openFolder(parent, name, s.own)
 	if gone(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	// A goroutine is worth starting only for a fair share of the tree.
-	walk := func() error { return s.walk(fd, &st, prefix, start, end) }
+	walk := func() error { return s.walk(folder, prefix+name+"/", start, end) }
 	if end-start >= 64 && s.group.TryGo(walk) {
 		return true, nil
 	}
 	return true, walk()
 }
 
-// addStrays records the names in a folder that are not among those found.
-func (s *scanner) addStrays(fd int, prefix string, names, found []string) error {
-	unlisted := make(map[string]bool, len(found))
+// straysIn returns what a folder holds beside the names found. Each path begins with prefix.
+func straysIn(folder *os.File, prefix string, found []string, own bool) (strays []stray, err error) {
+	names, err := folder.Readdirnames(-1)
+	if err != nil || len(names) == len(found) {
+		return nil, err
+	}
+	fd, unlisted := int(folder.Fd()), make(map[string]bool, len(found))
 	for _, name := range found {
 		unlisted[name] = true
 	}
@@ -237,23 +210,21 @@ func (s *scanner) addStrays(fd int, prefix string, names, found []string) error 
 		return tracked || prefix == "" && name == ".git"
 	})
 	// A file system that folds case or accents finds a file under a name that it does not list.
-	aliases := map[sighting]bool{}
+	aliases := map[fileState]bool{}
 	for name := range unlisted {
 		now, _ := look(fd, name)
 		aliases[now] = true
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, name := range names {
 		now, err := look(fd, name)
-		if errors.Is(err, fs.ErrPermission) && !s.own {
+		if errors.Is(err, fs.ErrPermission) && !own {
 			now.mode = modeLocked
 		} else if err != nil {
-			return s.failure(prefix+name, err)
+			return nil, err
 		}
 		if now.mode != 0 && !aliases[now] {
-			s.strays = append(s.strays, stray{prefix + name, now})
+			strays = append(strays, stray{prefix + name, now})
 		}
 	}
-	return nil
+	return strays, nil
 }

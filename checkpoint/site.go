@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"gateloop/internal/fspath"
 	"gateloop/trace"
 )
@@ -121,7 +119,9 @@ func (s site) show(dir string) error {
 	if exists(s.shown) {
 		return nil
 	}
-	s.markCheckedOut()
+	if mark := filepath.Join(s.dir, checkedOutMark); !exists(mark) && os.WriteFile(mark, nil, 0o600) == nil {
+		touchUntilNewer(mark)
+	}
 	if s.usesVitest() {
 		// Vitest follows links, but reads ".." in one by the names alone, and so finds nothing. The system finds the worktree.
 		dir = s.pointer() + "/../" + filepath.Base(dir)
@@ -154,18 +154,6 @@ func (s site) usesVitest() bool {
 
 // checkedOutMark is a file of the site that is newer than all that the checkout wrote, and no newer than any edit.
 const checkedOutMark = ".gateloop-checked-out"
-
-func (s site) markCheckedOut() {
-	name := filepath.Join(s.dir, checkedOutMark)
-	if exists(name) || os.WriteFile(name, nil, 0o600) != nil {
-		return
-	}
-	made := checkedOutAt(name)
-	for tries := 0; tries < 20 && checkedOutAt(name).Equal(made); tries++ { // until the file system's clock ticks
-		time.Sleep(time.Millisecond)
-		_ = unix.Utimes(name, nil)
-	}
-}
 
 // checkedOutAt returns the time of the mark in the site that path lies in, or zero.
 func checkedOutAt(path string) time.Time {

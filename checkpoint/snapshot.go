@@ -18,11 +18,8 @@ type capture struct {
 	own bool
 	// index lists the tracked files.
 	index *index
-	// recent names a second index, of the files that differed from the first at
-	// the last snapshot. It only saves hashing them again.
+	// recent names the file of a [hashCache], if there is to be one.
 	recent string
-	// folders names the file of a [folderCache].
-	folders string
 	// like is a tree or commit that the result will mostly equal.
 	like ID
 	// exclude has paths and globs of new files to leave out.
@@ -49,10 +46,7 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	got, err := r.capture(ctx, &capture{
-		dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head,
-		folders: filepath.Join(r.CacheDir, "folders"),
-	})
+	got, err := r.capture(ctx, &capture{dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head})
 	if err != nil {
 		return "", fmt.Errorf("snapshot %s: %w", r.Root, err)
 	}
@@ -78,7 +72,7 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 }
 
 func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
-	s, err := r.scan(ctx, c.dir, c.index, c.own, c.folders)
+	s, err := scan(ctx, c.dir, c.index, c.own)
 	if err != nil {
 		return captured{}, err
 	}
@@ -101,7 +95,7 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 			} else {
 				changes = append(changes, File{f.Path, head, ModeSubmodule})
 			}
-		case !c.index.vouches(i, now.stat):
+		case !c.index.unchanged(i, now.stat):
 			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f, oldSize: int64(c.index.stats[i].size)})
 		}
 	}

@@ -172,6 +172,15 @@ func (r *Repo) writeStream(kind string, size int64, content io.Reader) (id ID, e
 	return id, os.Rename(f.Name(), r.objectPath(id))
 }
 
+// copyToStore is adopt for one object of any kind, which a partial clone may have to fetch.
+func (r *Repo) copyToStore(ctx context.Context, id ID) error {
+	kind, data, err := r.read(ctx, id)
+	if err == nil {
+		_, err = r.writeObject(kind, data)
+	}
+	return err
+}
+
 // adopt copies borrowed blobs into the store, where the user's `git gc` cannot take them.
 func (r *Repo) adopt(ctx context.Context, blobs []ID) error {
 	var borrowed []ID

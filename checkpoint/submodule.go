@@ -59,7 +59,7 @@ func (r *Repo) agentsSubmoduleHead(ctx context.Context, dir string, f File) (ID,
 	if sub == nil {
 		return f.Blob, nil
 	}
-	head, err := sub.agentsHead(ctx, filepath.Join(dir, f.Path))
+	head, err := agentGit{sub, gitDirOf(filepath.Join(dir, f.Path))}.head(ctx)
 	if head != "" && head != f.Blob {
 		if _, lacking := sub.TreeOf(ctx, head); lacking == nil {
 			return head, nil

@@ -18,7 +18,6 @@ import (
 type listings struct {
 	files      memo[ID, []File]
 	diffs      memo[[2]ID, []Change]
-	patches    memo[[2]ID, []byte]
 	folders    sync.Map // tree ID to []File, with names for paths
 	built      sync.Map // tree ID to the object, for the folders of trees that were computed here
 	submodules sync.Map // the commits that trees name

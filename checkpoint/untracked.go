@@ -98,17 +98,17 @@ func (c *capture) passOverSpecial(s stray, ignored bool, got *captured) {
 // collapse sorts ignored paths, and lets an untracked folder with no fresh file
 // stand for all that it holds, as when it has a .gitignore that says "*".
 func collapse(ignored, folders []string, fresh []stray) []string {
-	barren := make(map[string]bool, len(folders))
+	withoutFresh := make(map[string]bool, len(folders))
 	for _, dir := range folders {
-		barren[dir] = true
+		withoutFresh[dir] = true
 	}
 	for _, f := range fresh {
-		for dir := path.Dir(f.path); barren[dir]; dir = path.Dir(dir) {
-			delete(barren, dir)
+		for dir := path.Dir(f.path); withoutFresh[dir]; dir = path.Dir(dir) {
+			delete(withoutFresh, dir)
 		}
 	}
 	for i, name := range ignored {
-		for dir := path.Dir(strings.TrimSuffix(name, "/")); barren[dir]; dir = path.Dir(dir) {
+		for dir := path.Dir(strings.TrimSuffix(name, "/")); withoutFresh[dir]; dir = path.Dir(dir) {
 			ignored[i] = dir + "/"
 		}
 	}
@@ -140,22 +140,16 @@ func (c *capture) agentTracks(s stray) bool {
 // repository counts as empty. In the agent's it is work to be kept:
 // `cargo new` and its like start a repository unasked.
 func (c *capture) children(dir string) ([]stray, error) {
-	opener := scanner{root: c.dir, own: c.own}
 	full := filepath.Join(c.dir, dir)
-	fd, _, err := opener.openFolder(unix.AT_FDCWD, full)
+	folder, err := openFolder(unix.AT_FDCWD, full, c.own)
 	if gone(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, &os.PathError{Op: "open", Path: full, Err: err}
 	}
-	defer unix.Close(fd)
-	names, err := listFolder(fd, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "read", Path: full, Err: err}
-	}
-	if !c.own && slices.Contains(names, ".git") && gitDirOf(full) != "" {
+	defer folder.Close()
+	if !c.own && gitDirOf(full) != "" {
 		return nil, nil
 	}
-	err = opener.addStrays(fd, dir+"/", names, nil)
-	return opener.strays, err
+	return straysIn(folder, dir+"/", nil, c.own)
 }

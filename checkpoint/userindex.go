@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,44 +12,45 @@ import (
 	"gateloop/checkpoint/internal/gitcmd"
 )
 
-// readUserIndex returns the user's index, parsing it only if it has changed.
+// readUserIndex returns the user's index, asking git only if it has changed.
+// The folders of a sparse index are expanded here, since git touches the user's objects when it does that.
 func (r *Repo) readUserIndex(ctx context.Context) (*index, error) {
 	if r.Head == "" {
 		return &index{}, nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	name := filepath.Join(r.gitDir, "index")
-	info, _ := os.Stat(name)
-	if x := r.userIndex; x != nil && x.file != nil && info != nil && os.SameFile(info, x.file) && info.ModTime().Equal(x.file.ModTime()) && info.Size() == x.file.Size() {
+	info, _ := os.Stat(filepath.Join(r.gitDir, "index"))
+	if x := r.userIndex; x != nil && sameVersion(info, x.file) {
 		return x, nil
 	}
-	x, err := r.readIndex(name)
+	args, sparse := listIndex, r.config.flag("index.sparse", false)
+	if sparse {
+		args = append(slices.Clip(args), "--sparse")
+	}
+	out, err := gitcmd.Run(ctx, r.Root, args...)
+	x := parseListing(out, info)
+	if err == nil && sparse {
+		x, err = r.expandSparse(ctx, x)
+	}
 	if err != nil {
-		if x, err = r.listUserIndex(ctx); err != nil {
-			return nil, fmt.Errorf("read the index: %w", err)
-		}
-		x.file = info
+		return nil, fmt.Errorf("read the index: %w", err)
 	}
 	r.userIndex = x
 	return x, nil
 }
 
-// listUserIndex has git read the index. The folders of a sparse index are
-// expanded here, since git touches the user's objects when it does that.
-func (r *Repo) listUserIndex(ctx context.Context) (*index, error) {
-	args := listIndex
-	if r.config.flag("index.sparse", false) {
-		args = append(slices.Clip(args), "--sparse")
-	}
-	out, err := gitcmd.Run(ctx, r.Root, args...)
-	if err != nil {
-		return nil, err
-	}
-	listed, x := parseListing(out), &index{}
+// sameVersion reports whether a and b, of which either may be nil, describe one file that has not been written in between.
+func sameVersion(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
+}
+
+// expandSparse puts files in the place of the folders of a sparse index.
+func (r *Repo) expandSparse(ctx context.Context, listed *index) (*index, error) {
+	x := &index{file: listed.file}
 	for i, f := range listed.files {
 		if f.Mode != modeDir {
-			x.add(f, stat{}, listed.sparse[i])
+			x.add(f, listed.stats[i], listed.sparse[i])
 			continue
 		}
 		inside, err := r.subtree(ctx, f)
@@ -76,18 +78,4 @@ func (r *Repo) subtree(ctx context.Context, dir File) ([]File, error) {
 		files[i].Path = dir.Path + files[i].Path
 	}
 	return files, err
-}
-
-// listIndex has git list an index that parseIndex cannot read.
-var listIndex = []string{"ls-files", "-z", "--stage", "-t"}
-
-func parseListing(out []byte) *index {
-	x := &index{}
-	for _, line := range gitcmd.Records(out) { // TAG MODE ID STAGE\tPATH
-		info, name, _ := strings.Cut(line, "\t")
-		if f := strings.Fields(info); len(f) == 4 && (len(x.files) == 0 || x.files[len(x.files)-1].Path != name) {
-			x.add(File{Path: name, Blob: ID(f[2]), Mode: parseMode(f[1])}, stat{}, f[0] == "S")
-		}
-	}
-	return x
 }

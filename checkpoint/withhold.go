@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -91,24 +91,7 @@ func (r *Repo) copyObjects(ctx context.Context, c call) (err error) {
 	if c.stdin, err = r.git(ctx, c, "rev-list", "--ignore-missing", "--objects", "--stdin"); err != nil || len(c.stdin) == 0 {
 		return err
 	}
-	dir, remove, err := r.scratch()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	pack, err := os.Create(filepath.Join(dir, "pack"))
-	if err != nil {
-		return err
-	}
-	defer pack.Close()
-	c.stdout = pack
-	if _, err := r.git(ctx, c, "pack-objects", "--stdout", "-q", "--window=0"); err != nil {
-		return err
-	}
-	if _, err := pack.Seek(0, 0); err != nil {
-		return err
-	}
-	return r.unpack(ctx, pack)
+	return r.stream(ctx, c, func(pack io.Reader) error { return r.unpack(ctx, pack) }, "pack-objects", "--stdout", "-q", "--window=0")
 }
 
 // copyOf returns the object that stands for id. copies has those of a commit's parents.

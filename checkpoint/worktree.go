@@ -117,7 +117,6 @@ func (w *Worktree) create(ctx context.Context, base ID) error {
 	if err := w.link(); err != nil {
 		return err
 	}
-	w.checkout.settle(p.index)
 	w.index, w.Gaps = p.index, p.gaps
 	w.saved = worktreeState{Base: base, Start: p.head, Parent: r.Head, Gaps: p.gaps}
 	w.heads[base] = p.head
@@ -152,7 +151,7 @@ func (r *Repo) OpenWorktree(ctx context.Context, runID string) (*Worktree, error
 	if !w.load() || !w.present() {
 		return nil, fmt.Errorf("the worktree of %s: %w", runID, fs.ErrNotExist)
 	}
-	if w.index, err = r.readIndex(w.checkout.indexFile()); err != nil || w.index.file == nil {
+	if w.index, err = r.readIndex(ctx, w.checkout.indexFile()); err != nil || w.index.file == nil {
 		files, err := r.Files(ctx, w.saved.Base)
 		if err != nil {
 			return nil, err
@@ -176,7 +175,7 @@ func (w *Worktree) load() bool {
 func (w *Worktree) repair(ctx context.Context) error {
 	r := w.checkout.repo
 	if !isFolder(w.GitDir) || !exists(filepath.Join(w.GitDir, "objects")) {
-		if err := r.writeGitDir(ctx, w.GitDir, w.saved.Start, r.encodeIndex(w.index)); err != nil {
+		if err := r.writeGitDir(ctx, w.GitDir, w.saved.Start, w.index); err != nil {
 			return err
 		}
 	}
@@ -226,30 +225,18 @@ func (w *Worktree) capture(ctx context.Context) error {
 	}
 	r := w.checkout.repo
 	staged := sync.OnceValue(func() []File {
+		gitDir := w.GitDir
 		if own := filepath.Join(w.Dir, ".git"); isFolder(own) {
-			return r.stagedFiles(ctx, own)
+			gitDir = own
 		}
-		return r.stagedFiles(ctx, w.GitDir)
+		return agentGit{r, gitDir}.staged(ctx)
 	})
 	got, err := r.capture(ctx, &capture{
 		dir: w.Dir, own: true, index: w.index, recent: filepath.Join(w.checkout.state, "recent"),
-		folders: w.checkout.foldersFile(), like: w.saved.Base, exclude: w.saved.Exclude, staged: staged,
+		like: w.saved.Base, exclude: w.saved.Exclude, staged: staged,
 	})
 	if err == nil {
 		w.last = &got
 	}
 	return err
-}
-
-// stagedFiles lists the index of an agent's git directory. One that cannot be read lists nothing.
-func (r *Repo) stagedFiles(ctx context.Context, gitDir string) []File {
-	name := filepath.Join(gitDir, "index")
-	x, err := r.readIndex(name)
-	if err == nil {
-		return x.files
-	} else if !errors.Is(err, errIndexFormat) {
-		return nil
-	}
-	out, _ := r.git(ctx, call{index: name, borrow: []string{filepath.Join(gitDir, "objects")}}, listIndex...)
-	return parseListing(out).files
 }
