@@ -92,7 +92,7 @@ func (g agentGit) bundle(ctx context.Context, parent ID, h *withholder, dir, nam
 }
 
 // unbundle copies a bundle's objects into the store, and returns its HEAD, or "".
-func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
+func (s *Store) unbundle(ctx context.Context, name string) (head ID) {
 	f, err := os.Open(name)
 	if err != nil {
 		return ""
@@ -107,13 +107,13 @@ func (r *Repo) unbundle(ctx context.Context, name string) (head ID) {
 			head = ID(id)
 		}
 	}
-	_ = r.unpack(ctx, in) // the commits of a damaged pack turn out not to fit
+	_ = s.unpack(ctx, in) // the commits of a damaged pack turn out not to fit
 	return head
 }
 
 // unpack copies a pack's objects into the store.
-func (r *Repo) unpack(ctx context.Context, pack io.Reader) error {
-	spec := r.spec(call{alone: true}, "unpack-objects", "-q")
+func (s *Store) unpack(ctx context.Context, pack io.Reader) error {
+	spec := s.spec(call{alone: true}, "unpack-objects", "-q")
 	spec.Stdin = pack
 	_, err := proc.Output(ctx, spec)
 	return err

@@ -42,7 +42,6 @@ func (t *CheckTree) Release() { t.release() }
 
 // Rewritten returns the tree's files whose content is no longer as it was checked out. One that is gone has no blob.
 func (t *CheckTree) Rewritten(ctx context.Context) (files []File, err error) {
-	r := t.checkout.repo
 	s, err := scan(ctx, t.Dir, t.index, true)
 	if err != nil {
 		return nil, err
@@ -57,7 +56,8 @@ func (t *CheckTree) Rewritten(ctx context.Context) (files []File, err error) {
 			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f})
 		}
 	}
-	if err := r.hashEdits(ctx, &capture{dir: t.Dir, own: true, index: t.index}, edits); err != nil {
+	c := capture{repo: t.checkout.repo, dir: t.Dir, own: true, index: t.index}
+	if err := c.hashEdits(ctx, edits); err != nil {
 		return nil, err
 	}
 	for _, e := range edits {

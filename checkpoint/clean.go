@@ -186,15 +186,15 @@ func (r *Repo) sweepStore() {
 	for _, id := range folderNames(filepath.Join(r.CacheDir, "worktrees")) {
 		life = max(life, age(filepath.Join(r.CacheDir, "worktrees", id, "git", startRefs))+day)
 	}
-	_ = filepath.WalkDir(filepath.Join(r.store, "objects"), func(name string, d fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(filepath.Join(r.storeDir, "objects"), func(name string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() && age(name) > life {
 			_ = os.Remove(name)
 		}
 		return nil
 	})
-	temporary, _ := os.ReadDir(filepath.Join(r.CacheDir, "tmp"))
+	temporary, _ := os.ReadDir(r.tempDir())
 	for _, e := range temporary {
-		if name := filepath.Join(r.CacheDir, "tmp", e.Name()); age(name) > day {
+		if name := filepath.Join(r.tempDir(), e.Name()); age(name) > day {
 			_ = RemoveAll(name)
 		}
 	}

@@ -21,16 +21,16 @@ import (
 
 const storeHead = "ref: refs/heads/none\n"
 
-func (r *Repo) storeConfig() []byte {
-	return formatConfig(append(r.formatSettings(), setting{"core.bare", "true"}))
+func (s *Store) storeConfig() []byte {
+	return formatConfig(append(s.formatSettings(), setting{"core.bare", "true"}))
 }
 
 // storeIntact reports whether git can open the store.
-func (r *Repo) storeIntact() bool {
-	store := filepath.Join(r.CacheDir, "store")
-	head, _ := os.ReadFile(filepath.Join(store, "HEAD"))
-	settings, _ := os.ReadFile(filepath.Join(store, "config"))
-	return string(head) == storeHead && bytes.HasPrefix(settings, r.storeConfig()) && exists(filepath.Join(store, "objects")) && exists(filepath.Join(store, "refs"))
+func (s *Store) storeIntact() bool {
+	head, _ := os.ReadFile(filepath.Join(s.storeDir, "HEAD"))
+	settings, _ := os.ReadFile(filepath.Join(s.storeDir, "config"))
+	hasFolders := exists(filepath.Join(s.storeDir, "objects")) && exists(filepath.Join(s.storeDir, "refs"))
+	return hasFolders && string(head) == storeHead && bytes.HasPrefix(settings, s.storeConfig())
 }
 
 func sealOf(size int64) time.Duration { return time.Duration(1+size%999_983) * time.Microsecond }
@@ -42,8 +42,8 @@ func seal(name string, size int64, at time.Time) error {
 }
 
 // sound reports whether the store's file of an object holds it, and removes one that does not.
-func (r *Repo) sound(id ID, info fs.FileInfo) bool {
-	name := r.objectPath(id)
+func (s *Store) sound(id ID, info fs.FileInfo) bool {
+	name := s.objectPath(id)
 	if time.Duration(info.ModTime().Nanosecond()) == sealOf(info.Size()) {
 		return true
 	}
@@ -52,7 +52,7 @@ func (r *Repo) sound(id ID, info fs.FileInfo) bool {
 		return false
 	}
 	defer f.Close()
-	h := r.newHash()
+	h := s.newHash()
 	z, err := zlib.NewReader(f)
 	if err == nil {
 		_, err = io.Copy(h, z)
@@ -66,10 +66,10 @@ func (r *Repo) sound(id ID, info fs.FileInfo) bool {
 }
 
 // dropDamaged removes the damaged objects, which would hide the user's own copies, and reports whether there were any.
-func (r *Repo) dropDamaged() (dropped bool) {
-	_ = filepath.WalkDir(filepath.Join(r.store, "objects"), func(name string, d fs.DirEntry, err error) error {
+func (s *Store) dropDamaged() (dropped bool) {
+	_ = filepath.WalkDir(filepath.Join(s.storeDir, "objects"), func(name string, d fs.DirEntry, err error) error {
 		if id := ID(filepath.Base(filepath.Dir(name)) + filepath.Base(name)); err == nil && id.Valid() {
-			if info, err := d.Info(); err == nil && !r.sound(id, info) {
+			if info, err := d.Info(); err == nil && !s.sound(id, info) {
 				dropped = true
 			}
 		}
@@ -79,7 +79,7 @@ func (r *Repo) dropDamaged() (dropped bool) {
 }
 
 // mended reports whether git died of err over damage that is gone now.
-func (r *Repo) mended(err error) bool { return died(err) && r.dropDamaged() }
+func (s *Store) mended(err error) bool { return died(err) && s.dropDamaged() }
 
 // died reports whether git ended with a fatal error.
 func died(err error) bool {

@@ -61,16 +61,16 @@ func diffArgs(from, to ID, options ...string) []string {
 }
 
 // Diff lists the changes between two trees, sorted by Path.
-func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
+func (s *Store) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	if changes, ok := r.listings.diffs.get([2]ID{from, to}); ok {
+	if changes, ok := s.listings.diffs.get([2]ID{from, to}); ok {
 		return slices.Clone(changes), nil
 	}
 	var changes []Change
 	list := func() error {
-		return r.stream(ctx, call{}, func(out io.Reader) (err error) {
+		return s.stream(ctx, call{}, func(out io.Reader) (err error) {
 			changes, err = parseDiff(bufio.NewReaderSize(out, 64<<10))
 			return err
 		}, diffArgs(from, to, "--raw", "-z", "--no-abbrev", "-U0")...)
@@ -80,16 +80,16 @@ func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
 		err = list()
 	}
 	if err == nil {
-		err = r.measure(ctx, changes)
+		err = s.measure(ctx, changes)
 	}
 	if err == nil {
-		err = r.discountEndings(ctx, from, to, changes)
+		err = s.discountEndings(ctx, from, to, changes)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.listings.diffs.put([2]ID{from, to}, changes)
-	r.listings.inferFiles(from, to, changes)
+	s.listings.diffs.put([2]ID{from, to}, changes)
+	s.listings.inferFiles(from, to, changes)
 	return slices.Clone(changes), nil
 }
 
@@ -109,7 +109,7 @@ func (l *listings) inferFiles(from, to ID, changes []Change) {
 	l.files.put(from, slices.Clip(overlay(after, append(gone, back...))))
 }
 
-func (r *Repo) measure(ctx context.Context, changes []Change) error {
+func (s *Store) measure(ctx context.Context, changes []Change) error {
 	var blobs []ID
 	var sized []*Change
 	for i, c := range changes {
@@ -117,7 +117,7 @@ func (r *Repo) measure(ctx context.Context, changes []Change) error {
 			blobs, sized = append(blobs, c.New), append(sized, &changes[i])
 		}
 	}
-	sizes, err := r.Sizes(ctx, blobs)
+	sizes, err := s.Sizes(ctx, blobs)
 	for i := 0; err == nil && i < len(sized); i++ {
 		sized[i].Size = max(sizes[i], 0)
 	}
@@ -130,7 +130,7 @@ const maxEndingsSize = 4 << 20
 // discountEndings takes out of changes the lines that differ only in their
 // ending. That needs a diff of its own: told to ignore endings, newer versions
 // of git do not list a file that has no other change.
-func (r *Repo) discountEndings(ctx context.Context, from, to ID, changes []Change) error {
+func (s *Store) discountEndings(ctx context.Context, from, to ID, changes []Change) error {
 	var blobs []ID
 	var edited []*Change
 	for i, c := range changes {
@@ -140,7 +140,7 @@ func (r *Repo) discountEndings(ctx context.Context, from, to ID, changes []Chang
 	}
 	type endings struct{ lf, crlf bool }
 	kinds := map[ID]endings{}
-	err := r.ReadBlobs(ctx, blobs, 0, func(id ID, data []byte) error {
+	err := s.ReadBlobs(ctx, blobs, 0, func(id ID, data []byte) error {
 		all, crlf := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n"))
 		kinds[id] = endings{lf: all > crlf, crlf: crlf > 0}
 		return nil
@@ -152,7 +152,7 @@ func (r *Repo) discountEndings(ctx context.Context, from, to ID, changes []Chang
 	if err != nil || len(edited) == 0 {
 		return err
 	}
-	return r.stream(ctx, call{}, func(out io.Reader) error {
+	return s.stream(ctx, call{}, func(out io.Reader) error {
 		hunks, err := parseHunks(bufio.NewReaderSize(out, 64<<10))
 		for _, c := range edited {
 			h := cmp.Or(hunks[[2]ID{c.Old, c.New}], &Change{})

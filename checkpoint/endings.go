@@ -30,12 +30,12 @@ func setsEndings(attributes []byte) bool {
 }
 
 // normalises reports whether git may normalise the line endings of any file in tree.
-func (r *Repo) normalises(ctx context.Context, tree []File) bool {
-	return r.config.normalises || slices.ContainsFunc(tree, func(f File) bool {
+func (s *Store) normalises(ctx context.Context, tree []File) bool {
+	return s.config.normalises || slices.ContainsFunc(tree, func(f File) bool {
 		if !isAttributes(f.Path) {
 			return false
 		}
-		data, _ := r.ReadBlob(ctx, f.Blob) // what cannot be read sets nothing
+		data, _ := s.ReadBlob(ctx, f.Blob) // what cannot be read sets nothing
 		return setsEndings(data)
 	})
 }
@@ -181,13 +181,13 @@ func (r *Repo) matchEndings(ctx context.Context, dir string, files, tree []File)
 }
 
 // withEOLAttribute returns the files whose line endings the tree's attributes name outright.
-func (r *Repo) withEOLAttribute(ctx context.Context, dir string, files, tree []File) (named []File, err error) {
+func (s *Store) withEOLAttribute(ctx context.Context, dir string, files, tree []File) (named []File, err error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	err = r.withIndex(withAttributes(files, tree), func(index string) error {
+	err = s.withIndex(withAttributes(files, tree), func(index string) error {
 		c := call{workTree: dir, index: index, stdin: gitcmd.Terminated(Paths(files), 0)}
-		out, err := r.git(ctx, c, "check-attr", "--cached", "-z", "--stdin", "eol")
+		out, err := s.git(ctx, c, "check-attr", "--cached", "-z", "--stdin", "eol")
 		named = filesWhere(files, out, func(eol string) bool { return eol == "lf" || eol == "crlf" })
 		return err
 	})

@@ -34,9 +34,9 @@ type call struct {
 	borrow []string
 }
 
-func (r *Repo) spec(c call, args ...string) proc.Spec {
-	env := slices.Concat(gitcmd.SteadyEnv, c.env, []string{"GIT_DIR=" + r.store, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
-	dir := r.store
+func (s *Store) spec(c call, args ...string) proc.Spec {
+	env := slices.Concat(gitcmd.SteadyEnv, c.env, []string{"GIT_DIR=" + s.storeDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
+	dir := s.storeDir
 	if c.workTree != "" {
 		dir = c.workTree
 		env = append(env, "GIT_WORK_TREE="+dir)
@@ -44,22 +44,22 @@ func (r *Repo) spec(c call, args ...string) proc.Spec {
 	if c.index != "" {
 		env = append(env, "GIT_INDEX_FILE="+c.index)
 	}
-	settings := r.config.store
-	if !c.alone && r.commonDir != "" {
-		quoted := []string{gitcmd.Quote(filepath.Join(r.commonDir, "objects"))}
+	settings := s.config.store
+	if !c.alone && s.commonDir != "" {
+		quoted := []string{gitcmd.Quote(filepath.Join(s.commonDir, "objects"))}
 		for _, dir := range c.borrow {
 			quoted = append(quoted, gitcmd.Quote(dir))
 		}
 		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"),
-			"GIT_SHALLOW_FILE="+filepath.Join(r.commonDir, "shallow"))
+			"GIT_SHALLOW_FILE="+filepath.Join(s.commonDir, "shallow"))
 		if !c.offline {
-			settings = slices.Concat(settings, r.config.fetch)
+			settings = slices.Concat(settings, s.config.fetch)
 		}
 	}
 	env = append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(settings)))
-	for i, s := range settings {
+	for i, set := range settings {
 		n := strconv.Itoa(i)
-		env = append(env, "GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value)
+		env = append(env, "GIT_CONFIG_KEY_"+n+"="+set.key, "GIT_CONFIG_VALUE_"+n+"="+set.value)
 	}
 	spec := proc.Spec{Argv: append([]string{"git"}, args...), Dir: dir, Env: env, Stdout: c.stdout}
 	if c.stdin != nil {
@@ -69,10 +69,10 @@ func (r *Repo) spec(c call, args ...string) proc.Spec {
 }
 
 // git runs a command in the store and returns its output.
-func (r *Repo) git(ctx context.Context, c call, args ...string) ([]byte, error) {
-	out, err := proc.Output(ctx, r.spec(c, args...))
-	if r.mended(err) && c.stdout == nil {
-		out, err = proc.Output(ctx, r.spec(c, args...))
+func (s *Store) git(ctx context.Context, c call, args ...string) ([]byte, error) {
+	out, err := proc.Output(ctx, s.spec(c, args...))
+	if s.mended(err) && c.stdout == nil {
+		out, err = proc.Output(ctx, s.spec(c, args...))
 	}
 	if err != nil {
 		return out, fmt.Errorf("git %s: %w", args[0], err)
@@ -91,7 +91,7 @@ func (r *Repo) convert(ctx context.Context, c call, out string, args ...string) 
 	}
 	spec, stderr := r.spec(c, args...), proc.NewTail(4<<10)
 	if spec.Stderr = stderr; r.config.filters {
-		spec.Confine = proc.NewPolicy(r.Root, out, filepath.Join(r.store, "objects"))
+		spec.Confine = proc.NewPolicy(r.Root, out, filepath.Join(r.storeDir, "objects"))
 	}
 	withheld, release, err := r.withheldFromFilters(ctx, c.workTree)
 	if err != nil {
@@ -115,14 +115,14 @@ func (r *Repo) convert(ctx context.Context, c call, out string, args ...string) 
 }
 
 // stream runs a command in the store while read consumes its output.
-func (r *Repo) stream(ctx context.Context, c call, read func(io.Reader) error, args ...string) error {
+func (s *Store) stream(ctx context.Context, c call, read func(io.Reader) error, args ...string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	in, out := io.Pipe()
 	c.stdout = out
 	done := make(chan error, 1)
 	go func() {
-		_, err := r.git(ctx, c, args...)
+		_, err := s.git(ctx, c, args...)
 		out.CloseWithError(err)
 		done <- err
 	}()

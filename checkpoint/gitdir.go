@@ -53,7 +53,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index
 		}
 	}
 	files["packed-refs"], files[startRefs] = packed, packed
-	alternates := []string{filepath.Join(r.store, "objects")}
+	alternates := []string{filepath.Join(r.storeDir, "objects")}
 	if r.commonDir != "" {
 		alternates = append(alternates, filepath.Join(r.commonDir, "objects"))
 		for _, name := range []string{"info/exclude", "info/attributes", "shallow"} {
@@ -114,13 +114,13 @@ type populated struct {
 }
 
 // filterGaps names the filters that a tree's attributes ask for, and that could not run.
-func (r *Repo) filterGaps(ctx context.Context, files []File) (gaps []string) {
-	for _, filter := range r.config.missingFilters {
+func (s *Store) filterGaps(ctx context.Context, files []File) (gaps []string) {
+	for _, filter := range s.config.missingFilters {
 		for _, f := range files {
 			if filter == "lfs" || !isAttributes(f.Path) {
 				continue
 			}
-			if data, _ := r.ReadBlob(ctx, f.Blob); strings.Contains(strings.Join(strings.Fields(string(data)), " ")+" ", "filter="+filter+" ") {
+			if data, _ := s.ReadBlob(ctx, f.Blob); strings.Contains(strings.Join(strings.Fields(string(data)), " ")+" ", "filter="+filter+" ") {
 				gaps = append(gaps, fmt.Sprintf("the program of the git filter %q is not installed, so its files are checked out as they are stored", filter))
 				break
 			}

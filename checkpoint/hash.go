@@ -51,7 +51,7 @@ func (e *edit) cacheKey() string {
 }
 
 // hashEdits stores the content of edits, and sorts them.
-func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
+func (c *capture) hashEdits(ctx context.Context, edits []*edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
@@ -61,20 +61,20 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 	if data, err := readRegular(c.recent); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&before) != nil {
 		before = nil
 	}
-	converts := r.converts(c.index.files) || slices.ContainsFunc(edits, func(e *edit) bool { return isAttributes(e.path) })
+	converts := c.repo.converts(c.index.files) || slices.ContainsFunc(edits, func(e *edit) bool { return isAttributes(e.path) })
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, e := range edits {
-		if blob := before[e.cacheKey()]; blob.Valid() && (blob == e.old.Blob || r.keep(blob)) {
+		if blob := before[e.cacheKey()]; blob.Valid() && (blob == e.old.Blob || c.repo.keep(blob)) {
 			e.blob = blob
 		} else {
-			group.Go(func() error { return r.hashEdit(ctx, c, e, converts) })
+			group.Go(func() error { return c.hashEdit(ctx, e, converts) })
 		}
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := r.convertEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil {
+	if err := c.convertEdits(ctx, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.convert })); err != nil {
 		return err
 	}
 	after := hashCache{}
@@ -87,26 +87,26 @@ func (r *Repo) hashEdits(ctx context.Context, c *capture, edits []*edit) error {
 		return nil
 	}
 	var data bytes.Buffer
-	return cmp.Or(gob.NewEncoder(&data).Encode(after), r.replaceFile(c.recent, data.Bytes()))
+	return cmp.Or(gob.NewEncoder(&data).Encode(after), c.repo.replaceFile(c.recent, data.Bytes()))
 }
 
 // converts reports whether any of a tree's files may differ on disk from its blob.
-func (r *Repo) converts(files []File) bool {
-	return r.config.converts || slices.ContainsFunc(files, func(f File) bool { return isAttributes(f.Path) })
+func (s *Store) converts(files []File) bool {
+	return s.config.converts || slices.ContainsFunc(files, func(f File) bool { return isAttributes(f.Path) })
 }
 
-func (r *Repo) hashEdit(ctx context.Context, c *capture, e *edit, converts bool) (err error) {
+func (c *capture) hashEdit(ctx context.Context, e *edit, converts bool) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	name := filepath.Join(c.dir, e.path)
 	for range 3 { // a file that shrinks as it is read is being saved
-		if err = r.hashFile(ctx, name, e, converts); !errors.Is(err, io.EOF) {
+		if err = c.repo.hashFile(ctx, name, e, converts); !errors.Is(err, io.EOF) {
 			break
 		}
 	}
 	if errors.Is(err, fs.ErrPermission) && c.own && e.mode.IsRegular() && os.Chmod(name, fs.FileMode(e.mode).Perm()) == nil {
-		err = r.hashFile(ctx, name, e, converts)
+		err = c.repo.hashFile(ctx, name, e, converts)
 	}
 	switch {
 	case gone(err) && !exists(name):
@@ -126,11 +126,11 @@ func readable(name string) bool {
 }
 
 // hashFile sets the edit's blob, unless it leaves that to git.
-func (r *Repo) hashFile(ctx context.Context, name string, e *edit, converts bool) error {
+func (s *Store) hashFile(ctx context.Context, name string, e *edit, converts bool) error {
 	if e.mode == ModeSymlink {
 		target, err := os.Readlink(name)
 		if err == nil {
-			e.blob, err = r.writeObject("blob", []byte(target))
+			e.blob, err = s.writeObject("blob", []byte(target))
 		}
 		return err
 	}
@@ -139,20 +139,20 @@ func (r *Repo) hashFile(ctx context.Context, name string, e *edit, converts bool
 		return err
 	}
 	defer f.Close()
-	id, hasCR, err := r.hashContent(f, info.Size())
+	id, hasCR, err := s.hashContent(f, info.Size())
 	switch {
 	case err != nil:
 		return err
-	case id == e.old.Blob || r.matchesPointer(ctx, e.old, f, info.Size()):
+	case id == e.old.Blob || s.matchesPointer(ctx, e.old, f, info.Size()):
 		e.blob = e.old.Blob
 	case e.ifChanged != "":
 		e.leftOut = e.ifChanged
-	case converts && r.recordedMode(e.mode, e.old.Mode).IsRegular():
+	case converts && s.recordedMode(e.mode, e.old.Mode).IsRegular():
 		e.convert, e.hasCR = true, hasCR
-	case r.keep(id):
+	case s.keep(id):
 		e.blob = id
 	default:
-		e.blob, err = r.writeStream("blob", info.Size(), io.NewSectionReader(f, 0, info.Size()))
+		e.blob, err = s.writeStream("blob", info.Size(), io.NewSectionReader(f, 0, info.Size()))
 	}
 	return err
 }
@@ -160,10 +160,10 @@ func (r *Repo) hashFile(ctx context.Context, name string, e *edit, converts bool
 var readBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // hashContent names the blob of the first size bytes of f.
-func (r *Repo) hashContent(f io.Reader, size int64) (id ID, hasCR bool, err error) {
+func (s *Store) hashContent(f io.Reader, size int64) (id ID, hasCR bool, err error) {
 	buf := readBuffers.Get().(*[32 << 10]byte)
 	defer readBuffers.Put(buf)
-	h := r.newHash()
+	h := s.newHash()
 	fmt.Fprintf(h, "blob %d\x00", size)
 	for size > 0 {
 		n, err := f.Read(buf[:min(size, int64(len(buf)))])
@@ -177,22 +177,22 @@ func (r *Repo) hashContent(f io.Reader, size int64) (id ID, hasCR bool, err erro
 }
 
 // hashRaw names the blob of a link's target, or of a file's bytes with no conversion.
-func (r *Repo) hashRaw(name string) (ID, error) {
+func (s *Store) hashRaw(name string) (ID, error) {
 	if target, err := os.Readlink(name); err == nil {
-		return r.hashObject("blob", []byte(target)), nil
+		return s.hashObject("blob", []byte(target)), nil
 	}
 	f, info, err := openRegular(name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	id, _, err := r.hashContent(f, info.Size())
+	id, _, err := s.hashContent(f, info.Size())
 	return id, err
 }
 
 // convertEdits has git make blobs as `git add` would: with line endings
 // normalised, and through the user's filters.
-func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) error {
+func (c *capture) convertEdits(ctx context.Context, edits []*edit) error {
 	if len(edits) == 0 {
 		return nil
 	}
@@ -205,17 +205,17 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 			old, oldBlobs = append(old, e.old), append(oldBlobs, e.old.Blob)
 		}
 	}
-	if err := r.adopt(ctx, oldBlobs); err != nil {
+	if err := c.repo.adopt(ctx, oldBlobs); err != nil {
 		return err
 	}
-	added, err := r.editIndex(ctx, old, func(index string) error {
+	added, err := c.repo.editIndex(ctx, old, func(index string) error {
 		scratch := filepath.Dir(index)
-		workTree, err := treeToConvert(r.newRuleFiles(ctx, c, ".gitattributes"), paths, filepath.Join(scratch, "tree"))
+		workTree, err := c.treeToConvert(ctx, paths, filepath.Join(scratch, "tree"))
 		if err != nil {
 			return err
 		}
 		add := call{workTree: workTree, index: index, alone: true, stdin: gitcmd.Terminated(paths, 0)}
-		return r.convert(ctx, add, scratch, "update-index", "--add", "--remove", "-z", "--stdin")
+		return c.repo.convert(ctx, add, scratch, "update-index", "--add", "--remove", "-z", "--stdin")
 	})
 	for _, e := range edits {
 		e.blob = lookup(added, e.path).Blob
@@ -225,16 +225,16 @@ func (r *Repo) convertEdits(ctx context.Context, c *capture, edits []*edit) erro
 
 // treeToConvert returns the tree's root, unless git must be kept from a .gitattributes above one of the files.
 // Then it copies them to standIn, and returns that.
-func treeToConvert(attributes ruleFiles, files []string, standIn string) (string, error) {
-	root := attributes.root
-	if !slices.ContainsFunc(files, attributes.unsafeAbove) {
-		return root, nil
+func (c *capture) treeToConvert(ctx context.Context, files []string, standIn string) (string, error) {
+	attributes := c.ruleFiles(".gitattributes")
+	if !slices.ContainsFunc(files, func(file string) bool { return attributes.unsafeAbove(ctx, file) }) {
+		return c.dir, nil
 	}
 	for _, file := range files {
 		// A .gitattributes that is itself among the files comes second, and so is copied whole.
 		to := filepath.Join(standIn, file)
-		if err := errors.Join(attributes.copyAbove(file, standIn),
-			os.MkdirAll(filepath.Dir(to), 0o700), os.WriteFile(to, nil, 0o600), copyContent(to, filepath.Join(root, file))); err != nil {
+		if err := errors.Join(attributes.copyAbove(ctx, file, standIn),
+			os.MkdirAll(filepath.Dir(to), 0o700), os.WriteFile(to, nil, 0o600), copyContent(to, filepath.Join(c.dir, file))); err != nil {
 			return "", err
 		}
 	}

@@ -126,11 +126,11 @@ func (r *Repo) resolveBase(ctx context.Context, wanted string) (name string, tip
 
 // Ancestors returns up to limit commits, newest first, from commit back, less
 // the merges. An empty commit, as a plain folder's Head is, has none.
-func (r *Repo) Ancestors(ctx context.Context, commit ID, limit int) ([]ID, error) {
+func (s *Store) Ancestors(ctx context.Context, commit ID, limit int) ([]ID, error) {
 	if commit == "" {
 		return nil, nil
 	}
-	out, err := r.git(ctx, call{offline: true}, "rev-list", "--no-merges", "-n", strconv.Itoa(limit), "--end-of-options", string(commit), "--")
+	out, err := s.git(ctx, call{offline: true}, "rev-list", "--no-merges", "-n", strconv.Itoa(limit), "--end-of-options", string(commit), "--")
 	return parseIDs(out), err
 }
 
@@ -139,8 +139,8 @@ func (r *Repo) Descends(ctx context.Context, commit ID) bool {
 	return commit == r.Head || commit == "" || r.isAncestor(ctx, commit, r.Head)
 }
 
-func (r *Repo) isAncestor(ctx context.Context, ancestor, commit ID) bool {
-	_, err := r.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", "--end-of-options", string(ancestor), string(commit))
+func (s *Store) isAncestor(ctx context.Context, ancestor, commit ID) bool {
+	_, err := s.git(ctx, call{offline: true}, "merge-base", "--is-ancestor", "--end-of-options", string(ancestor), string(commit))
 	return err == nil
 }
 
@@ -153,13 +153,13 @@ func parseIDs(out []byte) (ids []ID) {
 
 // Commits describes commits, in the order given. It never fetches: in a clone
 // without old trees the list ends where they do.
-func (r *Repo) Commits(ctx context.Context, ids []ID) ([]Commit, error) {
+func (s *Store) Commits(ctx context.Context, ids []ID) ([]Commit, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	out, err := r.git(ctx, call{offline: true, stdin: gitcmd.Terminated(ids, '\n')},
+	out, err := s.git(ctx, call{offline: true, stdin: gitcmd.Terminated(ids, '\n')},
 		"log", "--no-walk=unsorted", "--stdin", "-z", "--name-only", "--no-renames", "--format=%x00%H %ct %s")
-	if err != nil && (!r.config.partial() || ctx.Err() != nil) {
+	if err != nil && (!s.config.partial() || ctx.Err() != nil) {
 		return nil, err
 	}
 	var commits []Commit
@@ -192,25 +192,25 @@ func commitField(commit []byte, key string) string {
 }
 
 // writeCommit stores a commit. Its author and committer are "NAME <MAIL> SECONDS ZONE".
-func (r *Repo) writeCommit(tree, parent ID, author, committer, message string) (ID, error) {
+func (s *Store) writeCommit(tree, parent ID, author, committer, message string) (ID, error) {
 	data := fmt.Appendf(nil, "tree %s\n", tree)
 	if parent != "" {
 		data = fmt.Appendf(data, "parent %s\n", parent)
 	}
 	data = fmt.Appendf(data, "author %s\ncommitter %s\n\n%s\n", author, committer, strings.TrimSpace(message))
-	return r.writeObject("commit", data)
+	return s.writeObject("commit", data)
 }
 
 // commitOf returns a commit that holds tree: parent itself, or a child of it
 // that depends only on the two, so that builds which stamp it stay cached.
-func (r *Repo) commitOf(ctx context.Context, tree, parent ID) (ID, error) {
+func (s *Store) commitOf(ctx context.Context, tree, parent ID) (ID, error) {
 	when := " 0 +0000"
 	if parent != "" {
-		_, data, err := r.read(ctx, parent)
+		_, data, err := s.read(ctx, parent)
 		if err != nil || ID(commitField(data, "tree")) == tree {
 			return parent, err
 		}
 		_, when, _ = strings.Cut(commitField(data, "committer"), ">")
 	}
-	return r.writeCommit(tree, parent, gitcmd.OwnIdentity+when, gitcmd.OwnIdentity+when, "Uncommitted changes")
+	return s.writeCommit(tree, parent, gitcmd.OwnIdentity+when, gitcmd.OwnIdentity+when, "Uncommitted changes")
 }

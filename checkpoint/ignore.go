@@ -15,7 +15,6 @@ import (
 
 // ignoreRules asks one `git check-ignore`, started at the first question.
 type ignoreRules struct {
-	repo    *Repo
 	files   ruleFiles
 	pipe    *proc.Pipe
 	replies *bufio.Reader
@@ -27,11 +26,12 @@ func (g *ignoreRules) ignores(ctx context.Context, strays []stray) (ignored []bo
 	if len(strays) == 0 {
 		return nil, nil
 	}
-	if err := g.guard(strays); err != nil {
+	if err := g.guard(ctx, strays); err != nil {
 		return nil, err
 	}
 	if g.pipe == nil {
-		spec := g.repo.spec(call{workTree: cmp.Or(g.standIn, g.files.root), alone: true, env: []string{"GIT_FLUSH=1"}},
+		tree := g.files.tree
+		spec := tree.repo.spec(call{workTree: cmp.Or(g.standIn, tree.dir), alone: true, env: []string{"GIT_FLUSH=1"}},
 			"check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 		if g.pipe, err = proc.Start(ctx, spec); err != nil {
 			return nil, err
@@ -68,14 +68,14 @@ func (g *ignoreRules) close() error {
 }
 
 // guard moves to a stand-in at the first .gitignore that git must be kept from, and from then on readies it for each question.
-func (g *ignoreRules) guard(strays []stray) (err error) {
+func (g *ignoreRules) guard(ctx context.Context, strays []stray) (err error) {
 	if g.standIn == "" {
-		if !slices.ContainsFunc(strays, func(s stray) bool { return g.files.unsafeAbove(s.path) }) {
+		if !slices.ContainsFunc(strays, func(s stray) bool { return g.files.unsafeAbove(ctx, s.path) }) {
 			return nil
 		}
 		_ = g.close() // it has answered all that it was asked
 		g.pipe = nil
-		if g.standIn, _, err = g.repo.scratch(); err != nil {
+		if g.standIn, _, err = g.files.tree.repo.scratch(); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (g *ignoreRules) guard(strays []stray) (err error) {
 		if s.mode == modeDir && len(s.path) <= maxPathBytes { // a pattern may be for folders alone
 			err = errors.Join(err, os.MkdirAll(filepath.Join(g.standIn, s.path), 0o700))
 		}
-		err = errors.Join(err, g.files.copyAbove(s.path, g.standIn))
+		err = errors.Join(err, g.files.copyAbove(ctx, s.path, g.standIn))
 	}
 	return err
 }

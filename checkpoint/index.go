@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
@@ -8,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -61,7 +61,7 @@ func (x *index) unchanged(i int, now stat) bool {
 
 // readIndex has git list an index, whatever its format. One that does not exist is empty.
 // borrow names folders of objects that the index needs beside the user's.
-func (r *Repo) readIndex(ctx context.Context, name string, borrow ...string) (*index, error) {
+func (s *Store) readIndex(ctx context.Context, name string, borrow ...string) (*index, error) {
 	f, info, err := openMetadata(name) // git would wait on a pipe
 	if errors.Is(err, fs.ErrNotExist) {
 		return &index{}, nil
@@ -69,7 +69,7 @@ func (r *Repo) readIndex(ctx context.Context, name string, borrow ...string) (*i
 		return nil, err
 	}
 	defer f.Close()
-	out, err := r.git(ctx, call{index: name, borrow: borrow}, listIndex...)
+	out, err := s.git(ctx, call{index: name, borrow: borrow}, listIndex...)
 	return parseListing(out, info), err
 }
 
@@ -78,41 +78,51 @@ var listIndex = []string{"ls-files", "-z", "--stage", "-t", "--debug"}
 // parseListing reads the output of listIndex for the index that file describes. An unmerged path gets one entry, which matches no file.
 // Git does not promise the format of --debug. Were it to change, no entry would match its file, which would be slow but right.
 func parseListing(out []byte, file fs.FileInfo) *index {
-	x := &index{file: file}
+	count := bytes.Count(out, []byte{0})
+	x := &index{file: file, files: make([]File, 0, count), stats: make([]stat, 0, count), sparse: make([]bool, 0, count)}
 	for rest := string(out); rest != ""; {
 		var entry, line string
 		entry, rest, _ = strings.Cut(rest, "\x00") // TAG MODE ID STAGE\tPATH
-		var n [9]uint32                            // ctime and mtime with their nanoseconds, device, inode, user, group, size
-		for i := 0; strings.HasPrefix(rest, "  "); {
+		n := make([]uint32, 0, 16)                 // ctime and mtime with their nanoseconds, device, inode, user, group, size
+		for strings.HasPrefix(rest, "  ") {
 			line, rest, _ = strings.Cut(rest, "\n")
-			for digits := range strings.FieldsFuncSeq(line, func(r rune) bool { return r < '0' || r > '9' }) {
-				if number, _ := strconv.ParseUint(digits, 10, 32); i < len(n) {
-					n[i], i = uint32(number), i+1
-				}
-			}
+			n = appendNumbers(n, line)
 		}
 		info, name, _ := strings.Cut(entry, "\t")
-		f := strings.Fields(info)
+		f := strings.Split(info, " ")
 		if repeated := len(x.files) > 0 && x.files[len(x.files)-1].Path == name; repeated || len(f) != 4 {
 			continue
 		}
-		if f[3] != "0" {
-			clear(n[:])
+		var seen stat
+		if merged := f[3] == "0"; merged && len(n) >= 9 {
+			seen = stat{n[0], n[1], n[2], n[3], n[5], n[6], n[7], n[8]}
 		}
-		x.add(File{name, ID(f[2]), parseMode(f[1])}, stat{n[0], n[1], n[2], n[3], n[5], n[6], n[7], n[8]}, f[0] == "S")
+		x.add(File{name, ID(f[2]), parseMode(f[1])}, seen, f[0] == "S")
 	}
 	return x
 }
 
+// appendNumbers adds the number that follows each colon in line.
+func appendNumbers(numbers []uint32, line string) []uint32 {
+	for _, c := range []byte(line) {
+		if last := len(numbers) - 1; c == ':' {
+			numbers = append(numbers, 0)
+		} else if c >= '0' && c <= '9' && last >= 0 {
+			numbers[last] = 10*numbers[last] + uint32(c-'0')
+		}
+	}
+	return numbers
+}
+
 // encodeIndex writes an index as gitformat-index describes it. No git command can record the stat of a file that differs from its blob,
 // as one does that has LFS content or the user's line endings.
-func (r *Repo) encodeIndex(x *index) []byte {
+func (s *Store) encodeIndex(x *index) []byte {
 	const flagExtended, flagSkipWorktree, maxNameLength = 0x4000, 0x4000, 0x0fff
-	be, h := binary.BigEndian, r.newHash()
+	be, h := binary.BigEndian, s.newHash()
 	out := be.AppendUint32(be.AppendUint32([]byte("DIRC"), 2), uint32(len(x.files)))
 	for i, f := range x.files {
-		start, s := len(out), &x.stats[i]
-		for _, word := range [...]uint32{s.ctime, s.ctimeNano, s.mtime, s.mtimeNano, 0, s.inode, uint32(f.Mode), s.uid, s.gid, s.size} {
+		start, st := len(out), &x.stats[i]
+		for _, word := range [...]uint32{st.ctime, st.ctimeNano, st.mtime, st.mtimeNano, 0, st.inode, uint32(f.Mode), st.uid, st.gid, st.size} {
 			out = be.AppendUint32(out, word)
 		}
 		out, _ = hex.AppendDecode(out, []byte(f.Blob))
@@ -130,26 +140,26 @@ func (r *Repo) encodeIndex(x *index) []byte {
 }
 
 // withIndex calls use with the name of a temporary index of sorted files, in a folder of its own.
-func (r *Repo) withIndex(files []File, use func(name string) error) error {
-	dir, remove, err := r.scratch()
+func (s *Store) withIndex(files []File, use func(name string) error) error {
+	dir, remove, err := s.scratch()
 	if err != nil {
 		return err
 	}
 	defer remove()
 	name := filepath.Join(dir, "index")
-	if err := os.WriteFile(name, r.encodeIndex(indexOf(files)), 0o600); err != nil {
+	if err := os.WriteFile(name, s.encodeIndex(indexOf(files)), 0o600); err != nil {
 		return err
 	}
 	return use(name)
 }
 
 // editIndex is withIndex, and returns the files that the index then lists.
-func (r *Repo) editIndex(ctx context.Context, files []File, edit func(name string) error) (edited []File, err error) {
-	err = r.withIndex(files, func(name string) error {
+func (s *Store) editIndex(ctx context.Context, files []File, edit func(name string) error) (edited []File, err error) {
+	err = s.withIndex(files, func(name string) error {
 		if err := edit(name); err != nil {
 			return err
 		}
-		x, err := r.readIndex(ctx, name)
+		x, err := s.readIndex(ctx, name)
 		if err == nil {
 			edited = x.files
 		}

@@ -117,14 +117,14 @@ func (c *capture) unfit(s stray) string {
 }
 
 // limitGrowth leaves out the edits that are past the limits.
-func (r *Repo) limitGrowth(ctx context.Context, c *capture, edits []*edit) error {
+func (c *capture) limitGrowth(ctx context.Context, edits []*edit) error {
 	// A patch takes several times a file's size in memory, however little of an agent's file has changed.
 	wasAsLarge := func(e *edit) bool { return e.size <= 2*e.oldSize }
 	counts := func(e *edit) bool { return e.size > smallFile && !wasAsLarge(e) || c.own && e.size > maxComparedSize }
 	var large []*edit
 	var total int64
 	for _, e := range edits {
-		if _, excessive := r.earlierRules(ctx, c, e.path); excessive && e.size <= maxNewFile {
+		if _, excessive := c.earlierRules(ctx, e.path); excessive && e.size <= maxNewFile {
 			e.leftOut = reasonRules
 		} else if counts(e) {
 			large, total = append(large, e), total+e.size
@@ -133,7 +133,7 @@ func (r *Repo) limitGrowth(ctx context.Context, c *capture, edits []*edit) error
 	if total <= maxNewFile {
 		return nil
 	}
-	if err := r.measureOld(ctx, large); err != nil {
+	if err := c.repo.measureOld(ctx, large); err != nil {
 		return err
 	}
 	// Of an agent's files the smallest come first. Of the user's the oldest do, so that a new one never pushes out one that the base has.
@@ -163,19 +163,19 @@ func (r *Repo) limitGrowth(ctx context.Context, c *capture, edits []*edit) error
 }
 
 // measureOld finds the earlier size of tracked files by their blobs, as an index need not know it.
-func (r *Repo) measureOld(ctx context.Context, edits []*edit) error {
+func (s *Store) measureOld(ctx context.Context, edits []*edit) error {
 	tracked := slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return !e.old.Mode.IsRegular() })
 	blobs := make([]ID, len(tracked))
 	for i, e := range tracked {
 		blobs[i] = e.old.Blob
 	}
-	sizes, err := r.Sizes(ctx, blobs)
+	sizes, err := s.Sizes(ctx, blobs)
 	if err != nil {
 		return err
 	}
 	for i, e := range tracked {
 		if e.oldSize = max(e.oldSize, sizes[i]); sizes[i] <= maxPointerSize {
-			data, _ := r.ReadBlob(ctx, e.old.Blob) // what cannot be read is no pointer
+			data, _ := s.ReadBlob(ctx, e.old.Blob) // what cannot be read is no pointer
 			if p, ok := parsePointer(data); ok {
 				e.oldSize = p.size
 			}

@@ -82,7 +82,7 @@ func TestManyLargeFilesShareOneLimit(t *testing.T) {
 		wasLarge := file("was large", 300, 3)
 		wasLarge.oldSize = 200 << 20
 		edits := []*edit{file("old", 90, 1), file("new", 80, 2), file("small", 0, 4), wasLarge}
-		check(r.limitGrowth(t.Context(), &capture{own: own}, edits))
+		check((&capture{repo: r, own: own}).limitGrowth(t.Context(), edits))
 		var got []string
 		for _, e := range slices.DeleteFunc(edits, func(e *edit) bool { return e.leftOut == "" }) {
 			got = append(got, e.path)

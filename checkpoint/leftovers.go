@@ -133,7 +133,7 @@ func (c checkout) submoduleLeftovers(ctx context.Context, files []File, prefix, 
 		if err != nil {
 			return err
 		}
-		got, err := sub.repo.capture(ctx, &capture{dir: sub.dir, own: true, index: x, like: start})
+		got, err := (&capture{repo: sub.repo, dir: sub.dir, own: true, index: x, like: start}).take(ctx)
 		if err != nil {
 			return err
 		}

@@ -47,20 +47,20 @@ func parsePointer(data []byte) (p pointer, ok bool) {
 }
 
 // lfsObjects returns the folder of the user's LFS content, or "" if there is none.
-func (r *Repo) lfsObjects() string {
-	dir := filepath.Join(expandPath(cmp.Or(r.config.get("lfs.storage"), "lfs"), r.commonDir), "objects")
-	if r.commonDir == "" || !exists(dir) {
+func (s *Store) lfsObjects() string {
+	dir := filepath.Join(expandPath(cmp.Or(s.config.get("lfs.storage"), "lfs"), s.commonDir), "objects")
+	if s.commonDir == "" || !exists(dir) {
 		return ""
 	}
 	return dir
 }
 
 // matchesPointer reports whether old is an LFS pointer to the content of f.
-func (r *Repo) matchesPointer(ctx context.Context, old File, f io.ReaderAt, size int64) (matches bool) {
-	if !old.Mode.IsRegular() || r.lfsObjects() == "" {
+func (s *Store) matchesPointer(ctx context.Context, old File, f io.ReaderAt, size int64) (matches bool) {
+	if !old.Mode.IsRegular() || s.lfsObjects() == "" {
 		return false
 	}
-	data, _ := r.ReadBlob(ctx, old.Blob) // what cannot be read is no match
+	data, _ := s.ReadBlob(ctx, old.Blob) // what cannot be read is no match
 	p, ok := parsePointer(data)
 	if !ok || p.size != size {
 		return false
@@ -72,8 +72,8 @@ func (r *Repo) matchesPointer(ctx context.Context, old File, f io.ReaderAt, size
 
 // smudge replaces the pointers among files, just checked out in dir, with their content.
 // Where the user has not fetched it the pointer stays, as it does in their own checkout.
-func (r *Repo) smudge(dir string, files []File) error {
-	objects := r.lfsObjects()
+func (s *Store) smudge(dir string, files []File) error {
+	objects := s.lfsObjects()
 	if objects == "" {
 		return nil
 	}

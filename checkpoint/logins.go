@@ -69,12 +69,12 @@ func (r *Repo) ConfigLogins(ctx context.Context, wantClean bool) (logins ConfigL
 }
 
 // FilesNaming returns the text files of tree that have one of these words.
-func (r *Repo) FilesNaming(ctx context.Context, tree ID, words []string) (files []string) {
+func (s *Store) FilesNaming(ctx context.Context, tree ID, words []string) (files []string) {
 	args := []string{"grep", "-z", "-l", "-I", "-w", "-F"}
 	for _, word := range words {
 		args = append(args, "-e", word)
 	}
-	out, _ := r.git(ctx, call{offline: true}, append(args, string(tree))...) // finding nothing is an error to git
+	out, _ := s.git(ctx, call{offline: true}, append(args, string(tree))...) // finding nothing is an error to git
 	for _, name := range gitcmd.Records(out) {
 		files = append(files, strings.TrimPrefix(name, string(tree)+":"))
 	}

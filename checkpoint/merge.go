@@ -14,7 +14,7 @@ import (
 
 // merged is a change carried over to another tree.
 type merged struct {
-	// edits turn that tree into the result, as in [Repo.Overlay].
+	// edits turn that tree into the result, as in [Store.Overlay].
 	edits []File
 	// combined names the files that both sides had edited, and conflicts those that could not be merged.
 	combined, conflicts []string
@@ -23,29 +23,29 @@ type merged struct {
 }
 
 // Merge returns ours with the change from base to theirs carried over to it, or else the files in conflict.
-func (r *Repo) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
-	m, err := r.merge(ctx, base, ours, theirs)
+func (s *Store) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
+	m, err := s.merge(ctx, base, ours, theirs)
 	if err != nil || len(m.conflicts) > 0 {
 		return "", m.conflicts, err
 	}
-	tree, err = r.Overlay(ctx, ours, m.edits)
+	tree, err = s.Overlay(ctx, ours, m.edits)
 	return tree, nil, err
 }
 
 // merge carries the change from base to theirs over to ours, following either
 // side's renames. What ours has already is no conflict.
-func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err error) {
-	changes, err := r.Diff(ctx, base, theirs)
+func (s *Store) merge(ctx context.Context, base, ours, theirs ID) (m merged, err error) {
+	changes, err := s.Diff(ctx, base, theirs)
 	if err != nil {
 		return m, err
 	}
-	files, err := r.Files(ctx, ours)
+	files, err := s.Files(ctx, ours)
 	if err != nil {
 		return m, err
 	}
 	m.renamed = map[string]string{}
 	renames := sync.OnceValues(func() (map[string]string, error) {
-		changes, err := r.Diff(ctx, base, ours)
+		changes, err := s.Diff(ctx, base, ours)
 		to := map[string]string{}
 		for _, c := range changes {
 			if c.Status == Renamed {
@@ -77,7 +77,7 @@ func (r *Repo) merge(ctx context.Context, base, ours, theirs ID) (m merged, err 
 				}
 			}
 		}
-		result, clean, err := r.mergeFile(ctx, File{Blob: c.Old, Mode: c.OldMode}, mine, File{Blob: c.New, Mode: c.NewMode})
+		result, clean, err := s.mergeFile(ctx, File{Blob: c.Old, Mode: c.OldMode}, mine, File{Blob: c.New, Mode: c.NewMode})
 		if err != nil {
 			return m, err
 		}
@@ -127,7 +127,7 @@ func pick[T comparable](base, ours, theirs T) (result T, ok bool) {
 }
 
 // mergeFile merges the blobs and modes of three versions. An absent one is the zero File.
-func (r *Repo) mergeFile(ctx context.Context, base, ours, theirs File) (result File, clean bool, err error) {
+func (s *Store) mergeFile(ctx context.Context, base, ours, theirs File) (result File, clean bool, err error) {
 	ours.Path = ""
 	if result, ok := pick(base, ours, theirs); ok {
 		return result, true, nil
@@ -141,20 +141,20 @@ func (r *Repo) mergeFile(ctx context.Context, base, ours, theirs File) (result F
 	}
 	var versions [3][]byte
 	for i, id := range []ID{base.Blob, ours.Blob, theirs.Blob} {
-		if versions[i], err = r.ReadBlob(ctx, id); err != nil {
+		if versions[i], err = s.ReadBlob(ctx, id); err != nil {
 			return result, false, err
 		}
 	}
-	data, clean, err := r.mergeText(ctx, versions[0], versions[1], versions[2])
+	data, clean, err := s.mergeText(ctx, versions[0], versions[1], versions[2])
 	if clean {
-		result.Blob, err = r.writeObject("blob", data)
+		result.Blob, err = s.writeObject("blob", data)
 	}
 	return result, clean, err
 }
 
 // mergeText merges three versions of a file, unless the edits overlap or the file is binary.
-func (r *Repo) mergeText(ctx context.Context, base, ours, theirs []byte) (result []byte, clean bool, err error) {
-	dir, remove, err := r.scratch()
+func (s *Store) mergeText(ctx context.Context, base, ours, theirs []byte) (result []byte, clean bool, err error) {
+	dir, remove, err := s.scratch()
 	if err != nil {
 		return nil, false, err
 	}
@@ -166,7 +166,7 @@ func (r *Repo) mergeText(ctx context.Context, base, ours, theirs []byte) (result
 			return nil, false, err
 		}
 	}
-	result, err = r.git(ctx, call{}, args...)
+	result, err = s.git(ctx, call{}, args...)
 	if exit := new(proc.ExitError); errors.As(err, &exit) {
 		return nil, false, ctx.Err()
 	}

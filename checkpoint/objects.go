@@ -43,21 +43,21 @@ func (o *objectReader) stop() error {
 }
 
 // read returns an object's kind and content.
-func (r *Repo) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
+func (s *Store) read(ctx context.Context, id ID) (kind string, data []byte, err error) {
 	if !id.Valid() {
 		return "", nil, id.invalid()
 	}
 	if err := ctx.Err(); err != nil {
 		return "", nil, err
 	}
-	if info, err := os.Lstat(r.objectPath(id)); err == nil {
-		r.sound(id, info) // a damaged copy would hide the user's
+	if info, err := os.Lstat(s.objectPath(id)); err == nil {
+		s.sound(id, info) // a damaged copy would hide the user's
 	}
-	o := &r.objects
+	o := &s.objects
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.batch == nil {
-		if o.batch, err = proc.Start(context.WithoutCancel(ctx), r.spec(call{}, "cat-file", "--batch")); err != nil {
+		if o.batch, err = proc.Start(context.WithoutCancel(ctx), s.spec(call{}, "cat-file", "--batch")); err != nil {
 			return "", nil, err
 		}
 		o.replies = bufio.NewReaderSize(o.batch.Out, 64<<10)
@@ -96,8 +96,8 @@ func readReply(replies *bufio.Reader) (kind string, data []byte, err error) {
 }
 
 // ReadBlob returns a blob's content.
-func (r *Repo) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
-	kind, data, err := r.read(ctx, id)
+func (s *Store) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
+	kind, data, err := s.read(ctx, id)
 	if err == nil && kind != "blob" {
 		return nil, fmt.Errorf("object %s is a %s, not a file", id.Short(), kind)
 	}
@@ -107,20 +107,20 @@ func (r *Repo) ReadBlob(ctx context.Context, id ID) ([]byte, error) {
 // ReadBlobs calls use for each blob, in order and one at a time; use may keep
 // the content. It skips submodules, blobs larger than maxSize (unless that is
 // 0), and those that a partial clone has not fetched.
-func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(ID, []byte) error) error {
-	wanted := slices.DeleteFunc(slices.Clone(ids), r.listings.isSubmodule)
+func (s *Store) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(ID, []byte) error) error {
+	wanted := slices.DeleteFunc(slices.Clone(ids), s.listings.isSubmodule)
 	if i := slices.IndexFunc(wanted, func(id ID) bool { return !id.Valid() }); i >= 0 {
 		return wanted[i].invalid()
 	}
-	if maxSize > 0 || r.config.partial() {
-		sizes, err := r.Sizes(ctx, wanted)
+	if maxSize > 0 || s.config.partial() {
+		sizes, err := s.Sizes(ctx, wanted)
 		if err != nil {
 			return err
 		}
 		all := wanted
 		wanted = nil
 		for i, size := range sizes {
-			if (maxSize <= 0 || size <= maxSize) && (size >= 0 || !r.config.partial()) {
+			if (maxSize <= 0 || size <= maxSize) && (size >= 0 || !s.config.partial()) {
 				wanted = append(wanted, all[i])
 			}
 		}
@@ -138,9 +138,9 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 		return nil
 	}
 	if len(wanted) <= maxAskedSingly {
-		return each(func(id ID) (string, []byte, error) { return r.read(ctx, id) })
+		return each(func(id ID) (string, []byte, error) { return s.read(ctx, id) })
 	}
-	return r.stream(ctx, call{stdin: gitcmd.Terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
+	return s.stream(ctx, call{stdin: gitcmd.Terminated(wanted, '\n'), offline: true}, func(out io.Reader) error {
 		replies := bufio.NewReaderSize(out, 64<<10)
 		return each(func(ID) (string, []byte, error) { return readReply(replies) })
 	}, "cat-file", "--batch", "--buffer")
@@ -148,21 +148,21 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func(
 
 // Sizes returns the size of each blob, or -1 for one that is not here, such as
 // a submodule's commit or what a partial clone left on the server.
-func (r *Repo) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
+func (s *Store) Sizes(ctx context.Context, ids []ID) ([]int64, error) {
 	sizes := slices.Repeat([]int64{-1}, len(ids))
 	var asked []ID
 	var at []int
 	for i, id := range ids {
 		if !id.Valid() {
 			return nil, id.invalid()
-		} else if !r.listings.isSubmodule(id) {
+		} else if !s.listings.isSubmodule(id) {
 			asked, at = append(asked, id), append(at, i)
 		}
 	}
 	if len(asked) == 0 {
 		return sizes, nil
 	}
-	return sizes, r.stream(ctx, call{stdin: gitcmd.Terminated(asked, '\n'), offline: true}, func(out io.Reader) error {
+	return sizes, s.stream(ctx, call{stdin: gitcmd.Terminated(asked, '\n'), offline: true}, func(out io.Reader) error {
 		replies := bufio.NewReader(out)
 		for _, i := range at {
 			_, size, err := readHeader(replies)

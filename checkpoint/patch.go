@@ -13,27 +13,27 @@ import (
 )
 
 // Patch returns the difference between two trees as `git apply` takes it.
-func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
+func (s *Store) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 	if from == to {
 		return nil, nil
 	}
-	changes, err := r.Diff(ctx, from, to)
+	changes, err := s.Diff(ctx, from, to)
 	if err != nil {
 		return nil, err
 	}
 	diff := func(options ...string) ([]byte, error) {
-		patch, err := r.printPatch(ctx, changes, diffArgs(from, to, options...))
+		patch, err := s.printPatch(ctx, changes, diffArgs(from, to, options...))
 		return quoteHeaders(patch), err
 	}
 	patch, err := diff("--binary")
 	if err != nil || !bytes.Contains(patch, []byte("\nrename from ")) {
 		return patch, err
 	}
-	before, err := r.Files(ctx, from)
+	before, err := s.Files(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	after, err := r.Files(ctx, to)
+	after, err := s.Files(ctx, to)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (r *Repo) Patch(ctx context.Context, from, to ID) ([]byte, error) {
 const maxComparedSize = 32 << 20
 
 // printPatch runs the git command that prints the patch of changes.
-func (r *Repo) printPatch(ctx context.Context, changes []Change, args []string) ([]byte, error) {
+func (s *Store) printPatch(ctx context.Context, changes []Change, args []string) ([]byte, error) {
 	var total int64
 	var attributes []byte
 	for _, c := range changes {
@@ -59,10 +59,10 @@ func (r *Repo) printPatch(ctx context.Context, changes []Change, args []string) 
 		}
 	}
 	if total <= maxComparedSize {
-		return r.git(ctx, call{}, args...)
+		return s.git(ctx, call{}, args...)
 	}
 	// A large patch goes through a file, as a buffer that grows leaves several times its size behind.
-	dir, remove, err := r.scratch()
+	dir, remove, err := s.scratch()
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (r *Repo) printPatch(ctx context.Context, changes []Change, args []string) 
 	if err := os.WriteFile(rules, attributes, 0o600); err != nil {
 		return nil, err
 	}
-	if _, err := r.git(ctx, call{}, slices.Concat([]string{"-c", "core.attributesFile=" + rules, args[0], "--output=" + patch}, args[1:])...); err != nil {
+	if _, err := s.git(ctx, call{}, slices.Concat([]string{"-c", "core.attributesFile=" + rules, args[0], "--output=" + patch}, args[1:])...); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(patch)
@@ -106,33 +106,33 @@ func quoteHeaders(patch []byte) []byte {
 }
 
 // PatchTree returns tree with a patch applied.
-func (r *Repo) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error) {
+func (s *Store) PatchTree(ctx context.Context, tree ID, patch []byte) (ID, error) {
 	if len(bytes.TrimSpace(patch)) == 0 {
 		return tree, nil
 	}
-	files, err := r.Files(ctx, tree)
+	files, err := s.Files(ctx, tree)
 	if err != nil {
 		return "", err
 	}
 	// Reversed, the patch names the files that it starts from. The store needs its own copies to work alone.
-	touched, err := r.git(ctx, call{stdin: patch}, "apply", "--numstat", "-z", "--reverse", "--whitespace=nowarn")
+	touched, err := s.git(ctx, call{stdin: patch}, "apply", "--numstat", "-z", "--reverse", "--whitespace=nowarn")
 	if err != nil {
 		return "", err
 	}
 	for _, record := range gitcmd.Records(touched) { // ADDED\tREMOVED\tPATH
 		fields := strings.SplitN(record, "\t", 3)
 		if f := lookup(files, fields[len(fields)-1]); f.Blob != "" && f.Mode != ModeSubmodule {
-			if err := r.copyToStore(ctx, f.Blob); err != nil {
+			if err := s.copyToStore(ctx, f.Blob); err != nil {
 				return "", err
 			}
 		}
 	}
-	patched, err := r.editIndex(ctx, files, func(index string) error {
-		_, err := r.git(ctx, call{index: index, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn")
+	patched, err := s.editIndex(ctx, files, func(index string) error {
+		_, err := s.git(ctx, call{index: index, stdin: patch, alone: true}, "apply", "--cached", "--whitespace=nowarn")
 		return err
 	})
 	if err != nil {
 		return "", err
 	}
-	return r.writeTree(ctx, patched, tree)
+	return s.writeTree(ctx, patched, tree)
 }

@@ -73,19 +73,19 @@ func (r *Repo) unpublished(ctx context.Context) (commits []ID, published ID, err
 }
 
 // pinBeyond stores the tree of files but for what it shares with the commit or tree safe, and reports whether it could within the bounds.
-func (r *Repo) pinBeyond(ctx context.Context, files []File, safe ID) bool {
+func (s *Store) pinBeyond(ctx context.Context, files []File, safe ID) bool {
 	if safe == "" && len(files) > maxPinnedFiles {
 		return false
 	}
 	var blobs []ID
-	if r.storeNode(ctx, r.buildNode(files, 0), safe, &blobs) != nil || len(blobs) > maxPinnedFiles {
+	if s.storeNode(ctx, s.buildNode(files, 0), safe, &blobs) != nil || len(blobs) > maxPinnedFiles {
 		return false // a shallow clone lacks safe
 	}
-	blobs = slices.DeleteFunc(blobs, r.keep)
-	sizes, err := r.Sizes(ctx, blobs)
+	blobs = slices.DeleteFunc(blobs, s.keep)
+	sizes, err := s.Sizes(ctx, blobs)
 	var total int64
 	for _, size := range sizes {
 		total += size
 	}
-	return err == nil && total <= maxPinnedBytes && r.adopt(ctx, blobs) == nil
+	return err == nil && total <= maxPinnedBytes && s.adopt(ctx, blobs) == nil
 }

@@ -30,14 +30,12 @@ type Repo struct {
 	// CacheDir is this repository's folder in the user's cache.
 	CacheDir string
 
-	gitDir, commonDir string // the user's
-	store             string
-	sha256            bool
-	config            config
-	objects           objectReader
-	listings          listings
-	compared          sync.Once
-	differs           bool
+	Store
+
+	gitDir string // the user's
+	// differs is the answer of dirty, once compared has run.
+	compared sync.Once
+	differs  bool
 	// filtersGet says which credentials are let through to filters.
 	filtersGet atomic.Pointer[credentials.Options]
 
@@ -78,9 +76,8 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	case len(lines) < 5:
 		return nil, fmt.Errorf("%s: %w: make one with `git add -A && git commit`", lines[0], ErrNoCommit)
 	}
-	r := &Repo{Root: lines[0], gitDir: lines[1], commonDir: lines[2], Sub: strings.TrimSuffix(lines[3], "/"), Head: ID(lines[4])}
-	r.sha256 = len(r.Head) == 64
-	r.config = parseConfig(settings, r.Root, r.commonDir)
+	r := &Repo{Root: lines[0], gitDir: lines[1], Sub: strings.TrimSuffix(lines[3], "/"), Head: ID(lines[4])}
+	r.commonDir, r.sha256, r.config = lines[2], len(r.Head) == 64, parseConfig(settings, r.Root, lines[2])
 	if err := r.openStore(); err != nil {
 		return nil, err
 	}
@@ -98,7 +95,7 @@ func OpenPlain(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, explainOpen(dir, err)
 	}
-	r := &Repo{Root: dir, config: parseConfig(settings, dir, filepath.Join(dir, ".git"))}
+	r := &Repo{Root: dir, Store: Store{config: parseConfig(settings, dir, filepath.Join(dir, ".git"))}}
 	if err := r.openStore(); err != nil {
 		return nil, err
 	}
@@ -177,8 +174,8 @@ func explainOpen(dir string, err error) error {
 }
 
 // formatSettings returns the config that declares the repository's hash function.
-func (r *Repo) formatSettings() []setting {
-	if r.sha256 {
+func (s *Store) formatSettings() []setting {
+	if s.sha256 {
 		return []setting{{"core.repositoryformatversion", "1"}, {"extensions.objectformat", "sha256"}}
 	}
 	return []setting{{"core.repositoryformatversion", "0"}}

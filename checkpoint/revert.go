@@ -10,19 +10,19 @@ import (
 
 // Revert returns tree without what it still has of the change from before to after.
 // A file in which later edits overlap the change is taken from before, unless nothing of the change is left in it.
-func (r *Repo) Revert(ctx context.Context, tree, before, after ID) (ID, error) {
-	m, err := r.merge(ctx, after, tree, before)
+func (s *Store) Revert(ctx context.Context, tree, before, after ID) (ID, error) {
+	m, err := s.merge(ctx, after, tree, before)
 	if err != nil {
 		return "", err
 	}
 	if len(m.conflicts) == 0 {
-		return r.Overlay(ctx, tree, m.edits)
+		return s.Overlay(ctx, tree, m.edits)
 	}
-	old, err := r.Files(ctx, before)
+	old, err := s.Files(ctx, before)
 	if err != nil {
 		return "", err
 	}
-	left, err := r.remainsIn(ctx, tree, before, after)
+	left, err := s.remainsIn(ctx, tree, before, after)
 	for _, name := range m.conflicts {
 		if file, changed := left[name]; !changed || file.some() {
 			f := lookup(old, name)
@@ -32,16 +32,16 @@ func (r *Repo) Revert(ctx context.Context, tree, before, after ID) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.Overlay(ctx, tree, m.edits)
+	return s.Overlay(ctx, tree, m.edits)
 }
 
 // Holds reports whether tree has all of the change from before to after, or most of the lines that it wrote in one of its files.
 // Less than that may be chance, and so may the lack of what it removed.
-func (r *Repo) Holds(ctx context.Context, tree, before, after ID) (bool, error) {
-	if with, _, err := r.Merge(ctx, before, tree, after); with == tree || err != nil {
+func (s *Store) Holds(ctx context.Context, tree, before, after ID) (bool, error) {
+	if with, _, err := s.Merge(ctx, before, tree, after); with == tree || err != nil {
 		return err == nil, err
 	}
-	left, err := r.remainsIn(ctx, tree, before, after)
+	left, err := s.remainsIn(ctx, tree, before, after)
 	return slices.ContainsFunc(slices.Collect(maps.Values(left)), func(file remains) bool { return file.added.most() }), err
 }
 
@@ -65,12 +65,12 @@ func (r remains) some() bool {
 }
 
 // remainsIn returns what tree has of the change from before to after, by each changed file's name in before, or else in after.
-func (r *Repo) remainsIn(ctx context.Context, tree, before, after ID) (map[string]remains, error) {
-	undoing, err := r.Diff(ctx, after, before)
+func (s *Store) remainsIn(ctx context.Context, tree, before, after ID) (map[string]remains, error) {
+	undoing, err := s.Diff(ctx, after, before)
 	if err != nil {
 		return nil, err
 	}
-	since, err := r.Diff(ctx, after, tree)
+	since, err := s.Diff(ctx, after, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (r *Repo) remainsIn(ctx context.Context, tree, before, after ID) (map[strin
 			if id == "" {
 				continue
 			}
-			if versions[i], err = r.ReadBlob(ctx, id); err != nil {
+			if versions[i], err = s.ReadBlob(ctx, id); err != nil {
 				return nil, err
 			}
 		}

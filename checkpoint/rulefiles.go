@@ -48,7 +48,7 @@ func readRules(name string) (rules []byte, whole bool) {
 }
 
 // earlierRules reports whether an agent has left a rule file past the limits, and if so returns the rules that it had before.
-func (r *Repo) earlierRules(ctx context.Context, c *capture, file string) (earlier []byte, excessive bool) {
+func (c *capture) earlierRules(ctx context.Context, file string) (earlier []byte, excessive bool) {
 	if name := path.Base(file); !c.own || name != ".gitignore" && name != ".gitattributes" {
 		return nil, false
 	}
@@ -58,7 +58,7 @@ func (r *Repo) earlierRules(ctx context.Context, c *capture, file string) (earli
 		return nil, false
 	}
 	if old := lookup(c.index.files, file); old.Mode.IsRegular() {
-		earlier, _ = r.ReadBlob(ctx, old.Blob)
+		earlier, _ = c.repo.ReadBlob(ctx, old.Blob)
 	}
 	return earlier, count > countRules(earlier)+maxNewRules || !whole && len(earlier) <= maxRuleFile
 }
@@ -66,25 +66,23 @@ func (r *Repo) earlierRules(ctx context.Context, c *capture, file string) (earli
 // ruleFiles are the files of one name, .gitignore or .gitattributes, that git reads in each folder above a path.
 // Git would wait on a pipe for ever, and read a file whole whatever its size. Where there is one, it is shown a stand-in for the tree.
 type ruleFiles struct {
-	root, name     string
+	tree           *capture
+	name           string
 	looked, copied map[string]bool // folders, by unsafeAbove and by copyAbove
-	// earlier is [Repo.earlierRules].
-	earlier func(file string) ([]byte, bool)
 }
 
-func (r *Repo) newRuleFiles(ctx context.Context, c *capture, name string) ruleFiles {
-	earlier := func(file string) ([]byte, bool) { return r.earlierRules(ctx, c, file) }
-	return ruleFiles{c.dir, name, map[string]bool{}, map[string]bool{}, earlier}
+func (c *capture) ruleFiles(name string) ruleFiles {
+	return ruleFiles{c, name, map[string]bool{}, map[string]bool{}}
 }
 
 // unsafeAbove reports whether git must be kept from one of the files above file. It looks in no folder twice.
-func (f ruleFiles) unsafeAbove(file string) bool {
+func (f ruleFiles) unsafeAbove(ctx context.Context, file string) bool {
 	for dir := path.Dir(file); !f.looked[dir]; dir = path.Dir(dir) {
 		f.looked[dir] = true
-		if now, _ := look(unix.AT_FDCWD, filepath.Join(f.root, dir, f.name)); now.mode == modeSpecial || now.size > maxRuleFile {
+		if now, _ := look(unix.AT_FDCWD, filepath.Join(f.tree.dir, dir, f.name)); now.mode == modeSpecial || now.size > maxRuleFile {
 			return true
 		}
-		if _, excessive := f.earlier(path.Join(dir, f.name)); excessive {
+		if _, excessive := f.tree.earlierRules(ctx, path.Join(dir, f.name)); excessive {
 			return true
 		}
 	}
@@ -92,12 +90,12 @@ func (f ruleFiles) unsafeAbove(file string) bool {
 }
 
 // copyAbove gives the folder standIn the rules that count of each of the files above file.
-func (f ruleFiles) copyAbove(file, standIn string) error {
+func (f ruleFiles) copyAbove(ctx context.Context, file, standIn string) error {
 	for dir := path.Dir(file); !f.copied[dir]; dir = path.Dir(dir) {
 		f.copied[dir] = true
-		rules, excessive := f.earlier(path.Join(dir, f.name))
+		rules, excessive := f.tree.earlierRules(ctx, path.Join(dir, f.name))
 		if !excessive {
-			rules, _ = readRules(filepath.Join(f.root, dir, f.name))
+			rules, _ = readRules(filepath.Join(f.tree.dir, dir, f.name))
 		}
 		if len(rules) == 0 {
 			continue

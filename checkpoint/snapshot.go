@@ -13,7 +13,8 @@ import (
 
 // capture describes a working tree to take a snapshot of.
 type capture struct {
-	dir string
+	repo *Repo
+	dir  string
 	// own says that the tree is Gateloop's and not the user's.
 	own bool
 	// index lists the tracked files.
@@ -46,7 +47,8 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 	if err != nil {
 		return "", err
 	}
-	got, err := r.capture(ctx, &capture{dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head})
+	c := capture{repo: r, dir: r.Root, index: x, recent: filepath.Join(r.CacheDir, "recent-"+r.config.digest[:8]), like: r.Head}
+	got, err := c.take(ctx)
 	if err != nil {
 		return "", fmt.Errorf("snapshot %s: %w", r.Root, err)
 	}
@@ -71,7 +73,8 @@ func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
 	return r.Ignored(ctx)
 }
 
-func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
+// take stores the tree of the files as they are on disk.
+func (c *capture) take(ctx context.Context) (captured, error) {
 	s, err := scan(ctx, c.dir, c.index, c.own)
 	if err != nil {
 		return captured{}, err
@@ -89,7 +92,7 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 		case now.mode == 0:
 			changes = append(changes, File{Path: f.Path})
 		case now.mode == ModeSubmodule:
-			head, err := r.submoduleHead(ctx, c, f)
+			head, err := c.submoduleHead(ctx, f)
 			if err != nil {
 				got.leftOut = append(got.leftOut, LeftOut{f.Path, "is a submodule whose commit cannot be read (" + text.Line(err.Error()) + ")", true})
 			} else {
@@ -99,28 +102,28 @@ func (r *Repo) capture(ctx context.Context, c *capture) (captured, error) {
 			edits = append(edits, &edit{stray: stray{f.Path, now}, old: f, oldSize: int64(c.index.stats[i].size)})
 		}
 	}
-	fresh, err := r.untracked(ctx, c, &got)
+	fresh, err := c.untracked(ctx, &got)
 	if err != nil {
 		return captured{}, err
 	}
 	for _, f := range fresh {
 		edits = append(edits, &edit{stray: f})
 	}
-	if err := r.limitGrowth(ctx, c, edits); err != nil {
+	if err := c.limitGrowth(ctx, edits); err != nil {
 		return captured{}, err
 	}
-	if err := r.hashEdits(ctx, c, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return e.leftOut != "" })); err != nil {
+	if err := c.hashEdits(ctx, slices.DeleteFunc(slices.Clone(edits), func(e *edit) bool { return e.leftOut != "" })); err != nil {
 		return captured{}, err
 	}
 	for _, e := range edits {
 		if e.leftOut != "" {
 			got.leaveOut(c, e)
-		} else if f := (File{e.path, e.blob, r.recordedMode(e.mode, e.old.Mode)}); f != e.old {
+		} else if f := (File{e.path, e.blob, c.repo.recordedMode(e.mode, e.old.Mode)}); f != e.old {
 			changes = append(changes, f)
 		}
 	}
 	slices.Sort(got.ignored)
-	got.tree, err = r.writeTree(ctx, overlay(c.index.files, changes), c.like)
+	got.tree, err = c.repo.writeTree(ctx, overlay(c.index.files, changes), c.like)
 	if errors.Is(err, errMissingObject) {
 		err = fmt.Errorf("%w: run `git fsck`", err)
 	}
@@ -138,14 +141,14 @@ func (got *captured) leaveOut(c *capture, e *edit) {
 
 // recordedMode returns the mode that git would record, which is the old one
 // where the config says that the file system cannot be trusted with it.
-func (r *Repo) recordedMode(onDisk, old Mode) Mode {
+func (s *Store) recordedMode(onDisk, old Mode) Mode {
 	switch {
 	case !onDisk.IsRegular() || onDisk == old:
-	case old == ModeSymlink && !r.config.flag("core.symlinks", true):
+	case old == ModeSymlink && !s.config.flag("core.symlinks", true):
 		return old
-	case old.IsRegular() && !r.config.flag("core.filemode", true):
+	case old.IsRegular() && !s.config.flag("core.filemode", true):
 		return old
-	case onDisk == ModeExecutable && !r.config.flag("core.filemode", true):
+	case onDisk == ModeExecutable && !s.config.flag("core.filemode", true):
 		return ModeFile
 	}
 	return onDisk

@@ -20,6 +20,21 @@ import (
 	"gateloop/trace"
 )
 
+// Store is a git directory of Gateloop's own, in the cache, that borrows the user's objects. Its methods read, write,
+// compare and merge objects, and never look at the user's working tree.
+type Store struct {
+	storeDir string
+	// commonDir is the git directory whose objects are borrowed, or "" for a plain folder.
+	commonDir string
+	sha256    bool
+	config    config
+	objects   objectReader
+	listings  listings
+}
+
+// tempDir is beside the store, so that a file can be renamed from it into any part of the cache.
+func (s *Store) tempDir() string { return filepath.Join(filepath.Dir(s.storeDir), "tmp") }
+
 // openStore finds the repository's cache folder, and makes the store if it is new or damaged.
 func (r *Repo) openStore() error {
 	cache, err := trace.CacheDir()
@@ -28,12 +43,13 @@ func (r *Repo) openStore() error {
 	}
 	key := sha256.Sum256(fmt.Append(nil, r.Root, "\x00", r.commonDir, "\x00", r.sha256))
 	r.CacheDir = filepath.Join(cache, "repos", hex.EncodeToString(key[:8]))
+	r.storeDir = filepath.Join(r.CacheDir, "store")
 	intact := r.storeIntact()
 	if !intact {
 		err = r.createStore()
 	}
 	if err == nil {
-		err = os.MkdirAll(filepath.Join(r.CacheDir, "tmp"), 0o700)
+		err = os.MkdirAll(r.tempDir(), 0o700)
 	}
 	if err == nil {
 		r.CacheDir, err = filepath.EvalSymlinks(r.CacheDir)
@@ -41,7 +57,7 @@ func (r *Repo) openStore() error {
 	if err != nil {
 		return fmt.Errorf("prepare the cache folder: %w: point XDG_CACHE_HOME at a folder you can write", err)
 	}
-	r.store = filepath.Join(r.CacheDir, "store")
+	r.storeDir = filepath.Join(r.CacheDir, "store")
 	if !intact {
 		r.dropDamaged()
 	}
@@ -51,7 +67,7 @@ func (r *Repo) openStore() error {
 
 // createStore can be run by many processes at once, and again after a kill: HEAD comes last.
 func (r *Repo) createStore() error {
-	store := filepath.Join(r.CacheDir, "store")
+	store := r.storeDir
 	for _, dir := range []string{"objects", "refs", "../tmp"} {
 		if err := os.MkdirAll(filepath.Join(store, dir), 0o700); err != nil {
 			return err
@@ -75,8 +91,8 @@ func (r *Repo) createStore() error {
 }
 
 // replaceFile writes a file of the cache in one step.
-func (r *Repo) replaceFile(name string, data []byte) error {
-	f, err := os.CreateTemp(filepath.Join(r.CacheDir, "tmp"), "")
+func (s *Store) replaceFile(name string, data []byte) error {
+	f, err := os.CreateTemp(s.tempDir(), "")
 	if err != nil {
 		return err
 	}
@@ -91,8 +107,8 @@ func (r *Repo) replaceFile(name string, data []byte) error {
 }
 
 // scratch makes a folder for one operation.
-func (r *Repo) scratch() (dir string, remove func(), err error) {
-	dir, err = os.MkdirTemp(filepath.Join(r.CacheDir, "tmp"), "")
+func (s *Store) scratch() (dir string, remove func(), err error) {
+	dir, err = os.MkdirTemp(s.tempDir(), "")
 	return dir, func() { _ = RemoveAll(dir) }, err
 }
 
@@ -102,41 +118,41 @@ func touch(name string) bool {
 	return os.Chtimes(name, now, now) == nil
 }
 
-func (r *Repo) objectPath(id ID) string {
-	return filepath.Join(r.store, "objects", string(id[:2]), string(id[2:]))
+func (s *Store) objectPath(id ID) string {
+	return filepath.Join(s.storeDir, "objects", string(id[:2]), string(id[2:]))
 }
 
 // keep reports whether the store itself holds an object undamaged, and if so saves it from the next sweep.
-func (r *Repo) keep(id ID) bool {
-	info, err := os.Lstat(r.objectPath(id))
-	return err == nil && r.sound(id, info) && (time.Since(info.ModTime()) < time.Hour || seal(r.objectPath(id), info.Size(), time.Now()) == nil)
+func (s *Store) keep(id ID) bool {
+	info, err := os.Lstat(s.objectPath(id))
+	return err == nil && s.sound(id, info) && (time.Since(info.ModTime()) < time.Hour || seal(s.objectPath(id), info.Size(), time.Now()) == nil)
 }
 
-func (r *Repo) newHash() hash.Hash {
-	if r.sha256 {
+func (s *Store) newHash() hash.Hash {
+	if s.sha256 {
 		return sha256.New()
 	}
 	return sha1.New()
 }
 
 // hashObject returns the name that an object would have.
-func (r *Repo) hashObject(kind string, data []byte) ID {
-	h := r.newHash()
+func (s *Store) hashObject(kind string, data []byte) ID {
+	h := s.newHash()
 	fmt.Fprintf(h, "%s %d\x00", kind, len(data))
 	h.Write(data)
 	return ID(hex.EncodeToString(h.Sum(nil)))
 }
 
 // WriteBlob stores data as it is.
-func (r *Repo) WriteBlob(_ context.Context, data []byte) (ID, error) {
-	return r.writeObject("blob", data)
+func (s *Store) WriteBlob(_ context.Context, data []byte) (ID, error) {
+	return s.writeObject("blob", data)
 }
 
-func (r *Repo) writeObject(kind string, data []byte) (ID, error) {
-	if id := r.hashObject(kind, data); r.keep(id) {
+func (s *Store) writeObject(kind string, data []byte) (ID, error) {
+	if id := s.hashObject(kind, data); s.keep(id) {
 		return id, nil
 	}
-	return r.writeStream(kind, int64(len(data)), bytes.NewReader(data))
+	return s.writeStream(kind, int64(len(data)), bytes.NewReader(data))
 }
 
 var compressors = sync.Pool{New: func() any {
@@ -145,8 +161,8 @@ var compressors = sync.Pool{New: func() any {
 }}
 
 // writeStream stores the first size bytes of content as a loose object.
-func (r *Repo) writeStream(kind string, size int64, content io.Reader) (id ID, err error) {
-	f, err := os.CreateTemp(filepath.Join(r.CacheDir, "tmp"), "")
+func (s *Store) writeStream(kind string, size int64, content io.Reader) (id ID, err error) {
+	f, err := os.CreateTemp(s.tempDir(), "")
 	if err != nil {
 		return "", err
 	}
@@ -155,7 +171,7 @@ func (r *Repo) writeStream(kind string, size int64, content io.Reader) (id ID, e
 			_ = os.Remove(f.Name())
 		}
 	}()
-	buffered, h := bufio.NewWriter(f), r.newHash()
+	buffered, h := bufio.NewWriter(f), s.newHash()
 	z := compressors.Get().(*zlib.Writer)
 	defer compressors.Put(z)
 	z.Reset(buffered)
@@ -166,31 +182,31 @@ func (r *Repo) writeStream(kind string, size int64, content io.Reader) (id ID, e
 		return "", err
 	}
 	id = ID(hex.EncodeToString(h.Sum(nil)))
-	if err := os.MkdirAll(filepath.Dir(r.objectPath(id)), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(s.objectPath(id)), 0o700); err != nil {
 		return "", err
 	}
-	return id, os.Rename(f.Name(), r.objectPath(id))
+	return id, os.Rename(f.Name(), s.objectPath(id))
 }
 
 // copyToStore is adopt for one object of any kind, which a partial clone may have to fetch.
-func (r *Repo) copyToStore(ctx context.Context, id ID) error {
-	kind, data, err := r.read(ctx, id)
+func (s *Store) copyToStore(ctx context.Context, id ID) error {
+	kind, data, err := s.read(ctx, id)
 	if err == nil {
-		_, err = r.writeObject(kind, data)
+		_, err = s.writeObject(kind, data)
 	}
 	return err
 }
 
 // adopt copies borrowed blobs into the store, where the user's `git gc` cannot take them.
-func (r *Repo) adopt(ctx context.Context, blobs []ID) error {
+func (s *Store) adopt(ctx context.Context, blobs []ID) error {
 	var borrowed []ID
 	for _, id := range blobs {
-		if !r.keep(id) {
+		if !s.keep(id) {
 			borrowed = append(borrowed, id)
 		}
 	}
-	return r.ReadBlobs(ctx, borrowed, 0, func(_ ID, data []byte) error {
-		_, err := r.writeObject("blob", data)
+	return s.ReadBlobs(ctx, borrowed, 0, func(_ ID, data []byte) error {
+		_, err := s.writeObject("blob", data)
 		return err
 	})
 }

@@ -38,9 +38,9 @@ func (c checkout) submodule(ctx context.Context, name string) checkout {
 }
 
 // submoduleHead returns the commit that a submodule is at, or the recorded one if it is not checked out.
-func (r *Repo) submoduleHead(ctx context.Context, c *capture, f File) (ID, error) {
+func (c *capture) submoduleHead(ctx context.Context, f File) (ID, error) {
 	if c.own {
-		return r.agentsSubmoduleHead(ctx, c.dir, f)
+		return c.repo.agentsSubmoduleHead(ctx, c.dir, f)
 	}
 	gitDir := gitDirOf(filepath.Join(c.dir, f.Path))
 	if gitDir == "" {

@@ -38,11 +38,11 @@ func (l *listings) isSubmodule(id ID) bool {
 
 // Files lists a tree, or a commit's, sorted by path. Links and submodules are
 // included. The slice is shared: do not modify it.
-func (r *Repo) Files(ctx context.Context, tree ID) ([]File, error) {
-	if files, ok := r.listings.files.get(tree); ok {
+func (s *Store) Files(ctx context.Context, tree ID) ([]File, error) {
+	if files, ok := s.listings.files.get(tree); ok {
 		return files, nil
 	}
-	out, err := r.git(ctx, call{}, "ls-tree", "-r", "-z", "--end-of-options", string(tree))
+	out, err := s.git(ctx, call{}, "ls-tree", "-r", "-z", "--end-of-options", string(tree))
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +53,8 @@ func (r *Repo) Files(ctx context.Context, tree ID) ([]File, error) {
 		files[i] = File{Path: name, Blob: ID(info[strings.LastIndexByte(info, ' ')+1:]), Mode: parseMode(info[:6])}
 	}
 	slices.SortFunc(files, byPath)
-	r.listings.noteSubmodules(files)
-	r.listings.files.put(tree, files)
+	s.listings.noteSubmodules(files)
+	s.listings.files.put(tree, files)
 	return files, nil
 }
 
@@ -74,8 +74,8 @@ func regularMode(permissions uint32) Mode {
 }
 
 // TreeOf returns a commit's tree.
-func (r *Repo) TreeOf(ctx context.Context, commit ID) (ID, error) {
-	kind, data, err := r.read(ctx, commit)
+func (s *Store) TreeOf(ctx context.Context, commit ID) (ID, error) {
+	kind, data, err := s.read(ctx, commit)
 	if err != nil {
 		return "", err
 	}
@@ -86,16 +86,16 @@ func (r *Repo) TreeOf(ctx context.Context, commit ID) (ID, error) {
 }
 
 // folder returns the top level of a tree, or of a commit's, sorted by name.
-func (r *Repo) folder(ctx context.Context, tree ID) ([]File, error) {
-	if known, ok := r.listings.folders.Load(tree); ok {
+func (s *Store) folder(ctx context.Context, tree ID) ([]File, error) {
+	if known, ok := s.listings.folders.Load(tree); ok {
 		return known.([]File), nil
 	}
-	kind, data, err := r.readFolder(ctx, tree)
+	kind, data, err := s.readFolder(ctx, tree)
 	switch {
 	case err != nil:
 		return nil, err
 	case kind == "commit":
-		return r.folder(ctx, ID(commitField(data, "tree")))
+		return s.folder(ctx, ID(commitField(data, "tree")))
 	case kind != "tree":
 		return nil, fmt.Errorf("object %s is a %s, not a tree", tree.Short(), kind)
 	}
@@ -103,17 +103,17 @@ func (r *Repo) folder(ctx context.Context, tree ID) ([]File, error) {
 	if !ok {
 		return nil, fmt.Errorf("tree %s is damaged: run `git fsck`", tree.Short())
 	}
-	r.listings.noteSubmodules(entries)
-	r.listings.folders.Store(tree, entries)
+	s.listings.noteSubmodules(entries)
+	s.listings.folders.Store(tree, entries)
 	return entries, nil
 }
 
 // readFolder is read for what is likely a tree. Most folders of any commit are also in the latest snapshot, and need no reading.
-func (r *Repo) readFolder(ctx context.Context, id ID) (kind string, data []byte, err error) {
-	if built, ok := r.listings.built.Load(id); ok {
+func (s *Store) readFolder(ctx context.Context, id ID) (kind string, data []byte, err error) {
+	if built, ok := s.listings.built.Load(id); ok {
 		return "tree", built.([]byte), nil
 	}
-	return r.read(ctx, id)
+	return s.read(ctx, id)
 }
 
 func parseTree(data []byte, hashSize int) (entries []File, ok bool) {
@@ -133,8 +133,8 @@ func parseTree(data []byte, hashSize int) (entries []File, ok bool) {
 // Overlay returns tree with files put over it. A File with no Blob deletes its
 // path, and one with no Mode is an ordinary file. A file replaces any folder
 // of its name, and any file where it needs a folder.
-func (r *Repo) Overlay(ctx context.Context, tree ID, files []File) (ID, error) {
-	base, err := r.Files(ctx, tree)
+func (s *Store) Overlay(ctx context.Context, tree ID, files []File) (ID, error) {
+	base, err := s.Files(ctx, tree)
 	if err != nil {
 		return "", err
 	}
@@ -147,10 +147,10 @@ func (r *Repo) Overlay(ctx context.Context, tree ID, files []File) (ID, error) {
 			files[i].Mode = ModeFile
 		}
 	}
-	return r.writeTree(ctx, overlay(base, files), tree)
+	return s.writeTree(ctx, overlay(base, files), tree)
 }
 
-// overlay is [Repo.Overlay] on a sorted list. Of two changes to a path, the later counts.
+// overlay is [Store.Overlay] on a sorted list. Of two changes to a path, the later counts.
 func overlay(base, changes []File) []File {
 	if len(changes) == 0 {
 		return base
@@ -207,27 +207,21 @@ type node struct {
 
 // writeTree stores the tree of sorted files. What it has in common with the
 // tree or commit like is taken to exist; the store gets a copy of all the rest.
-func (r *Repo) writeTree(ctx context.Context, files []File, like ID) (ID, error) {
-	r.listings.noteSubmodules(files)
-	root := r.buildNode(files, 0)
-	if like != "" && like == r.Head {
-		var err error
-		if like, err = r.TreeOf(ctx, like); err != nil {
-			return "", err
-		}
-	}
+func (s *Store) writeTree(ctx context.Context, files []File, like ID) (ID, error) {
+	s.listings.noteSubmodules(files)
+	root := s.buildNode(files, 0)
 	var blobs []ID
-	if err := r.storeNode(ctx, root, like, &blobs); err != nil {
+	if err := s.storeNode(ctx, root, like, &blobs); err != nil {
 		return "", err
 	}
-	if err := r.adopt(ctx, blobs); err != nil {
+	if err := s.adopt(ctx, blobs); err != nil {
 		return "", err
 	}
-	r.listings.files.put(root.id, slices.Clip(files))
+	s.listings.files.put(root.id, slices.Clip(files))
 	return root.id, nil
 }
 
-func (r *Repo) buildNode(files []File, depth int) *node {
+func (s *Store) buildNode(files []File, depth int) *node {
 	n := &node{files: files, depth: depth}
 	for len(files) > 0 {
 		f := files[0]
@@ -238,7 +232,7 @@ func (r *Repo) buildNode(files []File, depth int) *node {
 			for count < len(files) && strings.HasPrefix(files[count].Path, prefix) {
 				count++
 			}
-			sub := r.buildNode(files[:count], len(prefix))
+			sub := s.buildNode(files[:count], len(prefix))
 			sub.name, f.Blob, f.Mode = name, sub.id, modeDir
 			n.subs = append(n.subs, sub)
 		}
@@ -247,18 +241,18 @@ func (r *Repo) buildNode(files []File, depth int) *node {
 		n.data, _ = hex.AppendDecode(n.data, []byte(f.Blob))
 		files = files[count:]
 	}
-	n.id = r.hashObject("tree", n.data)
-	r.listings.built.LoadOrStore(n.id, n.data)
+	n.id = s.hashObject("tree", n.data)
+	s.listings.built.LoadOrStore(n.id, n.data)
 	return n
 }
 
-func (r *Repo) storeNode(ctx context.Context, n *node, like ID, blobs *[]ID) (err error) {
+func (s *Store) storeNode(ctx context.Context, n *node, like ID, blobs *[]ID) (err error) {
 	if n.id == like {
 		return nil
 	}
 	var known []File
 	if like != "" {
-		if known, err = r.folder(ctx, like); err != nil {
+		if known, err = s.folder(ctx, like); err != nil {
 			return err
 		}
 	}
@@ -272,10 +266,10 @@ func (r *Repo) storeNode(ctx context.Context, n *node, like ID, blobs *[]ID) (er
 		if old.Mode != modeDir {
 			old.Blob = ""
 		}
-		if err := r.storeNode(ctx, sub, old.Blob, blobs); err != nil {
+		if err := s.storeNode(ctx, sub, old.Blob, blobs); err != nil {
 			return err
 		}
 	}
-	_, err = r.writeObject("tree", n.data)
+	_, err = s.writeObject("tree", n.data)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -17,30 +18,32 @@ const maxLinks = 40
 // ReadFile returns the content of a path in a tree, or in a commit's. It does
 // not follow links: a link's content is its target. The error is
 // fs.ErrNotExist if there is no such file.
-func (r *Repo) ReadFile(ctx context.Context, tree ID, name string) ([]byte, error) {
-	f, err := treeFS{ctx, r, tree}.find(name, false, false)
-	if err == nil && (f.Mode == modeDir || f.Mode == ModeSubmodule) {
+func (s *Store) ReadFile(ctx context.Context, tree ID, name string) ([]byte, error) {
+	f, err := treeFS{ctx, s, tree}.find(name, false, false)
+	if err == nil && f.IsDir() {
 		err = &fs.PathError{Op: "read", Path: name, Err: fs.ErrNotExist}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return r.ReadBlob(ctx, f.Blob)
+	return f.content()
 }
 
 // FS returns a view of a tree that reads objects as they are asked for. It
 // follows the links that stay inside the tree. A submodule is an empty folder.
-func (r *Repo) FS(ctx context.Context, tree ID) fs.FS { return treeFS{ctx, r, tree} }
+func (s *Store) FS(ctx context.Context, tree ID) fs.FS { return treeFS{ctx, s, tree} }
 
 type treeFS struct {
-	ctx  context.Context
-	repo *Repo
-	tree ID
+	ctx   context.Context
+	store *Store
+	tree  ID
 }
 
 // find looks name up, following links to folders on the way and at the end as asked.
-func (t treeFS) find(name string, onTheWay, atTheEnd bool) (treeInfo, error) {
-	fail := func(err error) (treeInfo, error) { return treeInfo{}, &fs.PathError{Op: "open", Path: name, Err: err} }
+func (t treeFS) find(name string, onTheWay, atTheEnd bool) (treeEntry, error) {
+	fail := func(err error) (treeEntry, error) {
+		return treeEntry{}, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
 	if !validPath(name) && name != "." {
 		if fs.ValidPath(name) {
 			return fail(fs.ErrNotExist)
@@ -60,7 +63,7 @@ func (t treeFS) find(name string, onTheWay, atTheEnd bool) (treeInfo, error) {
 		case part == "." || part == "":
 			continue
 		}
-		entries, err := t.repo.folder(t.ctx, top.Blob)
+		entries, err := t.store.folder(t.ctx, top.Blob)
 		if err != nil {
 			return fail(err)
 		}
@@ -68,11 +71,11 @@ func (t treeFS) find(name string, onTheWay, atTheEnd bool) (treeInfo, error) {
 		if f.Blob == "" {
 			return fail(fs.ErrNotExist)
 		}
-		if f.Mode != ModeSymlink || !onTheWay || len(parts) == 0 && !atTheEnd {
+		if follow := onTheWay && (len(parts) > 0 || atTheEnd); f.Mode != ModeSymlink || !follow {
 			stack = append(stack, f)
 			continue
 		}
-		target, err := t.repo.ReadBlob(t.ctx, f.Blob)
+		target, err := t.store.ReadBlob(t.ctx, f.Blob)
 		if err != nil {
 			return fail(err)
 		}
@@ -82,119 +85,106 @@ func (t treeFS) find(name string, onTheWay, atTheEnd bool) (treeInfo, error) {
 		parts = append(strings.Split(string(target), "/"), parts...)
 	}
 	f := stack[len(stack)-1]
-	return treeInfo{t, path.Base(name), f.Blob, f.Mode}, nil
+	return treeEntry{t, File{path.Base(name), f.Blob, f.Mode}}, nil
 }
 
 func (t treeFS) Open(name string) (fs.File, error) {
-	f, err := t.find(name, true, true)
+	e, err := t.find(name, true, true)
 	if err != nil {
 		return nil, err
 	}
-	if !f.IsDir() {
-		data, err := t.repo.ReadBlob(t.ctx, f.Blob)
-		if err != nil {
-			return nil, err
-		}
-		return &treeFile{info: f, Reader: bytes.NewReader(data)}, nil
+	var data []byte
+	var children []File
+	if !e.IsDir() {
+		data, err = e.content()
+	} else if e.file.Mode == modeDir {
+		children, err = t.store.folder(t.ctx, e.file.Blob)
 	}
-	dir := &treeDir{info: f}
-	if f.Mode == modeDir {
-		entries, err := t.repo.folder(t.ctx, f.Blob)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			dir.rest = append(dir.rest, fs.FileInfoToDirEntry(fileInfo{treeInfo{t, e.Path, e.Blob, e.Mode}}))
-		}
+	if err != nil {
+		return nil, err
 	}
-	return dir, nil
+	return &treeFile{bytes.NewReader(data), e, children}, nil
 }
 
 func (t treeFS) Stat(name string) (fs.FileInfo, error)  { return asInfo(t.find(name, true, true)) }
 func (t treeFS) Lstat(name string) (fs.FileInfo, error) { return asInfo(t.find(name, true, false)) }
 
-func (t treeFS) ReadLink(name string) (string, error) {
-	f, err := t.find(name, true, false)
-	if err != nil {
-		return "", err
-	}
-	if f.Mode != ModeSymlink {
-		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
-	}
-	target, err := t.repo.ReadBlob(t.ctx, f.Blob)
-	return string(target), err
-}
-
-// treeInfo is what a look-up finds.
-type treeInfo struct {
-	fs   treeFS
-	name string
-	Blob ID
-	Mode Mode
-}
-
-func (f treeInfo) IsDir() bool { return f.Mode == modeDir || f.Mode == ModeSubmodule }
-
-// fileInfo is a treeInfo as an fs.FileInfo. Only its Size reads an object.
-type fileInfo struct{ treeInfo }
-
-func asInfo(f treeInfo, err error) (fs.FileInfo, error) {
+func asInfo(e treeEntry, err error) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fileInfo{f}, nil
+	return e, nil
 }
 
-func (f fileInfo) Name() string     { return f.name }
-func (fileInfo) ModTime() time.Time { return time.Time{} }
-func (fileInfo) Sys() any           { return nil }
+func (t treeFS) ReadLink(name string) (string, error) {
+	e, err := t.find(name, true, false)
+	if err != nil {
+		return "", err
+	}
+	if e.file.Mode != ModeSymlink {
+		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
+	}
+	target, err := e.content()
+	return string(target), err
+}
 
-func (f fileInfo) Size() int64 {
-	if f.IsDir() {
+// treeEntry is a file or folder of a tree, as an fs.FileInfo. Only its Size reads an object.
+type treeEntry struct {
+	fs   treeFS
+	file File // with its name for a path
+}
+
+func (e treeEntry) content() ([]byte, error) { return e.fs.store.ReadBlob(e.fs.ctx, e.file.Blob) }
+func (e treeEntry) IsDir() bool              { return e.file.Mode == modeDir || e.file.Mode == ModeSubmodule }
+func (e treeEntry) Name() string             { return e.file.Path }
+func (treeEntry) ModTime() time.Time         { return time.Time{} }
+func (treeEntry) Sys() any                   { return nil }
+
+func (e treeEntry) Size() int64 {
+	if e.IsDir() {
 		return 0
 	}
-	data, _ := f.fs.repo.ReadBlob(f.fs.ctx, f.Blob)
+	data, _ := e.content()
 	return int64(len(data))
 }
 
-func (f fileInfo) Mode() fs.FileMode {
+func (e treeEntry) Mode() fs.FileMode {
 	switch {
-	case f.IsDir():
+	case e.IsDir():
 		return fs.ModeDir | 0o755
-	case f.treeInfo.Mode == ModeSymlink:
+	case e.file.Mode == ModeSymlink:
 		return fs.ModeSymlink | 0o777
 	}
-	return fs.FileMode(f.treeInfo.Mode).Perm()
+	return fs.FileMode(e.file.Mode).Perm()
 }
 
+// treeFile is an open treeEntry.
 type treeFile struct {
-	info treeInfo
 	*bytes.Reader
+	entry treeEntry
+	// unlisted is what ReadDir has yet to return.
+	unlisted []File
 }
 
-func (f *treeFile) Stat() (fs.FileInfo, error) { return fileInfo{f.info}, nil }
+func (f *treeFile) Stat() (fs.FileInfo, error) { return f.entry, nil }
 func (*treeFile) Close() error                 { return nil }
 
-type treeDir struct {
-	info treeInfo
-	rest []fs.DirEntry
+func (f *treeFile) Read(p []byte) (int, error) {
+	if f.entry.IsDir() {
+		return 0, &fs.PathError{Op: "read", Path: f.entry.Name(), Err: syscall.EISDIR}
+	}
+	return f.Reader.Read(p)
 }
 
-func (d *treeDir) Stat() (fs.FileInfo, error) { return fileInfo{d.info}, nil }
-func (*treeDir) Close() error                 { return nil }
-
-func (d *treeDir) Read([]byte) (int, error) {
-	return 0, &fs.PathError{Op: "read", Path: d.info.name, Err: errors.New("is a directory")}
-}
-
-func (d *treeDir) ReadDir(n int) ([]fs.DirEntry, error) {
-	if n > 0 && len(d.rest) == 0 {
+func (f *treeFile) ReadDir(n int) (entries []fs.DirEntry, err error) {
+	switch {
+	case !f.entry.IsDir():
+		return nil, &fs.PathError{Op: "readdir", Path: f.entry.Name(), Err: syscall.ENOTDIR}
+	case n > 0 && len(f.unlisted) == 0:
 		return nil, io.EOF
 	}
-	if n <= 0 || n > len(d.rest) {
-		n = len(d.rest)
+	for ; len(f.unlisted) > 0 && (n <= 0 || len(entries) < n); f.unlisted = f.unlisted[1:] {
+		entries = append(entries, fs.FileInfoToDirEntry(treeEntry{f.entry.fs, f.unlisted[0]}))
 	}
-	entries := d.rest[:n:n]
-	d.rest = d.rest[n:]
 	return entries, nil
 }

@@ -20,15 +20,15 @@ import (
 // untracked returns the new files, among got's strays and below them, that
 // belong in a snapshot. It notes in got what it passes over. It goes down one
 // level at a time, so that it never enters an ignored folder.
-func (r *Repo) untracked(ctx context.Context, c *capture, got *captured) (fresh []stray, err error) {
-	rules := ignoreRules{repo: r, files: r.newRuleFiles(ctx, c, ".gitignore")}
+func (c *capture) untracked(ctx context.Context, got *captured) (fresh []stray, err error) {
+	rules := ignoreRules{files: c.ruleFiles(".gitignore")}
 	defer func() {
 		if closeErr := rules.close(); err != nil {
 			err = errors.Join(err, closeErr)
 		}
 	}()
 	state, _ := trace.StateDir() // without one, the repository cannot hold it
-	ownFolders := []string{filepath.Dir(filepath.Dir(r.CacheDir)), fspath.Resolve(state)}
+	ownFolders := []string{filepath.Dir(filepath.Dir(c.repo.CacheDir)), fspath.Resolve(state)}
 	// forced holds what lies in an ignored folder in which the agent tracks files.
 	level, forced := got.strays, []stray(nil)
 	var entered []string

@@ -66,10 +66,11 @@ func (r *Repo) expandSparse(ctx context.Context, listed *index) (*index, error) 
 
 // subtree lists a folder of a sparse index, whose path ends in a slash.
 func (r *Repo) subtree(ctx context.Context, dir File) ([]File, error) {
+	name := strings.TrimSuffix(dir.Path, "/")
 	// Nearly always it is as in Head, and one listing serves them all.
-	if inHead, err := (treeFS{ctx, r, r.Head}).find(strings.TrimSuffix(dir.Path, "/"), false, false); err == nil && inHead.Blob == dir.Blob {
+	if inHead, err := (treeFS{ctx, &r.Store, r.Head}).find(name, false, false); err == nil && inHead.file.Blob == dir.Blob {
 		files, err := r.Files(ctx, r.Head)
-		start, end := below(files, strings.TrimSuffix(dir.Path, "/"))
+		start, end := below(files, name)
 		return files[start:end], err
 	}
 	files, err := r.Files(ctx, dir.Blob)

@@ -87,11 +87,11 @@ func (h *withholder) rewrite(ctx context.Context, c call, refs map[string]ID, kn
 }
 
 // copyObjects brings into the store the objects of the revisions on c's input.
-func (r *Repo) copyObjects(ctx context.Context, c call) (err error) {
-	if c.stdin, err = r.git(ctx, c, "rev-list", "--ignore-missing", "--objects", "--stdin"); err != nil || len(c.stdin) == 0 {
+func (s *Store) copyObjects(ctx context.Context, c call) (err error) {
+	if c.stdin, err = s.git(ctx, c, "rev-list", "--ignore-missing", "--objects", "--stdin"); err != nil || len(c.stdin) == 0 {
 		return err
 	}
-	return r.stream(ctx, c, func(pack io.Reader) error { return r.unpack(ctx, pack) }, "pack-objects", "--stdout", "-q", "--window=0")
+	return s.stream(ctx, c, func(pack io.Reader) error { return s.unpack(ctx, pack) }, "pack-objects", "--stdout", "-q", "--window=0")
 }
 
 // copyOf returns the object that stands for id. copies has those of a commit's parents.

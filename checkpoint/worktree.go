@@ -231,10 +231,11 @@ func (w *Worktree) capture(ctx context.Context) error {
 		}
 		return agentGit{r, gitDir}.staged(ctx)
 	})
-	got, err := r.capture(ctx, &capture{
-		dir: w.Dir, own: true, index: w.index, recent: filepath.Join(w.checkout.state, "recent"),
+	c := capture{
+		repo: r, dir: w.Dir, own: true, index: w.index, recent: filepath.Join(w.checkout.state, "recent"),
 		like: w.saved.Base, exclude: w.saved.Exclude, staged: staged,
-	})
+	}
+	got, err := c.take(ctx)
 	if err == nil {
 		w.last = &got
 	}
