@@ -47,7 +47,7 @@ func (r *Repo) branch(ctx context.Context, req ApplyRequest) (ApplyResult, error
 	if !r.userHas(ctx, req.BaseCommit) {
 		req.BaseCommit, req.Bundle, notes = r.Head, "", []string{"the commit that the run began at is gone, so the branch starts at HEAD"}
 	}
-	b := r.newBrancher(ctx, req)
+	b := r.newBranchBuilder(ctx, req)
 	b.out.Notes = notes
 	if err := b.build(ctx, req); err != nil {
 		return ApplyResult{}, err
@@ -74,12 +74,12 @@ func (r *Repo) userHas(ctx context.Context, commit ID) bool {
 
 // BranchTree returns the tree that a branch of the change would hold, and makes none.
 func (r *Repo) BranchTree(ctx context.Context, req ApplyRequest) (ID, error) {
-	b := r.newBrancher(ctx, req)
+	b := r.newBranchBuilder(ctx, req)
 	edits, err := b.separate(ctx, req.Result)
 	if err != nil {
 		return "", err
 	}
-	return r.Overlay(ctx, b.floor, edits)
+	return r.Overlay(ctx, b.start, edits)
 }
 
 // identity returns the user's name and address, with the time, as a commit holds them.
@@ -91,26 +91,26 @@ func (r *Repo) identity(ctx context.Context, variable string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// brancher adds commits to a branch in the store.
-type brancher struct {
+// branchBuilder adds commits to a branch in the store.
+type branchBuilder struct {
 	repo              *Repo
 	author, committer string
-	// base is the tree that the run began with, and floor what stands for it on the branch.
-	base, floor ID
+	// base is the tree that the run began with, and start what stands for it on the branch.
+	base, start ID
 	tip         ID
 	out         ApplyResult
 }
 
-func (r *Repo) newBrancher(ctx context.Context, req ApplyRequest) *brancher {
+func (r *Repo) newBranchBuilder(ctx context.Context, req ApplyRequest) *branchBuilder {
 	committer, author := r.identity(ctx, "GIT_COMMITTER_IDENT"), r.identity(ctx, "GIT_AUTHOR_IDENT")
-	return &brancher{repo: r, base: req.Base, tip: req.BaseCommit, committer: committer, author: author}
+	return &branchBuilder{repo: r, base: req.Base, tip: req.BaseCommit, committer: committer, author: author}
 }
 
-// separate sets the floor, and returns the edits that make the change on it. It leaves the
+// separate sets b.start, and returns the edits that make the change on it. It leaves the
 // user's uncommitted edits out, but for the files in which the change cannot be told apart from them.
-func (b *brancher) separate(ctx context.Context, result ID) (edits []File, err error) {
+func (b *branchBuilder) separate(ctx context.Context, result ID) (edits []File, err error) {
 	r := b.repo
-	if b.floor, err = r.TreeOf(ctx, b.tip); err != nil {
+	if b.start, err = r.TreeOf(ctx, b.tip); err != nil {
 		return nil, err
 	}
 	changes, err := r.Diff(ctx, b.base, result)
@@ -122,10 +122,10 @@ func (b *brancher) separate(ctx context.Context, result ID) (edits []File, err e
 	}
 	slices.Sort(b.out.Files)
 	b.out.Files = slices.Compact(b.out.Files)
-	m, err := r.merge(ctx, b.base, b.floor, result)
+	m, err := r.merge(ctx, b.base, b.start, result)
 	if err == nil && len(m.conflicts) > 0 {
 		if err = b.commitUncommitted(ctx, m.conflicts, changes); err == nil {
-			m, err = r.merge(ctx, b.base, b.floor, result)
+			m, err = r.merge(ctx, b.base, b.start, result)
 		}
 	}
 	if err == nil && len(m.conflicts) > 0 {
@@ -135,7 +135,7 @@ func (b *brancher) separate(ctx context.Context, result ID) (edits []File, err e
 }
 
 // build makes the branch's commits, if its tree is admitted.
-func (b *brancher) build(ctx context.Context, req ApplyRequest) error {
+func (b *branchBuilder) build(ctx context.Context, req ApplyRequest) error {
 	r := b.repo
 	committed, err := r.TreeOf(ctx, req.BaseCommit)
 	if err != nil {
@@ -145,7 +145,7 @@ func (b *brancher) build(ctx context.Context, req ApplyRequest) error {
 	if err != nil {
 		return err
 	}
-	final, err := r.Overlay(ctx, b.floor, edits)
+	final, err := r.Overlay(ctx, b.start, edits)
 	if err == nil && req.Admit != nil {
 		err = req.Admit(committed, final)
 	}
@@ -159,21 +159,21 @@ func (b *brancher) build(ctx context.Context, req ApplyRequest) error {
 	if err != nil {
 		return err
 	}
-	if final, err = r.Overlay(ctx, b.floor, edits); err != nil {
+	if final, err = r.Overlay(ctx, b.start, edits); err != nil {
 		return err
 	}
 	if req.Bundle != "" && (usesLFS || !b.replay(ctx, req)) {
 		b.out.Notes = append(b.out.Notes, "the agent's own commits do not fit the final change, so the branch is without them")
 	}
 	for _, step := range req.Steps {
-		m, err := r.merge(ctx, b.base, b.floor, step.Tree)
+		m, err := r.merge(ctx, b.base, b.start, step.Tree)
 		if err != nil {
 			return err
 		}
 		if len(m.conflicts) > 0 || usesLFS { // it joins the next commit
 			continue
 		}
-		tree, err := r.Overlay(ctx, b.floor, m.edits)
+		tree, err := r.Overlay(ctx, b.start, m.edits)
 		if err != nil {
 			return err
 		}
@@ -185,7 +185,7 @@ func (b *brancher) build(ctx context.Context, req ApplyRequest) error {
 }
 
 // commit adds a commit of tree, unless the branch is at that tree.
-func (b *brancher) commit(ctx context.Context, tree ID, author, message string) error {
+func (b *branchBuilder) commit(ctx context.Context, tree ID, author, message string) error {
 	current, err := b.repo.TreeOf(ctx, b.tip)
 	if err != nil || current == tree {
 		return err
@@ -196,7 +196,7 @@ func (b *brancher) commit(ctx context.Context, tree ID, author, message string) 
 }
 
 // commitUncommitted commits the user's uncommitted versions of some files.
-func (b *brancher) commitUncommitted(ctx context.Context, paths []string, changes []Change) error {
+func (b *branchBuilder) commitUncommitted(ctx context.Context, paths []string, changes []Change) error {
 	files, err := b.repo.Files(ctx, b.base)
 	if err != nil {
 		return err
@@ -211,29 +211,29 @@ func (b *brancher) commitUncommitted(ctx context.Context, paths []string, change
 		f := lookup(files, name)
 		edits = append(edits, File{name, f.Blob, f.Mode})
 	}
-	if b.floor, err = b.repo.Overlay(ctx, b.floor, edits); err != nil {
+	if b.start, err = b.repo.Overlay(ctx, b.start, edits); err != nil {
 		return err
 	}
-	return b.commit(ctx, b.floor, b.author, "Commit the uncommitted changes that the next commit builds on")
+	return b.commit(ctx, b.start, b.author, "Commit the uncommitted changes that the next commit builds on")
 }
 
 // replay adds the agent's commits, if they fit: a straight line from the base
 // that touches only files of the final change. Otherwise the history could
 // carry what no gate has seen, such as a file that was added and removed again.
-func (b *brancher) replay(ctx context.Context, req ApplyRequest) bool {
+func (b *branchBuilder) replay(ctx context.Context, req ApplyRequest) bool {
 	r, before := b.repo, *b
 	head := r.unbundle(ctx, req.Bundle)
 	if head == "" {
 		return true // there are only stashes or other branches
 	}
 	out, err := r.git(ctx, call{}, "rev-list", "--reverse", "--topo-order", string(head), "^"+string(req.BaseCommit))
-	onFloor, diffErr := r.Diff(ctx, req.BaseCommit, b.floor)
+	uncommitted, diffErr := r.Diff(ctx, req.BaseCommit, b.start)
 	fits, parent := err == nil && diffErr == nil, req.BaseCommit
 	for _, id := range parseIDs(out) {
 		_, data, err := r.read(ctx, id)
 		headers, message, _ := strings.Cut(string(data), "\n\n")
-		fits = fits && err == nil && ID(commitField(data, "parent")) == parent && strings.Count(headers, "\nparent ") == 1 &&
-			b.replayTree(ctx, ID(commitField(data, "tree")), onFloor, commitField(data, "author"), message)
+		inLine := err == nil && ID(commitField(data, "parent")) == parent && strings.Count(headers, "\nparent ") == 1
+		fits = fits && inLine && b.replayTree(ctx, ID(commitField(data, "tree")), uncommitted, commitField(data, "author"), message)
 		parent = id
 	}
 	if !fits {
@@ -242,11 +242,11 @@ func (b *brancher) replay(ctx context.Context, req ApplyRequest) bool {
 	return fits
 }
 
-// replayTree adds one of the agent's commits. onFloor has the user's uncommitted changes that the branch begins with.
-func (b *brancher) replayTree(ctx context.Context, tree ID, onFloor []Change, author, message string) bool {
+// replayTree adds one of the agent's commits. uncommitted has the user's uncommitted changes that the branch begins with.
+func (b *branchBuilder) replayTree(ctx context.Context, tree ID, uncommitted []Change, author, message string) bool {
 	files, err := b.repo.Files(ctx, tree)
 	var withheld []File // from the bundle, which has them as the user last committed them
-	for _, c := range onFloor {
+	for _, c := range uncommitted {
 		if c.New != "" && c.OldPath == "" && lookup(files, c.Path).Blob == c.Old {
 			withheld = append(withheld, File{c.Path, c.New, c.NewMode})
 		}
@@ -257,7 +257,7 @@ func (b *brancher) replayTree(ctx context.Context, tree ID, onFloor []Change, au
 	if err != nil {
 		return false
 	}
-	m, err := b.repo.merge(ctx, b.base, b.floor, tree)
+	m, err := b.repo.merge(ctx, b.base, b.start, tree)
 	if err != nil || len(m.conflicts) > 0 || slices.ContainsFunc(m.edits, func(f File) bool {
 		_, ok := slices.BinarySearch(b.out.Files, f.Path)
 		return !ok
@@ -267,6 +267,6 @@ func (b *brancher) replayTree(ctx context.Context, tree ID, onFloor []Change, au
 	if strings.HasPrefix(author, gitcmd.OwnIdentity) {
 		author = b.author
 	}
-	tree, err = b.repo.Overlay(ctx, b.floor, m.edits)
+	tree, err = b.repo.Overlay(ctx, b.start, m.edits)
 	return err == nil && b.commit(ctx, tree, author, message) == nil
 }

@@ -5,9 +5,8 @@
 // through a store in the cache folder, a git directory of Gateloop's own that
 // borrows the user's objects and has no refs, hooks or inherited config.
 //
-// Working trees are compared with an index in process (scan.go), and git is
-// asked only about the paths that differ. So an operation costs one walk of the
-// tree, and otherwise grows with the size of the change.
+// A working tree is compared with an index by one guarded walk (scan.go), and git is
+// asked only about the paths that differ. docs/worktrees.md says what else is not left to git, and why.
 package checkpoint
 
 import (
@@ -98,7 +97,7 @@ func below(files []File, dir string) (start, end int) {
 // checkout, and outside any git directory.
 func validPath(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if part == "" || part == "." || part == ".." || isDotGit(part) || strings.ContainsRune(part, 0) {
+		if slices.Contains([]string{"", ".", ".."}, part) || isDotGit(part) || strings.ContainsRune(part, 0) {
 			return false
 		}
 	}

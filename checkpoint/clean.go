@@ -154,7 +154,11 @@ func (r *Repo) sweep() {
 		root := filepath.Join(dir, "root")
 		_, err := os.Lstat(readLine(root))
 		deleted, resumable := errors.Is(err, fs.ErrNotExist), len(folderNames(filepath.Join(dir, "worktrees"))) > 0
-		if unused := age(root); unused > cacheLife && (deleted || !resumable) || unused > day && deleted && !resumable {
+		life := cacheLife
+		if deleted && !resumable {
+			life = day
+		}
+		if (deleted || !resumable) && age(root) > life {
 			_ = removeCache(dir)
 		}
 	}

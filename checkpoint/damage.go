@@ -16,8 +16,8 @@ import (
 
 // The store is a cache, so a damaged part is dropped and made again.
 //
-// An object that has been read to its end is sealed: the fraction of a second in its modification
-// time is set from its size. Any later write breaks the seal, so a stat shows that it is still sound.
+// An object that has been read to its end is marked: the fraction of a second in its modification
+// time is set from its size. Any later write undoes the mark, so a stat shows that it is still sound.
 
 const storeHead = "ref: refs/heads/none\n"
 
@@ -33,18 +33,18 @@ func (s *Store) storeIntact() bool {
 	return hasFolders && string(head) == storeHead && bytes.HasPrefix(settings, s.storeConfig())
 }
 
-func sealOf(size int64) time.Duration { return time.Duration(1+size%999_983) * time.Microsecond }
+func soundMarkOf(size int64) time.Duration { return time.Duration(1+size%999_983) * time.Microsecond }
 
-// seal marks an object's file as sound, and as used in the second before at.
-func seal(name string, size int64, at time.Time) error {
-	at = at.Truncate(time.Second).Add(sealOf(size) - time.Second)
+// markSound marks an object's file as sound, and as used in the second before at.
+func markSound(name string, size int64, at time.Time) error {
+	at = at.Truncate(time.Second).Add(soundMarkOf(size) - time.Second)
 	return os.Chtimes(name, at, at)
 }
 
 // sound reports whether the store's file of an object holds it, and removes one that does not.
 func (s *Store) sound(id ID, info fs.FileInfo) bool {
 	name := s.objectPath(id)
-	if time.Duration(info.ModTime().Nanosecond()) == sealOf(info.Size()) {
+	if time.Duration(info.ModTime().Nanosecond()) == soundMarkOf(info.Size()) {
 		return true
 	}
 	f, _, err := openRegular(name)
@@ -61,7 +61,7 @@ func (s *Store) sound(id ID, info fs.FileInfo) bool {
 		_ = os.Remove(name)
 		return false
 	}
-	_ = seal(name, info.Size(), info.ModTime())
+	_ = markSound(name, info.Size(), info.ModTime())
 	return true
 }
 
@@ -78,8 +78,8 @@ func (s *Store) dropDamaged() (dropped bool) {
 	return dropped
 }
 
-// mended reports whether git died of err over damage that is gone now.
-func (s *Store) mended(err error) bool { return died(err) && s.dropDamaged() }
+// repaired reports whether git died of err over damage that is gone now.
+func (s *Store) repaired(err error) bool { return died(err) && s.dropDamaged() }
 
 // died reports whether git ended with a fatal error.
 func died(err error) bool {

@@ -134,7 +134,8 @@ func (s *Store) discountEndings(ctx context.Context, from, to ID, changes []Chan
 	var blobs []ID
 	var edited []*Change
 	for i, c := range changes {
-		if c.OldMode.IsRegular() && c.NewMode.IsRegular() && c.Old != c.New && !c.Binary && c.Size <= maxEndingsSize {
+		isEdit := c.OldMode.IsRegular() && c.NewMode.IsRegular() && c.Old != c.New
+		if isEdit && !c.Binary && c.Size <= maxEndingsSize {
 			blobs, edited = append(blobs, c.Old, c.New), append(edited, &changes[i])
 		}
 	}
@@ -147,7 +148,8 @@ func (s *Store) discountEndings(ctx context.Context, from, to ID, changes []Chan
 	})
 	edited = slices.DeleteFunc(edited, func(c *Change) bool {
 		before, after := kinds[c.Old], kinds[c.New]
-		return (!before.lf || !after.crlf) && (!before.crlf || !after.lf)
+		toCRLF, toLF := before.lf && after.crlf, before.crlf && after.lf
+		return !toCRLF && !toLF
 	})
 	if err != nil || len(edited) == 0 {
 		return err

@@ -71,7 +71,7 @@ func (s *Store) spec(c call, args ...string) proc.Spec {
 // git runs a command in the store and returns its output.
 func (s *Store) git(ctx context.Context, c call, args ...string) ([]byte, error) {
 	out, err := proc.Output(ctx, s.spec(c, args...))
-	if s.mended(err) && c.stdout == nil {
+	if s.repaired(err) && c.stdout == nil {
 		out, err = proc.Output(ctx, s.spec(c, args...))
 	}
 	if err != nil {

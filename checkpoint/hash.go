@@ -105,7 +105,8 @@ func (c *capture) hashEdit(ctx context.Context, e *edit, converts bool) (err err
 			break
 		}
 	}
-	if errors.Is(err, fs.ErrPermission) && c.own && e.mode.IsRegular() && os.Chmod(name, fs.FileMode(e.mode).Perm()) == nil {
+	mayUnlock := errors.Is(err, fs.ErrPermission) && c.own && e.mode.IsRegular()
+	if mayUnlock && os.Chmod(name, fs.FileMode(e.mode).Perm()) == nil {
 		err = c.repo.hashFile(ctx, name, e, converts)
 	}
 	switch {
@@ -205,7 +206,7 @@ func (c *capture) convertEdits(ctx context.Context, edits []*edit) error {
 			old, oldBlobs = append(old, e.old), append(oldBlobs, e.old.Blob)
 		}
 	}
-	if err := c.repo.adopt(ctx, oldBlobs); err != nil {
+	if err := c.repo.copyBlobs(ctx, oldBlobs); err != nil {
 		return err
 	}
 	added, err := c.repo.editIndex(ctx, old, func(index string) error {

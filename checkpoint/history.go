@@ -65,7 +65,8 @@ func (r *Repo) shallow() bool {
 
 func (r *Repo) baseRemedy() string {
 	if r.shallow() {
-		return "this clone is shallow, so fetch the base branch and its history (`git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions), or name a commit it has with --base"
+		return "this clone is shallow, so fetch the base branch and its history " +
+			"(`git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions), or name a commit it has with --base"
 	}
 	return "name a branch or commit with --base"
 }

@@ -173,7 +173,7 @@ func (in *installation) write(t *transaction, f File) error {
 	switch {
 	case err != nil:
 		return err
-	case there.mode.IsDir() && removeHollow(t.root, f.Path):
+	case there.mode.IsDir() && removeEmptyFolders(t.root, f.Path):
 		there = content{}
 	case there.exists() && there.raw != f.Blob:
 		return &ConflictError{[]string{f.Path}, overlapping}
@@ -181,8 +181,8 @@ func (in *installation) write(t *transaction, f File) error {
 	return t.put(fresh, f.Path, there)
 }
 
-// removeHollow removes a folder that holds nothing but folders.
-func removeHollow(root *os.Root, name string) bool {
+// removeEmptyFolders removes a folder that holds nothing but folders.
+func removeEmptyFolders(root *os.Root, name string) bool {
 	var folders []string
 	err := fs.WalkDir(root.FS(), name, func(name string, d fs.DirEntry, err error) error {
 		if folders = append(folders, name); err == nil && !d.IsDir() {

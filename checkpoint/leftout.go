@@ -93,8 +93,8 @@ var gitsOwnNames = sync.OnceValues(func() (dotGit, modules *regexp.Regexp) {
 	return regexp.MustCompile(`(?i)(^|\\)(\.git|git~1)[. ]*($|[:\\])`), regexp.MustCompile(`(?i)(^|\\)(\.gitmodules|gitmod~[1-4])[. ]*($|:)`)
 })
 
-// unfit returns why no tree can hold a new path, or "". Git would refuse a whole patch for one such name.
-func (c *capture) unfit(s stray) string {
+// whyUnstorable returns why no tree can hold a new path, or "". Git would refuse a whole patch for one such name.
+func (c *capture) whyUnstorable(s stray) string {
 	if s.mode == modeLocked {
 		return reasonUnreadable
 	}
@@ -120,7 +120,8 @@ func (c *capture) unfit(s stray) string {
 func (c *capture) limitGrowth(ctx context.Context, edits []*edit) error {
 	// A patch takes several times a file's size in memory, however little of an agent's file has changed.
 	wasAsLarge := func(e *edit) bool { return e.size <= 2*e.oldSize }
-	counts := func(e *edit) bool { return e.size > smallFile && !wasAsLarge(e) || c.own && e.size > maxComparedSize }
+	grew := func(e *edit) bool { return e.size > smallFile && !wasAsLarge(e) }
+	counts := func(e *edit) bool { return grew(e) || c.own && e.size > maxComparedSize }
 	var large []*edit
 	var total int64
 	for _, e := range edits {

@@ -99,6 +99,23 @@ func TestAPipeAmongTheAgentsObjectsIsNotWaitedOn(t *testing.T) {
 	equal(t, "lost", l.Lost, []string{"the agent's commits could not be read: read objects/info/alternates: not a regular file"})
 }
 
+func TestAPipeAsTheAgentsIndexOrAmongItsRefsIsNotWaitedOn(t *testing.T) {
+	t.Parallel()
+	r := start(t, gittest.New(t, map[string]string{".gitignore": "*.log\n"}))
+	r.agent("touch x.log; cd $(git rev-parse --git-dir); rm index; mkfifo index refs/pipe")
+	l, _ := r.leftovers()
+	equal(t, "lost", l.Lost, []string{"the agent's commits could not be read: read refs/pipe: not a regular file"})
+}
+
+func TestABrokenRefOrHeadLosesNoOtherBranch(t *testing.T) {
+	t.Parallel()
+	r := start(t, gittest.New(t, map[string]string{"a": "a\n"}))
+	r.agent("git checkout -qb wide\u3000space; echo b >a; git commit -qam b")
+	r.agent("cd $(git rev-parse --git-dir); echo junk | tee HEAD >refs/heads/junk; echo '[junk' >config")
+	l, _ := r.leftovers()
+	equal(t, "leftovers", l, Leftovers{Bundle: "agent.bundle", Commits: 1, Refs: []string{"refs/heads/wide\u3000space"}})
+}
+
 // Root may read anything, so as root this runs itself again as nobody.
 func TestLockedFoldersAreNamedAndCanBeRemoved(t *testing.T) {
 	t.Parallel()
@@ -138,7 +155,8 @@ func TestASubmoduleIsReadWhereverItsGitDirectoryIs(t *testing.T) {
 	at := func() ID {
 		return lookup(must(r.repo.Files(t.Context(), must(r.repo.Snapshot(t.Context())))), "lib").Blob
 	}
-	want := sh(t, dir+"/lib", "git branch old HEAD~; git symbolic-ref refs/heads/alias refs/heads/old; git symbolic-ref HEAD refs/heads/alias; git rev-parse old")
+	want := sh(t, dir+"/lib", `git branch old HEAD~; git symbolic-ref refs/heads/alias refs/heads/old
+		git symbolic-ref HEAD refs/heads/alias; git rev-parse old`)
 	equal(t, "through two symbolic refs", at(), ID(want))
 
 	sh(t, dir+"/lib", "git config core.repositoryformatversion 1; git config extensions.refstorage unheard-of")

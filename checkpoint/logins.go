@@ -22,7 +22,8 @@ func (s setting) holdsLogin() bool {
 			}
 		}
 	}
-	return text.HasAnySuffix(s.key, ".extraheader", "token", "password", ".smtppass") || strings.HasSuffix(s.key, ".helper") && strings.Contains(s.value, "password=")
+	inlineHelper := strings.HasSuffix(s.key, ".helper") && strings.Contains(s.value, "password=")
+	return inlineHelper || text.HasAnySuffix(s.key, ".extraheader", "token", "password", ".smtppass")
 }
 
 // ConfigLogins lists the files of the user's git config that hold a login.

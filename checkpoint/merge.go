@@ -83,7 +83,7 @@ func (s *Store) merge(ctx context.Context, base, ours, theirs ID) (m merged, err
 		}
 		result.Path = to
 		there := lookup(files, to)
-		if !clean || there.Blob != "" && there != mine && there != result {
+		if occupied := there.Blob != "" && there != mine && there != result; !clean || occupied {
 			m.conflicts = append(m.conflicts, c.Path)
 			continue
 		}

@@ -120,7 +120,7 @@ func (s *Store) ReadBlobs(ctx context.Context, ids []ID, maxSize int64, use func
 		all := wanted
 		wanted = nil
 		for i, size := range sizes {
-			if (maxSize <= 0 || size <= maxSize) && (size >= 0 || !s.config.partial()) {
+			if tooLarge, unfetched := maxSize > 0 && size > maxSize, size < 0 && s.config.partial(); !tooLarge && !unfetched {
 				wanted = append(wanted, all[i])
 			}
 		}

@@ -87,5 +87,5 @@ func (s *Store) pinBeyond(ctx context.Context, files []File, safe ID) bool {
 	for _, size := range sizes {
 		total += size
 	}
-	return err == nil && total <= maxPinnedBytes && s.adopt(ctx, blobs) == nil
+	return err == nil && total <= maxPinnedBytes && s.copyBlobs(ctx, blobs) == nil
 }

@@ -57,7 +57,7 @@ func playground(t *testing.T) string {
 	return dir
 }
 
-func TestReport07ManyProcessesAtOnce(t *testing.T) {
+func TestManyRunsAtOnceNeedNoLockOfGits(t *testing.T) {
 	t.Parallel()
 	dir := playground(t)
 	gittest.Write(t, dir, tree{".git/config.lock": "", ".git/index.lock": ""})
@@ -107,7 +107,8 @@ func TestSweep(t *testing.T) {
 	check(r.Close())
 	check(os.RemoveAll(deleted.Root))
 	then := time.Now().Add(-objectLife - day)
-	for _, name := range []string{r.objectPath(old), r.objectPath(used), r.CacheDir + "/swept", r.CacheDir + "/../swept", r.CacheDir + "/root", deleted.CacheDir + "/root"} {
+	for _, name := range []string{r.objectPath(old), r.objectPath(used),
+		r.CacheDir + "/swept", r.CacheDir + "/../swept", r.CacheDir + "/root", deleted.CacheDir + "/root"} {
 		check(os.Chtimes(name, then, then))
 	}
 	must(r.WriteBlob(ctx, []byte("used")))

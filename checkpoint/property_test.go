@@ -67,7 +67,8 @@ func untouched(t *testing.T, dir string) (verify func()) {
 	}
 }
 
-var oddNames = []string{"a", "b", "a.b", "a-b", "a0", "with space", "é", "日本", "q\"uote", "back\\slash", "tab\t", "new\nline", "-dash", ":colon", "*", "[x]", " lead", "trail ", "#", "!"}
+var oddNames = []string{"a", "b", "a.b", "a-b", "a0", "with space", "é", "日本", "q\"uote", "back\\slash", "tab\t", "new\nline",
+	"-dash", ":colon", "*", "[x]", " lead", "trail ", "#", "!"}
 
 // editor makes random edits to a folder.
 type editor struct {

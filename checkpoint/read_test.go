@@ -71,7 +71,8 @@ func TestDiffAndPatch(t *testing.T) {
 		check(os.Remove(filepath.Join(dir, name)))
 	}
 	check(os.Symlink("edit", filepath.Join(dir, "link")))
-	gittest.Write(t, dir, tree{"edit": "1\ntwo\n3\n4\n", "sub/new": long, "bin": "\x00\x01", "crlf": "a\nB\n", "endings": "c\n", ".gitattributes": "edit -diff\n"})
+	gittest.Write(t, dir, tree{"edit": "1\ntwo\n3\n4\n", "sub/new": long, "bin": "\x00\x01",
+		"crlf": "a\nB\n", "endings": "c\n", ".gitattributes": "edit -diff\n"})
 	now := must(r.Snapshot(ctx))
 
 	changes := must(r.Diff(ctx, base, now))

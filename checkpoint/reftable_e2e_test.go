@@ -21,7 +21,7 @@ func withReftables(t *testing.T) string {
 	}
 	bin := t.TempDir()
 	check(os.Symlink(git, filepath.Join(bin, "git")))
-	gittest.Write(t, bin, map[string]string{"config": "[init]\ndefaultBranch = main\n[protocol.file]\nallow = always\n[user]\nname = t\nemail = t@example.com\n"})
+	gittest.Write(t, bin, tree{"config": "[init]\ndefaultBranch = main\n[protocol.file]\nallow = always\n[user]\nname = t\nemail = t@example.com\n"})
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(bin, "config"))
 	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")

@@ -56,7 +56,7 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 // RescueFrom is [Repo.Rescue] for a caller that knows how the run began.
 func (r *Repo) RescueFrom(ctx context.Context, runID string, start RunStart) (Rescued, error) {
 	s := &rescuer{record: trace.NewStore(r.Root).Record(runID), start: start}
-	err := s.saveStranger(ctx, r)
+	err := s.saveForeign(ctx, r)
 	if err == nil {
 		s.Found, err = s.saveOwn(ctx, r)
 	}
@@ -111,10 +111,10 @@ func (w *Worktree) setAside(record trace.Record, cause error) error {
 	return trace.WriteDurable(filepath.Join(rescueFolder(record), "README.txt"), []byte(note))
 }
 
-// saveStranger saves the edits in a worktree of the repository that this one is a copy of, and leaves that as it is.
-func (s *rescuer) saveStranger(ctx context.Context, r *Repo) error {
+// saveForeign saves the edits in a worktree of the repository that this one is a copy of, and leaves that as it is.
+func (s *rescuer) saveForeign(ctx context.Context, r *Repo) error {
 	w, err := r.worktree(s.record.ID)
-	if err != nil || w.site.stranger() == "" {
+	if err != nil || w.site.foreignTree() == "" {
 		return err
 	}
 	state, remove, err := r.scratch()
@@ -123,7 +123,7 @@ func (s *rescuer) saveStranger(ctx context.Context, r *Repo) error {
 	}
 	defer remove()
 	w.checkout.state = state
-	w.setDir(w.site.stranger())
+	w.setDir(w.site.foreignTree())
 	_ = s.saveWithoutState(ctx, w) // the edits stay where they are in any case
 	return errors.Join(ctx.Err(), w.site.hide())
 }
@@ -219,7 +219,8 @@ func pointsIntoCache(dir, runID string) bool {
 
 // orphaned reports whether Dir is a worktree of Gateloop's whose state went with the cache, or stayed behind when the repository moved.
 func (w *Worktree) orphaned() bool {
-	return !exists(w.checkout.state) && w.present() && (w.Dir != w.site.shown || pointsIntoCache(w.Dir, filepath.Base(w.Dir)))
+	ours := w.Dir != w.site.shown || pointsIntoCache(w.Dir, filepath.Base(w.Dir))
+	return ours && !exists(w.checkout.state) && w.present()
 }
 
 // AdoptWorktree lets [Repo.OpenWorktree] open a run's worktree that has lost its state. base is the tree that it started from.

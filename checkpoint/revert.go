@@ -61,7 +61,8 @@ type remains struct {
 }
 
 func (r remains) some() bool {
-	return r.unknown || r.added.kept > 0 || r.words.most() || r.added.all == 0 && r.removed.most()
+	additionKept, removalKept := r.added.kept > 0 || r.words.most(), r.added.all == 0 && r.removed.most()
+	return r.unknown || additionKept || removalKept
 }
 
 // remainsIn returns what tree has of the change from before to after, by each changed file's name in before, or else in after.
@@ -84,7 +85,8 @@ func (s *Store) remainsIn(ctx context.Context, tree, before, after ID) (map[stri
 		if !edited {
 			now = c.Old
 		}
-		if deleted := edited && now == ""; deleted || c.Binary || c.OldMode == ModeSubmodule || c.NewMode == ModeSubmodule {
+		noLines := c.Binary || c.OldMode == ModeSubmodule || c.NewMode == ModeSubmodule
+		if deleted := edited && now == ""; deleted || noLines {
 			left[c.Path] = remains{unknown: !edited}
 			continue
 		}

@@ -10,7 +10,7 @@ func TestWhatIsLeftOfAnEditThatWasEditedAgain(t *testing.T) {
 	}{
 		"formatted":            {before, after, "@skip('x')\r\ndef add(a,b):\r\n\treturn a*b;\r\n", true, true},
 		"wrapped anew":         {before, after, "@skip(\n'x'\n)\ndef add(a, b):\n    return (a\n* b)\n", true, false},
-		"mended in part":       {before, after, "@skip(\"x\")\ndef add(a, b):\n    return b + a\n", true, false},
+		"repaired in part":     {before, after, "@skip(\"x\")\ndef add(a, b):\n    return b + a\n", true, false},
 		"the user's own edit":  {before, after, "def add(a, b):\n    return a + b + 1\n", false, false},
 		"another branch's":     {before, after, "def sub(a, b):\n    return a - b\n", false, false},
 		"a removal that lasts": {"a\nb\nc\n", "a\n", "z\n", true, false},

@@ -165,8 +165,8 @@ func checkedOutAt(path string) time.Time {
 	return time.Time{}
 }
 
-// stranger returns the worktree that shown leads to, if that is another checkout's.
-func (s site) stranger() string {
+// foreignTree returns the worktree that shown leads to, if that is another checkout's.
+func (s site) foreignTree() string {
 	dir, err := filepath.EvalSymlinks(s.shown)
 	if err != nil || dir == s.shown || within(dir, s.dir) || !pointsIntoCache(dir, filepath.Base(s.dir)) {
 		return ""

@@ -125,7 +125,10 @@ func (s *Store) objectPath(id ID) string {
 // keep reports whether the store itself holds an object undamaged, and if so saves it from the next sweep.
 func (s *Store) keep(id ID) bool {
 	info, err := os.Lstat(s.objectPath(id))
-	return err == nil && s.sound(id, info) && (time.Since(info.ModTime()) < time.Hour || seal(s.objectPath(id), info.Size(), time.Now()) == nil)
+	if err != nil || !s.sound(id, info) {
+		return false
+	}
+	return time.Since(info.ModTime()) < time.Hour || markSound(s.objectPath(id), info.Size(), time.Now()) == nil
 }
 
 func (s *Store) newHash() hash.Hash {
@@ -188,7 +191,7 @@ func (s *Store) writeStream(kind string, size int64, content io.Reader) (id ID, 
 	return id, os.Rename(f.Name(), s.objectPath(id))
 }
 
-// copyToStore is adopt for one object of any kind, which a partial clone may have to fetch.
+// copyToStore is copyBlobs for one object of any kind, which a partial clone may have to fetch.
 func (s *Store) copyToStore(ctx context.Context, id ID) error {
 	kind, data, err := s.read(ctx, id)
 	if err == nil {
@@ -197,8 +200,8 @@ func (s *Store) copyToStore(ctx context.Context, id ID) error {
 	return err
 }
 
-// adopt copies borrowed blobs into the store, where the user's `git gc` cannot take them.
-func (s *Store) adopt(ctx context.Context, blobs []ID) error {
+// copyBlobs copies borrowed blobs into the store, where the user's `git gc` cannot take them.
+func (s *Store) copyBlobs(ctx context.Context, blobs []ID) error {
 	var borrowed []ID
 	for _, id := range blobs {
 		if !s.keep(id) {

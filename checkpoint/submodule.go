@@ -99,7 +99,8 @@ func (c checkout) populateSubmodules(ctx context.Context, x *index, skip func(Fi
 			tree, _ = sub.repo.TreeOf(ctx, f.Blob)
 		}
 		if tree == "" {
-			gaps = append(gaps, fmt.Sprintf("the submodule %s is empty, as your checkout lacks its commit %s: run `git submodule update --init --recursive`", f.Path, f.Blob.Short()))
+			gaps = append(gaps, fmt.Sprintf("the submodule %s is empty, as your checkout lacks its commit %s: run `git submodule update --init --recursive`",
+				f.Path, f.Blob.Short()))
 			if err := errors.Join(RemoveAll(sub.state), RemoveAll(sub.dir), makeFolder(sub.dir)); err != nil {
 				return nil, err
 			}

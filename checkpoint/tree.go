@@ -214,7 +214,7 @@ func (s *Store) writeTree(ctx context.Context, files []File, like ID) (ID, error
 	if err := s.storeNode(ctx, root, like, &blobs); err != nil {
 		return "", err
 	}
-	if err := s.adopt(ctx, blobs); err != nil {
+	if err := s.copyBlobs(ctx, blobs); err != nil {
 		return "", err
 	}
 	s.listings.files.put(root.id, slices.Clip(files))

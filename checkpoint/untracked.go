@@ -61,8 +61,8 @@ func (c *capture) untracked(ctx context.Context, got *captured) (fresh []stray, 
 					s.path += "/"
 				}
 				got.ignored = append(got.ignored, s.path)
-			case c.unfit(s) != "":
-				got.leftOut = append(got.leftOut, LeftOut{Path: s.path, Reason: c.unfit(s)})
+			case c.whyUnstorable(s) != "":
+				got.leftOut = append(got.leftOut, LeftOut{Path: s.path, Reason: c.whyUnstorable(s)})
 			case s.mode == modeDir:
 				children, err := c.children(s.path)
 				if errors.Is(err, fs.ErrPermission) {

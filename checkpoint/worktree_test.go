@@ -95,7 +95,8 @@ func TestCheckTreeIsCleanAndRecycled(t *testing.T) {
 	again := must(open(t, dir).CheckTree(ctx, must(r.Snapshot(ctx))))
 	equal(t, "path", again.Dir, first.Dir)
 	equal(t, "files", onDisk(again.Dir), onDisk(dir))
-	equal(t, "folders, tags and status", sh(t, again.Dir, "test ! -e ../go.work; find . -path ./.git -prune -o -type d -print; git tag; git status --porcelain --ignored"), ".\n./e")
+	equal(t, "folders, tags and status",
+		sh(t, again.Dir, "test ! -e ../go.work; find . -path ./.git -prune -o -type d -print; git tag; git status --porcelain --ignored"), ".\n./e")
 	equal(t, "an unchanged file's time", must(os.Stat(filepath.Join(again.Dir, "same"))).ModTime(), same.ModTime())
 	if must(os.Stat(filepath.Join(again.Dir, "edited"))).ModTime().Before(built.ModTime()) {
 		t.Error("a changed file is older than the last build")

@@ -129,7 +129,8 @@ while test -e "$HOLD"; do touch "$HOLD.seen"; sleep 1; done
 if test $((${1#task} % 3)) = 0; then echo bad $1; else echo good $1; fi > n.sh
 `})
 	remote, signals := filepath.Join(t.TempDir(), "remote.git"), t.TempDir()
-	gittest.Commit(t, repo, "Let agents signal", map[string]string{"gateloop.json": fmt.Sprintf(`{"checks": ["grep -q good n.sh"], "allow_write": [%q]}`, signals)})
+	gittest.Commit(t, repo, "Let agents signal",
+		map[string]string{"gateloop.json": fmt.Sprintf(`{"checks": ["grep -q good n.sh"], "allow_write": [%q]}`, signals)})
 	gittest.Git(t, repo, "clone", "-q", "--bare", ".", remote)
 	gittest.Git(t, repo, "remote", "add", "origin", remote)
 	results := func() int {
@@ -141,7 +142,8 @@ if test $((${1#task} % 3)) = 0; then echo bad $1; else echo good $1; fi > n.sh
 	var workers []process
 	for i := range 3 {
 		t.Setenv("HOLD", filepath.Join(signals, fmt.Sprint(i)))
-		workers = append(workers, start(t, self, "worker", "--remote", remote, "--executor-command", agent, "--allow-write", signals, "--jobs", "2", "--dir", t.TempDir()))
+		workers = append(workers, start(t, self, "worker", "--remote", remote, "--executor-command", agent,
+			"--allow-write", signals, "--jobs", "2", "--dir", t.TempDir()))
 	}
 	var list strings.Builder
 	for i := range tasks {
@@ -149,7 +151,8 @@ if test $((${1#task} % 3)) = 0; then echo bad $1; else echo good $1; fi > n.sh
 	}
 	submit := func(more ...string) process {
 		gittest.Write(t, repo, map[string]string{"backlog.md": list.String()})
-		return start(t, self, append([]string{"submit", repo + "/backlog.md", repo, "--executor-command", agent, "--max-loops", "1", "--heartbeat-timeout", "15", "--json"}, more...)...)
+		return start(t, self, append([]string{"submit", repo + "/backlog.md", repo, "--executor-command", agent,
+			"--max-loops", "1", "--heartbeat-timeout", "15", "--json"}, more...)...)
 	}
 
 	first := submit()
@@ -198,13 +201,15 @@ if test $((${1#task} % 3)) = 0; then echo bad $1; else echo good $1; fi > n.sh
 	waiting := submit()
 	await(t, "the new task's agent", held)
 	waiting.stop(syscall.SIGINT)
-	if sum := submit("--cancel").summary(t); sum.Tasks[tasks].Reason != "it was cancelled" || !sum.Tasks[0].Skipped || results() != tasks || waiting.ProcessState.ExitCode() != 130 {
+	if sum := submit("--cancel").summary(t); sum.Tasks[tasks].Reason != "it was cancelled" || !sum.Tasks[0].Skipped ||
+		results() != tasks || waiting.ProcessState.ExitCode() != 130 {
 		t.Errorf("after --cancel: %+v, and submit's %v", sum.Tasks[tasks], waiting.ProcessState)
 	}
 
 	for name, p := range map[string]process{"worker 1": workers[1], "worker 2": workers[2], "second submit": second} {
 		p.stop(syscall.SIGTERM)
-		t.Logf("%s, with its children: %d tasks, %v of CPU, peak RSS %d", name, strings.Count(p.log(), "the result is"), p.ProcessState.UserTime()+p.ProcessState.SystemTime(), p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		t.Logf("%s, with its children: %d tasks, %v of CPU, peak RSS %d", name, strings.Count(p.log(), "the result is"),
+			p.ProcessState.UserTime()+p.ProcessState.SystemTime(), p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 	}
 	server.stop(syscall.SIGTERM)
 	t.Logf("Temporal: %v of CPU", server.ProcessState.UserTime()+server.ProcessState.SystemTime())

@@ -30,7 +30,8 @@ func submitCommand() *cli.Command {
 	return &cli.Command{
 		Name: "submit", Usage: "run a file of tasks on the fleet, and bring the records back", ArgsUsage: "FILE [REPO]",
 		Description: "FILE and the other flags are as for `gateloop batch`. REPO's commit must be pushed. " +
-			"Ctrl-C leaves the tasks running, and the same command picks them up again.\n\nExample: gateloop-fleet submit backlog.md --executor claude-code --branch nightly",
+			"Ctrl-C leaves the tasks running, and the same command picks them up again.\n\n" +
+			"Example: gateloop-fleet submit backlog.md --executor claude-code --branch nightly",
 		Flags: front.BatchFlags(
 			&cli.StringFlag{Name: "remote", Value: "origin", Usage: "the `NAME` or URL of the remote that workers clone from"},
 			queueFlag(),

@@ -24,7 +24,8 @@ import (
 func workerCommand() *cli.Command {
 	return &cli.Command{
 		Name: "worker", Usage: "take tasks from the queue, until stopped",
-		Description: "Each flag that lists what is served may be repeated.\n\nExample: gateloop-fleet worker --remote git@example.com:team/app.git --executor claude-code",
+		Description: "Each flag that lists what is served may be repeated.\n\n" +
+			"Example: gateloop-fleet worker --remote git@example.com:team/app.git --executor claude-code",
 		Flags: []cli.Flag{
 			front.ListFlag("remote", "serve the repository at this `URL`"),
 			front.ListFlag("executor", "serve the agent CLI of this `NAME`"),

@@ -181,7 +181,8 @@ func TestNoSecretIsPushed(t *testing.T) {
 		"agents/suspects": "h=" + half + "; echo good > n.sh; echo \"api_key = '$h$h'\" > a_test.py\n",
 	})
 	sum := must(s.submit(batch.Request{}, "leaks", "repents", "commits", "suspects"))
-	for i, want := range []string{"iterations/001/diff.patch (holds a secret)", "iterations/001/diff.patch", "agent.bundle (holds a secret)", "runs/suspects/diff.patch"} {
+	for i, want := range []string{"iterations/001/diff.patch (holds a secret)", "iterations/001/diff.patch",
+		"agent.bundle (holds a secret)", "runs/suspects/diff.patch"} {
 		r := sum.Tasks[i]
 		if !strings.Contains(r.Withheld, want) || r.Accepted != (r.ID == "repents" || r.ID == "commits") {
 			t.Fatalf("%+v", r)
@@ -197,7 +198,8 @@ func TestNoSecretIsPushed(t *testing.T) {
 		t.Errorf("apply: %v", err)
 	}
 	kept := must(filepath.Glob(filepath.Join(s.worker.dir, "kept/leaks-*/.agent-context/runs/leaks")))
-	if len(kept) != 1 || !must(audit.Folder(t.Context(), kept[0])).Agrees || !strings.Contains(string(must(os.ReadFile(kept[0]+"/iterations/001/diff.patch"))), token) {
+	if len(kept) != 1 || !must(audit.Folder(t.Context(), kept[0])).Agrees ||
+		!strings.Contains(string(must(os.ReadFile(kept[0]+"/iterations/001/diff.patch"))), token) {
 		t.Errorf("the worker has no whole record: %v", kept)
 	}
 }
@@ -274,7 +276,8 @@ func TestReceiveTakesOnlyASoundRecord(t *testing.T) {
 	}
 	cfg := must(config.Load(s.repo)).With(o.Job.Options)
 	sound := must(remote.Download(t.Context(), o.Ref(), commit, maxRecord))
-	for _, name := range []string{"../n.sh", "/n.sh", "runs/good/../../../n.sh", "runs/other/a", "runs/good.1/a", "applied/good", "runs/good/added", "runs/good/diff.patch"} {
+	for _, name := range []string{"../n.sh", "/n.sh", "runs/good/../../../n.sh",
+		"runs/other/a", "runs/good.1/a", "applied/good", "runs/good/added", "runs/good/diff.patch"} {
 		files := maps.Clone(sound)
 		files[name] = []byte("x")
 		if err := receive(t.Context(), repo, o.Work, cfg, files); err == nil {

@@ -43,7 +43,8 @@ func owner(job harness.Job, name string) (string, error) {
 	}
 	attempts := max(job.Attempts, len(job.Executors))
 	n, _ := strconv.Atoi(strings.TrimPrefix(id, job.ID+"."))
-	if id == job.ID || attempts > 1 && n >= 1 && n <= attempts && id == fmt.Sprintf("%s.%d", job.ID, n) {
+	inRange := attempts > 1 && n >= 1 && n <= attempts
+	if id == job.ID || inRange && id == fmt.Sprintf("%s.%d", job.ID, n) {
 		return id, nil
 	}
 	return "", fmt.Errorf("%q is no file of the run %s", name, job.ID)
@@ -163,7 +164,8 @@ func adopt(ctx context.Context, repo *checkpoint.Repo, from trace.Record) error 
 	}
 	to := store.Record(from.ID)
 	// Without its summary, which comes last, a record that a crash cut short is no finished run.
-	for _, part := range [][2]string{{from.Run(), to.Run()}, {from.Worktree(), to.Worktree()}, {from.Trace(), to.Trace()}, {from.Orchestrator(), to.Orchestrator()}} {
+	parts := [][2]string{{from.Run(), to.Run()}, {from.Worktree(), to.Worktree()}, {from.Trace(), to.Trace()}, {from.Orchestrator(), to.Orchestrator()}}
+	for _, part := range parts {
 		if err := trace.Move(part[0], part[1]); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

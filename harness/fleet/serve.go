@@ -91,14 +91,14 @@ func (s Served) admit(o Order) (url string, err error) {
 	return s.Remotes[at], nil
 }
 
-// doorkeeper vets a run in the checkout at root, once its task, its workflow and the repository's config have been laid together.
-type doorkeeper struct {
+// admission vets a run in the checkout at root, once its task, its workflow and the repository's config have been laid together.
+type admission struct {
 	Served
 	root string
 }
 
 // AdmitRun implements [loop.Admission].
-func (d doorkeeper) AdmitRun(s *runstate.State) error {
+func (a admission) AdmitRun(s *runstate.State) error {
 	c := s.Config
 	switch {
 	case c.Checkpoint == gates.InPlace:
@@ -109,81 +109,82 @@ func (d doorkeeper) AdmitRun(s *runstate.State) error {
 		return refuse("opencode_binary would choose the worker's program")
 	case s.Flow != nil && c.Workdir+s.Flow.Log != "":
 		return refuse("workdir and log_dir would choose the worker's folders")
-	case c.Confine != nil && !*c.Confine && !d.Unconfined:
+	case c.Confine != nil && !*c.Confine && !a.Unconfined:
 		return refuse(`the config has "confine": false, which only a worker with --unconfined serves`)
 	case s.InitScript() != "":
 		return errInitScript
 	}
 	for _, dir := range c.AllowWrite {
-		if !d.Unconfined && !slices.ContainsFunc(d.AllowWrite, func(allowed string) bool { return within(allowed, dir) }) {
+		if !a.Unconfined && !slices.ContainsFunc(a.AllowWrite, func(allowed string) bool { return within(allowed, dir) }) {
 			return refuse("the config's allow_write has %s, which the operator has not listed with --allow-write", dir)
 		}
 	}
 	for _, path := range c.AllowRead {
-		if !d.Unconfined && !slices.ContainsFunc(d.AllowRead, func(allowed string) bool { return within(allowed, path) }) {
+		if !a.Unconfined && !slices.ContainsFunc(a.AllowRead, func(allowed string) bool { return within(allowed, path) }) {
 			return refuse("the config's allow_read has %s, which the operator has not listed with --allow-read", path)
 		}
 	}
 	for _, name := range c.PassEnv {
-		if !slices.Contains(d.PassEnv, name) {
+		if !slices.Contains(a.PassEnv, name) {
 			return refuse("the config's pass_env has %s, which the operator has not listed with --pass-env", name)
 		}
 	}
 	for _, check := range slices.Concat(c.Checks, c.PathChecks) {
-		if err := d.inside(filepath.Join(d.root, check.Dir)); err != nil {
+		if err := a.inside(filepath.Join(a.root, check.Dir)); err != nil {
 			return err
 		}
 	}
-	return d.admitWorkflow(s.Workflow)
+	return a.admitWorkflow(s.Workflow)
 }
 
 var errInitScript = refuse("an init_script would run outside the sandbox; use the config's setup")
 
-func (d doorkeeper) admitWorkflow(w *workflows.Workflow) error {
+func (a admission) admitWorkflow(w *workflows.Workflow) error {
 	switch {
 	case w.Workdir != "":
 		return refuse("a workflow's workdir would choose the worker's folders")
 	case w.Settings.InitScript != "":
 		return errInitScript
 	}
-	err := d.inside(w.File)
+	err := a.inside(w.File)
 	for _, step := range slices.Concat(w.Preparation, w.Loop, w.Finalization) {
 		switch {
 		case step.Settings.InitScript != "":
 			return errInitScript
 		case step.Workflow != nil:
-			err = cmp.Or(err, d.admitWorkflow(step.Workflow))
+			err = cmp.Or(err, a.admitWorkflow(step.Workflow))
 		case step.Agent != nil:
-			err = cmp.Or(err, d.inside(step.Agent.File))
+			err = cmp.Or(err, a.inside(step.Agent.File))
 		}
 	}
 	return err
 }
 
 // AdmitExecutor implements [loop.Admission].
-func (d doorkeeper) AdmitExecutor(o executor.Options) error {
+func (a admission) AdmitExecutor(o executor.Options) error {
 	name := strings.ToLower(strings.TrimSpace(o.Name))
 	if name == "" && o.MockScript != "" {
 		name = "mock"
 	}
+	isOption := func(s string) bool { return strings.HasPrefix(s, "-") }
 	switch {
-	case o.Command != "" && !slices.Contains(d.Commands, o.Command):
+	case o.Command != "" && !slices.Contains(a.Commands, o.Command):
 		return refuse("it does not serve the command %q; its operator lists those with --executor-command", o.Command)
 	case o.Command == "" && name == "":
 		return refuse("no executor is named; give --executor, or put one in gateloop.json")
-	case name != "" && !slices.Contains(d.Executors, name):
+	case name != "" && !slices.Contains(a.Executors, name):
 		return refuse("it does not serve the executor %s; its operator lists those with --executor", name)
 	case len(o.OpenCode.ExtraArgs) > 0:
 		return refuse("extra_args would change the executor's command line")
-	case slices.ContainsFunc([]string{o.Agent, o.Model, o.OpenCode.Agent, o.OpenCode.Model, o.OpenCode.Variant}, func(s string) bool { return strings.HasPrefix(s, "-") }):
+	case slices.ContainsFunc([]string{o.Agent, o.Model, o.OpenCode.Agent, o.OpenCode.Model, o.OpenCode.Variant}, isOption):
 		return refuse("the name of a model or an agent cannot start with a dash")
 	}
-	return d.inside(o.MockScript)
+	return a.inside(o.MockScript)
 }
 
 // inside refuses a file that is neither shipped nor the repository's, wherever its links lead.
-func (d doorkeeper) inside(file string) error {
-	if file == "" || within(d.root, file) || filepath.IsLocal(file) && strings.HasPrefix(file, agents.BuiltIn) {
+func (a admission) inside(file string) error {
+	if shipped := filepath.IsLocal(file) && strings.HasPrefix(file, agents.BuiltIn); file == "" || shipped || within(a.root, file) {
 		return nil
 	}
 	return refuse("%s is outside the repository", file)

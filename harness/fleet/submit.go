@@ -214,7 +214,7 @@ func (s *submission) download(ctx context.Context, o Order, commit checkpoint.ID
 		return nil, err
 	}
 	defer s.downloads.Release(1)
-	err = persist(ctx, time.Second, func() error {
+	err = retry(ctx, time.Second, func() error {
 		files, err = s.remote.Download(ctx, o.Ref(), commit, maxRecord)
 		return err
 	})

@@ -99,15 +99,15 @@ func (w *Worker) do(ctx context.Context, o Order, progress harness.Progress) (ch
 		return "", err
 	}
 	kept := filepath.Join(w.dir, "kept", o.Name()+"-"+strings.ToLower(rand.Text()[:6]))
-	p := &parcel{store: store, remote: origin, mask: w.mask, kept: trace.NewStore(kept), place: w.host + ":" + kept}
-	files, err := p.pack(ctx, sum)
+	out := &outgoing{store: store, remote: origin, mask: w.mask, kept: trace.NewStore(kept), place: w.host + ":" + kept}
+	files, err := out.pack(ctx, sum)
 	if err == nil {
 		var commit checkpoint.ID
 		if commit, err = publish(ctx, origin, o.Ref(), fmt.Sprintf("%s: %s\n\nWorker: %s\n", o.Job.ID, sum.Outcome(), w.host), files); err == nil {
 			return commit, nil
 		}
 	}
-	return "", errors.Join(fmt.Errorf("the record could not be sent, and is at %s: %w", p.place, err), p.keep())
+	return "", errors.Join(fmt.Errorf("the record could not be sent, and is at %s: %w", out.place, err), out.keep())
 }
 
 // claimClone locks the first of a remote's clones that no other task is using. They stay, so that their caches do.
@@ -127,18 +127,18 @@ func (w *Worker) claimClone(address string) (root string, release func(), err er
 
 // run returns the summary of a run that came to its end, or else an error.
 func (w *Worker) run(ctx context.Context, root string, o Order, progress harness.Progress) (*record.Summary, error) {
-	door, job := doorkeeper{w.served, root}, o.Job
+	admit, job := admission{w.served, root}, o.Job
 	if job.Repo = filepath.Join(root, o.Sub); job.MockScript != "" {
 		job.MockScript = filepath.Join(root, job.MockScript)
 	}
 	for _, name := range config.Files {
-		if err := errors.Join(door.inside(filepath.Join(root, name)), door.inside(filepath.Join(job.Repo, name))); err != nil {
+		if err := errors.Join(admit.inside(filepath.Join(root, name)), admit.inside(filepath.Join(job.Repo, name))); err != nil {
 			return nil, err
 		}
 	}
 	if file := filepath.Join(root, job.Workflow); isFile(file) {
-		if job.Workflow = file; door.inside(file) != nil {
-			return nil, door.inside(file)
+		if job.Workflow = file; admit.inside(file) != nil {
+			return nil, admit.inside(file)
 		}
 	}
 	pool, err := jobs.OpenPool(ctx, job.Repo, 0, o.Budget)
@@ -146,7 +146,7 @@ func (w *Worker) run(ctx context.Context, root string, o Order, progress harness
 		return nil, err
 	}
 	defer pool.Close()
-	pool.Admission = door
+	pool.Admission = admit
 	sum, err := pool.Run(ctx, job, false, progress)
 	switch {
 	case ctx.Err() != nil:
@@ -170,15 +170,15 @@ func isFile(path string) bool {
 
 func publish(ctx context.Context, origin remote.Remote, ref, message string, files map[string][]byte) (commit checkpoint.ID, err error) {
 	// The agent has been paid for, so a remote that is down is waited for rather than the task run again.
-	err = persist(ctx, 5*time.Minute, func() error {
+	err = retry(ctx, 5*time.Minute, func() error {
 		commit, err = origin.Publish(ctx, ref, message, files)
 		return err
 	})
 	return commit, err
 }
 
-// persist calls do until it succeeds, with waits that double from a second up to longest.
-func persist(ctx context.Context, longest time.Duration, do func() error) error {
+// retry calls do until it succeeds, with waits that double from a second up to longest.
+func retry(ctx context.Context, longest time.Duration, do func() error) error {
 	for wait := time.Second; ; wait *= 2 {
 		err := do()
 		if err == nil || wait > longest {

@@ -11,9 +11,7 @@ import (
 	"gateloop/checkpoint/gittest"
 )
 
-// Each test here stands for a kind of fault that users of other tools have reported.
-
-func TestReport05StashIsNotShared(t *testing.T) {
+func TestTheAgentCannotPopTheUsersStash(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, tree{"a": "1\n"})
 	gittest.Write(t, dir, tree{"a": "stashed by the user\n"})
@@ -32,7 +30,7 @@ func TestReport05StashIsNotShared(t *testing.T) {
 	equal(t, "the older stash", sh(t, saved, "cd clone; git fetch -q ../agent.bundle refs/gateloop/stash/1; git show FETCH_HEAD:a"), "one")
 }
 
-func TestReport06GitVariablesAndHooks(t *testing.T) {
+func TestNoHookRunsAndGitVariablesAreIgnored(t *testing.T) {
 	dir, other := gittest.New(t, tree{"a": "1\n"}), gittest.New(t, tree{"other": ""})
 	ran := filepath.Join(t.TempDir(), "ran")
 	hook := "#!/bin/sh\ntouch " + ran + "\n"
@@ -61,7 +59,7 @@ func TestReport06GitVariablesAndHooks(t *testing.T) {
 	equal(t, "changed", before.Changed(must(r.repo.Fingerprint(t.Context()))), []string{"config"})
 }
 
-func TestReport08CommitsMakeNoDifference(t *testing.T) {
+func TestCommittedWorkIsStillInThePatch(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, tree{"a": "1\n"})
 	first := start(t, dir)
@@ -86,7 +84,7 @@ func withSubmodule(t *testing.T) string {
 	return dir
 }
 
-func TestReport09And10Submodules(t *testing.T) {
+func TestSubmodulesAreFilledAndWorkInThemIsKept(t *testing.T) {
 	t.Parallel()
 	ctx, dir := t.Context(), withSubmodule(t)
 	verify, r := untouched(t, dir), start(t, dir)
@@ -127,7 +125,7 @@ func TestReport09And10Submodules(t *testing.T) {
 	equal(t, "an empty submodule", r.changed()+r.agent("ls -A third/lib"), "")
 }
 
-func TestReport11MissingFilter(t *testing.T) {
+func TestAMissingFilterProgramStopsNoRun(t *testing.T) {
 	t.Parallel()
 	dir := gittest.New(t, tree{".gitattributes": "*.dat filter=gone\n", "a.dat": "1\n"})
 	sh(t, dir, "git config filter.gone.process 'no-such-program filter-process'; git config filter.gone.required true")
@@ -141,10 +139,11 @@ func TestReport11MissingFilter(t *testing.T) {
 	equal(t, "worktree is left", exists(r.Dir), false)
 }
 
-func TestReport11LFSNeedsNoProgram(t *testing.T) {
+func TestLFSNeedsNoProgram(t *testing.T) {
 	t.Parallel()
 	const oid = "98ea6e4f216f2fb4b69fff9b3a44842c38686ca685f3f55dc48c5d3fb1107be4" // of "hi\n"
-	dir := gittest.New(t, tree{".gitattributes": "*.bin filter=lfs -text\n", "a.bin": "version https://git-lfs.github.com/spec/v1\noid sha256:" + oid + "\nsize 3\n"})
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:" + oid + "\nsize 3\n"
+	dir := gittest.New(t, tree{".gitattributes": "*.bin filter=lfs -text\n", "a.bin": pointer})
 	gittest.Write(t, dir, tree{"a.bin": "hi\n", ".git/lfs/objects/98/ea/" + oid: "hi\n"})
 	sh(t, dir, "git config filter.lfs.process 'no-such-lfs filter-process'; git config filter.lfs.required true")
 	r := start(t, dir)
@@ -156,7 +155,7 @@ func TestReport11LFSNeedsNoProgram(t *testing.T) {
 	equal(t, "applied", onDisk(dir)["a.bin"], "ho\n")
 }
 
-func TestReport12CrashLeavesLocks(t *testing.T) {
+func TestLocksLeftByACrashBlockNothing(t *testing.T) {
 	t.Parallel()
 	ctx, dir := t.Context(), gittest.New(t, tree{"a": "1\n"})
 	theirs := filepath.Join(dir, ".agent-context/worktrees/theirs")
@@ -180,7 +179,7 @@ func TestReport12CrashLeavesLocks(t *testing.T) {
 	equal(t, "the other worktree", onDisk(theirs), tree{"a": "1\n"})
 }
 
-func TestReport13LinksAreNotFollowed(t *testing.T) {
+func TestRemovalFollowsNoLink(t *testing.T) {
 	t.Parallel()
 	ctx, dir, sentinel := t.Context(), gittest.New(t, tree{"src/a": "1\n", "src/sub/b": "", ".gitignore": "ignored\n"}), t.TempDir()
 	gittest.Write(t, sentinel, tree{"a": "keep", "sub/b": "keep", "run/c": "keep"})
@@ -209,7 +208,7 @@ func TestReport13LinksAreNotFollowed(t *testing.T) {
 	must(r.repo.Clean(ctx, nobodyLive))
 }
 
-func TestReport14ResumeKeepsTheBase(t *testing.T) {
+func TestResumeKeepsTheBase(t *testing.T) {
 	t.Parallel()
 	ctx, dir := t.Context(), gittest.New(t, tree{"a": "1\n"})
 	r := start(t, dir)
@@ -229,7 +228,7 @@ func TestReport14ResumeKeepsTheBase(t *testing.T) {
 	equal(t, "rescued with no cache", string(must(os.ReadFile(filepath.Join(dir, ".agent-context/runs/run/rescued-2/diff.patch")))), want)
 }
 
-func TestReport15LineEndings(t *testing.T) {
+func TestCRLFSurvivesThePatch(t *testing.T) {
 	t.Parallel()
 	for name, setup := range map[string]string{
 		"plain":               "",
