@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"gateloop/internal/text"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -23,7 +25,8 @@ func frontmatter(content string) (fields []field, body string, err error) {
 		number, offset = number+1, offset+len(line)
 		trimmed := strings.TrimSpace(line)
 		depth := len(line) - len(strings.TrimLeft(line, " \t"))
-		key, value, isEntry := strings.Cut(trimmed, ":")
+		key, value, hasColon := strings.Cut(trimmed, ":")
+		isEntry := hasColon && !text.HasAnyPrefix(trimmed, "#", "-")
 		switch {
 		case !opened && trimmed == "":
 		case !opened && trimmed != "---":
@@ -32,7 +35,7 @@ func frontmatter(content string) (fields []field, body string, err error) {
 			opened = true
 		case trimmed == "---":
 			return fields, strings.TrimSpace(content[offset:]), nil
-		case isEntry && trimmed[0] != '#' && trimmed[0] != '-' && (indent < 0 || depth <= indent || fields[len(fields)-1].endsBefore(key)):
+		case isEntry && (indent < 0 || depth <= indent || fields[len(fields)-1].endsBefore(key)):
 			indent = depth
 			fields = append(fields, field{key: normalKey(key), line: number, lines: []string{strings.TrimSpace(value)}})
 		case len(fields) > 0:

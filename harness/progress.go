@@ -1,10 +1,5 @@
 package harness
 
-import (
-	"fmt"
-	"strings"
-)
-
 // NoteKind says what a progress note is about.
 type NoteKind string
 
@@ -43,46 +38,9 @@ type Question struct {
 // Progress receives a run's notes, one at a time. It may be nil.
 type Progress func(Note)
 
-func (r *run) note(kind NoteKind, format string, args ...any) {
-	r.tell(Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
-}
-
-func (r *run) tell(n Note) {
-	n.Iteration = r.state.iteration()
-	if n.Kind != Output { // which is masked as it is read
-		n.Text = r.mask.String(n.Text)
-	}
-	message := n.Text
-	if n.Action != "" {
-		message = n.Action + ": " + n.Text
-	}
-	if n.Kind == Output {
-		r.log.Quote(message)
-	} else {
-		r.log.Line(n.Iteration, message)
-	}
-	if n.Kind != Output || !r.state.Config.NoLogFile {
-		r.journal.Add(n.Iteration, string(n.Kind), message, n.Kind != Stage && n.Kind != Decided)
-	}
-	r.progress.tell(n)
-}
-
-func (p Progress) tell(n Note) {
+// Tell passes n on, unless p is nil.
+func (p Progress) Tell(n Note) {
 	if p != nil {
 		p(n)
 	}
-}
-
-// output passes on what an agent or a script printed.
-func (r *run) output(s string) {
-	if strings.TrimSpace(s) != "" {
-		r.tell(Note{Kind: Output, Text: s})
-	}
-}
-
-type outputWriter struct{ *run }
-
-func (w outputWriter) Write(p []byte) (int, error) {
-	w.output(string(p))
-	return len(p), nil
 }

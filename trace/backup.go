@@ -79,7 +79,8 @@ func (s Store) Backup(id string, from int) error {
 	settled := func(name string) bool {
 		number, isIteration := strings.CutPrefix(name, filepath.Join("runs", id, "iterations")+string(filepath.Separator))
 		n, _ := strconv.Atoi(number)
-		return from > 0 && name == filepath.Join("history", id) || isIteration && n > 0 && n < from
+		isEarlier := isIteration && n > 0 && n < from
+		return isEarlier || from > 0 && name == filepath.Join("history", id)
 	}
 	kept := regularFiles(s.backup(id), settled, s.backup(id))
 	have := regularFiles(s.Dir, settled, append(s.Record(id).parts(), filepath.Join(s.Dir, "history", id))...)

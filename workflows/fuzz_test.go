@@ -13,7 +13,8 @@ func FuzzDefinition(f *testing.F) {
 	f.Add(`{"preparation_agent": {"workflow": "fix_and_review"}, "finalization_agents": [{"script": []}, null]}`)
 	loader, file := Loader{Agents: agents.Load()}, filepath.Join(f.TempDir(), "w.json")
 	f.Fuzz(func(t *testing.T, data string) {
-		for _, p := range loader.Check(file, []byte(data)).Errors {
+		_, problems := loader.Read(file, []byte(data))
+		for _, p := range problems.Errors {
 			if p.File == "" || p.Message == "" {
 				t.Errorf("%+v", p)
 			}

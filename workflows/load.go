@@ -37,28 +37,25 @@ type Loader struct {
 // Load reads the workflow that ref names, by path or by name, with its agents and sub-workflows.
 // It reports every problem that it finds, and returns no workflow if one is an error.
 func (l Loader) Load(ref string) (*Workflow, agents.Problems) {
-	r := &resolver{Loader: l}
-	r.problems.Add(l.Agents.Problems)
 	file, err := l.Find(ref, ".")
 	if err != nil {
-		r.problems.Errors = append(r.problems.Errors, jsonc.Problem{File: ref, Message: err.Error()})
-		return nil, r.problems
+		var problems agents.Problems
+		problems.Add(l.Agents.Problems)
+		problems.Errors = append(problems.Errors, jsonc.Problem{File: ref, Message: err.Error()})
+		return nil, problems
 	}
-	w := r.workflow(file)
-	var problems agents.Problems
+	return l.Read(file, nil)
+}
+
+// Read is Load for a file that Find has named. unsaved, unless it is nil, stands in for that file's text.
+func (l Loader) Read(file string, unsaved []byte) (w *Workflow, problems agents.Problems) {
+	r := &resolver{Loader: l, unsaved: unsaved}
+	r.problems.Add(l.Agents.Problems)
+	w = r.workflow(file)
 	if problems.Add(r.problems); len(problems.Errors) > 0 {
 		return nil, problems
 	}
 	return w, problems
-}
-
-// Check returns the problems that Load would report for file, were data its text.
-func (l Loader) Check(file string, data []byte) (problems agents.Problems) {
-	r := &resolver{Loader: l, unsaved: data}
-	r.problems.Add(l.Agents.Problems)
-	r.workflow(file)
-	problems.Add(r.problems)
-	return problems
 }
 
 // Find returns the file of a workflow. A path starts at dir.

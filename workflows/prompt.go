@@ -48,7 +48,8 @@ func FreshCorrection(agent *agents.Agent, prompt, reply string, failure error) s
 }
 
 func complaint(failure error) string {
-	return "Gateloop could not read your state update: " + text.Line(failure.Error()) + ".\nDo no more work, and change no file. Reply with the update for the work that you have done."
+	return "Gateloop could not read your state update: " + text.Line(failure.Error()) +
+		".\nDo no more work, and change no file. Reply with the update for the work that you have done."
 }
 
 func stateSection(state State) string {

@@ -21,18 +21,11 @@ func applyCommand() *cli.Command {
 			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
 			front.BoolFlag("force", "apply it although it was neither finalized nor approved, and without checking the merged tree"), front.JSONFlag(),
 		},
-		Action: func(c *cli.Context) error {
-			id, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			progress := newProgress(os.Stderr)
 			result, err := apply.Run(c.Context, repo, id, apply.Options{Force: c.Bool("force"), Branch: c.String("branch"), Progress: progress.note})
 			progress.stop()
-			if err != nil {
-				return err
-			}
-			return front.Report(c, result, func(out *front.Console) {
+			return front.Report(c, result, err, func(out *front.Console) {
 				switch {
 				case result.Branch != "":
 					out.Line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
@@ -44,10 +37,8 @@ func applyCommand() *cli.Command {
 				for _, file := range result.Merged {
 					out.Line("  merged with your own edits: %s", file)
 				}
-				for _, note := range result.Notes {
-					out.Line("  %s %s", front.Dim("note:"), note)
-				}
+				out.Notes(result.Notes...)
 			})
-		},
+		}),
 	}
 }

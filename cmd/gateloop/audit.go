@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
@@ -21,16 +23,9 @@ func auditCommand() *cli.Command {
 		Flags: []cli.Flag{
 			front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), checkAgainFlag(), front.JSONFlag(),
 		},
-		Action: func(c *cli.Context) error {
-			name, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, name, repo string) error {
 			r, err := audit.Run(c.Context, audit.Request{Name: name, Repo: repo, Rerun: c.Bool("rerun"), Checks: c.StringSlice("check")})
-			if err != nil {
-				return err
-			}
-			err = front.Report(c, r, func(out *front.Console) {
+			err = front.Report(c, r, err, func(out *front.Console) {
 				if !r.Agrees {
 					out.Line("%s  %s: %s", front.Outcome("failed"), front.Bold(r.ID), r.Difference)
 					return
@@ -40,14 +35,9 @@ func auditCommand() *cli.Command {
 				if r.Rerun {
 					out.Line("  The tree was rebuilt and the checks run again, with the same result.")
 				}
-				for _, note := range r.Notes {
-					out.Line("  %s %s", front.Dim("note:"), note)
-				}
+				out.Notes(r.Notes...)
 			})
-			if err == nil && !r.Agrees {
-				return front.ErrNo
-			}
-			return err
-		},
+			return cmp.Or(err, front.NoUnless(r.Agrees))
+		}),
 	}
 }

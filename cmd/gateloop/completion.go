@@ -3,12 +3,12 @@ package main
 import (
 	"embed"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"gateloop/cmd/internal/front"
 	"gateloop/executor"
 	"gateloop/gates"
 	"gateloop/harness/runs"
@@ -32,13 +32,7 @@ func completionCommand() *cli.Command {
 	for _, shell := range []string{"bash", "zsh", "fish"} {
 		command.Subcommands = append(command.Subcommands, &cli.Command{
 			Name: shell, Usage: "print the script for " + shell, Description: "Example: gateloop completion " + shell,
-			Action: func(*cli.Context) error {
-				script, err := completions.ReadFile("completion/" + shell)
-				if err == nil {
-					_, err = os.Stdout.Write(script)
-				}
-				return err
-			},
+			Action: func(*cli.Context) error { return front.Print(completions.ReadFile("completion/" + shell)) },
 		})
 	}
 	return command
@@ -66,8 +60,8 @@ func completionsAfter(c *cli.Context, words []string) (choices []string) {
 		choices = append(choices, sub.Name)
 	}
 	if strings.HasPrefix(command.ArgsUsage, "ID") && len(words) == 0 {
-		runs, _ := runs.List(c.Context, ".", false) // outside a repository there are none
-		for _, run := range runs {
+		list, _ := runs.List(c.Context, ".", false) // outside a repository there are none
+		for _, run := range list {
 			if trace.CheckID(run.ID) == nil { // a shell expands what it is given
 				choices = append(choices, run.ID)
 			}

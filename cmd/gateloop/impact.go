@@ -20,9 +20,8 @@ func surveyFlags() []cli.Flag {
 	}
 }
 
-func surveyRequest(c *cli.Context) (survey.Request, error) {
-	repo, err := front.RepoArg(c, 0)
-	return survey.Request{Repo: repo, Base: c.String("base"), For: c.StringSlice("for"), Diff: c.Bool("diff")}, err
+func surveyRequest(c *cli.Context, repo string) survey.Request {
+	return survey.Request{Repo: repo, Base: c.String("base"), For: c.StringSlice("for"), Diff: c.Bool("diff")}
 }
 
 func testsCommand() *cli.Command {
@@ -30,17 +29,10 @@ func testsCommand() *cli.Command {
 		Name: "tests", Category: groupJudge, Usage: "list the tests that bear on a change, with commands that run them", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop tests --for src/login.py src/session.py",
 		Flags:       surveyFlags(),
-		Action: func(c *cli.Context) error {
-			req, err := surveyRequest(c)
-			if err != nil {
-				return err
-			}
-			r, err := survey.Tests(c.Context, req)
-			if err != nil {
-				return err
-			}
-			return front.Report(c, r, func(out *front.Console) { printTests(out, r) })
-		},
+		Action: front.Action(func(c *cli.Context, _, repo string) error {
+			r, err := survey.Tests(c.Context, surveyRequest(c, repo))
+			return front.Report(c, r, err, func(out *front.Console) { printTests(out, r) })
+		}),
 	}
 }
 
@@ -73,16 +65,9 @@ func impactCommand() *cli.Command {
 		Name: "impact", Category: groupJudge, Usage: "report a change's symbols, dependents, tests and risk, as Markdown", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop impact --base main > impact.md",
 		Flags:       surveyFlags(),
-		Action: func(c *cli.Context) error {
-			req, err := surveyRequest(c)
-			if err != nil {
-				return err
-			}
-			r, err := survey.Impact(c.Context, req)
-			if err != nil {
-				return err
-			}
-			return front.Report(c, r, func(out *front.Console) { fmt.Fprint(out.Out, r.Markdown()) })
-		},
+		Action: front.Action(func(c *cli.Context, _, repo string) error {
+			r, err := survey.Impact(c.Context, surveyRequest(c, repo))
+			return front.Report(c, r, err, func(out *front.Console) { fmt.Fprint(out.Out, r.Markdown()) })
+		}),
 	}
 }

@@ -20,16 +20,12 @@ func mcpCommand() *cli.Command {
 	return &cli.Command{
 		Name: "mcp", Category: groupSetUp, Usage: "serve context and the gate to an agent, over MCP on standard input and output", ArgsUsage: "[REPO]",
 		Description: "An agent starts this; `gateloop init --for AGENT` tells it to.\n\nExample: gateloop mcp",
-		Action: func(c *cli.Context) error {
-			repo, err := front.RepoArg(c, 0)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, _, repo string) error {
 			if term.IsTerminal(int(os.Stdin.Fd())) {
 				front.NewConsole(os.Stderr).Line("Waiting for an MCP client on standard input. `gateloop init --for AGENT` has an agent start this.")
 			}
 			return mcp.Serve(c.Context, repo, mcp.Stdio())
-		},
+		}),
 	}
 }
 

@@ -23,24 +23,22 @@ func init() { register(orchestrateCommand, opencodeCommand, agentCommand, resume
 func loopCommand(name, usage, example string, adjust func(*harness.Request) error) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "TASK [REPO]", Description: "Example: " + example, Flags: front.OrchestrateFlags(),
-		Action: func(c *cli.Context) (err error) {
+		Action: front.Action(func(c *cli.Context, task, repo string) error {
 			req := front.Job(c)
-			if req.Task, req.Repo, err = front.TaskArgs(c); err != nil {
-				return err
-			}
+			req.Task, req.Repo = task, repo
 			if err := adjust(&req.Request); err != nil {
 				return err
 			}
 			if err := req.CheckScript(); err != nil { // adjust may have chosen the executor
 				return err
 			}
-			return drive(c, req.Repo, func(p harness.Progress) (*record.Summary, error) {
+			return drive(c, &repo, func(p harness.Progress) (*record.Summary, error) {
 				if req.Attempts != 0 && req.Attempts != 1 || req.Executors != nil {
 					return jobs.Compete(c.Context, req, p)
 				}
 				return loop.Orchestrate(c.Context, req.Request, p)
 			})
-		},
+		}),
 	}
 }
 
@@ -60,7 +58,8 @@ func opencodeCommand() *cli.Command {
 }
 
 func agentCommand() *cli.Command {
-	run := loopCommand("run", "orchestrate, for one iteration", `gateloop agent run "fix login timeout bug" --executor-command "my-agent {prompt}"`, func(r *harness.Request) error {
+	const example = `gateloop agent run "fix login timeout bug" --executor-command "my-agent {prompt}"`
+	run := loopCommand("run", "orchestrate, for one iteration", example, func(r *harness.Request) error {
 		if r.MaxLoops != nil && *r.MaxLoops != 1 {
 			return errors.New("`agent run` is one iteration; use `orchestrate` for --max-loops")
 		}
@@ -75,15 +74,11 @@ func resumeCommand() *cli.Command {
 		Name: "resume", Category: groupRecords, Usage: "go on with a run after a stop or a crash", ArgsUsage: "ID [REPO]",
 		Description: "Higher limits also reopen a run that has spent its own.\n\nExample: gateloop resume fix-login-timeout-bug --max-loops 5",
 		Flags:       slices.Concat(front.ExecutorFlags(), front.LimitFlags(), []cli.Flag{checkAgainFlag(), front.JSONFlag()}),
-		Action: func(c *cli.Context) error {
-			id, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
-			return drive(c, repo, func(p harness.Progress) (*record.Summary, error) {
+		Action: front.Action(func(c *cli.Context, id, repo string) error {
+			return drive(c, &repo, func(p harness.Progress) (*record.Summary, error) {
 				return jobs.Resume(c.Context, repo, id, front.Options(c), p)
 			})
-		},
+		}),
 	}
 }
 
@@ -92,49 +87,43 @@ func demoCommand() *cli.Command {
 		Name: "demo", Category: groupSetUp, Usage: "create a small buggy repository, and orchestrate it with the mock", ArgsUsage: "[DIR]",
 		Description: "Example: gateloop demo",
 		Flags:       []cli.Flag{front.BoolFlag("workflow", "create one with no tests instead, and run the workflow "+setup.DemoWorkflow), front.JSONFlag()},
-		Action: func(c *cli.Context) error {
-			if _, err := front.RepoArg(c, 0); err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, _, _ string) error {
+			demo, intro := setup.BuggyDemo, "A scripted agent will try to "+setup.DemoTask
 			if c.Bool("workflow") {
-				return demoWorkflow(c)
+				demo, intro = setup.UntestedDemo, "Scripted agents will run the workflow "+setup.DemoWorkflow
 			}
-			dir, err := setup.Demo(c.Context, setup.BuggyDemo, c.Args().First())
+			dir, err := setup.Demo(c.Context, demo, c.Args().First())
 			if err != nil {
 				return err
 			}
-			front.NewConsole(os.Stderr).Line("A scripted agent will try to %s in %s.", setup.DemoTask, dir)
-			req := harness.Request{Task: setup.DemoTask, Repo: dir}
-			return drive(c, dir, func(p harness.Progress) (*record.Summary, error) { return loop.Orchestrate(c.Context, req, p) })
-		},
+			front.NewConsole(os.Stderr).Line("%s in %s.", intro, dir)
+			return drive(c, &dir, func(p harness.Progress) (sum *record.Summary, err error) {
+				if !c.Bool("workflow") {
+					return loop.Orchestrate(c.Context, harness.Request{Task: setup.DemoTask, Repo: dir}, p)
+				}
+				sum, dir, err = loop.RunWorkflow(c.Context, loop.Request{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}, p)
+				return sum, err
+			})
+		}),
 	}
 }
 
-// drive runs a loop with live progress, and reports its ending.
-func drive(c *cli.Context, repo string, loop func(harness.Progress) (*record.Summary, error)) error {
-	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
-		sum, err := loop(p)
-		return sum, repo, err
-	})
-}
-
-// driveIn is drive for a loop that finds its own repository.
-func driveIn(c *cli.Context, loop func(harness.Progress) (sum *record.Summary, repo string, err error)) error {
+// drive calls run with live progress, and reports its ending. repo is the folder that the report's commands name, which run may set.
+func drive(c *cli.Context, repo *string, run func(harness.Progress) (*record.Summary, error)) error {
 	progress := newProgress(os.Stderr)
 	progress.verbose = c.Bool("verbose")
-	sum, repo, err := loop(progress.note)
+	sum, err := run(progress.note)
 	progress.stop()
 	if sum == nil {
 		return err
 	}
-	if printErr := front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, sum.TaskID, repo) }); err == nil {
-		err = printErr
-	}
-	switch {
-	case err != nil:
+	if err = cmp.Or(err, reportRun(c, sum, nil, sum.TaskID, *repo)); err != nil {
 		return front.Unfinished(fmt.Errorf("%s: %w", sum.TaskID, err))
-	case !sum.Finalized():
-		return front.ErrNo
 	}
-	return nil
+	return front.NoUnless(sum.Finalized())
+}
+
+// reportRun is [front.Report] for a run's summary.
+func reportRun(c *cli.Context, sum *record.Summary, err error, name, repo string) error {
+	return front.Report(c, sum, err, func(out *front.Console) { printSummary(out, sum, name, repo) })
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"gateloop/cmd/internal/front"
-	"gateloop/evidence"
 	"gateloop/harness/prepare"
 	"gateloop/harness/runs"
 	"gateloop/internal/text"
@@ -26,18 +25,11 @@ func retrieveCommand() *cli.Command {
 			front.BoolFlag("include-tests", "list tests too"),
 			front.JSONFlag(),
 		},
-		Action: func(c *cli.Context) error {
-			task, repo, err := front.TaskArgs(c)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, task, repo string) error {
 			found, err := prepare.Retrieve(c.Context, prepare.Search{
 				Task: task, Repo: repo, TopK: c.Int("top-k"), Changed: c.StringSlice("changed"), IncludeTests: c.Bool("include-tests"),
 			})
-			if err != nil {
-				return err
-			}
-			return front.Report(c, found, func(out *front.Console) {
+			return front.Report(c, found, err, func(out *front.Console) {
 				if len(found.Hits) == 0 {
 					out.Line("No file matches the task. Name a file, a symbol or an error message in it.")
 				}
@@ -46,7 +38,7 @@ func retrieveCommand() *cli.Command {
 					out.Line("       %s", front.Dim(h.Reason))
 				}
 			})
-		},
+		}),
 	}
 }
 
@@ -78,22 +70,20 @@ func showWritten(out *front.Console, p *prepare.Context) {
 	}
 }
 
-func contextCommand(name, usage string, do func(context.Context, prepare.Request) (*prepare.Context, error), show func(*front.Console, *prepare.Context)) *cli.Command {
+// preparer is one of the use cases that build a task's context.
+type preparer func(context.Context, prepare.Request) (*prepare.Context, error)
+
+func contextCommand(name, usage string, do preparer, show func(*front.Console, *prepare.Context)) *cli.Command {
+	id := front.StringFlag("id", "the task's `ID` (default: its slug)")
 	shaping := slices.DeleteFunc(front.GateFlags(), func(f cli.Flag) bool { return !slices.Contains([]string{"check", "allow", "deny"}, f.Names()[0]) })
 	return &cli.Command{
 		Name: name, Category: groupContext, Usage: usage, ArgsUsage: "TASK [REPO]",
 		Description: "Example: gateloop " + name + ` "fix login timeout bug" --type bugfix`,
-		Flags:       append(shaping, front.TypeFlag(), front.TokenBudgetFlag(), front.StringFlag("id", "the task's `ID` (default: its slug)"), front.JSONFlag()),
-		Action: func(c *cli.Context) error {
-			task, repo, err := front.TaskArgs(c)
-			if err != nil {
-				return err
-			}
-			p, err := do(c.Context, prepare.Request{Task: task, Repo: repo, ID: c.String("id"), Type: evidence.TaskType(c.String("type")), Options: front.Options(c)})
-			if err != nil {
-				return err
-			}
-			return front.Report(c, p, func(out *front.Console) { show(out, p) })
-		},
+		Flags:       append(shaping, front.TypeFlag(), front.TokenBudgetFlag(), id, front.JSONFlag()),
+		Action: front.Action(func(c *cli.Context, task, repo string) error {
+			req := front.Request(c)
+			p, err := do(c.Context, prepare.Request{Task: task, Repo: repo, ID: req.ID, Type: req.Type, Options: req.Options})
+			return front.Report(c, p, err, func(out *front.Console) { show(out, p) })
+		}),
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/review"
 	"gateloop/harness/runs"
-	"gateloop/trace"
 )
 
 func init() { register(approveCommand, rejectCommand, stopCommand) }
@@ -31,20 +30,13 @@ func reviewCommand(name string, answer record.Answer, usage, example string) *cl
 		Name: name, Category: groupRecords, Usage: usage, ArgsUsage: "ID [REPO]",
 		Description: "The gate's decision stays on record beside yours.\n\nExample: gateloop " + name + ` fix-login-timeout-bug --reason "` + example + `"`,
 		Flags:       []cli.Flag{front.StringFlag("reason", "the `TEXT` that joins the record (required)"), front.JSONFlag()},
-		Action: func(c *cli.Context) error {
-			id, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			if !c.IsSet("reason") {
 				return errors.New("say why with --reason; it joins the record")
 			}
 			sum, err := review.Add(c.Context, repo, id, answer, c.String("reason"))
-			if err != nil {
-				return err
-			}
-			return front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, id, repo) })
-		},
+			return reportRun(c, sum, err, id, repo)
+		}),
 	}
 }
 
@@ -53,23 +45,18 @@ func stopCommand() *cli.Command {
 		Name: "stop", Category: groupRecords, Usage: "stop a live run after its current step, and wait for that", ArgsUsage: "ID [REPO]",
 		Description: "The work is kept, and `resume` goes on from it.\n\nExample: gateloop stop fix-login-timeout-bug --now",
 		Flags:       []cli.Flag{front.BoolFlag("now", "cut the current step short"), front.JSONFlag()},
-		Action: func(c *cli.Context) error {
-			id, repo, err := front.NameArgs(c)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			when := runs.AfterStep
 			if c.Bool("now") {
 				when = runs.Now
 			}
-			if err := runs.Stop(c.Context, repo, id, when); err != nil {
-				return err
+			store, err := runs.Store(c.Context, repo)
+			if err == nil {
+				err = runs.Stop(c.Context, repo, id, when)
 			}
-			root, err := runs.Root(c.Context, repo)
 			if err != nil {
 				return err
 			}
-			store := trace.NewStore(root)
 			if when == runs.AfterStep {
 				front.NewConsole(os.Stderr).Line("Waiting for the current step of %s. With --now it is cut short.", id)
 			}
@@ -81,16 +68,14 @@ func stopCommand() *cli.Command {
 				}
 			}
 			sum, err := record.Load(store, store.Record(id))
-			if errors.Is(err, record.ErrNoAgent) { // no attempt has been picked
-				runs, err := runs.List(c.Context, repo, false)
-				runs = slices.DeleteFunc(runs, func(e record.Entry) bool { return !strings.HasPrefix(e.ID, id+".") })
-				return errors.Join(err, front.Report(c, runs, func(out *front.Console) {
-					out.Line("Its attempts have stopped, and their work is kept. Next: gateloop resume %s", id)
-				}))
-			} else if err != nil {
-				return err
+			if !errors.Is(err, record.ErrNoAgent) {
+				return reportRun(c, sum, err, id, repo)
 			}
-			return front.Report(c, sum, func(out *front.Console) { printSummary(out, sum, id, repo) })
-		},
+			attempts, err := runs.List(c.Context, repo, false) // none of them has been picked
+			attempts = slices.DeleteFunc(attempts, func(e record.Entry) bool { return !strings.HasPrefix(e.ID, id+".") })
+			return errors.Join(err, front.Report(c, attempts, nil, func(out *front.Console) {
+				out.Line("Its attempts have stopped, and their work is kept. Next: gateloop resume %s", id)
+			}))
+		}),
 	}
 }

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"errors"
-	"os"
 	"os/exec"
 	"strings"
 
@@ -24,19 +24,12 @@ func initCommand() *cli.Command {
 			front.ListFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(initfiles.HostNames(), ", ")),
 			front.BoolFlag("force", "replace the gateloop.json that is there"), front.JSONFlag(),
 		},
-		Action: func(c *cli.Context) error {
-			repo, err := front.RepoArg(c, 0)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, _, repo string) error {
 			if c.IsSet("for") {
 				return connect(c, repo)
 			}
 			written, err := setup.Init(c.Context, repo, c.Bool("force"))
-			if err != nil {
-				return err
-			}
-			return front.Report(c, written, func(out *front.Console) {
+			return front.Report(c, written, err, func(out *front.Console) {
 				out.Line("Wrote %s.", written.Path)
 				for _, check := range written.Checks {
 					out.Line("  check: %s", check)
@@ -46,7 +39,7 @@ func initCommand() *cli.Command {
 				}
 				out.Line("Next: gateloop doctor")
 			})
-		},
+		}),
 	}
 }
 
@@ -55,10 +48,7 @@ func connect(c *cli.Context, repo string) error {
 		return errors.New("--for replaces nothing, so it takes no --force")
 	}
 	done, err := setup.Connect(c.Context, repo, strings.Split(strings.Join(c.StringSlice("for"), ","), ","))
-	if err != nil {
-		return err
-	}
-	return front.Report(c, done, func(out *front.Console) {
+	return front.Report(c, done, err, func(out *front.Console) {
 		for _, agent := range done {
 			for _, file := range agent.Changed {
 				out.Line("Added Gateloop to %s.", file)
@@ -78,16 +68,9 @@ func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Category: groupSetUp, Usage: "say what works here: agents, confinement, and the checks in a fresh tree", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop doctor", Flags: []cli.Flag{front.JSONFlag()},
-		Action: func(c *cli.Context) error {
-			repo, err := front.RepoArg(c, 0)
-			if err != nil {
-				return err
-			}
+		Action: front.Action(func(c *cli.Context, _, repo string) error {
 			d, err := setup.Doctor(c.Context, repo)
-			if err != nil {
-				return err
-			}
-			err = front.Report(c, d, func(out *front.Console) {
+			err = front.Report(c, d, err, func(out *front.Console) {
 				for _, item := range d.Items {
 					first, rest, more := strings.Cut(item.Detail, "\n")
 					out.Line("%s %s %s", front.Outcome(item.Health).Pad(8), front.Bold(item.Subject).Pad(12), first)
@@ -96,11 +79,8 @@ func doctorCommand() *cli.Command {
 					}
 				}
 			})
-			if err == nil && !d.Healthy {
-				return front.ErrNo
-			}
-			return err
-		},
+			return cmp.Or(err, front.NoUnless(d.Healthy))
+		}),
 	}
 }
 
@@ -108,12 +88,6 @@ func schemaCommand() *cli.Command {
 	return &cli.Command{
 		Name: "schema", Category: groupSetUp, Usage: "print the JSON Schema of a file", ArgsUsage: "NAME",
 		Description: "NAME is one of: " + strings.Join(schema.Names(), ", ") + ".\n\nExample: gateloop schema config",
-		Action: func(c *cli.Context) error {
-			data, err := schema.Of(strings.Join(c.Args().Slice(), " "))
-			if err == nil {
-				_, err = os.Stdout.Write(data)
-			}
-			return err
-		},
+		Action:      func(c *cli.Context) error { return front.Print(schema.Of(strings.Join(c.Args().Slice(), " "))) },
 	}
 }

@@ -21,12 +21,10 @@ func studioCommand() *cli.Command {
 	return &cli.Command{
 		Name: "studio", Category: groupRecords, Usage: "build workflows, watch runs and review verdicts in the browser", ArgsUsage: "[REPO]",
 		Description: "Runs go on when the page or the studio is closed.\n\nExample: gateloop studio",
-		Flags:       []cli.Flag{front.BoolFlag("no-open", "only print the address"), front.CountFlag("port", "listen on this `PORT` of 127.0.0.1", "a free one")},
-		Action: func(c *cli.Context) error {
-			dir, err := front.RepoArg(c, 0)
-			if err != nil {
-				return err
-			}
+		Flags: []cli.Flag{
+			front.BoolFlag("no-open", "only print the address"), front.CountFlag("port", "listen on this `PORT` of 127.0.0.1", "a free one"),
+		},
+		Action: front.Action(func(c *cli.Context, _, dir string) error {
 			program, err := os.Executable()
 			if err != nil {
 				return err
@@ -41,7 +39,7 @@ func studioCommand() *cli.Command {
 				go openBrowser(server.Ticket())
 			}
 			return server.Serve(c.Context)
-		},
+		}),
 	}
 }
 

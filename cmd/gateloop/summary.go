@@ -15,7 +15,6 @@ import (
 	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 	"gateloop/trace"
-	"gateloop/workflows"
 )
 
 // printSummary prints how a run ended, and what to do next. name is the run's, and repo the folder that the user gave.
@@ -25,7 +24,7 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 	if s.Decision != nil && s.Status == record.Finished {
 		facts = append(facts, fmt.Sprintf("confidence %.2f", s.Decision.Confidence))
 	}
-	if cost := s.Cost(); cost != "" {
+	if cost := s.Usage.String(); cost != "" {
 		facts = append(facts, cost)
 	}
 	c.Line("%s  %s (%s)", front.Outcome(s.Standing()), front.Bold(name), strings.Join(facts, ", "))
@@ -43,11 +42,10 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 		c.Line("  %s %s", front.Bold("Review:"), text.Clip(review.String(), 600))
 	}
 	for i, a := range s.Attempts {
-		c.Line("  %s %s by %s: %s, confidence %.2f, %s", front.Dim([]string{"picked:", "beside:"}[min(i, 1)]), a.ID, a.Executor, a.Outcome, a.Confidence, text.Count(a.Lines, "line"))
+		label := []string{"picked:", "beside:"}[min(i, 1)]
+		c.Line("  %s %s by %s: %s, confidence %.2f, %s", front.Dim(label), a.ID, a.Executor, a.Outcome, a.Confidence, text.Count(a.Lines, "line"))
 	}
-	for _, note := range s.Remarks() {
-		c.Line("  %s %s", front.Dim("note:"), note)
-	}
+	c.Notes(s.Remarks()...)
 	c.Line("")
 	c.Line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
 	c.Line("Report: %s", located(repo, name, s.Artifacts.Report))
@@ -141,7 +139,7 @@ func next(s *record.Summary, name, repo string) string {
 		return "It is still running."
 	case s.Status != record.Finished && s.Applied == "" && slices.Contains(s.Notes, runs.CannotResume):
 		return "Next:   " + command("show", "--patch") + "\n  then  " + command("apply", "--force")
-	case s.Review() == nil && s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached:
+	case s.Review() == nil && s.OutOfRounds():
 		return "Next:   " + command("show") + "\n  or    " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
 	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
 		return "Next:   " + command("resume")

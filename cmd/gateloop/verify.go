@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -40,7 +41,7 @@ func verifyCommand() *cli.Command {
 		Name: "verify", Category: groupJudge, Usage: "run the checks and the gate on the working tree", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop verify --base main",
 		Flags:       verifyFlags(front.BoolFlag("diff", "judge the change against the base, as is always done")),
-		Action:      func(c *cli.Context) error { return judgeTree(c, "", record.Verdict.Verify) },
+		Action:      judgeTree(record.Verdict.Verify),
 	}
 }
 
@@ -49,7 +50,7 @@ func policyCommand() *cli.Command {
 		Name: "policy", Category: groupJudge, Usage: "the same verdict, as a list of findings", ArgsUsage: "[REPO]",
 		Description: `Example: gateloop policy --base main --approve boundary.protected --reason "the new CI job is meant"`,
 		Flags:       verifyFlags(),
-		Action:      func(c *cli.Context) error { return judgeTree(c, "", record.Verdict.Policy) },
+		Action:      judgeTree(record.Verdict.Policy),
 	}
 }
 
@@ -58,52 +59,41 @@ func nextCommand() *cli.Command {
 		Name: "loop", Category: groupJudge, Usage: "the same verdict for a task, as what to do next", ArgsUsage: "TASK [REPO]",
 		Description: `Example: gateloop loop "fix login timeout bug" --write`,
 		Flags:       verifyFlags(front.BoolFlag("write", "keep the report under .agent-context/loops/")),
-		Action: func(c *cli.Context) error {
-			task, _, err := front.TaskArgs(c)
-			if err != nil {
-				return err
-			}
-			return judgeTree(c, task, record.Verdict.Loop)
-		},
+		Action:      judgeTree(record.Verdict.Loop),
 	}
 }
 
-// judgeTree judges the working tree and reports one view of the verdict. With a task, REPO is the second positional.
-func judgeTree[View any](c *cli.Context, task string, view func(record.Verdict) View) error {
-	repo, err := front.RepoArg(c, min(len(task), 1))
-	if err != nil {
-		return err
-	}
-	v, err := verify.Run(c.Context, verify.Request{
-		Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
-		Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: front.Options(c),
-	})
-	if err != nil {
-		return err
-	}
-	if c.Bool("annotations") {
-		fmt.Fprint(os.Stderr, ci.Annotations(v))
-	}
-	if err := (ci.Files{SARIF: c.String("sarif"), JUnit: c.String("junit"), Summary: c.String("summary")}).Write(v, harness.Version()); err != nil {
-		return err
-	}
-	err = front.Report(c, view(v), func(out *front.Console) {
-		e := v.Input.Evidence
-		out.Line("%s changed against %s.", text.Count(len(e.Changes), "file"), v.Base)
-		for _, check := range v.Checks() {
-			out.Line("  %s %s: %s", front.Outcome(check.Status), check.Name, check.Tests)
+// judgeTree returns the action that judges the working tree, and reports one view of the verdict.
+func judgeTree[View any](view func(record.Verdict) View) cli.ActionFunc {
+	return front.Action(func(c *cli.Context, task, repo string) error {
+		v, err := verify.Run(c.Context, verify.Request{
+			Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
+			Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: front.Options(c),
+		})
+		if err != nil {
+			return err
 		}
-		printFindings(out, v.Findings)
-		out.Line("")
-		out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
-		printDecision(out, v.Decision, nil, e.Proving())
-		if slices.ContainsFunc(e.Checks, func(run checks.Run) bool { return !run.Confined && run.Duration > 0 }) {
-			_, cannot := proc.Confinement()
-			out.Line("  %s %s", front.Dim("note:"), proc.Unconfined(cannot != nil))
+		if c.Bool("annotations") {
+			fmt.Fprint(os.Stderr, ci.Annotations(v))
 		}
+		if err := (ci.Files{SARIF: c.String("sarif"), JUnit: c.String("junit"), Summary: c.String("summary")}).Write(v, harness.Version()); err != nil {
+			return err
+		}
+		err = front.Report(c, view(v), nil, func(out *front.Console) {
+			e := v.Input.Evidence
+			out.Line("%s changed against %s.", text.Count(len(e.Changes), "file"), v.Base)
+			for _, check := range v.Checks() {
+				out.Line("  %s %s: %s", front.Outcome(check.Status), check.Name, check.Tests)
+			}
+			printFindings(out, v.Findings)
+			out.Line("")
+			out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
+			printDecision(out, v.Decision, nil, e.Proving())
+			if slices.ContainsFunc(e.Checks, func(run checks.Run) bool { return !run.Confined && run.Duration > 0 }) {
+				_, cannot := proc.Confinement()
+				out.Notes(proc.Unconfined(cannot != nil))
+			}
+		})
+		return cmp.Or(err, front.NoUnless(!v.Decision.Blocking))
 	})
-	if err == nil && v.Decision.Blocking {
-		return front.ErrNo
-	}
-	return err
 }

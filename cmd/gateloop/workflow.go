@@ -15,7 +15,6 @@ import (
 	"gateloop/harness/loop"
 	"gateloop/harness/record"
 	"gateloop/harness/runstate"
-	"gateloop/harness/setup"
 	"gateloop/internal/jsonc"
 )
 
@@ -27,7 +26,8 @@ func configFlag() cli.Flag {
 
 func workflowCommand() *cli.Command {
 	limits := front.LimitFlags()
-	limits[slices.IndexFunc(limits, func(f cli.Flag) bool { return f.Names()[0] == "max-loops" })] = front.CountFlag("max-loops", "stop after `N` rounds of the loop", "the workflow's")
+	maxLoops := slices.IndexFunc(limits, func(f cli.Flag) bool { return f.Names()[0] == "max-loops" })
+	limits[maxLoops] = front.CountFlag("max-loops", "stop after `N` rounds of the loop", "the workflow's")
 	run := &cli.Command{
 		Name: "run", Usage: "run a workflow, by its file or its name", ArgsUsage: "FILE [REPO]", Action: runWorkflow,
 		Description: "`gateloop --cli --workflow FILE` is this with --apply.\n\nExample: gateloop workflow run fix_and_review --task \"fix login timeout bug\"",
@@ -57,10 +57,11 @@ func workflowCommand() *cli.Command {
 		Description: "Example: gateloop workflow validate workflows/release.json", Flags: []cli.Flag{configFlag(), front.JSONFlag()},
 	}
 	list := &cli.Command{
-		Name: "list", Usage: "list the workflows and the agents", ArgsUsage: "[REPO]", Action: listWorkflows,
+		Name: "list", Usage: "list the workflows and the agents", ArgsUsage: "[REPO]", Action: front.Action(listWorkflows),
 		Description: "Example: gateloop workflow list", Flags: []cli.Flag{configFlag(), front.JSONFlag()},
 	}
-	return &cli.Command{Name: "workflow", Category: groupAgents, Usage: "run, validate or list multi-agent workflows", Subcommands: []*cli.Command{run, validate, list}}
+	const usage = "run, validate or list multi-agent workflows"
+	return &cli.Command{Name: "workflow", Category: groupAgents, Usage: usage, Subcommands: []*cli.Command{run, validate, list}}
 }
 
 // fromOpenLoop turns OpenLoop's command line, which has flags and no command, into ours.
@@ -81,7 +82,7 @@ func fromOpenLoop(args []string) []string {
 }
 
 func runWorkflow(c *cli.Context) (err error) {
-	req := loop.WorkflowRequest{
+	req := loop.Request{
 		Request: front.Request(c), Workflow: c.String("workflow"), Resume: c.String("resume"),
 		Config: c.String("config"), Workdir: c.String("workdir"), InitScript: c.String("init-script"),
 		OnMissingState: runstate.MissingState(c.String("on-missing-state")),
@@ -106,24 +107,13 @@ func runWorkflow(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
-		sum, dir, err := loop.RunWorkflow(c.Context, req, p)
+	var dir string
+	return drive(c, &dir, func(p harness.Progress) (sum *record.Summary, err error) {
+		sum, dir, err = loop.RunWorkflow(c.Context, req, p)
 		if here, _ := os.Getwd(); dir == here {
 			dir = "."
 		}
-		return sum, dir, err
-	})
-}
-
-func demoWorkflow(c *cli.Context) error {
-	dir, err := setup.Demo(c.Context, setup.UntestedDemo, c.Args().First())
-	if err != nil {
-		return err
-	}
-	front.NewConsole(os.Stderr).Line("Scripted agents will run the workflow %s in %s.", setup.DemoWorkflow, dir)
-	req := loop.WorkflowRequest{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}
-	return driveIn(c, func(p harness.Progress) (*record.Summary, string, error) {
-		return loop.RunWorkflow(c.Context, req, p)
+		return sum, err
 	})
 }
 
@@ -139,7 +129,7 @@ func validateWorkflows(c *cli.Context) error {
 		return err
 	}
 	catalog := source.Check(refs...)
-	err = front.Report(c, catalog, func(out *front.Console) {
+	err = front.Report(c, catalog, nil, func(out *front.Console) {
 		for _, p := range catalog.Problems {
 			out.Line("%s", p)
 		}
@@ -155,17 +145,13 @@ func validateWorkflows(c *cli.Context) error {
 	return err
 }
 
-func listWorkflows(c *cli.Context) error {
-	dir, err := front.RepoArg(c, 0)
-	if err != nil {
-		return err
-	}
+func listWorkflows(c *cli.Context, _, dir string) error {
 	source, err := flow.Open(dir, c.String("config"))
 	if err != nil {
 		return err
 	}
 	catalog := source.Check()
-	return front.Report(c, catalog, func(out *front.Console) {
+	return front.Report(c, catalog, nil, func(out *front.Console) {
 		width := 0
 		for _, e := range slices.Concat(catalog.Workflows, catalog.Agents) {
 			width = max(width, len(e.Name))

@@ -107,7 +107,10 @@ func (a *audit) read(v any, name ...string) error {
 func (a *audit) checkSeal() error {
 	var statement record.Statement
 	if err := a.read(&statement, record.AttestationName); err != nil {
-		return a.unsealed(err)
+		if _, absent := os.Stat(filepath.Join(a.run, record.AttestationName)); absent != nil {
+			return differs("%w: it was removed, or the run has not ended", err)
+		}
+		return err
 	}
 	sealed := statement.Predicate
 	if err := trace.CheckID(sealed.RunID); err != nil {
@@ -147,14 +150,6 @@ func (a *audit) checkSeal() error {
 	return a.checkBinding(sealed.Binding)
 }
 
-// unsealed explains a missing statement.
-func (a *audit) unsealed(err error) error {
-	if _, statErr := os.Stat(filepath.Join(a.run, record.AttestationName)); statErr != nil {
-		return differs("%w: it was removed, or the run has not ended", err)
-	}
-	return err
-}
-
 func (a *audit) compareFiles(links []chain.Link) error {
 	files, err := record.Digests(a.record, a.run)
 	if err != nil {
@@ -186,13 +181,12 @@ func (a *audit) checkBinding(sealed record.Binding) error {
 	summaries := map[string]*record.Summary{"state.json": &a.state.Summary}
 	if !a.alone {
 		shown := new(record.Summary)
-		if err := trace.ReadJSON(a.record.Orchestrator("orchestrator.json"), shown); err != nil {
+		if err := trace.ReadJSON(record.SummaryFile(a.record), shown); err != nil {
 			return difference{err}
 		}
-		for _, pair := range [][2]any{{shown.Decision, a.state.Summary.Decision}, {shown.Findings, a.state.Summary.Findings}, {shown.Iterations, a.state.Summary.Iterations}} {
-			if !reflect.DeepEqual(pair[0], pair[1]) {
-				return differs("orchestrator.json and state.json give different verdicts")
-			}
+		verdicts := func(s *record.Summary) []any { return []any{s.Decision, s.Findings, s.Iterations} }
+		if !reflect.DeepEqual(verdicts(shown), verdicts(&a.state.Summary)) {
+			return differs("orchestrator.json and state.json give different verdicts")
 		}
 		if a.withheld = shown.Withheld; a.withheld != nil {
 			a.Notes = append(a.Notes, a.withheld.String()+" Those files were not checked.")

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,14 +12,12 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/gates"
-	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
+	"gateloop/harness/uncommitted"
 	"gateloop/trace"
 )
-
-const lacking = "this repository lacks the run's base commit; run `git fetch origin %s`"
 
 // rerun rebuilds the last judged tree from the base commit and the record's patches, and judges it afresh.
 func (a *audit) rerun(ctx context.Context, req Request) error {
@@ -33,18 +32,15 @@ func (a *audit) rerun(ctx context.Context, req Request) error {
 	defer repo.Close()
 	repo.Sub = a.state.Sub
 	last := sum.Iterations[len(sum.Iterations)-1]
-	if _, err := repo.TreeOf(ctx, sum.BaseCommit); err != nil {
-		return fmt.Errorf(lacking, sum.BaseCommit)
-	}
-	if commit := a.state.JudgedCommit; commit != "" {
+	for _, commit := range []checkpoint.ID{sum.BaseCommit, cmp.Or(a.state.JudgedCommit, sum.BaseCommit)} {
 		if _, err := repo.TreeOf(ctx, commit); err != nil {
-			return fmt.Errorf(lacking, commit)
+			return fmt.Errorf("this repository lacks the run's base commit; run `git fetch origin %s`", commit)
 		}
 	}
 	if err := errors.Join(a.state.Reveal(repo.Root, false, req.Checks), a.state.CanJudge()); err != nil {
 		return err
 	}
-	start, err := harness.StartTree(ctx, repo, a.run, sum)
+	start, err := uncommitted.StartTree(ctx, repo, a.run, sum)
 	if err := a.leadsTo(ctx, record.BasePatchName, sum.BaseTree, start, err); err != nil {
 		return err
 	}
@@ -85,7 +81,7 @@ func (a *audit) leadsTo(ctx context.Context, patch string, want, got checkpoint.
 	switch {
 	case err == nil && got == want:
 		return nil
-	case errors.Is(err, harness.ErrFileNeeded):
+	case errors.Is(err, uncommitted.ErrFileNeeded):
 		return err
 	case errors.Is(err, fs.ErrNotExist) && a.withheld != nil:
 		return fmt.Errorf("%s was withheld, so the checks can be run again only from %s", patch, a.withheld.Place)

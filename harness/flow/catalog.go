@@ -42,7 +42,7 @@ func (s *Source) Check(refs ...string) Catalog {
 	var all agents.Problems
 	if len(refs) == 0 {
 		refs = s.Names()
-		library := s.agents()
+		library := s.Agents()
 		for _, name := range library.Names() {
 			agent, faults := library.Get(name)
 			all.Errors = append(all.Errors, faults...)

@@ -13,24 +13,23 @@ import (
 	"gateloop/trace"
 )
 
-// header starts each sitting's part of a log. It lets --resume find the run from the log alone.
+// header starts a log, and each part of it that a resume adds. It lets --resume find the run from the log alone.
 const header = "# gateloop run %q in %q\n"
 
-// Log is the story of a workflow's run, for people. A nil Log discards.
+// Log tells people what each step of a workflow was given and did. A nil Log discards.
 type Log struct {
 	file *os.File
 	// copy is where the user asked for the log, and copied how much of file it has.
 	copy   *os.File
 	copied int64
-	// Live says that the copy may be written while the run goes on.
-	// Where Gateloop watches the checkout for changes, it gets its text at the end.
-	Live bool
-	err  error
+	live   bool
+	err    error
 }
 
 // OpenLog continues the record's log, and a copy at the path copyTo unless that is empty.
-func OpenLog(rec trace.Record, root, copyTo string) (l *Log, err error) {
-	l = &Log{}
+// Unless it is live, the copy gets its text only at the end, as it must where Gateloop watches the checkout for changes.
+func OpenLog(rec trace.Record, root, copyTo string, live bool) (l *Log, err error) {
+	l = &Log{live: live}
 	path := rec.Orchestrator("workflow.log")
 	if err := trace.MakeDir(filepath.Dir(path)); err != nil {
 		return nil, err
@@ -76,7 +75,7 @@ func (l *Log) write(s string) {
 	if l == nil || l.err != nil {
 		return
 	}
-	if _, l.err = l.file.WriteString(s); l.err == nil && l.Live {
+	if _, l.err = l.file.WriteString(s); l.err == nil && l.live {
 		l.err = l.catchUp()
 	}
 }

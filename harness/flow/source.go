@@ -90,12 +90,15 @@ func Path(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+func (s *Source) folderName() string { return cmp.Or(s.Config.WorkflowsDir, "workflows") }
+
 func (s *Source) loader() workflows.Loader {
-	dirs := s.folders(cmp.Or(s.Config.WorkflowsDir, "workflows"), s.dir)
+	dirs := s.folders(s.folderName(), s.dir)
 	return workflows.Loader{Dirs: dirs, MaxLoops: int(s.Config.DefaultMaxLoops)}
 }
 
-func (s *Source) agents(more ...string) *agents.Library {
+// Agents returns the agents that workflows can name: those of the agents folder, of the folders in more, and the shipped ones.
+func (s *Source) Agents(more ...string) *agents.Library {
 	name := cmp.Or(s.Config.AgentsDir, "agents")
 	library := agents.Load(s.folders(name, more...)...)
 	if s.Config.AgentsDir != "" && len(s.folders(name)) == 0 {
@@ -115,13 +118,29 @@ func (s *Source) Load(ref string) (*workflows.Workflow, agents.Problems) {
 		}
 		beside = []string{filepath.Join(dir, "agents")}
 	}
-	loader.Agents = s.agents(beside...)
+	loader.Agents = s.Agents(beside...)
 	return loader.Load(ref)
+}
+
+// Find returns the file of the workflow that ref names.
+func (s *Source) Find(ref string) (string, error) { return s.loader().Find(ref, s.dir) }
+
+// Folder returns where a new workflow belongs. It need not exist.
+func (s *Source) Folder() string {
+	return append(s.folders(s.folderName()), Path(s.home, s.folderName()))[0]
+}
+
+// CheckUnsaved returns the problems that the workflow in file would have, were data its text.
+func (s *Source) CheckUnsaved(file string, data []byte) agents.Problems {
+	loader := s.loader()
+	loader.Agents = s.Agents()
+	_, problems := loader.Read(file, data)
+	return problems
 }
 
 // Names lists the workflows in the workflows folder, and the shipped ones.
 func (s *Source) Names() []string {
-	return workflows.Loader{Dirs: s.folders(cmp.Or(s.Config.WorkflowsDir, "workflows"))}.Names()
+	return workflows.Loader{Dirs: s.folders(s.folderName())}.Names()
 }
 
 // Workdir returns the folder to work in: the flag's, the workflow's, the config's, or where the command starts.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"time"
 
 	"gateloop/checkpoint"
@@ -28,7 +29,8 @@ type Judge struct {
 }
 
 // New returns a judge of changes to the tree base. A task of type auto gets the type that its words suggest.
-func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config) (*Judge, error) {
+// env has the form of [environ.Changes], and lies over the environment of every check.
+func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config, env ...string) (*Judge, error) {
 	cfg = cfg.From(repo.Root)
 	repo.PassToFilters(cfg.PassEnv, cfg.AllowRead)
 	plan, err := CheckPlan(cfg)
@@ -37,17 +39,19 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	}
 	j := &Judge{
 		Policy: PolicyOf(cfg),
-		Mask:   secret.NewMasker(append(cfg.Environ(), secret.Dotenv(repo.Root)...)),
+		Mask:   secret.NewMasker(slices.Concat(cfg.Environ(), env, secret.Dotenv(repo.Root))),
 	}
 	const never = 365 * 24 * time.Hour
 	runner := checks.NewRunner(repo, base, checks.Options{
 		Timeout: cmp.Or(cfg.CheckTimeout.Duration(), never), Retries: *cfg.FlakyRetries, Mask: j.Mask,
 		Deps: deps.Options{
-			Setup: cfg.Setup, Carry: cfg.Carry,
+			Setup: cfg.Setup, Carry: cfg.Carry, Env: env,
 			AllowWrite: cfg.AllowWrite, AllowRead: cfg.AllowRead, PassEnv: cfg.PassEnv, Unconfined: !*cfg.Confine,
 		},
 	})
-	j.Collector = &evidence.Collector{Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup}
+	j.Collector = &evidence.Collector{
+		Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup, Env: env,
+	}
 	return j, nil
 }
 

@@ -31,7 +31,8 @@ func Task(task string) string { return "\n# Task\n\n" + strings.TrimSpace(task) 
 // Rules returns the section that says how the work will be judged, and how to ask for a person.
 func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 	var b strings.Builder
-	b.WriteString("\n# How the work is judged\n\nWhen you stop, your changes are copied to a clean checkout and checked there, less the files that git ignores. What you say about them is not evidence.\n\n")
+	b.WriteString("\n# How the work is judged\n\nWhen you stop, your changes are copied to a clean checkout and checked there, " +
+		"less the files that git ignores. What you say about them is not evidence.\n\n")
 	rule := func(format string, args ...any) { fmt.Fprintf(&b, "- "+format+"\n", args...) }
 	if len(list) == 0 {
 		rule("No checks were found for this repository. Tests that you add will be run.")

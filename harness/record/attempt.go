@@ -25,6 +25,7 @@ func (p *Page) attempts(all []Attempt) {
 	p.Printf("\n## Attempts\n\nThe best comes first, and this record is a copy of it.\n\n")
 	p.Printf("| Run | Executor | Outcome | Confidence | Risks | Lines | Test lines | Iterations | Cost |\n|---|---|---|---|---|---|---|---|---|\n")
 	for _, a := range all {
-		p.Printf("| %v | %v | %v | %v | %v | %v | %v | %v | %v |\n", a.ID, a.Executor, a.Outcome, a.Confidence, a.Risks, a.Lines, a.TestLines, a.Iterations, a.Usage)
+		p.Printf("| %v | %v | %v | %v | %v | %v | %v | %v | %v |\n",
+			a.ID, a.Executor, a.Outcome, a.Confidence, a.Risks, a.Lines, a.TestLines, a.Iterations, a.Usage)
 	}
 }

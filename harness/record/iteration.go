@@ -125,8 +125,8 @@ type EvidenceFile struct {
 	Input gates.Input `json:"input"`
 }
 
-// WriteIteration writes the gate's files for one iteration, and the reports that show the latest.
-func WriteIteration(r trace.Record, it Iteration, v Verdict, t trace.Trace) error {
+// WriteIteration writes the gate's files for one iteration, the patch that it judged, and the reports that show the latest.
+func WriteIteration(r trace.Record, it Iteration, v Verdict, t trace.Trace, patch []byte) error {
 	n, e := it.Iteration, v.Input.Evidence
 	header := func(kind string) Header { return NewHeader(kind, r.ID, n) }
 	t.Steps = slices.DeleteFunc(slices.Clone(t.Steps), func(s trace.Step) bool { return s.Iteration != n })
@@ -142,6 +142,7 @@ func WriteIteration(r trace.Record, it Iteration, v Verdict, t trace.Trace) erro
 	}
 	policy, verify, loop := v.Policy(), v.Verify(), v.Loop()
 	if err := errors.Join(
+		trace.WriteFile(r.Iteration(n, "diff.patch"), patch),
 		trace.WriteJSON(r.Iteration(n, "evidence.json"), EvidenceFile{header("evidence"), gates.Identity(), v.Input}),
 		trace.WriteJSON(r.Iteration(n, "trace.json"), TraceFile{header("trace"), steps, t}),
 		trace.WriteJSON(r.Iteration(n, "guard.findings.json"), FindingsFile{header("guard-findings"), v.Findings, policy.Summary}),

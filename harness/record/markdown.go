@@ -165,7 +165,7 @@ func (s *Summary) Markdown() string {
 	}
 	p.Printf("\n| | |\n|---|---|\n| Patch | %v |\n| Base | %v |\n| Executor | %v |\n| Isolation | %v, confinement: %v |\n",
 		s.Artifacts.Patch, s.Base, s.Executor, s.Sandbox.Mode, s.Sandbox.Confinement)
-	if cost := s.Cost(); cost != "" {
+	if cost := s.Usage.String(); cost != "" {
 		p.Printf("| Cost | %v |\n", cost)
 	}
 	p.attempts(s.Attempts)
@@ -181,6 +181,3 @@ func (s *Summary) Markdown() string {
 	p.findings(s.Findings)
 	return p.String()
 }
-
-// Cost returns the tokens and dollars spent, or "" where the executor told neither.
-func (s *Summary) Cost() string { return s.Usage.String() }

@@ -18,14 +18,14 @@ func MaskedPatchFile(r trace.Record, patch []byte) string {
 // WriteMaskedPatch writes that copy if patch holds a variable's value, which no rule will recognise in a shell without the variable.
 func WriteMaskedPatch(r trace.Record, patch []byte, mask *secret.Masker) error {
 	values, masked := mask.Values(patch), patch
+	if len(values) == 0 {
+		return nil
+	}
 	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, value := range values {
 		if !bytes.ContainsRune([]byte(value), '\n') { // the lines of such a value are values too
 			masked = bytes.ReplaceAll(masked, []byte(value), []byte(secret.Mask))
 		}
-	}
-	if len(values) == 0 {
-		return nil
 	}
 	return trace.WriteFile(MaskedPatchFile(r, patch), masked)
 }

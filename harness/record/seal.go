@@ -106,10 +106,6 @@ func chained(r trace.Record, file string) string {
 
 // Seal is Write for a run that has ended, with its statement. The summary comes last: a record that says it has ended is sealed.
 func (s *Summary) Seal(r trace.Record) error {
-	pages, err := s.render(r)
-	if err != nil {
-		return err
-	}
 	state, err := os.ReadFile(StateFile(r))
 	if err != nil {
 		return err
@@ -122,44 +118,33 @@ func (s *Summary) Seal(r trace.Record) error {
 	if err != nil {
 		return fmt.Errorf("hash the record: %w", err)
 	}
-	for _, p := range pages {
-		files[chained(r, p.path)] = chain.Digest(p.data)
-	}
-	if err := trace.WriteJSON(r.Run(AttestationName), binding.Attest(files)); err != nil {
-		return err
-	}
-	return writePages(pages)
+	return s.write(r, func(markdown, summary []byte) error {
+		files[chained(r, r.Orchestrator("orchestrator.md"))], files[chained(r, SummaryFile(r))] = chain.Digest(markdown), chain.Digest(summary)
+		return trace.WriteJSON(r.Run(AttestationName), binding.Attest(files))
+	})
 }
 
 // Write writes orchestrator.md and orchestrator.json.
 func (s *Summary) Write(r trace.Record) error {
-	pages, err := s.render(r)
-	if err != nil {
-		return err
-	}
-	return writePages(pages)
+	return s.write(r, func(_, _ []byte) error { return nil })
 }
 
-type rendered struct {
-	path string
-	data []byte
-}
-
-func (s *Summary) render(r trace.Record) ([]rendered, error) {
+// write shows both files to first, and writes them if that succeeds.
+func (s *Summary) write(r trace.Record, first func(markdown, summary []byte) error) error {
 	s.UpdatedAt = time.Now().UTC()
-	stored := *s
+	stored, markdown := *s, []byte(s.Markdown())
 	stored.Applied = ""
-	data, err := trace.Marshal(stored)
-	return []rendered{{r.Orchestrator("orchestrator.md"), []byte(s.Markdown())}, {r.Orchestrator("orchestrator.json"), data}}, err
-}
-
-func writePages(pages []rendered) error {
-	for _, p := range pages {
-		if err := trace.WriteFile(p.path, p.data); err != nil {
-			return err
-		}
+	summary, err := trace.Marshal(stored)
+	if err == nil {
+		err = first(markdown, summary)
 	}
-	return nil
+	if err == nil {
+		err = trace.WriteFile(r.Orchestrator("orchestrator.md"), markdown)
+	}
+	if err == nil {
+		err = trace.WriteFile(SummaryFile(r), summary)
+	}
+	return err
 }
 
 // Intact returns the first of a sealed run's files that is not as it was sealed. For a run with no statement it returns fs.ErrNotExist.
@@ -185,7 +170,7 @@ func Amend(r trace.Record, change func(*Summary) error) error {
 		return fmt.Errorf("the record of %s is not as it was sealed: %w", r.Name(), err)
 	}
 	var s Summary
-	if err := trace.ReadJSON(r.Orchestrator("orchestrator.json"), &s); err != nil {
+	if err := trace.ReadJSON(SummaryFile(r), &s); err != nil {
 		return err
 	}
 	if err := change(&s); err != nil {

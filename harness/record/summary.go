@@ -142,8 +142,14 @@ func (s *Summary) Outcome() string {
 // PatchFile returns the path of a run's patch as it stands, which every ending leaves.
 func PatchFile(r trace.Record) string { return r.Run("diff.patch") }
 
+// BasePatchName is the file under runs/ID that leads from the base commit towards the tree that the run started from.
+const BasePatchName = "base.patch"
+
 // BasePatchFile returns the path of the user's uncommitted changes at the start.
 func BasePatchFile(r trace.Record) string { return r.Run(BasePatchName) }
+
+// SummaryFile returns the path of a run's [Summary].
+func SummaryFile(r trace.Record) string { return r.Orchestrator("orchestrator.json") }
 
 // StateFile returns the path of what a run is resumed from.
 func StateFile(r trace.Record) string { return r.Run("state.json") }
@@ -160,7 +166,7 @@ func Load(store trace.Store, r trace.Record) (*Summary, error) {
 		return nil, err
 	}
 	var s Summary
-	err := trace.ReadJSON(r.Orchestrator("orchestrator.json"), &s)
+	err := trace.ReadJSON(SummaryFile(r), &s)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s %w; its files are in %s", r.Name(), ErrNoAgent, r.Run())
 	}

@@ -26,3 +26,8 @@ func (w *Workflow) Line() string {
 	}
 	return fmt.Sprintf("Workflow %s ended after %s: %s.", w.Name, text.Count(w.State.Iteration, "loop"), w.TerminationReason)
 }
+
+// OutOfRounds reports whether the run is of a workflow that ended because its loop had no round left.
+func (s *Summary) OutOfRounds() bool {
+	return s.Workflow != nil && s.Workflow.TerminationReason == workflows.MaxLoopsReached
+}

@@ -21,18 +21,16 @@ import (
 )
 
 // keep writes the reports and the trace that the request asks for.
-func keep(store trace.Store, req Request, v record.Verdict) error {
+func keep(store trace.Store, req Request, v record.Verdict) (err error) {
 	task := v.Input.Evidence.Task
 	log := Log{store, cmp.Or(req.Trace, trace.TaskID(task.Text)), task}
 	if req.Write {
-		if err := log.Report(v); err != nil {
-			return err
-		}
+		err = log.Report(v)
 	}
-	if req.Trace == "" {
-		return nil
+	if err == nil && req.Trace != "" {
+		err = log.Verdict(v)
 	}
-	return log.Verdict(v)
+	return err
 }
 
 // Log is what is kept of a task that someone else leads: its trace, which is opened on first use, and its loop report.
@@ -122,15 +120,13 @@ func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint
 		sum.Sandbox.Confinement = mechanism
 	}
 	sum.Judged(it, v)
-	state := runstate.State{SchemaVersion: trace.SchemaVersion, Summary: sum, Config: cfg, Sub: repo.Sub, Judged: e.Base}
 	if err := errors.Join(
 		trace.WriteFile(record.BasePatchFile(rec), nil),
 		trace.WriteFile(record.PatchFile(rec), patch),
 		record.WriteMaskedPatch(rec, patch, secret.NewMasker(cfg.Environ())),
-		trace.WriteFile(rec.Iteration(1, "diff.patch"), patch),
-		record.WriteIteration(rec, it, v, *t),
+		record.WriteIteration(rec, it, v, *t, patch),
 		trace.WriteJSON(rec.Trace(), t),
-		state.Save(rec),
+		runstate.SaveVerdict(rec, sum, cfg, repo.Sub),
 	); err != nil {
 		return err
 	}

@@ -97,8 +97,7 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 }
 
 func (r *Request) validate() error {
-	errs := []error{r.Validate()}
-	errs = append(errs, config.CheckType(&r.Type))
+	errs := []error{r.Validate(), config.CheckType(&r.Type)}
 	if len(r.Approve) > 0 && strings.TrimSpace(r.Reason) == "" {
 		errs = append(errs, errors.New("--approve needs a --reason, which goes on record"))
 	}

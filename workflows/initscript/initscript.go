@@ -18,6 +18,7 @@ import (
 
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 	"gateloop/internal/text"
 )
 
@@ -48,21 +49,24 @@ gateloop_hook() {
 eval "$gateloop_script"
 gateloop_end`
 
-// Run runs script in the folder dir, and returns its changes to the environment, as proc.Spec takes them.
+// Run runs script in the folder dir, and returns what it changes in the environment env. An empty script changes nothing.
 // The script is shell text, or the path of a shell script from start or else from dir, which is sourced.
-func Run(ctx context.Context, script, dir, start string) ([]string, error) {
+func Run(ctx context.Context, script, dir, start string, env environ.Changes) (environ.Changes, error) {
+	if script == "" {
+		return nil, nil
+	}
 	source, err := sourceOf(script, dir, start)
 	if err != nil {
 		return nil, fmt.Errorf("init_script: %w", err)
 	}
 	shell := "bash" // which has source
-	if _, err := proc.LookPath(proc.Spec{Argv: []string{shell}}); err != nil {
+	if _, err := proc.LookPath(proc.Spec{Argv: []string{shell}, Env: env}); err != nil {
 		shell, source = "/bin/sh", `source() { . "$@"; }`+"\n"+source
 	}
 	var printed bytes.Buffer
 	output := proc.NewTail(2000)
 	result, err := proc.Run(ctx, proc.Spec{
-		Argv: []string{shell, "-c", wrapper, "init_script", source}, Dir: dir,
+		Argv: []string{shell, "-c", wrapper, "init_script", source}, Dir: dir, Env: env,
 		Stdout: &printed, Stderr: output, Timeout: timeLimit,
 	})
 	before, after, ended := strings.Cut(printed.String(), separator+"\x00")
@@ -78,7 +82,7 @@ func Run(ctx context.Context, script, dir, start string) ([]string, error) {
 	case !ended:
 		return nil, errors.New("init_script ended without showing its environment; do not use exec in it")
 	}
-	return passed(changes(variables(before), variables(after))), nil
+	return passed(changes(variables(before), variables(after)), env.Get(credentials.PassVariable)), nil
 }
 
 // sourceOf returns shell text. A script that is merely run could not change the environment, so it is sourced.
@@ -143,8 +147,8 @@ func variables(printed string) map[string]string {
 }
 
 // passed marks the variables that env sets as meant for agents and checks, even if they are credentials.
-func passed(env []string) []string {
-	names := strings.FieldsFunc(os.Getenv(credentials.PassVariable), func(r rune) bool { return r == ',' })
+func passed(env []string, passedBefore string) []string {
+	names := strings.FieldsFunc(passedBefore, func(r rune) bool { return r == ',' })
 	already := len(names)
 	for _, entry := range env {
 		if name, value, _ := strings.Cut(entry, "="); credentials.MayWithhold(name, value) {

@@ -33,7 +33,7 @@ func TestRun(t *testing.T) {
 		"exec true":            "do not use exec in it",
 		"setup.cmd":            "is for Windows; give a shell script, or shell text",
 	} {
-		env, err := Run(t.Context(), script, dir, t.TempDir())
+		env, err := Run(t.Context(), script, dir, t.TempDir(), nil)
 		if got := strings.Join(env, "|"); err == nil && got != want || err != nil && !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want %q", script, got, err, want)
 		}

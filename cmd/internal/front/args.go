@@ -123,13 +123,21 @@ func NameArgs(c *cli.Context) (name, repo string, err error) {
 	return c.Args().First(), repo, err
 }
 
-// TaskArgs reads `TASK [REPO]`. A TASK of "-" is read from standard input.
-func TaskArgs(c *cli.Context) (task, repo string, err error) {
-	if task, repo, err = NameArgs(c); err != nil {
-		return "", "", err
+// Action returns an action that first reads the positionals that the command's ArgsUsage names: `[REPO]`, `NAME [REPO]` or `TASK [REPO]`.
+// name is "" for the first, and a task that has been through [ReadTask] for the last.
+func Action(act func(c *cli.Context, name, repo string) error) cli.ActionFunc {
+	return func(c *cli.Context) (err error) {
+		var name, repo string
+		if strings.HasPrefix(c.Command.ArgsUsage, "[") {
+			repo, err = RepoArg(c, 0)
+		} else if name, repo, err = NameArgs(c); err == nil && strings.HasPrefix(c.Command.ArgsUsage, "TASK") {
+			name, err = ReadTask(name)
+		}
+		if err != nil {
+			return err
+		}
+		return act(c, name, repo)
 	}
-	task, err = ReadTask(task)
-	return task, repo, err
 }
 
 // ReadTask checks a task, which is read from standard input if it is "-".

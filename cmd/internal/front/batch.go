@@ -1,6 +1,7 @@
 package front
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -34,14 +35,10 @@ func RunBatch(c *cli.Context, run func(context.Context, batch.Request, func(batc
 	table := newTable(os.Stderr)
 	sum, err := run(c.Context, req, table.update)
 	table.erase()
-	return reportBatch(c, sum, err)
-}
-
-func reportBatch(c *cli.Context, sum *batch.Summary, err error) error {
 	if sum == nil {
 		return err
 	}
-	printErr := Report(c, sum, func(out *Console) {
+	printErr := Report(c, sum, nil, func(out *Console) {
 		width := 0
 		for _, r := range sum.Tasks {
 			width = max(width, len(r.Outcome))
@@ -53,9 +50,7 @@ func reportBatch(c *cli.Context, sum *batch.Summary, err error) error {
 				note = " (finished before)"
 			}
 			out.Line("%s  %s%s: %s", Outcome(r.Outcome).Pad(width), Bold(r.ID), note, text.Clip(r.Reason, 500))
-			if r.Withheld != "" {
-				out.Line("  %s %s", Dim("note:"), r.Withheld)
-			}
+			out.Notes(r.Withheld)
 		}
 		out.Line("")
 		out.Line("%s.", sum.Tally())
@@ -64,22 +59,15 @@ func reportBatch(c *cli.Context, sum *batch.Summary, err error) error {
 			for _, left := range b.LeftOut {
 				out.Line("  left out %s: %s", Bold(left.ID), left.Reason)
 			}
-			for _, note := range b.Notes {
-				out.Line("  %s %s", Dim("note:"), note)
-			}
+			out.Notes(b.Notes...)
 		}
-		if unconfined := proc.Unconfined(true); unconfined != "" {
-			out.Line("  %s %s", Dim("note:"), unconfined)
-		}
+		out.Notes(proc.Unconfined(true))
 		out.Line("Report: %s", sum.Report)
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return Unfinished(err)
-	case printErr == nil && !sum.Passed:
-		return ErrNo
 	}
-	return printErr
+	return cmp.Or(printErr, NoUnless(sum.Passed))
 }
 
 // table shows a batch as it goes. A task that has ended is a plain line; on a terminal, those that run are redrawn under them.

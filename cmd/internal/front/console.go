@@ -84,13 +84,28 @@ func (c *Console) Quote(indent, s string, limit int) {
 	}
 }
 
-// Report prints a command's result: v as JSON under --json, and else what show prints.
-func Report(c *cli.Context, v any, show func(*Console)) error {
-	if !c.Bool("json") {
+// Notes prints what a reader should know beside a result.
+func (c *Console) Notes(notes ...string) {
+	for _, note := range notes {
+		if note != "" {
+			c.Line("  %s %s", Dim("note:"), note)
+		}
+	}
+}
+
+// Report prints a command's result: v as JSON under --json, and else what show prints. If the command failed with err, it only returns that.
+func Report(c *cli.Context, v any, err error, show func(*Console)) error {
+	if err != nil {
+		return err
+	} else if !c.Bool("json") {
 		show(NewConsole(os.Stdout))
 		return nil
 	}
-	data, err := trace.Marshal(v)
+	return Print(trace.Marshal(v))
+}
+
+// Print writes data to standard output as it is, unless making it failed with err.
+func Print(data []byte, err error) error {
 	if err == nil {
 		_, err = os.Stdout.Write(data)
 	}

@@ -68,12 +68,13 @@ func TokenBudgetFlag() cli.Flag {
 
 // ExecutorFlags choose the agent.
 func ExecutorFlags() []cli.Flag {
+	checkScript := func(c *cli.Context, _ string) error { return Job(c).CheckScript() }
 	return []cli.Flag{
 		ListFlag("executor", "the agent CLI's `NAME`: "+strings.Join(executor.Names(), ", ")),
 		StringFlag("executor-command", "run this `COMMAND`, with no shell; it may hold {prompt}, {task}, {repo}, {runDir} and {agent}"),
 		StringFlag("agent", "the CLI's own agent or `PROFILE`"),
 		StringFlag("model", "the `MODEL` for the CLI to use"),
-		&cli.StringFlag{Name: "mock-script", Usage: "the `FILE` that the mock plays", Action: func(c *cli.Context, _ string) error { return Job(c).CheckScript() }},
+		&cli.StringFlag{Name: "mock-script", Usage: "the `FILE` that the mock plays", Action: checkScript},
 	}
 }
 

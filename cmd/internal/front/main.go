@@ -28,6 +28,14 @@ const (
 // ErrNo ends a command whose report has already said why the gate said no.
 var ErrNo = errors.New("the gate said no")
 
+// NoUnless returns nil if the command's report says yes, and else [ErrNo].
+func NoUnless(yes bool) error {
+	if yes {
+		return nil
+	}
+	return ErrNo
+}
+
 // Unfinished marks the error of work that started and could not be brought to its end.
 func Unfinished(err error) error { return cutShort{err} }
 

@@ -1,6 +1,0 @@
-package runstate
-
-import "gateloop/harness"
-
-type State = harness.State
-type MissingState = harness.MissingState
