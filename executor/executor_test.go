@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,7 +49,7 @@ func TestChoice(t *testing.T) {
 			t.Errorf("%+v: error is %v, want %q", c.options, err, c.err)
 		case c.err == "" && (err != nil || e.Name != c.name):
 			t.Errorf("%+v: got %+v, %v; want %s", c.options, e, err, c.name)
-		case err == nil && c.options.Command != "" && (e.ReportsTokens || e.ReportsCost || e.Sessions):
+		case err == nil && c.options.Command != "" && cmp.Or(e.ReportsTokens, e.ReportsCost, e.Sessions):
 			t.Errorf("%+v kept the preset's assumptions", c.options)
 		}
 	}
@@ -148,10 +149,12 @@ func TestFolderRulesKeepTheUsersConfig(t *testing.T) {
 	const rules = `"external_directory":{"*":"deny","/run/*":"allow"}`
 	for config, want := range map[string][]string{
 		``: {`V={"permission":{` + rules + `}}`},
-		`{"model": "m", /* order matters */ "permission": {"read": "allow", "*": "deny"}}`: {`V={"model":"m","permission":{"read":"allow","*":"deny",` + rules + `}}`},
-		`{"permission": {"external_directory": "allow"}}`:                                  nil,
-		`{"permission": "allow"}`: nil,
-		`{`:                       nil,
+		`{"model": "m", /* order matters */ "permission": {"read": "allow", "*": "deny"}}`: {
+			`V={"model":"m","permission":{"read":"allow","*":"deny",` + rules + `}}`,
+		},
+		`{"permission": {"external_directory": "allow"}}`: nil,
+		`{"permission": "allow"}`:                         nil,
+		`{`:                                               nil,
 	} {
 		if got := folderRules(&call{Request: Request{RunDir: "/run", Env: []string{"V=" + config}}}, "V"); !slices.Equal(got, want) {
 			t.Errorf("%s gives %q, want %q", config, got, want)

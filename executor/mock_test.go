@@ -72,7 +72,8 @@ func TestMockPicksItsPlay(t *testing.T) {
 	} {
 		result, _ := run(t, e, c.request)
 		wantOutcome(t, result, c.want, "")
-		if result.FinalText != c.text || !strings.HasPrefix(result.Session, c.request.Session) || (c.want == RateLimited) != (result.RetryAfter == time.Second/2) {
+		if result.FinalText != c.text || !strings.HasPrefix(result.Session, c.request.Session) ||
+			(c.want == RateLimited) != (result.RetryAfter == time.Second/2) {
 			t.Errorf("%+v gives %+v, want %q", c.request, result, c.text)
 		}
 	}

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,8 @@ func TestOutcome(t *testing.T) {
 	}{
 		{name: "alive after its result", script: say("done") + stop + hang, want: Success},
 		{name: "alive after its failure", script: head(9, "gemini-http-500.jsonl") + hang, want: Failed, detail: "Internal server error"},
-		{name: "slow after compacting", script: "echo \"$(" + stop + strings.Replace(say("Go on"), `"text":`, `"synthetic":true,"text":`, 1) + ")\"; sleep 0.5;" + apiError(500, ""), want: Failed},
+		{name: "slow after compacting", script: "echo \"$(" + stop + strings.Replace(say("Go on"), `"text":`, `"synthetic":true,"text":`, 1) +
+			")\"; sleep 0.5;" + apiError(500, ""), want: Failed},
 		{name: "silent", script: step + hang, request: Request{Idle: 300 * time.Millisecond}, want: Idled, detail: "300ms"},
 		{name: "slow", script: fmt.Sprintf(endlessly, step), request: Request{Timeout: 300 * time.Millisecond}, want: TimedOut, detail: "--timeout"},
 		{name: "error and exit 0", script: apiError(500, ""), want: Failed, detail: "APIError: no"},
@@ -47,9 +49,11 @@ func TestOutcome(t *testing.T) {
 		{name: "quoted limit", script: say(quote) + stop, want: Success},
 		{name: "quoted limit in plain text", script: "echo '" + quote + "'", want: Success},
 		{name: "quoted limit in a failing script", script: "echo '" + quote + "' >&2; exit 1", want: Failed, detail: "exit code 1"},
-		{name: "limit event in the echoed prompt", script: "cat", request: Request{Prompt: "Handle this:\n" + readFile(t, recording(t, "opencode-rate-limit.jsonl"))}, want: Success},
+		{name: "limit event in the echoed prompt", script: "cat",
+			request: Request{Prompt: "Handle this:\n" + readFile(t, recording(t, "opencode-rate-limit.jsonl"))}, want: Success},
 		{name: "limit", script: apiError(429, `,"responseHeaders":{"retry-after":"7"}`), want: RateLimited, retryAfter: 7 * time.Second},
-		{name: "long limit that the CLI sits out", script: apiError(429, `,"responseHeaders":{"retry-after":"3600"}`) + hang, want: RateLimited, retryAfter: time.Hour},
+		{name: "long limit that the CLI waits out", script: apiError(429, `,"responseHeaders":{"retry-after":"3600"}`) + hang, want: RateLimited,
+			retryAfter: time.Hour},
 		{name: "no credit", script: apiError(429, `,"responseBody":"insufficient_quota"`), want: AuthError, detail: "credit"},
 		{name: "auth error and no exit", script: apiError(401, "") + hang, want: AuthError},
 		{name: "auth error while Claude retries", script: head(3, "claude-auth-error.jsonl") + hang, want: AuthError},
@@ -62,7 +66,7 @@ func TestOutcome(t *testing.T) {
 		{name: "at each limit", script: step + step + "sleep 0.1;" + stop, request: Request{MaxSteps: 3, MaxTokens: 200, MaxCostUSD: 1}, want: Success},
 	} {
 		e := scripted(t, c.script)
-		if strings.Contains(c.script, "sleep") && c.request.MaxSteps == 0 {
+		if e.grace = time.Hour; strings.Contains(c.script, "sleep") && c.request.MaxSteps == 0 {
 			e.grace = 200 * time.Millisecond // the others must be left to exit by themselves
 		}
 		t.Run(c.name, func(t *testing.T) {
@@ -95,14 +99,30 @@ func TestFailureBeforeAnyEvent(t *testing.T) {
 
 func TestRateLimitThatOnlyTheLogShows(t *testing.T) {
 	const logged = `echo 'level=ERROR message="stream error" error.error="AI_APICallError: Rate limit reached"' >&2;`
-	for script, want := range map[string]Outcome{logged + hang: RateLimited, logged + "sleep 0.3;" + step + hang: Idled} {
+	// The file "heard" says that the log has been read, so that the step comes after it.
+	for script, want := range map[string]Outcome{logged + hang: RateLimited, logged + "until [ -e heard ]; do sleep 0.01; done;" + step + hang: Idled} {
 		e := subjects[0].fake(t, script)
 		t.Run(string(want), func(t *testing.T) {
 			t.Parallel()
-			result, _ := run(t, e, Request{Idle: 2 * time.Second})
-			wantOutcome(t, result, want, "")
+			// On a busy machine the limit may pass before the script has said all, so it grows.
+			for idle := 200 * time.Millisecond; idle < time.Minute; idle *= 4 {
+				dir, heard := t.TempDir(), false
+				result, _ := run(t, e, Request{Dir: dir, Idle: idle, Stderr: onWrite(func() { heard = os.WriteFile(dir+"/heard", nil, 0o600) == nil })})
+				if heard && (want == RateLimited || result.Usage.InputTokens > 0) {
+					wantOutcome(t, result, want, "")
+					return
+				}
+			}
+			t.Error("the script never said all")
 		})
 	}
+}
+
+type onWrite func()
+
+func (do onWrite) Write(p []byte) (int, error) {
+	do()
+	return len(p), nil
 }
 
 func TestCancel(t *testing.T) {
@@ -118,7 +138,8 @@ func TestCancel(t *testing.T) {
 }
 
 func TestLostSession(t *testing.T) {
-	e := subjects[4].fake(t, `echo '{"type":"result","subtype":"error_during_execution","is_error":true,"session_id":"gone","errors":["No conversation found"]}'; exit 1`)
+	e := subjects[4].fake(t, `echo '{"type":"result","subtype":"error_during_execution","is_error":true,`+
+		`"session_id":"gone","errors":["No conversation found"]}'; exit 1`)
 	result, _ := run(t, e, Request{Session: "gone"})
 	if wantOutcome(t, result, Failed, "No conversation found"); result.Session != "" {
 		t.Errorf("session is %q", result.Session)

@@ -31,7 +31,8 @@ func checkCommandLine(t *testing.T, where, line string) {
 	}
 	for _, arg := range argv {
 		name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if strings.HasPrefix(arg, "--") && name != "help" && name != "" && !slices.ContainsFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }) {
+		if strings.HasPrefix(arg, "--") && name != "help" && name != "" &&
+			!slices.ContainsFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) }) {
 			t.Errorf("%s: %q has no flag %s", where, line, arg)
 		}
 	}

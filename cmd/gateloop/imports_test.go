@@ -8,7 +8,8 @@ import (
 
 // TestImportsPointDown holds the direction of imports.
 func TestImportsPointDown(t *testing.T) {
-	layers := map[string]int{"cmd": 8, "harness": 7, "workflows": 6, "agents": 5, "gates": 5, "evidence": 4, "checkpoint": 3, "executor": 2, "trace": 1, "internal": 0}
+	layers := map[string]int{"cmd": 8, "harness": 7, "workflows": 6, "agents": 5, "gates": 5, "evidence": 4, "checkpoint": 3, "executor": 2, "trace": 1,
+		"internal": 0}
 	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "gateloop/...").Output()
 	if err != nil {
 		t.Fatal(err)

@@ -110,7 +110,8 @@ func TestKillAndResume(t *testing.T) {
 		}
 		got, actions := verdict(stdout, stderr)
 		patch, err := os.ReadFile(filepath.Join(repo, got.Artifacts.Patch))
-		if !got.Finalized() || !slices.Equal(actions, wantActions) || got.Tree != want.Tree || err != nil || chain.Digest(patch) != want.PatchSHA256 {
+		sameWork := got.Tree == want.Tree && err == nil && chain.Digest(patch) == want.PatchSHA256
+		if !got.Finalized() || !slices.Equal(actions, wantActions) || !sameWork {
 			t.Fatalf("run %d ended as %s after %v, with %v (%v):\n%s\n%s", runs, got.Outcome(), actions, got.ChangedFiles, err, stderr, patch)
 		}
 		if stdout, _, _ := gateloop(time.Hour, false, "audit", "task"); !bytes.Contains(stdout, []byte(`"agrees": true`)) {

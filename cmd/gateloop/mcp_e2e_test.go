@@ -84,7 +84,8 @@ func TestRealAgentsUseTheServer(t *testing.T) {
 			t.Parallel()
 			box := connectedBox(t, c.agent)
 			tool := func(name string) agenttest.Step {
-				return agenttest.Step{Call: &agenttest.ToolCall{Name: c.prefix + "opencode_plusplus_" + name, Args: map[string]string{"task": "fix the median"}}}
+				return agenttest.Step{Call: &agenttest.ToolCall{Name: c.prefix + "opencode_plusplus_" + name,
+					Args: map[string]string{"task": "fix the median"}}}
 			}
 			result := box.MustRun([]agenttest.Step{
 				{Read: "stats.go"},

@@ -45,17 +45,20 @@ func TestStudioInChromium(t *testing.T) {
 	for i := range 700 {
 		edits["notes.md"] += fmt.Sprintln("line", i)
 	}
-	script, err := json.Marshal(mock.Script{Iterations: []mock.Play{{Say: "Nothing yet."}, {Write: map[string]string{"usage.md": "Call N.\n"}}}, Agents: map[string][]mock.Play{
-		"writer":   {{Write: edits, Run: await("writer"), Say: hostile + ` <state_update>{"done": 1}</state_update>`, Usage: mock.Usage{Input: 1000, Output: 200, Cost: 0.25}}},
-		"reviewer": {{Run: await("reviewer"), Say: `<state_update>{"is_complete": true}</state_update>`}},
-	}})
+	script, err := json.Marshal(mock.Script{Iterations: []mock.Play{{Say: "Nothing yet."}, {Write: map[string]string{"usage.md": "Call N.\n"}}},
+		Agents: map[string][]mock.Play{
+			"writer": {{Write: edits, Run: await("writer"), Say: hostile + ` <state_update>{"done": 1}</state_update>`,
+				Usage: mock.Usage{Input: 1000, Output: 200, Cost: 0.25}}},
+			"reviewer": {{Run: await("reviewer"), Say: `<state_update>{"is_complete": true}</state_update>`}},
+		}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	files := code(2)
 	files["go.mod"], files["mock.json"] = "module n\n\ngo 1.21\n", string(script)
 	files["gateloop.json"] = `{"executor": "mock", "mock_script": "mock.json"}`
-	files["agents/team/writer.md"] = "---\nname: writer\ndescription: '" + hostile + "'\n---\nWork **carefully**. " + hostile + "\n\n<script>alert(3)</script>\n\n[go](javascript:alert(4)) ![](x)\n"
+	files["agents/team/writer.md"] = "---\nname: writer\ndescription: '" + hostile + "'\n---\nWork **carefully**. " + hostile +
+		"\n\n<script>alert(3)</script>\n\n[go](javascript:alert(4)) ![](x)\n"
 
 	journey, err := filepath.Abs("../../harness/studio/browser/journey.cjs")
 	if err != nil {
@@ -63,7 +66,8 @@ func TestStudioInChromium(t *testing.T) {
 	}
 	cmd := exec.Command("node", journey, tools["chromium"], signals, hostile)
 	cmd.Dir = gittest.New(t, files)
-	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Dir(filepath.Dir(tools["playwright-core"])), "GOCACHE="+strings.TrimSpace(string(goCache)), "GOFLAGS=-vet=off")
+	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Dir(filepath.Dir(tools["playwright-core"])), "GOCACHE="+strings.TrimSpace(string(goCache)),
+		"GOFLAGS=-vet=off")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

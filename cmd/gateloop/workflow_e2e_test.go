@@ -47,7 +47,8 @@ func TestRealAgentsWriteAndAuditTests(t *testing.T) {
 			box := agenttest.New(t, c.agents...)
 			box.InstallSelf("gateloop")
 			box.Commit(untestedProject)
-			box.Write(box.Repo+"/..", map[string]string{"two.json": `{"executor": "codex", "loop_agents": ["amala", {"agent": "vera", "executor": "claude-code"}]}`})
+			box.Write(box.Repo+"/..", map[string]string{"two.json": `{"executor": "codex",
+				"loop_agents": ["amala", {"agent": "vera", "executor": "claude-code"}]}`})
 			result := box.MustRun(slices.Concat(c.first, authorAndAuditor), "gateloop", "--cli", "--workflow", c.workflow, "--json")
 
 			var sum record.Summary
@@ -64,7 +65,8 @@ func TestRealAgentsWriteAndAuditTests(t *testing.T) {
 			if len(requests) != len(authorAndAuditor) {
 				t.Fatalf("the model got %d requests", len(requests))
 			}
-			if correction := requests[4]; !strings.Contains(correction, "State update needed") || !strings.Contains(correction, "it falls short") || strings.Contains(correction, "Your earlier reply") {
+			if correction := requests[4]; !strings.Contains(correction, "State update needed") || !strings.Contains(correction, "it falls short") ||
+				strings.Contains(correction, "Your earlier reply") {
 				t.Error("the correction did not continue the auditor's own session")
 			}
 			if again := requests[5]; !strings.Contains(again, "try a negative number") || strings.Contains(again, "TestPositive") {

@@ -7,7 +7,8 @@ import (
 
 func TestLinksAndTrailersAreNoWords(t *testing.T) {
 	var got []string
-	for _, w := range parseQuery("Escape pipes\n\nhttps://github.com/owner/name/issues/24 http://example.org/tables\n\nCo-authored-by: Some Body <some@example.org>").words {
+	const task = "Escape pipes\n\nhttps://github.com/owner/name/issues/24 http://example.org/tables\n\nCo-authored-by: Some Body <some@example.org>"
+	for _, w := range parseQuery(task).words {
 		got = append(got, w.text)
 	}
 	if strings.Join(got, " ") != "escape pipes tables" {

@@ -50,9 +50,10 @@ func filler(name string) string {
 }
 
 var shop = map[string]string{
-	"README.md":            "# Shop\n\nInstall it with pip. The cart has a discount and a coupon.\n",
-	"shop/__init__.py":     "",
-	"shop/cart.py":         "from .money import round_half\n\n" + filler("size") + "def apply_discount(cart, coupon):\n    return round_half(cart.total - coupon.discount)\n",
+	"README.md":        "# Shop\n\nInstall it with pip. The cart has a discount and a coupon.\n",
+	"shop/__init__.py": "",
+	"shop/cart.py": "from .money import round_half\n\n" + filler("size") +
+		"def apply_discount(cart, coupon):\n    return round_half(cart.total - coupon.discount)\n",
 	"shop/checkout.py":     "from .cart import apply_discount\n\ndef pay(cart):\n    apply_discount(cart, None)\n    apply_discount(cart, None)\n",
 	"shop/money.py":        "def round_half(x):\n    return int(x)\n",
 	"shop/stock.py":        "def take(n):\n    raise ValueError(f'not enough items left in {n}')\n",
@@ -84,7 +85,8 @@ func TestEachSignalFindsItsFile(t *testing.T) {
 		{"Crash\n\nValueError: not enough items left in 3", "shop/stock.py", `has the text "`},
 		{"Something is off in shop/b/util.py.", "shop/b/util.py", "named in the task"},
 		{"See https://example.com/o/r/blob/main/shop/b/util.py#L7", "shop/b/util.py", "named in the task at line 7"},
-		{"Crash\n  File \"C:\\env\\shop\\a\\util.py\", line 2, in one\n  File \"C:\\env\\shop\\b\\util.py\", line 7, in two", "shop/b/util.py", "in the stack trace at line 7"},
+		{"Crash\n  File \"C:\\env\\shop\\a\\util.py\", line 2, in one\n  File \"C:\\env\\shop\\b\\util.py\", line 7, in two", "shop/b/util.py",
+			"in the stack trace at line 7"},
 		{"panic\n\t/build/server/wire.go:3 +0x1d\n\t/build/server/serve.go:3 +0x2a", "server/wire.go", "in the stack trace at line 3"},
 		{"shop.b.util.one is slow", "shop/b/util.py", ""},
 		{"the flicker is back on mobile", "server/serve.go", `changed by "Stop the flicker on mobile"`},

@@ -45,18 +45,21 @@ func write(t *testing.T, home string, files map[string]string) {
 func TestVariables(t *testing.T) {
 	for environment, want := range map[string]string{
 		"TOKENIZERS_PARALLELISM=false GIT_AUTHOR_NAME=somebody USE_AUTH=true MAX_TOKENS=4096 CACHE_KEY=v1 KEY_FILE=/absent":         "",
-		"GITHUB_TOKEN=abc STRIPE_KEY=sk-1234567 AWS_ACCESS_KEY_ID=id AWS_REGION=eu":                                                 "AWS_ACCESS_KEY_ID GITHUB_TOKEN STRIPE_KEY",
 		"A=postgres://u:p@127.0.0.1:5432/d B=redis://:p@[::1] C=postgres://u:p@/d?host=/run/pg D=u:p@tcp(localhost:3306)/d":         "",
 		"A=postgres://u:p@db.example.com/d B=u:p@tcp(example.com)/d C=Server=example.com;Password=p":                                "A B C",
 		"A=postgres://u:p@localhost.example.com/d B=postgres://u:p@/d?host=example.com":                                             "A B",
 		"PGPASSWORD=p DB_PASSWORD=p DB_HOST=localhost:5432":                                                                         "",
 		"PGPASSWORD=p PGHOST=example.com DB_PASSWORD=p":                                                                             "DB_PASSWORD PGPASSWORD",
 		"OPENAI_API_KEY=k OPENAI_URL=http://localhost":                                                                              "OPENAI_API_KEY",
-		"APP_URL=http://localhost APP_KEY=made-up-1 APP_STRIPE_SECRET_KEY=k REDIS_CLOUD_TOKEN=t MYSQL_ROOT_PASSWORD=p":              "APP_STRIPE_SECRET_KEY REDIS_CLOUD_TOKEN",
-		"SSHPASS=p BW_SESSION=madeUp1234 OP_SESSION_me=madeUp1234 DESKTOP_SESSION=plasma6-x11 TERM_SESSION_ID=madeUp1234":           "BW_SESSION OP_SESSION_me SSHPASS",
 		"A=Authorization=Bearer%20made-up-1 B=https://example.com/?access_token=made-up-1 C=*.key=01;35 D=-DstorePassword=changeit": "A B",
 		"DATABASE_URL=postgres://localhost/d DB_PASSWORD=p A=Server=(localdb)\\x;Password=p":                                        "",
 		"A_TOKEN=a B_TOKEN=b GATELOOP_PASS_ENV=A_*,C":                                                                               "B_TOKEN",
+
+		"GITHUB_TOKEN=abc STRIPE_KEY=sk-1234567 AWS_ACCESS_KEY_ID=id AWS_REGION=eu": "AWS_ACCESS_KEY_ID GITHUB_TOKEN STRIPE_KEY",
+
+		"APP_URL=http://localhost APP_KEY=made-up-1 APP_STRIPE_SECRET_KEY=k REDIS_CLOUD_TOKEN=t MYSQL_ROOT_PASSWORD=p": "APP_STRIPE_SECRET_KEY REDIS_CLOUD_TOKEN",
+
+		"SSHPASS=p BW_SESSION=madeUp1234 OP_SESSION_me=madeUp1234 DESKTOP_SESSION=plasma6-x11 TERM_SESSION_ID=madeUp1234": "BW_SESSION OP_SESSION_me SSHPASS",
 	} {
 		t.Run(environment, func(t *testing.T) {
 			only(t, strings.Fields(environment)...)
@@ -130,7 +133,8 @@ func FuzzText(f *testing.F) {
 	f.Add("registry=https://u:p@example.com/\n_auth=x\n", "_auth")
 	f.Fuzz(func(t *testing.T, text, word string) {
 		isLocalAddress(text)
-		if HasWord(text, word) && !strings.Contains(text, word) || strings.Count(withoutLogins(text), "\n") > strings.Count(text, "\n") || len(localPasswords(text)) > len(text) {
+		if HasWord(text, word) && !strings.Contains(text, word) || strings.Count(withoutLogins(text), "\n") > strings.Count(text, "\n") ||
+			len(localPasswords(text)) > len(text) {
 			t.Error("something was made up")
 		}
 	})

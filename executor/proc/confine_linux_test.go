@@ -122,7 +122,8 @@ func TestRealDenialsAreExplained(t *testing.T) {
 		policy := &Policy{}
 		_, out := run(t, Spec{Argv: sh(script, outside), Confine: policy, Env: []string{"LC_ALL=C"}})
 		folders := ExplainDenial(out, policy)
-		if result, _ := run(t, Spec{Argv: sh(script+`; rm -rf "$1/new"`, outside), Confine: policy.With(folders...)}); result.ExitCode != 0 || !slices.Equal(folders, []string{outside}) {
+		if result, _ := run(t, Spec{Argv: sh(script+`; rm -rf "$1/new"`, outside), Confine: policy.With(folders...)}); result.ExitCode != 0 ||
+			!slices.Equal(folders, []string{outside}) {
 			t.Errorf("%q gives %q, and then %+v", out, folders, result)
 		}
 	}

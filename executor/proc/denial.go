@@ -26,17 +26,9 @@ var denialPatterns = sync.OnceValues(func() (denial, path *regexp.Regexp) {
 // is named itself, because allowing that folder would allow nearly everything.
 // Nothing is returned that would expose the repository or the cache: those writes are meant to fail.
 func ExplainDenial(output string, p *Policy) []string {
-	if p == nil {
-		return nil
-	}
-	named := deniedPaths(output)
-	if len(named) == 0 {
-		return nil
-	}
-	a := p.access()
+	named, a := p.denied(output)
 	var folders []string
 	for _, path := range named {
-		path = realPath(path)
 		if withinAny(path, a.Write) || a.hides(path) || withinAny(path, []string{"/proc", "/sys"}) {
 			continue
 		}
@@ -51,16 +43,25 @@ func ExplainDenial(output string, p *Policy) []string {
 // DeniedInRepository returns the first failed write in output that p refused because it lies in the user's checkout,
 // relative to that, or "".
 func DeniedInRepository(output string, p *Policy) string {
-	if p == nil || p.repository == "" {
-		return ""
-	}
-	for _, path := range deniedPaths(output) {
-		if path = realPath(path); within(path, p.repository) && !withinAny(path, p.paths()) {
+	named, a := p.denied(output)
+	for _, path := range named {
+		if p.repository != "" && within(path, p.repository) && !withinAny(path, a.Write) {
 			inside, _ := filepath.Rel(p.repository, path)
 			return inside
 		}
 	}
 	return ""
+}
+
+// denied returns the real paths that output complains of and, if there are any, what p allows. A nil policy has denied nothing.
+func (p *Policy) denied(output string) (paths []string, a access) {
+	for _, path := range deniedPaths(output) {
+		paths = append(paths, realPath(path))
+	}
+	if p == nil || paths == nil {
+		return nil, a
+	}
+	return paths, p.access()
 }
 
 // deniedPaths finds the path that each complaint in output is about.

@@ -14,7 +14,8 @@ import (
 func TestOutputExitError(t *testing.T) {
 	out, err := Output(t.Context(), Spec{Argv: sh("echo partial; yes filler | head -c 200000 >&2; echo cause >&2; exit 3")})
 	exit, ok := errors.AsType[*ExitError](err)
-	if !ok || exit.Code != 3 || string(out) != "partial\n" || !strings.HasSuffix(exit.Stderr, "cause") || len(exit.Stderr) > stderrLimit+100 {
+	keepsTheEnd := ok && strings.HasSuffix(exit.Stderr, "cause") && len(exit.Stderr) <= stderrLimit+100
+	if !keepsTheEnd || exit.Code != 3 || string(out) != "partial\n" {
 		t.Errorf("got %q, %.200v", out, err)
 	}
 }

@@ -9,24 +9,10 @@ import (
 
 // Hiding returns a copy of p under which these files and sockets, and all in these folders, cannot be read.
 // Names can still be listed. Of a hidden folder, what Write or Read names in it stays readable. A nil policy stays nil.
-func (p *Policy) Hiding(paths ...string) *Policy {
-	if p == nil {
-		return nil
-	}
-	narrower := *p
-	narrower.Hide = slices.Concat(p.Hide, paths)
-	return &narrower
-}
+func (p *Policy) Hiding(paths ...string) *Policy { return p.plus(Policy{Hide: paths}) }
 
 // Showing undoes [Policy.Hiding] for these paths.
-func (p *Policy) Showing(paths ...string) *Policy {
-	if p == nil {
-		return nil
-	}
-	wider := *p
-	wider.Read = slices.Concat(p.Read, paths)
-	return &wider
-}
+func (p *Policy) Showing(paths ...string) *Policy { return p.plus(Policy{Read: paths}) }
 
 // access is a policy as the system gets it, with existing paths that have no links.
 type access struct {
@@ -69,13 +55,8 @@ func (a access) holdsHidden(path string) bool {
 
 // DeniedReads returns the hidden paths that p kept a program from, by the complaints in its output.
 func DeniedReads(output string, p *Policy) (hidden []string) {
-	named := deniedPaths(output)
-	if p == nil || len(named) == 0 {
-		return nil
-	}
-	a := p.access()
+	named, a := p.denied(output)
 	for _, path := range named {
-		path = realPath(path)
 		at := slices.IndexFunc(p.Hide, func(h string) bool { return within(path, realPath(h)) })
 		if at >= 0 && a.hides(path) && !slices.Contains(hidden, p.Hide[at]) {
 			hidden = append(hidden, p.Hide[at])

@@ -68,13 +68,15 @@ func (p *Policy) exposes(path string) bool {
 }
 
 // With returns a copy of p that also allows the given paths. A nil policy stays nil.
-func (p *Policy) With(write ...string) *Policy {
+func (p *Policy) With(write ...string) *Policy { return p.plus(Policy{Write: write}) }
+
+func (p *Policy) plus(more Policy) *Policy {
 	if p == nil {
 		return nil
 	}
-	wider := *p
-	wider.Write = slices.Concat(p.Write, write)
-	return &wider
+	sum := *p
+	sum.Write, sum.Hide, sum.Read = slices.Concat(p.Write, more.Write), slices.Concat(p.Hide, more.Hide), slices.Concat(p.Read, more.Read)
+	return &sum
 }
 
 // paths returns all that p allows, as existing paths without links.

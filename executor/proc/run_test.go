@@ -186,7 +186,8 @@ func TestTermComesBeforeKill(t *testing.T) {
 	if err != nil || result.Ending != Cancelled || result.ExitCode != 5 || said.String() != "last words\n" {
 		t.Errorf("got %+v, %q, %v", result, &said, err)
 	}
-	if result, err := Run(ctx, Spec{Argv: sh("echo again"), Stdout: &said}); err != nil || result.Ending != Cancelled || strings.Contains(said.String(), "again") {
+	if result, err := Run(ctx, Spec{Argv: sh("echo again"), Stdout: &said}); err != nil || result.Ending != Cancelled ||
+		strings.Contains(said.String(), "again") {
 		t.Errorf("after cancelling: got %+v, %q, %v", result, &said, err)
 	}
 }

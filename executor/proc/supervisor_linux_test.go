@@ -185,7 +185,8 @@ func TestSpoolPausesAChildThatOutrunsItsReader(t *testing.T) {
 			}
 		}),
 	})
-	if err != nil || result.Ending != Exited || result.ExitCode != 0 || total%2000000 != 0 || stderr.Len() > 0 {
+	succeeded := err == nil && result.Ending == Exited && result.ExitCode == 0
+	if !succeeded || total%2000000 != 0 || stderr.Len() > 0 {
 		t.Errorf("got %+v, %v, after %d bytes: %s", result, err, total, &stderr)
 	}
 }

@@ -25,7 +25,6 @@ const (
 
 // Condition is a compiled condition. It is safe for concurrent use.
 type Condition struct {
-	source    string
 	program   *vm.Program
 	constants []any
 }
@@ -62,16 +61,13 @@ func Compile(source string, names []string) (*Condition, error) {
 	if err != nil {
 		return nil, fmt.Errorf("compile the condition: %w", err)
 	}
-	return &Condition{source: source, program: program, constants: l.constants}, nil
+	return &Condition{program: program, constants: l.constants}, nil
 }
-
-// String returns the condition as it was written.
-func (c *Condition) String() string { return c.source }
 
 // Eval reports whether the condition holds.
 // Where Python would raise, or a limit is passed, it does not hold and why says so; otherwise why is empty.
 //
-// A variable is nil, a bool, a number, a string, []any, map[string]any, or anything else as encoding/json writes it.
+// A variable is nil, a bool, a number, a string, a list of strings, or anything else as encoding/json writes it.
 // Maps iterate in key order; structs and json.RawMessage in their own.
 func (c *Condition) Eval(vars map[string]any) (holds bool, why string) {
 	result, err := c.run(vars)

@@ -126,14 +126,15 @@ func TestVariablesOfAnyGoType(t *testing.T) {
 		Path  string `json:"path"`
 		Added int64  `json:"added"`
 	}
-	condition, err := Compile("str([files, m]) == want", []string{"files", "m", "want"})
+	condition, err := Compile("str([files, m, none]) == want", []string{"files", "m", "none", "want"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	holds, why := condition.Eval(map[string]any{
 		"files": []file{{"a.go", 2}},
-		"m":     map[string]any{"b": []any{1, 1.0, json.Number("7")}, "a": []string(nil)},
-		"want":  "[[{'path': 'a.go', 'added': 2}], {'a': [], 'b': [1, 1.0, 7]}]",
+		"m":     map[string]any{"b": []any{1, json.Number("1.0"), json.Number("7")}, "a": []string{}},
+		"none":  []string(nil),
+		"want":  "[[{'path': 'a.go', 'added': 2}], {'a': [], 'b': [1, 1.0, 7]}, []]",
 	})
 	if !holds {
 		t.Errorf("holds = %v (%s)", holds, why)

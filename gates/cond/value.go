@@ -3,10 +3,8 @@ package cond
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -182,18 +180,6 @@ func fromGo(v any) any {
 		return newInt(v)
 	case []string:
 		return textItems(v)
-	case []any:
-		items := make(list, len(v))
-		for i, item := range v {
-			items[i] = fromGo(item)
-		}
-		return items
-	case map[string]any:
-		d := &dict{}
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			d.put(textKey(key), key, fromGo(v[key]))
-		}
-		return d
 	}
 	data, err := json.Marshal(v)
 	if err != nil {

@@ -22,9 +22,11 @@ func TestEachFormGivesItsTasks(t *testing.T) {
 		"Intro\n- [ ] fix a\n  in two lines\n\n* [x] done\n  with it\n1. [ ] fix b\n\nOutro":     {"2 fix a\nin two lines", "7 fix b"},
 		"```\n- [ ] an example\n```\n<!--\n- [ ] later\n-->\n- [ ] fix a":                        {"7 fix a"},
 		"// note\n{\"task\": \"fix a\"}\n\n{\"task\": \"- [ ] b\", \"check\": \"true\"} // more": {"2 fix a", "4 - [ ] b"},
-		"Backlog: one\n-----\n- []string is wrong\n- [x](link) is dead":                          {"1 Backlog: one", "3 []string is wrong", "4 [x](link) is dead"},
-		"[x] done\n[ ] fix a\n```b``` is code\n- [ ]fix b":                                       {"2 fix a\n```b``` is code", "4 fix b"},
-		"{repo} is not expanded": {"1 {repo} is not expanded"},
+		"Backlog: one\n-----\n- []string is wrong\n- [x](link) is dead": {
+			"1 Backlog: one", "3 []string is wrong", "4 [x](link) is dead",
+		},
+		"[x] done\n[ ] fix a\n```b``` is code\n- [ ]fix b": {"2 fix a\n```b``` is code", "4 fix b"},
+		"{repo} is not expanded":                           {"1 {repo} is not expanded"},
 	} {
 		tasks, err := parse("f", []byte(data), harness.Job{})
 		var got []string
@@ -44,7 +46,8 @@ func TestNoTaskIsDroppedInSilence(t *testing.T) {
 		{"f.md", "- [ ] a\n" + fence + "\ntrace\n- [ ] b", "f.md:4: this item is inside the code block or comment that opens on line 2"},
 		{"f.md", fence + "\n- [ ] a\n" + fence + "sh\nls\n" + fence + "\n- [ ] b", "f.md:2: this item is inside"},
 		{"f.md", "- [ ] a\n<!-- later\n- [ ] b", "f.md:3: this item is inside"},
-		{"f.md", "- [ ] a\n  " + fence + "\n  - [ ] quoted\n  " + fence + "\n<!-- - [ ] no -->", "1 a\n" + fence + "\n- [ ] quoted\n" + fence + "|f.md: passed over 2 lines (3"},
+		{"f.md", "- [ ] a\n  " + fence + "\n  - [ ] quoted\n  " + fence + "\n<!-- - [ ] no -->", "1 a\n" + fence + "\n- [ ] quoted\n" + fence +
+			"|f.md: passed over 2 lines (3"},
 		{"f.md", "- [ ] a\n" + fence + "\ntrace\n- [ ] b\n" + fence + "\ntrace", "f.md:4: this item is inside"},
 		{"f.md", fence + "\nLike so:\n- [ ] a\n" + fence + "\n\nNow:\n- [ ] b", "7 b|f.md: passed over 1 line (3)"},
 		{"f.md", "- [ ] a\n<!-- note\n- [ ] b\n<!-- other -->\n- [ ] c", "f.md:3: this item is inside"},
@@ -112,7 +115,9 @@ func TestOptionsLieOverTheDefaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	a, b, c := tasks[0], tasks[1], tasks[2]
-	if a.ID == b.ID || a.Executor != "codex" || *a.MaxLoops != 5 || b.Executor != "" || *b.MaxLoops != 1 || len(b.Deny) != 2 || len(b.Checks) != 2 || len(c.Executors) != 2 {
+	hasDefaults := a.Executor == "codex" && *a.MaxLoops == 5
+	hasItsOwn := b.Executor == "" && *b.MaxLoops == 1 && len(b.Deny) == 2 && len(b.Checks) == 2
+	if a.ID == b.ID || !hasDefaults || !hasItsOwn || len(c.Executors) != 2 {
 		t.Errorf("got %+v", tasks)
 	}
 }

@@ -126,10 +126,12 @@ func TestActionOnAShallowClone(t *testing.T) {
 	}
 
 	// An approval for another rule does not pass this one.
-	if log, err := job("labeled", "gateloop-approve:tests.flaky"); err == nil || !strings.Contains(log, "::error title=Gateloop%3A boundary.protected,file=.github/workflows/new.yml::") {
+	if log, err := job("labeled", "gateloop-approve:tests.flaky"); err == nil ||
+		!strings.Contains(log, "::error title=Gateloop%3A boundary.protected,file=.github/workflows/new.yml::") {
 		t.Fatalf("%v\n%s", err, log)
 	}
-	if log, err := job("labeled", "gateloop-approve:boundary.protected"); err != nil || !bytes.Contains(read(t, temp, "summary"), []byte("approved: maintainer added the label")) {
+	if log, err := job("labeled", "gateloop-approve:boundary.protected"); err != nil ||
+		!bytes.Contains(read(t, temp, "summary"), []byte("approved: maintainer added the label")) {
 		t.Fatalf("%v\n%s", err, log)
 	}
 	outputs := map[string]string{}

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"encoding/xml"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,10 +18,12 @@ const hostile = "a|b,c:d 100%0A\r\n::error::forged\n<img src=x>\x1b[2J\x00 ]]> `
 // hostileVerdict has foreign text in every place that can hold some.
 func hostileVerdict() record.Verdict {
 	findings := []gates.Finding{
-		{ID: "r#1", Rule: "tests.failing", Level: gates.Forbidden, Action: gates.Repair, Blocking: true, File: "dir/" + hostile, Line: 3, Message: hostile, Evidence: []string{hostile}, Fix: hostile, Old: hostile, New: hostile},
+		{ID: "r#1", Rule: "tests.failing", Level: gates.Forbidden, Action: gates.Repair, Blocking: true, File: "dir/" + hostile, Line: 3, Message: hostile,
+			Evidence: []string{hostile}, Fix: hostile, Old: hostile, New: hostile},
 		{ID: "r#2", Rule: hostile, Level: gates.Risk, Action: gates.Review, Message: hostile, Waived: hostile},
 	}
-	run := checks.Run{Check: checks.Check{Name: hostile}, Status: checks.Fail, Reported: true, Tests: []checks.Test{{Name: hostile, Status: checks.Failed, Message: hostile}}}
+	run := checks.Run{Check: checks.Check{Name: hostile}, Status: checks.Fail, Reported: true,
+		Tests: []checks.Test{{Name: hostile, Status: checks.Failed, Message: hostile}}}
 	return record.Verdict{Base: hostile, Result: &judge.Result{
 		Input:   gates.Input{Evidence: &evidence.Evidence{Checks: []checks.Run{run}}},
 		Verdict: gates.Verdict{Findings: findings, Decision: gates.Decide(findings)},
@@ -46,7 +49,7 @@ func TestTextCannotBreakTheSummary(t *testing.T) {
 		}
 		plain := strings.NewReplacer(`\\`, "", `\|`, "", `\<`, "", `\[`, "").Replace(line)
 		cells := strings.Count(plain, "|")
-		if !fenced && (strings.ContainsAny(plain, "<[") || cells != 0 && cells != 3 && cells != 5) {
+		if !fenced && (strings.ContainsAny(plain, "<[") || !slices.Contains([]int{0, 3, 5}, cells)) {
 			t.Errorf("not inert: %q", line)
 		}
 	}
@@ -71,7 +74,8 @@ func TestJUnitReadsBack(t *testing.T) {
 	if err != nil || xml.Unmarshal(data, &back) != nil || len(back.Suites) != 2 {
 		t.Fatalf("%v\n%s", err, data)
 	}
-	if gate, check := back.Suites[0], back.Suites[1]; gate.Tests != 3 || gate.Failures != 2 || gate.Skipped != 1 || check.Failures != 1 || back.Failures != 3 {
+	gate, check := back.Suites[0], back.Suites[1]
+	if [...]int{gate.Tests, gate.Failures, gate.Skipped, check.Failures, back.Failures} != [...]int{3, 2, 1, 1, 3} {
 		t.Errorf("got %+v", back)
 	}
 }

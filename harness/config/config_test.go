@@ -10,17 +10,20 @@ import (
 
 func TestFlagsBeatTheConfigWhichBeatsTheDefaults(t *testing.T) {
 	cfg, err := LoadFrom(fstest.MapFS{
-		"gateloop.json": {Data: []byte(`{"executor": "Codex", "model": "big", "fail_on": "RISK", "timeout": 0, "deny": ["a"], "checks": ["x", {"command": "y", "dir": "d"}]}`)},
+		"gateloop.json": {Data: []byte(`{"executor": "Codex", "model": "big", "fail_on": "RISK", "timeout": 0, "deny": ["a"],
+			"checks": ["x", {"command": "y", "dir": "d"}]}`)},
 		"openloop.json": {Data: []byte(`{"default_timeout": 5}`)},
 	}, "/repo")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if cfg.Executor != "codex" || cfg.FailOn != gates.Risk || *cfg.Timeout != 0 || *cfg.MaxLoops != 3 || cfg.Checks[1].Dir != "d" {
+	inLowerCase := cfg.Executor == "codex" && cfg.FailOn == gates.Risk
+	if !inLowerCase || *cfg.Timeout != 0 || *cfg.MaxLoops != 3 || cfg.Checks[1].Dir != "d" {
 		t.Errorf("got %+v", cfg.Options)
 	}
 	got := cfg.With(Options{Executor: "gemini", MaxLoops: new(7), Deny: []string{"b"}})
-	if got.Executor != "gemini" || got.Model != "" || *got.MaxLoops != 7 || !slices.Equal(got.Deny, []string{"a", "b"}) || len(got.Checks) != 2 {
+	otherAgent := got.Executor == "gemini" && got.Model == ""
+	if !otherAgent || *got.MaxLoops != 7 || !slices.Equal(got.Deny, []string{"a", "b"}) || len(got.Checks) != 2 {
 		t.Errorf("got %+v", got.Options)
 	}
 }

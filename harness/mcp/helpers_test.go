@@ -21,7 +21,9 @@ const task = "make the number two"
 
 // project returns a repository whose check passes while n.sh holds 1 or 2.
 func project(t *testing.T) string {
-	return gittest.New(t, map[string]string{"n.sh": "number=1\n", "sub/other.sh": "other=1\n", "gateloop.json": `{"checks": ["grep -q [12] n.sh"], "flaky_retries": 0}`})
+	return gittest.New(t, map[string]string{
+		"n.sh": "number=1\n", "sub/other.sh": "other=1\n", "gateloop.json": `{"checks": ["grep -q [12] n.sh"], "flaky_retries": 0}`,
+	})
 }
 
 func write(t *testing.T, dir, name, content string) {

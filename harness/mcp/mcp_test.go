@@ -201,7 +201,8 @@ func TestNoToolReachesOutside(t *testing.T) {
 		t.Errorf("the paths were taken as %v", got.Files)
 	}
 	call[planAnswer](a, "plan", args{"task": "stolen"})
-	if data, _ := os.ReadFile(other + "/stolen.json"); string(data) != foreign || gittest.Git(t, other, "status", "--porcelain", "-uall", "--", ":!stolen.json") != "" {
+	if data, _ := os.ReadFile(other + "/stolen.json"); string(data) != foreign ||
+		gittest.Git(t, other, "status", "--porcelain", "-uall", "--", ":!stolen.json") != "" {
 		t.Error("the other folder was written to")
 	}
 }

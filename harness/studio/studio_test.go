@@ -177,7 +177,7 @@ func TestCostIsLiveAndItsBudgetCanBeRaised(t *testing.T) {
 [ "$1" = --version ] && exec echo 1.0.0
 step() { echo '{"type":"step_finish","sessionID":"s","part":{"reason":"tool-calls","cost":'$1',"tokens":{"input":100,"output":20}}}'; }
 step 0.25
-for _ in $(seq 2000); do [ -e "${0%/*}/go" ] || sleep 0.05; done
+until [ -e "${0%/*}/go" ]; do sleep 0.05; done
 step 1
 `
 	if err := os.WriteFile(filepath.Join(signals, "opencode"), []byte(agent), 0o700); err != nil {
@@ -225,8 +225,11 @@ func TestSavingOverwritesNothingElse(t *testing.T) {
 	const text = "{\"loop_agents\": [\"fixer\"]}\n"
 	c := open(t, map[string]string{"workflows/a.json": text, "workflows/b.json": "{}"})
 	outside := t.TempDir()
-	gittest.Write(t, outside, map[string]string{"far.json": text, "told.json": `{"description": "private", "loop_agents": ["fixer"]}`, "odd.json": `{"loop_agents": ["private"]}`})
-	for link, target := range map[string]string{"far.json": filepath.Join(outside, "far.json"), "told.json": filepath.Join(outside, "told.json"), "near.json": "a.json"} {
+	gittest.Write(t, outside, map[string]string{
+		"far.json": text, "told.json": `{"description": "private", "loop_agents": ["fixer"]}`, "odd.json": `{"loop_agents": ["private"]}`,
+	})
+	for link, target := range map[string]string{"far.json": filepath.Join(outside, "far.json"), "told.json": filepath.Join(outside, "told.json"),
+		"near.json": "a.json"} {
 		if err := os.Symlink(target, filepath.Join(c.dir, "workflows", link)); err != nil {
 			t.Fatal(err)
 		}

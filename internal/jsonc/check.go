@@ -1,6 +1,7 @@
 package jsonc
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (c *checker) check(v *hujson.Value, t reflect.Type, path string) {
 		path = "the file"
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		c.report(v, false, "%s must be %s, not %s", path, describe(wrong.Type), text.Clip(text.Line(string(v.Pack())), 60))
+		c.report(v, false, "%s must be %s, not %s", path, cmp.Or(described[wrong.Type.Kind()], "a whole number"), text.Clip(text.Line(string(v.Pack())), 60))
 	} else {
 		c.report(v, false, "%s: %v", path, err)
 	}
@@ -112,19 +113,8 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 	return fields
 }
 
-func describe(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "text in quotes"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice, reflect.Array:
-		return "a list"
-	case reflect.Struct, reflect.Map:
-		return "an object"
-	case reflect.Float32, reflect.Float64:
-		return "a number"
-	default:
-		return "a whole number"
-	}
+// described names the kinds of value, but for the integers.
+var described = map[reflect.Kind]string{
+	reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Float64: "a number",
+	reflect.Slice: "a list", reflect.Array: "a list", reflect.Struct: "an object", reflect.Map: "an object",
 }

@@ -25,7 +25,8 @@ func TestASecretInACommandIsMaskedInEachForm(t *testing.T) {
 func TestEverydayCommandsHoldNoSecret(t *testing.T) {
 	for _, command := range []string{
 		"docker run -u 1000:1000 -p8080:80 --user node:node app", "npm run test:auth:e2e-chrome1", "pytest -pno:cacheprovider test_auth.py::test_v2_login",
-		"mvn -pl auth-service2 test", "PGPASSWORD=postgres JWT_SECRET=not-a-real-secret make", `curl -H "Authorization: Bearer $TOKEN1"`, "mysql -p database12345",
+		"mvn -pl auth-service2 test", "PGPASSWORD=postgres JWT_SECRET=not-a-real-secret make", `curl -H "Authorization: Bearer $TOKEN1"`,
+		"mysql -p database12345",
 	} {
 		if got := Assignments(command); got != nil {
 			t.Errorf("%s: got %q", command, got)

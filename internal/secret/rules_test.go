@@ -30,7 +30,7 @@ func sample(random *rand.Rand, re *syntax.Regexp) string {
 			return "." // in some rules, a dot of a host name is not escaped
 		}
 		for {
-			if c := byte(random.IntN(unicode.MaxASCII)); (c >= ' ' || c == '\n' || c == '\t' || c == '\r') && accepts(re, 0, c) {
+			if c := byte(random.IntN(unicode.MaxASCII)); (c >= ' ' || strings.IndexByte("\n\t\r", c) >= 0) && accepts(re, 0, c) {
 				return string(c)
 			}
 		}
