@@ -12,6 +12,7 @@ func FuzzParsers(f *testing.F) {
 	f.Add([]byte(":100644 100644 a b R90\x00x\x00y\x00\x00diff --git a/x /y b/x /y\nindex a..b 100644\n@@ -1,2 +3 @@\n"))
 	f.Add([]byte("100644 a\x0001234567890123456789"))
 	f.Add([]byte("H 100644 abc 0\ta\x00  ctime: 1:2\n  size: 3\tflags: 0\n"))
+	f.Add([]byte("H 100644 abc 0\tb/c\x00H 100644 abc 0\ta\x00"))
 	f.Add([]byte("filter.a.clean\ncat\x00remote.o.promisor\x00"))
 	f.Add([]byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -27,8 +28,8 @@ func FuzzParsers(f *testing.F) {
 		if p, ok := parsePointer(data); ok && !validPath(p.oid) {
 			t.Errorf("pointer to %q", p.oid)
 		}
-		if x := parseListing(data, nil); len(x.files) != len(x.stats) {
-			t.Error("uneven index")
+		if x := parseListing(data, nil); len(x.files) != len(x.stats) || !slices.IsSortedFunc(x.files, byPath) {
+			t.Errorf("uneven or unsorted index %v", x.files)
 		}
 		equal(t, "lines", bytes.Count(quoteHeaders(data), []byte("\n")), bytes.Count(data, []byte("\n")))
 	})

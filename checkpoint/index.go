@@ -90,8 +90,8 @@ func parseListing(out []byte, file fs.FileInfo) *index {
 		}
 		info, name, _ := strings.Cut(entry, "\t")
 		f := strings.Split(info, " ")
-		if repeated := len(x.files) > 0 && x.files[len(x.files)-1].Path == name; repeated || len(f) != 4 {
-			continue
+		if inOrder := len(x.files) == 0 || x.files[len(x.files)-1].Path < name; !inOrder || len(f) != 4 {
+			continue // another stage of the last path, or damage, which git does not look for
 		}
 		var seen stat
 		if merged := f[3] == "0"; merged && len(n) >= 9 {
