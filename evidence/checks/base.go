@@ -106,7 +106,7 @@ func (r *Runner) compute(ctx context.Context, checks []Check, missing map[string
 // keep makes res the base's result for this runner and, if it is fit to be, in the store.
 func (r *Runner) keep(file string, res result) {
 	r.remember(res.Run)
-	if (res.Status == Pass || res.Status == Fail) && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
+	if res.Status.ranToItsEnd() && len(res.Gaps) == 0 && !res.transient && res.ExitCode <= 128 {
 		_ = trace.WriteJSON(file, res.of(Check{})) // a result that is not stored is only computed again
 	} else {
 		_ = os.Remove(file)

@@ -50,6 +50,9 @@ type Check struct {
 	Only []string `json:"only,omitempty"`
 }
 
+// isUsers reports whether the user chose c.
+func (c Check) isUsers() bool { return c.Origin == Config || c.Origin == Flag }
+
 func (c Check) dir() string { return cmp.Or(c.Dir, ".") }
 
 func (c Check) command() runner.Command { return runner.Command{Dir: c.dir(), Argv: c.Argv} }
@@ -107,6 +110,9 @@ const (
 	TimedOut    Status = "timed-out"
 	Unavailable Status = "unavailable" // it could not run, through no fault of the change
 )
+
+// ranToItsEnd reports whether the check gave an answer of its own.
+func (s Status) ranToItsEnd() bool { return s == Pass || s == Fail }
 
 // Run is the result of one check on one tree.
 type Run struct {

@@ -56,7 +56,7 @@ func (r result) lostPort() bool {
 
 // runConfirmed runs a check beside others. What went wrong then is tried again with none running.
 // If it does not go wrong again, the error is errDisturbed, and the tree is no longer clean enough to try in.
-func (b *bench) runConfirmed(ctx context.Context, c Check) (res result, err error) {
+func (b *testBed) runConfirmed(ctx context.Context, c Check) (res result, err error) {
 	run := func() error {
 		res, err = b.run(ctx, c)
 		return err
@@ -69,23 +69,23 @@ func (b *bench) runConfirmed(ctx context.Context, c Check) (res result, err erro
 	}
 	crowded, err := b.turns.beside(ctx, run)
 	res.Crowded = crowded
-	var setbacks []Test
+	var worsened []Test
 	if crowded {
-		setbacks = b.setbacks(res.Run)
+		worsened = b.worsened(res.Run)
 	}
 	switch {
-	case err != nil || len(setbacks)+len(b.worthRetrying(res)) == 0:
+	case err != nil || len(worsened)+len(b.worthRetrying(res)) == 0:
 		return res, err
 	case crowded && res.Status == TimedOut:
 		return res, errDisturbed
 	}
 	err = b.turns.alone(ctx, "checks", func() error {
-		if len(setbacks) > 0 {
-			again, err := b.execute(ctx, c, selectionOf(setbacks, c))
+		if len(worsened) > 0 {
+			again, err := b.execute(ctx, c, selectionOf(worsened, c))
 			if err != nil {
 				return err
 			}
-			if !again.repeats(setbacks) {
+			if !again.repeats(worsened) {
 				return errDisturbed
 			}
 			res.takeMessages(again.Run)
@@ -96,15 +96,15 @@ func (b *bench) runConfirmed(ctx context.Context, c Check) (res result, err erro
 }
 
 // whenAlone calls run with no other check running.
-func (b *bench) whenAlone(ctx context.Context, run func() error) error {
+func (b *testBed) whenAlone(ctx context.Context, run func() error) error {
 	if b.alone {
 		return run()
 	}
 	return b.turns.alone(ctx, "checks", run)
 }
 
-// setbacks returns the tests of run that are red, and those that are skipped although they passed on the base.
-func (r *Runner) setbacks(run Run) []Test {
+// worsened returns the tests of run that are red, and those that are skipped although they passed on the base.
+func (r *Runner) worsened(run Run) []Test {
 	base, _ := r.baseRun(run.Check.whole())
 	return slices.DeleteFunc(slices.Clone(run.Tests), func(t Test) bool {
 		return !t.Status.Red() && (t.Status != Skipped || base.test(t.ID).Status != Passed)
@@ -172,7 +172,7 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 // decisive returns the base's tests whose result there must be seen again: failures that the change seems to mend and,
 // from a stored run, whatever would blame or excuse the change.
 func decisive(base, now Run) []Test {
-	if base.Status != Pass && base.Status != Fail || now.Status == Unavailable {
+	if !base.Status.ranToItsEnd() || now.Status == Unavailable {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(base.Tests), func(before Test) bool {

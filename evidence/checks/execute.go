@@ -18,14 +18,14 @@ import (
 const outputLimit = 32 << 10 // bytes kept of what a check prints
 
 // run runs one check to its end: with downloads that it turns out to need.
-func (b *bench) run(ctx context.Context, c Check) (result, error) {
+func (b *testBed) run(ctx context.Context, c Check) (result, error) {
 	if c.Origin == Detected && !runner.Exists(b.files, c.dir()) {
 		// Removing a sub-project may be the task, so there is nothing to repair. A person must agree.
 		res := b.newResult(c)
 		res.Status, res.Reported, res.Gaps = Pass, true, []string{"the change removes its folder, so it did not run"}
 		return res, nil
 	}
-	part := b.part
+	part := b.needed
 	if len(part.files) == 0 {
 		part.files = c.Only
 	}
@@ -47,7 +47,7 @@ func (b *bench) run(ctx context.Context, c Check) (result, error) {
 }
 
 // execute starts c once, and judges what it reports.
-func (b *bench) execute(ctx context.Context, c Check, s selection) (result, error) {
+func (b *testBed) execute(ctx context.Context, c Check, s selection) (result, error) {
 	res := b.newResult(c)
 	command, err := b.env.Command(ctx, b.resolved(c, b.dir).Argv, c.dir())
 	if err != nil {
@@ -87,7 +87,7 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	for _, remark := range j.Hooks.Remarks {
 		res.Output = strings.ReplaceAll(res.Output, remark, "")
 	}
-	l := &locator{bench: b, start: j}
+	l := &locator{testBed: b, start: j}
 	for i, r := range reports {
 		l.locate(r)
 		markUnconfirmed(j, c, r)
@@ -95,7 +95,8 @@ func (b *bench) execute(ctx context.Context, c Check, s selection) (result, erro
 	}
 	direct := j.MustReport || c.tools().Printed != nil
 	res.judge(reports, ended, direct, b.options.Timeout)
-	if res.Reported && !direct && res.ExitCode != 0 && len(s.files) == 0 && b.stoppedEarly(j, res.Run, reports) {
+	scriptFailed := !direct && res.ExitCode != 0
+	if scriptFailed && res.Reported && len(s.files) == 0 && b.stoppedEarly(j, res.Run, reports) {
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
 	}
 	return res, nil
@@ -129,7 +130,7 @@ func printedAs(format report.Format) *runner.Printed {
 
 // newlySilent reports whether a suite's binary ended before it ran any test, and did not on the base.
 // Its set-up may do so for want of a database, but so does code that exits while it is loaded.
-func (b *bench) newlySilent(c Check, r report.Report) bool {
+func (b *testBed) newlySilent(c Check, r report.Report) bool {
 	silent := func(t Test) bool { return t.Status == Skipped && t.ID == t.Suite }
 	if p := printedAs(r.Format); b.isBase || p == nil || !p.SkipsSilentSuites || !slices.ContainsFunc(r.Tests, silent) {
 		return false
@@ -140,7 +141,7 @@ func (b *bench) newlySilent(c Check, r report.Report) bool {
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,
 // among which the code under test can print too.
-func (b *bench) choose(j *runner.Job, c Check, ended proc.Result, printed []report.Report, junitBefore map[string]uint64) []report.Report {
+func (b *testBed) choose(j *runner.Job, c Check, ended proc.Result, printed []report.Report, junitBefore map[string]uint64) []report.Report {
 	if c.tools().Printed != nil {
 		return printed[:1]
 	}
@@ -151,7 +152,8 @@ func (b *bench) choose(j *runner.Job, c Check, ended proc.Result, printed []repo
 	for _, r := range printed {
 		// A script may ask its runner for a form that we cannot read; then its exit code must do.
 		usable := r.Found && (r.Whole || ended.ExitCode != 0 || slices.ContainsFunc(r.Tests, func(t Test) bool { return t.Status.Red() }))
-		if usable && (r.Format != report.TAPStream && c.Runner == "" || len(reports) == 0 && !j.MustReport) {
+		isAnotherRunners, isOnlyOne := r.Format != report.TAPStream && c.Runner == "", len(reports) == 0 && !j.MustReport
+		if usable && (isAnotherRunners || isOnlyOne) {
 			reports = append(reports, r)
 		}
 	}

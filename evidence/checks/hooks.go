@@ -49,7 +49,7 @@ func (c Check) jobIn(tree fs.FS, files []string) *runner.Job {
 }
 
 // describe returns what languages are told of a start of c in this checkout.
-func (b *bench) describe(c Check, s selection) *runner.Job {
+func (b *testBed) describe(c Check, s selection) *runner.Job {
 	j := c.jobIn(b.files, s.files)
 	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Projects
 	j.IsScript = c.Runner == "" || c.runner().StartsScripts
@@ -64,7 +64,7 @@ func (b *bench) describe(c Check, s selection) *runner.Job {
 }
 
 // instrument makes the runners that a command may start report on every test of the job. It returns their languages.
-func (b *bench) instrument(j *runner.Job, command *toolchain.Command, c Check) (languages []*runner.Tools, err error) {
+func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check) (languages []*runner.Tools, err error) {
 	j.Argv, j.SitePackages = command.Argv, command.SitePackages
 	j.Getenv = func(name string) string { return environ.Changes(command.Env).Get(name) }
 	j.Setenv = func(name, value string) { command.Env = append(command.Env, name+"="+value) }
@@ -102,7 +102,7 @@ func mayStart(j *runner.Job, tools *runner.Tools) bool {
 	return len(j.Manifests(tools.Manifests...)) > 0
 }
 
-func (b *bench) makeHookFolder(j *runner.Job) (err error) {
+func (b *testBed) makeHookFolder(j *runner.Job) (err error) {
 	if j.Hooks.Dir, err = b.env.NewScratch(); err != nil {
 		return err
 	}

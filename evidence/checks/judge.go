@@ -22,7 +22,7 @@ type result struct {
 	transient    bool // it says more about this machine than about the tree, so it is not stored
 }
 
-func (b *bench) newResult(c Check) result {
+func (b *testBed) newResult(c Check) result {
 	return result{Run: Run{Check: c, Tree: b.tree, Partial: len(c.Only) > 0}}
 }
 
@@ -88,7 +88,7 @@ func (r *result) judge(reports []report.Report, ended proc.Result, direct bool, 
 		r.Status, r.Reported = Pass, true // with no test, which is no evidence
 	case ended.ExitCode != 0:
 		status := Failed
-		if r.Check.Kind == KindBuild || (direct || found) && len(r.Tests) == 0 || didNotCompile {
+		if ranNoTest := (direct || found) && len(r.Tests) == 0; ranNoTest || didNotCompile || r.Check.Kind == KindBuild {
 			status = Broken
 		}
 		r.fail(status, r.Output)

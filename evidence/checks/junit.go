@@ -17,7 +17,7 @@ import (
 
 // junitFiles returns the stamps of the files in which c may leave JUnit XML:
 // those that it names, and those in the places that runners use.
-func (b *bench) junitFiles(c Check) map[string]uint64 {
+func (b *testBed) junitFiles(c Check) map[string]uint64 {
 	if c.tools().Printed != nil {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (b *bench) junitFiles(c Check) map[string]uint64 {
 }
 
 // junitReports reads the files that were written since before was taken. One that came with the tree is no report.
-func (b *bench) junitReports(c Check, before map[string]uint64) (reports []report.Report) {
+func (b *testBed) junitReports(c Check, before map[string]uint64) (reports []report.Report) {
 	after := b.junitFiles(c)
 	for _, file := range slices.Sorted(maps.Keys(after)) {
 		if after[file] == before[file] {

@@ -15,7 +15,7 @@ import (
 
 // locator finds where tests are declared.
 type locator struct {
-	*bench
+	*testBed
 	start   *runner.Job
 	classes map[string][]string // source files by their base name without extension
 }

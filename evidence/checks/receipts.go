@@ -25,7 +25,7 @@ func markUnconfirmed(j *runner.Job, c Check, r report.Report) {
 }
 
 // executeAsUsual is execute, but does without receipts where tests fail because they see the argument that asks for them.
-func (b *bench) executeAsUsual(ctx context.Context, c Check, s selection) (result, error) {
+func (b *testBed) executeAsUsual(ctx context.Context, c Check, s selection) (result, error) {
 	logged, err := b.execute(ctx, c, s)
 	if err != nil || !mayFailByReceipts(b.describe(c, s), logged.Run) {
 		return logged, err

@@ -12,7 +12,7 @@ const maxRetried = 20
 //
 // A test that passes alone may fail for certain after another one, and that is a real failure.
 // So it is flaky only once it has also passed in the whole check.
-func (b *bench) retry(ctx context.Context, res *result) error {
+func (b *testBed) retry(ctx context.Context, res *result) error {
 	suspects := b.worthRetrying(*res)
 	if len(suspects) == 0 {
 		return nil
@@ -47,9 +47,9 @@ func (b *bench) retry(ctx context.Context, res *result) error {
 }
 
 // worthRetrying returns the failed tests of res that may be flaky. The base's are left to [Runner.ConfirmBase].
-func (b *bench) worthRetrying(res result) []Test {
-	plainFailure := res.Status == Fail && res.ExitCode != 0 && res.Denial == ""
-	if !plainFailure || res.Check.Kind != KindTest || b.isBase || b.once || b.options.Retries == 0 {
+func (b *testBed) worthRetrying(res result) []Test {
+	plainFailure := res.Status == Fail && res.ExitCode != 0 && res.Denial == "" && res.Check.Kind == KindTest
+	if !plainFailure || b.isBase || b.once || b.options.Retries == 0 {
 		return nil
 	}
 	suspects := slices.DeleteFunc(res.Red(), func(t Test) bool { return t.Status == Broken || b.failedOnBase(t.ID) })
@@ -74,7 +74,7 @@ func selectionOf(tests []Test, c Check) selection {
 }
 
 // allNew reports whether the base's whole report lacks each of the tests.
-func (b *bench) allNew(c Check, tests []Test) bool {
+func (b *testBed) allNew(c Check, tests []Test) bool {
 	base, _ := b.baseRun(c.whole())
 	return base.Reported && !slices.ContainsFunc(tests, func(t Test) bool {
 		return base.test(t.ID).ID != "" || t.Name == t.Suite || IsCommand(t)
@@ -82,8 +82,8 @@ func (b *bench) allNew(c Check, tests []Test) bool {
 }
 
 func (r *result) passes(t Test) bool {
-	status := r.test(t.ID).Status
-	return status == Passed || status == "" && r.Status == Pass && (IsCommand(t) || t.Name == t.Suite)
+	status, standsForMany := r.test(t.ID).Status, IsCommand(t) || t.Name == t.Suite
+	return status == Passed || status == "" && r.Status == Pass && standsForMany
 }
 
 // accept marks the tests that passed in another whole run as flaky. If that run was green, it takes the first one's place.

@@ -36,7 +36,7 @@ func (r Rewrite) Repeats(base Rewrite, edited bool) bool {
 var stamps = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-fA-F]*[0-9][0-9a-fA-F]*|\b[a-f]{4,}\b`) })
 
 // noteRewrites lists the tracked files that this check, or the setup before it, left changed.
-func (b *bench) noteRewrites(ctx context.Context, res *result, checkout *checkpoint.CheckTree) error {
+func (b *testBed) noteRewrites(ctx context.Context, res *result, checkout *checkpoint.CheckTree) error {
 	files, err := checkout.Rewritten(ctx)
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (b *bench) noteRewrites(ctx context.Context, res *result, checkout *checkpo
 }
 
 // contentOf returns a blob, or nothing if there is none or it is too large.
-func (b *bench) contentOf(ctx context.Context, blob checkpoint.ID) (content []byte, err error) {
+func (b *testBed) contentOf(ctx context.Context, blob checkpoint.ID) (content []byte, err error) {
 	if blob == "" {
 		return nil, nil
 	}

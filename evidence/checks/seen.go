@@ -25,8 +25,8 @@ const maxWatched = 2000
 // bytecode has globs for the files that are opened in the place of a folder's source.
 var bytecode = registry.OfRunners(func(t *runner.Tools) []string { return t.Bytecode })
 
-// sight is a watch on the files that checks open.
-type sight struct {
+// openWatch is a watch on the files that checks open.
+type openWatch struct {
 	// changed has the change's files in the check tree.
 	changed []string
 	// copies has the same files and their neighbours, in the user's checkout and the agent's worktree.
@@ -36,7 +36,7 @@ type sight struct {
 }
 
 // watch begins to watch what a job opens, in its check tree dir and elsewhere.
-func (r *Runner) watch(ctx context.Context, j job, dir string) (s sight, err error) {
+func (r *Runner) watch(ctx context.Context, j job, dir string) (s openWatch, err error) {
 	if j.isBase || j.once {
 		return s, nil
 	}
@@ -91,14 +91,14 @@ func (r *Runner) otherTrees() []string {
 	return slices.Compact([]string{r.agentsTree(), r.repo.Root, r.repo.MainRoot()})
 }
 
-func (s *sight) begin() {
+func (s *openWatch) begin() {
 	if s.stop == nil && len(s.copies) > 0 {
 		s.stop, _ = watchOpens(slices.Concat(s.changed, s.copies))
 	}
 }
 
 // end stops the watch, and returns the files that were opened.
-func (s *sight) end() (opened []string) {
+func (s *openWatch) end() (opened []string) {
 	if s.stop != nil {
 		opened, s.stop = s.stop(), nil
 	}
@@ -106,7 +106,7 @@ func (s *sight) end() (opened []string) {
 }
 
 // runWatched runs a check, and notes what it did with the tree's files.
-func (b *bench) runWatched(ctx context.Context, c Check, s *sight, checkout *checkpoint.CheckTree) (result, error) {
+func (b *testBed) runWatched(ctx context.Context, c Check, s *openWatch, checkout *checkpoint.CheckTree) (result, error) {
 	s.begin()
 	res, err := b.runConfirmed(ctx, c)
 	if err == nil {
@@ -119,7 +119,7 @@ func (b *bench) runWatched(ctx context.Context, c Check, s *sight, checkout *che
 }
 
 // noteOpened ends the watch on the check that gave res.
-func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
+func (b *testBed) noteOpened(ctx context.Context, res *result, s *openWatch) error {
 	if s.stop == nil {
 		return nil
 	}
@@ -136,25 +136,25 @@ func (b *bench) noteOpened(ctx context.Context, res *result, s *sight) error {
 			elsewhere = append(elsewhere, file)
 		}
 	}
-	if len(elsewhere) == 0 || res.Status != Pass && res.Status != Fail {
+	if len(elsewhere) == 0 || !res.Status.ranToItsEnd() {
 		return nil
 	}
-	misled, err := b.needs(ctx, *res, s.copies)
-	if misled {
-		res.Gaps = append(res.Gaps, b.misledGap(elsewhere))
+	needed, err := b.needs(ctx, *res, s.copies)
+	if needed {
+		res.Gaps = append(res.Gaps, b.wrongTreeGap(elsewhere))
 	}
 	return err
 }
 
 // needs reports whether a check ends otherwise when it cannot read the files. Anyone may have opened them meanwhile: an editor, say.
-func (b *bench) needs(ctx context.Context, res result, files []string) (bool, error) {
+func (b *testBed) needs(ctx context.Context, res result, files []string) (bool, error) {
 	policy := b.env.Policy
 	defer func() { b.env.Policy = policy }()
 	b.env.Policy = policy.Hiding(files...)
 	var again result
 	var reopened []string
 	err := b.whenAlone(ctx, func() (err error) {
-		watch := sight{copies: files}
+		watch := openWatch{copies: files}
 		watch.begin()
 		again, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
 		reopened = watch.end()
@@ -172,7 +172,7 @@ const (
 	inWorktree = "it read the agent's worktree, which does not ship"
 )
 
-func (b *bench) misledGap(files []string) string {
+func (b *testBed) wrongTreeGap(files []string) string {
 	trees := b.otherTrees()
 	root := trees[max(0, slices.IndexFunc(trees, func(tree string) bool { return strings.HasPrefix(files[0], tree+"/") }))]
 	where := inCheckout

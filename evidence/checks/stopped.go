@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/registry"
@@ -15,13 +14,13 @@ import (
 )
 
 // stoppedEarly reports whether a command that failed left tests out, although each report that it gave is whole.
-func (b *bench) stoppedEarly(j *runner.Job, run Run, reports []report.Report) bool {
+func (b *testBed) stoppedEarly(j *runner.Job, run Run, reports []report.Report) bool {
 	stopped := run.Check.runner().Stopped
 	return b.lacksSuiteOfBase(run) || stopped != nil && stopped(j, run.Output) || hasStepsLeft(b.files, run.Check, reports)
 }
 
 // lacksSuiteOfBase reports whether run left out a test file that ran on the base.
-func (b *bench) lacksSuiteOfBase(run Run) bool {
+func (b *testBed) lacksSuiteOfBase(run Run) bool {
 	base, _ := b.baseRun(run.Check)
 	ran := map[string]bool{}
 	for _, t := range run.Tests {
@@ -97,7 +96,8 @@ func scriptCommands(tree fs.FS, dir string, argv []string) (commands [][]string,
 		if len(argv) != 2 {
 			return nil, true
 		}
-		return certainCommands(recipeLines(runner.Read(tree, dir, "Makefile"), argv[1])...), true
+		lines, _ := makeRule(runner.Read(tree, dir, "Makefile"), argv[1])
+		return certainCommands(lines...), true
 	case path.Ext(file) == ".sh":
 		commands = slices.DeleteFunc(certainCommands(runner.Read(tree, file)), func(words []string) bool {
 			_, known := classify(words)
@@ -116,28 +116,4 @@ func certainCommands(scripts ...string) (commands [][]string) {
 		}
 	}
 	return commands
-}
-
-// recipeLines returns a command for each prerequisite of a Makefile's target, and then the target's own.
-func recipeLines(makefile, target string) (lines []string) {
-	inRule := false
-	for line := range strings.Lines(strings.ReplaceAll(makefile, "\\\n", " ")) {
-		targets, needs, isRule := strings.Cut(line, ":")
-		switch {
-		case line[0] == '\t':
-			if inRule {
-				lines = append(lines, strings.TrimLeft(line, "\t@"))
-			}
-		case isRule:
-			if inRule = slices.Contains(strings.Fields(targets), target); inRule {
-				needs, _, _ = strings.Cut(needs, "#")
-				for _, need := range strings.Fields(needs) {
-					lines = append(lines, "make "+need)
-				}
-			}
-		case strings.HasPrefix(line, "else"): // only one branch of a conditional runs
-			inRule = false
-		}
-	}
-	return lines
 }

@@ -62,7 +62,8 @@ func (t turns) collided() error { return os.WriteFile(t.file("collided"), nil, 0
 
 // holding calls run with the named lock, which take gets once the door is free.
 func (t turns) holding(ctx context.Context, name string, run func() error, take func(context.Context, *flock.Flock) error) error {
-	waiting, cancel := context.WithTimeoutCause(ctx, t.patience, fmt.Errorf("it did not come in %s; end any other Gateloop on this project that is suspended", t.patience))
+	late := fmt.Errorf("it did not come in %s; end any other Gateloop on this project that is suspended", t.patience)
+	waiting, cancel := context.WithTimeoutCause(ctx, t.patience, late)
 	defer cancel()
 	door, lock := flock.New(t.file(name+".door")), flock.New(t.file(name+".lock"))
 	defer lock.Close()

@@ -24,8 +24,9 @@ type Unchecked struct {
 // Doubtful ones were opened, but are code of a kind that no runner tests, so that may have been a mere search or copy.
 func findUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked, doubtful []string) {
 	// Commands that the user chose, and that name no tests, are taken at their word.
-	vouched := !slices.ContainsFunc(runs, func(r Run) bool {
-		return r.Check.Kind == KindTest && (r.Reported || r.Check.Runner != "") || r.Check.Origin == Detected || r.Check.Origin == Added
+	takenAtTheirWord := !slices.ContainsFunc(runs, func(r Run) bool {
+		namesTests := r.Check.Kind == KindTest && (r.Reported || r.Check.Runner != "")
+		return namesTests || r.Check.Origin == Detected || r.Check.Origin == Added
 	})
 	tested := testedCodebases(tree, runs)
 	for _, file := range changed {
@@ -37,10 +38,10 @@ func findUnchecked(tree fs.FS, runs []Run, changed []string) (u Unchecked, doubt
 		switch {
 		case !mayMatter(file):
 		case opened:
-			if paths.IsProgram(file) && !vouched && !testsLanguage(tested, tree, file) && !isScript(tree, file) {
+			if paths.IsProgram(file) && !takenAtTheirWord && !testsLanguage(tested, tree, file) && !isScript(tree, file) {
 				doubtful = append(doubtful, file)
 			}
-		case !paths.IsProgram(file) || isScript(tree, file) || vouched:
+		case !paths.IsProgram(file) || isScript(tree, file) || takenAtTheirWord:
 			if watched {
 				u.Other = append(u.Other, file)
 			}

@@ -19,7 +19,7 @@ import (
 
 // noteWithheld adds a gap for the tests that were skipped, or failed, because a credential was withheld.
 // They do the same on the base, and would otherwise pass for old.
-func (b *bench) noteWithheld(ctx context.Context, res *result) error {
+func (b *testBed) noteWithheld(ctx context.Context, res *result) error {
 	if len(b.env.Withheld) == 0 {
 		return nil
 	}
@@ -49,13 +49,13 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 	if len(names) == 0 && !res.Reported {
 		blame(res.Check.Name, b.env.Missed(skipLines(res.Output)))
 	}
-	judgesChange := !b.isBase && !b.once && !res.Partial && (res.Status == Pass || res.Status == Fail)
+	judgesChange := !b.isBase && !b.once && !res.Partial && res.Status.ranToItsEnd()
 	if judgesChange && len(unexplained) > 0 {
-		swayed, named, err := b.swayedByVariables(ctx, res.Check, unexplained)
+		changed, named, err := b.changedByVariables(ctx, res.Check, unexplained)
 		if err != nil {
 			return err
 		}
-		for _, t := range swayed {
+		for _, t := range changed {
 			source, _ := fs.ReadFile(b.files, t.File)
 			if !blame(t.Name, named.NamedIn(b.ownLines(t, byFile[t.File]))) && !blame(t.Name, named.NamedIn(string(source))) {
 				blame(t.Name, named)
@@ -74,7 +74,7 @@ func (b *bench) noteWithheld(ctx context.Context, res *result) error {
 }
 
 // namedByMessage returns the credentials that a test's message names. In a failure, lines that only quote the test do not count.
-func (b *bench) namedByMessage(t Test) credentials.Set {
+func (b *testBed) namedByMessage(t Test) credentials.Set {
 	named := b.env.Missed(t.Message)
 	if len(named) == 0 || t.Status == Skipped {
 		return named
@@ -96,7 +96,7 @@ var betweenParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // storesNamedBy returns the hidden files that a test names, in its message or in its own lines of code.
 // Many readers take a refused file for a missing one, so a failure counts too, if it speaks of the home folder.
-func (b *bench) storesNamedBy(t Test, neighbours []Test) credentials.Set {
+func (b *testBed) storesNamedBy(t Test, neighbours []Test) credentials.Set {
 	if !slices.ContainsFunc(b.env.Withheld, func(c credentials.Credential) bool { return c.Path != "" }) {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (b *bench) storesNamedBy(t Test, neighbours []Test) credentials.Set {
 }
 
 // ownLines returns the source from a test's first line to the next test's, or "" if its place is not known.
-func (b *bench) ownLines(t Test, neighbours []Test) string {
+func (b *testBed) ownLines(t Test, neighbours []Test) string {
 	if t.Line == 0 {
 		return ""
 	}
@@ -126,7 +126,7 @@ func (b *bench) ownLines(t Test, neighbours []Test) string {
 }
 
 // variablesInCode returns the withheld variables that the tree names, outside its docs and its CI's config.
-func (b *bench) variablesInCode(ctx context.Context) (named credentials.Set) {
+func (b *testBed) variablesInCode(ctx context.Context) (named credentials.Set) {
 	variables, _ := b.env.Withheld.Names()
 	if len(variables) == 0 {
 		return nil
@@ -140,8 +140,8 @@ func (b *bench) variablesInCode(ctx context.Context) (named credentials.Set) {
 	return named
 }
 
-// swayedByVariables returns the tests that end in another way if withheld variables are set, and those variables.
-func (b *bench) swayedByVariables(ctx context.Context, c Check, tests []Test) ([]Test, credentials.Set, error) {
+// changedByVariables returns the tests that end in another way if withheld variables are set, and those variables.
+func (b *testBed) changedByVariables(ctx context.Context, c Check, tests []Test) ([]Test, credentials.Set, error) {
 	named := b.variablesInCode(ctx)
 	// A library, a program or a name that the code builds may read any of the others.
 	others := b.env.Withheld.Where(func(v credentials.Credential) bool {
@@ -154,29 +154,29 @@ func (b *bench) swayedByVariables(ctx context.Context, c Check, tests []Test) ([
 	if len(variables) == 0 {
 		return nil, nil, nil
 	}
-	swayed, err := b.swayedByDecoys(ctx, c, tests, variables)
-	if err != nil || len(swayed) == 0 || len(variables) == len(named) {
-		return swayed, named, err
+	changed, err := b.changedByFakeValues(ctx, c, tests, variables)
+	if err != nil || len(changed) == 0 || len(variables) == len(named) {
+		return changed, named, err
 	}
 	// What ends in another way by merely running again proves nothing.
-	unsteady, err := b.swayedByDecoys(ctx, c, swayed, nil)
-	swayed = slices.DeleteFunc(swayed, func(t Test) bool { return slices.ContainsFunc(unsteady, func(u Test) bool { return u.ID == t.ID }) })
+	unsteady, err := b.changedByFakeValues(ctx, c, changed, nil)
+	changed = slices.DeleteFunc(changed, func(t Test) bool { return slices.ContainsFunc(unsteady, func(u Test) bool { return u.ID == t.ID }) })
 	// Halve the variables for as long as one half does it, so that the advice lets few through.
-	for narrowed := len(swayed) > 0; narrowed && len(variables) > 1 && err == nil; {
+	for narrowed := len(changed) > 0; narrowed && len(variables) > 1 && err == nil; {
 		narrowed = false
 		for half := range slices.Chunk(variables, (len(variables)+1)/2) {
 			var still []Test
-			if still, err = b.swayedByDecoys(ctx, c, swayed, half); len(still) == len(swayed) {
+			if still, err = b.changedByFakeValues(ctx, c, changed, half); len(still) == len(changed) {
 				variables, narrowed = half, true
 				break
 			}
 		}
 	}
-	return swayed, variables, err
+	return changed, variables, err
 }
 
 // mayReadAnyVariable spares the everyday skip another run: one in a file that reads no variable, and whose reason is no login.
-func (b *bench) mayReadAnyVariable(t Test) bool {
+func (b *testBed) mayReadAnyVariable(t Test) bool {
 	source, _ := fs.ReadFile(b.files, t.File)
 	return t.Status != Skipped || readsVariables().Match(source) || speaksOfLogin().MatchString(t.Message)
 }
@@ -190,17 +190,17 @@ var (
 	})
 )
 
-// swayedByDecoys runs tests again with made-up values in the variables, and returns those that then end in another way.
-func (b *bench) swayedByDecoys(ctx context.Context, c Check, tests []Test, variables credentials.Set) ([]Test, error) {
+// changedByFakeValues runs tests again with made-up values in the variables, and returns those that then end in another way.
+func (b *testBed) changedByFakeValues(ctx context.Context, c Check, tests []Test, variables credentials.Set) ([]Test, error) {
 	vars := b.env.Vars
 	defer func() { b.env.Vars = vars }()
 	b.env.Vars = slices.Clone(vars)
 	for _, v := range variables {
-		decoy := cmp.Or(v.Path, "withheld-by-gateloop")
+		fake := cmp.Or(v.Path, "withheld-by-gateloop")
 		if scheme, _, isURL := strings.Cut(b.env.Environ.Get(v.Variable), "://"); isURL {
-			decoy = scheme + "://withheld.invalid/withheld"
+			fake = scheme + "://withheld.invalid/withheld"
 		}
-		b.env.Vars = append(b.env.Vars, v.Variable+"="+decoy)
+		b.env.Vars = append(b.env.Vars, v.Variable+"="+fake)
 	}
 	again, err := b.execute(ctx, c, selectionOf(tests, c))
 	noise := regexp.MustCompile(`0x[0-9a-f]+|\d+|/\S+`)

@@ -196,7 +196,8 @@ func TestPathsLeadIntoTheTree(t *testing.T) {
 	if got := environ.Changes(c.Env).Get("RUBYLIB"); got != e.Dir+"/src:/usr/lib" {
 		t.Errorf("RUBYLIB = %q", got)
 	}
-	if got := golang.Language.Dependencies.LocalPaths["go.mod"]([]byte(toolchain.Read(e.Path("go.mod")))); !slices.Equal(got, []string{filepath.Dir(root) + "/b", "./c"}) {
+	localPaths := golang.Language.Dependencies.LocalPaths["go.mod"]
+	if got := localPaths([]byte(toolchain.Read(e.Dir, "go.mod"))); !slices.Equal(got, []string{filepath.Dir(root) + "/b", "./c"}) {
 		t.Errorf("go.mod replaces with %q", got)
 	}
 	temp := environ.Changes(c.Env).Get("TMPDIR")

@@ -162,7 +162,7 @@ func (s *survey) consider(p string, guess bool) {
 	folder, it := info.IsDir(), item{path: p, role: generated}
 	limit := int64(-1)
 	switch {
-	case folder && slices.ContainsFunc(environmentMarks, func(mark string) bool { return toolchain.Exists(source, mark) }):
+	case folder && holdsAny(source, environmentMarks...):
 		s.Environments = append(s.Environments, p)
 		return
 	case folder && holdsPackages(source):
@@ -174,8 +174,9 @@ func (s *survey) consider(p string, guess bool) {
 	case guess && s.isGenerated(p, folder):
 		limit = max(maxUnasked-s.unasked, 0)
 	default:
-		isCache := toolchain.Exists(source, "CACHEDIR.TAG") // as build tools mark their large folders
-		if link, _ := os.Readlink(source); folder && s.wanted != nil && link == "" && !isCache && !toolchain.Exists(source, ".git") {
+		// Build tools tag their large folders as caches.
+		link, _ := os.Readlink(source)
+		if folder && s.wanted != nil && link == "" && !holdsAny(source, "CACHEDIR.TAG", ".git") {
 			children, _ := os.ReadDir(source)
 			for _, child := range children {
 				s.consider(p+"/"+child.Name(), false)
@@ -204,6 +205,10 @@ func (s *survey) covers(p string) bool {
 		return len(folders) > 0 && strings.HasPrefix(p, folders[len(folders)-1]+"/")
 	}
 	return inLast(s.Carried) || inLast(s.Environments)
+}
+
+func holdsAny(folder string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return toolchain.Exists(folder, name) })
 }
 
 // holdsPackages reports whether a package manager has installed into a folder on disk, or keeps its settings there.

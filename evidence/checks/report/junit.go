@@ -15,7 +15,7 @@ import (
 func JUnit(r io.Reader) Report {
 	var b Builder
 	decoder := xml.NewDecoder(r)
-	// Files that are not UTF-8 come from Java on a Western locale. Any other costs only accents.
+	// Files that are not UTF-8 come from a runner on a Western locale. Any other costs only accents.
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return charmap.Windows1252.NewDecoder().Reader(r), nil }
 	var test *Test
 	var message *Notes // of the open failure

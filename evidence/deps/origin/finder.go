@@ -155,7 +155,7 @@ func newPassage(file, content string) passage {
 		imports := false
 		for name := range names(line) {
 			p.names[name] = true
-			imports = imports || name == "import" || name == "require" || name == "from" || name == "include"
+			imports = imports || slices.Contains([]string{"import", "require", "from", "include"}, name)
 		}
 		if !imports || isRecipe(file) || strings.Contains(line, "write") || strings.Contains(line, "open(") {
 			rest.WriteString(line)

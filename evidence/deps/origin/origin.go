@@ -37,7 +37,7 @@ func (p Product) has(match func(file string) bool) bool { return slices.Contains
 func (f *Finder) MayMake(p Product, changed []string) (sources []string) {
 	var known *clues
 	for _, source := range changed {
-		if paths.IsTestPath(source) || paths.IsVendored(source) || !isData(source) && !paths.IsCode(source) && !IsNative(source) {
+		if mayBeInput := isData(source) || paths.IsCode(source) || IsNative(source); !mayBeInput || paths.IsTestPath(source) || paths.IsVendored(source) {
 			continue
 		}
 		if known == nil {
@@ -65,10 +65,10 @@ func isDefinition(p string) bool {
 
 // isData reports whether p is a schema, a template or other data, and no manifest or prose.
 func isData(p string) bool {
-	if paths.IsManifest(p) || paths.IsLockfile(p) || isRecipe(p) || IsNative(p) || strings.HasPrefix(path.Base(p), ".git") {
-		return false
-	}
-	return isDefinition(p) || hasExt(p, ".sql", ".html") || paths.MayBeData(p) || path.Ext(p) != "" && !paths.IsCode(p) && !paths.IsDoc(p)
+	isForTools := paths.IsManifest(p) || paths.IsLockfile(p) || isRecipe(p) || strings.HasPrefix(path.Base(p), ".git")
+	isOfNoOtherKind := path.Ext(p) != "" && !paths.IsCode(p) && !paths.IsDoc(p)
+	isInput := isOfNoOtherKind || isDefinition(p) || hasExt(p, ".sql", ".html") || paths.MayBeData(p)
+	return isInput && !isForTools && !IsNative(p)
 }
 
 // compilesTo reports whether the kinds of the files alone make source one of p's.
@@ -137,8 +137,8 @@ func (f *Finder) converted(source string, c *clues) bool {
 	}
 	ext, namesake := c.dataStems[stem(source)]
 	// A file that the program reads itself may well describe its namesake, and not make it.
-	return namesake && ext != path.Ext(source) && isData(source) && !paths.IsTestData(source) &&
-		!slices.ContainsFunc(f.naming(path.Base(source)), paths.IsSource)
+	isOtherFormat := namesake && ext != path.Ext(source) && isData(source)
+	return isOtherFormat && !paths.IsTestData(source) && !slices.ContainsFunc(f.naming(path.Base(source)), paths.IsSource)
 }
 
 func isHidden(p string) bool { return strings.Contains("/"+p, "/.") }

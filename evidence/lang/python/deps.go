@@ -80,7 +80,8 @@ func pythonsFor(ctx context.Context, v toolchain.View, program, dir string) (fou
 		return found
 	}
 	own := add(nearestVenv(v.Checkout, dir)) || active != "" && add(filepath.Join(active, "bin", "python")) || add(managedVenv(ctx, v.Checkout, dir))
-	if namesVersion := isPython(name) && name != "python" && name != "python3"; namesVersion && (!own || found[0].library != name) {
+	namesVersion := isPython(name) && name != "python" && name != "python3"
+	if namesVersion && (!own || found[0].library != name) {
 		found = nil
 		own = add(v.LookPath(name))
 	}
@@ -166,7 +167,7 @@ func splitScript(script string) (python, code string) {
 // runsPytest reports whether argv starts pytest itself.
 func runsPytest(argv []string) bool {
 	name := path.Base(argv[0])
-	return name == "pytest" || isPython(name) && len(argv) > 2 && argv[1] == "-m" && argv[2] == "pytest"
+	return name == "pytest" || isPython(name) && len(argv) > 2 && slices.Equal(argv[1:3], []string{"-m", "pytest"})
 }
 
 // withPytest returns the index of the environment to run pytest in, or -1.

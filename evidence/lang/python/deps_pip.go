@@ -49,11 +49,11 @@ func (p *project) request(all []*project) (q pipRequest) {
 			if d := p.installed[r.Name]; d != nil {
 				narrowed, met = r.At(d.version)
 			}
-			switch isMain := r.Section == (pyreq.Section{}); {
-			case met && !isWanted && (isMain && !isOtherList || p.isInstalled(other.Manifest, r.Section)):
+			switch isMain := r.Section == (pyreq.Section{}) && !isOtherList; {
+			case met && !isWanted && (isMain || p.isInstalled(other.Manifest, r.Section)):
 				narrowed.Extras = ""
 				q.kept = append(q.kept, narrowed)
-			case isMain && !isOtherList:
+			case isMain:
 				r, _ = p.Locked(r)
 				q.limits = append(q.limits, r)
 			}

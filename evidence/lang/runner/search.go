@@ -3,10 +3,10 @@ package runner
 import (
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 )
 
@@ -103,10 +103,7 @@ func Nearest(tree fs.FS, dir string, names ...string) string {
 }
 
 // Within returns p from dir, as a manifest or a config spells that, and reports whether it lies there.
-func Within(p, dir string) (string, bool) {
-	rest, err := filepath.Rel(dir, p)
-	return rest, err == nil && filepath.IsLocal(rest)
-}
+func Within(p, dir string) (string, bool) { return fspath.Inside(p, dir) }
 
 // IsWithin reports whether p lies in dir.
 func IsWithin(p, dir string) bool {

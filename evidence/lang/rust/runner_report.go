@@ -26,15 +26,15 @@ type cargoBinary struct {
 	name, root string
 	unit       bool // it uses the standard harness for certain
 	announced  int  // -1 until "running N tests"
-	tests      []*cartestRun
-	files      []*cartestRun // results that are named for a source file
-	byName     map[string]*cartestRun
+	tests      []*testRun
+	files      []*testRun // results that are named for a source file
+	byName     map[string]*testRun
 	details    bool         // the results are over
-	current    *cartestRun  // whose captured output this is
+	current    *testRun     // whose captured output this is
 	output     report.Notes // what belongs to no test
 }
 
-type cartestRun struct {
+type testRun struct {
 	name   string
 	status report.Status // "" if other output came between its name and its result
 	output report.Notes
@@ -99,7 +99,7 @@ func (c *testOutput) compilerLine(line string) {
 func (c *testOutput) begin(name, root string, unit bool) {
 	c.abandon(report.Passed)
 	c.Found = true
-	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*cartestRun{}}
+	c.binary = &cargoBinary{name: name, root: root, unit: unit, announced: -1, byName: map[string]*testRun{}}
 }
 
 // announced returns the N of "running N tests", and -1 for any other line.
@@ -150,7 +150,7 @@ func (b *cargoBinary) result(line string) {
 	for _, mode := range []string{" - should panic", " - compile fail", " - compile", " [should pass]", " [should fail to compile]"} {
 		name = strings.TrimSuffix(name, mode)
 	}
-	t := &cartestRun{name: report.Shorten(name)}
+	t := &testRun{name: report.Shorten(name)}
 	t.settle(verdict)
 	if b.byName[t.name] = t; strings.HasSuffix(name, ".rs") {
 		b.files = append(b.files, t)
@@ -161,7 +161,7 @@ func (b *cargoBinary) result(line string) {
 }
 
 // settle gives a test that has no result yet the one that verdict names, if any.
-func (t *cartestRun) settle(verdict string) {
+func (t *testRun) settle(verdict string) {
 	switch {
 	case t.status != "":
 	case strings.HasSuffix(verdict, "FAILED"):

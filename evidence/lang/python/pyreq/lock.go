@@ -137,9 +137,9 @@ func (m *Manifest) readPipfileLock(tree fs.FS, name string) {
 		return
 	}
 	m.Lock = name
-	var file struct{ Default, Develop map[string]wish }
+	var file struct{ Default, Develop map[string]packageSpec }
 	m.Err = errors.Join(m.Err, json.Unmarshal([]byte(m.read(tree, name)), &file))
-	for _, table := range []map[string]wish{file.Default, file.Develop} {
+	for _, table := range []map[string]packageSpec{file.Default, file.Develop} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			m.Pins = append(m.Pins, table[name].requirement(name))
 		}

@@ -26,8 +26,8 @@ func (m *Manifest) decode(content string, into any) (document map[string]any) {
 	return document
 }
 
-// wish is how Poetry and Pipenv ask for a package.
-type wish struct {
+// packageSpec is how Poetry and Pipenv ask for a package.
+type packageSpec struct {
 	Version, Python, Platform, Markers       string
 	SysPlatform                              string `json:"sys_platform"`
 	Extras                                   []string
@@ -37,21 +37,21 @@ type wish struct {
 	Optional                                 bool
 }
 
-// wishes is a version, a table, or a list of tables.
-type wishes []wish
+// packageSpecs is a version, a table, or a list of tables.
+type packageSpecs []packageSpec
 
-func (w *wishes) UnmarshalJSON(data []byte) error {
-	*w = wishes{{}}
+func (w *packageSpecs) UnmarshalJSON(data []byte) error {
+	*w = packageSpecs{{}}
 	switch data[0] {
 	case '"':
 		return json.Unmarshal(data, &(*w)[0].Version)
 	case '{':
 		return json.Unmarshal(data, &(*w)[0])
 	}
-	return json.Unmarshal(data, (*[]wish)(w))
+	return json.Unmarshal(data, (*[]packageSpec)(w))
 }
 
-func (w wish) requirement(name string) Requirement {
+func (w packageSpec) requirement(name string) Requirement {
 	r := Requirement{Name: Normalize(name), Ranges: poetryRanges(w.Version), Source: cmp.Or(w.Source, w.Index)}
 	r.Written.Name, r.Written.Version = name, w.Version
 	if len(w.Extras) > 0 {
@@ -87,8 +87,8 @@ func (w wish) requirement(name string) Requirement {
 	return r
 }
 
-// addWishes adds a table of packages. An optional one goes into each of the extras that lists it.
-func (m *Manifest) addWishes(section Section, table map[string]wishes, extras map[string][]string) {
+// addSpecs adds a table of packages. An optional one goes into each of the extras that lists it.
+func (m *Manifest) addSpecs(section Section, table map[string]packageSpecs, extras map[string][]string) {
 	for name, alternatives := range table {
 		for _, w := range alternatives {
 			r := w.requirement(name)
@@ -138,9 +138,9 @@ func (w uvWorkspace) has(dir string) bool {
 }
 
 type poetrySettings struct {
-	Dependencies map[string]wishes
-	Dev          map[string]wishes `json:"dev-dependencies"`
-	Group        map[string]struct{ Dependencies map[string]wishes }
+	Dependencies map[string]packageSpecs
+	Dev          map[string]packageSpecs `json:"dev-dependencies"`
+	Group        map[string]struct{ Dependencies map[string]packageSpecs }
 	Extras       map[string][]string
 	Source       []index
 }
@@ -192,10 +192,10 @@ func (m *Manifest) readProject(content string) {
 	if poetry := file.Tool.Poetry; poetry != nil {
 		m.Tool = "poetry"
 		m.setIndexes(poetry.Source)
-		m.addWishes(Section{}, poetry.Dependencies, poetry.Extras)
-		m.addWishes(Section{Name: "dev"}, poetry.Dev, nil)
+		m.addSpecs(Section{}, poetry.Dependencies, poetry.Extras)
+		m.addSpecs(Section{Name: "dev"}, poetry.Dev, nil)
 		for name, group := range poetry.Group {
-			m.addWishes(Section{Name: name}, group.Dependencies, nil)
+			m.addSpecs(Section{Name: name}, group.Dependencies, nil)
 		}
 	}
 	if file.Tool.UV != nil {
@@ -220,7 +220,7 @@ func (m *Manifest) readOtherTools(key string, value any, inList bool) {
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			_, isGroup := value[name].([]any)
 			if version, _ := value[name].(string); isList && !isGroup && name != "python" {
-				m.Others = append(m.Others, wish{Version: version}.requirement(name))
+				m.Others = append(m.Others, packageSpec{Version: version}.requirement(name))
 			} else if name != "poetry" && name != "pdm" {
 				m.readOtherTools(name, value[name], isList)
 			}
@@ -254,13 +254,13 @@ func (m *Manifest) readUVSettings(table json.RawMessage) {
 func (m *Manifest) readPipfile(tree fs.FS, name, content string) {
 	var file struct {
 		Source   []index
-		Packages map[string]wishes
-		Dev      map[string]wishes `json:"dev-packages"`
+		Packages map[string]packageSpecs
+		Dev      map[string]packageSpecs `json:"dev-packages"`
 	}
 	m.decode(content, &file)
 	m.Tool = "pipenv"
-	m.addWishes(Section{}, file.Packages, nil)
-	m.addWishes(Section{Name: "dev"}, file.Dev, nil)
+	m.addSpecs(Section{}, file.Packages, nil)
+	m.addSpecs(Section{Name: "dev"}, file.Dev, nil)
 	m.sort()
 	m.readPipfileLock(tree, name+".lock")
 	// Packages come from the first index, unless they name another.

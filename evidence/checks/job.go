@@ -24,13 +24,15 @@ type job struct {
 	part selection
 }
 
-// bench is a provisioned checkout, for one check after another.
-type bench struct {
+// testBed is a provisioned checkout, for one check after another.
+type testBed struct {
 	*Runner
 	job
 	env   *deps.Env
 	files fs.FS
 	dir   string
+	// needed is the part of the present check that is to run.
+	needed selection
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
 }
@@ -49,31 +51,31 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 	if err != nil {
 		return nil, err
 	}
-	sight, err := r.watch(ctx, j, dir) // a build or a setup command counts for the first check
+	watch, err := r.watch(ctx, j, dir) // a build or a setup command counts for the first check
 	if err != nil {
 		return nil, err
 	}
-	defer sight.end()
+	defer watch.end()
 	env, err := r.provision(ctx, checkout.Dir, j.tree, false)
 	setup, failed := errors.AsType[*toolchain.SetupError](err)
 	if err != nil && !failed {
 		return nil, err
 	}
 	defer env.Close()
-	b := bench{Runner: r, job: j, env: env, files: r.repo.FS(ctx, j.tree), dir: dir, rewrites: map[checkpoint.File]bool{}}
+	b := testBed{Runner: r, job: j, env: env, files: r.repo.FS(ctx, j.tree), dir: dir, rewrites: map[checkpoint.File]bool{}}
 	if !failed {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		env.Set("CI", "true")
 	}
 	steps := r.stepsBefore(j.checks)
 	for i, c := range slices.Concat(steps, j.checks) {
-		if b.part = (selection{}); i == len(steps)+len(j.checks)-1 {
-			b.part = j.part
+		if i == len(steps)+len(j.checks)-1 {
+			b.needed = j.part
 		}
 		res := b.newResult(c)
 		if failed {
 			res.notStarted(setup)
-		} else if res, err = b.runWatched(ctx, c, &sight, checkout); err != nil {
+		} else if res, err = b.runWatched(ctx, c, &watch, checkout); err != nil {
 			return append(results, res), err
 		} else if err = b.noteWithheld(ctx, &res); err != nil {
 			return append(results, res), err
@@ -107,7 +109,7 @@ func (r *Runner) noteSteps(results []result) {
 // mayPrepare reports whether later checks may need what this one leaves in the tree.
 // Detected checks need nothing from each other, and one that lints or reports on tests builds nothing for others.
 func (r Run) mayPrepare() bool {
-	return !r.Reported && !r.Partial && r.Check.Kind != KindLint && (r.Check.Origin == Config || r.Check.Origin == Flag)
+	return !r.Reported && !r.Partial && r.Check.Kind != KindLint && r.Check.isUsers()
 }
 
 // stepsBefore returns the commands that the checks had before them in a whole list, and now lack.
@@ -120,7 +122,7 @@ func (r *Runner) stepsBefore(checks []Check) []Check {
 }
 
 // finish makes a result fit to keep: without secrets, and without the checkout's own path.
-func (b *bench) finish(res *result) {
+func (b *testBed) finish(res *result) {
 	clean := func(s string) string {
 		if s == "" {
 			return ""
@@ -140,7 +142,7 @@ func (b *bench) finish(res *result) {
 }
 
 // relative returns s with the checkout's paths made relative to its root.
-func (b *bench) relative(s string) string {
+func (b *testBed) relative(s string) string {
 	if !strings.Contains(s, b.dir) {
 		return s
 	}
