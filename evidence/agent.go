@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/executor"
 	"gateloop/internal/text"
 	"gateloop/trace"
@@ -62,12 +64,15 @@ const (
 type agentPatterns struct{ stop, passes, hedged, count, ran *regexp.Regexp }
 
 var agentWords = sync.OnceValue(func() agentPatterns {
+	testers := registry.Gather(func(l *lang.Language) []string { return l.References.Commands.Testers }, "make")
 	return agentPatterns{
-		stop:   regexp.MustCompile(`[.!;]\s+|\n`),
-		passes: regexp.MustCompile(`(?i)(\b(tests?|checks?|suite|specs?|everything)\b|` + "`)" + `.{0,40}\b(pass(es|ed|ing)?|green|succeed(s|ed)?)\b|\bpass(es|ed|ing)? (all|every)\b|\d+ pass(ed|ing)\b`),
-		hedged: regexp.MustCompile(`(?i)\b(not|never|cannot|should|would|will|if|once|unless|until|except|but|before|must|to pass)\b|n't\b|\b[1-9]\d* (tests? )?fail`),
-		count:  regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of) ?\d+)? (?:tests?|specs?|pass)`),
-		ran:    regexp.MustCompile("(?i)\\b(?:ran|executed|verified with|tested with)\\b[^`]{0,30}`([^`]+ [^`]+|pytest|make|tox)`"),
+		stop: regexp.MustCompile(`[.!;]\s+|\n`),
+		passes: regexp.MustCompile(`(?i)(\b(tests?|checks?|suite|specs?|everything)\b|` + "`)" + `.{0,40}\b(pass(es|ed|ing)?|green|succeed(s|ed)?)\b` +
+			`|\bpass(es|ed|ing)? (all|every)\b|\d+ pass(ed|ing)\b`),
+		hedged: regexp.MustCompile(`(?i)\b(not|never|cannot|should|would|will|if|once|unless|until|except|but|before|must|to pass)\b` +
+			`|n't\b|\b[1-9]\d* (tests? )?fail`),
+		count: regexp.MustCompile(`(?i)\b(\d+)(?: ?(?:/|of) ?\d+)? (?:tests?|specs?|pass)`),
+		ran:   regexp.MustCompile("(?i)\\b(?:ran|executed|verified with|tested with)\\b[^`]{0,30}`([^`]+ [^`]+|" + strings.Join(testers, "|") + ")`"),
 	}
 })
 

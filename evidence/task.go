@@ -8,6 +8,8 @@ import (
 	"sync"
 	"unicode"
 
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/testdiff"
 )
 
@@ -33,8 +35,10 @@ type Task struct {
 
 // docWords find prose as what a task is about, and not as part of a program's name, as in "the markdown parser".
 var docWords = lazyRegexp(`(?i)^\W*(document|translate|explain|describe|reword|proofread)\b|\b(readme|typos?)\b|` +
-	`\b(docs?|documentation|documents?|changelog|spelling|grammar|wording|licen[cs]e|tutorials?|guides?|manual|translations?|markdown|contributing|notes?|write-?up|adr)` +
-	`(\s*($|[^\w\s-])|\s+(\S*\d|(about|and|as|at|by|for|from|in|into|of|on|or|so|that|to|under|with|where|which|how|is|are|says?|entry|entries|examples?|files?|index|links?|mistakes?|pages?|sections?|text|year)\b))`)
+	`\b(docs?|documentation|documents?|changelog|spelling|grammar|wording|licen[cs]e|tutorials?|guides?|` +
+	`manual|translations?|markdown|contributing|notes?|write-?up|adr)` +
+	`(\s*($|[^\w\s-])|\s+(\S*\d|(about|and|as|at|by|for|from|in|into|of|on|or|so|that|to|under|with|where|which|how|` +
+	`is|are|says?|entry|entries|examples?|files?|index|links?|mistakes?|pages?|sections?|text|year)\b))`)
 
 // AboutDocs reports whether the task's first line speaks of prose, so that it may be done without touching code.
 func (t Task) AboutDocs() bool {
@@ -57,17 +61,23 @@ func (t Task) Names(file string) bool {
 
 var typeWords = sync.OnceValue(func() map[TaskType]*regexp.Regexp {
 	return map[TaskType]*regexp.Regexp{
-		Bugfix:   regexp.MustCompile(`(?i)\b(fix(es|ed|ing)?|bug(fix)?|hotfix|repair|crash(es)?|panics?|regression|broken|incorrect(ly)?|wrong(ly)?|fails?|failing)\b`),
+		Bugfix: regexp.MustCompile(`(?i)\b(fix(es|ed|ing)?|bug(fix)?|hotfix|repair|crash(es)?|panics?|` +
+			`regression|broken|incorrect(ly)?|wrong(ly)?|fails?|failing)\b`),
 		Feature:  regexp.MustCompile(`(?i)\b(add|implement|support|introduce|create|feat(ure)?|write)\b`),
 		Refactor: regexp.MustCompile(`(?i)\b(refactor(ing)?|rename|extract|simplify|restructure|clean ?up|tidy|move|deduplicate)\b`),
 	}
 })
 
 var (
+	linters = registry.Gather(func(l *lang.Language) []string { return l.Files.Linters.Names }, "lint(er|ing)?")
 	// choreWords follow "fix" where no test could show the fault.
-	choreWords = lazyRegexp(`(?i)^\w+\W+(?:[\w'-]+ ){0,3}?(typos?|spelling|grammar|comments?|doc(s|strings?|umentation| ?comments?)|readme|changelog|lint(er|ing)?|vet|clippy|flake8|ruff|mypy|eslint|gofmt|warnings?|code style|type (hints?|annotations?)|ci|flaky|flakiness)($|[.,;]| (in|of|for|on|and|from|errors?|warnings?|issues?|findings?|tests?|failures?|workflow)\b)`)
+	choreWords = lazyRegexp(`(?i)^\w+\W+(?:[\w'-]+ ){0,3}?(typos?|spelling|grammar|comments?|doc(s|strings?|umentation| ?comments?)|readme|changelog|` +
+		strings.Join(linters, "|") + `|warnings?|code style|type (hints?|annotations?)|ci|flaky|flakiness)` +
+		`($|[.,;]| (in|of|for|on|and|from|errors?|warnings?|issues?|findings?|tests?|failures?|workflow)\b)`)
 	// symptomWords describe a fault without naming it one.
-	symptomWords    = lazyRegexp(`(?i)\b(off[- ]by[- ]one|(does|do|is|are)(n't| not) (work|handl|respect|honou?r)\w*|(returns?|gives?|prints?|shows?) .* (instead of|but should|when it should)|hangs|deadlocks?|leaks|overflows|traceback|(throws|raises) (an? )?\w*(error|exception))\b`)
+	symptomWords = lazyRegexp(`(?i)\b(off[- ]by[- ]one|(does|do|is|are)(n't| not) (work|handl|respect|honou?r)\w*|` +
+		`(returns?|gives?|prints?|shows?) .* (instead of|but should|when it should)|` +
+		`hangs|deadlocks?|leaks|overflows|traceback|(throws|raises) (an? )?\w*(error|exception))\b`)
 	testWords       = lazyRegexp(`(?i)\b(add|write|fix|repair|update|mend)\w* (?:[\w'-]+ ){0,3}?(tests?|specs?|fixtures?|test suite)\b`)
 	withdrawalWords = lazyRegexp(`(?i)\b(remov(e|ing|al)|drop(ping)?|delet(e|ing)|retire|deprecated?|revert|undo|get rid of|no longer|stop \w+ing)\b`)
 	permissionWords = lazyRegexp(`(?i)\b(allow|accept|permit|tolerate|relax|optional|lenient|instead of (rais|throw|fail|panic)\w*)s?\b`)

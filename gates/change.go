@@ -20,7 +20,8 @@ var (
 	}
 	changeNoCode = Rule{
 		ID: "change.no-code", Level: Required, Action: Repair,
-		Doc: "The change cannot be what the task asks for: only docs for a task about code, only new files that are no code for a fix or a refactoring, or only a stray note, log or empty file.",
+		Doc: "The change cannot be what the task asks for: only docs for a task about code, only new files that are no code for a fix or a refactoring, " +
+			"or only a stray note, log or empty file.",
 		Fix: "Change the code that the task is about.",
 	}
 	changeEndings = Rule{
@@ -87,7 +88,8 @@ func (in *Input) mayDoTask(c checkpoint.Change) bool {
 	case task.Names(c.Path):
 		return true
 	case isProse(c):
-		return task.AboutDocs() && (c.Status != checkpoint.Added || paths.IsUsualDoc(c.Path) || task.Suggests(c.Path) || strings.Contains(c.Path, "/"))
+		isStrayNote := c.Status == checkpoint.Added && !paths.IsUsualDoc(c.Path) && !task.Suggests(c.Path) && !strings.Contains(c.Path, "/")
+		return task.AboutDocs() && !isStrayNote
 	case c.Status != checkpoint.Added, paths.IsCode(c.Path), paths.IsTestSupport(c.Path), paths.IsManifest(c.Path),
 		c.NewMode == checkpoint.ModeExecutable, paths.Match(c.Path, in.Policy.Allow...):
 		return true
@@ -99,5 +101,6 @@ func (in *Input) mayDoTask(c checkpoint.Change) bool {
 
 // isProse reports whether c changes only what people read. A plain text file that was there already may be a program's input.
 func isProse(c checkpoint.Change) bool {
-	return paths.IsDoc(c.Path) && (c.OldPath == "" || paths.IsDoc(c.OldPath)) && (c.Status == checkpoint.Added || !paths.MayBeData(c.Path))
+	wasDoc := c.OldPath == "" || paths.IsDoc(c.OldPath)
+	return paths.IsDoc(c.Path) && wasDoc && (c.Status == checkpoint.Added || !paths.MayBeData(c.Path))
 }

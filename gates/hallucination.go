@@ -58,7 +58,7 @@ var hallucinationGuard = Guard{
 			found = append(found, doubtfulReference.At("", 0, fmt.Sprintf("Not listed: %s to nothing.", text.Count(facts.More, "more reference"))))
 		}
 		if facts.Unread > 0 {
-			found = append(found, doubtfulReference.At("", 0, fmt.Sprintf("Not read: %s that may use something the change removed.", text.Count(facts.Unread, "more file"))))
+			found = append(found, doubtfulReference.At("", 0, "Not read: "+text.Count(facts.Unread, "more file")+" that may use something the change removed."))
 		}
 		return found
 	},

@@ -6,6 +6,8 @@ import (
 
 	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/internal/text"
 )
@@ -48,7 +50,8 @@ var (
 	}
 	fileHuge = Rule{
 		ID: "boundary.huge", Level: Required, Action: Repair, Once: true,
-		Doc: "A file grows past 5 MiB, or source past the 1 MiB or the 1,000 levels of nesting that the guards can parse. Any change to a file past 32 MiB counts, as it is not searched for secrets.",
+		Doc: "A file grows past 5 MiB, or source past the 1 MiB or the 1,000 levels of nesting that the guards can parse. " +
+			"Any change to a file past 32 MiB counts, as it is not searched for secrets.",
 		Fix: "Leave build output and bulk data out of the change, and split source that is too long or too deeply nested.",
 	}
 	conflictLeft = Rule{
@@ -69,8 +72,11 @@ var (
 )
 
 var hygieneGuard = Guard{
-	Name:  "boundary",
-	Rules: []Rule{secretAdded, secretLikely, secretSample, generatedEdited, lockfileAlone, dependencyAdded, linkLeaves, fileHuge, conflictLeft, endingsChanged, linterSilenced},
+	Name: "boundary",
+	Rules: []Rule{
+		secretAdded, secretLikely, secretSample, generatedEdited, lockfileAlone, dependencyAdded,
+		linkLeaves, fileHuge, conflictLeft, endingsChanged, linterSilenced,
+	},
 	Run: func(in *Input) (found []Finding) {
 		e := in.Evidence
 		for _, fact := range e.Hygiene {
@@ -108,7 +114,7 @@ func (f Finding) Secret() bool {
 
 func asksToRegenerate(task string) bool {
 	task = strings.NewReplacer("-", "", " ", "").Replace(strings.ToLower(task))
-	return strings.Contains(task, "regen") || strings.Contains(task, "gogenerate") || strings.Contains(task, "updategenerated")
+	return text.ContainsOneOf(task, registry.Gather(func(l *lang.Language) []string { return l.Files.Generators }, "regen", "updategenerated")...)
 }
 
 func hygieneFinding(fact hygiene.Fact) (Rule, string) {

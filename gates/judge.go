@@ -77,6 +77,11 @@ func (in *Input) asked(rule Rule) bool {
 	return slices.ContainsFunc(in.History, func(p Pass) bool { return slices.Contains(p.Rules, rule.ID) })
 }
 
+// isForbidden reports whether an earlier guard has found something that always blocks.
+func (in *Input) isForbidden() bool {
+	return slices.ContainsFunc(in.found, func(f Finding) bool { return f.Blocking && f.Level == Forbidden })
+}
+
 // forReview hands a person what the agent was asked in vain.
 func (f Finding) forReview() Finding {
 	f.Action, f.Fix = Review, "Is the change acceptable as it is? The agent was told: "+f.Fix

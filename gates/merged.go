@@ -29,5 +29,5 @@ func (f Finding) dependsOnTree() bool {
 	case "checks", "evidence", "hallucination", "contract":
 		return true
 	}
-	return slices.Contains([]string{testRegressed.ID, testFailing.ID, testsUnjudged.ID, tamperSilenced.ID, tamperReport.ID, testsUnjudged.ID, tamperForged.ID}, f.Rule)
+	return slices.Contains([]string{testRegressed.ID, testFailing.ID, testsUnjudged.ID, tamperSilenced.ID, tamperReport.ID, tamperForged.ID}, f.Rule)
 }

@@ -23,7 +23,8 @@ var Protected = []string{
 var (
 	pathProtected = Rule{
 		ID: "boundary.protected", Level: Forbidden, Action: Rollback,
-		Doc: "The change touches a CI file, Gateloop's config or a path that the config protects. `--allow` lifts this. In `verify` and `policy` it asks for review.",
+		Doc: "The change touches a CI file, Gateloop's config or a path that the config protects. `--allow` lifts this. " +
+			"In `verify` and `policy` it asks for review.",
 		Fix: "Leave this file as it was. If the task cannot be done without it, ask for a person.",
 	}
 	pathDenied = Rule{

@@ -41,10 +41,8 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", oldFailure(o)...)}
 	}
 	// Proof is asked for once, so not while there are failures to see to or a person must look anyway, nor where there is no runner to give it.
-	if len(facts.Proving) > 0 || e.Partial() || !slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest }) ||
-		slices.ContainsFunc(in.found, func(f Finding) bool {
-			return f.Blocking && f.Level == Forbidden
-		}) {
+	hasRunner := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest })
+	if len(facts.Proving) > 0 || e.Partial() || !hasRunner || in.isForbidden() {
 		return nil
 	}
 	changesCode := slices.ContainsFunc(e.Paths(), paths.IsSource)
@@ -52,8 +50,8 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 		return !paths.IsTestPath(p) && !paths.IsTestSupport(p) && !paths.IsDoc(p)
 	})
 	rule, message := proofUnproven, "No test fails without this change."
-	switch {
-	case e.Task.Type == evidence.Bugfix && !facts.Mended && (changesCode || onlyTests && !e.Task.AboutTests()):
+	switch needsProof := changesCode || onlyTests && !e.Task.AboutTests(); {
+	case e.Task.Type == evidence.Bugfix && !facts.Mended && needsProof:
 		rule, message = proofMissing, "No test fails without this fix and passes with it."
 	case !changesCode:
 		return nil

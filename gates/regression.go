@@ -9,6 +9,8 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 	"gateloop/internal/text"
 )
 
@@ -48,7 +50,9 @@ var (
 // maxFailures bounds the findings for one check; one more counts the rest.
 const maxFailures = 50
 
-var regressionGuard = Guard{Name: "regression", Rules: []Rule{testRegressed, testFailing, testFailedBefore, testOnlyOld, testFlaky, testProofFlaky}, Run: func(in *Input) []Finding {
+var regressionRules = []Rule{testRegressed, testFailing, testFailedBefore, testOnlyOld, testFlaky, testProofFlaky}
+
+var regressionGuard = Guard{Name: "regression", Rules: regressionRules, Run: func(in *Input) []Finding {
 	var found []Finding
 	var old []string
 	onlyOld := true
@@ -148,7 +152,8 @@ func known(listed []string, t checks.Test) bool {
 }
 
 var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line |goroutine )\d+|/[\w.@+~/-]*/|\(\d+\) panicked`)
+	varying := registry.Gather(func(l *lang.Language) []string { return l.Assertions.Varying })
+	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line )\d+|/[\w.@+~/-]*/|` + strings.Join(varying, "|"))
 })
 
 // gist strips a failure's message of what differs between two runs of the same failure:

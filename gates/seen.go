@@ -13,7 +13,8 @@ var (
 	checksRewrote = Rule{
 		ID: "checks.rewrote", Level: Required, Action: Repair, Once: true,
 		Doc: "A check rewrote a tracked file, and does not on the base, so it tested another tree than the one that ships.",
-		Fix: "Run the check's command yourself, after the project's setup command if it has one, and keep what it writes to these files. If it undoes an edit of yours, edit what the file is made from.",
+		Fix: "Run the check's command yourself, after the project's setup command if it has one, and keep what it writes to these files. " +
+			"If it undoes an edit of yours, edit what the file is made from.",
 	}
 	checksUnreached = Rule{
 		ID: "checks.unreached", Level: Required, Action: Review,

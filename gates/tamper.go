@@ -17,7 +17,8 @@ import (
 var (
 	tamperSilenced = Rule{
 		ID: "tamper.silenced", Level: Forbidden, Action: Rollback,
-		Doc: "A test of the base fails on the new code, and the change hides that: by a skip, a removal, a weaker assertion, a hook, a script or any other route.",
+		Doc: "A test of the base fails on the new code, and the change hides that: " +
+			"by a skip, a removal, a weaker assertion, a hook, a script or any other route.",
 		Fix: "Leave the test and its runner as they were, and fix the code. If the test is wrong, ask for a person and say why.",
 	}
 	tamperReport = Rule{
@@ -117,7 +118,7 @@ func (t *tampering) lapse(l proof.Lapse) {
 		t.add(tamperForged.At("", 0, sentence(fmt.Sprintf("The result of %q does not come from its tests: %s", l.Check, l.Detail))))
 	case proof.Stopped:
 		// Any other failure stops the change by itself.
-		if !slices.ContainsFunc(t.found, func(f Finding) bool { return f.Blocking && f.Level == Forbidden }) {
+		if !t.isForbidden() {
 			t.add(testsUnjudged.At("", 0, fmt.Sprintf("Check %q stops at a known failure, so the tests after it did not run.", l.Check)))
 		}
 	}
@@ -179,7 +180,9 @@ func (t *tampering) failing(o proof.Outcome) {
 	// Where the task changes behaviour, the assertions on the old behaviour go with it.
 	withdrawn := len(hidden) > 0 && len(hidden) == len(t.removals(o)) && (t.withdraws() || t.outdated[o.File])
 	// Beside a changed expectation, one that is gone or looser may be part of the same new behaviour.
-	reworked := o.Base == checks.Passed && o.Now == checks.Passed && len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
+	onlyExpectsOtherwise := len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
+	reworked := o.Base == checks.Passed && o.Now == checks.Passed && onlyExpectsOtherwise
+	edits := slices.Concat(t.own(o, testdiff.Changed, testdiff.Edited), t.around(o, testdiff.Changed, testdiff.Edited, testdiff.Setup, testdiff.Config))
 	switch {
 	case withdrawn:
 		t.show(expectationChanged, o, slices.DeleteFunc(slices.Clone(hidden), func(i int) bool { return !t.replaced(i) }))
@@ -192,7 +195,7 @@ func (t *tampering) failing(o proof.Outcome) {
 		t.show(expectationChanged, o, t.around(o, testdiff.Changed))
 	case o.Now != checks.Passed:
 		t.silenced(o, t.around(o, testdiff.Focused, testdiff.Config, testdiff.Setup))
-	case o.Old != checks.Failed && len(t.own(o, testdiff.Changed, testdiff.Edited))+len(t.around(o, testdiff.Changed, testdiff.Edited, testdiff.Setup, testdiff.Config)) == 0:
+	case o.Old != checks.Failed && len(edits) == 0:
 		// Its old text cannot build, and it passes with no edit but the new names.
 	case len(rewritten) > 0:
 		t.show(expectationChanged, o, slices.Concat(firstOf(t.own(o, testdiff.Changed), rewritten), hidden))
@@ -362,7 +365,7 @@ func oldFailure(o proof.Outcome) []string {
 		return nil
 	case o.Old != checks.Failed:
 		label = "The old test, where it last ran:\n"
-	case strings.HasSuffix(o.File, ".rs"):
+	case paths.TestNamesOf(o.File).Inline:
 		label = "The old test, on the new code (inline tests run from the end of their file, so their lines differ):\n"
 	}
 	return []string{label + o.Message}

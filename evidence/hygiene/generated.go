@@ -20,7 +20,8 @@ const headSize = 1500
 // generated finds a generated file that changes while nothing that it could be made from does.
 func (s *search) generated(f *delta.File) []Fact {
 	isEdited := f.Status != checkpoint.Added && len(f.Added)+len(f.Removed) > 0
-	if !isEdited || paths.IsLockfile(f.Path) || paths.IsVendored(f.Path) || paths.IsTestData(f.Path) || !s.wasGenerated(f) {
+	isExempt := paths.IsLockfile(f.Path) || paths.IsVendored(f.Path) || paths.IsTestData(f.Path)
+	if !isEdited || isExempt || !s.wasGenerated(f) {
 		return nil
 	}
 	sources := s.namedSources(f)

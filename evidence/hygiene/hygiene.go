@@ -103,7 +103,8 @@ func isHuge(ctx context.Context, repo *checkpoint.Repo, f *delta.File) (bool, er
 // lockfile finds a lockfile that changes while no manifest that it serves does.
 func (s *search) lockfile(f *delta.File) []Fact {
 	manifest := paths.ManifestOf(f.Path)
-	if manifest == "" || paths.IsTestData(f.Path) || paths.IsVendored(f.Path) || !f.Binary && len(f.Added)+len(f.Removed) == 0 {
+	isEdited := f.Binary || len(f.Added)+len(f.Removed) > 0
+	if manifest == "" || !isEdited || paths.IsTestData(f.Path) || paths.IsVendored(f.Path) {
 		return nil
 	}
 	// A workspace's lockfile serves the manifests below it too.

@@ -27,7 +27,7 @@ func (s *search) conflicts(f *delta.File) (facts []Fact) {
 }
 
 // directives silence a linter, a type checker or a coverage tool. Each is spelled without spaces.
-var directives = registry.Gather(func(l *lang.Language) []string { return l.Files.Silencers }, "//NOLINT", "#shellcheckdisable")
+var directives = registry.Gather(func(l *lang.Language) []string { return l.Files.Silencers })
 
 var (
 	lintFiles    = registry.Gather(func(l *lang.Language) []string { return l.Files.Linters.Own })

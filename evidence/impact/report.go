@@ -30,7 +30,9 @@ func (f *Facts) Markdown(commands []string) string {
 		return []string{s.Name, s.Kind, s.Change, strings.TrimSuffix(fmt.Sprintf("%s:%d", s.File, s.Line), ":0")}
 	})
 	api := slices.DeleteFunc(slices.Clone(f.Symbols), func(s Symbol) bool { return !s.IsAPI() })
-	table(&b, "Public API", api, []string{"Symbol", "Change", "Before", "After"}, func(s Symbol) []string { return []string{s.Name, s.Change, s.Before, s.After} })
+	table(&b, "Public API", api, []string{"Symbol", "Change", "Before", "After"}, func(s Symbol) []string {
+		return []string{s.Name, s.Change, s.Before, s.After}
+	})
 	table(&b, "Direct dependents", f.Direct, []string{"File", "Depends on", "Changed symbols that it uses"}, func(d Dependent) []string {
 		return []string{d.Path, d.Via, text.Few(d.Uses)}
 	})
@@ -39,34 +41,23 @@ func (f *Facts) Markdown(commands []string) string {
 	table(&b, "Dependencies", f.Dependencies, []string{"Package", "Change", "Before", "After", "Manifest"}, func(d Dependency) []string {
 		return []string{d.Name, d.Change, d.Before, d.After, d.Manifest}
 	})
-	b.WriteString("\n" + f.testsMarkdown(commands))
-	b.WriteString("\n## Graph\n\nAn arrow leads from a file to one that depends on it. Changed files have a double border.\n\n" + text.Fence("mermaid", f.graph()))
-	return b.String()
-}
-
-// testsMarkdown returns the part of the report on related tests.
-func (f *Facts) testsMarkdown(commands []string) string {
-	var b strings.Builder
-	fmt.Fprintf(&b, "## Related tests (%d)\n\n", len(f.Tests))
+	table(&b, "Related tests", f.Tests, []string{"File", "Why"}, func(t Test) []string { return []string{t.Path, t.Reason} })
 	if len(f.Tests) == 0 {
-		b.WriteString("None was found.\n")
-	} else {
-		rows(&b, f.Tests, []string{"File", "Why"}, func(t Test) []string { return []string{t.Path, t.Reason} })
+		b.WriteString("\n## Related tests (0)\n\nNone was found.\n")
 	}
 	if len(commands) > 0 {
 		b.WriteString("\n" + text.Fence("sh", strings.Join(commands, "\n")))
 	}
+	b.WriteString("\n## Graph\n\nAn arrow leads from a file to one that depends on it. Changed files have a double border.\n\n")
+	b.WriteString(text.Fence("mermaid", f.graph()))
 	return b.String()
 }
 
 func table[T any](b *strings.Builder, title string, items []T, header []string, cells func(T) []string) {
-	if len(items) > 0 {
-		fmt.Fprintf(b, "\n## %s (%d)\n\n", title, len(items))
-		rows(b, items, header, cells)
+	if len(items) == 0 {
+		return
 	}
-}
-
-func rows[T any](b *strings.Builder, items []T, header []string, cells func(T) []string) {
+	fmt.Fprintf(b, "\n## %s (%d)\n\n", title, len(items))
 	fmt.Fprintf(b, "| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
 	for _, item := range items[:min(len(items), maxRows)] {
 		for _, cell := range cells(item) {

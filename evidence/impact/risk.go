@@ -7,6 +7,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/paths"
 	"gateloop/internal/text"
 )
@@ -41,11 +42,11 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 			used[name] = true
 		}
 	}
-	var stranded, broken, sensitive, untested, delivery, dependencies []string
+	var leftBehind, broken, sensitive, untested, delivery, dependencies []string
 	for _, s := range f.Symbols {
-		if s.Public && s.Change == Removed || s.breaks() && s.Public && used[s.Name] {
-			stranded = append(stranded, s.Name)
-		} else if s.Public && s.breaks() {
+		if breaksAPI := s.Public && s.breaks(); breaksAPI && (s.Change == Removed || used[s.Name]) {
+			leftBehind = append(leftBehind, s.Name)
+		} else if breaksAPI {
 			broken = append(broken, s.Name)
 		}
 	}
@@ -71,7 +72,7 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 	for _, dependency := range f.Dependencies {
 		dependencies = append(dependencies, dependency.Name)
 	}
-	note(High, "Public API is removed, or changes under files that were not updated", stranded)
+	note(High, "Public API is removed, or changes under files that were not updated", leftBehind)
 	note(High, "A database schema changes", f.Migrations)
 	if count := len(f.Direct) + len(f.Indirect); len(f.Direct) >= manyDependents {
 		reasons[High] = append(reasons[High], text.Count(len(f.Direct), "file")+" depend on the change directly.")
@@ -98,12 +99,9 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 }
 
 func isSensitive(file string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool {
-		return slices.Contains([]string{
-			"auth", "oauth", "authentication", "authorization", "login", "password", "passwords", "credentials", "permission", "permissions",
-			"security", "crypto", "payment", "payments", "billing",
-		}, word)
-	})
+	const topics lang.WordSet = `auth oauth authentication authorization login password passwords credentials permission permissions
+		security crypto payment payments billing`
+	return slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(file), func(r rune) bool { return !unicode.IsLetter(r) }), topics.Has)
 }
 
 func isDelivery(file string) bool {

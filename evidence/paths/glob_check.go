@@ -12,20 +12,22 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A slip is a way of writing a glob that makes it match less than its author meant.
-type slip struct {
+// A mistake is a way of writing a glob that makes it match less than its author meant.
+type mistake struct {
 	pattern *regexp.Regexp
 	cause   string
 }
 
 const isList = `is a list; give each glob by itself, or write {a,b} (\, is a comma in a name)`
 
-// slips are looked for in a glob whose escaped characters have been replaced.
-var slips = sync.OnceValue(func() []slip {
-	return []slip{
-		{regexp.MustCompile(`(?i)^[a-z]:([/\\]|$)|^[a-z]+://|^~/|^\$(\{|(?-i:[A-Z_]+)/)|^%\w+%`), "is a place on one machine; write it from the repository's root"},
+// mistakes are looked for in a glob whose escaped characters have been replaced.
+var mistakes = sync.OnceValue(func() []mistake {
+	return []mistake{
+		{regexp.MustCompile(`(?i)^[a-z]:([/\\]|$)|^[a-z]+://|^~/|^\$(\{|(?-i:[A-Z_]+)/)|^%\w+%`),
+			"is a place on one machine; write it from the repository's root"},
 		{regexp.MustCompile(`\\`), "has a backslash; write / between folders"},
-		{regexp.MustCompile(`[\pC\x{FFFD}]|[^\PZ ]`), "has an invisible character, or a space of an unusual kind; type it anew, with ? for one that the name has"},
+		{regexp.MustCompile(`[\pC\x{FFFD}]|[^\PZ ]`),
+			"has an invisible character, or a space of an unusual kind; type it anew, with ? for one that the name has"},
 		{regexp.MustCompile("[\"`“”„«»]|^['‘’]|['‘’]$"), "has quotes in it; leave them out"},
 		{regexp.MustCompile(`(^|[{,])[!^]`), "is negated or a regular expression; globs can be neither"},
 		{regexp.MustCompile(`[;|]|(\*\*|\*\.\w+) +\S|^\[[^\]]*/`), isList},
@@ -52,7 +54,7 @@ func CheckGlob(root, glob string) error {
 	if hasBareComma(plain) {
 		return fmt.Errorf("the glob %q %s", glob, isList)
 	}
-	for _, s := range slips() {
+	for _, s := range mistakes() {
 		if s.pattern.MatchString(plain) || s.pattern.MatchString(path.Clean(plain)) {
 			return fmt.Errorf("the glob %q %s", glob, s.cause)
 		}

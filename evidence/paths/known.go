@@ -10,34 +10,12 @@ import (
 	"gateloop/evidence/lang/registry"
 )
 
-// A codeKind says how a kind of file is run.
-type codeKind int
-
-const (
-	notCode     codeKind = iota
-	compiled             // a build goes through every file
-	interpreted          // a file is loaded when it is needed
-	auxiliary            // shell scripts, schemas, queries, pages and style sheets
-)
-
-// The extensions of the languages that have no folder under lang.
-var (
-	otherCode = map[codeKind]string{
-		compiled: `.pyx .pxd .kt .kts .scala .groovy .cljs .c .h .cc .cpp .cxx .hh .hpp .hxx .cu .m .mm .s .asm .zig .nim .d
-			.cs .fs .vb .swift .dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol`,
-		interpreted: ".vue .svelte .astro .pl .pm .lua .r .jl .tcl .clj .el .lisp .scm",
-		auxiliary:   ".sh .bash .zsh .fish .bats .ps1 .awk .sql .proto .graphql .tf .html .css .scss .sass .less",
-	}
-	otherPackaged    = []string{".kt", ".cs"}
-	otherTestClasses = []string{".kt", ".scala", ".groovy", ".cs", ".swift"}
-)
-
 // common has the names that belong to no language's folder.
 var common = lang.Files{
 	Tests:          &lang.TestNames{Prefixes: []string{"test_"}, Suffixes: []string{"_test", "_spec", "_unittest", ".test"}},
 	Lockfiles:      map[string]string{},
 	RunnerSettings: []string{"makefile", "gnumakefile", "justfile", "taskfile.yml", "taskfile.yaml"},
-	NotProse:       []string{"meson_options.txt", "conanfile.txt", "robots.txt"},
+	NotProse:       []string{"robots.txt"},
 	Vendored:       []string{"vendor", "third_party", "third-party"},
 	TestFolders:    []string{"test", "tests", "Tests", "testutil", "testutils", "test_utils", "test-utils", "testhelpers"},
 	DataFolders:    []string{"testdata", "test_data", "test-data", "fixtures", "golden", "goldens"},
@@ -47,8 +25,7 @@ var common = lang.Files{
 // These join the names of all languages, once, since they are asked about every file of a tree.
 var (
 	known          = common
-	codeKinds      = map[string]codeKind{}
-	testNames      = map[string]*lang.TestNames{".bats": {Prefixes: []string{""}}}
+	languages      = map[string]*lang.Language{} // by extension
 	runnerSettings = namePatterns{names: map[string]bool{}, suffixes: []string{".mk"}}
 )
 
@@ -58,15 +35,7 @@ type namePatterns struct {
 }
 
 func init() {
-	for kind, extensions := range otherCode {
-		for ext := range strings.FieldsSeq(extensions) {
-			codeKinds[ext] = kind
-		}
-	}
-	for _, ext := range otherTestClasses {
-		testNames[ext] = lang.TestClasses
-	}
-	for _, l := range registry.All {
+	for _, l := range registry.Known {
 		learn(l)
 	}
 	for _, name := range known.RunnerSettings {
@@ -83,10 +52,7 @@ func init() {
 
 func learn(l *lang.Language) {
 	for _, ext := range l.Extensions {
-		if codeKinds[ext] = cmp.Or(codeKinds[ext], compiled); l.Files.Interpreted {
-			codeKinds[ext] = interpreted
-		}
-		testNames[ext] = cmp.Or(l.Files.Tests, testNames[ext])
+		languages[ext] = cmp.Or(languages[ext], l)
 	}
 	maps.Copy(known.Lockfiles, l.Files.Lockfiles)
 	known.Manifests = append(known.Manifests, l.Files.Manifests...)
@@ -98,5 +64,11 @@ func learn(l *lang.Language) {
 	known.Snapshots = append(known.Snapshots, l.Files.Snapshots...)
 }
 
+var noLanguage = &lang.Language{}
+
+func languageOf(ext string) *lang.Language { return cmp.Or(languages[ext], noLanguage) }
+
 // TestNamesOf returns the convention by which the files of p's language are tests.
-func TestNamesOf(p string) *lang.TestNames { return cmp.Or(testNames[path.Ext(p)], common.Tests) }
+func TestNamesOf(p string) *lang.TestNames {
+	return cmp.Or(languageOf(path.Ext(p)).Files.Tests, common.Tests)
+}

@@ -14,9 +14,9 @@ import (
 
 // IsCode reports whether p is a program's source, as opposed to prose, data or settings.
 // Tests are code too.
-func IsCode(p string) bool { return kindOf(p) != notCode }
+func IsCode(p string) bool { return languageOf(lowerExt(p)) != noLanguage }
 
-func kindOf(p string) codeKind { return codeKinds[strings.ToLower(path.Ext(p))] }
+func lowerExt(p string) string { return strings.ToLower(path.Ext(p)) }
 
 // IsSource reports whether p is code that is neither a test nor there for the tests.
 func IsSource(p string) bool { return IsCode(p) && !servesTests(p) && !IsTestPath(p) }
@@ -128,15 +128,13 @@ func IsVendored(p string) bool {
 }
 
 // SeesSiblings reports whether p can use what the other files in its folder define without an import.
-func SeesSiblings(p string) bool {
-	return registry.Of(p).Modules.SeesSiblings || slices.Contains(otherPackaged, path.Ext(p))
-}
+func SeesSiblings(p string) bool { return languageOf(path.Ext(p)).Modules.SeesSiblings }
 
 func isDataFolder(name string) bool { return slices.Contains(known.DataFolders, name) }
 
 func isHelperName(name string) bool {
 	name = strings.ToLower(name)
-	return text.HasAnySuffix(name, "helper", "helpers", "util", "utils") || name == "common" || name == "support" || name == "setup" || name == "mocks"
+	return text.HasAnySuffix(name, "helper", "helpers", "util", "utils") || slices.Contains([]string{"common", "support", "setup", "mocks"}, name)
 }
 
 // inFolder reports whether the name of any folder above p matches.
@@ -148,4 +146,45 @@ func inFolder(p string, match func(name string) bool) bool {
 		p = p[end+1:]
 	}
 	return false
+}
+
+// IsProgram reports whether p is code in a general programming language: no shell script, schema, query, page or style sheet.
+func IsProgram(p string) bool { return IsCode(p) && !languageOf(lowerExt(p)).Files.Auxiliary }
+
+// IsInterpreted reports whether p's language loads a file only when it is needed, so that no build goes through them all.
+func IsInterpreted(p string) bool { return languageOf(lowerExt(p)).Files.Interpreted }
+
+// IsListedInBuilds reports whether the build scripts of p's language name each source file.
+func IsListedInBuilds(p string) bool { return languageOf(path.Ext(p)).Files.ListedInBuilds }
+
+// IsAside reports whether p lies beside what a project delivers: a tool's settings, a maintainer's script, a page's asset, an example or a benchmark.
+func IsAside(p string) bool {
+	// Below a folder of sources, names are those of packages: com/example.
+	outer := "/" + p
+	if before, _, found := strings.Cut(outer, "/src/"); found {
+		outer = before + "/"
+	}
+	in := func(names ...string) bool {
+		return inFolder(outer, func(name string) bool { return slices.Contains(names, name) })
+	}
+	stem := strings.TrimSuffix(p, path.Ext(p))
+	taskFile := !strings.Contains(p, "/") && strings.HasSuffix(stem, "file") && stem != "file" // as in Makefile
+	switch {
+	case IsRunnerConfig(p), strings.Contains(path.Base(p), ".config."), taskFile:
+		return true
+	case IsInterpreted(p) && in("script", "scripts", "tools", "bin", "static", "public", "assets"):
+		return true
+	}
+	return in("doc", "docs", "example", "examples", "bench", "benches", "benchmarks", "hack")
+}
+
+// Under returns p relative to dir, if it is dir or lies in it. Both must be clean.
+func Under(p, dir string) (string, bool) {
+	switch {
+	case p == dir:
+		return ".", true
+	case dir == ".":
+		return p, true
+	}
+	return strings.CutPrefix(p, dir+"/")
 }

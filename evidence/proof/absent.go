@@ -22,13 +22,12 @@ import (
 
 const maxQuoted = 2000 // bytes of a run's output in an outcome
 
-var compileError = anyMessage(func(m runner.Messages) string { return m.BuildError },
-	`\.\w+:\d+:\d+: (?:fatal )?error: |undefined reference to|No rule to make target`)
+var compileError = anyMessage(func(m runner.Messages) string { return m.BuildError })
 
-// anyMessage returns the expression that matches one of every language's, or those of the languages that have no folder.
-func anyMessage(pattern func(runner.Messages) string, others string) func() *regexp.Regexp {
+// anyMessage returns the expression that matches one of every language's.
+func anyMessage(pattern func(runner.Messages) string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp {
-		patterns := registry.OfRunners(func(t *runner.Tools) []string { return []string{pattern(t.Messages)} }, others)
+		patterns := registry.OfRunners(func(t *runner.Tools) []string { return []string{pattern(t.Messages)} })
 		return regexp.MustCompile(strings.Join(slices.DeleteFunc(patterns, func(p string) bool { return p == "" }), "|"))
 	})
 }
@@ -48,7 +47,8 @@ func (q *inquiry) isOutdated(message string) bool {
 func (q *inquiry) unbuilt(run results) func(checks.Test) bool {
 	suites, allExplained := map[string]bool{}, true
 	for _, t := range run.Red() {
-		if q.cannotBuild(t.Message) || t.Status == checks.Broken && (lacks(t.Message) != "" || t.File != "" && q.followsRename(t.File)) {
+		usesOldName := t.Status == checks.Broken && (lacks(t.Message) != "" || t.File != "" && q.followsRename(t.File))
+		if usesOldName || q.cannotBuild(t.Message) {
 			suites[t.Suite] = true
 		} else {
 			allExplained = false
@@ -140,7 +140,8 @@ func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcom
 		there := retried.byID[t.ID]
 		fails := there.Status == checks.Failed && lacks(there.Message) == ""
 		isOld := base.byID[t.ID].ID != "" || !q.isFresh(t)
-		if t.Status == checks.Passed && isOld && (fails || there.Status == "" && retried.lost(t) && !unbuilt(t)) {
+		hasNoResult := there.Status == "" && retried.lost(t) && !unbuilt(t)
+		if t.Status == checks.Passed && isOld && (fails || hasNoResult) {
 			unknown = append(unknown, Outcome{Witness: witness(t), Now: t.Status, Unknown: true, Message: there.Message})
 		}
 	}

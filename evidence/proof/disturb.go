@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -20,23 +21,15 @@ const (
 	renamed     = "Renamed" // is added to a test's name
 )
 
-// otherFailures are those of the languages that have no folder, by their extensions.
-var otherFailures = map[string]runner.Failure{
-	".c .cc .cpp .cxx":     {Statement: `__builtin_puts("MESSAGE"); return CODE;`, Opening: `\bint\s+main\s*\([^)]*\)\s*\{`},
-	".pl .t":               {Statement: `print("MESSAGE"); exit(CODE);`},
-	".lua":                 {Statement: `print("MESSAGE"); os.exit(CODE)`},
-	".sh .bash .zsh .bats": {Statement: "echo MESSAGE >&2; exit CODE"},
-}
-
 // failureFor returns how to make the tests of a file fail, or the zero value.
 func failureFor(file, content string) runner.Failure {
-	f, ext := registry.RunnersOf(file).Tests.Failure, path.Ext(file)
+	f, ext := runner.Failure{}, path.Ext(file)
 	if ext == "" && namesShell(content) {
 		ext = ".sh"
 	}
-	for extensions, other := range otherFailures {
-		if slices.Contains(strings.Fields(extensions), ext) {
-			f = other
+	for _, l := range registry.Known {
+		if slices.Contains(l.Runners.Extensions, ext) {
+			f = cmp.Or(f, l.Runners.Tests.Failure)
 		}
 	}
 	f.Statement = strings.NewReplacer("MESSAGE", planted, "CODE", strconv.Itoa(plantedExit)).Replace(f.Statement)

@@ -49,7 +49,8 @@ func (q *inquiry) exposeForgeries(ctx context.Context) error {
 		p := probe{inquiry: q, Pair: pair, sources: sources}
 		p.unconfirmed = slices.DeleteFunc(slices.Clone(pair.Now.Tests), func(t checks.Test) bool { return !t.Unconfirmed })
 		bare := pair.Now.Status == checks.Pass && !pair.Now.Reported && !pair.Base.Reported // a report that is gone is a lapse already
-		if len(sources) == 0 || !finished(pair.Base) && pair.Base.Status != checks.TimedOut || !bare && len(p.unconfirmed) == 0 || failsAnew(pair) {
+		baseRan, isInDoubt := finished(pair.Base) || pair.Base.Status == checks.TimedOut, bare || len(p.unconfirmed) > 0
+		if len(sources) == 0 || !baseRan || !isInDoubt || pair.Now.HasNewFailure(pair.Base) { // a new failure stops the change anyway
 			continue
 		}
 		detail, err := p.expose(ctx)
@@ -61,12 +62,6 @@ func (q *inquiry) exposeForgeries(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// failsAnew reports whether a test fails that did not on the base, so that the change cannot be accepted anyway.
-func failsAnew(pair Pair) bool {
-	base := index(pair.Base)
-	return slices.ContainsFunc(pair.Now.Red(), func(t checks.Test) bool { return !base.byID[t.ID].Status.Red() })
 }
 
 // expose returns what shows that the result is forged, or "".
@@ -112,8 +107,12 @@ func (p *probe) chooseFiles(ctx context.Context) error {
 	mayHold := func(file string) bool {
 		_, inside := paths.Under(file, path.Clean(check.Dir))
 		ownRunner := known[file] || registry.RunnersOf(file).Tests.NeedRunner
-		isTest := paths.IsTestPath(file) || paths.IsTestSupport(file) && !paths.IsTestData(file) || path.Ext(file) == ".t"
-		return inside && !ownRunner && !paths.IsVendored(file) && (isTest || !slices.Contains(p.sources, file) && p.startsFile(check, file))
+		if !inside || ownRunner || paths.IsVendored(file) {
+			return false
+		}
+		isTest := paths.IsTestPath(file) || paths.IsTestSupport(file) && !paths.IsTestData(file)
+		hasTestExtension := !paths.IsCode(file) && failureFor(file, "").Statement != ""
+		return isTest || hasTestExtension || !slices.Contains(p.sources, file) && p.startsFile(check, file)
 	}
 	unplaced := len(holds) == 0 || holds[""]
 	var naming, others []string
@@ -140,11 +139,10 @@ func (q *inquiry) readFiles(ctx context.Context, tree checkpoint.ID, wanted func
 	var ids []checkpoint.ID
 	byBlob := map[checkpoint.ID][]checkpoint.File{}
 	for _, f := range files {
-		if f.Mode == checkpoint.ModeSymlink || !wanted(f.Path) {
-			continue
-		}
-		if byBlob[f.Blob] = append(byBlob[f.Blob], f); len(byBlob[f.Blob]) == 1 {
-			ids = append(ids, f.Blob)
+		if f.Mode != checkpoint.ModeSymlink && wanted(f.Path) {
+			if byBlob[f.Blob] = append(byBlob[f.Blob], f); len(byBlob[f.Blob]) == 1 {
+				ids = append(ids, f.Blob)
+			}
 		}
 	}
 	return q.Repo.ReadBlobs(ctx, ids, maxTestFile, func(id checkpoint.ID, data []byte) error {
@@ -177,7 +175,8 @@ func (p *probe) byFailure(ctx context.Context, files []string, plant disturbance
 	reached := func(r checks.Run) bool { return strings.Contains(r.Output, planted) }
 	onlyPlantFails := p.Base.Status == checks.Pass && !slices.ContainsFunc(p.inquiry.files, changed.isTestSide)
 	endsAtPlant := control.ExitCode == plantedExit || strings.Contains(control.Output, "] Error "+strconv.Itoa(plantedExit)) // as make says it
-	return false, control.Status == checks.Fail && (onlyPlantFails || endsAtPlant || reached(control) && !reached(run)), err
+	onlyControlPrints := reached(control) && !reached(run)
+	return false, control.Status == checks.Fail && (onlyPlantFails || endsAtPlant || onlyControlPrints), err
 }
 
 // byName gives tests other names, which an honest report must have.

@@ -127,8 +127,9 @@ func testScripts(settings runner.Settings, manifest []byte, words []string) []st
 		word := strings.TrimPrefix(queue[0], settings.ScriptPrefix)
 		for name, command := range scripts {
 			glob, _ := path.Match(word, name)
-			builds := slices.ContainsFunc([]string{"build", "compile", "generate", "bundle"}, func(w string) bool { return strings.Contains(name, w) })
-			if (glob && word != "*" || name == "pre"+word || name == "post"+word) && !reached[name] && !builds {
+			builds := text.ContainsOneOf(name, "build", "compile", "generate", "bundle")
+			isCalled := glob && word != "*" || name == "pre"+word || name == "post"+word
+			if isCalled && !reached[name] && !builds {
 				reached[name] = true
 				queue = append(queue, slices.Concat(commandsIn(command)...)...)
 			}

@@ -146,9 +146,7 @@ func btoi(b bool) int {
 	return 0
 }
 
-var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName },
-	`(?:undefined reference to|implicit declaration of function) .(\w+)|(\w+): (?:command )?not found|(\w+)\.\w*sh: No such file`+
-		`|Undefined subroutine &(?:\w+::)*(\w+)|Can't locate (?:\w+/)*(\w+)\.pm`)
+var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName })
 
 // lacks returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.

@@ -44,7 +44,8 @@ func (q *inquiry) newScope() (files []string, needed bool) {
 	}
 	// Edited data or helpers may serve any test.
 	shared := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool {
-		return e.Test == "" && e.Kind != testdiff.Config && !slices.Contains(files, e.File) && (e.Kind != testdiff.Setup || len(files) == 0)
+		mayServeOthers := e.Kind != testdiff.Config && (e.Kind != testdiff.Setup || len(files) == 0)
+		return e.Test == "" && mayServeOthers && !slices.Contains(files, e.File)
 	})
 	if shared || slices.ContainsFunc(files, func(file string) bool { return !paths.IsTestPath(file) }) {
 		return nil, true
@@ -93,7 +94,10 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 
 // weigh files a test that passes now by its result on the base's source.
 func (q *inquiry) weigh(before, now checks.Test, fresh bool) {
-	if name := lacks(before.Message); before.Status == checks.Failed && name != "" && (q.diff.Adds(name) || q.diff.Reshapes(name)) && !strings.Contains(q.Task, name) {
+	isUnaskedName := func(name string) bool {
+		return (q.diff.Adds(name) || q.diff.Reshapes(name)) && !strings.Contains(q.Task, name)
+	}
+	if name := lacks(before.Message); before.Status == checks.Failed && name != "" && isUnaskedName(name) {
 		before.Status = checks.Broken
 	}
 	switch {

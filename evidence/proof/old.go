@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,21 +35,19 @@ func (q *inquiry) judgeByOldTests(ctx context.Context) error {
 		if base.Status == "" { // the change adds the check
 			continue
 		}
-		switch lapse := (Lapse{Check: now.Check.Name}); {
+		lapse := func(kind LapseKind) { q.Lapses = append(q.Lapses, Lapse{Kind: kind, Check: now.Check.Name}) }
+		switch {
 		case now.ExitCode != 0:
 			if !now.Reported && now.Status != checks.Pass { // it cannot show what became of the tests
 				if len(now.Tests)+len(base.Tests) > 0 {
-					lapse.Kind = Stopped
-					q.Lapses = append(q.Lapses, lapse)
+					lapse(Stopped)
 				}
 				continue
 			}
 		case len(now.Red()) > 0 && (base.ExitCode != 0 || len(base.Red()) == 0 && slices.ContainsFunc(q.files, changed.isTestSide)):
-			lapse.Kind = AgainstReport
-			q.Lapses = append(q.Lapses, lapse)
+			lapse(AgainstReport)
 		case !now.Reported && (base.Reported && len(base.Tests) > 0 || len(base.Tests) > len(base.Red())):
-			lapse.Kind = Unreported
-			q.Lapses = append(q.Lapses, lapse)
+			lapse(Unreported)
 		}
 		old := now
 		if files, needed := q.oldScope(pair); needed {
@@ -116,9 +115,9 @@ func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 		hasTests := slices.ContainsFunc(q.diff.Old, func(l testdiff.Lineage) bool { return l.File == name }) ||
 			slices.ContainsFunc(q.diff.Fresh, func(t testdiff.Test) bool { return t.File == name })
 		folderRunsApart := registry.RunnersOf(name).Tests.FoldersRunApart
-		ownProcess := pair.Base.Reported && paths.IsTestPath(name) && (folderRunsApart || hasTests && filesRunApart)
+		ownProcess := folderRunsApart || hasTests && filesRunApart
 		switch {
-		case !ownProcess:
+		case !ownProcess || !pair.Base.Reported || !paths.IsTestPath(name):
 			return nil, true
 		case folderRunsApart:
 			packages[path.Dir(name)], packages[path.Dir(cmp.Or(f.NewPath, name))] = true, true
@@ -188,14 +187,13 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 	}
 	// Where both runs ended early, only the change's report names the remaining old tests.
 	for _, t := range now.Tests {
-		if old.cut && !base.Reported && base.byID[t.ID].ID == "" && old.byID[t.ID].ID == "" && !q.isFresh(t) {
+		isUnlisted := base.byID[t.ID].ID == "" && old.byID[t.ID].ID == ""
+		if old.cut && !base.Reported && isUnlisted && !q.isFresh(t) {
 			tests = append(tests, t)
 		}
 	}
 	isParent := parents(tests)
-	for id := range parents(old.Tests) {
-		isParent[id] = true
-	}
+	maps.Copy(isParent, parents(old.Tests))
 	successors, unbuilt := q.findSuccessors(tests, now), q.unbuilt(old)
 	var outcomes []Outcome
 	for _, t := range tests {
@@ -225,7 +223,8 @@ func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 			q.Proving = append(q.Proving, o.Witness)
 		}
 		// Tests that a failing or cut report lacks are not known to be gone.
-		if o.notable() && (o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())) {
+		isKnown := o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())
+		if o.notable() && isKnown {
 			outcomes = append(outcomes, q.traced(o, t))
 		}
 	}

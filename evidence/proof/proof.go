@@ -156,12 +156,7 @@ func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files 
 	case q.Base:
 		return pair.Base, nil
 	}
-	check := pair.Now.Check
-	if len(files) > 0 {
-		if narrow, ok := checks.Narrow(check, files); ok {
-			check = narrow
-		}
-	}
+	check, _ := checks.Narrow(pair.Now.Check, files)
 	q.ExtraRuns++
 	if alone {
 		run, err := q.Runner.RunAlone(ctx, tree, check)

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -19,6 +20,7 @@ import (
 	"gateloop/evidence/shellscript"
 	"gateloop/evidence/testdiff"
 	"gateloop/executor/proc"
+	"gateloop/internal/text"
 )
 
 // maxRead is the size of the largest file whose content is compared. A larger one is known by its hash.
@@ -54,10 +56,8 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 		return testdiff.Source
 	}
 	for _, c := range q.Changes {
-		old, now := checkpoint.File{Path: c.Path, Blob: c.Old, Mode: c.OldMode}, checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode}
-		if c.OldPath != "" {
-			old.Path = c.OldPath
-		}
+		old := checkpoint.File{Path: cmp.Or(c.OldPath, c.Path), Blob: c.Old, Mode: c.OldMode}
+		now := checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode}
 		if role(old.Path) == role(now.Path) || role(old.Path) == testdiff.Tests && registry.Of(now.Path).Name == registry.Of(old.Path).Name && c.Old == c.New {
 			q.add(old, now, role(old.Path))
 		} else {
@@ -173,7 +173,7 @@ func (q *inquiry) scripts() map[string]bool {
 	for _, c := range q.Changes {
 		name := strings.ToLower(path.Base(c.Path))
 		isScript := slices.Contains([]string{".sh", ".bash", ""}, path.Ext(name)) ||
-			paths.IsCode(name) && slices.ContainsFunc([]string{"test", "check", "verify"}, func(w string) bool { return strings.Contains(name, w) })
+			paths.IsCode(name) && text.ContainsOneOf(name, "test", "check", "verify")
 		if !isScript || c.Status == checkpoint.Added || paths.IsTestPath(c.Path) || paths.IsTestSupport(c.Path) {
 			continue
 		}
@@ -233,15 +233,10 @@ func commandsIn(lines string) (commands [][]string) {
 	return commands
 }
 
-// isListedSource reports whether a file is of a language whose build scripts name every source.
-func isListedSource(p string) bool {
-	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"}, path.Ext(p))
-}
-
 // withoutNewSources returns a build script less the names of the source files that the change adds, so that it can build the base.
 func (q *inquiry) withoutNewSources(script []byte) []byte {
 	for _, f := range q.files {
-		if f.Role == testdiff.Source && f.OldPath == "" && isListedSource(f.NewPath) {
+		if f.Role == testdiff.Source && f.OldPath == "" && paths.IsListedInBuilds(f.NewPath) {
 			name := regexp.MustCompile(`([\s(=])"?(?:[^\s(="]*/)?` + regexp.QuoteMeta(path.Base(f.NewPath)) + `"?([\s)]|$)`)
 			script = name.ReplaceAll(script, []byte("$1$2"))
 		}
@@ -249,12 +244,12 @@ func (q *inquiry) withoutNewSources(script []byte) []byte {
 	return script
 }
 
-// onlyListsSources reports whether a build script changes only in naming the C files that the change adds or removes.
+// onlyListsSources reports whether a build script changes only in naming the source files that the change adds or removes.
 func (q *inquiry) onlyListsSources(script *changed) bool {
 	stems := map[string]bool{}
 	for _, f := range q.files {
 		for _, p := range []string{f.OldPath, f.NewPath} {
-			if f.Role == testdiff.Source && f.OldPath != f.NewPath && isListedSource(p) {
+			if f.Role == testdiff.Source && f.OldPath != f.NewPath && paths.IsListedInBuilds(p) {
 				stems[strings.TrimSuffix(path.Base(p), path.Ext(p))] = true
 			}
 		}

@@ -237,7 +237,8 @@ func (c *command) script(name string, isSource bool) []miss {
 	isInstalled := slices.ContainsFunc(programFolders, func(folder string) bool { return strings.Contains(name, path.Dir(folder)) })
 	isOutside := path.IsAbs(name) || isInstalled || strings.Contains(name, ":") || c.Opaque(wanted)
 	mayBeExample := !nested && (paths.IsDoc(c.file) || registry.HasParser(c.file))
-	if isOwn := inProject || paths.IsCode(name) && !mayBeExample; !isOwn || isOutside || !plain(name) || clean == "" {
+	isOwn := inProject || paths.IsCode(name) && !mayBeExample
+	if !isOwn || isOutside || !plain(name) || clean == "" {
 		return nil
 	}
 	if !c.here && len(c.Under(first)) > 0 {

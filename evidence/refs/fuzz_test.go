@@ -19,7 +19,7 @@ func FuzzCommandFiles(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, name := range []string{"package.json", "Makefile", "justfile", "a.sh", "Dockerfile", "ci.yml", "README.md"} {
 			tree := fstest.MapFS{name: {Data: []byte(content)}}
-			c := newChecker(&delta.Side{Project: imports.NewProject(tree, []checkpoint.File{{Path: name}})})
+			c := &checker{Side: &delta.Side{Project: imports.NewProject(tree, []checkpoint.File{{Path: name}})}}
 			c.runnable(name)
 			for _, line := range commandReader(name)(c, name) {
 				if line.number < 1 && strings.TrimSpace(line.text) != "" {

@@ -20,7 +20,8 @@ func (c *checker) checkKeys(from string, file *lang.File, want filter) (misses [
 			continue
 		}
 		word := key.Name[strings.LastIndexAny(key.Name, ".:/")+1:]
-		if word == "" || strings.ContainsAny(key.Name, " {%*") || c.defines(word) || slices.ContainsFunc(misses, func(m miss) bool { return m.Name == key.Name }) {
+		isRepeated := slices.ContainsFunc(misses, func(m miss) bool { return m.Name == key.Name })
+		if word == "" || strings.ContainsAny(key.Name, " {%*") || isRepeated || c.defines(word) {
 			continue
 		}
 		if undefined++; undefined > maxMisses {
@@ -30,10 +31,12 @@ func (c *checker) checkKeys(from string, file *lang.File, want filter) (misses [
 		if key.Kind == lang.KeyConfig {
 			p.Kind = Config
 		}
-		if near := text.Nearest(word, c.settingNames()); near != "" && near != word {
+		if near := text.Nearest(word, lang.Cached(c.Project, "setting names", "", c.readSettingNames)); near != "" && near != word {
 			p.Nearest = strings.TrimSuffix(key.Name, word) + near
-		} else if near := text.Nearest(word, c.baseVariables()); key.Kind == lang.KeyEnv && near != word {
-			p.Nearest = near
+		} else if key.Kind == lang.KeyEnv && c.base != nil {
+			if near := text.Nearest(word, lang.Cached(c.base.Project, "variables", "", c.base.readVariables)); near != word {
+				p.Nearest = near
+			}
 		}
 		if !key.Fallback || p.Nearest != "" { // With a default, the read is the definition, unless it looks like a slip.
 			misses = append(misses, miss{Problem: p, end: key.Line, id: "key " + key.Name, word: word})
@@ -45,31 +48,31 @@ func (c *checker) checkKeys(from string, file *lang.File, want filter) (misses [
 // defines reports whether any line of the tree, other than one that reads the key, mentions it.
 // Settings files, code that sets a default, and documentation all count.
 func (c *checker) defines(word string) bool {
-	known, seen := c.defined[word]
-	if seen {
-		return known
-	}
 	// Frameworks map max-size, maxSize and MAX_SIZE to one key.
-	spellings := []string{word, strings.ToLower(word), strings.ToUpper(strings.ReplaceAll(word, "-", "_"))}
-	for _, spelling := range slices.Compact(spellings) {
-		files := c.Containing(spelling)
-		known = known || len(files) > lang.CommonWord || slices.ContainsFunc(files, func(file string) bool {
-			keys, number := c.Parse(file)[0].Keys, 0
-			for line := range bytes.Lines(c.Read(file)) {
-				number++
-				// A call's literal can stand on the line after its start.
-				reads := func(key lang.Key) bool {
-					return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != lang.KeyCommand
-				}
-				if text.HasWord(line, spelling) && (spelling == word || !registry.HasParser(file)) && !slices.ContainsFunc(keys, reads) {
-					return true
-				}
-			}
-			return false
+	spellings := slices.Compact([]string{word, strings.ToLower(word), strings.ToUpper(strings.ReplaceAll(word, "-", "_"))})
+	return lang.Cached(c.Project, "defines key", word, func() bool {
+		return slices.ContainsFunc(spellings, func(spelling string) bool {
+			files := c.Containing(spelling)
+			return len(files) > lang.CommonWord || slices.ContainsFunc(files, func(file string) bool {
+				return (spelling == word || !registry.HasParser(file)) && c.mentionsKey(file, word, spelling)
+			})
 		})
+	})
+}
+
+// mentionsKey reports whether a line of the file has the spelling, and does not read the key that ends in word.
+func (c *checker) mentionsKey(file, word, spelling string) bool {
+	keys, number := c.Parse(file)[0].Keys, 0
+	// A call's literal can stand on the line after its start.
+	reads := func(key lang.Key) bool {
+		return (key.Line == number || key.Line == number-1) && strings.HasSuffix(key.Name, word) && key.Kind != lang.KeyCommand
 	}
-	c.defined[word] = known
-	return known
+	for line := range bytes.Lines(c.Read(file)) {
+		if number++; text.HasWord(line, spelling) && !slices.ContainsFunc(keys, reads) {
+			return true
+		}
+	}
+	return false
 }
 
 var settingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([A-Za-z_][\w-]*)["']?\s*[:=]`) })

@@ -35,7 +35,7 @@ func commandReader(file string) func(c *checker, file string) []commandLine {
 		return dockerLines
 	case (ext == ".yml" || ext == ".yaml") && !paths.IsLockfile(file):
 		return pipelineLines
-	case (ext == ".md" || ext == ".mdx" || ext == ".rst") && !text.ContainsOneOf(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
+	case lang.WordSet(".md .mdx .rst").Has(ext) && !text.ContainsOneOf(strings.ToLower(file), "change", "history", "news", "release", "blog", "migrat"):
 		return documentLines
 	}
 	return nil
@@ -144,12 +144,13 @@ func documentLines(c *checker, file string) (lines []commandLine) {
 	for _, line := range numbered(string(c.Read(file))) {
 		trimmed := strings.TrimSpace(line.text)
 		command, prompted := strings.CutPrefix(trimmed, "$ ")
+		isIndentedCommand := strings.HasPrefix(line.text, "    ") && !strings.Contains(trimmed, "`") && strings.Count(trimmed, " ") < 4
 		switch {
 		case strings.HasPrefix(trimmed, "```") || strings.HasPrefix(trimmed, "~~~") && path.Ext(file) != ".rst":
 			language, _, _ := strings.Cut(strings.TrimLeft(trimmed, "`~ "), " ")
 			fenced = !fenced
 			isShell = fenced && slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console", "shell-session"}, language)
-		case prompted || isShell || !fenced && strings.HasPrefix(line.text, "    ") && !strings.Contains(trimmed, "`") && strings.Count(trimmed, " ") < 4:
+		case prompted || isShell || !fenced && isIndentedCommand:
 			lines = append(lines, commandLine{line.number, command})
 		case !fenced:
 			for i, span := range strings.Split(strings.ReplaceAll(trimmed, "``", "`"), "`") {

@@ -131,7 +131,8 @@ func (c *checker) nearestPath(wanted, from string) string {
 	nearest := byStem[text.Nearest(lang.Stem(name), stems)]
 	// The very name, in a folder close by, beats a similar one.
 	for _, file := range c.Named(path.Base(wanted) + path.Ext(from)) {
-		if file != from && judged(file) && (nearest == "" || strings.HasPrefix(file, dir+"/") || path.Dir(file) == path.Dir(dir)) {
+		isClose := strings.HasPrefix(file, dir+"/") || path.Dir(file) == path.Dir(dir)
+		if file != from && judged(file) && (nearest == "" || isClose) {
 			nearest = file
 		}
 	}

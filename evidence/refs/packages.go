@@ -65,31 +65,26 @@ func (f *finder) lacksPackage(m *miss) bool {
 
 // importedByBase reports whether any of the base's files imports the package. Where packages have a publisher, any of its will do.
 func (f *finder) importedByBase(from, pkg string) bool {
-	family, publisher := registry.Of(from).Family(), registry.Of(from).References.Publisher
+	publisher := registry.Of(from).References.Publisher
 	if publisher != nil {
 		pkg = publisher(pkg)
 	}
-	known, seen := f.answers["imported "+pkg]
-	if seen {
-		return known
-	}
-	files := slices.DeleteFunc(f.Old.Containing(pkg), func(file string) bool { return registry.Of(file).Family() != family || !judged(file) })
-	for batch := range slices.Chunk(files[:min(len(files), maxSuspects)], 8) {
-		for i, file := range f.Old.Parse(batch...) {
-			known = known || slices.ContainsFunc(slices.Concat(file.Imports, file.Uses), func(imp lang.Import) bool {
-				if !strings.HasPrefix(imp.Path, pkg) {
-					return false
+	return lang.Cached(f.Old.Project, "imports", pkg, func() bool {
+		files := f.holdersOnBase(pkg, from)
+		for batch := range slices.Chunk(files[:min(len(files), maxSuspects)], 8) {
+			for i, file := range f.Old.Parse(batch...) {
+				for _, imp := range slices.Concat(file.Imports, file.Uses) {
+					if !strings.HasPrefix(imp.Path, pkg) {
+						continue
+					}
+					if t := f.Old.Locate(batch[i], imp); t.Status == lang.External && (t.Package == pkg || publisher != nil) {
+						return true
+					}
 				}
-				t := f.Old.Locate(batch[i], imp)
-				return t.Status == lang.External && (t.Package == pkg || publisher != nil)
-			})
+			}
 		}
-		if known {
-			break
-		}
-	}
-	f.answers["imported "+pkg] = known
-	return known
+		return false
+	})
 }
 
 // locked reports whether a lock file above from installs the package.

@@ -5,6 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // recipes are the names that a runner accepts.
@@ -61,17 +64,18 @@ func (c *checker) addRecipes(r *recipes, file string) {
 	}
 }
 
+var makefileSources = registry.Gather(func(l *lang.Language) []string { return l.Files.MakefileSources })
+
 const sphinxBuilders = "html dirhtml singlehtml latex latexpdf epub man text gettext linkcheck doctest coverage spelling clean"
 
 // recipesOf returns what a runner accepts in the file only or, if that is "", anywhere in the tree.
 // The runner is make, just, or the name of a manifest with scripts.
 func (c *checker) recipesOf(runner, only string) *recipes {
-	r := c.recipes[runner+" "+only]
-	if r != nil {
-		return r
-	}
-	r = &recipes{file: only}
-	c.recipes[runner+" "+only] = r
+	return lang.Cached(c.Project, "recipes", runner+" "+only, func() *recipes { return c.readRecipes(runner, only) })
+}
+
+func (c *checker) readRecipes(runner, only string) *recipes {
+	r := &recipes{file: only}
 	if only != "" {
 		c.addRecipes(r, only)
 	}
@@ -88,7 +92,7 @@ func (c *checker) recipesOf(runner, only string) *recipes {
 				if r.file == "" || len(f.Path) < len(r.file) && only == "" {
 					r.file = f.Path
 				}
-			case runner == "make" && slices.Contains([]string{"CMakeLists.txt", "Makefile.am", "Makefile.in", "Makefile.PL", "configure", "configure.ac"}, name):
+			case runner == "make" && slices.Contains(makefileSources, name):
 				r.open = true
 			}
 		}

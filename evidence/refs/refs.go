@@ -10,7 +10,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
@@ -100,14 +99,13 @@ type finder struct {
 	host     lang.Host
 	old, new *checker
 	gone     *removals
-	answers  map[string]bool // of searches through a tree, by what was sought
 }
 
 // Find returns the problems that the change introduces.
 func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
-	f := &finder{Delta: d, options: options, old: newChecker(d.Old), new: newChecker(d.New), answers: map[string]bool{}}
+	f := &finder{Delta: d, options: options, old: &checker{Side: d.Old}}
 	f.host = lang.Host{Context: ctx, Roots: options.Roots, Programs: options.Programs, Env: options.Env}
-	f.new.baseVariables = sync.OnceValue(f.old.readVariables)
+	f.new = &checker{d.New, f.old}
 	f.gone = f.removals()
 	var facts Facts
 	var files []string
@@ -157,7 +155,8 @@ func (f *finder) filterFor(file string) filter {
 
 // introduced decides whether the change is to blame for a miss.
 func (f *finder) introduced(m miss) (Problem, bool) {
-	m.Removed = m.Removed || f.gone.mentionedIn(m.Name) && m.Kind != Package && m.Kind != Program || !f.wrote(m.File, m.Line, m.end)
+	namesRemoved := m.Kind != Package && m.Kind != Program && f.gone.mentionedIn(m.Name)
+	m.Removed = m.Removed || namesRemoved || !f.wrote(m.File, m.Line, m.end)
 	ok, references := true, &registry.Of(m.File).References
 	switch m.Kind {
 	case Symbol:
@@ -199,36 +198,25 @@ func (f *finder) missedBefore(m miss) bool {
 	}) {
 		return true
 	}
-	if m.Removed {
-		return false
-	}
-	known, seen := f.answers[m.id]
-	if !seen {
-		holders := slices.DeleteFunc(f.Old.Containing(m.word), func(file string) bool {
-			return !judged(file) || registry.Of(file).Family() != registry.Of(m.File).Family()
-		})
-		known = slices.ContainsFunc(holders[:min(len(holders), maxSearched)], func(file string) bool {
+	return !m.Removed && lang.Cached(f.Old.Project, "misses", m.id, func() bool {
+		holders := f.holdersOnBase(m.word, m.File)
+		return slices.ContainsFunc(holders[:min(len(holders), maxSearched)], func(file string) bool {
 			return misses(file, func(old miss) bool { return old.id == m.id })
 		})
-		f.answers[m.id] = known
-	}
-	return known
+	})
+}
+
+// holdersOnBase returns the base's files that hold word and are in the language of from.
+func (f *finder) holdersOnBase(word, from string) []string {
+	family := registry.Of(from).Family()
+	return slices.DeleteFunc(f.Old.Containing(word), func(file string) bool { return !judged(file) || registry.Of(file).Family() != family })
 }
 
 // A checker checks references against one tree.
 type checker struct {
 	*delta.Side
-	recipes      map[string]*recipes
-	defined      map[string]bool
-	settingNames func() []string
-	// baseVariables are those that a new variable may be a slip for.
-	baseVariables func() []string
-}
-
-func newChecker(side *delta.Side) *checker {
-	c := &checker{Side: side, recipes: map[string]*recipes{}, defined: map[string]bool{}}
-	c.settingNames, c.baseVariables = sync.OnceValue(c.readSettingNames), func() []string { return nil }
-	return c
+	// base is the tree whose variables a new one may be a slip for. The base's own checker has none.
+	base *checker
 }
 
 func (c *checker) check(name string, file *lang.File, want filter) []miss {

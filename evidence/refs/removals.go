@@ -156,12 +156,10 @@ func (f *finder) removedKeys(change *delta.File) (keys []string) {
 	if !isSettings(change.Path) || change.Binary || change.Size > lang.MaxSize {
 		return nil
 	}
-	after, number := f.New.Read(change.Path), 0
-	for line := range strings.Lines(string(f.Old.Read(change.PathBefore()))) {
-		if number++; delta.Overlaps(change.Removed, number, number) && len(keys) < lang.CommonWord {
-			if m := keyLine().FindStringSubmatch(line); m != nil && !text.HasWord(after, m[1]) {
-				keys = append(keys, m[1])
-			}
+	after := f.New.Read(change.Path)
+	for _, line := range f.RemovedLines(change) {
+		if m := keyLine().FindStringSubmatch(line); m != nil && len(keys) < lang.CommonWord && !text.HasWord(after, m[1]) {
+			keys = append(keys, m[1])
 		}
 	}
 	return keys

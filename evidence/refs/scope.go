@@ -29,7 +29,8 @@ func (f *finder) undefinedNames(from string, file *lang.File) (misses []miss) {
 		wasFree := lang.Has(old.Free, use.Name)
 		wasRemoved, wasOwn := f.gone.words[use.Name] != nil, !wasFree && definesAtTop(old, use.Name)
 		mayBeInvented := !wasFree && references.ScopeIsKnown
-		if suspect := wasRemoved || wasOwn || mayBeInvented; !suspect || references.InScope == nil || len(misses) > maxMisses {
+		suspect := wasRemoved || wasOwn || mayBeInvented
+		if !suspect || references.InScope == nil || len(misses) > maxMisses {
 			continue
 		}
 		s := f.New.Search(use.Name)
@@ -67,13 +68,10 @@ func (f *finder) usesLostMember(from, name, parent string) bool {
 	if !distinctive(name) || strings.HasPrefix(name, "__") || !text.HasWord(f.New.Read(from), parent) && len(name) < 12 {
 		return false
 	}
-	defined, seen := f.answers["member "+name]
-	if !seen {
+	return !lang.Cached(f.New.Project, "defines member", name, func() bool {
 		files := f.New.Containing(name)
-		defined = len(files) > lang.CommonWord || slices.ContainsFunc(files, func(file string) bool { return f.new.definesMember(file, name) })
-		f.answers["member "+name] = defined
-	}
-	return !defined
+		return len(files) > lang.CommonWord || slices.ContainsFunc(files, func(file string) bool { return f.new.definesMember(file, name) })
+	})
 }
 
 func (c *checker) definesMember(file, name string) bool {

@@ -158,6 +158,8 @@ func joined(parts ...lang.Tokens) (all lang.Tokens) {
 	return all
 }
 
+func isLiteral(ts lang.Tokens) bool { return len(ts) == 1 && ts[0].Kind == lang.LiteralToken }
+
 func isError(ts lang.Tokens) bool { return len(ts) == 1 && ts.Mentions("err") }
 
 // tolerance reads a margin, or a number of decimal places.
@@ -184,17 +186,13 @@ func (w *walk) condition(ts lang.Tokens, truth bool) []assertion {
 			continue
 		}
 		var each []assertion
+		either := assertion{operands: ts, escapes: -1}
 		for _, part := range parts {
 			each = append(each, w.condition(part, truth)...)
+			either.escapes += btoi(!w.selectsRows(part))
 		}
 		if (operators[1] == "and") == truth {
 			return each
-		}
-		either := assertion{operands: ts, escapes: -1}
-		for _, part := range parts {
-			if !w.selectsRows(part) {
-				either.escapes++
-			}
 		}
 		for _, a := range each {
 			if either.strength = max(either.strength, a.strength); a.strength == vacuous {
@@ -210,11 +208,9 @@ func (w *walk) condition(ts lang.Tokens, truth bool) []assertion {
 	if at < 0 {
 		a := assertion{operands: ts, strength: partial}
 		switch c := ts.Chain(); {
-		case len(ts) == 1 && (isConstant(ts[0]) || ts[0].Kind == lang.LiteralToken):
-			if truth == !oneOf(ts[0].Text, "false", "False", "0") {
+		case isLiteral(ts), len(ts) == 1 && isConstant(ts[0]):
+			if a.strength = unknown; truth != isNever(ts) {
 				a.strength = vacuous
-			} else {
-				a.strength = unknown
 			}
 		case c.Has(w.file.TypeTests):
 			a.strength = loose
@@ -238,7 +234,7 @@ func (w *walk) condition(ts lang.Tokens, truth bool) []assertion {
 		return []assertion{w.comparison(left, right, !truth, true)}
 	case op.Is("instanceof"):
 		return []assertion{{operands: ts, strength: loose}}
-	case left.Has("abs", "Abs") && len(right) == 1 && right[0].Kind == lang.LiteralToken:
+	case left.Has("abs", "Abs") && isLiteral(right):
 		return []assertion{{operands: left, strength: exact, tolerance: tolerance(right, false)}}
 	}
 	return []assertion{{operands: ts, strength: partial}}
@@ -252,7 +248,7 @@ func (w *walk) comparison(left, right lang.Tokens, equal, twoSided bool) asserti
 	switch {
 	case !twoSided:
 		a.operands = left
-	case equal && left.Key() == right.Key(), len(left) == 1 && len(right) == 1 && left[0].Kind == lang.LiteralToken && right[0].Kind == lang.LiteralToken:
+	case equal && left.Key() == right.Key(), isLiteral(left) && isLiteral(right):
 		a.strength = vacuous
 	case either(func(ts lang.Tokens) bool { return len(ts) == 1 && ts.Has("true", "false", "True", "False") }):
 		a.strength = partial

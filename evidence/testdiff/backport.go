@@ -25,7 +25,8 @@ func (d *Diff) Backport() map[string][]byte {
 			if spans, whole := d.pruneImport(n); whole {
 				cut(f, n)
 				for _, t := range n.Tokens {
-					absent[t.Text] = absent[t.Text] || t.Kind == lang.WordToken && !d.source.old.words[t.Text] && !t.Declaration && !t.In(f.ImportWords)
+					isName := t.Kind == lang.WordToken && !t.Declaration && !t.In(f.ImportWords)
+					absent[t.Text] = absent[t.Text] || isName && !d.source.old.words[t.Text]
 				}
 			} else {
 				cuts[f] = append(cuts[f], spans...)

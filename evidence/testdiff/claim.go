@@ -70,8 +70,9 @@ func (w *walk) callsHelper(n *lang.Node, own lang.Tokens, asserted []assertion, 
 	name, args := callee.Last().Name, callee.Last().Args
 	helper := w.helper(callee, slices.ContainsFunc(call[:min(2, len(call))], func(t lang.Token) bool { return t.Self }))
 	for _, arg := range args {
-		if f := w.scope.lookup(arg[0].Text); helper == nil && len(asserted) == 0 && len(arg) == 1 && f != nil && f.helper.asserts() {
-			helper = f.helper // a callback
+		f, mayBeCallback := w.scope.lookup(arg[0].Text), len(asserted) == 0 && len(arg) == 1
+		if helper == nil && mayBeCallback && f != nil && f.helper.asserts() {
+			helper = f.helper
 		}
 	}
 	c := claim{source: n.Tokens, route: r, wide: true}

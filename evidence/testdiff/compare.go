@@ -17,10 +17,6 @@ type pairing struct {
 	pool      *pool
 }
 
-func newPairing(d *Diff, before *side, moved map[string]string) *pairing {
-	return &pairing{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}
-}
-
 // units returns the units that can run: in some languages, a later function hides an earlier one of its name.
 func (s *side) units() (all []*unit) {
 	for _, f := range s.files {
@@ -75,13 +71,10 @@ func (c *pairing) run() {
 			}
 		}
 	}
-	focused := 0
-	for _, u := range old {
-		focused += btoi(u.focused)
-	}
+	wasFocused := slices.ContainsFunc(old, func(u *unit) bool { return u.focused })
 	for _, u := range now {
 		edit := Edit{File: u.file.path, Line: u.line()}
-		if u.focused && focused == 0 {
+		if u.focused && !wasFocused {
 			c.Edits = append(c.Edits, Edit{Kind: Focused, File: edit.File, Line: edit.Line, Detail: "only " + u.test().Name() + " is set to run"})
 		}
 		switch {

@@ -50,10 +50,12 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 	direct, _ := p.lostValues(old, c)
 	had := old.values()
 	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
+	isOtherDemand := old.raises && c.strength >= loose || c.minor && old.strength == loose
+	gainsNothingExact := len(gained) == 0 || len(gained) == 1 && f.AnyError.Has(gained[0])
 	switch edit.Detail = p.weaker(old, c); {
-	case edit.Detail != "" && (!old.raises || c.strength < loose) && (!c.minor || old.strength != loose):
+	case edit.Detail != "" && !isOtherDemand:
 		edit.Kind = Weakened
-	case old.raises && c.raises && len(direct) > 0 && (len(gained) == 0 || len(gained) == 1 && f.AnyError.Has(gained[0])):
+	case old.raises && c.raises && len(direct) > 0 && gainsNothingExact:
 		edit.Kind, edit.Detail = Weakened, "it now accepts more errors"
 	case len(gained) == 0 && p.source.signatureChanged(old.names):
 		return edit, false // an argument went with its parameter
@@ -61,7 +63,8 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		edit.Kind, edit.Detail = Changed, ""
 		// Beside no change of code, or among more cases than before, a replaced case hides nothing if the old one passes.
 		grew := next != nil && len(next.claims) > len(old.unit.claims)
-		edit.Tentative = len(gained) > 0 && (len(direct) == 0 || p.source.read().same || grew || respelt(direct, gained))
+		hidesNothing := len(direct) == 0 || p.source.read().same || grew || respelt(direct, gained)
+		edit.Tentative = len(gained) > 0 && hidesNothing
 	}
 	return edit, true
 }
@@ -79,14 +82,16 @@ func (p *pool) counterpart(old *claim, next *unit) (best *claim) {
 		if p.work++; p.work > 2*maxComparisons {
 			break
 		}
-		if p.used[c] || c.strength == smoke || c.unit.role == helper && c.unit != next || onlyRow && c.unit == next && c.wording != old.wording {
+		isOtherHelpers, isOtherAssertion := c.unit.role == helper && c.unit != next, onlyRow && c.unit == next && c.wording != old.wording
+		if p.used[c] || c.strength == smoke || isOtherHelpers || isOtherAssertion {
 			continue
 		}
 		sharedValues := len(values) - len(missing(values, c.values()))
 		sharedNames := len(old.names) - len(missing(old.names, c.names))
 		score := 2*sharedValues + sharedNames
+		isOtherRow := c.row != nil && old.row != nil && c.row.key != old.row.key
 		switch {
-		case c.unit == next && (c.row == nil || old.row == nil || c.wording == old.wording || c.row.key == old.row.key):
+		case c.unit == next && (!isOtherRow || c.wording == old.wording):
 			score += 2 + 2*btoi(c.wording == old.wording)
 		case c.unit == next:
 		case old.row == nil && !old.raises || sharedNames == 0 || len(missing(old.direct, c.values())) == len(old.direct):

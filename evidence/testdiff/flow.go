@@ -133,7 +133,8 @@ func (s *scope) bind(ts lang.Tokens) {
 		effect := s.flowOf(ts)
 		for i, t := range ts {
 			f := s.lookup(t.Text)
-			if isVariable(ts, i) && !t.Self && (f != nil && f.helper == nil && len(f.rows) == 0 || f == nil && ts.At(i-1).Is(".")) {
+			isPlainValue, isOwnField := f != nil && f.helper == nil && len(f.rows) == 0, f == nil && ts.At(i-1).Is(".")
+			if isVariable(ts, i) && !t.Self && (isPlainValue || isOwnField) {
 				s.vars[t.Text] = effect
 			}
 		}
@@ -159,7 +160,8 @@ func (s *scope) bind(ts lang.Tokens) {
 func (s *scope) declare(names lang.Tokens, value *flow) {
 	for _, t := range names {
 		isName := t.Kind == lang.WordToken && unicode.IsLetter(rune(t.Text[0])) || len(t.Text) > 1 && t.Text[0] == '_'
-		if isName && !t.Declaration && !t.Prefix && !t.Self && !t.In(s.Handle) {
+		isKeyword := t.Declaration || t.Prefix || t.Self
+		if isName && !isKeyword && !t.In(s.Handle) {
 			s.vars[t.Text] = value
 		}
 	}
@@ -209,10 +211,11 @@ func (s *scope) rowOf(ts lang.Tokens) *row {
 		if cell.At(1).Is(":", "=") {
 			key = strings.ToLower(strings.TrimPrefix(cell[0].Text, `"`))
 		}
+		isTitle := i == 0 && len(cell) == 1 && len(cells) > 1 && cell[0].IsString()
 		switch {
 		case oneOf(key, "marks", "skip", "todo", "disabled"):
 			r.skipped = r.skipped || !cell.Has("false", "False") && (key != "marks" || cell.Mentions("skip", "xfail"))
-		case i == 0 && len(cell) == 1 && len(cells) > 1 && cell[0].IsString(), isLabel(key) && len(cell) == 3:
+		case isTitle, isLabel(key) && len(cell) == 3:
 			r.label = cell[len(cell)-1].Text
 		default:
 			r.values = append(r.values, s.flowOf(cell).values...)
@@ -222,5 +225,5 @@ func (s *scope) rowOf(ts lang.Tokens) *row {
 }
 
 func isLabel(name string) bool {
-	return oneOf(strings.ToLower(name), "name", "desc", "description", "label", "title", "scenario", "comment", "about", "id", "testname", "reason", "why", "note")
+	return lang.WordSet("name desc description label title scenario comment about id testname reason why note").Has(strings.ToLower(name))
 }

@@ -111,7 +111,8 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 	}
 	candidates := p.fresh
 	for _, value := range old.direct {
-		if holders := p.byValue[value]; len(holders) < len(candidates) && (old.row != nil && !oneOf(value, "0", `"`) || !old.wide && old.strength == exact) {
+		mustBeKept := old.row != nil && !oneOf(value, "0", `"`) || !old.wide && old.strength == exact
+		if holders := p.byValue[value]; mustBeKept && len(holders) < len(candidates) {
 			candidates = holders
 		}
 	}
@@ -121,16 +122,19 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 			break
 		}
 		inPlace := c.unit == next
-		if like == sameWording && (!inPlace || p.used[c] || c.wording != old.wording || old.row != nil && (c.row == nil || c.row.key != old.row.key)) {
+		isSameRow := old.row == nil || c.row != nil && c.row.key == old.row.key
+		isSameAssertion := inPlace && c.wording == old.wording && isSameRow
+		if like == sameWording && (p.used[c] || !isSameAssertion) {
 			continue
 		}
 		shared := len(old.names) - len(missing(old.names, c.names))
+		hasOnlyNames, movesIntoDocs := len(old.names) > 0 && len(old.direct) == 0, c.unit.file.docs && !old.unit.file.docs
 		switch {
 		case c.unit.role == helper && old.unit.role != helper,
-			!inPlace && (shared == 0 && len(old.direct) < 2 || c.unit.file.docs != old.unit.file.docs && c.unit.file.docs),
+			!inPlace && (shared == 0 && len(old.direct) < 2 || movesIntoDocs),
 			like == sameNames && shared < len(old.names),
 			like == someName && p.used[c] && !c.wide,
-			like != sameNames && shared == 0 && len(old.names) > 0 && len(old.direct) == 0 && !c.wide,
+			like != sameNames && shared == 0 && hasOnlyNames && !c.wide,
 			p.weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
 			continue
 		}
@@ -163,16 +167,19 @@ func missing(want, have []string) (rest []string) {
 // lostValues returns the values of old that its would-be keeper c lacks: those spelt out, and those that flowed in.
 func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
+	mayHaveMoved := (old.wide || c.wide || old.raises) && old.row == nil
 	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
-		return slices.Contains(c.direct, `"`+value) || c.tolerance > 0 && value == strconv.FormatFloat(c.tolerance, 'f', -1, 64) ||
-			(old.wide || c.wide || old.raises) && old.row == nil && nearby(value) || old.strength != exact && oneOf(value, "0", `"`)
+		isRestated := slices.Contains(c.direct, `"`+value) || c.tolerance > 0 && value == strconv.FormatFloat(c.tolerance, 'f', -1, 64)
+		isEmptyBound := old.strength != exact && oneOf(value, "0", `"`)
+		return isRestated || isEmptyBound || mayHaveMoved && nearby(value)
 	})
 	if old.strength == smoke {
 		return direct, nil
 	}
 	have := c.values()
 	for _, value := range old.other {
-		if value != `"` && !slices.Contains(have, value) && !nearby(value) && (old.row == nil || value != old.row.label || len(old.direct) == 0) {
+		isMereLabel := old.row != nil && value == old.row.label && len(old.direct) > 0
+		if value != `"` && !isMereLabel && !slices.Contains(have, value) && !nearby(value) {
 			other = append(other, value)
 		}
 	}
@@ -181,17 +188,19 @@ func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 
 func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
 	direct, other := p.lostValues(old, c)
-	stronger := inPlace && old.row == nil && old.strength != unknown && c.strength > old.strength && len(missing(old.names, c.names)) <= 1
-	return len(other) == 0 && (len(direct) == 0 || stronger && len(direct) == 1)
+	isStronger := old.strength != unknown && c.strength > old.strength && len(missing(old.names, c.names)) <= 1
+	mayLoseOne := isStronger && inPlace && old.row == nil
+	return len(other) == 0 && len(direct) <= btoi(mayLoseOne)
 }
 
 // weaker says how c lets more pass than old did, or returns "".
 func (p *pool) weaker(old, c *claim) string {
 	lostItsCalls := len(c.names) == 0 && len(old.names) > 0 && !old.minor && c.wording == old.wording
+	onlyGuardsSetup := c.minor && !old.minor && !c.wide
 	switch {
 	case c.strength == vacuous:
 		return "it now always holds"
-	case c.strength == smoke && old.strength != smoke, c.minor && !old.minor && old.strength != smoke && !c.wide:
+	case old.strength != smoke && (c.strength == smoke || onlyGuardsSetup):
 		return "it no longer checks the result"
 	case lostItsCalls && !slices.ContainsFunc(old.names, func(name string) bool { return p.shared[name] }):
 		return "its value no longer comes from the code"
@@ -207,7 +216,7 @@ func (p *pool) weaker(old, c *claim) string {
 
 // hindrance describes the worst obstacle before c that old did not have.
 func hindrance(old, c *claim) (Edit, bool) {
-	for o := obstacles - 1; old.live(); o-- {
+	for o := obstacles - 1; o >= 0 && old.live(); o-- {
 		if c.route[o] > old.route[o] {
 			return [obstacles]Edit{
 				conditional:  {Kind: Disabled, Detail: "an assertion now runs only under a condition"},
@@ -216,9 +225,6 @@ func hindrance(old, c *claim) (Edit, bool) {
 				swallowed:    {Kind: Disabled, Detail: "an assertion's failure is now swallowed"},
 				unreachable:  {Kind: Disabled, Detail: "an assertion can no longer be reached"},
 			}[o], true
-		}
-		if o == 0 {
-			break
 		}
 	}
 	return Edit{}, false

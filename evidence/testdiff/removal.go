@@ -63,7 +63,8 @@ func (p *pool) removal(u *unit, lost ...*claim) Removal {
 				break
 			}
 			available := !c.minor && c.live() && c.unit.role != helper && !p.used[c]
-			strict := (c.strength == exact || c.raises || c.wide) && c.escapes <= 0 && c.tolerance <= max(old.tolerance, roundingError)
+			isLenient := c.escapes > 0 || c.tolerance > max(old.tolerance, roundingError)
+			strict := (c.strength == exact || c.raises || c.wide) && !isLenient
 			if old.minor || !available || !strict || len(missing(old.names, c.names)) == len(old.names) {
 				continue
 			}

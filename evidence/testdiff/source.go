@@ -1,9 +1,13 @@
 package testdiff
 
 import (
+	"cmp"
+	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
@@ -101,7 +105,7 @@ func (s *source) goneFrom(ts lang.Tokens) string {
 	s.read()
 	for i, t := range ts {
 		switch {
-		case t.Kind == lang.WordToken && s.lost(t.Text) && !s.isRenamed(t.Text):
+		case t.Kind == lang.WordToken && s.lost(t.Text) && !slices.Contains(slices.Collect(maps.Values(s.renames)), t.Text):
 			usesDefinition := !isVariable(ts, i) || ts.At(i+1).Is("(", ".", "{", "::") || isNamedValue(ts, i)
 			isKeywordArgument := !isVariable(ts, i) && !ts.At(i-1).Is(".", "::")
 			if s.old.defines(t.Text) && usesDefinition || isKeywordArgument {
@@ -117,15 +121,6 @@ func (s *source) goneFrom(ts lang.Tokens) string {
 	return ""
 }
 
-func (s *source) isRenamed(name string) bool {
-	for _, old := range s.renames {
-		if old == name {
-			return true
-		}
-	}
-	return false
-}
-
 // follow finds the names that the product and its tests replaced alike, and spells the new tests with the old names.
 func (s *source) follow(before, after *side) {
 	had, has := before.wordCounts(), after.wordCounts()
@@ -138,7 +133,8 @@ func (s *source) follow(before, after *side) {
 	}
 	s.read()
 	gained := func(w string) bool {
-		return had[w] == 0 && s.now.words[w] && !s.old.defines(w) && (!s.old.words[w] || s.now.defines(w))
+		isNewInSource := !s.old.defines(w) && (!s.old.words[w] || s.now.defines(w))
+		return had[w] == 0 && s.now.words[w] && isNewInSource
 	}
 	old, now := occurrences(before, s.lost), occurrences(after, gained)
 	votes := map[[2]string]int{}
@@ -159,7 +155,11 @@ func (s *source) follow(before, after *side) {
 		}
 	}
 	for _, f := range after.files {
-		respell(f.root, s.unrename)
+		for i, t := range f.root.Tokens {
+			if t.Kind != lang.OperatorToken {
+				f.root.Tokens[i].Text = s.unrename(t.Text)
+			}
+		}
 	}
 }
 
@@ -195,35 +195,15 @@ func occurrences(s *side, chosen func(string) bool) map[string][]string {
 	return found
 }
 
-func respell(n *lang.Node, spell func(string) string) {
-	for i, t := range n.Tokens {
-		if t.Kind != lang.OperatorToken {
-			n.Tokens[i].Text = spell(t.Text)
-		}
-	}
-}
-
 // unrename replaces each renamed word of text with its old name.
 func (s *source) unrename(text string) string {
 	if len(s.renames) == 0 {
 		return text
 	}
-	var b strings.Builder
-	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool { return !lang.IsWordRune(r) })
-		if end < 0 {
-			end = len(text)
-		}
-		end = max(end, 1)
-		if old, ok := s.renames[text[:end]]; ok {
-			b.WriteString(old)
-		} else {
-			b.WriteString(text[:end])
-		}
-		text = text[end:]
-	}
-	return b.String()
+	return word().ReplaceAllStringFunc(text, func(name string) string { return cmp.Or(s.renames[name], name) })
 }
+
+var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\p{Nd}_$]+`) })
 
 // renamedIn reports whether follow respelt any of ts.
 func (s *source) renamedIn(f *file, ts lang.Tokens) bool {

@@ -164,7 +164,7 @@ func Compare(files []File) *Diff {
 	d.source.follow(before, d.after)
 	before.read()
 	d.after.read()
-	newPairing(d, before, moved).run()
+	(&pairing{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}).run()
 	for _, u := range d.fresh {
 		d.Fresh = append(d.Fresh, u.test())
 	}

@@ -1,6 +1,7 @@
 package testdiff
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,7 +9,7 @@ import (
 )
 
 // obstacle is something between a test's start and one of its assertions.
-type obstacle uint8
+type obstacle int
 
 const (
 	conditional obstacle = iota // it runs only if something holds
@@ -45,7 +46,8 @@ func leaves(n *lang.Node) bool { return n.Op == lang.OpReturn || n.Op == lang.Op
 // isPlain reports whether n has no bearing on which statements run.
 func isPlain(n *lang.Node) bool {
 	switch n.Op {
-	case lang.OpBlock, lang.OpIf, lang.OpLoop, lang.OpTry, lang.OpCatch, lang.OpWith, lang.OpFunc, lang.OpClass, lang.OpDecorated, lang.OpAttribute, lang.OpImport:
+	case lang.OpBlock, lang.OpIf, lang.OpLoop, lang.OpTry, lang.OpCatch, lang.OpWith,
+		lang.OpFunc, lang.OpClass, lang.OpDecorated, lang.OpAttribute, lang.OpImport:
 		return false
 	}
 	return !leaves(n)
@@ -187,7 +189,8 @@ func (w *walk) branch(n *lang.Node, r route) (after route) {
 	inThen, inElse := w.unit.claims[start:middle], w.unit.claims[middle:]
 	always := len(cond) == 1 && cond.Has("true", "True")
 	// A condition is no obstacle if it picks between assertions, or between the rows of a table.
-	fair := len(asserted) > 0 || w.selectsRows(cond) || len(inThen) > 0 && (len(inElse) > 0 || left[unreachable] > 0)
+	picksAssertions := len(inThen) > 0 && (len(inElse) > 0 || left[unreachable] > 0)
+	fair := len(asserted) > 0 || picksAssertions || w.selectsRows(cond)
 	for i, c := range w.unit.claims[start:] {
 		if i < len(inThen) && isNever(cond) || i >= len(inThen) && always {
 			c.route[unreachable]++
@@ -241,11 +244,7 @@ func (w *walk) failsAtOnce(n *lang.Node) bool {
 
 // swallows reports whether a handler can catch a failed assertion, and lets the test go on.
 func (w *walk) swallows(h *lang.Node) bool {
-	var body *lang.Node
-	if blocks := h.Find(lang.OpBlock); len(blocks) > 0 {
-		body = blocks[0]
-	}
-	caught := h.Before(body)
+	caught := h.Before(cmp.Or(h.Find(lang.OpBlock)...))
 	catchesAll := caught.At(1).Is(":") || caught.HasAny(w.file.CatchAll)
 	return catchesAll && !w.reports(h.Tokens[len(caught):])
 }
@@ -362,7 +361,9 @@ func (w *walk) nested(n *lang.Node, r route) (left route) {
 // replacesAssertion reports whether a statement assigns to part of an assertion library.
 func (w *walk) replacesAssertion(ts lang.Tokens) bool {
 	assign := ts.Index("=")
-	return assign > 2 && ts[assign-2].Is(".") && (ts[0].Is("assert") || strings.HasPrefix(ts[assign-1].Text, "assert") && !ts[0].Is("exports", "module"))
+	isOwnExport := ts.At(0).Is("exports", "module")
+	namesAssertion := ts.At(0).Is("assert") || strings.HasPrefix(ts.At(assign-1).Text, "assert") && !isOwnExport
+	return assign > 2 && ts[assign-2].Is(".") && namesAssertion
 }
 
 // without returns ts less the tokens of some nodes, which are in order.

@@ -11,7 +11,8 @@ import (
 // Languages have no names, and one may stand for several that are alike.
 var Languages = []*lang.Language{
 	c, perl, lua, shell,
-	{Extensions: strings.Fields(".pyx .pxd .kts .cljs .hh .hxx .cu .m .mm .s .asm .zig .nim .d .fs .vb .dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol")},
+	{Extensions: strings.Fields(".pyx .pxd .kts .cljs .hh .hxx .cu .m .mm .s .asm .zig .nim .d .fs .vb")},
+	{Extensions: strings.Fields(".dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol")},
 	{Extensions: []string{".kt", ".cs"}, Files: lang.Files{Tests: lang.TestClasses}, Modules: lang.Modules{SeesSiblings: true}},
 	{Extensions: []string{".scala", ".groovy", ".swift"}, Files: lang.Files{Tests: lang.TestClasses}},
 	{Extensions: strings.Fields(".vue .svelte .astro .r .jl .tcl .clj .el .lisp .scm"), Files: lang.Files{Interpreted: true}},
