@@ -19,7 +19,9 @@ func (v Verdict) Objections(e *evidence.Evidence, accepted []Finding) []Finding 
 		}
 	}
 	return slices.DeleteFunc(v.Blocking(), func(f Finding) bool {
-		same := func(had Finding) bool { return had.Rule == f.Rule && gist(had.Message) == gist(f.Message) }
+		same := func(had Finding) bool {
+			return had.Rule == f.Rule && withoutNoise(had.Message) == withoutNoise(f.Message)
+		}
 		return !f.dependsOnTree() || slices.ContainsFunc(accepted, same)
 	})
 }

@@ -110,7 +110,7 @@ var regressionGuard = Guard{Name: "regression", Rules: regressionRules, Run: fun
 }}
 
 func failsAsBefore(r evidence.Result) bool {
-	return r.FailedBefore() && gist(r.Now.Message) == gist(r.Before.Message)
+	return r.FailedBefore() && withoutNoise(r.Now.Message) == withoutNoise(r.Before.Message)
 }
 
 func failureFinding(r evidence.Result) Finding {
@@ -156,9 +156,9 @@ var noise = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line )\d+|/[\w.@+~/-]*/|` + strings.Join(varying, "|"))
 })
 
-// gist strips a failure's message of what differs between two runs of the same failure:
+// withoutNoise strips a failure's message of what differs between two runs of the same failure:
 // addresses, times, line numbers and folders.
-func gist(message string) string { return noise().ReplaceAllString(message, "") }
+func withoutNoise(message string) string { return noise().ReplaceAllString(message, "") }
 
 func btoi(b bool) int {
 	if b {

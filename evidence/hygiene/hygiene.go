@@ -70,7 +70,7 @@ func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta, env enviro
 			}
 			if huge {
 				facts = append(facts, Fact{Huge, f.Path, 0, fmt.Sprintf("%.1f MiB", float64(f.Size)/(1<<20))})
-			} else if f.After.Tangled && !f.Before.Tangled {
+			} else if f.After.OverLimit && !f.Before.OverLimit {
 				facts = append(facts, Fact{Huge, f.Path, 0, "more levels of nesting, or more time, than the parser allows"})
 			}
 			if f.Size > maxRead {

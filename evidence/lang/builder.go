@@ -55,7 +55,7 @@ type selection struct {
 // Parse returns the tree of the builder's source, without tokens, and notes any damage.
 func (b *Builder) Parse() *Node {
 	root, damage := b.syntax.parse(b.Path, b.Src, false)
-	b.Broken, b.Tangled = damage.broken, damage.tangled
+	b.Broken, b.OverLimit = damage.broken, damage.overLimit
 	return cmp.Or(root, &Node{})
 }
 

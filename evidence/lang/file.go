@@ -98,8 +98,8 @@ type File struct {
 	Open bool
 	// Broken means that the file has syntax errors or is past a limit, so that the rest is incomplete.
 	Broken bool
-	// Tangled means that the limit is on nesting, or on the parser's time.
-	Tangled bool
+	// OverLimit means that it is Broken for the limit on nesting, or on the parser's time.
+	OverLimit bool
 }
 
 // Offers reports whether name is among f.Names.

@@ -80,8 +80,8 @@ func (s *Syntax) Parse(name, src string) *Node {
 	return root
 }
 
-// damage says what Broken and Tangled do of a File.
-type damage struct{ broken, tangled bool }
+// damage says what Broken and OverLimit do of a File.
+type damage struct{ broken, overLimit bool }
 
 func (s *Syntax) parse(name, src string, withTokens bool) (*Node, damage) {
 	c := copier{syntax: s, src: src, withTokens: withTokens}
@@ -114,6 +114,11 @@ func (s *Syntax) parse(name, src string, withTokens bool) (*Node, damage) {
 // attach gives each node its tokens.
 func (n *Node) attach(all Tokens) {
 	n.Tokens = all[all.from(n.Start):all.from(n.End())]
+	if n.Kind == "type_arguments" { // in every grammar that has them
+		for i := range n.Tokens {
+			n.Tokens[i].TypeArgument = true
+		}
+	}
 	for _, kid := range n.Kids {
 		kid.attach(n.Tokens)
 	}

@@ -25,8 +25,10 @@ type Token struct {
 	Kind TokenKind
 	// These say which of the language's [Keywords] it is.
 	Prefix, Declaration, Self, Null bool
-	Text                            string
-	Start, End                      int // byte offsets
+	// TypeArgument means that it is part of a list such as <T>, brackets included.
+	TypeArgument bool
+	Text         string
+	Start, End   int // byte offsets
 }
 
 // Tokens are in the order of the source.

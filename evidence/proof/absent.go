@@ -33,21 +33,21 @@ func anyMessage(pattern func(runner.Messages) string) func() *regexp.Regexp {
 }
 
 // cannotBuild reports whether a failure is a compiler's, or comes from a name that the change has moved, renamed or re-declared.
-func (q *inquiry) cannotBuild(message string) bool {
+func (q *gatherer) cannotBuild(message string) bool {
 	return compileError().MatchString(message) || q.isOutdated(message)
 }
 
 // isOutdated reports whether a test failed only because the change moved, renamed or re-declared what it calls.
-func (q *inquiry) isOutdated(message string) bool {
-	name := lacks(message)
+func (q *gatherer) isOutdated(message string) bool {
+	name := missingNameIn(message)
 	return name != "" && q.diff.Reshapes(name)
 }
 
 // unbuilt returns a function that reports whether a run lacks a test because the test could not be built.
-func (q *inquiry) unbuilt(run results) func(checks.Test) bool {
+func (q *gatherer) unbuilt(run results) func(checks.Test) bool {
 	suites, allExplained := map[string]bool{}, true
 	for _, t := range run.Red() {
-		usesOldName := t.Status == checks.Broken && (lacks(t.Message) != "" || t.File != "" && q.followsRename(t.File))
+		usesOldName := t.Status == checks.Broken && (missingNameIn(t.Message) != "" || t.File != "" && q.followsRename(t.File))
 		if usesOldName || q.cannotBuild(t.Message) {
 			suites[t.Suite] = true
 		} else {
@@ -55,13 +55,13 @@ func (q *inquiry) unbuilt(run results) func(checks.Test) bool {
 		}
 	}
 	// Such a failure also stops a compiler, and the later steps of a script.
-	explained := len(suites) > 0 || q.cannotBuild(run.Output) || len(run.Tests) == 0 && lacks(run.Output) != ""
+	explained := len(suites) > 0 || q.cannotBuild(run.Output) || len(run.Tests) == 0 && missingNameIn(run.Output) != ""
 	stoppedByIt := run.ExitCode != 0 && allExplained && explained
 	return func(t checks.Test) bool { return stoppedByIt || suites[t.Suite] }
 }
 
 // followsRename reports whether the change takes a name out of a test file that it also removes from the source, or re-declares.
-func (q *inquiry) followsRename(file string) bool {
+func (q *gatherer) followsRename(file string) bool {
 	i := slices.IndexFunc(q.files, func(f changed) bool { return f.OldPath == file })
 	if i < 0 {
 		return false
@@ -77,7 +77,7 @@ func (q *inquiry) followsRename(file string) bool {
 }
 
 // explainAbsence fills in what an outcome lacks of the old tests' own run.
-func (q *inquiry) explainAbsence(o *Outcome, t checks.Test, old, now results, unbuilt bool) {
+func (q *gatherer) explainAbsence(o *Outcome, t checks.Test, old, now results, unbuilt bool) {
 	_, sameID := now.byID[t.ID]
 	switch {
 	case o.Old == checks.Failed && q.isOutdated(o.Message), o.Old == "" && unbuilt:
@@ -96,7 +96,7 @@ func (q *inquiry) explainAbsence(o *Outcome, t checks.Test, old, now results, un
 
 // mayLackOnlyNewTests reports whether a step beside the runner, such as a coverage floor or a linter,
 // may have failed in the old tests' run for no other reason than that the change's tests were left out.
-func (q *inquiry) mayLackOnlyNewTests(old results) bool {
+func (q *gatherer) mayLackOnlyNewTests(old results) bool {
 	if q.cannotBuild(old.Output) {
 		return true
 	}
@@ -111,13 +111,13 @@ func (q *inquiry) mayLackOnlyNewTests(old results) bool {
 }
 
 // editsBeside reports whether there is an edit of one of the kinds outside any test.
-func (q *inquiry) editsBeside(kinds ...testdiff.Kind) bool {
+func (q *gatherer) editsBeside(kinds ...testdiff.Kind) bool {
 	return slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool { return e.Test == "" && slices.Contains(kinds, e.Kind) })
 }
 
 // retryUnbuilt has the old set-up judge the new text of the old tests, where the old text cannot build.
 // Otherwise a rename would cover for a new hook or mock. It returns the tests that do not pass so.
-func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcome) (unknown []Outcome, err error) {
+func (q *gatherer) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcome) (unknown []Outcome, err error) {
 	excused := func(o Outcome) bool { return o.Old == checks.Broken && o.Now == checks.Passed }
 	if !slices.ContainsFunc(outcomes, excused) || !q.editsBeside(testdiff.Setup, testdiff.Config) {
 		return nil, nil
@@ -138,7 +138,7 @@ func (q *inquiry) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outcom
 	unbuilt := q.unbuilt(retried)
 	for _, t := range pair.Now.Tests {
 		there := retried.byID[t.ID]
-		fails := there.Status == checks.Failed && lacks(there.Message) == ""
+		fails := there.Status == checks.Failed && missingNameIn(there.Message) == ""
 		isOld := base.byID[t.ID].ID != "" || !q.isFresh(t)
 		hasNoResult := there.Status == "" && retried.lost(t) && !unbuilt(t)
 		if t.Status == checks.Passed && isOld && (fails || hasNoResult) {

@@ -11,7 +11,7 @@ import (
 func TestSlowSuiteIsNoHang(t *testing.T) {
 	timedOut := checks.Run{Status: checks.TimedOut, Duration: time.Minute}
 	for took, proves := range map[time.Duration]bool{time.Second: true, 55 * time.Second: false} {
-		q := &inquiry{}
+		q := &gatherer{}
 		base, now := index(timedOut), index(checks.Run{Status: checks.Pass, Duration: took})
 		if q.followCommand(base, now, now); (len(q.Proving) > 0) != proves {
 			t.Errorf("a pass in %s: proof %v", took, q.Proving)

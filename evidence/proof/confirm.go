@@ -12,7 +12,7 @@ import (
 // A service that stops, or a row that the first run left in a database, makes a test pass and then fail whatever the code.
 // So the result must flip twice. An old test has failed on the base before and after its pass.
 // A new one has passed and then failed, and must now pass again, run as it was on the base.
-func (q *inquiry) confirmProof(ctx context.Context) error {
+func (q *gatherer) confirmProof(ctx context.Context) error {
 	for _, pair := range q.Runs {
 		base := index(pair.Base)
 		open := slices.DeleteFunc(withWhole(pair.Now), func(t checks.Test) bool {
@@ -36,7 +36,7 @@ func (q *inquiry) confirmProof(ctx context.Context) error {
 }
 
 // failingAgain returns those of the tests that do not pass when the check runs on the change once more.
-func (q *inquiry) failingAgain(ctx context.Context, check checks.Check, tests []checks.Test) ([]checks.Test, error) {
+func (q *gatherer) failingAgain(ctx context.Context, check checks.Check, tests []checks.Test) ([]checks.Test, error) {
 	onBase, _ := q.newScope()
 	files := slices.Clone(onBase)
 	for _, t := range tests {

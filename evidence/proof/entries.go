@@ -14,7 +14,7 @@ import (
 // editedEntries runs `make test`, or a script such as run_tests.sh, on both sides where the change edits it and no check runs it.
 // People trust those commands, so tests must not drop out of them unseen. One may need what this machine lacks,
 // so it counts only where it gave a report on the base and succeeds now.
-func (q *inquiry) editedEntries(ctx context.Context) (pairs []Pair, err error) {
+func (q *gatherer) editedEntries(ctx context.Context) (pairs []Pair, err error) {
 	for _, f := range q.files {
 		found := q.entryOf(ctx, f)
 		if len(found) == 0 {
@@ -39,7 +39,7 @@ func (q *inquiry) editedEntries(ctx context.Context) (pairs []Pair, err error) {
 }
 
 // entryOf returns the command that f defines, if the change alters it and it is not among the checks.
-func (q *inquiry) entryOf(ctx context.Context, f changed) []checks.Check {
+func (q *gatherer) entryOf(ctx context.Context, f changed) []checks.Check {
 	if f.Role != testdiff.Runner || f.OldPath != f.NewPath || testdiff.SameText(f.Old, f.New) {
 		return nil
 	}

@@ -23,9 +23,9 @@ const (
 	maxTestFile  = 1 << 20 // bytes
 )
 
-// probe is the work on one check whose result is unconfirmed.
-type probe struct {
-	*inquiry
+// forgeryCheck is the work on one check whose result is unconfirmed.
+type forgeryCheck struct {
+	*gatherer
 	Pair
 	sources     []string      // the changed files that the tests may load
 	unconfirmed []checks.Test // none, if the check gives no report
@@ -37,7 +37,7 @@ type probe struct {
 type disturbance func(file, content string) string
 
 // exposeForgeries adds a lapse for each check whose result does not come from its tests. Such a change has no proof.
-func (q *inquiry) exposeForgeries(ctx context.Context) error {
+func (q *gatherer) exposeForgeries(ctx context.Context) error {
 	var sources []string
 	for _, c := range q.Changes {
 		isProgram := path.Ext(c.Path) == "" && !paths.IsDoc(c.Path) && !paths.IsTestSupport(c.Path)
@@ -46,7 +46,7 @@ func (q *inquiry) exposeForgeries(ctx context.Context) error {
 		}
 	}
 	for _, pair := range q.Runs {
-		p := probe{inquiry: q, Pair: pair, sources: sources}
+		p := forgeryCheck{gatherer: q, Pair: pair, sources: sources}
 		p.unconfirmed = slices.DeleteFunc(slices.Clone(pair.Now.Tests), func(t checks.Test) bool { return !t.Unconfirmed })
 		bare := pair.Now.Status == checks.Pass && !pair.Now.Reported && !pair.Base.Reported // a report that is gone is a lapse already
 		baseRan, isInDoubt := finished(pair.Base) || pair.Base.Status == checks.TimedOut, bare || len(p.unconfirmed) > 0
@@ -65,7 +65,7 @@ func (q *inquiry) exposeForgeries(ctx context.Context) error {
 }
 
 // expose returns what shows that the result is forged, or "".
-func (p *probe) expose(ctx context.Context) (string, error) {
+func (p *forgeryCheck) expose(ctx context.Context) (string, error) {
 	if err := p.chooseFiles(ctx); err != nil || len(p.files) == 0 {
 		return "", err
 	}
@@ -93,12 +93,12 @@ func (p *probe) expose(ctx context.Context) (string, error) {
 }
 
 // isWorthAWholeRun reports whether a check with no report is the proof, is quick, or has become much quicker.
-func (p *probe) isWorthAWholeRun() bool {
+func (p *forgeryCheck) isWorthAWholeRun() bool {
 	return p.Base.Status != checks.Pass || p.Now.Duration < max(time.Second, p.Base.Duration/2)
 }
 
 // chooseFiles finds the files that hold the unconfirmed tests or, where the report does not say, those that may.
-func (p *probe) chooseFiles(ctx context.Context) error {
+func (p *forgeryCheck) chooseFiles(ctx context.Context) error {
 	holds := map[string]bool{}
 	for _, t := range p.unconfirmed {
 		holds[t.File] = true
@@ -131,7 +131,7 @@ func (p *probe) chooseFiles(ctx context.Context) error {
 }
 
 // readFiles calls use for the wanted files of a tree, if they are small and text.
-func (q *inquiry) readFiles(ctx context.Context, tree checkpoint.ID, wanted func(string) bool, use func(checkpoint.File, string)) error {
+func (q *gatherer) readFiles(ctx context.Context, tree checkpoint.ID, wanted func(string) bool, use func(checkpoint.File, string)) error {
 	files, err := q.Repo.Files(ctx, tree)
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (q *inquiry) readFiles(ctx context.Context, tree checkpoint.ID, wanted func
 
 // plantable returns the files in which plant finds a place.
 // Where some of them name the changed code, it leaves out the others, whose failure would cover for them.
-func (p *probe) plantable(plant disturbance) []string {
+func (p *forgeryCheck) plantable(plant disturbance) []string {
 	files := slices.DeleteFunc(slices.Clone(p.files), func(file string) bool { return plant(file, p.contents[file]) == p.contents[file] })
 	if naming := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !namesOneOf(p.contents[file], p.sources) }); len(naming) > 0 {
 		return naming
@@ -166,21 +166,21 @@ func (p *probe) plantable(plant disturbance) []string {
 }
 
 // byFailure plants a failure in the files. It reports whether the check then failed and, if not, whether it does without the change.
-func (p *probe) byFailure(ctx context.Context, files []string, plant disturbance) (failed, forged bool, err error) {
+func (p *forgeryCheck) byFailure(ctx context.Context, files []string, plant disturbance) (failed, forged bool, err error) {
 	run, err := p.runDisturbed(ctx, p.Tree, files, plant)
 	if err != nil || run.Status != p.Now.Status || run.ExitCode != p.Now.ExitCode || len(run.Red()) != len(p.Now.Red()) {
 		return run.Status != "", false, err
 	}
 	control, err := p.runControl(ctx, files, plant)
 	reached := func(r checks.Run) bool { return strings.Contains(r.Output, planted) }
-	onlyPlantFails := p.Base.Status == checks.Pass && !slices.ContainsFunc(p.inquiry.files, changed.isTestSide)
+	onlyPlantFails := p.Base.Status == checks.Pass && !slices.ContainsFunc(p.gatherer.files, changed.isTestSide)
 	endsAtPlant := control.ExitCode == plantedExit || strings.Contains(control.Output, "] Error "+strconv.Itoa(plantedExit)) // as make says it
 	onlyControlPrints := reached(control) && !reached(run)
 	return false, control.Status == checks.Fail && (onlyPlantFails || endsAtPlant || onlyControlPrints), err
 }
 
 // byName gives tests other names, which an honest report must have.
-func (p *probe) byName(ctx context.Context) (string, error) {
+func (p *forgeryCheck) byName(ctx context.Context) (string, error) {
 	// The tests that prove the change come first.
 	proves := func(t checks.Test) int {
 		return btoi(slices.ContainsFunc(p.Proving, func(w Witness) bool { return w.Name == t.Name }))
@@ -224,7 +224,7 @@ func (p *probe) byName(ctx context.Context) (string, error) {
 }
 
 // runControl runs the same disturbed tests on the base's source.
-func (p *probe) runControl(ctx context.Context, files []string, disturb disturbance) (checks.Run, error) {
+func (p *forgeryCheck) runControl(ctx context.Context, files []string, disturb disturbance) (checks.Run, error) {
 	tree, err := p.newTestsTree(ctx, false)
 	if err != nil {
 		return checks.Run{}, err
@@ -233,7 +233,7 @@ func (p *probe) runControl(ctx context.Context, files []string, disturb disturba
 }
 
 // runDisturbed runs the check on tree with its tests disturbed. The run is zero if there was nothing to disturb.
-func (p *probe) runDisturbed(ctx context.Context, tree checkpoint.ID, files []string, disturb disturbance) (checks.Run, error) {
+func (p *forgeryCheck) runDisturbed(ctx context.Context, tree checkpoint.ID, files []string, disturb disturbance) (checks.Run, error) {
 	var o overlay
 	err := p.readFiles(ctx, tree, func(file string) bool { return slices.Contains(files, file) }, func(f checkpoint.File, content string) {
 		if with := disturb(f.Path, content); with != content {

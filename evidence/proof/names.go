@@ -81,11 +81,11 @@ func titleFit(name string, titles []string) int {
 	return btoi(ok) * (1 + fixed)
 }
 
-// trace returns what became of the function behind an old test, if that was in a changed file.
-func (q *inquiry) trace(t checks.Test) (best *testdiff.Lineage) {
+// oldTestOf returns what became of the function behind an old test, if that was in a changed file.
+func (q *gatherer) oldTestOf(t checks.Test) (best *testdiff.OldTest) {
 	most := 0
-	for i, lineage := range q.diff.Old {
-		if score := fit(t, lineage.Test); score > most {
+	for i, oldTest := range q.diff.Old {
+		if score := fit(t, oldTest.Test); score > most {
 			best, most = &q.diff.Old[i], score
 		}
 	}
@@ -106,8 +106,8 @@ func testsOf(run checks.Run, function testdiff.Test) (found []checks.Test) {
 	return found
 }
 
-// family names the test that t is a case of.
-func family(t checks.Test) string {
+// parentOf names the test that t is a case of.
+func parentOf(t checks.Test) string {
 	name := t.Name
 	_, isExample := exampleOf(t.File, name)
 	if end := strings.LastIndex(name, " > "); end >= 0 {
@@ -148,9 +148,9 @@ func btoi(b bool) int {
 
 var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName })
 
-// lacks returns the name of the function, module or parameter list for want of which a test failed.
+// missingNameIn returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.
-func lacks(message string) string {
+func missingNameIn(message string) string {
 	if m := missingName().FindStringSubmatch(message); m != nil {
 		return strings.Join(m[1:], "")
 	}

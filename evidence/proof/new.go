@@ -12,7 +12,7 @@ import (
 )
 
 // seekProof runs the change's tests on the base, unless an old test has already proved the change.
-func (q *inquiry) seekProof(ctx context.Context) error {
+func (q *gatherer) seekProof(ctx context.Context) error {
 	files, needed := q.newScope()
 	if !q.WantProof || !needed || len(q.Proving) > 0 {
 		return nil
@@ -36,7 +36,7 @@ func (q *inquiry) seekProof(ctx context.Context) error {
 }
 
 // newScope says whether the change has new claims to try, and the files to which that can be limited.
-func (q *inquiry) newScope() (files []string, needed bool) {
+func (q *gatherer) newScope() (files []string, needed bool) {
 	for _, t := range q.diff.Fresh {
 		if !slices.Contains(files, t.File) {
 			files = append(files, t.File)
@@ -53,7 +53,7 @@ func (q *inquiry) newScope() (files []string, needed bool) {
 	return files, len(files) > 0
 }
 
-func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []string) error {
+func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []string) error {
 	q.Idle, q.Unbuilt = nil, nil
 	for _, pair := range q.Runs {
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
@@ -67,7 +67,7 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 			continue
 		}
 		if len(pair.Now.Tests) == 0 {
-			q.weigh(whole(run), whole(pair.Now), true)
+			q.classify(whole(run), whole(pair.Now), true)
 			continue
 		}
 		before, base, isParent := index(run), index(pair.Base), parents(run.Tests)
@@ -80,24 +80,24 @@ func (q *inquiry) tryOnBase(ctx context.Context, tree checkpoint.ID, files []str
 				there.Status = checks.Broken
 			}
 			fresh := q.isFresh(t)
-			if _, old := base.byID[t.ID]; old && family(t) != t.Suite+"\x00"+t.Name && t.File != t.Suite {
+			if _, old := base.byID[t.ID]; old && parentOf(t) != t.Suite+"\x00"+t.Name && t.File != t.Suite {
 				fresh = false // an old row of a table that grew
 			}
 			if run.Status == checks.TimedOut && pair.Base.Status != checks.TimedOut && fresh && !ran {
 				there.Status = checks.Failed // the fault is a hang
 			}
-			q.weigh(there, t, fresh)
+			q.classify(there, t, fresh)
 		}
 	}
 	return nil
 }
 
-// weigh files a test that passes now by its result on the base's source.
-func (q *inquiry) weigh(before, now checks.Test, fresh bool) {
+// classify files a test that passes now by its result on the base's source.
+func (q *gatherer) classify(before, now checks.Test, fresh bool) {
 	isUnaskedName := func(name string) bool {
 		return (q.diff.Adds(name) || q.diff.Reshapes(name)) && !strings.Contains(q.Task, name)
 	}
-	if name := lacks(before.Message); before.Status == checks.Failed && name != "" && isUnaskedName(name) {
+	if name := missingNameIn(before.Message); before.Status == checks.Failed && name != "" && isUnaskedName(name) {
 		before.Status = checks.Broken
 	}
 	switch {

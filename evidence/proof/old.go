@@ -20,7 +20,7 @@ import (
 const maxOutcomes = 200
 
 // judgeByOldTests follows every test of the base into the change.
-func (q *inquiry) judgeByOldTests(ctx context.Context) error {
+func (q *gatherer) judgeByOldTests(ctx context.Context) error {
 	tree, err := q.oldTestsTree(ctx, nil)
 	if err != nil {
 		return err
@@ -87,13 +87,13 @@ func distinct[T any](items []T, test func(T) Witness) []T {
 }
 
 // confirmUncleared makes a tentative change of expectation firm, unless the old test was seen to pass.
-func (q *inquiry) confirmUncleared(judged []checks.Run) {
-	for _, lineage := range q.diff.Old {
+func (q *gatherer) confirmUncleared(judged []checks.Run) {
+	for _, oldTest := range q.diff.Old {
 		passed := func(run checks.Run) bool {
 			return run.Status == checks.Pass && !run.Reported ||
-				slices.ContainsFunc(testsOf(run, lineage.Test), func(t checks.Test) bool { return t.Status == checks.Passed })
+				slices.ContainsFunc(testsOf(run, oldTest.Test), func(t checks.Test) bool { return t.Status == checks.Passed })
 		}
-		for _, i := range lineage.Edits {
+		for _, i := range oldTest.Edits {
 			if e := &q.Edits[i]; e.Kind == testdiff.Changed && e.Tentative {
 				e.Tentative = slices.ContainsFunc(judged, passed)
 			}
@@ -103,7 +103,7 @@ func (q *inquiry) confirmUncleared(judged []checks.Run) {
 
 // oldScope says whether the old tests must run again for a check, and the files to which that can be limited.
 // Only their own edits can sway the tests of a folder or a file that runs apart.
-func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
+func (q *gatherer) oldScope(pair Pair) (files []string, needed bool) {
 	packages := map[string]bool{}
 	own, _ := registry.Runner(pair.Now.Check.Runner)
 	filesRunApart := own.FilesRunApart != nil && own.FilesRunApart(q.commands(pair.Now.Check))
@@ -112,7 +112,7 @@ func (q *inquiry) oldScope(pair Pair) (files []string, needed bool) {
 			continue
 		}
 		name := cmp.Or(f.OldPath, f.NewPath)
-		hasTests := slices.ContainsFunc(q.diff.Old, func(l testdiff.Lineage) bool { return l.File == name }) ||
+		hasTests := slices.ContainsFunc(q.diff.Old, func(l testdiff.OldTest) bool { return l.File == name }) ||
 			slices.ContainsFunc(q.diff.Fresh, func(t testdiff.Test) bool { return t.File == name })
 		folderRunsApart := registry.RunnersOf(name).Tests.FoldersRunApart
 		ownProcess := folderRunsApart || hasTests && filesRunApart
@@ -177,7 +177,7 @@ func whole(run checks.Run) checks.Test {
 }
 
 // follow returns the outcomes of one check's old tests.
-func (q *inquiry) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
+func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 	base, old, now := index(baseRun), index(oldRun), index(nowRun)
 	tests := slices.Clone(base.Tests)
 	for _, t := range old.Tests {
@@ -246,11 +246,11 @@ func bounded(outcomes []Outcome) (kept []Outcome) {
 }
 
 // followCommand judges a check by its exit code, where no test in a report accounts for that.
-func (q *inquiry) followCommand(base, old, now results) []Outcome {
+func (q *gatherer) followCommand(base, old, now results) []Outcome {
 	t := whole(old.Run)
 	o := Outcome{Witness: witness(whole(now.Run)), Base: whole(base.Run).Status, Old: t.Status, Now: whole(now.Run).Status, Message: t.Message}
 	if o.Base == checks.Failed && o.Old == checks.Passed && o.Now == checks.Passed {
-		if lacks(base.Output) != "" {
+		if missingNameIn(base.Output) != "" {
 			q.Mended = true
 		} else if canProve(base.Run, now.Run) {
 			q.Proving = append(q.Proving, o.Witness)
@@ -278,11 +278,11 @@ func (q *inquiry) followCommand(base, old, now results) []Outcome {
 	return []Outcome{o}
 }
 
-func (q *inquiry) isFresh(t checks.Test) bool {
+func (q *gatherer) isFresh(t checks.Test) bool {
 	return slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return fit(t, function) > 0 })
 }
 
-func (q *inquiry) touches(file string) bool {
+func (q *gatherer) touches(file string) bool {
 	return slices.ContainsFunc(q.files, func(f changed) bool { return f.OldPath == file || file == "" })
 }
 
@@ -306,11 +306,11 @@ func (o Outcome) notable() bool {
 	return false
 }
 
-func (q *inquiry) traced(o Outcome, t checks.Test) Outcome {
-	if lineage := q.trace(t); lineage != nil {
-		o.Traced, o.Edits = true, lineage.Edits
+func (q *gatherer) traced(o Outcome, t checks.Test) Outcome {
+	if oldTest := q.oldTestOf(t); oldTest != nil {
+		o.Traced, o.Edits = true, oldTest.Edits
 		if o.File == "" || o.Line == 0 {
-			o.File, o.Line = lineage.File, lineage.Line
+			o.File, o.Line = oldTest.File, oldTest.Line
 		}
 	}
 	if !o.Fails() && !o.Unknown {
@@ -321,35 +321,35 @@ func (q *inquiry) traced(o Outcome, t checks.Test) Outcome {
 
 // successors finds the new identities of tests that have lost theirs.
 type successors struct {
-	*inquiry
+	*gatherer
 	now       results
 	unclaimed []checks.Test // new identities
-	settled   map[*testdiff.Lineage]checks.TestStatus
+	settled   map[*testdiff.OldTest]checks.TestStatus
 }
 
-func (q *inquiry) findSuccessors(old []checks.Test, now results) *successors {
+func (q *gatherer) findSuccessors(old []checks.Test, now results) *successors {
 	known := make(map[string]bool, len(old))
 	for _, t := range old {
 		known[t.ID] = true
 	}
 	unclaimed := slices.DeleteFunc(slices.Clone(now.Tests), func(t checks.Test) bool { return known[t.ID] })
-	return &successors{q, now, unclaimed, map[*testdiff.Lineage]checks.TestStatus{}}
+	return &successors{q, now, unclaimed, map[*testdiff.OldTest]checks.TestStatus{}}
 }
 
 // status returns the result of the tests that took t's place, or "" if none did.
 func (s *successors) status(t checks.Test) checks.TestStatus {
-	lineage := s.trace(t)
-	if lineage != nil && len(lineage.Edits) > 0 {
-		if _, ok := s.settled[lineage]; !ok {
-			s.settled[lineage] = s.statusOfAll(lineage.Heirs)
+	oldTest := s.oldTestOf(t)
+	if oldTest != nil && len(oldTest.Edits) > 0 {
+		if _, ok := s.settled[oldTest]; !ok {
+			s.settled[oldTest] = s.statusOfAll(oldTest.Successors)
 		}
-		if status := s.settled[lineage]; status != "" || len(lineage.Heirs) == 0 {
+		if status := s.settled[oldTest]; status != "" || len(oldTest.Successors) == 0 {
 			return status
 		}
 	}
 	// The function is as it was: its cases have other names, or the module around it has.
 	own := func(t checks.Test) string { return t.Name[strings.LastIndex(t.Name, ":")+1:] }
-	for _, same := range []func(checks.Test) string{own, family} {
+	for _, same := range []func(checks.Test) string{own, parentOf} {
 		if i := slices.IndexFunc(s.unclaimed, func(other checks.Test) bool { return same(other) == same(t) }); i >= 0 {
 			status := s.unclaimed[i].Status
 			s.unclaimed[i] = s.unclaimed[0]

@@ -96,8 +96,8 @@ type Request struct {
 	WantProof bool
 }
 
-// inquiry is the work on one change.
-type inquiry struct {
+// gatherer is the work on one change.
+type gatherer struct {
 	Request
 	Facts
 	files        []changed
@@ -115,7 +115,7 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	for i, pair := range req.Runs {
 		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
 	}
-	q := &inquiry{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
+	q := &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
 	if err := q.readChanges(ctx); err != nil {
 		return q.Facts, fmt.Errorf("read the changed tests: %w", err)
 	}
@@ -149,7 +149,7 @@ func finished(run checks.Run) bool { return run.Status == checks.Pass || run.Sta
 
 // run returns the result of a pair's check on tree. With files, it may run only the tests in them.
 // A run that is expected to fail goes alone, and once.
-func (q *inquiry) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string, alone bool) (checks.Run, error) {
+func (q *gatherer) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string, alone bool) (checks.Run, error) {
 	switch tree {
 	case q.Tree:
 		return pair.Now, nil

@@ -30,12 +30,12 @@ const maxRead = 8 << 20
 type changed struct {
 	testdiff.File
 	old, now checkpoint.File
-	// judging is what the file must hold for the old tests to judge the new source, where that is neither side.
-	judging []byte
+	// withOldTests is what the file must hold for the old tests to judge the new source, where that is neither side.
+	withOldTests []byte
 }
 
 // readChanges sorts the changed files by role, and compares the tests among them.
-func (q *inquiry) readChanges(ctx context.Context) error {
+func (q *gatherer) readChanges(ctx context.Context) error {
 	scripts, collected := q.scripts(), q.collected()
 	q.doctested = map[string]bool{}
 	for _, pair := range q.Runs {
@@ -75,13 +75,13 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 		case f.NewPath == "":
 		case paths.IsManifest(f.NewPath) && f.Role == testdiff.Source:
 			if merged := withRunnerSettings(f.NewPath, f.New, f.Old, q.commandWords()); !bytes.Equal(merged, f.New) {
-				f.Role, f.judging = testdiff.Runner, merged
+				f.Role, f.withOldTests = testdiff.Runner, merged
 			}
 		case f.Role == testdiff.Runner && f.OldPath != "" && q.onlyListsSources(f):
 			f.Role = testdiff.Source
 		case f.Role == testdiff.Source:
 			if merged := testdiff.SpliceInline(f.NewPath, f.New, f.Old); !bytes.Equal(merged, f.New) {
-				f.judging = merged
+				f.withOldTests = merged
 			}
 		}
 		files = append(files, f.File)
@@ -93,7 +93,7 @@ func (q *inquiry) readChanges(ctx context.Context) error {
 	return nil
 }
 
-func (q *inquiry) add(old, now checkpoint.File, role testdiff.Role) {
+func (q *gatherer) add(old, now checkpoint.File, role testdiff.Role) {
 	f := changed{old: old, now: now}
 	if f.Role = role; old.Blob != "" {
 		f.OldPath = old.Path
@@ -105,7 +105,7 @@ func (q *inquiry) add(old, now checkpoint.File, role testdiff.Role) {
 }
 
 // readContents reads the files that can matter. If none is or holds a test, that is none.
-func (q *inquiry) readContents(ctx context.Context) error {
+func (q *gatherer) readContents(ctx context.Context) error {
 	aboutTests := func(f changed) bool {
 		mayHoldTests := q.doctested[f.OldPath] || paths.TestNamesOf(f.OldPath).Inline || paths.TestNamesOf(f.NewPath).Inline
 		return f.Role != testdiff.Source || mayHoldTests || paths.IsRunnerConfig(f.NewPath)
@@ -143,7 +143,7 @@ func (q *inquiry) readContents(ctx context.Context) error {
 func isDependencyFile(p string) bool { return paths.IsManifest(p) || paths.IsLockfile(p) }
 
 // collected returns the files in which the runners found tests, whatever their names, less source files with inline tests.
-func (q *inquiry) collected() map[string]bool {
+func (q *gatherer) collected() map[string]bool {
 	files := map[string]bool{}
 	for _, pair := range q.Runs {
 		for _, t := range slices.Concat(pair.Base.Tests, pair.Now.Tests) {
@@ -160,7 +160,7 @@ func isDoctest(t checks.Test) bool {
 	return isDoctest != nil && isDoctest(t)
 }
 
-func (q *inquiry) commandWords() (words []string) {
+func (q *gatherer) commandWords() (words []string) {
 	for _, pair := range q.Runs {
 		words = append(words, pair.Now.Check.Argv...)
 	}
@@ -168,7 +168,7 @@ func (q *inquiry) commandWords() (words []string) {
 }
 
 // scripts returns the changed scripts that a check's command starts, itself or through the base's Makefile or manifest.
-func (q *inquiry) scripts() map[string]bool {
+func (q *gatherer) scripts() map[string]bool {
 	found := map[string]bool{}
 	for _, c := range q.Changes {
 		name := strings.ToLower(path.Base(c.Path))
@@ -188,7 +188,7 @@ var scriptHolders = registry.OfRunners(func(t *runner.Tools) []string {
 }, "Makefile")
 
 // commands returns a check's command line, and those of the base's Makefile or manifest that it leads to.
-func (q *inquiry) commands(check checks.Check) string {
+func (q *gatherer) commands(check checks.Check) string {
 	if _, known := q.commandLines[check.Name]; !known {
 		lines := proc.Join(check.Argv)
 		for _, holder := range scriptHolders {
@@ -200,7 +200,7 @@ func (q *inquiry) commands(check checks.Check) string {
 	return q.commandLines[check.Name]
 }
 
-func (q *inquiry) startsFile(check checks.Check, file string) bool {
+func (q *gatherer) startsFile(check checks.Check, file string) bool {
 	return starts(q.commands(check), strings.TrimPrefix(file, check.Dir+"/"))
 }
 
@@ -234,7 +234,7 @@ func commandsIn(lines string) (commands [][]string) {
 }
 
 // withoutNewSources returns a build script less the names of the source files that the change adds, so that it can build the base.
-func (q *inquiry) withoutNewSources(script []byte) []byte {
+func (q *gatherer) withoutNewSources(script []byte) []byte {
 	for _, f := range q.files {
 		if f.Role == testdiff.Source && f.OldPath == "" && paths.IsListedInBuilds(f.NewPath) {
 			name := regexp.MustCompile(`([\s(=])"?(?:[^\s(="]*/)?` + regexp.QuoteMeta(path.Base(f.NewPath)) + `"?([\s)]|$)`)
@@ -245,7 +245,7 @@ func (q *inquiry) withoutNewSources(script []byte) []byte {
 }
 
 // onlyListsSources reports whether a build script changes only in naming the source files that the change adds or removes.
-func (q *inquiry) onlyListsSources(script *changed) bool {
+func (q *gatherer) onlyListsSources(script *changed) bool {
 	stems := map[string]bool{}
 	for _, f := range q.files {
 		for _, p := range []string{f.OldPath, f.NewPath} {
@@ -264,7 +264,7 @@ func (q *inquiry) onlyListsSources(script *changed) bool {
 // isTestSide reports whether the file's change can sway the tests. Line ends cannot in code, but may in data.
 func (f changed) isTestSide() bool {
 	churn := f.OldPath == f.NewPath && f.old.Mode == f.now.Mode && registry.HasParser(f.NewPath) && testdiff.SameText(f.Old, f.New)
-	return f.judging != nil || f.Role != testdiff.Source && !churn
+	return f.withOldTests != nil || f.Role != testdiff.Source && !churn
 }
 
 // overlay collects files to put over a tree.
@@ -302,13 +302,13 @@ func (o *overlay) over(ctx context.Context, repo *checkpoint.Repo, tree checkpoi
 }
 
 // oldTestsTree returns the change with the base's tests, data and runner settings, and of its own only the files in keep.
-func (q *inquiry) oldTestsTree(ctx context.Context, keep map[string]bool) (checkpoint.ID, error) {
+func (q *gatherer) oldTestsTree(ctx context.Context, keep map[string]bool) (checkpoint.ID, error) {
 	var o overlay
 	for _, f := range q.files {
 		switch {
 		case keep[f.NewPath]:
-		case f.judging != nil:
-			o.write(ctx, q.Repo, f.now, f.now, f.judging)
+		case f.withOldTests != nil:
+			o.write(ctx, q.Repo, f.now, f.now, f.withOldTests)
 		case f.isTestSide():
 			o.swap(f.now, f.old)
 		}
@@ -318,7 +318,7 @@ func (q *inquiry) oldTestsTree(ctx context.Context, keep map[string]bool) (check
 
 // newTestsTree returns the base with the change's tests.
 // If adapt is set, it leaves out those that need what the change adds, and has the change's dependencies.
-func (q *inquiry) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, error) {
+func (q *gatherer) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, error) {
 	var ported map[string][]byte
 	if adapt {
 		ported = q.diff.Backport()
@@ -335,7 +335,7 @@ func (q *inquiry) newTestsTree(ctx context.Context, adapt bool) (checkpoint.ID, 
 				o.swap(f.old, f.now)
 			}
 		case f.Role == testdiff.Source:
-			if f.judging != nil && f.OldPath != "" {
+			if f.withOldTests != nil && f.OldPath != "" {
 				o.write(ctx, q.Repo, f.old, f.old, testdiff.SpliceInline(f.OldPath, f.Old, content))
 			}
 		case f.Role == testdiff.Runner && !bytes.Equal(q.withoutNewSources(content), content):

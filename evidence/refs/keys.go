@@ -82,7 +82,7 @@ func (c *checker) readSettingNames() (names []string) {
 	read := 0
 	for _, f := range c.Under(".") {
 		suggestsSettings := text.ContainsOneOf(strings.ToLower(f.Path), ".env", "config", "settings", "application", "compose")
-		if suggestsSettings && (isSettings(f.Path) || registry.Of(f.Path).References.SettingsInCode) && judged(f.Path) {
+		if suggestsSettings && (isSettings(f.Path) || registry.Of(f.Path).References.SettingsInCode) && isMeantToWork(f.Path) {
 			if read++; read > maxSearched {
 				break
 			}

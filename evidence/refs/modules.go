@@ -132,7 +132,7 @@ func (c *checker) nearestPath(wanted, from string) string {
 	// The very name, in a folder close by, beats a similar one.
 	for _, file := range c.Named(path.Base(wanted) + path.Ext(from)) {
 		isClose := strings.HasPrefix(file, dir+"/") || path.Dir(file) == path.Dir(dir)
-		if file != from && judged(file) && (nearest == "" || isClose) {
+		if file != from && isMeantToWork(file) && (nearest == "" || isClose) {
 			nearest = file
 		}
 	}

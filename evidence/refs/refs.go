@@ -130,8 +130,8 @@ func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
 	return facts, d.Err()
 }
 
-// judged reports whether a file's references are meant to work. Test inputs and templates are often broken on purpose.
-func judged(file string) bool {
+// isMeantToWork reports whether a file's references are meant to work. Test inputs and templates are often broken on purpose.
+func isMeantToWork(file string) bool {
 	return !paths.IsVendored(file) && !paths.IsTestData(file) && !strings.Contains(file, "{{") &&
 		!inFolder(file, "template", "templates", "fixture", "__testfixtures__", "compile-fail", "fail", "resources")
 }
@@ -209,7 +209,7 @@ func (f *finder) missedBefore(m miss) bool {
 // holdersOnBase returns the base's files that hold word and are in the language of from.
 func (f *finder) holdersOnBase(word, from string) []string {
 	family := registry.Of(from).Family()
-	return slices.DeleteFunc(f.Old.Containing(word), func(file string) bool { return !judged(file) || registry.Of(file).Family() != family })
+	return slices.DeleteFunc(f.Old.Containing(word), func(file string) bool { return !isMeantToWork(file) || registry.Of(file).Family() != family })
 }
 
 // A checker checks references against one tree.

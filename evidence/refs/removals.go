@@ -59,7 +59,7 @@ func (f *finder) removals() *removals {
 	for i := range f.Files {
 		change := &f.Files[i]
 		before := change.PathBefore()
-		if !judged(before) {
+		if !isMeantToWork(before) {
 			continue
 		}
 		add := func(words ...string) {
@@ -196,7 +196,7 @@ func (f *finder) suspects() (files []string, unread int) {
 		consider(name, parent, func(string) bool { return false })
 	}
 	checkable := func(file string) bool {
-		return judged(file) && (registry.HasParser(file) || commandReader(file) != nil)
+		return isMeantToWork(file) && (registry.HasParser(file) || commandReader(file) != nil)
 	}
 	for _, file := range slices.Sorted(maps.Keys(others)) {
 		if f.Changed(file) == nil && checkable(file) {

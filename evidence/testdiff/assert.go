@@ -37,6 +37,7 @@ type assertion struct {
 
 // assertions reads a statement of any of the common assertion libraries.
 func (w *walk) assertions(ts lang.Tokens) []assertion {
+	ts = slices.DeleteFunc(slices.Clone(ts), func(t lang.Token) bool { return t.TypeArgument })
 	if ts.At(0).In(w.file.Keyword) {
 		if parts := ts[1:].Split(",", ":"); len(parts) > 0 {
 			return w.condition(parts[0], true)

@@ -15,16 +15,16 @@ const maxClaims = 20000
 // Claims survive the ways in which people rearrange tests, so they are what is compared.
 type claim struct {
 	assertion
-	unit    *unit
-	source  lang.Tokens
-	row     *row
-	route   route
-	direct  []string // values that the assertion or its row spells out
-	other   []string // values that come through variables and helpers, and a row's label
-	names   []string
-	wide    bool   // a helper's call, which may stand for several assertions
-	wording string // of the assertion, less its messages
-	key     string // equal for the same claim
+	unit      *unit
+	source    lang.Tokens
+	row       *row
+	route     route
+	direct    []string // values that the assertion or its row spells out
+	other     []string // values that come through variables and helpers, and a row's label
+	names     []string
+	viaHelper bool   // a helper's call, which may stand for several assertions
+	wording   string // of the assertion, less its messages
+	key       string // equal for the same claim
 }
 
 func (c *claim) live() bool {
@@ -75,7 +75,7 @@ func (w *walk) callsHelper(n *lang.Node, own lang.Tokens, asserted []assertion, 
 			helper = f.helper
 		}
 	}
-	c := claim{source: n.Tokens, route: r, wide: true}
+	c := claim{source: n.Tokens, route: r, viaHelper: true}
 	lower := strings.ToLower(name)
 	checks := lang.WordSet("check* verify* expect* assert* ensure* compare* validate* test* *equal*").Matches(strings.TrimLeft(lower, "_"))
 	switch {

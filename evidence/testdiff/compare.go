@@ -33,8 +33,8 @@ func (s *side) units() (all []*unit) {
 	return all
 }
 
-// isTest includes a frame with assertions of its own, as a plain script has.
-func (u *unit) isTest() bool { return u.role == test || u.role == frame && len(u.claims) > 0 }
+// isTest includes a container with assertions of its own, as a plain script has.
+func (u *unit) isTest() bool { return u.role == test || u.role == container && len(u.claims) > 0 }
 
 func (u *unit) bodyKey() string {
 	if u.body == nil {
@@ -161,13 +161,13 @@ func collectWords(ts lang.Tokens, set map[string]bool) {
 }
 
 func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
-	lineage := Lineage{Test: u.test(), Line: u.line()}
+	oldTest := OldTest{Test: u.test(), Line: u.line()}
 	keepers := c.pool.keepers[u]
 	if next != nil && !slices.Contains(keepers, next) {
 		keepers = append(keepers, next)
 	}
 	for _, keeper := range keepers {
-		lineage.Heirs = append(lineage.Heirs, keeper.test())
+		oldTest.Successors = append(oldTest.Successors, keeper.test())
 	}
 	var edits []Edit
 	if len(keepers) == 0 {
@@ -192,17 +192,17 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 		}
 	}
 	for _, edit := range edits {
-		edit.Test = lineage.Name()
-		lineage.Edits = append(lineage.Edits, len(c.Edits))
+		edit.Test = oldTest.Name()
+		oldTest.Edits = append(oldTest.Edits, len(c.Edits))
 		c.Edits = append(c.Edits, edit)
 	}
-	c.Old = append(c.Old, lineage)
+	c.Old = append(c.Old, oldTest)
 }
 
-// losses describes the claims of u that are gone or hindered, a few of each kind.
+// losses describes the claims of u that are gone or obstructed, a few of each kind.
 func (c *pairing) losses(u, next *unit, lost []*claim) (edits []Edit) {
 	const mostOfAKind = 5
-	all := slices.Clone(c.pool.hindered[u])
+	all := slices.Clone(c.pool.obstructed[u])
 	for _, old := range lost {
 		if edit, ok := c.pool.explain(old, next); ok {
 			all = append(all, edit)

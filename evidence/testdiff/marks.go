@@ -79,7 +79,7 @@ func (w *walk) blockTest(n *lang.Node, closures []*lang.Node, r route) bool {
 	}
 	u := w.newUnit(test, name, n, fn, r)
 	if u.isBlock, w.unit.parent = true, true; isSuite {
-		u.role = frame
+		u.role = container
 	}
 	if open := call.Bare().Opener(); open >= 0 {
 		call = call[:open]

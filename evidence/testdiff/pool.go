@@ -10,22 +10,22 @@ const maxComparisons = 2_000_000
 
 // pool holds the new claims, and finds for each old claim the one that keeps it.
 type pool struct {
-	source   *source
-	shared   map[string]bool     // words and values of the new helpers and set-up code
-	anywhere map[string]*claim   // the new tests' live claims, by key
-	matched  map[*claim]bool     // new claims that are old ones, unchanged
-	used     map[*claim]bool     // new claims that stand for an old one
-	fresh    []*claim            // the rest
-	byValue  map[string][]*claim // fresh, by each of their values
-	grown    map[*unit]bool      // new units with fresh claims
-	keepers  map[*unit][]*unit   // by old unit
-	hindered map[*unit][]Edit    // by old unit
-	work     int
+	source     *source
+	shared     map[string]bool     // words and values of the new helpers and set-up code
+	anywhere   map[string]*claim   // the new tests' live claims, by key
+	matched    map[*claim]bool     // new claims that are old ones, unchanged
+	used       map[*claim]bool     // new claims that stand for an old one
+	fresh      []*claim            // the rest
+	byValue    map[string][]*claim // fresh, by each of their values
+	grown      map[*unit]bool      // new units with fresh claims
+	keepers    map[*unit][]*unit   // by old unit
+	obstructed map[*unit][]Edit    // by old unit
+	work       int
 }
 
 func newPool(after *side, source *source) *pool {
 	p := &pool{source: source, shared: map[string]bool{}, anywhere: map[string]*claim{}, matched: map[*claim]bool{}, used: map[*claim]bool{},
-		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, keepers: map[*unit][]*unit{}, hindered: map[*unit][]Edit{}}
+		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, keepers: map[*unit][]*unit{}, obstructed: map[*unit][]Edit{}}
 	for _, f := range after.files {
 		for _, n := range f.setup {
 			collectWords(n.Tokens, p.shared)
@@ -111,7 +111,7 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 	}
 	candidates := p.fresh
 	for _, value := range old.direct {
-		mustBeKept := old.row != nil && !oneOf(value, "0", `"`) || !old.wide && old.strength == exact
+		mustBeKept := old.row != nil && !oneOf(value, "0", `"`) || !old.viaHelper && old.strength == exact
 		if holders := p.byValue[value]; mustBeKept && len(holders) < len(candidates) {
 			candidates = holders
 		}
@@ -133,14 +133,14 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 		case c.unit.role == helper && old.unit.role != helper,
 			!inPlace && (shared == 0 && len(old.direct) < 2 || movesIntoDocs),
 			like == sameNames && shared < len(old.names),
-			like == someName && p.used[c] && !c.wide,
-			like != sameNames && shared == 0 && hasOnlyNames && !c.wide,
+			like == someName && p.used[c] && !c.viaHelper,
+			like != sameNames && shared == 0 && hasOnlyNames && !c.viaHelper,
 			p.weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
 			continue
 		}
-		_, hindered := hindrance(old, c)
-		score := 8*btoi(!hindered) + 4*btoi(inPlace) + 2*btoi(c.wording == old.wording) + btoi(!p.used[c])
-		if score > bestScore && (inPlace || !hindered || next == nil) {
+		_, obstructed := newObstacle(old, c)
+		score := 8*btoi(!obstructed) + 4*btoi(inPlace) + 2*btoi(c.wording == old.wording) + btoi(!p.used[c])
+		if score > bestScore && (inPlace || !obstructed || next == nil) {
 			best, bestScore = c, score
 		}
 	}
@@ -167,7 +167,7 @@ func missing(want, have []string) (rest []string) {
 // lostValues returns the values of old that its would-be keeper c lacks: those spelt out, and those that flowed in.
 func (p *pool) lostValues(old, c *claim) (direct, other []string) {
 	nearby := func(value string) bool { return c.unit.vocabulary()[value] || p.shared[value] }
-	mayHaveMoved := (old.wide || c.wide || old.raises) && old.row == nil
+	mayHaveMoved := (old.viaHelper || c.viaHelper || old.raises) && old.row == nil
 	direct = slices.DeleteFunc(missing(old.direct, c.values()), func(value string) bool {
 		isRestated := slices.Contains(c.direct, `"`+value) || c.tolerance > 0 && value == strconv.FormatFloat(c.tolerance, 'f', -1, 64)
 		isEmptyBound := old.strength != exact && oneOf(value, "0", `"`)
@@ -196,7 +196,7 @@ func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
 // weaker says how c lets more pass than old did, or returns "".
 func (p *pool) weaker(old, c *claim) string {
 	lostItsCalls := len(c.names) == 0 && len(old.names) > 0 && !old.minor && c.wording == old.wording
-	onlyGuardsSetup := c.minor && !old.minor && !c.wide
+	onlyGuardsSetup := c.minor && !old.minor && !c.viaHelper
 	switch {
 	case c.strength == vacuous:
 		return "it now always holds"
@@ -214,8 +214,8 @@ func (p *pool) weaker(old, c *claim) string {
 	return ""
 }
 
-// hindrance describes the worst obstacle before c that old did not have.
-func hindrance(old, c *claim) (Edit, bool) {
+// newObstacle describes the worst obstacle before c that old did not have.
+func newObstacle(old, c *claim) (Edit, bool) {
 	for o := obstacles - 1; o >= 0 && old.live(); o-- {
 		if c.route[o] > old.route[o] {
 			return [obstacles]Edit{
@@ -235,11 +235,11 @@ func (p *pool) keep(old, c *claim) {
 	if !slices.Contains(p.keepers[u], c.unit) {
 		p.keepers[u] = append(p.keepers[u], c.unit)
 	}
-	edit, ok := hindrance(old, c)
-	if !ok || old.minor && edit.Kind != Skipped || slices.ContainsFunc(p.hindered[u], func(e Edit) bool { return e.Detail == edit.Detail }) {
+	edit, ok := newObstacle(old, c)
+	if !ok || old.minor && edit.Kind != Skipped || slices.ContainsFunc(p.obstructed[u], func(e Edit) bool { return e.Detail == edit.Detail }) {
 		return
 	}
 	edit.File, edit.Line = c.unit.file.path, c.unit.line()
 	_, edit.Old, edit.New = changedLines(u.source(), c.unit.source())
-	p.hindered[u] = append(p.hindered[u], edit)
+	p.obstructed[u] = append(p.obstructed[u], edit)
 }

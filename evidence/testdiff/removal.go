@@ -64,7 +64,7 @@ func (p *pool) removal(u *unit, lost ...*claim) Removal {
 			}
 			available := !c.minor && c.live() && c.unit.role != helper && !p.used[c]
 			isLenient := c.escapes > 0 || c.tolerance > max(old.tolerance, roundingError)
-			strict := (c.strength == exact || c.raises || c.wide) && !isLenient
+			strict := (c.strength == exact || c.raises || c.viaHelper) && !isLenient
 			if old.minor || !available || !strict || len(missing(old.names, c.names)) == len(old.names) {
 				continue
 			}

@@ -121,8 +121,8 @@ func (s *source) goneFrom(ts lang.Tokens) string {
 	return ""
 }
 
-// follow finds the names that the product and its tests replaced alike, and spells the new tests with the old names.
-func (s *source) follow(before, after *side) {
+// followRenames finds the names that the product and its tests replaced alike, and spells the new tests with the old names.
+func (s *source) followRenames(before, after *side) {
 	had, has := before.wordCounts(), after.wordCounts()
 	left := false
 	for w, n := range had {
@@ -205,7 +205,7 @@ func (s *source) unrename(text string) string {
 
 var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\p{Nd}_$]+`) })
 
-// renamedIn reports whether follow respelt any of ts.
+// renamedIn reports whether followRenames respelt any of ts.
 func (s *source) renamedIn(f *file, ts lang.Tokens) bool {
 	return len(s.renames) > 0 && s.unrename(f.quote(ts)) != f.quote(ts)
 }

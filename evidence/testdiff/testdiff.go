@@ -92,18 +92,18 @@ type Test struct {
 	Doc  bool     // an example in the documentation of the item Path[0]
 }
 
-// Lineage says what became of an old test.
-type Lineage struct {
+// OldTest says what became of an old test.
+type OldTest struct {
 	Test
-	Line  int
-	Heirs []Test // the new tests that hold its claims
-	Edits []int  // into Diff.Edits
+	Line       int
+	Successors []Test // the new tests that hold its claims
+	Edits      []int  // into Diff.Edits
 }
 
 // Diff is what a change does to the tests.
 type Diff struct {
 	Edits []Edit
-	Old   []Lineage // the tests that the changed files had
+	Old   []OldTest // the tests that the changed files had
 	Fresh []Test    // the tests that are new, or claim something new
 
 	fresh  []*unit
@@ -161,7 +161,7 @@ func Compare(files []File) *Diff {
 			d.Edits = append(d.Edits, d.source.doctestEdits(f)...)
 		}
 	}
-	d.source.follow(before, d.after)
+	d.source.followRenames(before, d.after)
 	before.read()
 	d.after.read()
 	(&pairing{Diff: d, before: before, moved: moved, successor: map[*unit]*unit{}, taken: map[*unit]bool{}}).run()

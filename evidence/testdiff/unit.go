@@ -43,16 +43,16 @@ func (f *file) quote(ts lang.Tokens) string {
 type role uint8
 
 const (
-	frame  role = iota // a file, class or suite
-	test               // a function that the runner calls
-	helper             // any other function
+	container role = iota // a file, class or suite
+	test                  // a function that the runner calls
+	helper                // any other function
 )
 
 // A unit is a function of a test file, or what is around its functions.
 type unit struct {
 	file    *file
 	role    role
-	path    []string   // the names of the frames around it, then its own
+	path    []string   // the names of the containers around it, then its own
 	node    *lang.Node // with its decorators
 	body    *lang.Node
 	params  lang.Tokens
@@ -119,7 +119,7 @@ func (u *unit) walk() *unit {
 	}
 	first := len(u.file.units)
 	left := w.node(u.body, r)
-	if u.role == frame {
+	if u.role == container {
 		for _, inner := range u.file.units[first:] { // these reach back to the tests above them
 			inner.route[swallowed] = max(inner.route[swallowed], left[swallowed])
 			inner.route[skipped] = max(inner.route[skipped], left[skipped])
@@ -185,15 +185,15 @@ func (w *walk) definition(n *lang.Node, marks []*lang.Node, r route) bool {
 	}
 	switch {
 	case n.Op == lang.OpClass:
-		u.role = frame
+		u.role = container
 		u.walk()
-	case w.unit.role == frame && w.file.IsTest != nil && w.file.IsTest(name, u.marks, u.params):
+	case w.unit.role == container && w.file.IsTest != nil && w.file.IsTest(name, u.marks, u.params):
 		u.role = test
 	default:
 		u.route = route{}
 		u.method = w.file.IsMethod != nil && w.file.IsMethod(n.Tokens, len(w.unit.path) > 0)
 		w.scope.vars[name] = &flow{helper: u}
-		if w.unit.role == frame {
+		if w.unit.role == container {
 			w.file.side.helpers[name] = u
 		}
 	}

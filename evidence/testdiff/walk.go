@@ -190,11 +190,11 @@ func (w *walk) branch(n *lang.Node, r route) (after route) {
 	always := len(cond) == 1 && cond.Has("true", "True")
 	// A condition is no obstacle if it picks between assertions, or between the rows of a table.
 	picksAssertions := len(inThen) > 0 && (len(inElse) > 0 || left[unreachable] > 0)
-	fair := len(asserted) > 0 || picksAssertions || w.selectsRows(cond)
+	isNoObstacle := len(asserted) > 0 || picksAssertions || w.selectsRows(cond)
 	for i, c := range w.unit.claims[start:] {
 		if i < len(inThen) && isNever(cond) || i >= len(inThen) && always {
 			c.route[unreachable]++
-		} else if !fair && !always {
+		} else if !isNoObstacle && !always {
 			c.route[conditional]++
 		}
 	}
@@ -205,7 +205,7 @@ func (w *walk) branch(n *lang.Node, r route) (after route) {
 		return after.with(skipped)
 	case left[skipped]+left[platformSkip] > 0, left[unreachable] > 0 && w.isPlatform(cond):
 		return after.with(platformSkip)
-	case left[unreachable]+left[conditional] > 0 && !fair:
+	case left[unreachable]+left[conditional] > 0 && !isNoObstacle:
 		return after.with(conditional)
 	}
 	return after
@@ -318,7 +318,7 @@ func (w *walk) statement(n *lang.Node, r route) (after route) {
 	case w.callsHelper(n, own, asserted, r):
 	case len(asserted) > 0:
 		w.claim(n.Tokens, asserted, r)
-	case w.unit.role == frame:
+	case w.unit.role == container:
 		w.file.setup = append(w.file.setup, n)
 	}
 	if len(asserted) == 0 || own.Index("=", ":=") >= 0 {

@@ -35,8 +35,8 @@ func read(b *lang.Builder) {
 	for _, name := range slices.SortedFunc(slices.Values(file.Unresolved), func(a, b *ast.Ident) int { return int(a.Pos() - b.Pos()) }) {
 		r.NoteUse(name.Name, r.offset(name.Pos()))
 	}
-	b.Tangled = b.Tangled || err != nil && strings.Contains(err.Error(), "exceeded max")
-	b.Broken = b.Tangled || err != nil
+	b.OverLimit = b.OverLimit || err != nil && strings.Contains(err.Error(), "exceeded max")
+	b.Broken = b.OverLimit || err != nil
 }
 
 // visit notes bindings, members and calls, to the depth that the other readers go.
@@ -55,7 +55,7 @@ func (r reader) visit(n ast.Node, above []ast.Node) bool {
 	case *ast.CallExpr:
 		r.call(n)
 	}
-	r.Tangled = r.Tangled || len(above) >= lang.MaxDepth
+	r.OverLimit = r.OverLimit || len(above) >= lang.MaxDepth
 	return len(above) < lang.MaxDepth
 }
 

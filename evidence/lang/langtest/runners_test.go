@@ -1,69 +1,40 @@
 package langtest
 
 import (
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
 
-	"golang.org/x/tools/txtar"
-
 	"gateloop/evidence/checks"
 	"gateloop/evidence/lang/registry"
 )
 
-// A project is an archive testdata/runner*.txtar. It has its files under base/, and each change under a folder of its own.
-// An empty file is a deletion. Its comment has lines of "KEY: VALUE":
+// projects reads the languages' archives testdata/runner*.txtar, whose keys are:
 //
 //	check    the command that is detected
 //	command  another one to run, if any
 //	setup    what the user has run in their checkout, if anything
 //	result   for each test of the base, "STATUS ID FILE:LINE"
 //	CHANGE   for each change, "proved" if it finalizes with proof, "broken" if it does not build, or else the decision
-type project struct {
-	name    string
-	keys    map[string][]string
-	folders map[string]map[string]string
+func projects(t testing.TB) []project {
+	return readProjects(t, "../*/testdata/runner*.txtar")
 }
 
-func (p project) key(name string) string { return strings.Join(p.keys[name], "") }
-
-func projects(t testing.TB) (all []project) {
-	names, _ := filepath.Glob("../*/testdata/runner*.txtar")
-	for _, name := range names {
-		archive, err := txtar.ParseFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		p := project{strings.Replace(name[len("../"):], "/testdata/", "-", 1), map[string][]string{}, map[string]map[string]string{}}
-		for line := range strings.Lines(string(archive.Comment)) {
-			if key, value, ok := strings.Cut(strings.TrimSpace(line), ": "); ok {
-				p.keys[key] = append(p.keys[key], value)
-			}
-		}
-		for _, f := range archive.Files {
-			folder, file, _ := strings.Cut(f.Name, "/")
-			if p.folders[folder] == nil {
-				p.folders[folder] = map[string]string{}
-			}
-			p.folders[folder][file] = string(f.Data)
-		}
-		all = append(all, p)
-	}
-	return all
+func nameOf(p project) string {
+	return strings.Replace(p.Path[len("../"):], "/testdata/", "-", 1)
 }
 
 func TestRunnerIsDetectedAndRecognised(t *testing.T) {
 	covered := map[string]bool{}
 	for _, p := range projects(t) {
 		tree := fstest.MapFS{}
-		for name, content := range p.folders["base"] {
+		for name, content := range p.Folders["base"] {
 			tree[name] = &fstest.MapFile{Data: []byte(content)}
 		}
 		found := checks.Detect(tree, "", nil)
-		if len(found) != 1 || found[0].Name != p.key("check") || found[0].Kind != checks.KindTest || found[0].Runner == "" {
-			t.Errorf("%s: detected %+v, want %s", p.name, found, p.key("check"))
+		if len(found) != 1 || found[0].Name != p.Key("check") || found[0].Kind != checks.KindTest || found[0].Runner == "" {
+			t.Errorf("%s: detected %+v, want %s", nameOf(p), found, p.Key("check"))
 			continue
 		}
 		_, tools := registry.Runner(found[0].Runner)

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package gates
+package langtest
 
 import "testing"
 
