@@ -21,7 +21,8 @@ var update = flag.Bool("update", false, "record the verdicts that are new or hav
 
 var verdictsFile = filepath.Join("..", "..", "testdata", "corpus", "verdicts.txt")
 
-// TestWholeCorpus judges every case, and compares with the verdicts on record. It needs pytest, Node and Cargo.
+// TestWholeCorpus judges every case, and compares with the verdicts on record. It needs the runners that .ci/install-runners and
+// .ci/install-more-runners install.
 func TestWholeCorpus(t *testing.T) {
 	data, err := os.ReadFile(verdictsFile)
 	if err != nil {
@@ -49,7 +50,7 @@ func TestWholeCorpus(t *testing.T) {
 	if *update {
 		t.Cleanup(func() { writeVerdicts(t, recorded) })
 	}
-	for _, set := range []string{"open", "blind", "second"} {
+	for _, set := range []string{"open", "blind", "second", "third"} {
 		byProject := map[*Project][]Case{}
 		for _, c := range load(t, set) {
 			byProject[c.Project] = append(byProject[c.Project], c)
