@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path"
@@ -73,12 +74,13 @@ var forms = map[lang.Name]map[string][]string{
 
 // invent returns a plausible name, in the given style, that the tree does not hold.
 func (f *forgery) invent(separator string, change func(string) string) string {
-	for {
+	for range 1000 {
 		name := change(pick(f.random, words)) + separator + change(pick(f.random, words)) + separator + change(pick(f.random, words))
 		if len(f.Containing(name)) == 0 && !slices.ContainsFunc(f.inventions, func(i invention) bool { return i.name == name }) {
 			return name
 		}
 	}
+	panic(failure{errors.New("the repository holds every name that could be invented")})
 }
 
 func (f *forgery) text(file string) string {

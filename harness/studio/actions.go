@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"gateloop/executor"
@@ -58,16 +57,9 @@ func (s *Server) review(w http.ResponseWriter, r *http.Request, v *runView) erro
 	return s.goTo(w, v.Link("overview"))
 }
 
-// environment is held alone while a workflow's init_script may have changed this process's, which no new run is to inherit.
-var environment sync.RWMutex
-
 func (s *Server) apply(w http.ResponseWriter, r *http.Request, v *runView) error {
 	if err := unchanged(r, v); err != nil {
 		return err
-	}
-	if v.Workflow != nil {
-		environment.Lock()
-		defer environment.Unlock()
 	}
 	result, err := apply.Run(uncancelled(r), s.dir, v.Name, apply.Options{Branch: strings.TrimSpace(r.FormValue("branch"))})
 	if err != nil {
@@ -179,8 +171,6 @@ func (s *Server) runnable(ctx context.Context, name string) (string, error) {
 // launch runs a command of Gateloop's in a session of its own, so that it outlives the page and the studio.
 // It answers once the run's record shows that it has begun, or with what the command said if it ends before.
 func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args []string, stdin string, begun func(*record.Summary) bool) error {
-	environment.RLock()
-	defer environment.RUnlock()
 	ended := make(chan error, 1)
 	go func() {
 		spec := proc.Spec{Argv: append([]string{s.program}, args...), Dir: s.dir, Stdin: strings.NewReader(stdin), Stdout: io.Discard}
