@@ -1,17 +1,25 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
 
 	"gateloop/executor"
 	"gateloop/executor/credentials"
+	"gateloop/internal/environ"
 )
 
 // PassToFilters lets the user's filters have the credentials that "pass_env" and "allow_read" name.
-func (r *Repo) PassToFilters(passEnv, allowRead []string) {
-	r.filtersGet.Store(&credentials.Options{PassEnv: passEnv, AllowRead: allowRead})
+// env lies over their environment, and over that of git when it fetches what a partial clone lacks.
+func (s *Store) PassToFilters(env environ.Changes, passEnv, allowRead []string) {
+	s.filtersGet.Store(&credentials.Options{Env: env, PassEnv: passEnv, AllowRead: allowRead})
+}
+
+// passed returns what PassToFilters was last given.
+func (s *Store) passed() credentials.Options {
+	return *cmp.Or(s.filtersGet.Load(), &credentials.Options{})
 }
 
 // withheldFromFilters returns the credentials that filters do not get in workTree, where they may be an agent's code.
@@ -20,15 +28,12 @@ func (r *Repo) withheldFromFilters(ctx context.Context, workTree string) (withhe
 	if !r.config.filters || workTree == r.Root {
 		return nil, func() {}, nil
 	}
-	logins, err := r.ConfigLogins(ctx, false)
+	o := r.passed()
+	logins, err := r.ConfigLogins(ctx, o.Env, false)
 	if err != nil {
 		return nil, nil, err
 	}
-	var o credentials.Options
-	if given := r.filtersGet.Load(); given != nil {
-		o = *given
-	}
-	o.Repo, o.Known, o.GitSettings, o.Has = r.Root, executor.Logins(), logins.Settings, func(string) bool { return false }
+	o.Repo, o.Known, o.GitSettings, o.Has = r.Root, executor.Logins(o.Env...), logins.Settings, func(string) bool { return false }
 	for _, file := range slices.Concat(logins.Global, logins.Local) {
 		o.Known = append(o.Known, credentials.Credential{Path: file, Use: credentials.Git})
 	}

@@ -35,7 +35,8 @@ type call struct {
 }
 
 func (s *Store) spec(c call, args ...string) proc.Spec {
-	env := slices.Concat(gitcmd.SteadyEnv, c.env, []string{"GIT_DIR=" + s.storeDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
+	env := slices.Concat(s.passed().Env, proc.GitLocalVariables, gitcmd.SteadyEnv, c.env,
+		[]string{"GIT_DIR=" + s.storeDir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull})
 	dir := s.storeDir
 	if c.workTree != "" {
 		dir = c.workTree
@@ -89,20 +90,20 @@ func (r *Repo) convert(ctx context.Context, c call, out string, args ...string) 
 		_, err := r.git(ctx, c, args...)
 		return err
 	}
-	spec, stderr := r.spec(c, args...), proc.NewTail(4<<10)
-	if spec.Stderr = stderr; r.config.filters {
-		spec.Confine = proc.NewPolicy(r.Root, out, filepath.Join(r.storeDir, "objects"))
-	}
 	withheld, release, err := r.withheldFromFilters(ctx, c.workTree)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if len(withheld) > 0 {
-		var env []string
-		env, spec.Confine = withheld.Withhold(nil, spec.Confine.Showing(r.Root))
-		spec.Env = append(env, spec.Env...) // git's own settings come last, and hold
+	var policy *proc.Policy
+	if r.config.filters {
+		policy = proc.NewPolicy(r.Root, r.passed().Env, out, filepath.Join(r.storeDir, "objects"))
 	}
+	if len(withheld) > 0 {
+		c.env, policy = withheld.Withhold(slices.Clone(c.env), policy.Showing(r.Root))
+	}
+	spec, stderr := r.spec(c, args...), proc.NewTail(4<<10)
+	spec.Stderr, spec.Confine = stderr, policy
 	result, err := proc.Run(ctx, spec)
 	if err == nil && result.ExitCode != 0 {
 		missed := slices.Concat(withheld.NamedIn(stderr.String()), withheld.DeniedIn(stderr.String(), spec.Confine))

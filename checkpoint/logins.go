@@ -8,6 +8,7 @@ import (
 
 	"gateloop/checkpoint/internal/gitcmd"
 	"gateloop/executor/proc"
+	"gateloop/internal/environ"
 	"gateloop/internal/text"
 )
 
@@ -35,14 +36,14 @@ type ConfigLogins struct {
 	Settings string
 }
 
-// ConfigLogins asks git only if there are any, or if Clean is wanted all the same.
-func (r *Repo) ConfigLogins(ctx context.Context, wantClean bool) (logins ConfigLogins, err error) {
+// ConfigLogins asks git only if there are any, or if Clean is wanted all the same. env may name another global config.
+func (r *Repo) ConfigLogins(ctx context.Context, env environ.Changes, wantClean bool) (logins ConfigLogins, err error) {
 	logins.Settings = string(formatConfig(r.config.all))
 	if !wantClean && !slices.ContainsFunc(r.config.all, setting.holdsLogin) {
 		return logins, nil
 	}
 	argv := []string{"git", "config", "--list", "-z", "--show-scope", "--show-origin"}
-	out, err := proc.Output(ctx, proc.Spec{Argv: argv, Dir: r.Root, Env: gitcmd.SteadyEnv})
+	out, err := proc.Output(ctx, proc.Spec{Argv: argv, Dir: r.Root, Env: slices.Concat(env, proc.GitLocalVariables, gitcmd.SteadyEnv)})
 	if err != nil {
 		return logins, err
 	}

@@ -10,10 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"gateloop/checkpoint/internal/gitcmd"
-	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 )
 
@@ -36,8 +34,6 @@ type Repo struct {
 	// differs is the answer of dirty, once compared has run.
 	compared sync.Once
 	differs  bool
-	// filtersGet says which credentials are let through to filters.
-	filtersGet atomic.Pointer[credentials.Options]
 
 	mu         sync.Mutex // guards the rest
 	refs       []ref

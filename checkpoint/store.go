@@ -15,8 +15,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"gateloop/executor/credentials"
 	"gateloop/trace"
 )
 
@@ -30,6 +32,8 @@ type Store struct {
 	config    config
 	objects   objectReader
 	listings  listings
+	// filtersGet has the environment of filters, and the credentials that are let through to them.
+	filtersGet atomic.Pointer[credentials.Options]
 }
 
 // tempDir is beside the store, so that a file can be renamed from it into any part of the cache.

@@ -17,7 +17,7 @@ import (
 // confine decides where programs in the tree may write.
 func (e *Env) confine(context.Context) (err error) {
 	if !e.req.Unconfined {
-		e.Policy = proc.NewPolicy(e.Root, e.Dir, e.Temp)
+		e.Policy = proc.NewPolicy(e.Root, e.req.Env, e.Dir, e.Temp)
 	}
 	e.SetAll("TMPDIR=$temp", "TMP=$temp", "TEMP=$temp") // some task runners hand on only the last two
 	for _, p := range e.req.AllowWrite {

@@ -51,7 +51,7 @@ func (e *Env) lendGitSettings(ctx context.Context, dir string) error {
 	if !e.Agent || !slices.ContainsFunc(e.Withheld, func(c credentials.Credential) bool { return c.Path != "" }) {
 		return nil
 	}
-	logins, err := e.Repo.ConfigLogins(ctx, true)
+	logins, err := e.Repo.ConfigLogins(ctx, e.req.Env, true)
 	if err != nil || len(logins.Global) > 0 { // then it has a copy already, or may read the logins
 		return err
 	}
@@ -74,7 +74,7 @@ func Withheld(ctx context.Context, repo *checkpoint.Repo, files []checkpoint.Fil
 			})
 		},
 	}
-	logins, err := repo.ConfigLogins(ctx, false)
+	logins, err := repo.ConfigLogins(ctx, options.Env, false)
 	o.GitSettings = logins.Settings
 	instead := ""
 	if err == nil && copies != "" && len(logins.Global) > 0 {

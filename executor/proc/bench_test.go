@@ -21,7 +21,7 @@ func cpuTime() (total time.Duration) {
 // BenchmarkOverhead runs `true` in each way. The CPU time includes all the processes involved.
 func BenchmarkOverhead(b *testing.B) {
 	spec := Spec{Argv: []string{"true"}}
-	guarded := Spec{Argv: spec.Argv, Spool: true, Confine: NewPolicy("", b.TempDir())}
+	guarded := Spec{Argv: spec.Argv, Spool: true, Confine: NewPolicy("", nil, b.TempDir())}
 	for _, way := range []struct {
 		name string
 		run  func() error

@@ -2,11 +2,11 @@ package proc
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"gateloop/internal/environ"
 	"gateloop/internal/fspath"
 	"gateloop/trace"
 )
@@ -28,8 +28,8 @@ type Policy struct {
 }
 
 // NewPolicy allows the given paths and the system's temp folders,
-// but no temp folder that would expose the repository or Gateloop's cache.
-func NewPolicy(repoRoot string, write ...string) *Policy {
+// but no temp folder that would expose the repository or Gateloop's cache. env may set TMPDIR.
+func NewPolicy(repoRoot string, env environ.Changes, write ...string) *Policy {
 	p := &Policy{Write: slices.Clone(write)}
 	if repoRoot != "" {
 		p.repository = realPath(repoRoot)
@@ -41,7 +41,7 @@ func NewPolicy(repoRoot string, write ...string) *Policy {
 		}
 	}
 	// Many programs use /tmp whatever TMPDIR says.
-	for _, temp := range []string{filepath.Clean(os.TempDir()), "/tmp"} {
+	for _, temp := range []string{filepath.Clean(env.Get("TMPDIR")), "/tmp"} {
 		if filepath.IsAbs(temp) && !p.exposes(temp) && !slices.Contains(p.Write, temp) {
 			p.Write = append(p.Write, temp)
 		}

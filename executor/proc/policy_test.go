@@ -26,11 +26,11 @@ func TestTempFolderIsAllowedUnlessItExposesSomething(t *testing.T) {
 		{root + "/repo", root + "/link/new/home", false},
 	} {
 		t.Setenv("HOME", c.home)
-		if got := withinAny(temp, NewPolicy(c.repo).paths()); got != c.want {
+		if got := withinAny(temp, NewPolicy(c.repo, nil).paths()); got != c.want {
 			t.Errorf("repository %s, home %s: allowed is %v", c.repo, c.home, got)
 		}
 	}
-	if slices.Contains(NewPolicy("/dev/shm/repo").With(root).paths(), sharedMemory) {
+	if slices.Contains(NewPolicy("/dev/shm/repo", nil).With(root).paths(), sharedMemory) {
 		t.Error("a repository in shared memory is writable")
 	}
 }
@@ -40,7 +40,7 @@ func TestExplainDenial(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", "")
 	tree := tempDir(t)
 	cache, _ := os.UserCacheDir()
-	policy := NewPolicy("/code/repo", tree)
+	policy := NewPolicy("/code/repo", nil, tree)
 	for output, want := range map[string][]string{
 		"open /data/out/a.txt: permission denied":                                          {"/data/out"},
 		"/bin/sh: 1: cannot create /data/my out/a: Permission denied":                      {"/data/my out"},

@@ -48,9 +48,9 @@ type Spec struct {
 	Confine *Policy
 }
 
-// gitLocalVariables tie git to one repository: the output of `git rev-parse --local-env-vars`,
+// GitLocalVariables tie git to one repository: the output of `git rev-parse --local-env-vars`,
 // and the two that hooks inherit in a push.
-var gitLocalVariables = []string{
+var GitLocalVariables = []string{
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS",
 	"GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX",
 	"GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE",
@@ -82,7 +82,7 @@ func (s Spec) resolve() (program, error) {
 	if err != nil {
 		return program{}, fmt.Errorf("cannot run %q in the folder %q: %w", s.Argv[0], s.Dir, errors.Unwrap(err))
 	}
-	changes := slices.Concat(gitLocalVariables, []string{"OLDPWD"}, s.Env, []string{"PWD=" + dir})
+	changes := slices.Concat(GitLocalVariables, []string{"OLDPWD"}, s.Env, []string{"PWD=" + dir})
 	p := program{Dir: dir, Argv: s.Argv, Env: environ.Changes(changes).List()}
 	p.Path, err = p.find()
 	return p, err

@@ -32,7 +32,7 @@ type Judge struct {
 // env has the form of [environ.Changes], and lies over the environment of every check.
 func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg config.Config, env ...string) (*Judge, error) {
 	cfg = cfg.From(repo.Root)
-	repo.PassToFilters(cfg.PassEnv, cfg.AllowRead)
+	repo.PassToFilters(env, cfg.PassEnv, cfg.AllowRead)
 	plan, err := CheckPlan(cfg)
 	if err != nil {
 		return nil, err

@@ -54,6 +54,8 @@ func (r *Run) prepareSteps(ctx context.Context) (err error) {
 	if err := s.RunInitScript(ctx, r.Repo.Root); err != nil {
 		return err
 	}
+	passed := cfg.From(r.Repo.Root)
+	r.Repo.PassToFilters(s.Env, passed.PassEnv, passed.AllowRead) // the base is taken before there is a judge
 	p := programs{Run: r, executors: map[string]*executor.Executor{}, environments: map[string][]string{"": nil, s.InitScript(): nil}}
 	cfg.MockScript = "" // a script in the config does not choose the mock
 	p.defaults = settingsOf(cfg.Options)

@@ -49,7 +49,7 @@ type Recorder struct {
 // New returns the recorder of the run whose state is s, and starts its clock. It writes nothing.
 func New(repo *checkpoint.Repo, s *runstate.State, progress harness.Progress) *Recorder {
 	cfg := s.Config.From(repo.Root)
-	repo.PassToFilters(cfg.PassEnv, cfg.AllowRead) // saving a crashed run's edits needs no judge
+	repo.PassToFilters(s.Env, cfg.PassEnv, cfg.AllowRead) // saving a crashed run's edits needs no judge
 	s.Tick()
 	store := trace.NewStore(repo.Root)
 	files := store.Record(s.Summary.TaskID)

@@ -118,7 +118,7 @@ func ask(ctx context.Context, c *toolchain.Checkout, dir string, argv ...string)
 		dir = path.Dir(dir)
 	}
 	out := proc.NewTail(64 << 10)
-	spec := proc.Spec{Argv: argv, Dir: filepath.Join(c.Root, dir), Env: c.Environ, Stdout: out, Timeout: probeTimeout, Confine: proc.NewPolicy(c.Root)}
+	spec := proc.Spec{Argv: argv, Dir: filepath.Join(c.Root, dir), Env: c.Environ, Stdout: out, Timeout: probeTimeout, Confine: proc.NewPolicy(c.Root, c.Environ)}
 	if result, err := proc.Run(ctx, spec); err != nil || result.ExitCode != 0 {
 		return ""
 	}
