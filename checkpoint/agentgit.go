@@ -1,14 +1,14 @@
 package checkpoint
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gateloop/executor/proc"
@@ -44,53 +44,81 @@ func (g agentGit) head(ctx context.Context) (ID, error) {
 }
 
 // refs returns the refs that are not symbolic, HEAD, and each stash under stashPrefix.
-// Git reads them from a scratch git directory that has Gateloop's config and borrows the rest.
 func (g agentGit) refs(ctx context.Context) (refs map[string]ID, err error) {
-	if !exists(filepath.Join(g.dir, "objects")) {
-		return nil, nil // it went with the cache, or is no repository
+	var stashes []ID
+	if exists(filepath.Join(g.dir, "reftable")) {
+		refs, stashes, err = g.tableRefs(ctx)
+	} else {
+		refs, stashes = g.fileRefs()
+	}
+	maps.DeleteFunc(refs, func(name string, _ ID) bool { return name == "refs/stash" || strings.ContainsAny(name, " \n") })
+	for n, id := range stashes {
+		refs[fmt.Sprint(stashPrefix, n)] = id
+	}
+	return refs, err
+}
+
+// fileRefs reads refs in the format that git calls "files". The stashes are newest first.
+// Git would give up on all of them over one bad line, and wait on a pipe.
+func (g agentGit) fileRefs() (refs map[string]ID, stashes []ID) {
+	refs = readPackedRefs(filepath.Join(g.dir, "packed-refs"))
+	_ = filepath.WalkDir(filepath.Join(g.dir, "refs"), func(name string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() && !strings.HasSuffix(name, ".lock") {
+			if id := ID(readLine(name)); id.Valid() {
+				refs[filepath.ToSlash(name[len(g.dir)+1:])] = id
+			}
+		}
+		return nil
+	})
+	if head := plainHead(g.dir); head != "" {
+		refs["HEAD"] = head
+	}
+	log, _ := readRegular(filepath.Join(g.dir, "logs", "refs", "stash"))
+	for line := range strings.Lines(string(log)) { // OLD NEW WHO WHEN MESSAGE
+		if f := strings.Fields(line); len(f) > 1 && ID(f[1]).Valid() {
+			stashes = append(stashes, ID(f[1]))
+		}
+	}
+	slices.Reverse(stashes)
+	return refs, stashes
+}
+
+// tableRefs has git read refs in the format "reftable", from a scratch git directory that has Gateloop's config and borrows the rest.
+func (g agentGit) tableRefs(ctx context.Context) (refs map[string]ID, stashes []ID, err error) {
+	if err := errors.Join(g.onlyPlainFiles("objects"), g.onlyPlainFiles("reftable")); err != nil {
+		return nil, nil, err
 	}
 	dir, remove, err := g.repo.scratch()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer remove()
-	settings := g.repo.formatSettings()
-	if exists(filepath.Join(g.dir, "reftable")) {
-		settings = append(settings, setting{"core.repositoryformatversion", "1"}, setting{"extensions.refstorage", "reftable"})
-	}
-	err = errors.Join(
+	settings := append(g.repo.formatSettings(), setting{"core.repositoryformatversion", "1"}, setting{"extensions.refstorage", "reftable"})
+	if err := errors.Join(
 		os.WriteFile(filepath.Join(dir, "config"), formatConfig(settings), 0o600),
 		os.WriteFile(filepath.Join(dir, "HEAD"), []byte(storeHead), 0o600),
-	)
-	for _, part := range []string{"objects", "refs", "packed-refs", "logs", "reftable"} {
-		err = cmp.Or(err, g.onlyPlainFiles(part), os.Symlink(filepath.Join(g.dir, part), filepath.Join(dir, part)))
+		os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		os.Symlink(filepath.Join(g.dir, "objects"), filepath.Join(dir, "objects")),
+		os.Symlink(filepath.Join(g.dir, "reftable"), filepath.Join(dir, "reftable")),
+	); err != nil {
+		return nil, nil, err
 	}
 	ask := func(args ...string) (out []byte) {
 		if err == nil {
-			out, err = proc.Output(ctx, g.repo.spec(call{offline: true}, append([]string{"--git-dir=" + dir}, args...)...))
+			out, err = proc.Output(ctx, g.repo.spec(call{alone: true}, append([]string{"--git-dir=" + dir}, args...)...))
 		}
 		return out
 	}
 	refs = map[string]ID{}
-	for line := range strings.Lines(string(ask("for-each-ref", "--format=%(objectname) %(refname) %(symref)"))) {
-		if f := strings.Split(line, " "); len(f) == 3 && f[2] == "\n" {
+	for line := range strings.Lines(string(ask("for-each-ref", "--include-root-refs", "--format=%(objectname) %(refname) %(symref)"))) {
+		if f := strings.Split(line, " "); f[1] == "HEAD" || f[2] == "\n" && strings.HasPrefix(f[1], "refs/") {
 			refs[f[1]] = ID(f[0])
 		}
 	}
 	if refs["refs/stash"] != "" {
-		delete(refs, "refs/stash")
-		for n, id := range parseIDs(ask(listStashes...)) {
-			refs[fmt.Sprint(stashPrefix, n)] = id
-		}
+		stashes = parseIDs(ask(listStashes...))
 	}
-	head := plainHead(g.dir)
-	if head == "" {
-		head = ID(bytes.TrimSpace(ask("rev-parse", "--revs-only", "HEAD")))
-	}
-	if head != "" {
-		refs["HEAD"] = head
-	}
-	return refs, err
+	return refs, stashes, err
 }
 
 // onlyPlainFiles refuses a part of the directory in which git could meet a pipe, and wait on it for ever.

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ func (g agentGit) bundle(ctx context.Context, parent ID, h *withholder, dir, nam
 	if err == nil && len(moved) == 0 {
 		return l, nil
 	}
+	err = cmp.Or(err, g.onlyPlainFiles("objects"))
 	// The commit of the user's uncommitted changes goes in, since the user does not have it.
 	first := start[privateBranch]
 	start[privateBranch] = parent

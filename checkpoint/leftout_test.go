@@ -102,9 +102,17 @@ func TestAPipeAmongTheAgentsObjectsIsNotWaitedOn(t *testing.T) {
 func TestAPipeAsTheAgentsIndexOrAmongItsRefsIsNotWaitedOn(t *testing.T) {
 	t.Parallel()
 	r := start(t, gittest.New(t, map[string]string{".gitignore": "*.log\n"}))
-	r.agent("touch x.log; cd $(git rev-parse --git-dir); rm index; mkfifo index refs/pipe")
+	r.agent("git commit -qm b --allow-empty; touch x.log; cd $(git rev-parse --git-dir); rm index; mkfifo index refs/pipe")
 	l, _ := r.leftovers()
-	equal(t, "lost", l.Lost, []string{"the agent's commits could not be read: read refs/pipe: not a regular file"})
+	equal(t, "leftovers", l, Leftovers{Bundle: "agent.bundle", Commits: 1, Ignored: []string{"x.log"}, IgnoredCount: 1})
+}
+
+func TestALinkAmongTheRefsOrABadPackedRefLosesNoCommit(t *testing.T) {
+	t.Parallel()
+	r := start(t, gittest.New(t, map[string]string{"a": "a\n"}))
+	r.agent("echo b >a; git commit -qam b; git branch side; cd $(git rev-parse --git-dir); ln -s side refs/heads/alias; echo junk >>packed-refs")
+	l, _ := r.leftovers()
+	equal(t, "leftovers", l, Leftovers{Bundle: "agent.bundle", Commits: 1, Refs: []string{"refs/heads/side"}})
 }
 
 func TestABrokenRefOrHeadLosesNoOtherBranch(t *testing.T) {
