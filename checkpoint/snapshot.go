@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"gateloop/internal/text"
 	"gateloop/trace"
@@ -43,6 +44,11 @@ type captured struct {
 // Snapshot returns the tree of what the user sees: the tracked files as they
 // are on disk, and the untracked ones that are not ignored.
 func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
+	if r.Head != "" { // git starts, and reads what writeTree will need, while the disk is scanned
+		var early sync.WaitGroup
+		early.Go(func() { _, _ = r.folder(ctx, r.Head) })
+		defer early.Wait()
+	}
 	x, err := r.readUserIndex(ctx)
 	if err != nil {
 		return "", err

@@ -4,10 +4,7 @@ package syntax
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
-	"encoding/gob"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path"
 	"path/filepath"
@@ -27,7 +24,7 @@ import (
 
 const (
 	// cacheFolder changes whenever a reader or lang.File does.
-	cacheFolder = "syntax-7"
+	cacheFolder = "syntax-8"
 	// shardLimit bounds each of the cache's 256 folders. Past it, the older half goes.
 	shardLimit = 1000
 )
@@ -37,10 +34,11 @@ const (
 type Cache struct {
 	repo  *checkpoint.Repo
 	known sync.Map // entry name -> *File
+	*decoder
 }
 
 // NewCache returns a cache for repo.
-func NewCache(repo *checkpoint.Repo) *Cache { return &Cache{repo: repo} }
+func NewCache(repo *checkpoint.Repo) *Cache { return &Cache{repo: repo, decoder: newDecoder()} }
 
 // entryName holds all that a parse depends on: the content, and what the name says of the dialect.
 func entryName(f checkpoint.File) string {
@@ -103,7 +101,7 @@ func (c *Cache) load(entry string) bool {
 		return true
 	}
 	data, _ := os.ReadFile(c.location(entry))
-	file, ok := decode(data)
+	file, ok := c.decode(data)
 	if ok {
 		c.known.Store(entry, file)
 	}
@@ -116,25 +114,11 @@ func (c *Cache) store(f checkpoint.File, src []byte) {
 		return
 	}
 	data := encode(registry.Of(f.Path).Parse(f.Path, src))
-	file, _ := decode(data) // This copy has its own small strings, and does not keep the whole source in memory.
+	file, _ := c.decode(data) // This copy has its own small strings, and does not keep the whole source in memory.
 	c.known.Store(entry, file)
 	if location := c.location(entry); trace.WriteFile(location, data) == nil && strings.HasPrefix(entry[2:], "00") {
 		prune(filepath.Dir(location)) // One write in 256 pays for the listing.
 	}
-}
-
-// encode returns a File as a gob, followed by a checksum.
-func encode(file *lang.File) []byte {
-	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(file) // A File is plain data.
-	return binary.BigEndian.AppendUint32(data.Bytes(), crc32.ChecksumIEEE(data.Bytes()))
-}
-
-// decode reports false for anything but the whole output of encode.
-func decode(data []byte) (*lang.File, bool) {
-	file, end := new(lang.File), len(data)-crc32.Size
-	isWhole := end > 0 && binary.BigEndian.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end])
-	return file, isWhole && gob.NewDecoder(bytes.NewReader(data)).Decode(file) == nil
 }
 
 func prune(dir string) {

@@ -271,6 +271,6 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name, source string) {
 		checkLines(t, name, source)
-		decode([]byte(source))
+		newDecoder().decode([]byte(source))
 	})
 }

@@ -2,12 +2,15 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
@@ -79,16 +82,21 @@ func Impact(ctx context.Context, req Request) (ImpactReport, error) {
 		return none, err
 	}
 	defer repo.Close()
-	tree, err := repo.Snapshot(ctx)
-	if err != nil {
-		return none, fmt.Errorf("read the working tree: %w", err)
-	}
-	base := checkpoint.Base{Tree: tree}
+	var base checkpoint.Base
+	var finding errgroup.Group // git looks for the base while the disk is scanned
 	if len(req.For) == 0 || req.Diff {
-		if base, err = repo.MergeBase(ctx, req.Base); err != nil {
-			return none, err
-		}
+		finding.Go(func() (err error) {
+			base, err = repo.MergeBase(ctx, req.Base)
+			return err
+		})
 	}
+	tree, err := repo.Snapshot(ctx)
+	if baseErr := finding.Wait(); err != nil {
+		return none, fmt.Errorf("read the working tree: %w", err)
+	} else if baseErr != nil {
+		return none, baseErr
+	}
+	base.Tree = cmp.Or(base.Tree, tree)
 	cfg, err := config.LoadFrom(repo.FS(ctx, base.Tree), repo.Root)
 	if err != nil {
 		return none, err
