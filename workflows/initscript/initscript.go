@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 	"gateloop/internal/environ"
@@ -49,6 +51,9 @@ gateloop_hook() {
 eval "$gateloop_script"
 gateloop_end`
 
+// turn lets one script run at a time: those of a batch share the user's checkout, and may install into it.
+var turn = semaphore.NewWeighted(1)
+
 // Run runs script in the folder dir, and returns what it changes in the environment env. An empty script changes nothing.
 // The script is shell text, or the path of a shell script from start or else from dir, which is sourced.
 func Run(ctx context.Context, script, dir, start string, env environ.Changes) (environ.Changes, error) {
@@ -59,6 +64,10 @@ func Run(ctx context.Context, script, dir, start string, env environ.Changes) (e
 	if err != nil {
 		return nil, fmt.Errorf("init_script: %w", err)
 	}
+	if err := turn.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("init_script: %w", err)
+	}
+	defer turn.Release(1)
 	shell := "bash" // which has source
 	if _, err := proc.LookPath(proc.Spec{Argv: []string{shell}, Env: env}); err != nil {
 		shell, source = "/bin/sh", `source() { . "$@"; }`+"\n"+source

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestRun(t *testing.T) {
@@ -37,5 +39,20 @@ func TestRun(t *testing.T) {
 		if got := strings.Join(env, "|"); err == nil && got != want || err != nil && !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want %q", script, got, err, want)
 		}
+	}
+}
+
+// The scripts of a batch's runs may install into the one checkout.
+func TestScriptsTakeTurns(t *testing.T) {
+	dir := t.TempDir()
+	var scripts errgroup.Group
+	for range 4 {
+		scripts.Go(func() error {
+			_, err := Run(t.Context(), "mkdir busy && sleep 0.05 && rmdir busy", dir, dir, nil)
+			return err
+		})
+	}
+	if err := scripts.Wait(); err != nil {
+		t.Error(err)
 	}
 }

@@ -14,6 +14,9 @@ var Language = &lang.Language{
 		Manifests: []string{manifest}, Lockfiles: map[string]string{"composer.lock": manifest},
 		RunnerSettings: append([]string{manifest}, configs...),
 	},
-	Runners:      runners,
-	Dependencies: toolchain.Tools{Ignored: toolchain.Ignored{Installed: []string{"vendor/autoload.php"}}, Sources: toolchain.Sources{Scripts: []string{".php"}}},
+	Runners: runners,
+	Dependencies: toolchain.Tools{
+		Ignored: toolchain.Ignored{Installed: []string{"vendor/autoload.php"}},
+		Sources: toolchain.Sources{Scripts: []string{".php"}},
+	},
 }
