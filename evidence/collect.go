@@ -14,6 +14,7 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
+	"gateloop/evidence/strength"
 	"gateloop/internal/environ"
 )
 
@@ -29,6 +30,8 @@ type Collector struct {
 	Contracts []contracts.Contract
 	// Env is the environment of the run, in which installed packages and the user's credentials are looked for.
 	Env environ.Changes
+	// StrengthBudget limits the time for breaking the changed code. With zero, nothing is found out about [Evidence.Strength].
+	StrengthBudget time.Duration
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -77,6 +80,7 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks fu
 	c.judgeTests(ctx, e)
 	if d != nil {
 		c.judgeSource(ctx, e, d)
+		c.judgeStrength(ctx, e, d)
 	}
 	return e, ctx.Err()
 }
@@ -94,6 +98,23 @@ func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
 	var err error
 	e.Tests, err = proof.Gather(ctx, req)
 	e.missed("what the change does to the tests", err)
+}
+
+// judgeStrength finds out whether the tests hold the change. That is no use while the work must go back for a failure.
+func (c *Collector) judgeStrength(ctx context.Context, e *Evidence, d *delta.Delta) {
+	mustGoBack := slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
+		failsAnew := slices.ContainsFunc(e.Results(run), func(r Result) bool { return r.Fails() && !r.FailedBefore() })
+		return failsAnew || run.Partial || run.Status != checks.Pass && (run.Status != checks.Fail || !run.Reported)
+	})
+	if mustGoBack || c.StrengthBudget == 0 {
+		return
+	}
+	var err error
+	e.Strength, err = strength.Gather(ctx, strength.Request{
+		Repo: c.Repo, Runner: c.Runner, Tree: e.Tree, Delta: d, Runs: e.Checks, Closest: e.Impact.TestFiles(), Unchecked: e.Unchecked.Code,
+		Proof: e.Tests, Refactoring: e.Task.Type == Refactor, Budget: c.StrengthBudget,
+	})
+	e.missed("whether the tests hold the change", err)
 }
 
 // read gathers the facts that need no code to run. It returns nil if the change cannot be read.

@@ -12,6 +12,7 @@ import (
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
+	"gateloop/evidence/strength"
 )
 
 // ConfigFile is Gateloop's config, at the repository's root.
@@ -33,6 +34,8 @@ type Evidence struct {
 	Tests  proof.Facts  `json:"tests"`
 	Impact impact.Facts `json:"impact"`
 	Refs   refs.Facts   `json:"refs"`
+	// Strength says whether the tests hold the changed code. It is gathered only where the change breaks no test.
+	Strength strength.Facts `json:"strength,omitzero"`
 	// TestCommands run the tests closest to the change.
 	TestCommands []string `json:"testCommands,omitempty"`
 

@@ -56,7 +56,7 @@ func (e *Evidence) TurnedGreen() []string {
 
 // Proving names the tests that prove the change: they fail without it and pass with it.
 func (e *Evidence) Proving() (names []string) {
-	for _, t := range e.Tests.Proving {
+	for _, t := range slices.Concat(e.Tests.Proving, e.Strength.Proving) {
 		names = append(names, t.Name)
 	}
 	return names

@@ -16,6 +16,8 @@ type Decision struct {
 	// Confidence says how much evidence stands behind the decision. It is no probability.
 	Confidence float64  `json:"confidence"`
 	Reasons    []string `json:"reasons"`
+	// Held says in a sentence how much of the changed code the tests hold, if any function changed.
+	Held string `json:"held,omitempty"`
 	// Final is true where the loop ends here.
 	Final bool `json:"final"`
 	// Question is what a person has to answer, for require-human-review.
@@ -24,7 +26,7 @@ type Decision struct {
 
 const maxReasons = 10
 
-// Decide picks the action from settled findings. It leaves Confidence to the caller.
+// Decide picks the action from settled findings. It leaves Confidence and Held to the caller.
 func Decide(findings []Finding) Decision {
 	open := blocking(findings)
 	if len(open) == 0 {
@@ -54,6 +56,7 @@ func Decide(findings []Finding) Decision {
 
 // Confidence starts at 0.25. It gains 0.25 where every check ran to a result,
 // 0.25 where the checks named their tests, and 0.2 where a test proves the change.
+// It loses from 0.05 to 0.2 by the share of changed branches that no test holds, if there is any.
 func Confidence(e *evidence.Evidence) float64 {
 	percent := 25
 	unfinished := func(r checks.Run) bool { return r.Partial || r.Status != checks.Pass && r.Status != checks.Fail }
@@ -65,6 +68,9 @@ func Confidence(e *evidence.Evidence) float64 {
 	}
 	if len(e.Proving()) > 0 {
 		percent += 20
+	}
+	if weak := len(e.Strength.Weak()); weak > 0 {
+		percent -= 5 + 15*weak/e.Strength.Count()
 	}
 	return float64(percent) / 100
 }

@@ -30,6 +30,7 @@ func Guards() []Guard {
 		regressionGuard,
 		tamperGuard,
 		proofGuard,
+		strengthGuard,
 		hallucinationGuard,
 		impactGuard,
 		cheatsGuard,

@@ -38,7 +38,7 @@ func Judge(in Input) Verdict {
 	}
 	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(weight(b), weight(a)) })
 	decision := Decide(in.found)
-	decision.Confidence = Confidence(in.Evidence)
+	decision.Confidence, decision.Held = Confidence(in.Evidence), in.Evidence.Strength.String()
 	return Verdict{in.found, decision}
 }
 

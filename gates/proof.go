@@ -18,7 +18,7 @@ var (
 	}
 	proofUnproven = Rule{
 		ID: "proof.unproven", Level: Risk, Action: Review,
-		Doc: "Code changes for a feature, or for a task of no known type, and no test fails without the change.",
+		Doc: "Code changes for a feature, or for a task of no known type, and no test fails without the change, or when it is broken.",
 		Fix: "Do the tests cover what changed?",
 	}
 	proofRefactor = Rule{
@@ -42,7 +42,7 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 	}
 	// Proof is asked for once, so not while there are failures to see to or a person must look anyway, nor where there is no runner to give it.
 	hasRunner := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest })
-	if len(facts.Proving) > 0 || e.Partial() || !hasRunner || in.isForbidden() {
+	if len(e.Proving()) > 0 || e.Partial() || !hasRunner || in.isForbidden() {
 		return nil
 	}
 	changesCode := slices.ContainsFunc(e.Paths(), paths.IsSource)
@@ -53,7 +53,7 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 	switch needsProof := changesCode || onlyTests && !e.Task.AboutTests(); {
 	case e.Task.Type == evidence.Bugfix && !facts.Mended && needsProof:
 		rule, message = proofMissing, "No test fails without this fix and passes with it."
-	case !changesCode:
+	case !changesCode, isHeld(e.Strength):
 		return nil
 	}
 	var at proof.Witness

@@ -33,6 +33,7 @@ var benchmarks = map[string]struct {
 	"refs":     {benchRefs, "REPO...", "the Hallucination guard on real commits, with and without invented references"},
 	"retrieve": {benchRetrieve, "CLONES [TASKS.jsonl]", "how often a file that a fix changed is among the first hits, in clones named OWNER+NAME"},
 	"source":   {benchSource, "REPO...", "the source guards on real commits, with no test run"},
+	"strength": {benchStrength, "REPO...", "count the real commits with tests that are asked for more of them"},
 	"step":     {benchStep, "", "what Gateloop adds to each step of a workflow"},
 	"studio":   {benchStudio, "", "how long each view of the studio takes to serve"},
 }

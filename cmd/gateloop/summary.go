@@ -61,6 +61,9 @@ func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding,
 	if len(proof) > 0 && !d.Blocking {
 		c.Line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
 	}
+	if d.Held != "" {
+		c.Line("  - %s", text.Clip(d.Held, 600))
+	}
 	if passed := len(findings) - len(gates.Verdict{Findings: findings}.Blocking()); passed > 0 {
 		c.Line("  - The report has %s that did not block.", text.Count(passed, "finding"))
 	}

@@ -66,6 +66,9 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (result, er
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
 	noteRead := b.watchStale()
 	b.env.Precompile(ctx, command.Spec)
+	if b.adjust != nil {
+		b.adjust(&command)
+	}
 	ended, err := proc.Run(ctx, command.Spec)
 	noteRead()
 	b.env.DropRemade()

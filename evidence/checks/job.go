@@ -35,6 +35,31 @@ type testBed struct {
 	needed selection
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
+	// adjust, if set, has the last word on each command.
+	adjust func(*toolchain.Command)
+}
+
+// newTestBed checks out the job's tree. The caller releases that.
+func (r *Runner) newTestBed(ctx context.Context, j job) (*testBed, *checkpoint.CheckTree, error) {
+	checkout, err := r.repo.CheckTree(ctx, j.tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	dir, err := filepath.EvalSymlinks(checkout.Dir)
+	if err != nil {
+		checkout.Release()
+		return nil, nil, err
+	}
+	return &testBed{Runner: r, job: j, files: r.repo.FS(ctx, j.tree), dir: dir, rewrites: map[checkpoint.File]bool{}}, checkout, nil
+}
+
+// prepare gives the checkout its dependencies and its environment, which the caller closes.
+func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (err error) {
+	if b.env, err = b.provision(ctx, checkout.Dir, b.tree, false); err == nil {
+		// As in CI, runners then neither watch for changes nor use a server that is already up.
+		b.env.Set("CI", "true")
+	}
+	return err
 }
 
 // runInTree does a job. With errDisturbed, the last result is the one that was.
@@ -42,31 +67,22 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 	if len(j.checks) == 0 {
 		return nil, nil
 	}
-	checkout, err := r.repo.CheckTree(ctx, j.tree)
+	b, checkout, err := r.newTestBed(ctx, j)
 	if err != nil {
 		return nil, err
 	}
 	defer checkout.Release()
-	dir, err := filepath.EvalSymlinks(checkout.Dir)
-	if err != nil {
-		return nil, err
-	}
-	watch, err := r.watch(ctx, j, dir) // a build or a setup command counts for the first check
+	watch, err := r.watch(ctx, j, b.dir) // a build or a setup command counts for the first check
 	if err != nil {
 		return nil, err
 	}
 	defer watch.end()
-	env, err := r.provision(ctx, checkout.Dir, j.tree, false)
+	err = b.prepare(ctx, checkout)
 	setup, failed := errors.AsType[*toolchain.SetupError](err)
 	if err != nil && !failed {
 		return nil, err
 	}
-	defer env.Close()
-	b := testBed{Runner: r, job: j, env: env, files: r.repo.FS(ctx, j.tree), dir: dir, rewrites: map[checkpoint.File]bool{}}
-	if !failed {
-		// As in CI, runners then neither watch for changes nor use a server that is already up.
-		env.Set("CI", "true")
-	}
+	defer b.env.Close()
 	steps := r.stepsBefore(j.checks)
 	for i, c := range slices.Concat(steps, j.checks) {
 		if i == len(steps)+len(j.checks)-1 {

@@ -50,15 +50,17 @@ func (s *search) findInputs() (inputs []*delta.File) {
 }
 
 // wasGenerated asks the base, so that removing the notice hides nothing.
-func (s *search) wasGenerated(f *delta.File) bool {
-	name := f.PathBefore()
-	old := s.Old.Read(name)
+func (s *search) wasGenerated(f *delta.File) bool { return IsGenerated(s.Old, f.PathBefore()) }
+
+// IsGenerated reports whether a file has a generator's notice, or is marked as generated in .gitattributes.
+func IsGenerated(tree *delta.Side, name string) bool {
+	old := tree.Read(name)
 	if _, kind := index.Decode(old[:min(len(old), headSize)]); kind == index.Generated {
 		return true
 	}
 	marked := false
 	for _, dir := range slices.Backward(slices.Collect(lang.Up(path.Dir(name)))) {
-		for line := range bytes.Lines(s.Old.Read(path.Join(dir, ".gitattributes"))) {
+		for line := range bytes.Lines(tree.Read(path.Join(dir, ".gitattributes"))) {
 			fields := strings.Fields(string(line))
 			at := slices.IndexFunc(fields, func(field string) bool { return strings.Contains(field, "linguist-generated") })
 			if at > 0 && fields[0][0] != '#' && paths.Match(strings.TrimPrefix(name, dir+"/"), fields[0]) {

@@ -23,6 +23,7 @@ type Language struct {
 	Syntax       Syntax
 	Assertions   Assertions
 	Cheats       Cheats
+	Probes       Probes
 	Files        Files
 	Modules      Modules
 	References   References

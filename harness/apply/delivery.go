@@ -150,6 +150,7 @@ func (d *Delivery) judgeOf(ctx context.Context, works []Work, base checkpoint.ID
 	// Like a refactoring, a merge needs no new proof, so no tests are run for one.
 	j, err := judge.New(d.Repo, base, evidence.Task{Text: strings.Join(tasks, "\n"), Type: evidence.Refactor}, combined(configs), d.Env...)
 	if err == nil {
+		j.StrengthBudget = 0
 		j.Policy.Workflow = !slices.ContainsFunc(works, func(w Work) bool { return w.Workflow == nil })
 	}
 	return j, err

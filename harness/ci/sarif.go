@@ -65,9 +65,22 @@ type (
 // In a SARIF message, brackets make a link and braces a placeholder.
 var escapeSARIF = strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 
+// weakBranch marks code in a report. It is no rule of the gate's, and never blocks.
+var weakBranch = gates.Rule{ID: "strength.weak-branch", Fix: "Add a test that takes this branch and asserts its result."}
+
+// weakBranches returns a mark for each changed branch that no test holds, and that no finding stands at.
+func weakBranches(v record.Verdict) (marks []gates.Finding) {
+	for _, w := range v.Input.Evidence.Strength.Weak() {
+		if !slices.ContainsFunc(v.Findings, func(f gates.Finding) bool { return f.File == w.File && f.Line == w.Line }) {
+			marks = append(marks, weakBranch.At(w.File, w.Line, w.Message))
+		}
+	}
+	return marks
+}
+
 // SARIF returns the findings as a SARIF 2.1.0 log.
 func SARIF(v record.Verdict, version string) ([]byte, error) {
-	docs := map[string]string{}
+	docs := map[string]string{weakBranch.ID: "No test runs a changed branch, or none notices when it is broken."}
 	for _, g := range gates.Guards() {
 		for _, r := range g.Rules {
 			docs[r.ID] = r.Doc
@@ -76,7 +89,7 @@ func SARIF(v record.Verdict, version string) ([]byte, error) {
 	// Code scanning refuses a result with no place, so a finding about the whole change stands at its first file.
 	anywhere := append(v.Input.Evidence.Paths(), ".")[0]
 	run, rules := sarifRun{Results: []sarifResult{}}, []sarifRule{}
-	for _, f := range v.Findings {
+	for _, f := range slices.Concat(v.Findings, weakBranches(v)) {
 		index := slices.IndexFunc(rules, func(r sarifRule) bool { return r.ID == f.Rule })
 		if index < 0 {
 			index = len(rules)
@@ -86,7 +99,9 @@ func SARIF(v record.Verdict, version string) ([]byte, error) {
 		at.Physical.Artifact.URI, at.Physical.Artifact.Base = (&url.URL{Path: cmp.Or(f.File, anywhere)}).String(), "%SRCROOT%"
 		at.Physical.Region.StartLine = max(f.Line, 1)
 		result := sarifResult{f.Rule, index, severity(f, "error", "warning", "note"), sarifText{escapeSARIF.Replace(details(f))}, []sarifLocation{at}, nil}
-		if f.Waived != "" {
+		if f.Rule == weakBranch.ID {
+			result.Level = "note"
+		} else if f.Waived != "" {
 			result.Suppressions = []sarifSuppression{{"external", f.Waived}}
 		}
 		run.Results = append(run.Results, result)

@@ -81,6 +81,8 @@ type Options struct {
 	IdleTimeout  *Seconds `json:"idle_timeout,omitempty"`
 	MaxSteps     *int     `json:"max_steps,omitempty"`
 	CheckTimeout *Seconds `json:"check_timeout,omitempty"`
+	// StrengthBudget caps the time for breaking the changed code. 0 turns that evidence off.
+	StrengthBudget *Seconds `json:"strength_budget,omitempty"`
 	// RateLimitWait caps the time that a run waits out rate limits.
 	RateLimitWait *Seconds `json:"rate_limit_wait,omitempty"`
 
@@ -118,15 +120,16 @@ func (c *Check) UnmarshalJSON(data []byte) error {
 func Defaults() Config {
 	return Config{
 		Options: Options{
-			MaxLoops:      new(3),
-			Checkpoint:    gates.Worktree,
-			FailOn:        gates.Required,
-			TokenBudget:   new(12000),
-			Timeout:       new(Seconds(1800)),
-			IdleTimeout:   new(Seconds(900)),
-			MaxSteps:      new(500),
-			CheckTimeout:  new(Seconds(1800)),
-			RateLimitWait: new(Seconds(3600)),
+			MaxLoops:       new(3),
+			Checkpoint:     gates.Worktree,
+			FailOn:         gates.Required,
+			TokenBudget:    new(12000),
+			Timeout:        new(Seconds(1800)),
+			IdleTimeout:    new(Seconds(900)),
+			MaxSteps:       new(500),
+			CheckTimeout:   new(Seconds(1800)),
+			StrengthBudget: new(Seconds(120)),
+			RateLimitWait:  new(Seconds(3600)),
 		},
 		FlakyRetries: new(checks.DefaultRetries),
 		Confine:      new(true),
@@ -157,6 +160,7 @@ func (c Config) With(flags Options) Config {
 	o.IdleTimeout = cmp.Or(flags.IdleTimeout, o.IdleTimeout)
 	o.MaxSteps = cmp.Or(flags.MaxSteps, o.MaxSteps)
 	o.CheckTimeout = cmp.Or(flags.CheckTimeout, o.CheckTimeout)
+	o.StrengthBudget = cmp.Or(flags.StrengthBudget, o.StrengthBudget)
 	o.RateLimitWait = cmp.Or(flags.RateLimitWait, o.RateLimitWait)
 	o.MaxTokens = cmp.Or(flags.MaxTokens, o.MaxTokens)
 	o.MaxCost = cmp.Or(flags.MaxCost, o.MaxCost)

@@ -69,6 +69,7 @@ func (o *Options) mistakes(root string) mistakes {
 	ms.add(between(o.Timeout, 0, maxSeconds), "timeout")
 	ms.add(between(o.IdleTimeout, 0, maxSeconds), "idle_timeout")
 	ms.add(between(o.CheckTimeout, 0, maxSeconds), "check_timeout")
+	ms.add(between(o.StrengthBudget, 0, maxSeconds), "strength_budget")
 	ms.add(between(o.RateLimitWait, 0, maxSeconds), "rate_limit_wait")
 	ms.add(between(&o.MaxTime, 0, maxSeconds), "max_time")
 	ms.add(between(o.MaxSteps, 0, 1_000_000), "max_steps")

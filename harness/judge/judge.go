@@ -51,6 +51,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	})
 	j.Collector = &evidence.Collector{
 		Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup, Env: env,
+		StrengthBudget: cmp.Or(cfg.StrengthBudget, config.Defaults().StrengthBudget).Duration(), // a stored config may lack it
 	}
 	return j, nil
 }

@@ -27,6 +27,7 @@ type gateAnswer struct {
 	Findings []finding `json:"findings"`
 	Checks   []check   `json:"checks"`
 	Proof    []string  `json:"proof,omitempty" jsonschema:"Tests that fail without the change and pass with it."`
+	Held     string    `json:"held,omitempty" jsonschema:"How much of the changed code the tests hold."`
 
 	RequiredCommands []string `json:"requiredCommands" jsonschema:"The checks that must pass."`
 	TestCommands     []string `json:"testCommands,omitempty" jsonschema:"These run the related tests alone."`
@@ -205,7 +206,7 @@ func (j *judged) answer(findings []gates.Finding, quote bool) gateAnswer {
 	e, d := j.Input.Evidence, j.Decision
 	a := gateAnswer{
 		NextAction: d.Action, Blocking: d.Blocking, Instruction: instruction(d.Action), Question: d.Question, Confidence: d.Confidence,
-		Findings: []finding{}, Checks: []check{}, Proof: few(e.Proving(), maxListed),
+		Findings: []finding{}, Checks: []check{}, Proof: few(e.Proving(), maxListed), Held: d.Held,
 		RequiredCommands: []string{}, MustInspect: []string{}, MissingEvidence: []string{}, boundary: boundaryOf(j.Input.Policy),
 		ChangedFiles: listed(j.view, "changedFiles", e.Paths()), Base: j.Base, TraceID: j.traceID,
 	}

@@ -36,6 +36,9 @@ func (p *Page) decision(d gates.Decision) {
 	for _, reason := range d.Reasons {
 		p.Printf("- %v\n", reason)
 	}
+	if d.Held != "" {
+		p.Printf("- %v\n", d.Held)
+	}
 	if d.Question != "" {
 		p.Printf("\nTo answer: %v\n", d.Question)
 	}
@@ -124,6 +127,11 @@ func (v Verify) Markdown() string {
 	p.decision(v.Decision)
 	p.checks(v.Checks)
 	p.list("Tests that fail without the change and pass with it", v.Proof)
+	var weak []string
+	for _, w := range v.Strength.Weak() {
+		weak = append(weak, fmt.Sprintf("%s:%d: %s", w.File, w.Line, w.Message))
+	}
+	p.list("Changed branches that no test holds", weak)
 	var claims []string
 	for _, c := range v.Claims {
 		claims = append(claims, c.Quote)

@@ -4,6 +4,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/strength"
 	"gateloop/gates"
 	"gateloop/harness/judge"
 	"gateloop/trace"
@@ -62,6 +63,8 @@ type Verify struct {
 	Checks []Check          `json:"checks"`
 	Proof  []string         `json:"proof"`
 	Claims []evidence.Claim `json:"claims"`
+	// Strength marks each changed function and branch with what the tests do for it.
+	Strength strength.Facts `json:"strength,omitzero"`
 }
 
 // Loop is loop.json: what to do next.
@@ -106,7 +109,7 @@ func (v Verdict) Policy() Policy {
 // Verify returns the view of the evidence.
 func (v Verdict) Verify() Verify {
 	e := v.Input.Evidence
-	view := Verify{v.Policy(), e.Tree, v.Checks(), list(e.Proving()), []evidence.Claim{}}
+	view := Verify{v.Policy(), e.Tree, v.Checks(), list(e.Proving()), []evidence.Claim{}, e.Strength}
 	if e.Agent != nil {
 		view.Claims = list(e.Agent.Claims)
 	}

@@ -24,7 +24,7 @@ const (
 var hooks embed.FS
 
 var runners = runner.Tools{
-	Runners:    []runner.Runner{{Name: runnerName, Arguments: testArguments, Narrowed: packageCommands, LeavesOut: leavesOut}},
+	Runners:    []runner.Runner{{Name: runnerName, Arguments: testArguments, Narrowed: packageCommands, LeavesOut: leavesOut, Replay: replay}},
 	Extensions: []string{".go"}, Manifests: []string{"go.mod"},
 	Detect: detectChecks, Dependents: dependentChecks, Recognise: recognise, Toolchain: []string{"go"},
 	Linters: []string{"vet", "gofmt", "golangci-lint", "staticcheck"},

@@ -7,11 +7,11 @@ import "gateloop/evidence/lang"
 var Language = &lang.Language{
 	Name: "javascript", Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
-	Dependencies: packageTools,
+	Dependencies: packageTools, Probes: probes,
 }
 
 // TypeScript differs only in its files' names and grammar.
 var TypeScript = &lang.Language{
 	Name: "typescript", DialectOf: Language.Name, Extensions: []string{".ts", ".tsx", ".mts", ".cts"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references,
+	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Probes: probes,
 }

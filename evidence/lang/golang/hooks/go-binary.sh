@@ -5,4 +5,9 @@ receipt=${0%/*}/out/$$
 binary=$1
 shift
 printf %s "$PWD" >"$receipt.package"
+if [ -n "$GATELOOP_KEEP" ]; then # to be run again without the go command
+	cp "$binary" "$GATELOOP_KEEP/$$.test"
+	printf '%s\0' "$PWD" "$@" >"$GATELOOP_KEEP/$$.call"
+	unset GATELOOP_KEEP
+fi
 exec "$binary" -test.testlogfile="$receipt.testlog" "$@"

@@ -1,0 +1,117 @@
+package checks
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/runner"
+	"gateloop/executor/proc"
+)
+
+// boundMemory starts a command with at most 4 GiB of data for each process: broken code may allocate without end.
+var boundMemory = []string{"sh", "-c", `ulimit -d 4194304 2>/dev/null; exec "$@"`, "sh"}
+
+// Trials is one checkout, built once, in which tests run many times. Its results are not confirmed, stored or fit for a record.
+type Trials struct {
+	bed *testBed
+	// Root is the checkout's folder, and folder another that the tests may write.
+	Root, folder string
+	kept         map[string]string // by the check's name: the folder of the programs that its last survey built
+}
+
+// Try calls use with a checkout of tree, in which the commands that prepare for the checks have run.
+func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, folder string, use func(*Trials) error) error {
+	bed, checkout, err := r.newTestBed(ctx, job{tree: tree, once: true})
+	if err != nil {
+		return err
+	}
+	defer checkout.Release()
+	if err := bed.prepare(ctx, checkout); err != nil {
+		return err
+	}
+	defer bed.env.Close()
+	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}}
+	for _, step := range r.stepsBefore(checks) {
+		if _, err := t.Survey(ctx, step); err != nil {
+			return err
+		}
+	}
+	return use(t)
+}
+
+// Survey runs a check, and keeps what it builds for [Trials.Repeat]. A failure beside another check is tried again alone.
+func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) {
+	kept, err := os.MkdirTemp(t.folder, "kept")
+	if err != nil {
+		return Run{}, err
+	}
+	t.kept[c.Name] = kept
+	t.bed.adjust = func(command *toolchain.Command) {
+		t.confine(command, 0)
+		if c.runner().Replay != nil {
+			command.Env = append(command.Env, "GATELOOP_KEEP="+kept)
+		}
+	}
+	var res result
+	run := func() (err error) {
+		res, err = t.bed.run(ctx, c)
+		return err
+	}
+	crowded, err := t.bed.turns.beside(ctx, run)
+	if err == nil && crowded && res.Status != Pass {
+		err = t.bed.turns.alone(ctx, "checks", run)
+	}
+	return res.Run, err
+}
+
+// Repeat runs tests that passed in c's survey again, for a limited time. It returns those that are red, or one that stands for the command.
+func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.Duration) (red []Test, err error) {
+	t.bed.adjust = func(command *toolchain.Command) { t.confine(command, limit) }
+	_, err = t.bed.turns.beside(ctx, func() error {
+		if replay := c.runner().Replay; replay != nil {
+			if commands := replay(&runner.Job{Root: t.Root, Tests: tests}, t.kept[c.Name]); len(commands) > 0 {
+				red, err = t.replay(ctx, commands)
+				return err
+			}
+		}
+		res, err := t.bed.execute(ctx, c, selectionOf(tests, c))
+		wanted := Run{Tests: tests}
+		// A whole report says all. The command may still fail, as for a floor of coverage that part of the tests cannot reach.
+		red = slices.DeleteFunc(res.Red(), func(r Test) bool {
+			return IsCommand(r) && res.Reported || !IsCommand(r) && r.Status == Failed && wanted.test(r.ID).ID == "" && res.Reported
+		})
+		return err
+	})
+	return red, err
+}
+
+func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test, error) {
+	for _, c := range commands {
+		command, err := t.bed.env.Command(ctx, c.Argv, c.Dir)
+		if err != nil {
+			return nil, err
+		}
+		output := proc.NewTail(outputLimit)
+		command.Stdout, command.Stderr = output, output
+		t.bed.adjust(&command)
+		switch ended, err := proc.Run(ctx, command.Spec); {
+		case err != nil:
+			return nil, err
+		case ended.Ending != proc.Exited:
+			return []Test{{Status: Broken}}, nil
+		case ended.ExitCode != 0:
+			return []Test{{Status: Failed, Message: output.String()}}, nil
+		}
+	}
+	return nil, nil
+}
+
+func (t *Trials) confine(command *toolchain.Command, limit time.Duration) {
+	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), command.Confine.With(t.folder)
+	command.Timeout = cmp.Or(limit, t.bed.options.Timeout)
+}

@@ -1,0 +1,240 @@
+package strength
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/delta"
+	"gateloop/evidence/hygiene"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/paths"
+)
+
+// This file finds the functions whose behaviour a change may alter. Comments, formatting, logging, guards, renaming and moving do not.
+
+// A source is one side of a changed source file.
+type source struct {
+	reader
+	path  string
+	root  *lang.Node
+	lines lang.Lines
+	// edited are the lines that the other side lacks.
+	edited []checkpoint.Lines
+	// renamed has the names that this side declares and the other never uses. moved has the shapes of the statements that the change removes.
+	renamed, moved map[string]bool
+}
+
+func (f *source) lineOf(n *lang.Node) int { return f.lines.At(n.Start) }
+func (f *source) lastOf(n *lang.Node) int { return f.lines.At(endOf(n) - 1) }
+
+func (f *source) isEdited(first, last int) bool { return delta.Overlaps(f.edited, first, last) }
+
+// wrote reports whether the change wrote n, and did not only move or reformat it.
+func (f *source) wrote(n *lang.Node) bool {
+	return f.isEdited(f.lineOf(n), f.lastOf(n)) && !f.moved[f.shape(n, nil)]
+}
+
+// changedFunctions returns the functions to try, in the order of their places.
+func changedFunctions(req Request) (changed []*function) {
+	before, after := readSides(req)
+	type old struct{ path, name, shape string }
+	var gone []old
+	hadName := map[string]bool{}
+	for _, f := range before {
+		for _, n := range f.functionsIn(f.root) {
+			gone, hadName[nameOf(n)] = append(gone, old{f.path, nameOf(n), f.shapeOfFunction(n)}), true
+		}
+	}
+	unmatched, unmatchedShapes := map[old]int{}, map[string]int{}
+	for _, o := range gone {
+		unmatched[o]++
+		unmatchedShapes[o.shape]++
+	}
+	var all, candidates []*function
+	for _, f := range after {
+		for _, n := range f.functionsIn(f.root) {
+			fn := &function{file: f, tree: n, name: nameOf(n), shape: f.shapeOfFunction(n), isNew: !hadName[nameOf(n)]}
+			all = append(all, fn)
+			if same := (old{req.Delta.Changed(f.path).PathBefore(), fn.name, fn.shape}); unmatched[same] > 0 {
+				unmatched[same]--
+				unmatchedShapes[fn.shape]--
+			} else {
+				candidates = append(candidates, fn)
+			}
+		}
+	}
+	for _, fn := range candidates {
+		if unmatchedShapes[fn.shape]--; unmatchedShapes[fn.shape] >= 0 {
+			fn.isNew = false
+		} else if fn.file.hasBehaviour(fn.tree) {
+			changed = append(changed, fn)
+		}
+	}
+	markUsed(all)
+	if req.Refactoring {
+		for _, fn := range all {
+			delete(hadName, fn.name)
+		}
+		// What no old code calls is no rearrangement of it, unless it takes an old function's place.
+		changed = slices.DeleteFunc(changed, func(fn *function) bool { return !fn.isNew || fn.user != nil || len(hadName) > 0 })
+	}
+	for _, fn := range changed {
+		fn.plan()
+	}
+	return changed
+}
+
+// markUsed gives each new function the old one that names it, itself or through other new ones.
+func markUsed(all []*function) {
+	unused := map[string][]*function{}
+	var users []*function
+	for _, fn := range all {
+		if fn.isNew {
+			unused[fn.name] = append(unused[fn.name], fn)
+		} else {
+			users = append(users, fn)
+		}
+	}
+	for i := 0; i < len(users) && len(unused) > 0; i++ {
+		for _, t := range users[i].tree.Tokens {
+			for _, fn := range unused[t.Text] {
+				fn.user, users = cmp.Or(users[i].user, users[i]), append(users, fn)
+			}
+			delete(unused, t.Text)
+		}
+	}
+}
+
+// readSides parses both sides of the changed files that hold the project's own behaviour.
+func readSides(req Request) (before, after []*source) {
+	d := req.Delta
+	read := func(side *delta.Side, name string, edited []checkpoint.Lines, list []*source) []*source {
+		language := registry.Of(name)
+		if entry, exists := side.File(name); !exists || !entry.Mode.IsRegular() || language.Probes.Install == nil || !isProduct(req, side, name) {
+			return list
+		}
+		text := string(side.Read(name))
+		root := language.Syntax.Parse(name, text)
+		if root == nil {
+			return list
+		}
+		return append(list, &source{reader: reader{language}, path: name, root: root, lines: lang.LinesOf(text), edited: edited})
+	}
+	for _, f := range d.Files {
+		if f.Size > lang.MaxSize || f.Status == checkpoint.Renamed && f.Old == f.New {
+			continue
+		}
+		if f.Status != checkpoint.Added {
+			before = read(d.Old, f.PathBefore(), f.Removed, before)
+		}
+		after = read(d.New, f.Path, f.Added, after)
+	}
+	oldNames, newNames, moved := namesOnlyIn(before, after), namesOnlyIn(after, before), map[string]bool{}
+	for _, f := range before {
+		f.renamed = oldNames
+		f.root.Each(func(n *lang.Node) bool {
+			isEdited := f.isEdited(f.lineOf(n), f.lastOf(n))
+			if isEdited && (n.Field == "condition" || f.isStatement(n) || n.Parent.Is(lang.OpCase) || n.Parent.Is(lang.OpIf)) {
+				moved[f.shape(n, nil)] = true
+			}
+			return isEdited
+		})
+	}
+	for _, f := range after {
+		f.renamed, f.moved = newNames, moved
+	}
+	return before, after
+}
+
+// isProduct reports whether a file is source that someone wrote, that the project delivers, and that the checks build.
+func isProduct(req Request, side *delta.Side, name string) bool {
+	hasTests := slices.ContainsFunc(req.Runs, func(r checks.Run) bool { return declaresTests(r, name) })
+	if !paths.IsSource(name) || paths.IsAside(name) || paths.IsVendored(name) || hasTests || slices.Contains(req.Unchecked, name) {
+		return false
+	}
+	mark := registry.RunnersOf(name).ScriptMark
+	isScript := mark != "" && strings.Contains(string(side.Read(name)), mark)
+	return !isScript && !hygiene.IsGenerated(side, name)
+}
+
+// namesOnlyIn returns the names that some files declare, and that others do not have.
+func namesOnlyIn(these, others []*source) map[string]bool {
+	names := map[string]bool{}
+	for _, f := range these {
+		for name := range declaredIn(f.root) {
+			names[name] = true
+		}
+	}
+	for _, f := range others {
+		for _, t := range f.root.Tokens {
+			delete(names, t.Text)
+		}
+	}
+	return names
+}
+
+// declaredIn numbers the names that are declared or assigned below n.
+func declaredIn(n *lang.Node) map[string]int {
+	names := map[string]int{}
+	for part := range n.All() {
+		declares := lang.WordSet("name left pattern parameter").Has(part.Field) || part.Parent != nil && part.Parent.Field == "parameters"
+		isUse := part.Parent.Is(lang.OpCall) || part.Parent.Is(lang.OpMember) || part.Parent.Is(lang.OpBinary) || part.Parent.Is(lang.OpPair)
+		if _, known := names[part.Text]; part.Op == lang.OpName && declares && !isUse && !known {
+			names[part.Text] = len(names)
+		}
+	}
+	return names
+}
+
+func (f *source) shapeOfFunction(n *lang.Node) string { return f.shape(n.Get("body"), declaredIn(n)) }
+
+// shape spells what n does. It is the same for code that differs only in its layout, in what does nothing, and in renamed or local names.
+func (f *source) shape(n *lang.Node, locals map[string]int) string {
+	if n == nil {
+		return ""
+	}
+	var b strings.Builder
+	var skipped []*lang.Node
+	ends := map[int]int{} // by offset, how many operations and blocks end there
+	n.Each(func(part *lang.Node) bool {
+		if part != n && (part.Op == lang.OpOmitted || f.isOwnFunction(part) || f.isStatement(part) && f.isLeftOut(part)) {
+			skipped = append(skipped, part)
+			return false
+		}
+		if isOperation := part.Op == lang.OpBinary || len(part.Kids) == 2 && part.Value != ""; isOperation || part != n && f.op(part) == lang.OpIf {
+			ends[endOf(part)]++
+		}
+		return true
+	})
+	for _, t := range n.Tokens {
+		for len(skipped) > 0 && skipped[0].End() <= t.Start {
+			skipped = skipped[1:]
+		}
+		number, isLocal := locals[t.Text]
+		switch {
+		case len(skipped) > 0 && skipped[0].Start <= t.Start, t.Is(",", ";", "(", ")", "{", "}"):
+		case isLocal:
+			b.WriteString(" #" + strconv.Itoa(number))
+		case f.renamed[t.Text]:
+			b.WriteString(" ?")
+		default:
+			b.WriteString(" " + t.Text)
+		}
+		b.WriteString(strings.Repeat("|", ends[t.End]))
+		delete(ends, t.End)
+	}
+	return b.String()
+}
+
+// declaresTests reports whether the runner found tests in a file, and that is no source with tests or examples inside.
+func declaresTests(r checks.Run, name string) bool {
+	isDoctest := registry.RunnersOf(name).Tests.IsDoctest
+	return !paths.TestNamesOf(name).Inline && slices.ContainsFunc(r.Tests, func(t checks.Test) bool {
+		return t.File == name && (isDoctest == nil || !isDoctest(t))
+	})
+}

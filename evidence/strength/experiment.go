@@ -1,0 +1,268 @@
+package strength
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gateloop/evidence/checks"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
+	"gateloop/trace"
+)
+
+// This file runs the tests on the tree with probes: once to see what they reach, and then for each variant.
+
+const (
+	maxFunctions = 500
+	// slowCheck is the time from which it pays to begin with the tests closest to the change.
+	slowCheck = 3 * time.Second
+)
+
+// An experiment is the work on one change.
+type experiment struct {
+	Request
+	Facts
+	functions []*function
+
+	trials  *checks.Trials
+	folder  string
+	surveys []*survey
+	// isWhole means that the surveys ran every test, and isSound that each ended as it does without probes.
+	isWhole, isSound bool
+	// onlyEntries means that the probes show no more than which functions run.
+	onlyEntries bool
+	outcomes    map[string]outcome
+	// spent is the time that variants have taken, and limit that after which no other starts.
+	spent, limit time.Duration
+	err          error
+}
+
+var errNotBuilt = errors.New("the tests do not run with probes in the code")
+
+func (x *experiment) run(ctx context.Context) (err error) {
+	if x.folder, err = makeFolder(); err != nil {
+		return err
+	}
+	defer os.RemoveAll(x.folder)
+	var list []checks.Check
+	for _, run := range x.Runs {
+		list = append(list, run.Check)
+	}
+	for _, x.onlyEntries = range []bool{false, true} {
+		tree, err := x.probedTree(ctx, x.folder, x.onlyEntries)
+		if err == nil {
+			err = switchOn(x.folder, nil)
+		}
+		if err == nil {
+			err = x.Runner.Try(ctx, tree, list, x.folder, func(t *checks.Trials) error {
+				x.trials = t
+				return x.examine(ctx)
+			})
+		}
+		if _, inSetup := errors.AsType[*toolchain.SetupError](err); !inSetup && !errors.Is(err, errNotBuilt) {
+			return err
+		}
+		x.Untried = errNotBuilt.Error()
+	}
+	return nil
+}
+
+// makeFolder returns a new folder for the probes, and removes those that killed runs left.
+func makeFolder() (string, error) {
+	cache, err := trace.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	old, _ := filepath.Glob(filepath.Join(cache, "probes-*"))
+	for _, folder := range old {
+		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(folder)
+		}
+	}
+	return os.MkdirTemp(cache, "probes-")
+}
+
+// examine judges by the closest tests where the checks are slow, and by all if that leaves a rule's question open.
+func (x *experiment) examine(ctx context.Context) error {
+	for _, isWhole := range []bool{false, true} {
+		if !isWhole && (x.plainTime() < slowCheck || len(x.Closest) == 0) {
+			continue
+		}
+		if err := x.survey(ctx, isWhole); err != nil {
+			return err
+		}
+		x.judge(ctx)
+		if x.err != nil || x.isWhole || !slices.ContainsFunc(x.functions, (*function).isInDoubt) {
+			break
+		}
+	}
+	x.dropDoubtful()
+	return x.err
+}
+
+// plainTime returns what the checks took without probes.
+func (x *experiment) plainTime() (sum time.Duration) {
+	for _, run := range x.Runs {
+		sum += run.Duration
+	}
+	return sum
+}
+
+func (x *experiment) survey(ctx context.Context, isWhole bool) error {
+	x.surveys, x.outcomes, x.isWhole, x.isSound = nil, map[string]outcome{}, true, true
+	for _, plain := range x.Runs {
+		check := plain.Check
+		if narrow, ok := checks.Narrow(check, x.Closest); ok && !isWhole {
+			check, x.isWhole = narrow, false
+		}
+		if err := switchOn(x.folder, nil); err != nil {
+			return err
+		}
+		run, err := x.trials.Survey(ctx, check)
+		if err != nil {
+			return err
+		}
+		s := newSurvey(run, readHits(x.folder), x.trials.Root)
+		x.surveys = append(x.surveys, s)
+		lost := lostTests(plain, run)
+		if len(lost) > 0 && (len(s.passed) == 0 || slices.ContainsFunc(run.Tests, func(t checks.Test) bool { return t.Status == checks.Broken })) {
+			debug(run)
+			return errNotBuilt
+		} else if len(lost) > 0 {
+			debug(run)
+			x.isSound, x.Untried = false, lost[0].Name+" does not pass with probes in the code"
+		}
+	}
+	// Tests may read the source as text, or run a copy that was built before. A function that nothing calls is untested even then.
+	nothingRan := x.isWhole && !slices.ContainsFunc(x.surveys, func(s *survey) bool { return len(s.hits) > 0 })
+	hasUnused := slices.ContainsFunc(x.functions, func(fn *function) bool { return fn.isNew && fn.user == nil })
+	if nothingRan && len(x.Proof.Proving) > 0 && !hasUnused {
+		x.isSound, x.Untried = false, "the tests see the change without running these functions"
+	}
+	return nil
+}
+
+func debug(run checks.Run) {
+	if os.Getenv("GATELOOP_DEBUG") != "" {
+		fmt.Fprintln(os.Stderr, "PROBED RUN", run.Status, run.Detail, run.Output[max(0, len(run.Output)-1800):])
+	}
+}
+
+// lostTests returns the tests that pass without probes, and not with them.
+func lostTests(plain, probed checks.Run) (lost []checks.Test) {
+	now := map[string]checks.TestStatus{}
+	for _, t := range probed.Tests {
+		now[t.ID] = t.Status
+	}
+	for _, t := range plain.Tests {
+		isLeftOut := now[t.ID] == "" && probed.Partial && probed.Reported && len(probed.Red()) == 0
+		if t.Status == checks.Passed && !t.Flaky && now[t.ID] != checks.Passed && !isLeftOut {
+			lost = append(lost, t)
+		}
+	}
+	return lost
+}
+
+// An outcome is what a variant shows.
+type outcome int
+
+const (
+	noEffect  outcome = iota // no test reaches it, or it found nothing to alter
+	notTried                 // for want of time, or of confinement
+	unnoticed                // every test that reaches it passes
+	crashed
+	noticed
+)
+
+// numbers returns what v switches on.
+func (v variant) numbers() (list []int) {
+	for _, p := range v.probes {
+		list = append(list, p.number+v.offset)
+	}
+	return list
+}
+
+// try runs the tests that reach a variant, with it on.
+func (x *experiment) try(ctx context.Context, v variant) outcome {
+	key := fmt.Sprint(v.numbers())
+	if known, tried := x.outcomes[key]; tried && known != notTried {
+		return known
+	}
+	x.outcomes[key] = x.tryOn(ctx, v, func(s *survey) []checks.Test { return s.reaching(v.numbers()) })
+	return x.outcomes[key]
+}
+
+// tryOn runs chosen tests of each check with a variant on, those closest to the change first, until one fails.
+func (x *experiment) tryOn(ctx context.Context, v variant, choose func(*survey) []checks.Test) (result outcome) {
+	for _, s := range x.surveys {
+		rest := choose(s)
+		parts := [][]checks.Test{rest}
+		if isFar := func(t checks.Test) bool { return x.Delta.Changed(t.File) == nil }; s.Duration >= slowCheck {
+			parts = [][]checks.Test{slices.DeleteFunc(slices.Clone(rest), isFar), slices.DeleteFunc(slices.Clone(rest), func(t checks.Test) bool { return !isFar(t) })}
+		}
+		for _, tests := range parts {
+			if len(tests) == 0 {
+				continue
+			}
+			if !x.mayBreak(s) {
+				return notTried
+			}
+			if result = max(result, x.repeat(ctx, s, v, tests)); result > unnoticed {
+				return result
+			}
+		}
+	}
+	return result
+}
+
+func (x *experiment) mayBreak(s *survey) bool {
+	switch {
+	case x.onlyEntries || x.err != nil:
+	case !s.Confined: // a flipped condition may delete what it likes
+		x.Untried = "code is broken only where checks are confined"
+	case x.spent >= x.limit:
+		x.Untried = "the time for it was spent"
+	default:
+		return true
+	}
+	return false
+}
+
+func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
+	started := time.Now()
+	defer func() { x.spent += time.Since(started) }()
+	var red []checks.Test
+	if x.err = switchOn(x.folder, v.numbers()); x.err == nil {
+		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(s.Duration+time.Second))
+	}
+	x.Variants++
+	isAssertion := func(t checks.Test) bool {
+		return t.Status == checks.Failed && !registry.Of(v.file).Probes.Crashed(t.Message)
+	}
+	witness := 0
+	if v.needsOther {
+		witness = didAlter
+	}
+	ran := readHits(x.folder)
+	switch {
+	case x.err != nil:
+		return notTried
+	case !slices.ContainsFunc(v.numbers(), func(n int) bool { return len(ran[n+witness]) > 0 }):
+		return noEffect
+	case slices.ContainsFunc(red, isAssertion):
+		return noticed
+	case len(red) > 0:
+		return crashed
+	}
+	return unnoticed
+}
+
+// ran reports whether any test called the probe of this number.
+func (x *experiment) ran(number int) bool {
+	return slices.ContainsFunc(x.surveys, func(s *survey) bool { return len(s.hits[number]) > 0 })
+}
