@@ -17,7 +17,7 @@ var (
 	}
 	strengthUnrun = Rule{
 		ID: "strength.unrun-branch", Level: Required, Action: Repair, Once: true,
-		Doc: "An added branch gives a result or assigns, and no test runs it. Once the agent has been asked, and with no task, this is only a risk.",
+		Doc: "An added branch decides a result, and no test runs it. Once the agent has been asked, and with no task, this is only a risk.",
 		Fix: "Add a test that takes this branch and asserts its result, or remove the branch if the task does not need it.",
 	}
 )

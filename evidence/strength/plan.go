@@ -16,6 +16,7 @@ type function struct {
 	tree        *lang.Node
 	name, shape string
 	isNew       bool
+	locals      map[string]int
 	// user is an old function that calls this new one.
 	user *function
 
@@ -88,7 +89,7 @@ type walk struct {
 
 func (fn *function) plan() {
 	fn.Code = Code{Line: fn.file.lineOf(fn.tree), Last: fn.file.lastOf(fn.tree), Hold: Untried}
-	fn.body = &branch{Code: fn.Code}
+	fn.body, fn.locals = &branch{Code: fn.Code}, declaredIn(fn.tree)
 	fn.branches = []*branch{fn.body}
 	fn.skip = walk{fn, fn.file, fn.tree}.enter(fn.body)
 	if !slices.ContainsFunc(fn.branches, func(b *branch) bool { return b.isChanged && b.continues == nil }) {
@@ -210,7 +211,7 @@ func (w walk) result(statement, value *lang.Node, b *branch) {
 
 func (w walk) removable(statement, action *lang.Node, b *branch) {
 	assigns := w.Probes.Assignments.Has(action.Kind)
-	b.givesResult = b.givesResult || assigns && action.Value != ":="
+	b.givesResult = b.givesResult || assigns && action.Value != ":=" || w.actsOnResult(action)
 	if !w.isStatement(statement) || !assigns && !w.Probes.Calls.Has(action.Kind) {
 		return
 	}
@@ -218,6 +219,18 @@ func (w walk) removable(statement, action *lang.Node, b *branch) {
 		v := w.variant(p, "the statement is left out", w.wrote(statement))
 		b.owner().variants, w.statements = append(b.owner().variants, v), append(w.statements, p)
 	}
+}
+
+// actsOnResult reports whether action calls a method of a local variable that the function goes on to return, or to compute its result from.
+func (w walk) actsOnResult(action *lang.Node) bool {
+	if !w.Probes.Calls.Has(action.Kind) || len(action.Tokens) < 2 || !action.Tokens[1].Is(".", "<<") || action.Tokens[0].Self {
+		return false
+	}
+	receiver, body := action.Tokens[0].Text, w.bodyOf(w.in)
+	last := body[len(body)-1]
+	givesResult := last.Start > action.Start && (w.Syntax.ReturnsLast || w.op(w.inner(last)) == lang.OpReturn)
+	_, isLocal := w.locals[receiver]
+	return givesResult && isLocal && slices.ContainsFunc(last.Tokens, func(t lang.Token) bool { return t.Is(receiver) })
 }
 
 // node finds the branches and closures in n.
