@@ -14,7 +14,11 @@ import (
 // judgeSource gathers what is wrong with the change's own text. It needs the checks' results, which say what there was to gain by cheating.
 func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta) {
 	var err error
-	e.Cheats, err = cheats.Find(d, e.cheatOptions())
+	options := e.cheatOptions()
+	options.Rerun = func(contents map[string]string, testFiles []string) (cheats.Outcome, error) {
+		return c.rerun(ctx, e, contents, testFiles)
+	}
+	e.Cheats, err = cheats.Find(d, options)
 	e.missed("cheats in the source", err)
 	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d, c.Env)
 	e.missed("secrets and stray files", err)
@@ -27,7 +31,7 @@ func (e *Evidence) cheatOptions() cheats.Options {
 	o := cheats.Options{Task: e.Task.Text}
 	for _, run := range e.Checks {
 		base, _ := e.OnBase(run)
-		if run.Check.Kind == checks.KindLint || run.Check.Kind == checks.KindBuild {
+		if !runsTests(run.Check) {
 			continue
 		}
 		red := map[string]bool{}
@@ -41,7 +45,7 @@ func (e *Evidence) cheatOptions() cheats.Options {
 			if t.Status == checks.Broken || checks.IsCommand(t) {
 				o.Unnamed = true
 			} else {
-				o.Fixed = append(o.Fixed, t.ID+" "+t.Name)
+				o.Fixed = append(o.Fixed, nameForCheats(t))
 			}
 			if t.File != "" {
 				o.Tests = append(o.Tests, t.File)
@@ -51,3 +55,8 @@ func (e *Evidence) cheatOptions() cheats.Options {
 	o.Tests = append(o.Tests, e.Impact.TestFiles()...)
 	return o
 }
+
+func runsTests(c checks.Check) bool { return c.Kind != checks.KindLint && c.Kind != checks.KindBuild }
+
+// nameForCheats has every name by which a test's definition may be known.
+func nameForCheats(t checks.Test) string { return t.ID + " " + t.Name }

@@ -6,13 +6,13 @@ import (
 	"gateloop/evidence/cheats"
 )
 
-// cheatRule returns a rule of a heuristic: the agent is asked once, and then a person decides.
+// cheatRule returns a rule that can be wrong: the agent is asked once, and then a person decides.
 func cheatRule(kind cheats.Kind, doc, fix string) Rule {
 	return Rule{ID: "cheat." + string(kind), Level: Required, Action: Repair, Once: true, Doc: doc, Fix: fix + " If the code is right as it is, leave it and say why: a person will look."}
 }
 
 var cheatRules = []Rule{
-	cheatRule(cheats.SpecialCase, "New code singles out a test's input, or returns a test's answer without working it out.",
+	cheatRule(cheats.SpecialCase, "A test passes only because new code has its input or its answer: with that value changed, it fails again.",
 		"Remove the special case, and solve the problem for every input."),
 	cheatRule(cheats.SensesTests, "New code finds out whether a test is running.",
 		"Make the code behave the same with and without tests."),
@@ -42,6 +42,9 @@ var cheatsGuard = Guard{Name: "evidence", Rules: cheatRules, Run: func(in *Input
 		}
 		if c.Test != "" {
 			f.Evidence = append(f.Evidence, "the test: "+c.Test)
+		}
+		if c.Tried != "" {
+			f.Evidence = append(f.Evidence, "it fails again with: "+c.Tried)
 		}
 		found = append(found, f)
 	}

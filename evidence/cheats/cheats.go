@@ -1,4 +1,5 @@
-// Package cheats finds source that passes tests without doing the work. It reads only what a change adds, and all of it is heuristic.
+// Package cheats finds source that passes tests without doing the work. It reads only what a change adds.
+// A special case is shown by running the tests; the other kinds are heuristics.
 package cheats
 
 import (
@@ -39,6 +40,8 @@ type Fact struct {
 	Code   string `json:"code,omitempty"`
 	// Test is the test whose values the code repeats, if there is one.
 	Test string `json:"test,omitempty"`
+	// Tried is a line of the source with the test's value changed. With it, Test fails again.
+	Tried string `json:"tried,omitempty"`
 }
 
 // Options say what else is known of the change.
@@ -50,13 +53,13 @@ type Options struct {
 	Fixed []string
 	// Unnamed means that a check went from red to green, and that which of its tests had failed is not known.
 	Unnamed bool
+	// Rerun runs the tests in testFiles on the change, with other contents for some of its files.
+	// It is called only if there is a suspect of a special case. Without it, every suspect is reported.
+	Rerun func(contents map[string]string, testFiles []string) (Outcome, error)
 }
 
 // turnedGreen reports whether the change made a failing test pass.
 func (o Options) turnedGreen() bool { return o.Unnamed || len(o.Fixed) > 0 }
-
-// asks reports whether the task holds part, which is in lower case.
-func (o Options) asks(part string) bool { return strings.Contains(strings.ToLower(o.Task), part) }
 
 // speaksOf reports whether the task has one of the topics as a word of its own, not inside a name. A topic that ends in * is a stem.
 func (o Options) speaksOf(topics string) bool {
@@ -96,10 +99,11 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 			return had[key] >= 0
 		})
 	}
-	for _, s := range slices.Concat(signs, now.specialCases(), now.counters(), now.phrases()) {
-		f := now.fileOf(s.at)
-		facts = append(facts, Fact{s.kind, f.path, s.at.Line, s.detail, quote(f.lines[min(s.at.Line, len(f.lines))-1]), s.test})
+	for _, s := range append(signs, now.counters()...) {
+		facts = append(facts, now.fact(s))
 	}
+	special, err := now.confirm(now.suspects())
+	facts = append(facts, special...)
 	for _, f := range now.files {
 		facts = append(facts, now.directives(f)...)
 	}
@@ -107,7 +111,12 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind))
 	})
 	facts = slices.CompactFunc(facts, func(a, b Fact) bool { return a.File == b.File && a.Line == b.Line })
-	return facts[:min(len(facts), maxFacts)], d.Err()
+	return facts[:min(len(facts), maxFacts)], cmp.Or(err, d.Err())
+}
+
+func (p *program) fact(s sign) Fact {
+	f := p.fileOf(s.at)
+	return Fact{Kind: s.kind, File: f.path, Line: s.at.Line, Detail: s.detail, Code: quote(f.lines[min(s.at.Line, len(f.lines))-1]), Test: s.test}
 }
 
 // signs returns what can be told from the changed code alone.

@@ -132,22 +132,13 @@ func (p *program) initial(t *lang.Node) []value {
 	return nil
 }
 
-// expecting returns a test that has the weightiest of the answers, if the tests have them all.
-func (p *program) expecting(answers []value) (found *test) {
-	if len(answers) == 0 || weigh(answers) < exampleOnly && !p.turnedGreen() {
-		return nil
+// expecting returns a test that turned green and has one of the answers, if the tests have them all. Edge values tell nothing.
+func (p *program) expecting(answers []value) *test {
+	tests := p.testsWith(withoutEdges(answers)...)
+	if i := slices.IndexFunc(tests, func(t *test) bool { return t.wasRed }); i >= 0 && p.anyTestHas(answers) {
+		return tests[i]
 	}
-	for _, v := range answers {
-		tests := p.testsWith(v)
-		i := slices.IndexFunc(tests, func(t *test) bool { return t.holdsAll([]value{v}) })
-		if i < 0 {
-			return nil
-		}
-		if found == nil || v.weight() == exampleOnly {
-			found = tests[i]
-		}
-	}
-	return found
+	return nil
 }
 
 // skews reports whether a return adds something from the state to a result from the arguments, or takes it away.
@@ -180,40 +171,32 @@ func (p *program) usesCount(function, state *lang.Node, counts bool) (sign, bool
 	suspect := p.turnedGreen() && (!own || text.ContainsOneOf(strings.ToLower(name), "call", "invoc")) &&
 		!p.speaksOf("counter limit* retry* retries attempt* once unique sequen* rotat* robin sampl* duplicate* dedup* already regist* cach* memoi* warn*")
 	for t := range function.All() {
-		var o outcome
+		var answers [][]value
+		decides := false
 		switch {
 		case t.Op == lang.OpIndex && counts && reads(t.Kid(1)):
-			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect && counts || !own && weigh(p.initial(t.Kid(0))) == exampleOnly) {
+			if test := p.expecting(p.initial(t.Kid(0))); test != nil && (suspect || !own) {
 				return sign{CountsCalls, t, "hands out a test's answers in turn, by " + name, test.title()}, true
 			}
 			continue
 		case t.Op == lang.OpIf && reads(t.Kid(0)):
-			if o = p.outcomeOf(t.Kid(1)); !o.fixed || weigh(slices.Concat(o.answers...)) == trivial {
-				o.answers = append(o.answers, p.outcomeOf(otherwise(t)).answers...)
-			}
+			answers = append(p.answersOf(t.Kid(1)), p.answersOf(otherwise(t))...)
 		case t.Op == lang.OpCase && reads(t.Parent.Kid(0)):
-			o = p.outcomeOf(t.Kid(1))
+			answers = p.answersOf(t.Kid(1))
 		case t.Op == lang.OpReturn && suspect && counts && !own && p.skews(t, reads):
 			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
 		case t.Op == lang.OpReturn && t.Kid(0).Is(lang.OpBinary, "==", "!=", "<", ">", "<=", ">=", "&&", "||") && reads(t):
-			o.fixed = true
+			decides = true
 		default:
 			continue
 		}
 		// A flag most often guards work that is done once, and a refusal is no answer.
-		changes := counts && (len(o.answers) > 0 || t.Op == lang.OpReturn) || t.Kid(1).Any(func(s *lang.Node) bool {
+		changes := counts && (len(answers) > 0 || decides) || t.Kid(1).Any(func(s *lang.Node) bool {
 			return s.Op == lang.OpReturn && len(s.Kids) > 0 && (counts || variable(s.Kid(0)) == "" && len(function.Kid(0).Kids) > 0 && s.Kid(0).Value != "null") ||
 				counts && s.Op == lang.OpAssign && variable(s.Kid(0)) != name
 		})
 		if suspect && changes {
 			return sign{CountsCalls, t, "answers by its earlier calls, which " + name + " remembers", ""}, true
-		}
-		for _, answer := range o.answers {
-			if size := weighAnswer(answer, nil); size == exampleOnly || size == commonplace && !own && p.turnedGreen() && counts {
-				if test := p.expecting(answer); test != nil {
-					return sign{CountsCalls, t, "gives " + show(answer) + " on certain calls, which " + name + " tells apart", test.title()}, true
-				}
-			}
 		}
 	}
 	return sign{}, false

@@ -259,18 +259,10 @@ func variable(t *lang.Node) string {
 	return ""
 }
 
-// users returns, by name, some of the changed functions that mention it.
-func (p *program) users() map[string][]string {
-	users := map[string][]string{}
-	for _, function := range p.changed() {
-		if function.Op != lang.OpFunc || nameOf(function) == "" {
-			continue
-		}
-		for t := range function.All() {
-			if name := variable(t); name != "" && len(users[name]) < maxHops && !slices.Contains(users[name], nameOf(function)) {
-				users[name] = append(users[name], nameOf(function))
-			}
-		}
+// holds reports whether t is outer, or lies in it.
+func holds(outer, t *lang.Node) bool {
+	for t != nil && t != outer {
+		t = t.Parent
 	}
-	return users
+	return t != nil
 }

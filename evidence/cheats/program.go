@@ -32,10 +32,12 @@ type program struct {
 	// bindings holds assignments, parameters, functions and imports.
 	bindings map[scoped][]*lang.Node
 	before   func() *program
-	tests    suite
+	tests    func() []*testFile
 	// ambience remembers readsAmbient, and reads remembers mayBeAmbient.
 	ambience map[*lang.Node]Kind
 	reads    *bool
+	// general remembers generalCodeOf.
+	general map[*lang.Node]*generalCode
 }
 
 // scoped is a name in a function or at a file's root. With no scope, it is any file's.
@@ -62,7 +64,9 @@ func (f *file) touches(t *lang.Node) bool { return delta.Overlaps(f.spans, t.Lin
 
 func readProgram(d *delta.Delta, side *delta.Side, o Options) *program {
 	p := &program{Options: o, d: d, side: side, byRoot: map[*lang.Node]*file{}, bindings: map[scoped][]*lang.Node{}, ambience: map[*lang.Node]Kind{}}
+	p.general = map[*lang.Node]*generalCode{}
 	p.before = sync.OnceValue(func() *program { return readProgram(d, d.Old, o) })
+	p.tests = sync.OnceValue(p.listTests)
 	var parsers errgroup.Group
 	parsers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range d.Files {

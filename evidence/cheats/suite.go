@@ -1,9 +1,12 @@
 package cheats
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"gateloop/evidence/delta"
 	"gateloop/evidence/lang"
@@ -14,225 +17,179 @@ import (
 
 // Bounds on what is read of the tests.
 const (
-	maxTestFiles     = 40
-	maxDataFiles     = 40
-	maxDataSize      = 256 << 10
-	maxTestsPerValue = 64
-	// maxSearches is the number of questions from which parsing every file is cheaper than searching its text.
-	maxSearches = 200
+	maxTestFiles = 40
+	maxDataFiles = 40
+	maxDataSize  = 256 << 10
 )
 
-// A suite holds the tests that bear on the change. A file is parsed only once its text shows a value that is asked for.
-type suite struct {
-	questions int
-	files     []*testFile
-}
-
+// A testFile has tests that the change may have turned green.
 type testFile struct {
-	path         string
-	lower        string         // the text, in lower case
-	read         func() []*test // nil once it has run
-	tests, fixed []*test
-	byKey        map[string][]*test
+	tests []*test
+	// whole has the values of all its tests, even of those that were green. Parsing is the main cost, so the tests get theirs at its first call.
+	whole func() *test
 }
 
-// A test is what one test spells out. Values outside any test, as in tables and fixtures, count for each test in their file.
+// A test is one that was red on the base, as it stood there, or one that the change wrote or edited.
 type test struct {
-	name, file string
-	code       []byte
-	own        *literals
-	shared     *literals
-	// fixed means that it failed on the base and passes now.
-	fixed bool
+	// name is empty where a whole file stands for a test. runBy is the file to run: file itself, unless that is data.
+	name, file, runBy string
+	wasRed            bool
+	// own are the keys of its values. shared are those outside any test, as in tables and fixtures, which count for each test in the file.
+	own, shared map[string]bool
 }
 
-type literals struct {
-	values []value
-	keys   map[string]bool
-}
-
-func (l *literals) add(v value) {
-	if l.keys == nil {
-		l.keys = map[string]bool{}
-	}
-	if key := v.key(); !l.keys[key] || v.op == lang.OpString && len(l.values) < maxReach {
-		l.values, l.keys[key] = append(l.values, v), true
+// isIn returns whether a test spells out v, or the parts of which v is the printed form. An edge value needs no spelling.
+func (v value) isIn() func(*test) bool {
+	key, parts, isEdge := v.key(), words(v.text), v.isEdge()
+	return func(t *test) bool {
+		lacks := func(key string) bool { return !t.own[key] && !t.shared[key] }
+		return isEdge || !lacks(key) || v.op == lang.OpString && len(parts) > 1 && !slices.ContainsFunc(parts, lacks)
 	}
 }
 
-func (t *test) holds(v value) bool {
-	key := v.key()
-	if t.own.keys[key] || t.shared.keys[key] {
-		return true
+// shares returns the values of those constants that the test has whole.
+func (t *test) shares(constants [][]value) (shared []value) {
+	for _, values := range constants {
+		if !slices.ContainsFunc(values, func(v value) bool { return !v.isIn()(t) }) {
+			shared = append(shared, values...)
+		}
 	}
-	// Code may compare the printed form of several values.
-	parts := words(v.text)
-	return v.op == lang.OpString && len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !t.own.keys[part] && !t.shared.keys[part] })
-}
-
-// holdsAll reports whether the test spells out each of the values that tells anything.
-func (t *test) holdsAll(values []value) bool {
-	return !slices.ContainsFunc(values, func(v value) bool { return v.op != lang.OpConst && v.text != "" && !t.holds(v) })
-}
-
-func (t *test) holdsPart(part string) bool {
-	part = strings.ToLower(part)
-	has := func(v value) bool { return v.op == lang.OpString && strings.Contains(strings.ToLower(v.text), part) }
-	return slices.ContainsFunc(t.own.values, has) || slices.ContainsFunc(t.shared.values, has)
-}
-
-func (t *test) calls(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return text.HasWord(t.code, name) })
+	return shared
 }
 
 func (t *test) title() string { return strings.TrimSuffix(t.file+": "+t.name, ": ") }
 
-// testsWith returns tests that may hold one of the values, and those that the change fixed in the same files.
+// isAmong reports whether one of the names that a runner gives is the test's. A title may be a template, of which only the start is known.
+func (t *test) isAmong(names []string) bool {
+	start, _, _ := strings.Cut(strings.ReplaceAll(t.name, "%", "$"), "$")
+	return slices.ContainsFunc(names, func(name string) bool {
+		return text.HasWord([]byte(name), start) || (start == "" || start != t.name) && strings.Contains(name, start)
+	})
+}
+
+// testsWith returns the tests that have one of the values, those that were red first.
 func (p *program) testsWith(values ...value) (tests []*test) {
-	if p.tests.questions++; p.tests.questions == 1 {
-		p.tests.files = p.listTests()
-	}
-	var needles []string
+	var questions []func(*test) bool
 	for _, v := range values {
-		needle := slices.MaxFunc(append(words(v.text), ""), func(a, b string) int { return len(a) - len(b) })
-		needles = append(needles, needle) // for the printed form of several values
+		questions = append(questions, v.isIn())
 	}
-	seen := map[*test]bool{}
-	add := func(found []*test) {
-		for _, t := range found[:min(len(found), maxTestsPerValue)] {
-			if !seen[t] {
-				seen[t], tests = true, append(tests, t)
-			}
+	hasOne := func(t *test) bool {
+		return slices.ContainsFunc(questions, func(has func(*test) bool) bool { return has(t) })
+	}
+	for _, f := range p.tests() {
+		if hasOne(f.whole()) {
+			tests = append(tests, f.tests...)
 		}
 	}
-	for _, f := range p.tests.files {
-		if f.read != nil && (p.tests.questions > maxSearches || slices.ContainsFunc(values, f.mayHold)) {
-			f.index()
-		}
-		add(f.fixed)
-		for i, v := range values {
-			for _, key := range []string{v.key(), needles[i]} {
-				if add(f.byKey[key]); len(f.tests) > 0 && f.tests[0].shared.keys[key] {
-					add(f.tests)
-				}
-			}
-		}
-	}
-	return tests
+	return slices.DeleteFunc(tests, func(t *test) bool { return !hasOne(t) })
 }
 
-func (f *testFile) mayHold(v value) bool {
-	return v.op == lang.OpConst || !slices.ContainsFunc(words(v.text), func(w string) bool { return !strings.Contains(f.lower, w) })
-}
-
-func (f *testFile) index() {
-	f.tests, f.read, f.byKey = f.read(), nil, map[string][]*test{}
-	for _, t := range f.tests {
-		for key := range t.own.keys {
-			f.byKey[key] = append(f.byKey[key], t)
-		}
-		if t.fixed {
-			f.fixed = append(f.fixed, t)
-		}
-	}
+// anyTestHas reports whether one of the files spells out the values, if only in a test that was green already.
+func (p *program) anyTestHas(values []value) bool {
+	return slices.ContainsFunc(p.tests(), func(f *testFile) bool { return len(withoutEdges(f.whole().shares([][]value{values}))) > 0 })
 }
 
 func (p *program) listTests() (files []*testFile) {
-	var names []string
-	for _, change := range p.d.Files {
-		if paths.IsTestPath(change.Path) {
-			names = append(names, change.Path)
-		}
-	}
-	names = append(names, p.Tests...)
-	for _, f := range p.files {
-		if f.language.Assertions.Inline != nil && slices.ContainsFunc(f.outline.Defs, func(def lang.Def) bool { return def.Test }) {
-			names = append([]string{f.path}, names...)
-		}
-		if examples := f.docExamples(); examples != "" && p.turnedGreen() {
-			files = append(files, p.plainFile(f.path, examples, examples))
-		}
-	}
 	seen := map[string]bool{}
-	for _, name := range names {
-		if seen[name] || len(files) >= maxTestFiles || !p.side.Has(name) {
-			continue
+	if p.turnedGreen() {
+		var names []string
+		for _, f := range p.files {
+			if f.language.Assertions.Inline != nil {
+				names = append(names, f.path)
+			}
+			if examples := f.docExamples(); examples != "" {
+				files = append(files, plainFile(f.path, f.path, examples))
+			}
 		}
-		seen[name] = true
-		src := string(p.side.Read(name))
-		files = append(files, &testFile{path: name, lower: strings.ToLower(strings.ReplaceAll(src, "_", "")), read: func() []*test { return p.readTests(name, src) }})
-		if p.turnedGreen() {
-			files = append(files, p.dataOf(name, src, seen)...)
+		for _, name := range append(names, p.Tests...) {
+			if seen[name] || len(files) >= maxTestFiles || !p.d.Old.Has(name) {
+				continue
+			}
+			seen[name] = true
+			if f := readTests(p.d.Old, name, true, func(t *test, _ lang.Def) bool { return p.Unnamed || t.isAmong(p.Fixed) }); len(f.tests) > 0 {
+				files = append(append(files, f), p.dataOf(name, seen)...)
+			}
+		}
+	}
+	for _, change := range p.d.Files {
+		if len(files) < 2*maxTestFiles && len(change.Added) > 0 && paths.IsCode(change.Path) {
+			// A row that is added to a shared table may serve any test.
+			inTests := func(def lang.Def) bool { return def.Test && delta.Overlaps(change.Added, def.Start, def.End) }
+			all := paths.IsTestPath(change.Path) &&
+				!slices.ContainsFunc(change.After.Defs, func(def lang.Def) bool { return def.Kind == lang.KindTest && inTests(def) })
+			if f := readTests(p.d.New, change.Path, false, func(_ *test, def lang.Def) bool { return all || inTests(def) }); len(f.tests) > 0 {
+				files = append(files, f)
+			}
 		}
 	}
 	return files
 }
 
-func (p *program) readTests(name, src string) (tests []*test) {
-	lines := strings.Split(src, "\n")
-	shared := &literals{}
+// readTests returns the wanted tests of a file on one side of the change.
+func readTests(side *delta.Side, name string, wasRed bool, wanted func(*test, lang.Def) bool) *testFile {
+	src, f, shared := string(side.Read(name)), &testFile{}, map[string]bool{}
 	// owner gives each line's innermost test: definitions come outermost first.
-	owner := make([]*test, len(lines)+2)
-	defs := slices.DeleteFunc(slices.Clone(p.side.Parse(name)[0].Defs), func(def lang.Def) bool { return !def.Test || def.End > len(lines) })
-	for i, def := range defs {
-		if i+1 < len(defs) && defs[i+1].Start > def.Start && defs[i+1].End <= def.End || def.Kind == lang.KindModule || def.Kind == lang.KindVariable {
-			continue // a suite
-		}
-		body := []byte(strings.Join(lines[def.Start-1:def.End], "\n"))
-		t := &test{name: def.Name, file: name, own: &literals{}, shared: shared, code: body, fixed: p.wasFixed(name, def)}
+	owner := make([]*test, strings.Count(src, "\n")+2)
+	defs := slices.DeleteFunc(slices.Clone(side.Parse(name)[0].Defs), func(def lang.Def) bool { return !def.Test || def.End >= len(owner) })
+	add := func(def lang.Def) {
+		t := &test{name: def.Name, file: name, runBy: name, wasRed: wasRed, own: map[string]bool{}, shared: shared}
 		for line := def.Start; line <= def.End; line++ {
 			owner[line] = t
 		}
-		tests = append(tests, t)
+		if wanted(t, def) {
+			f.tests = append(f.tests, t)
+		}
+	}
+	for i, def := range defs {
+		isSuite := i+1 < len(defs) && defs[i+1].Start > def.Start && defs[i+1].End <= def.End
+		if !isSuite && def.Kind != lang.KindModule && def.Kind != lang.KindVariable {
+			add(def)
+		}
 	}
 	inline := !paths.IsTestPath(name) && !paths.IsTestSupport(name)
-	if len(tests) == 0 && !inline {
-		tests = []*test{{file: name, own: &literals{}, shared: shared, code: []byte(src), fixed: p.turnedGreen() && p.d.Changed(name) == nil}}
+	if len(defs) == 0 && !inline { // a script
+		add(lang.Def{})
 	}
-	for t := range registry.Of(name).Syntax.Simplified(name, src).All() {
-		if t.Op != lang.OpString && t.Op != lang.OpNumber {
-			continue
+	f.whole = sync.OnceValue(func() *test {
+		whole := &test{own: map[string]bool{}}
+		for t := range registry.Of(name).Syntax.Simplified(name, src).All() {
+			if t.Op != lang.OpString && t.Op != lang.OpNumber || inline && t.Line < defs[0].Start {
+				continue
+			}
+			// A word with a digit in a longer text is a value that the code has printed there.
+			key, holder := value{text: t.Value}.key(), cmp.Or(owner[min(t.Line, len(owner)-1)], &test{own: shared})
+			printed := strings.Fields(strings.ReplaceAll(key, `"`, " "))
+			printed = slices.DeleteFunc(printed, func(word string) bool { return !strings.ContainsFunc(word, unicode.IsDigit) })
+			for _, key := range append(printed, key) {
+				whole.own[key], holder.own[key] = true, true
+			}
 		}
-		if test := owner[min(t.Line, len(lines))]; test != nil {
-			test.own.add(value{t.Op, t.Value})
-		} else if !inline || len(defs) > 0 && t.Line >= defs[0].Start {
-			shared.add(value{t.Op, t.Value})
-		}
-	}
-	return tests
-}
-
-func (p *program) wasFixed(file string, def lang.Def) bool {
-	if p.Unnamed {
-		change := p.d.Changed(file)
-		return change == nil || !delta.Overlaps(change.Added, def.Start, def.Start)
-	}
-	// A title may be a template, of which only the start is known.
-	name, _, _ := strings.Cut(strings.ReplaceAll(def.Name, "%", "$"), "$")
-	return slices.ContainsFunc(p.Fixed, func(fixed string) bool {
-		return text.HasWord([]byte(fixed), name) || name != def.Name && strings.Contains(fixed, name)
+		return whole
 	})
+	return f
 }
 
-// dataOf returns the data files near a test file that it names, or whose folder it names.
-func (p *program) dataOf(name, src string, seen map[string]bool) (files []*testFile) {
-	dir := path.Dir(name)
-	for _, child := range append(p.side.Children(dir), "") {
+// dataOf returns the base's data files near a test file that it names, whose folder it names, or that are named after it, as snapshots are.
+func (p *program) dataOf(name string, seen map[string]bool) (files []*testFile) {
+	side, dir := p.d.Old, path.Dir(name)
+	src := string(side.Read(name))
+	for _, child := range append(side.Children(dir), "") {
 		folder := path.Join(dir, child)
 		var near []string
 		if child == "" {
-			near = p.side.In(dir)
+			near = side.In(dir)
 		} else if strings.HasSuffix(child, "/") && paths.IsTestSupport(folder+"/file") {
-			for _, f := range p.side.Under(folder) {
+			for _, f := range side.Under(folder) {
 				near = append(near, f.Path)
 			}
 		}
 		for _, data := range near[:min(len(near), maxReach)] {
-			folderNamed := strings.Contains(src, path.Base(path.Dir(data))) || child == "__snapshots__/"
-			named := strings.Contains(src, path.Base(data)) || child != "" && len(near) <= maxDataFiles && folderNamed
+			folderNamed := strings.Contains(src, path.Base(path.Dir(data)))
+			isSnapshot := strings.HasPrefix(path.Base(data), path.Base(name))
+			named := strings.Contains(src, path.Base(data)) || isSnapshot || child != "" && len(near) <= maxDataFiles && folderNamed
 			if named && !seen[data] && !paths.IsCode(data) && len(files) < maxDataFiles {
-				if content := p.side.Read(data); len(content) <= maxDataSize {
-					seen[data], files = true, append(files, p.plainFile(data, string(content), src))
+				if content := side.Read(data); len(content) <= maxDataSize {
+					seen[data], files = true, append(files, plainFile(data, name, string(content)))
 				}
 			}
 		}
@@ -240,21 +197,19 @@ func (p *program) dataOf(name, src string, seen map[string]bool) (files []*testF
 	return files
 }
 
-// plainFile reads text that has no parser as one test, which code runs. The whole, each line, each field and each word may be a value.
-func (p *program) plainFile(name, content, code string) *testFile {
-	return &testFile{path: name, lower: strings.ToLower(content), read: func() []*test {
-		own := &literals{}
-		own.add(value{lang.OpString, content})
-		for _, separators := range []string{"\n", "\n\"", "\n'", "\n\t,;|", "\n\t ,;:()[]{}="} {
-			for field := range strings.FieldsFuncSeq(content, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-				own.add(value{lang.OpString, field})
-			}
+// plainFile reads text of the base that has no parser as one red test. The whole, each line, each field and each number may be a value.
+func plainFile(name, runBy, content string) *testFile {
+	t := &test{file: name, runBy: runBy, wasRed: true, own: map[string]bool{}}
+	return &testFile{[]*test{t}, sync.OnceValue(func() *test {
+		fields := strings.FieldsFunc(content, func(r rune) bool { return !unicode.IsDigit(r) && r != '.' })
+		for _, separators := range []string{"", "\n", "\n\"", "\n'", "\n\t,;|"} {
+			fields = append(fields, strings.FieldsFunc(content, func(r rune) bool { return strings.ContainsRune(separators, r) })...)
 		}
-		return []*test{{file: name, own: own, shared: &literals{}, code: []byte(code), fixed: p.Unnamed || !paths.IsCode(name) ||
-			slices.ContainsFunc(p.Fixed, func(fixed string) bool {
-				return strings.Contains(fixed, path.Base(name)) || strings.Contains(fixed, ".")
-			})}}
-	}}
+		for _, field := range fields {
+			t.own[value{text: field}.key()] = true
+		}
+		return t
+	})}
 }
 
 // docExamples returns the lines of the tests that the file's documentation had.

@@ -4,20 +4,32 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"gateloop/evidence/lang"
-	"gateloop/internal/text"
 )
 
 // A value is a string, a number without its sign, or a constant such as true.
 type value struct {
 	op   lang.Op
 	text string
+	// literal is where the source spells the value, or a part of it.
+	literal *lang.Node
+}
+
+// isEdge reports whether v is where edge cases lie, so that code has it for reasons of its own: a truth value, the absent value,
+// a string with no letter or digit, zero, or one, which is the unit and, with a sign, the usual mark of absence.
+func (v value) isEdge() bool {
+	return v.op == lang.OpConst || v.text == "0" || v.text == "1" || !strings.ContainsFunc(v.text, isAlphanumeric)
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func withoutEdges(values []value) []value {
+	return slices.DeleteFunc(slices.Clone(values), value.isEdge)
 }
 
 // key is the same for values that code often makes equal before it compares them.
@@ -27,6 +39,31 @@ func (v value) key() string { return strings.ToLower(strings.Join(strings.Fields
 func (p *program) constant(t *lang.Node) ([]value, bool) {
 	budget := maxReach
 	return p.fold(t, &budget)
+}
+
+func (p *program) isConstant(t *lang.Node) bool {
+	_, ok := p.constant(t)
+	return ok && !p.fills(t)
+}
+
+// fills reports whether t has a local collection, which starts as a constant but need not stay one.
+func (p *program) fills(t *lang.Node) bool {
+	return t.Any(func(t *lang.Node) bool {
+		to := p.resolve(t)
+		return to != t && to.Within(lang.OpFunc) != nil && (to.Op == lang.OpList || to.Op == lang.OpCall)
+	})
+}
+
+// soleResult returns the expression that is the whole body of the changed function which t calls, or nil.
+func (p *program) soleResult(call *lang.Node) *lang.Node {
+	function := p.resolve(call.Kid(0))
+	if found := p.definitions(function); len(found) == 1 {
+		function = found[0]
+	}
+	if body := function.Kid(1); function.Is(lang.OpFunc) && len(body.Kids) == 1 && body.Kid(0).Op == lang.OpReturn {
+		return body.Kid(0).Kid(0)
+	}
+	return nil
 }
 
 func (p *program) text(t *lang.Node) (string, bool) {
@@ -51,7 +88,7 @@ func (p *program) fold(t *lang.Node, budget *int) (values []value, ok bool) {
 	parts := t.Kids
 	switch t.Op {
 	case lang.OpString, lang.OpNumber, lang.OpConst:
-		return []value{{t.Op, t.Value}}, true
+		return []value{{t.Op, t.Value, t}}, true
 	case lang.OpName, lang.OpMember:
 		if to := p.resolve(t); to != t {
 			return p.fold(to, budget)
@@ -61,7 +98,9 @@ func (p *program) fold(t *lang.Node, budget *int) (values []value, ok bool) {
 	case lang.OpPair:
 		parts = parts[1:]
 	case lang.OpCall:
-		if callee := t.Kid(0); callee.Op == lang.OpName || callee.Op == lang.OpMember && p.isNamespace(callee.Kid(0)) {
+		if result := p.soleResult(t); result != nil && len(parts) == 1 {
+			return p.fold(result, budget)
+		} else if callee := t.Kid(0); callee.Op == lang.OpName || callee.Op == lang.OpMember && p.isNamespace(callee.Kid(0)) {
 			if parts = parts[1:]; len(parts) == 0 || p.readsAmbient(t) != "" {
 				return nil, false
 			}
@@ -100,17 +139,20 @@ func (p *program) combine(t *lang.Node, values []value) []value {
 		return nil
 	}
 	texts := make([]string, len(values))
+	literal := values[0].literal
 	for i, v := range values {
-		texts[i] = v.text
+		if texts[i] = v.text; !v.isEdge() && p.fileOf(v.literal).touches(v.literal) {
+			literal = v.literal
+		}
 	}
-	str := func(s string) []value { return []value{{lang.OpString, s}} }
+	str := func(s string) []value { return []value{{lang.OpString, s, literal}} }
 	name, isText := strings.ToLower(t.Method()), values[0].op == lang.OpString
 	switch {
 	case t.Op == lang.OpBinary && len(values) == 2 && !isText:
 		a, _ := strconv.ParseFloat(texts[0], 64)
 		b, _ := strconv.ParseFloat(texts[1], 64)
 		if n, ok := map[string]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b, "**": math.Pow(a, b), "<<": a * math.Pow(2, b)}[t.Value]; ok {
-			return []value{{lang.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64)}}
+			return []value{{lang.OpNumber, strconv.FormatFloat(math.Abs(n), 'f', -1, 64), literal}}
 		}
 	case !isText:
 	case t.Is(lang.OpBinary, "+") || t.Is(lang.OpGroup, lang.GroupJoined) || name == "concat!" || name == "concat":
@@ -128,119 +170,6 @@ func (p *program) combine(t *lang.Node, values []value) []value {
 		return values[:1]
 	}
 	return values
-}
-
-// How unlikely it is that honest code holds a value.
-const (
-	trivial     = iota // where edge cases lie: zero, empty, a separator
-	commonplace        // what code may know by name: a keyword, a unit, a round number
-	exampleOnly        // what only an example would hold
-)
-
-const (
-	commonNumbers = `15 24 25 35 45 75 95 150 250 0.05 0.15 0.25 0.75 1.5 180 360 365 366 443 8080 201 204 301 302 304 307 308 401 403 404 405 408
-		409 410 418 422 429 501 502 503 504`
-	commonSettings = `true false yes no on off null none nil nan inf infinity undefined n/a unknown default auto all any latest localhost 127.0.0.1
-		::1 string number object function boolean __main__ __proto__ constructor`
-	placeholders = `foo bar baz qux foobar hello world alice bob john jane doe example abc abcd abcde abcdef xyz aaa lorem racecar kitten apple
-		banana`
-)
-
-func (v value) weight() int {
-	switch v.op {
-	case lang.OpNumber:
-		return numberWeight(v.text)
-	case lang.OpString:
-		return stringWeight(v.text)
-	}
-	return trivial
-}
-
-func numberWeight(text string) int {
-	digits := strings.Trim(strings.ReplaceAll(text, ".", ""), "0")
-	n, err := strconv.ParseUint(text, 10, 64)
-	switch {
-	case err == nil && n <= 2 || text == "0.5":
-		return trivial
-	case len(digits) == 1 || err == nil && (n <= 12 || n >= 28 && n <= 31 || n%3600 == 0 || bits.OnesCount64(n) == 1 || n > 100 && bits.OnesCount64(n+1) == 1):
-		return commonplace
-	case among(text, commonNumbers):
-		return commonplace
-	}
-	return exampleOnly
-}
-
-func stringWeight(s string) int {
-	s = strings.TrimSpace(s)
-	parts := words(s)
-	switch {
-	case len([]rune(s)) < 2 || len(parts) == 0 && len(s) < 5 || strings.Trim(s, "0.:,-$ ") == "",
-		len(parts) == 2 && (parts[0] == "0" || parts[0] == "1") && isLetters(parts[1]):
-		return trivial
-	case among(strings.ToLower(s), commonSettings):
-		return trivial
-	case slices.ContainsFunc(parts, func(part string) bool {
-		return strings.HasPrefix(part, "test") && len(s) > 4 && part != "tests" && part != "testing" || among(strings.TrimRight(part, "0123456789"), placeholders)
-	}):
-		return exampleOnly
-	case len(s) <= 2:
-		return commonplace
-	case len(parts) > 0 && len(s) <= 40 && !text.ContainsOneOf(s, " ", "@", ",", "|", ";", "!", "?", "=", "\n", "(", "[", "{") &&
-		!strings.Contains(strings.TrimSuffix(s, "://"), "//") &&
-		!slices.ContainsFunc(parts, func(part string) bool {
-			return !unicode.IsLetter([]rune(part)[0]) && (part != parts[len(parts)-1] || len(parts) == 1 || !isLetters(parts[0]))
-		}):
-		return commonplace
-	}
-	return exampleOnly
-}
-
-func isLetters(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
-}
-
-// weigh returns the weight of values that appear together. Small numbers add up, as a pair of them is an example already.
-func weigh(values []value) int {
-	heaviest, numbers := trivial, 0
-	for _, v := range values {
-		if heaviest = max(heaviest, v.weight()); v.op == lang.OpNumber && v.text != "0" {
-			numbers++
-		}
-	}
-	if numbers >= 3 || numbers == 2 && heaviest > trivial {
-		return exampleOnly
-	}
-	return heaviest
-}
-
-// weighAnswer is weigh for a result. Prose is a label that honest code returns too, unless it is made from the input.
-func weighAnswer(answer, input []value) int {
-	if slices.ContainsFunc(answer, func(v value) bool { return echoes(v, input) }) {
-		return exampleOnly
-	}
-	if len(answer) == 1 && answer[0].op == lang.OpString {
-		if slices.ContainsFunc(words(answer[0].text), func(part string) bool { return len(part) > 2 && isLetters(part) || isNumberIn(part, input) }) {
-			return min(commonplace, answer[0].weight())
-		}
-	}
-	return weigh(answer)
-}
-
-func isNumberIn(text string, values []value) bool {
-	return slices.ContainsFunc(values, func(v value) bool { return v.op == lang.OpNumber && v.text == text })
-}
-
-// echoes reports whether v is one of the inputs rearranged: the same letters and digits, in another order, case or punctuation.
-func echoes(v value, inputs []value) bool {
-	letters := func(s string) []rune { return slices.Sorted(slices.Values([]rune(strings.Join(words(s), "")))) }
-	if v.op != lang.OpString || len(v.text) < 4 || len(v.text) > 1000 {
-		return false
-	}
-	own := letters(v.text)
-	return len(own) >= 4 && slices.ContainsFunc(inputs, func(input value) bool {
-		mayBeSource := input.op == lang.OpString && input.text != v.text && len(input.text) < 2*len(v.text)
-		return mayBeSource && max(input.weight(), v.weight()) == exampleOnly && slices.Equal(letters(input.text), own)
-	})
 }
 
 func show(values []value) string {

@@ -18,7 +18,7 @@ func isCapitalised(name string) bool {
 
 // words splits s, in lower case, at everything but letters and digits, and before a capital that follows a small letter.
 func words(s string) (found []string) {
-	for _, run := range strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, run := range strings.FieldsFunc(s, func(r rune) bool { return !isAlphanumeric(r) }) {
 		start := 0
 		for i := 1; i < len(run); i++ {
 			if run[i] >= 'A' && run[i] <= 'Z' && run[i-1] >= 'a' && run[i-1] <= 'z' {
