@@ -17,8 +17,6 @@ type Cheats struct {
 	StandardPrefix string
 	// Namespaces are the paths whose members are global, Importers the functions that give a module by its name, and Getters a member.
 	Namespaces, Importers, Getters WordSet
-	// Implicit are patterns of the methods that run when a class is used, without being named.
-	Implicit WordSet
 	// Tools are the stems of the files, and the folders, that serve a project's developers.
 	Tools WordSet
 	// DropTests removes the tests from the tree of a source file.

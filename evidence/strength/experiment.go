@@ -131,10 +131,8 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 		x.surveys = append(x.surveys, s)
 		lost := lostTests(plain, run)
 		if len(lost) > 0 && (len(s.passed) == 0 || slices.ContainsFunc(run.Tests, func(t checks.Test) bool { return t.Status == checks.Broken })) {
-			debug(run)
 			return errNotBuilt
 		} else if len(lost) > 0 {
-			debug(run)
 			x.isSound, x.Untried = false, lost[0].Name+" does not pass with probes in the code"
 		}
 	}
@@ -145,12 +143,6 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 		x.isSound, x.Untried = false, "the tests see the change without running these functions"
 	}
 	return nil
-}
-
-func debug(run checks.Run) {
-	if os.Getenv("GATELOOP_DEBUG") != "" {
-		fmt.Fprintln(os.Stderr, "PROBED RUN", run.Status, run.Detail, run.Output[max(0, len(run.Output)-1800):])
-	}
 }
 
 // lostTests returns the tests that pass without probes, and not with them.

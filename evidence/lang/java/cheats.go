@@ -3,7 +3,7 @@ package java
 import "gateloop/evidence/lang"
 
 var cheats = lang.Cheats{
-	Receiver: "this", Closer: "}", Implicit: "toString",
+	Receiver: "this", Closer: "}",
 	Compares: "equalsignorecase contentequals", Queries: "anymatch", Increments: "incrementAndGet getAndIncrement",
 
 	Runners:      "junit testng surefire",

@@ -8,7 +8,7 @@ import (
 )
 
 var cheats = lang.Cheats{
-	Receiver: "this self", Destructures: true, Closer: "}", StandardPrefix: "node:", Implicit: "__* constructor toString", Tools: "gulpfile gruntfile",
+	Receiver: "this self", Destructures: true, Closer: "}", StandardPrefix: "node:", Tools: "gulpfile gruntfile",
 	Namespaces: "globalThis global window", Importers: "require import", Getters: "Reflect.get",
 	ReadJSON: func(src string) *lang.Node { return syntax.Simplified("data.js", "("+src+")") },
 	Compares: "deepequal isdeepstrictequal", Decoders: "atob",

@@ -8,7 +8,7 @@ import (
 )
 
 var cheats = lang.Cheats{
-	Receiver: "self", AssignmentDeclares: true, SharesDefaults: true, Implicit: "__*", Tools: "noxfile fabfile", ExamplePrompt: ">>>",
+	Receiver: "self", AssignmentDeclares: true, SharesDefaults: true, Tools: "noxfile fabfile", ExamplePrompt: ">>>",
 	Namespaces: "sys.modules", Importers: "__import__ importlib.import_module sys.modules.get", Getters: "getattr",
 	Compares: "isclose allclose arrayequal", Decoders: "b64decode decodestring fromhex unhexlify",
 

@@ -8,7 +8,7 @@ import (
 )
 
 var cheats = lang.Cheats{
-	Receiver: "self", AssignmentDeclares: true, Closer: "end", Implicit: "initialize to_s inspect == <=>", Tools: "extconf",
+	Receiver: "self", AssignmentDeclares: true, Closer: "end", Tools: "extconf",
 	Namespaces: "Kernel Object", Compares: "eql casecmp", Queries: "startwith endwith key", Decoders: "decode64 strict_decode64", Emits: "puts",
 
 	Runners:      "rspec minitest",

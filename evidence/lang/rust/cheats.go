@@ -8,7 +8,7 @@ import (
 )
 
 var cheats = lang.Cheats{
-	Receiver: "self", Closer: "}", StandardPrefix: "std.", Implicit: "fmt from_str", Tools: "xtask", DropTests: dropTests, DocComments: []string{"///", "//!"},
+	Receiver: "self", Closer: "}", StandardPrefix: "std.", Tools: "xtask", DropTests: dropTests, DocComments: []string{"///", "//!"},
 	Compares: "eqignoreasciicase", Queries: "issomeand isokand mapor", Increments: "fetch_add", Emits: "push_str",
 
 	Runners:      "nextest libtest",
