@@ -42,7 +42,7 @@ func TestWhatNoTestHolds(t *testing.T) {
 		"a branch that stays":         {function(strength.Held, unrun), askedFor(strengthUnrun), Finalize, branch, 0.63},
 		"a branch, in the last round": {function(strength.Held, unrun), lastRound, Finalize, branch, 0.63},
 	} {
-		in := edit(suite("A:pass"), suite("A:pass"), "a.go")
+		in := edit(suite("A:pass"), suite("A:pass"), "a.go", "b.go")
 		in.Evidence.Task.Text, in.Evidence.Strength.Functions = "tips", []strength.Function{c.function}
 		if c.change != nil {
 			c.change(&in)

@@ -38,6 +38,8 @@ type Probes struct {
 	Inert WordSet
 	// Logs and Raises are patterns of callees, in lower case: those that only log, beside anything of a logger's, and those that only report a failure.
 	Logs, Raises WordSet
+	// Hashes are the names of the methods that give an object's hash. No one value is right, so no test can hold one.
+	Hashes WordSet
 	// PassesError reports whether a return statement hands an error to the caller. It may be nil.
 	PassesError func(function, statement *Node) bool
 	// Arms returns the condition and the values of a conditional expression whose parts have no fields, or nils for any other node. It may be nil.

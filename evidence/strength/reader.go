@@ -57,6 +57,9 @@ func (r reader) functionsIn(root *lang.Node) (found []*lang.Node) {
 // hasBehaviour reports whether a function does anything that a test could hold.
 // A method that is empty, or only raises or gives null, stands for one that a type must have.
 func (r reader) hasBehaviour(function *lang.Node) bool {
+	if function.Within(lang.OpClass) != nil && r.Probes.Hashes.Has(nameOf(function)) {
+		return false
+	}
 	body := slices.DeleteFunc(r.bodyOf(function), r.logs)
 	if len(body) != 1 {
 		return len(body) > 0

@@ -54,7 +54,7 @@ var probes = lang.Probes{
 	},
 	Wrappers: "expression_statement", Calls: "method_invocation", Assignments: "assignment_expression update_expression",
 	Inert: "explicit_constructor_invocation", Logs: "*.printstacktrace system.err.*",
-	Raises: "assert system.exit *requirenonnull *checkargument *checknotnull *checkstate",
+	Raises: "assert system.exit *requirenonnull *checkargument *checknotnull *checkstate", Hashes: "hashCode",
 	Crashed: func(message string) bool {
 		return !text.ContainsOneOf(message, "Assertion", "ComparisonFailure", "opentest4j", "expected:", "Wanted ")
 	},

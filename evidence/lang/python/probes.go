@@ -39,6 +39,10 @@ var probes = lang.Probes{
 	Wrappers: "expression_statement await", Calls: "call yield", Assignments: "assignment augmented_assignment",
 	Inert: "string concatenated_string ellipsis global_statement nonlocal_statement",
 	Logs:  "traceback.print*", Raises: "assert sys.exit exit pass", // pass gives no more to hold
+	Hashes: "__hash__",
+	PassesError: func(_, statement *lang.Node) bool { // an operator leaves the TypeError to the interpreter
+		return statement.Kid(len(statement.Kids)-1).String() == "NotImplemented"
+	},
 	Arms: func(n *lang.Node) (condition, then, otherwise *lang.Node) {
 		if n.Kind != "conditional_expression" {
 			return nil, nil, nil

@@ -47,7 +47,7 @@ var probes = lang.Probes{
 		return "(CODE unless PROBE)"
 	},
 	Calls: "call identifier binary yield super", Assignments: "assignment operator_assignment",
-	Inert: "heredoc_body empty_statement", Logs: "warn kernel.warn", Raises: "raise fail abort exit",
+	Inert: "heredoc_body empty_statement", Logs: "warn kernel.warn", Raises: "raise fail abort exit", Hashes: "hash",
 	Crashed: func(message string) bool {
 		return !text.ContainsOneOf(strings.ToLower(message), "expected", "expectation", "minitest::assertion")
 	},
