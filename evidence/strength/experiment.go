@@ -12,7 +12,6 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
-	"gateloop/trace"
 )
 
 // This file runs the tests on the tree with probes: once to see what they reach, and then for each variant.
@@ -45,7 +44,7 @@ type experiment struct {
 var errNotBuilt = errors.New("the tests do not run with probes in the code")
 
 func (x *experiment) run(ctx context.Context) (err error) {
-	if x.folder, err = makeFolder(); err != nil {
+	if x.folder, err = makeFolder(x.Repo.CacheDir); err != nil {
 		return err
 	}
 	defer os.RemoveAll(x.folder)
@@ -73,11 +72,7 @@ func (x *experiment) run(ctx context.Context) (err error) {
 }
 
 // makeFolder returns a new folder for the probes, and removes those that killed runs left.
-func makeFolder() (string, error) {
-	cache, err := trace.CacheDir()
-	if err != nil {
-		return "", err
-	}
+func makeFolder(cache string) (string, error) {
 	old, _ := filepath.Glob(filepath.Join(cache, "probes-*"))
 	for _, folder := range old {
 		if info, err := os.Stat(folder); err == nil && time.Since(info.ModTime()) > 24*time.Hour {

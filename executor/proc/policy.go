@@ -25,6 +25,7 @@ type Policy struct {
 
 	guarded    []string // the repository and the cache, without links
 	repository string
+	sharedTemp []string // among Write
 }
 
 // NewPolicy allows the given paths and the system's temp folders,
@@ -43,8 +44,20 @@ func NewPolicy(repoRoot string, env environ.Changes, write ...string) *Policy {
 	// Many programs use /tmp whatever TMPDIR says.
 	for _, temp := range []string{filepath.Clean(env.Get("TMPDIR")), "/tmp"} {
 		if filepath.IsAbs(temp) && !p.exposes(temp) && !slices.Contains(p.Write, temp) {
-			p.Write = append(p.Write, temp)
+			p.Write, p.sharedTemp = append(p.Write, temp), append(p.sharedTemp, temp)
 		}
+	}
+	return p
+}
+
+// WithoutSharedTemp returns a copy of p that lacks the system's temp folders. A nil policy stays nil.
+func (p *Policy) WithoutSharedTemp() *Policy {
+	if p = p.plus(Policy{}); p != nil {
+		for _, temp := range p.sharedTemp {
+			at := slices.Index(p.Write, temp) // the first: "allow_write" may name it too
+			p.Write = slices.Delete(p.Write, at, at+1)
+		}
+		p.sharedTemp = nil
 	}
 	return p
 }

@@ -31,7 +31,6 @@ func read(b *lang.Builder) {
 		}
 		ast.PreorderStack(decl, nil, r.visit)
 	}
-	//nolint:staticcheck // The parser's resolver is deprecated for want of types. The keys of literals, which need them, are not in this list.
 	for _, name := range slices.SortedFunc(slices.Values(file.Unresolved), func(a, b *ast.Ident) int { return int(a.Pos() - b.Pos()) }) {
 		r.NoteUse(name.Name, r.offset(name.Pos()))
 	}
