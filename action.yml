@@ -12,6 +12,18 @@ inputs:
   type:
     description: The kind of change (bugfix, feature or refactor), which sets what counts as proof.
     default: auto
+  exam:
+    description: Whether an agent writes tests from the task and the base alone, which the change must pass. Its CLI and its key must be in the job.
+    default: "false"
+  task:
+    description: What the change is for, from which the exam is written.
+    default: |-
+      ${{ github.event.pull_request.title }}
+
+      ${{ github.event.pull_request.body }}
+  examiner:
+    description: The agent CLI that writes the exam. By default the config decides.
+    default: ""
   working-directory:
     description: The folder to judge.
     default: .
@@ -57,12 +69,20 @@ runs:
         BASE: ${{ inputs.base }}
         FAIL_ON: ${{ inputs.fail-on }}
         TYPE: ${{ inputs.type }}
+        EXAM: ${{ inputs.exam }}
+        TASK: ${{ inputs.task }}
+        EXAMINER: ${{ inputs.examiner }}
         ACTION: ${{ github.event.action }}
         LABEL: ${{ github.event.label.name }}
         SENDER: ${{ github.event.sender.login }}
       run: |
         out=$RUNNER_TEMP/gateloop
         flags=(--base "refs/remotes/origin/$BASE" --type "$TYPE" --fail-on "$FAIL_ON")
+        case $EXAM in
+          true | True | TRUE) flags+=(--exam "--task=$TASK" "--examiner=$EXAMINER") ;;
+          false | False | FALSE | "") ;;
+          *) echo "The input exam must be true or false." >&2 && exit 2 ;;
+        esac
         # An approval counts only in the run that a maintainer's label starts, so a later push needs a new one.
         if [[ $ACTION == labeled && $LABEL == gateloop-approve:* ]]; then
           flags+=(--approve "${LABEL#gateloop-approve:}" --reason "$SENDER added the label")

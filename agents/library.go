@@ -34,12 +34,24 @@ type Library struct {
 // Load finds the agents under each folder, at any depth, and then the shipped ones.
 // An agent takes the place of any that is found later under its name. A folder need not exist.
 func Load(dirs ...string) *Library {
-	l := &Library{agents: map[string]*Agent{}, faults: map[string][]jsonc.Problem{}}
+	l := newLibrary()
 	for _, dir := range dirs {
 		l.scan(os.DirFS(dir), dir)
 	}
 	l.scan(shipped, BuiltIn)
 	return l
+}
+
+// LoadFrom is [Load] for one folder that is not on disk. dir is its name.
+func LoadFrom(fsys fs.FS, dir string) *Library {
+	l := newLibrary()
+	l.scan(fsys, dir)
+	l.scan(shipped, BuiltIn)
+	return l
+}
+
+func newLibrary() *Library {
+	return &Library{agents: map[string]*Agent{}, faults: map[string][]jsonc.Problem{}}
 }
 
 func (l *Library) scan(fsys fs.FS, dir string) {

@@ -28,8 +28,8 @@ const (
 // the folders that it removed. It touches nothing that Gateloop did not make,
 // and follows no link.
 func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed []string, err error) {
-	worktrees := filepath.Dir(trace.NewStore(r.Root).Record("any").Worktree())
-	ids := slices.Concat(folderNames(r.sites()), folderNames(filepath.Join(r.CacheDir, "worktrees")))
+	worktrees := filepath.Dir(r.Records().Record("any").Worktree())
+	ids := slices.Concat(folderNames(r.Sites()), folderNames(filepath.Join(r.CacheDir, "worktrees")))
 	shown, _ := os.ReadDir(worktrees)
 	for _, e := range shown {
 		ids = append(ids, e.Name())
@@ -64,8 +64,10 @@ func (r *Repo) Clean(ctx context.Context, live func(runID string) bool) (removed
 // RemoveCache deletes the repository's cache folder, after [Repo.Clean], and reports whether it could:
 // it stays while a check tree or a worktree is in use. Only Close may follow.
 func (r *Repo) RemoveCache() (bool, error) {
-	if len(folderNames(filepath.Join(r.CacheDir, "trees")))+len(folderNames(filepath.Join(r.CacheDir, "worktrees"))) > 0 {
-		return false, nil
+	for _, used := range []string{"trees", "worktrees", privateFolder + "/trees", privateFolder + "/worktrees"} {
+		if len(folderNames(filepath.Join(r.CacheDir, used))) > 0 {
+			return false, nil
+		}
 	}
 	err := removeCache(r.CacheDir)
 	if repos := filepath.Dir(r.CacheDir); len(folderNames(repos)) == 0 { // what repositories share goes with the last
@@ -86,6 +88,9 @@ func removeCache(dir string) error {
 
 // RemoveFromKeptTrees deletes files from the parked worktrees, and from the check trees that are not in use. Their next user writes them again.
 func (r *Repo) RemoveFromKeptTrees(paths []string) {
+	if private := r.UsedPrivate(); private != nil {
+		private.RemoveFromKeptTrees(paths)
+	}
 	remove := func(dir string) {
 		if root, err := os.OpenRoot(dir); err == nil {
 			for _, name := range paths {
@@ -146,7 +151,7 @@ func (r *Repo) sweep() {
 		r.sweepStore()
 	}
 	repos := filepath.Dir(r.CacheDir)
-	if !r.due(filepath.Join(repos, "swept")) {
+	if r.outer != nil || !r.due(filepath.Join(repos, "swept")) {
 		return
 	}
 	for _, name := range folderNames(repos) {

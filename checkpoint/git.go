@@ -46,9 +46,9 @@ func (s *Store) spec(c call, args ...string) proc.Spec {
 		env = append(env, "GIT_INDEX_FILE="+c.index)
 	}
 	settings := s.config.store
-	if !c.alone && s.commonDir != "" {
-		quoted := []string{gitcmd.Quote(filepath.Join(s.commonDir, "objects"))}
-		for _, dir := range c.borrow {
+	if borrowed := s.borrowed(); !c.alone && len(borrowed) > 0 {
+		var quoted []string
+		for _, dir := range slices.Concat(borrowed, c.borrow) {
 			quoted = append(quoted, gitcmd.Quote(dir))
 		}
 		env = append(env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(quoted, ":"),

@@ -24,11 +24,15 @@ var copiedRefs = []string{"refs/heads", "refs/remotes", "refs/tags"}
 // writeGitDir replaces gitDir with a new git directory that borrows the user's
 // objects and the store's, with head checked out as index describes. It has
 // copies of the user's branches, tags, identity, attributes and excludes, and
-// none of their hooks, stashes or credentials.
-func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index) error {
-	refs, err := r.knownRefs(ctx)
-	if err != nil {
-		return err
+// none of their hooks, stashes or credentials. One that [Repo.standsAlone] has only head.
+func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index) (err error) {
+	var refs []ref
+	var alternates []string
+	if !r.standsAlone(gitDir) {
+		if refs, err = r.knownRefs(ctx); err != nil {
+			return err
+		}
+		alternates = append([]string{filepath.Join(r.storeDir, "objects")}, r.borrowed()...)
 	}
 	settings := append(r.formatSettings(), []setting{
 		{"core.bare", "false"}, {"core.logAllRefUpdates", "true"},
@@ -53,9 +57,7 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index
 		}
 	}
 	files["packed-refs"], files[startRefs] = packed, packed
-	alternates := []string{filepath.Join(r.storeDir, "objects")}
 	if r.commonDir != "" {
-		alternates = append(alternates, filepath.Join(r.commonDir, "objects"))
 		for _, name := range []string{"info/exclude", "info/attributes", "shallow"} {
 			files[name], _ = os.ReadFile(filepath.Join(r.commonDir, name))
 		}
@@ -73,6 +75,9 @@ func (r *Repo) writeGitDir(ctx context.Context, gitDir string, head ID, x *index
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, data, 0o666)); err != nil {
 			return err
 		}
+	}
+	if r.standsAlone(gitDir) {
+		return r.packInto(ctx, gitDir, head)
 	}
 	return nil
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,6 +33,8 @@ type Repo struct {
 	Store
 
 	gitDir string // the user's
+	// outer is set for the result of [Repo.Private].
+	outer *Repo
 	// differs is the answer of dirty, once compared has run.
 	compared sync.Once
 	differs  bool
@@ -40,6 +44,7 @@ type Repo struct {
 	userIndex  *index
 	last       *captured // the last snapshot
 	submodules map[string]*Repo
+	private    *Repo
 }
 
 // Open finds the repository that holds dir. It creates nothing in it.
@@ -130,7 +135,7 @@ func (r *Repo) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.objects.close()
-	for _, sub := range r.submodules {
+	for _, sub := range append(slices.Collect(maps.Values(r.submodules)), r.private) {
 		if sub != nil {
 			err = errors.Join(err, sub.Close())
 		}

@@ -55,7 +55,7 @@ func (r *Repo) Rescue(ctx context.Context, runID string) (found bool, err error)
 
 // RescueFrom is [Repo.Rescue] for a caller that knows how the run began.
 func (r *Repo) RescueFrom(ctx context.Context, runID string, start RunStart) (Rescued, error) {
-	s := &rescuer{record: trace.NewStore(r.Root).Record(runID), start: start}
+	s := &rescuer{record: r.Records().Record(runID), start: start}
 	err := s.saveForeign(ctx, r)
 	if err == nil {
 		s.Found, err = s.saveOwn(ctx, r)

@@ -31,13 +31,13 @@ type site struct {
 const maxNeighbours = 500
 
 func (r *Repo) siteOf(runID string) site {
-	store := trace.NewStore(r.Root)
-	return site{r, store, filepath.Join(r.sites(), runID), store.Record(runID).Worktree()}
+	store := r.Records()
+	return site{r, store, filepath.Join(r.Sites(), runID), store.Record(runID).Worktree()}
 }
 
-// sites returns the folder that holds every run's site.
-func (r *Repo) sites() string {
-	home := trace.NewStore(r.Root).Home
+// Sites returns the folder that holds every run's site.
+func (r *Repo) Sites() string {
+	home := r.Records().Home
 	if home == "" {
 		return filepath.Join(r.CacheDir, "sites")
 	}
@@ -106,10 +106,10 @@ func (s site) build(ctx context.Context) (string, error) {
 
 // LinkBesideWorktree makes link, a path that leads out of the worktree at dir, stand for target, if it is within that worktree's own surroundings.
 func (r *Repo) LinkBesideWorktree(dir, target, link string) {
-	path, _ := fspath.Inside(dir, r.sites())
+	path, _ := fspath.Inside(dir, r.Sites())
 	runID, _, _ := strings.Cut(path, "/")
 	parent := filepath.Dir(link)
-	if within(dir, r.sites()) && within(fspath.Resolve(parent), filepath.Join(r.sites(), runID)) && os.MkdirAll(parent, 0o700) == nil {
+	if within(dir, r.Sites()) && within(fspath.Resolve(parent), filepath.Join(r.Sites(), runID)) && os.MkdirAll(parent, 0o700) == nil {
 		_ = os.Symlink(target, link) // one may be there already
 	}
 }
@@ -188,7 +188,7 @@ func (s site) clear() error { return errors.Join(s.hide(), RemoveAll(s.dir)) }
 
 // keepAside moves the worktree at dir out of the site, and returns its new path.
 func (s site) keepAside(dir string) (string, error) {
-	unsaved := filepath.Join(filepath.Dir(s.repo.sites()), "unsaved")
+	unsaved := filepath.Join(filepath.Dir(s.repo.Sites()), "unsaved")
 	if err := os.MkdirAll(unsaved, 0o700); err != nil {
 		return "", err
 	}

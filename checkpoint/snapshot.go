@@ -44,6 +44,9 @@ type captured struct {
 // Snapshot returns the tree of what the user sees: the tracked files as they
 // are on disk, and the untracked ones that are not ignored.
 func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
+	if r.outer != nil {
+		return r.outer.Snapshot(ctx)
+	}
 	if r.Head != "" { // git starts, and reads what writeTree will need, while the disk is scanned
 		var early sync.WaitGroup
 		early.Go(func() { _, _ = r.folder(ctx, r.Head) })
@@ -67,6 +70,7 @@ func (r *Repo) Snapshot(ctx context.Context) (ID, error) {
 // Ignored lists the paths that the last [Repo.Snapshot] found to be ignored,
 // sorted. An ignored folder is one path, which ends in a slash.
 func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
+	r = r.Outer()
 	r.mu.Lock()
 	last := r.last
 	r.mu.Unlock()

@@ -28,12 +28,24 @@ type Store struct {
 	storeDir string
 	// commonDir is the git directory whose objects are borrowed, or "" for a plain folder.
 	commonDir string
-	sha256    bool
-	config    config
-	objects   objectReader
-	listings  listings
+	// outerStore is another store whose objects are borrowed, or "".
+	outerStore string
+	sha256     bool
+	config     config
+	objects    objectReader
+	listings   listings
 	// filtersGet has the environment of filters, and the credentials that are let through to them.
 	filtersGet atomic.Pointer[credentials.Options]
+}
+
+// borrowed returns the folders of the objects that the store reads beside its own.
+func (s *Store) borrowed() (dirs []string) {
+	for _, gitDir := range []string{s.outerStore, s.commonDir} {
+		if gitDir != "" {
+			dirs = append(dirs, filepath.Join(gitDir, "objects"))
+		}
+	}
+	return dirs
 }
 
 // tempDir is beside the store, so that a file can be renamed from it into any part of the cache.
@@ -47,6 +59,10 @@ func (r *Repo) openStore() error {
 	}
 	key := sha256.Sum256(fmt.Append(nil, r.Root, "\x00", r.commonDir, "\x00", r.sha256))
 	r.CacheDir = filepath.Join(cache, "repos", hex.EncodeToString(key[:8]))
+	return r.prepareStore()
+}
+
+func (r *Repo) prepareStore() (err error) {
 	r.storeDir = filepath.Join(r.CacheDir, "store")
 	intact := r.storeIntact()
 	if !intact {

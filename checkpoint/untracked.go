@@ -28,7 +28,7 @@ func (c *capture) untracked(ctx context.Context, got *captured) (fresh []stray, 
 		}
 	}()
 	state, _ := trace.StateDir() // without one, the repository cannot hold it
-	ownFolders := []string{filepath.Dir(filepath.Dir(c.repo.CacheDir)), fspath.Resolve(state)}
+	ownFolders := []string{filepath.Dir(filepath.Dir(c.repo.Outer().CacheDir)), fspath.Resolve(state)}
 	// forced holds what lies in an ignored folder in which the agent tracks files.
 	level, forced := got.strays, []stray(nil)
 	var entered []string

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"gateloop/trace"
 )
 
 // Worktree is the checkout that an agent works in. Call its methods only while no agent runs in it.
@@ -87,7 +85,7 @@ func (r *Repo) NewWorktree(ctx context.Context, runID string, base ID) (*Worktre
 	if err != nil {
 		return nil, err
 	}
-	if err := trace.NewStore(r.Root).Prepare(); err != nil {
+	if err := r.Records().Prepare(); err != nil {
 		return nil, err
 	}
 	if _, err := r.Rescue(ctx, runID); err != nil {
@@ -110,7 +108,11 @@ func (w *Worktree) create(ctx context.Context, base ID) error {
 	}
 	w.setDir(dir)
 	w.unpark()
-	p, err := w.checkout.populate(ctx, base, r.Head, w.GitDir)
+	parent := r.Head
+	if r.standsAlone(w.GitDir) {
+		parent = ""
+	}
+	p, err := w.checkout.populate(ctx, base, parent, w.GitDir)
 	if err != nil {
 		return err
 	}
@@ -118,7 +120,7 @@ func (w *Worktree) create(ctx context.Context, base ID) error {
 		return err
 	}
 	w.index, w.Gaps = p.index, p.gaps
-	w.saved = worktreeState{Base: base, Start: p.head, Parent: r.Head, Gaps: p.gaps}
+	w.saved = worktreeState{Base: base, Start: p.head, Parent: parent, Gaps: p.gaps}
 	w.heads[base] = p.head
 	if err := w.save(); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/checks"
 	"gateloop/evidence/contracts"
 	"gateloop/evidence/delta"
+	"gateloop/evidence/exam"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
@@ -32,6 +33,11 @@ type Collector struct {
 	Env environ.Changes
 	// StrengthBudget limits the time for breaking the changed code. With zero, nothing is found out about [Evidence.Strength].
 	StrengthBudget time.Duration
+	// Exams are tests that the author never saw. They run with the checks.
+	Exams []*exam.Exam
+
+	// private runs them. It is nil until then.
+	private *checks.Runner
 }
 
 // Checks returns the checks that judge a change of these paths. With none, it returns those that every change gets.
@@ -51,18 +57,18 @@ func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence,
 // Collect runs the checks on tree and gathers every other fact about the change.
 // If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
-	return c.gather(ctx, tree, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
+	return c.gather(ctx, tree, quick, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
 }
 
 // Inspect is Collect without running any check.
 func (c *Collector) Inspect(ctx context.Context, tree checkpoint.ID) (*Evidence, error) {
-	return c.gather(ctx, tree, func(*Evidence, reading) error { return nil })
+	return c.gather(ctx, tree, false, func(*Evidence, reading) error { return nil })
 }
 
 // reading waits for [Collector.read], which goes on while the checks run, and returns its result.
 type reading func() *delta.Delta
 
-func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks func(*Evidence, reading) error) (*Evidence, error) {
+func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, runChecks func(*Evidence, reading) error) (*Evidence, error) {
 	e, err := c.Compare(ctx, tree)
 	if err != nil {
 		return nil, err
@@ -77,16 +83,18 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, runChecks fu
 	if err != nil {
 		return nil, err
 	}
-	c.judgeTests(ctx, e)
+	e.Tests, err = proof.Gather(ctx, c.proofRequest(e))
+	e.missed("what the change does to the tests", err)
+	passing := c.judgeExams(ctx, e, quick)
 	if d != nil {
 		c.judgeSource(ctx, e, d)
 		c.judgeStrength(ctx, e, d)
+		c.addExamsStrength(ctx, e, d, passing)
 	}
 	return e, ctx.Err()
 }
 
-// judgeTests gathers what the change does to the tests, and whether one of them proves it.
-func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
+func (c *Collector) proofRequest(e *Evidence) proof.Request {
 	req := proof.Request{
 		Repo: c.Repo, Runner: c.Runner, Base: e.Base, Tree: e.Tree, Changes: e.Changes,
 		Task: e.Task.Text, WantProof: e.Task.Type != Refactor,
@@ -95,18 +103,15 @@ func (c *Collector) judgeTests(ctx context.Context, e *Evidence) {
 		base, _ := e.OnBase(run)
 		req.Runs = append(req.Runs, proof.Pair{Base: base, Now: run})
 	}
-	var err error
-	e.Tests, err = proof.Gather(ctx, req)
-	e.missed("what the change does to the tests", err)
+	return req
 }
 
 // judgeStrength finds out whether the tests hold the change. That is no use while the work must go back for a failure.
 func (c *Collector) judgeStrength(ctx context.Context, e *Evidence, d *delta.Delta) {
-	mustGoBack := slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
-		failsAnew := slices.ContainsFunc(e.Results(run), func(r Result) bool { return r.Fails() && !r.FailedBefore() })
-		return failsAnew || run.Partial || run.Status != checks.Pass && (run.Status != checks.Fail || !run.Reported)
+	mustGoBack := e.failsAnew() || slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
+		return run.Partial || run.Status != checks.Pass && (run.Status != checks.Fail || !run.Reported)
 	})
-	if mustGoBack || c.StrengthBudget == 0 {
+	if passed, of := e.Exams.Score(); mustGoBack || passed < of || c.StrengthBudget == 0 {
 		return
 	}
 	var err error

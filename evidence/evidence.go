@@ -8,6 +8,7 @@ import (
 	"gateloop/evidence/cheats"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/contracts"
+	"gateloop/evidence/exam"
 	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
 	"gateloop/evidence/proof"
@@ -36,6 +37,8 @@ type Evidence struct {
 	Refs   refs.Facts   `json:"refs"`
 	// Strength says whether the tests hold the changed code. It is gathered only where the change breaks no test.
 	Strength strength.Facts `json:"strength,omitzero"`
+	// Exams say how the change did in tests that its author never saw.
+	Exams exam.All `json:"exams,omitempty"`
 	// TestCommands run the tests closest to the change.
 	TestCommands []string `json:"testCommands,omitempty"`
 

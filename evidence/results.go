@@ -59,6 +59,9 @@ func (e *Evidence) Proving() (names []string) {
 	for _, t := range slices.Concat(e.Tests.Proving, e.Strength.Proving) {
 		names = append(names, t.Name)
 	}
+	for _, t := range e.Exams.Proving() {
+		names = append(names, t.Name)
+	}
 	return names
 }
 

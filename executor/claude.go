@@ -2,6 +2,7 @@ package executor
 
 import (
 	"runtime"
+	"slices"
 	"strconv"
 )
 
@@ -13,6 +14,8 @@ var claudeCode = preset{
 	tokens:   true,
 	cost:     true,
 	state:    func(c *call) []string { return []string{c.folder("CLAUDE_CONFIG_DIR", ".claude")} },
+	sessions: func(c *call) []string { return inFolder(c.folder("CLAUDE_CONFIG_DIR", ".claude"), "projects") },
+	forgets:  true,
 	account: func(c *call) account {
 		dir := c.folder("CLAUDE_CONFIG_DIR", ".claude")
 		return account{
@@ -28,9 +31,10 @@ var claudeCode = preset{
 		if c.MaxCostUSD > 0 {
 			budget = strconv.FormatFloat(c.MaxCostUSD, 'f', -1, 64)
 		}
-		return append([]string{
+		return slices.Concat([]string{
 			"-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk",
 			"--tools", "Read,Edit,Write,Glob,Grep,Bash", "--allowedTools", "Edit(./**),Bash",
-		}, flags("--add-dir", c.RunDir, "--model", c.Model, "--agent", c.Agent, "--resume", c.Session, "--max-budget-usd", budget)...)
+		}, c.forgetting("--no-session-persistence"),
+			flags("--add-dir", c.RunDir, "--model", c.Model, "--agent", c.Agent, "--resume", c.Session, "--max-budget-usd", budget))
 	},
 }

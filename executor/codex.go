@@ -15,6 +15,8 @@ var codex = preset{
 	login:    "run `codex login`, or set CODEX_API_KEY",
 	tokens:   true,
 	state:    func(c *call) []string { return []string{c.folder("CODEX_HOME", ".codex")} },
+	sessions: func(c *call) []string { return inFolder(c.folder("CODEX_HOME", ".codex"), "sessions") },
+	forgets:  true,
 	account: func(c *call) account {
 		dir := c.folder("CODEX_HOME", ".codex")
 		settings := inFolder(dir, "config.toml")
@@ -44,7 +46,7 @@ var codex = preset{
 			}
 		}
 		return slices.Concat(
-			[]string{"exec", "--json", "--skip-git-repo-check"}, sandbox,
+			[]string{"exec", "--json", "--skip-git-repo-check"}, sandbox, c.forgetting("--ephemeral"),
 			flags("--cd", c.Dir, "--model", c.Model, "--profile", c.Agent, "resume", c.Session),
 			[]string{"-"})
 	},

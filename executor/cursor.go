@@ -12,6 +12,10 @@ var cursor = preset{
 	state: func(c *call) []string {
 		return []string{c.folder("CURSOR_CONFIG_DIR", ".cursor"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor")}
 	},
+	sessions: func(c *call) []string {
+		config := filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor")
+		return append(inFolder(c.folder("CURSOR_CONFIG_DIR", ".cursor"), "projects", "chats"), filepath.Join(config, "chats"))
+	},
 	account: func(c *call) account {
 		dir := c.folder("CURSOR_CONFIG_DIR", ".cursor")
 		logins := append(inFolder(dir, "auth.json"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor", "auth.json"))

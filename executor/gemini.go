@@ -16,6 +16,7 @@ var gemini = preset{
 	login:    "run `gemini` once to sign in, or set GEMINI_API_KEY",
 	tokens:   true,
 	state:    func(c *call) []string { return []string{geminiHome(c)} },
+	sessions: func(c *call) []string { return inFolder(geminiHome(c), "tmp", "history") },
 	account: func(c *call) account {
 		return account{
 			logins:   inFolder(geminiHome(c), "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens*"),

@@ -16,6 +16,9 @@ var mimoCode = preset{
 		}
 		return c.xdgFolders("mimocode")
 	},
+	sessions: func(c *call) []string {
+		return []string{cmp.Or(c.getenv("MIMOCODE_HOME"), c.xdgFolders("mimocode")[0])}
+	},
 	account: openCodeAccount("mimocode"),
 	env: func(c *call) []string {
 		return append(folderRules(c, "MIMOCODE_CONFIG_CONTENT"),

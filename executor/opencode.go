@@ -16,6 +16,7 @@ var openCode = preset{
 	versioned: true,
 	args:      openCodeArgs,
 	state:     func(c *call) []string { return c.xdgFolders("opencode") },
+	sessions:  func(c *call) []string { return c.xdgFolders("opencode")[:1] },
 	account:   openCodeAccount("opencode"),
 	env: func(c *call) []string {
 		return append(folderRules(c, "OPENCODE_CONFIG_CONTENT"), "OPENCODE_DISABLE_AUTOUPDATE=1")

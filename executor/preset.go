@@ -30,11 +30,15 @@ type preset struct {
 	args func(c *call) []string
 	// state returns the folders that it must be able to write.
 	state func(c *call) []string
+	// sessions returns the folders in which it keeps conversations.
+	sessions func(c *call) []string
 	// account says where its login is.
 	account func(c *call) account
 
 	// The rest is optional.
 
+	// forgets says that args heeds Request.Forget.
+	forgets bool
 	// env returns variables to set.
 	env func(c *call) []string
 	// prepare runs before the CLI, and its result after it.

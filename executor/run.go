@@ -36,6 +36,8 @@ type Request struct {
 	Confine *proc.Policy
 	// Withheld is what Env and Confine withhold. The agent is given those that it needs to reach its model.
 	Withheld credentials.Set
+	// Apart hides the sessions of other CLIs. Forget also hides the CLI's own, and has it keep none of this call: see [Executor.CanForget].
+	Apart, Forget bool
 
 	// The limits are for this call alone. Zero means none.
 	Timeout, Idle time.Duration
@@ -92,6 +94,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		c.confined = err == nil
 	}
 	e.giveNeeded(c)
+	e.hideSessions(c)
 	spec, told, err := e.spec(c)
 	if err != nil {
 		return Result{}, err
@@ -140,7 +143,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 	v := e.judge(w, ended, context.Cause(ctx))
 	result.Outcome, result.Detail, result.RetryAfter = v.outcome, v.detail, v.retryAfter
 	result.Withheld = e.missed(c, spec.Confine, result, w.stderr.tail.String()+"\n"+result.FinalText).Advice()
-	if v.outcome == Failed && r.Session != "" && w.decoder.Steps == 0 {
+	if c.Forget || v.outcome == Failed && r.Session != "" && w.decoder.Steps == 0 {
 		result.Session = "" // Claude Code names even a session that it could not find
 	}
 	if v.outcome == Failed && !w.decoder.Structured && e.preset != nil && e.preset.versioned {

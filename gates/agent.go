@@ -39,7 +39,7 @@ var agentGuard = Guard{Name: "loop", Rules: []Rule{executorFailed, executorCutSh
 	if a == nil {
 		return found
 	}
-	if a.Question != "" {
+	if a.Question != "" && len(in.disputed()) == 0 {
 		f := agentAsks.At("", 0, "The agent asks for a person: "+a.Question)
 		f.Fix = a.Question
 		found = append(found, f)

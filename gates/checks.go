@@ -76,7 +76,8 @@ var checksRules = []Rule{
 var checksGuard = Guard{Name: "evidence", Rules: checksRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
 	var found []Finding
-	tested := false
+	_, examined := e.Exams.Score()
+	tested := examined > 0
 	for _, run := range e.Checks {
 		name := run.Check.Name
 		base, _ := e.OnBase(run)

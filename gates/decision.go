@@ -18,15 +18,22 @@ type Decision struct {
 	Reasons    []string `json:"reasons"`
 	// Held says in a sentence how much of the changed code the tests hold, if any function changed.
 	Held string `json:"held,omitempty"`
+	// Exam says how many independent tests the change passed, or that there was no exam.
+	Exam string `json:"exam,omitempty"`
 	// Final is true where the loop ends here.
 	Final bool `json:"final"`
 	// Question is what a person has to answer, for require-human-review.
 	Question string `json:"question,omitempty"`
 }
 
+// Measures returns the sentences that say how well the change is tested.
+func (d Decision) Measures() []string {
+	return slices.DeleteFunc([]string{d.Exam, d.Held}, func(s string) bool { return s == "" })
+}
+
 const maxReasons = 10
 
-// Decide picks the action from settled findings. It leaves Confidence and Held to the caller.
+// Decide picks the action from settled findings. It leaves Confidence, Held and Exam to the caller.
 func Decide(findings []Finding) Decision {
 	open := blocking(findings)
 	if len(open) == 0 {
@@ -55,7 +62,7 @@ func Decide(findings []Finding) Decision {
 }
 
 // Confidence starts at 0.25. It gains 0.25 where every check ran to a result,
-// 0.25 where the checks named their tests, and 0.2 where a test proves the change.
+// 0.25 where the checks named their tests, 0.2 where a test proves the change, and 0.04 where it passes an exam.
 // It loses from 0.05 to 0.2 by the share of changed branches that no test holds, if there is any.
 func Confidence(e *evidence.Evidence) float64 {
 	percent := 25
@@ -68,6 +75,9 @@ func Confidence(e *evidence.Evidence) float64 {
 	}
 	if len(e.Proving()) > 0 {
 		percent += 20
+	}
+	if passesExam(e.Exams) {
+		percent += 4
 	}
 	if weak := len(e.Strength.Weak()); weak > 0 {
 		percent -= 5 + 15*weak/e.Strength.Count()

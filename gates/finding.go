@@ -85,6 +85,14 @@ func (f Finding) Place() string {
 	return f.File
 }
 
+// Sides returns the headings of Old and New.
+func (f Finding) Sides() (left, right string) {
+	if f.Dispute() {
+		return "The task", "The test"
+	}
+	return "Old", "New"
+}
+
 // Rule is one kind of finding.
 type Rule struct {
 	// ID is stable: users name it in waivers and approvals.

@@ -6,7 +6,7 @@ import (
 )
 
 // revision counts the changes to what a guard finds, or says, in the same evidence. Raise it with each.
-const revision = 4
+const revision = 5
 
 // Identity names today's rules. A record made under another is audited from its findings.
 func Identity() string {
@@ -29,6 +29,7 @@ func Guards() []Guard {
 		seenGuard,
 		regressionGuard,
 		tamperGuard,
+		examGuard,
 		proofGuard,
 		strengthGuard,
 		hallucinationGuard,

@@ -88,4 +88,7 @@ type Pass struct {
 	// Rules are those that blocked, and Problems a digest of what they found.
 	Rules    []string `json:"rules,omitempty"`
 	Problems string   `json:"problems,omitempty"`
+	// Shown and Unseen have the IDs of the exam's failing tests: those that the agent was told of, and the rest.
+	Shown  []string `json:"shown,omitempty"`
+	Unseen []string `json:"unseen,omitempty"`
 }

@@ -38,7 +38,7 @@ func Judge(in Input) Verdict {
 	}
 	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(weight(b), weight(a)) })
 	decision := Decide(in.found)
-	decision.Confidence, decision.Held = Confidence(in.Evidence), in.Evidence.Strength.String()
+	decision.Confidence, decision.Held, decision.Exam = Confidence(in.Evidence), in.Evidence.Strength.String(), in.Evidence.Exams.String()
 	return Verdict{in.found, decision}
 }
 
@@ -48,7 +48,7 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 		f.Evidence = []string{}
 	}
 	// Outside a loop nobody is asked, so a person may answer at once.
-	approvable := rule.Once && in.Policy.Setting == WorkingTree
+	approvable := (rule.Once || rule.ID == examFailed.ID) && in.Policy.Setting == WorkingTree
 	switch {
 	case rule.Once && in.asked(rule):
 		f = f.forReview()

@@ -63,6 +63,16 @@ var loopGuard = Guard{Name: "loop", Rules: []Rule{loopStalled, loopCircling, loo
 func (in Input) Remember(v Verdict) Pass {
 	p := in.pass(v.Findings)
 	p.Action = v.Decision.Action
+	if !slices.ContainsFunc(v.Findings, func(f Finding) bool { return f.Rule == examFailed.ID || f.Rule == examUnseen.ID }) {
+		return p
+	}
+	shown, unseen := in.failedExamTests()
+	for _, t := range shown {
+		p.Shown = append(p.Shown, t.ID)
+	}
+	for _, t := range unseen {
+		p.Unseen = append(p.Unseen, t.ID)
+	}
 	return p
 }
 

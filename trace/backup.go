@@ -19,9 +19,15 @@ import (
 // The task's lock file tells the two kinds of deletion apart. Where that is gone too, the store was wiped, and the
 // backup is brought back. While it is there, a file that is missing was meant to go, and leaves the backup as well.
 
-func (s Store) backups() string { return filepath.Join(s.Home, "records") }
+// Backups returns the folder that holds them all, or "" for a store that has no Home.
+func (s Store) Backups() string {
+	if s.Home == "" {
+		return ""
+	}
+	return filepath.Join(s.Home, "records")
+}
 
-func (s Store) backup(id string) string { return filepath.Join(s.backups(), id) }
+func (s Store) backup(id string) string { return filepath.Join(s.Backups(), id) }
 
 func (s Store) hasBackup(id string) bool { return s.Home != "" && exists(s.backup(id)) }
 
@@ -52,7 +58,7 @@ func (s Store) restoreAll() error {
 		return nil
 	}
 	var errs []error
-	for _, id := range folders(s.backups()) {
+	for _, id := range folders(s.Backups()) {
 		errs = append(errs, s.Restore(id))
 	}
 	return errors.Join(errs...)

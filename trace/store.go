@@ -165,7 +165,7 @@ func (s Store) Remove(r Record) error {
 func (s Store) RemoveAll() error {
 	var errs []error
 	if s.Home != "" {
-		errs = append(errs, os.RemoveAll(s.backups()))
+		errs = append(errs, os.RemoveAll(s.Backups()))
 	}
 	if info, err := os.Lstat(s.Dir); err == nil && info.IsDir() {
 		for _, kind := range []string{"runs", "history", "orchestrator", "traces", "tasks", "loops", "applied"} {

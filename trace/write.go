@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -162,4 +163,21 @@ func MakeDir(dir string) error {
 		return err
 	}
 	return nil
+}
+
+// CopyFiles copies a folder's regular files, if it is there, but for some.
+func CopyFiles(from, to string, but ...string) error {
+	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil || !d.Type().IsRegular() || slices.Contains(but, path) {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return WriteFile(to+strings.TrimPrefix(path, from), data)
+	})
 }

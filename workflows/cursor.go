@@ -259,6 +259,13 @@ func (c *Cursor) Reopen() {
 	}
 }
 
+// Regate has the gate judge the loop's last round again, before anything else.
+func (c *Cursor) Regate() {
+	f := &c.Frames[0]
+	c.Halt, f.State.Phase, f.State.TerminationReason = "", Loop, ""
+	f.Outcome, f.Due, f.Judged = "", dueGate, false
+}
+
 // ConditionNames lists the variables of an end condition.
 var ConditionNames = []string{"is_complete", "iteration", "termination_reason", "phase", "payload", "meta", "gate", "checks"}
 

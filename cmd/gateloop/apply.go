@@ -19,11 +19,13 @@ func applyCommand() *cli.Command {
 			"Example: gateloop apply fix-login-timeout-bug --branch fix/login",
 		Flags: []cli.Flag{
 			front.StringFlag("branch", "commit it on a new branch of this `NAME`, and leave the checkout alone"),
+			front.BoolFlag("with-exam", "also bring the examiner's tests that the change passed"),
 			front.BoolFlag("force", "apply it although it was neither finalized nor approved, and without checking the merged tree"), front.JSONFlag(),
 		},
 		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			progress := newProgress(os.Stderr)
-			result, err := apply.Run(c.Context, repo, id, apply.Options{Force: c.Bool("force"), Branch: c.String("branch"), Progress: progress.note})
+			o := apply.Options{Force: c.Bool("force"), Branch: c.String("branch"), WithExam: c.Bool("with-exam"), Progress: progress.note}
+			result, err := apply.Run(c.Context, repo, id, o)
 			progress.stop()
 			return front.Report(c, result, err, func(out *front.Console) {
 				switch {

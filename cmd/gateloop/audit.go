@@ -21,10 +21,11 @@ func auditCommand() *cli.Command {
 		Name: "audit", Category: groupRecords, Usage: "check a record's hashes, and recompute its decisions", ArgsUsage: "ID|PATH [REPO]",
 		Description: "PATH is a copy of .agent-context, or of a run's folder in it.\n\nExample: gateloop audit fix-login-timeout-bug --rerun",
 		Flags: []cli.Flag{
-			front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), checkAgainFlag(), front.JSONFlag(),
+			front.BoolFlag("rerun", "also rebuild the tree, and run the checks that the record names again"), checkAgainFlag(),
+			front.StringFlag("holdout", "the `DIR` that was the run's holdout, for --rerun"), front.JSONFlag(),
 		},
 		Action: front.Action(func(c *cli.Context, name, repo string) error {
-			r, err := audit.Run(c.Context, audit.Request{Name: name, Repo: repo, Rerun: c.Bool("rerun"), Checks: c.StringSlice("check")})
+			r, err := audit.Run(c.Context, audit.Request{Name: name, Repo: repo, Rerun: c.Bool("rerun"), Checks: c.StringSlice("check"), Holdout: c.String("holdout")})
 			err = front.Report(c, r, err, func(out *front.Console) {
 				if !r.Agrees {
 					out.Line("%s  %s: %s", front.Outcome("failed"), front.Bold(r.ID), r.Difference)

@@ -44,7 +44,7 @@ func loopCommand(name, usage, example string, adjust func(*harness.Request) erro
 
 func orchestrateCommand() *cli.Command {
 	command := loopCommand("orchestrate", "take an agent through the gated loop",
-		`gateloop orchestrate "fix login timeout bug" . --executor claude-code`, func(*harness.Request) error { return nil })
+		`gateloop orchestrate "fix login timeout bug" . --executor claude-code --exam`, func(*harness.Request) error { return nil })
 	command.Category = groupAgents
 	return command
 }
@@ -73,10 +73,12 @@ func resumeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "resume", Category: groupRecords, Usage: "go on with a run after a stop or a crash", ArgsUsage: "ID [REPO]",
 		Description: "Higher limits also reopen a run that has spent its own.\n\nExample: gateloop resume fix-login-timeout-bug --max-loops 5",
-		Flags:       slices.Concat(front.ExecutorFlags(), front.LimitFlags(), []cli.Flag{checkAgainFlag(), front.JSONFlag()}),
+		Flags: slices.Concat(front.ExecutorFlags(), front.ExaminerFlags(), front.LimitFlags(), []cli.Flag{
+			front.ListFlag("drop-test", "judge the work again without the exam's failing test of this `NAME`"), checkAgainFlag(), front.JSONFlag(),
+		}),
 		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			return drive(c, &repo, func(p harness.Progress) (*record.Summary, error) {
-				return jobs.Resume(c.Context, repo, id, front.Options(c), p)
+				return jobs.Resume(c.Context, repo, id, front.Options(c), p, c.StringSlice("drop-test")...)
 			})
 		}),
 	}
@@ -99,7 +101,7 @@ func demoCommand() *cli.Command {
 			front.NewConsole(os.Stderr).Line("%s in %s.", intro, dir)
 			return drive(c, &dir, func(p harness.Progress) (sum *record.Summary, err error) {
 				if !c.Bool("workflow") {
-					return loop.Orchestrate(c.Context, harness.Request{Task: setup.DemoTask, Repo: dir}, p)
+					return loop.Orchestrate(c.Context, setup.DemoRequest(dir), p)
 				}
 				sum, dir, err = loop.RunWorkflow(c.Context, loop.Request{Request: harness.Request{Repo: dir}, Workflow: setup.DemoWorkflow}, p)
 				return sum, err

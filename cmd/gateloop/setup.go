@@ -22,13 +22,14 @@ func initCommand() *cli.Command {
 		Description: "Example: gateloop init --for claude-code",
 		Flags: []cli.Flag{
 			front.ListFlag("for", "instead, add the MCP server and the stop hook to the project config of `AGENT`: "+strings.Join(initfiles.HostNames(), ", ")),
+			front.BoolFlag("exam", "have a second agent write tests from each task, which the author never sees"),
 			front.BoolFlag("force", "replace the gateloop.json that is there"), front.JSONFlag(),
 		},
 		Action: front.Action(func(c *cli.Context, _, repo string) error {
 			if c.IsSet("for") {
 				return connect(c, repo)
 			}
-			written, err := setup.Init(c.Context, repo, c.Bool("force"))
+			written, err := setup.Init(c.Context, repo, c.Bool("exam"), c.Bool("force"))
 			return front.Report(c, written, err, func(out *front.Console) {
 				out.Line("Wrote %s.", written.Path)
 				for _, check := range written.Checks {
@@ -36,6 +37,9 @@ func initCommand() *cli.Command {
 				}
 				if len(written.Checks) == 0 {
 					out.Line(`No checks were found: name the commands that must pass under "checks".`)
+				}
+				if !c.Bool("exam") {
+					out.Line(`To have each change judged by tests that its author never saw, turn on "exam" there.`)
 				}
 				out.Line("Next: gateloop doctor")
 			})
@@ -46,6 +50,8 @@ func initCommand() *cli.Command {
 func connect(c *cli.Context, repo string) error {
 	if c.Bool("force") {
 		return errors.New("--for replaces nothing, so it takes no --force")
+	} else if c.Bool("exam") {
+		return errors.New("--for writes no gateloop.json, so it takes no --exam")
 	}
 	done, err := setup.Connect(c.Context, repo, strings.Split(strings.Join(c.StringSlice("for"), ","), ","))
 	return front.Report(c, done, err, func(out *front.Console) {

@@ -37,6 +37,11 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 			d.Question = "" // it has its answer
 		}
 		printDecision(c, d, s.Findings, s.Proof)
+		for _, f := range s.Findings {
+			if f.Dispute() && s.Review() == nil {
+				printSideBySide(c, f)
+			}
+		}
 	}
 	for _, review := range s.Reviews {
 		c.Line("  %s %s", front.Bold("Review:"), text.Clip(review.String(), 600))
@@ -61,8 +66,8 @@ func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding,
 	if len(proof) > 0 && !d.Blocking {
 		c.Line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
 	}
-	if d.Held != "" {
-		c.Line("  - %s", text.Clip(d.Held, 600))
+	for _, measure := range d.Measures() {
+		c.Line("  - %s", text.Clip(measure, 600))
 	}
 	if passed := len(findings) - len(gates.Verdict{Findings: findings}.Blocking()); passed > 0 {
 		c.Line("  - The report has %s that did not block.", text.Count(passed, "finding"))
@@ -99,7 +104,8 @@ func printFindings(c *front.Console, findings []gates.Finding) {
 
 func printSideBySide(c *front.Console, f gates.Finding) {
 	const widest = 60
-	rows, width := slices.Concat([][2]string{{"old", "new"}}, record.SideBySide(f)), 0
+	left, right := f.Sides()
+	rows, width := slices.Concat([][2]string{{strings.ToLower(left), strings.ToLower(right)}}, record.SideBySide(f)), 0
 	for i := range rows {
 		rows[i][0], rows[i][1] = strings.ReplaceAll(rows[i][0], "\t", "  "), strings.ReplaceAll(rows[i][1], "\t", "  ")
 		width = min(max(width, len(rows[i][0])), widest)
@@ -156,6 +162,8 @@ func next(s *record.Summary, name, repo string) string {
 		return "The edits are in your checkout; nothing was reverted. Next: " + command("show")
 	case s.Accepted():
 		return "Next:   " + command("apply")
+	case slices.ContainsFunc(s.Findings, gates.Finding.Dispute):
+		return "Next:   " + command("resume", "--drop-test", "NAME") + "\n  or    " + command("reject", "--reason", "TEXT")
 	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
 		return "Next:   " + command("show") + "\n  then  " + command("approve", "--reason", "TEXT") + "\n  or    " + command("reject", "--reason", "TEXT")
 	}

@@ -11,6 +11,7 @@ import (
 	"gateloop/cmd/internal/front"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/exam"
 	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/ci"
@@ -22,7 +23,7 @@ import (
 func init() { register(verifyCommand, policyCommand, nextCommand) }
 
 func verifyFlags(more ...cli.Flag) []cli.Flag {
-	return slices.Concat(front.GateFlags(), more, []cli.Flag{
+	return slices.Concat(front.GateFlags(), more, front.ExamFlags(), []cli.Flag{
 		front.BaseFlag(), front.TypeFlag(),
 		front.StringFlag("trace", "take the task from the trace with this `ID`, and add the verdict to it"),
 		front.ListFlag("approve", "pass the review findings of `RULE`, or of all"),
@@ -36,11 +37,15 @@ func verifyFlags(more ...cli.Flag) []cli.Flag {
 	})
 }
 
+func taskFlag() cli.Flag {
+	return front.StringFlag("task", "the `TEXT` of what the change is for, which an exam needs; - reads standard input")
+}
+
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "verify", Category: groupJudge, Usage: "run the checks and the gate on the working tree", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop verify --base main",
-		Flags:       verifyFlags(front.BoolFlag("diff", "judge the change against the base, as is always done")),
+		Flags:       verifyFlags(taskFlag(), front.BoolFlag("diff", "judge the change against the base, as is always done")),
 		Action:      judgeTree(record.Verdict.Verify),
 	}
 }
@@ -49,7 +54,7 @@ func policyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "policy", Category: groupJudge, Usage: "the same verdict, as a list of findings", ArgsUsage: "[REPO]",
 		Description: `Example: gateloop policy --base main --approve boundary.protected --reason "the new CI job is meant"`,
-		Flags:       verifyFlags(),
+		Flags:       verifyFlags(taskFlag()),
 		Action:      judgeTree(record.Verdict.Policy),
 	}
 }
@@ -65,12 +70,20 @@ func nextCommand() *cli.Command {
 
 // judgeTree returns the action that judges the working tree, and reports one view of the verdict.
 func judgeTree[View any](view func(record.Verdict) View) cli.ActionFunc {
-	return front.Action(func(c *cli.Context, task, repo string) error {
+	return front.Action(func(c *cli.Context, task, repo string) (err error) {
+		stepwise := task != ""
+		if !stepwise && c.String("task") != "" {
+			if task, err = front.ReadTask(c.String("task")); err != nil {
+				return err
+			}
+		}
+		progress := newProgress(os.Stderr)
 		v, err := verify.Run(c.Context, verify.Request{
+			Stepwise: stepwise, Progress: progress.note,
 			Repo: repo, Base: c.String("base"), Task: task, Type: evidence.TaskType(c.String("type")), Trace: c.String("trace"),
 			Approve: c.StringSlice("approve"), Reason: c.String("reason"), Write: c.Bool("write"), Record: c.String("record"), Options: front.Options(c),
 		})
-		if err != nil {
+		if progress.stop(); err != nil {
 			return err
 		}
 		if c.Bool("annotations") {
@@ -89,6 +102,9 @@ func judgeTree[View any](view func(record.Verdict) View) cli.ActionFunc {
 			out.Line("")
 			out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
 			printDecision(out, v.Decision, nil, e.Proving())
+			if slices.ContainsFunc(e.Exams, func(f exam.Facts) bool { return f.Origin == exam.Examiner }) {
+				out.Notes("The exam is in the record: gateloop show " + cmp.Or(c.String("record"), verify.ExamRecord(e.Task.Text)))
+			}
 			if slices.ContainsFunc(e.Checks, func(run checks.Run) bool { return !run.Confined && run.Duration > 0 }) {
 				_, cannot := proc.Confinement()
 				out.Notes(proc.Unconfined(cannot != nil))

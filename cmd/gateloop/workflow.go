@@ -44,7 +44,7 @@ func workflowCommand() *cli.Command {
 			front.StringFlag("log-file", "also write the log to `FILE`"),
 			front.BoolFlag("no-log-file", "write no log"),
 			&cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "show what agents and scripts print", DisableDefaultText: true},
-		}, front.ExecutorFlags(), limits, front.GateFlags(), []cli.Flag{
+		}, front.ExecutorFlags(), front.ExamFlags(), limits, front.GateFlags(), []cli.Flag{
 			front.CheckpointFlag(), front.TypeFlag(),
 			front.StringFlag("base", "judge all that has changed since the merge base of `REF`, not the agents' edits alone"),
 			front.StringFlag("id", "the run's `ID` (default: the slug of the task, or of the workflow's name)"),

@@ -18,13 +18,15 @@ import (
 
 const cachesFolder = "caches"
 
-// baseCachesDir is shared by the slots of both roles. No confined program may write it.
-func baseCachesDir(depsDir string) string { return filepath.Join(depsDir, "checks", "shared", "base") }
+// baseCachesDir is shared by the slots of both roles, and with the private side. No confined program may write it.
+func baseCachesDir(repo *checkpoint.Repo) string {
+	return filepath.Join(repo.Outer().CacheDir, "deps", "checks", "shared", "base")
+}
 
 // baseCachesID returns a value that changes when the base's caches are removed.
 // A stored result of the base depends on it, or else nothing would fill them again.
 func baseCachesID(repo *checkpoint.Repo) string {
-	link := filepath.Join(baseCachesDir(filepath.Join(repo.CacheDir, "deps")), "id")
+	link := filepath.Join(baseCachesDir(repo), "id")
 	_ = os.MkdirAll(filepath.Dir(link), 0o700)
 	_ = os.Symlink(rand.Text(), link) // the first one stays
 	id, _ := os.Readlink(link)
@@ -33,11 +35,9 @@ func baseCachesID(repo *checkpoint.Repo) string {
 
 func (s *slot) caches() string { return filepath.Join(s.dir, cachesFolder) }
 
-func (s *slot) baseCaches() string { return baseCachesDir(filepath.Dir(filepath.Dir(s.dir))) }
-
 // restoreCaches makes the slot's caches equal to the base's, or empty if there are none.
 func (s *slot) restoreCaches() error {
-	base := s.baseCaches()
+	base := s.base
 	lock := flock.New(filepath.Join(base, "lock"))
 	defer lock.Close()
 	if lock.RLock() == nil && toolchain.Exists(filepath.Join(base, "whole")) && s.copyCaches(base, s.dir) == nil {
@@ -48,7 +48,7 @@ func (s *slot) restoreCaches() error {
 
 // saveCaches makes the slot's caches the base's.
 func (s *slot) saveCaches() error {
-	base := s.baseCaches()
+	base := s.base
 	lock, whole := flock.New(filepath.Join(base, "lock")), filepath.Join(base, "whole")
 	defer lock.Close()
 	if err := errors.Join(os.MkdirAll(base, 0o700), lock.Lock()); err != nil {

@@ -12,6 +12,7 @@ import (
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
+	"gateloop/internal/fspath"
 )
 
 // carry copies the user's ignored files that the tree needs.
@@ -30,7 +31,7 @@ func (e *Env) carry(ctx context.Context) error {
 		if err = ctx.Err(); err != nil {
 			break
 		}
-		if it.role == build && slices.Contains(stale, path.Dir(it.path)) {
+		if it.role == build && slices.Contains(stale, path.Dir(it.path)) || e.touchesHidden(it.path) {
 			continue
 		}
 		if it.role == asked {
@@ -55,6 +56,16 @@ func (e *Env) carry(ctx context.Context) error {
 		return fmt.Errorf("copy ignored files into %s: %w", e.Dir, err)
 	}
 	return e.findStale(ctx, carried)
+}
+
+// touchesHidden reports whether p, a path of the user's checkout, lies in what is hidden or holds some of it.
+func (e *Env) touchesHidden(p string) bool {
+	p = filepath.Join(e.Root, p)
+	return slices.ContainsFunc(e.req.Hide, func(hidden string) bool {
+		_, liesIn := fspath.Inside(p, hidden)
+		_, holds := fspath.Inside(hidden, p)
+		return liesIn || holds
+	})
 }
 
 // rewriter returns what a copy of p needs done to it, or nil.

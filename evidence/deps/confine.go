@@ -12,12 +12,21 @@ import (
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 	"gateloop/executor/proc"
+	"gateloop/internal/fspath"
 )
 
 // confine decides where programs in the tree may write.
 func (e *Env) confine(context.Context) (err error) {
 	if !e.req.Unconfined {
-		e.Policy = proc.NewPolicy(e.Root, e.req.Env, e.Dir, e.Temp)
+		e.Policy = proc.NewPolicy(e.Root, e.req.Env, e.Dir, fspath.Resolve(e.Temp))
+	}
+	for _, hidden := range e.req.Hide {
+		if _, holdsTree := fspath.Inside(e.Dir, hidden); !holdsTree {
+			e.Policy = e.Policy.Hiding(hidden)
+		}
+	}
+	if isPrivate(e.req.Repo) { // what it left in a shared folder, the author could read
+		e.Policy = e.Policy.WithoutSharedTemp()
 	}
 	e.SetAll("TMPDIR=$temp", "TMP=$temp", "TEMP=$temp") // some task runners hand on only the last two
 	for _, p := range e.req.AllowWrite {

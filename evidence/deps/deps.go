@@ -38,6 +38,8 @@ type Options struct {
 	AllowRead  []string `json:"allowRead,omitempty"`
 	PassEnv    []string `json:"passEnv,omitempty"`
 	Unconfined bool     `json:"unconfined,omitempty"`
+	// Hide has files and folders that are neither read nor carried. One that holds the tree itself does not count.
+	Hide []string `json:"-"`
 	// Env makes the user's environment of that of this process.
 	Env environ.Changes `json:"-"`
 }

@@ -26,7 +26,8 @@ const (
 // The lock ends with its process, and the next holder clears up after a crash.
 type slot struct {
 	dir    string
-	shared string // what all slots of this role share: downloads, and the base's caches
+	shared string // what all slots of this role share: downloads
+	base   string // the base's caches
 	temp   string
 	kept   bool
 	lock   *flock.Flock
@@ -37,7 +38,7 @@ type slot struct {
 func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) {
 	role := filepath.Join(repo.CacheDir, "deps", "checks")
 	if agent {
-		role = filepath.Join(repo.CacheDir, "deps", "agent")
+		role = AgentsFolder(repo)
 	}
 	if err := os.MkdirAll(role, 0o700); err != nil {
 		return nil, err
@@ -48,13 +49,13 @@ func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) 
 	}
 	for n := 0; ; n++ {
 		s := &slot{dir: filepath.Join(role, strconv.Itoa(n)), shared: filepath.Join(role, "shared"), kept: n < keptSlots}
-		s.lock = flock.New(s.dir + ".lock")
+		s.base, s.lock = baseCachesDir(repo), flock.New(s.dir+".lock")
 		if free, err := s.lock.TryLock(); err != nil {
 			return nil, err
 		} else if !free {
 			continue
 		}
-		if err := s.open(repo.Root, tempDir); err != nil {
+		if err := s.open(repo, tempDir); err != nil {
 			s.release()
 			return nil, err
 		}
@@ -86,19 +87,35 @@ func Clean(repo *checkpoint.Repo) (removed []string, err error) {
 	return removed, err
 }
 
-func (s *slot) open(root, parent string) (err error) {
+func (s *slot) open(repo *checkpoint.Repo, parent string) (err error) {
 	s.clear()
 	if err := os.MkdirAll(s.scratch(), 0o700); err != nil {
 		return err
 	}
-	if _, inside := paths.Under(parent, root); (inside || len(parent) > shortTemp) && toolchain.Exists("/tmp") {
+	if _, inside := paths.Under(parent, repo.Root); (inside || len(parent) > shortTemp) && toolchain.Exists("/tmp") {
 		parent = "/tmp"
 	}
 	if s.temp, err = os.MkdirTemp(parent, "gl"); err != nil {
 		return fmt.Errorf("create a temp folder: %w; set TMPDIR to a writable one", err)
 	}
-	return os.Symlink(s.temp, filepath.Join(s.dir, "temp"))
+	if err := os.Symlink(s.temp, filepath.Join(s.dir, "temp")); err != nil || !isPrivate(repo) {
+		return err
+	}
+	// The short path stays, as a link to a folder that is hidden with the rest of the private side.
+	hidden := filepath.Join(s.scratch(), "temp")
+	return errors.Join(os.Mkdir(hidden, 0o700), os.Remove(s.temp), os.Symlink(hidden, s.temp))
 }
+
+func isPrivate(repo *checkpoint.Repo) bool { return repo.Outer() != repo }
+
+// Temps returns the temp folders of the repository's live trees.
+func Temps(repo *checkpoint.Repo) []string {
+	links, _ := filepath.Glob(filepath.Join(repo.CacheDir, "deps", "*", "*", "temp"))
+	return links
+}
+
+// AgentsFolder returns the part of the repository's cache that an agent's tools must read.
+func AgentsFolder(repo *checkpoint.Repo) string { return filepath.Join(repo.CacheDir, "deps", "agent") }
 
 func (s *slot) scratch() string { return filepath.Join(s.dir, "scratch") }
 

@@ -39,7 +39,7 @@ func (q *gatherer) cannotBuild(message string) bool {
 
 // isOutdated reports whether a test failed only because the change moved, renamed or re-declared what it calls.
 func (q *gatherer) isOutdated(message string) bool {
-	name := missingNameIn(message)
+	name := MissingNameIn(message)
 	return name != "" && q.diff.Reshapes(name)
 }
 
@@ -47,7 +47,7 @@ func (q *gatherer) isOutdated(message string) bool {
 func (q *gatherer) unbuilt(run results) func(checks.Test) bool {
 	suites, allExplained := map[string]bool{}, true
 	for _, t := range run.Red() {
-		usesOldName := t.Status == checks.Broken && (missingNameIn(t.Message) != "" || t.File != "" && q.followsRename(t.File))
+		usesOldName := t.Status == checks.Broken && (MissingNameIn(t.Message) != "" || t.File != "" && q.followsRename(t.File))
 		if usesOldName || q.cannotBuild(t.Message) {
 			suites[t.Suite] = true
 		} else {
@@ -55,7 +55,7 @@ func (q *gatherer) unbuilt(run results) func(checks.Test) bool {
 		}
 	}
 	// Such a failure also stops a compiler, and the later steps of a script.
-	explained := len(suites) > 0 || q.cannotBuild(run.Output) || len(run.Tests) == 0 && missingNameIn(run.Output) != ""
+	explained := len(suites) > 0 || q.cannotBuild(run.Output) || len(run.Tests) == 0 && MissingNameIn(run.Output) != ""
 	stoppedByIt := run.ExitCode != 0 && allExplained && explained
 	return func(t checks.Test) bool { return stoppedByIt || suites[t.Suite] }
 }
@@ -138,7 +138,7 @@ func (q *gatherer) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outco
 	unbuilt := q.unbuilt(retried)
 	for _, t := range pair.Now.Tests {
 		there := retried.byID[t.ID]
-		fails := there.Status == checks.Failed && missingNameIn(there.Message) == ""
+		fails := there.Status == checks.Failed && MissingNameIn(there.Message) == ""
 		isOld := base.byID[t.ID].ID != "" || !q.isFresh(t)
 		hasNoResult := there.Status == "" && retried.lost(t) && !unbuilt(t)
 		if t.Status == checks.Passed && isOld && (fails || hasNoResult) {

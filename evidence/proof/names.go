@@ -22,8 +22,8 @@ func segments(name string) []string {
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|%[sdifjop#]|\$\w+`) })
 
-// fit says how well a runner's test fits a function of the source: 0 for not at all, and more for more of its path.
-func fit(t checks.Test, function testdiff.Test) int {
+// Fit says how well a runner's test fits a function of the source: 0 for not at all, and more for more of its path.
+func Fit(t checks.Test, function testdiff.Test) int {
 	sameFile := t.File == function.File || t.Suite == function.File
 	if t.File != "" && !sameFile {
 		return 0
@@ -85,7 +85,7 @@ func titleFit(name string, titles []string) int {
 func (q *gatherer) oldTestOf(t checks.Test) (best *testdiff.OldTest) {
 	most := 0
 	for i, oldTest := range q.diff.Old {
-		if score := fit(t, oldTest.Test); score > most {
+		if score := Fit(t, oldTest.Test); score > most {
 			best, most = &q.diff.Old[i], score
 		}
 	}
@@ -96,7 +96,7 @@ func (q *gatherer) oldTestOf(t checks.Test) (best *testdiff.OldTest) {
 func testsOf(run checks.Run, function testdiff.Test) (found []checks.Test) {
 	most := 1
 	for _, t := range run.Tests {
-		switch score := fit(t, function); {
+		switch score := Fit(t, function); {
 		case score > most:
 			found, most = []checks.Test{t}, score
 		case score == most:
@@ -120,8 +120,8 @@ func parentOf(t checks.Test) string {
 	return t.Suite + "\x00" + name
 }
 
-// parents returns the IDs of the tests that have cases, unless they fail for a reason of their own.
-func parents(tests []checks.Test) map[string]bool {
+// Parents returns the IDs of the tests that have cases, unless they fail for a reason of their own.
+func Parents(tests []checks.Test) map[string]bool {
 	hasCases, hasRedCase := map[string]bool{}, map[string]bool{}
 	for _, t := range tests {
 		for end := len(t.ID) - 1; end > 0 && end > len(t.ID)-len(t.Name); end-- {
@@ -148,9 +148,9 @@ func btoi(b bool) int {
 
 var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName })
 
-// missingNameIn returns the name of the function, module or parameter list for want of which a test failed.
+// MissingNameIn returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.
-func missingNameIn(message string) string {
+func MissingNameIn(message string) string {
 	if m := missingName().FindStringSubmatch(message); m != nil {
 		return strings.Join(m[1:], "")
 	}

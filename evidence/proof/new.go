@@ -70,7 +70,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 			q.classify(whole(run), whole(pair.Now), true)
 			continue
 		}
-		before, base, isParent := index(run), index(pair.Base), parents(run.Tests)
+		before, base, isParent := index(run), index(pair.Base), Parents(run.Tests)
 		for _, t := range pair.Now.Tests {
 			if t.Status != checks.Passed || t.Flaky || isParent[t.ID] {
 				continue
@@ -97,7 +97,7 @@ func (q *gatherer) classify(before, now checks.Test, fresh bool) {
 	isUnaskedName := func(name string) bool {
 		return (q.diff.Adds(name) || q.diff.Reshapes(name)) && !strings.Contains(q.Task, name)
 	}
-	if name := missingNameIn(before.Message); before.Status == checks.Failed && name != "" && isUnaskedName(name) {
+	if name := MissingNameIn(before.Message); before.Status == checks.Failed && name != "" && isUnaskedName(name) {
 		before.Status = checks.Broken
 	}
 	switch {

@@ -192,8 +192,8 @@ func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 			tests = append(tests, t)
 		}
 	}
-	isParent := parents(tests)
-	maps.Copy(isParent, parents(old.Tests))
+	isParent := Parents(tests)
+	maps.Copy(isParent, Parents(old.Tests))
 	successors, unbuilt := q.findSuccessors(tests, now), q.unbuilt(old)
 	var outcomes []Outcome
 	for _, t := range tests {
@@ -250,7 +250,7 @@ func (q *gatherer) followCommand(base, old, now results) []Outcome {
 	t := whole(old.Run)
 	o := Outcome{Witness: witness(whole(now.Run)), Base: whole(base.Run).Status, Old: t.Status, Now: whole(now.Run).Status, Message: t.Message}
 	if o.Base == checks.Failed && o.Old == checks.Passed && o.Now == checks.Passed {
-		if missingNameIn(base.Output) != "" {
+		if MissingNameIn(base.Output) != "" {
 			q.Mended = true
 		} else if canProve(base.Run, now.Run) {
 			q.Proving = append(q.Proving, o.Witness)
@@ -279,7 +279,7 @@ func (q *gatherer) followCommand(base, old, now results) []Outcome {
 }
 
 func (q *gatherer) isFresh(t checks.Test) bool {
-	return slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return fit(t, function) > 0 })
+	return slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return Fit(t, function) > 0 })
 }
 
 func (q *gatherer) touches(file string) bool {

@@ -109,13 +109,7 @@ type gatherer struct {
 
 // Gather returns the facts about a change.
 func Gather(ctx context.Context, req Request) (Facts, error) {
-	req.Runs = slices.DeleteFunc(slices.Clone(req.Runs), func(pair Pair) bool {
-		return pair.Now.Check.Kind != checks.KindTest && !pair.Base.Reported || pair.Now.Partial || !finished(pair.Now)
-	})
-	for i, pair := range req.Runs {
-		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
-	}
-	q := &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
+	q := newGatherer(ctx, req)
 	if err := q.readChanges(ctx); err != nil {
 		return q.Facts, fmt.Errorf("read the changed tests: %w", err)
 	}
@@ -137,6 +131,25 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 		return q.Facts, fmt.Errorf("run the proving tests again: %w", err)
 	}
 	return q.Facts, nil
+}
+
+// WithOldTests returns the change with the base's tests, data and runner settings in place of its own.
+func WithOldTests(ctx context.Context, req Request) (checkpoint.ID, error) {
+	q := newGatherer(ctx, req)
+	if err := q.readChanges(ctx); err != nil {
+		return "", fmt.Errorf("read the changed tests: %w", err)
+	}
+	return q.oldTestsTree(ctx, nil)
+}
+
+func newGatherer(ctx context.Context, req Request) *gatherer {
+	req.Runs = slices.DeleteFunc(slices.Clone(req.Runs), func(pair Pair) bool {
+		return pair.Now.Check.Kind != checks.KindTest && !pair.Base.Reported || pair.Now.Partial || !finished(pair.Now)
+	})
+	for i, pair := range req.Runs {
+		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
+	}
+	return &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
 }
 
 // namedOnly drops the entry that stands for the whole command, which is judged apart.

@@ -149,7 +149,7 @@ func TestFit(t *testing.T) {
 		{"m::tests::a", "src/m.rs", []string{"tests", "a"}, true},
 		{"adds(int, int)[2]", "ATest.java", []string{"ATest", "adds"}, true},
 	} {
-		if got := fit(checks.Test{Name: c.name, File: c.file}, testdiff.Test{File: c.file, Path: c.path}) > 0; got != c.want {
+		if got := Fit(checks.Test{Name: c.name, File: c.file}, testdiff.Test{File: c.file, Path: c.path}) > 0; got != c.want {
 			t.Errorf("%q and %v: got %v", c.name, c.path, got)
 		}
 	}

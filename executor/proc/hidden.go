@@ -14,6 +14,15 @@ func (p *Policy) Hiding(paths ...string) *Policy { return p.plus(Policy{Hide: pa
 // Showing undoes [Policy.Hiding] for these paths.
 func (p *Policy) Showing(paths ...string) *Policy { return p.plus(Policy{Read: paths}) }
 
+// Keeps reports whether p keeps programs from these paths, which it hides. In a writable folder that takes [GuardsModes].
+func (p *Policy) Keeps(paths ...string) bool {
+	if _, err := Confinement(); p == nil || err != nil {
+		return false
+	}
+	a := p.access()
+	return !slices.ContainsFunc(existing(paths), func(path string) bool { return !a.hides(path) || withinAny(path, a.Write) && !GuardsModes() })
+}
+
 // access is a policy as the system gets it, with existing paths that have no links.
 type access struct {
 	Write, Hide, Read []string

@@ -23,7 +23,9 @@ type Options struct {
 	// Force applies a patch that the gate did not finalize and nobody approved, and does not judge the merged tree.
 	Force bool
 	// Branch commits the patch on a new branch, and leaves the checkout alone.
-	Branch   string
+	Branch string
+	// WithExam also brings the examiner's tests that the change passed.
+	WithExam bool
 	Progress harness.Progress
 }
 
@@ -82,10 +84,17 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, s *runs
 	if err != nil {
 		return result, oneLine{fmt.Errorf("nothing was applied: %w", err)}
 	}
+	var notes []string
+	if o.WithExam {
+		note, err := w.addExam(ctx, repo)
+		if notes = append(notes, note); err != nil {
+			return result, oneLine{fmt.Errorf("%w: %w", ErrRefused, err)}
+		}
+	}
 	if repo.Sub != s.Sub { // runs side by side share both
 		repo.Sub = s.Sub
 	}
-	d := &Delivery{Repo: repo, Progress: o.Progress, force: o.Force, run: s}
+	d := &Delivery{Repo: repo, Progress: o.Progress, force: o.Force, withExam: o.WithExam, run: s}
 	req := checkpoint.ApplyRequest{Base: w.Start, Result: w.Result, BaseCommit: sum.BaseCommit, Branch: o.Branch, Message: CommitMessage(sum)}
 	for _, l := range sum.Sandbox.Leftovers {
 		if l.Bundle != "" {
@@ -95,6 +104,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, s *runs
 	if result, err = d.Deliver(ctx, []Work{w}, req); err != nil {
 		return result, err
 	}
+	result.Notes = append(notes, result.Notes...)
 	return result, w.MarkApplied(o.Branch)
 }
 
@@ -102,7 +112,7 @@ func apply(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, s *runs
 func unfit(rec trace.Record, sum *record.Summary, patch []byte, o Options) string {
 	const force = "add --force to apply it all the same"
 	switch name := rec.Name(); {
-	case sum.Sandbox.Mode == gates.InPlace && o.Branch == "":
+	case sum.Sandbox.Mode == gates.InPlace && o.Branch == "" && !o.WithExam:
 		return name + " ran in place, so its edits are in your checkout already"
 	case o.Force:
 	case sum.Standing() == string(record.Rejected):

@@ -25,8 +25,8 @@ type Delivery struct {
 	// Env is what the init_scripts of the works set.
 	Env environ.Changes
 
-	// force delivers without judging.
-	force bool
+	// force delivers without judging. withExam says that the work has gained the tests of its exam.
+	force, withExam bool
 	// run, if it is not nil, has an init_script that sets Env before any check runs.
 	run *runstate.State
 	// passed holds the trees that were judged here, each with what the user should know of that.
@@ -43,6 +43,8 @@ func (d *Delivery) Deliver(ctx context.Context, works []Work, req checkpoint.App
 		switch {
 		case err != nil:
 			return fmt.Errorf("%w: the merged tree could not be judged, which --force skips: %w", ErrRefused, err)
+		case why != "" && d.withExam:
+			return fmt.Errorf("%w: the patch does not pass with the exam's tests beside your own: %s. Apply it without --with-exam, or add --force", ErrRefused, why)
 		case why != "" && req.Branch != "":
 			return fmt.Errorf("%w: the patch does not pass on a branch, which lacks your uncommitted changes: %s. "+
 				"Apply it without --branch, or add --force", ErrRefused, why)

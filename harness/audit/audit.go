@@ -29,6 +29,8 @@ type Request struct {
 	Rerun bool
 	// Checks are commands of the run, given again for the secrets that its record has masked.
 	Checks []string
+	// Holdout is the folder of the run's holdout, unless the config names it.
+	Holdout string
 }
 
 // Report is the result of an audit.

@@ -153,7 +153,7 @@ func (a *audit) fromFindings(s *stated) (gates.Verdict, error) {
 	}
 	v, stored := gates.Verdict{Findings: s.findings.Findings, Decision: gates.Decide(s.findings.Findings)}, s.decision.Decision
 	v.Decision.Confidence, v.Decision.Reasons, v.Decision.Question = stored.Confidence, stored.Reasons, stored.Question
-	v.Decision.Held = stored.Held
+	v.Decision.Held, v.Decision.Exam = stored.Held, stored.Exam
 	for _, f := range v.Findings {
 		if f.Blocking != (f.Waived == "" && f.Level.Blocks(s.policy.FailOn)) {
 			return v, differs("finding %s does not block as its level says", f.ID)

@@ -62,12 +62,12 @@ func (a *audit) rerun(ctx context.Context, req Request) error {
 	if err != nil {
 		return err
 	}
-	fresh, err := a.judgeAgain(ctx, repo, stored)
+	fresh, err := a.judgeAgain(ctx, repo, stored, req.Holdout)
 	if err != nil {
 		return err
 	}
 	a.Rerun = true
-	if err := compareRuns(stored.Evidence, fresh.Input.Evidence); err != nil {
+	if err := cmp.Or(compareRuns(stored.Evidence, fresh.Input.Evidence), compareExams(stored.Evidence.Exams, fresh.Input.Evidence.Exams)); err != nil {
 		return err
 	}
 	if got, was := fresh.Decision, last.Decision; got.Blocking != was.Blocking || got.Action != was.Action && !stored.Evidence.Partial() {
@@ -89,12 +89,16 @@ func (a *audit) leadsTo(ctx context.Context, patch string, want, got checkpoint.
 	return errors.Join(ctx.Err(), differs("%s does not lead to the tree %s", patch, want.Short()), err)
 }
 
-func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.Input) (*judge.Result, error) {
+func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.Input, holdout string) (*judge.Result, error) {
 	local, err := config.Load(repo.Root)
 	if err != nil {
 		return nil, err
 	}
-	cfg := a.state.Config.WithAccessOf(local)
+	flags := config.Options{ExamOptions: config.ExamOptions{Holdout: holdout}}
+	if err := flags.Validate(); err != nil {
+		return nil, err
+	}
+	cfg := a.state.Config.WithAccessOf(local.With(flags))
 	cfg.Options = config.Defaults().With(cfg.Options).Options
 	cfg.FlakyRetries = local.FlakyRetries
 	was := in.Evidence
@@ -102,7 +106,7 @@ func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.
 	if err != nil {
 		return nil, err
 	}
-	if err := j.Runner.Preflight(ctx, j.Checks(ctx, was.Paths())); err != nil {
+	if err := errors.Join(j.Runner.Preflight(ctx, j.Checks(ctx, was.Paths())), a.addExams(ctx, j, cfg, was.Exams)); err != nil {
 		return nil, err
 	}
 	j.Policy = in.Policy

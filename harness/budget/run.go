@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gateloop/executor"
+	"gateloop/harness/config"
 	"gateloop/harness/runstate"
 	"gateloop/trace"
 )
@@ -15,6 +16,13 @@ type Run struct {
 	// State has the run's own limits, and keeps what it has used.
 	State *runstate.State
 	Pool  *Pool
+}
+
+// Shared returns b for a run in which two agents work at once, so that each stops at what both have spent.
+func (b Run) Shared() Run {
+	b.Pool = b.Pool.Part(config.Options{MaxTokens: b.State.Config.MaxTokens, MaxCost: b.State.Config.MaxCost})
+	b.Pool.used = b.State.Summary.Usage
+	return b
 }
 
 // Check refuses a limit that e could overrun unseen.

@@ -34,6 +34,8 @@ type Caller struct {
 	Runner *checks.Runner
 	// LiveDir holds a call's output until the call ends, out of the agent's reach. A call that a crash cut short is continued there.
 	LiveDir string
+	// Apart and Forget are as in [executor.Request].
+	Apart, Forget bool
 }
 
 // Session is an agent's conversation. The zero value is one that has not begun.
@@ -137,7 +139,7 @@ func (c *Caller) try(ctx context.Context, call Call, prompt string, log *callLog
 		Dir: space.Workdir, RunDir: call.Dir, RunID: rec.Files.ID, Iteration: rec.State.Cursor.State().Iteration, Step: call.Name,
 		Session: call.Session.ID, SessionUsage: call.Session.Usage,
 		Env: slices.Concat(space.Env, call.Env), Confine: space.Policy.With(call.Dir), Withheld: space.Deps.Withheld, Timeout: call.Timeout,
-		Mask: rec.Mask, OnEvent: log.event, OnQuestion: c.keepQuestion, Stdout: log, Stderr: log.stderr,
+		Apart: c.Apart, Forget: c.Forget, Mask: rec.Mask, OnEvent: log.event, OnQuestion: c.keepQuestion, Stdout: log, Stderr: log.stderr,
 	}
 	if call.Name != "" { // a command that takes only {task} must still learn its role and the state
 		req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, rec)

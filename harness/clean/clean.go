@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"gateloop/checkpoint"
@@ -56,9 +57,11 @@ func Run(ctx context.Context, dir string, all bool) (Result, error) {
 			errs = append(errs, runs.WhileLocked(store, rec.ID, func() error { return runs.RemoveWorktree(ctx, repo, rec) }))
 		}
 	}
-	removed, err := repo.Clean(ctx, store.Live)
-	copies, depsErr := deps.Clean(repo)
-	done.Removed, errs = append(append(done.Removed, removed...), copies...), append(errs, err, depsErr)
+	for _, side := range slices.DeleteFunc([]*checkpoint.Repo{repo, repo.UsedPrivate()}, func(r *checkpoint.Repo) bool { return r == nil }) {
+		removed, err := side.Clean(ctx, side.Records().Live)
+		copies, depsErr := deps.Clean(side)
+		done.Removed, errs = append(append(done.Removed, removed...), copies...), append(errs, err, depsErr)
+	}
 	if all {
 		errs = append(errs, done.removeAll(repo, store))
 	}

@@ -64,6 +64,7 @@ type Options struct {
 	Agent           string `json:"agent,omitempty"`
 	Model           string `json:"model,omitempty"`
 	MockScript      string `json:"mock_script,omitempty"`
+	ExamOptions
 
 	MaxLoops    *int          `json:"max_loops,omitempty"`
 	Checkpoint  gates.Setting `json:"checkpoint,omitempty"`
@@ -152,6 +153,7 @@ func (c Config) With(flags Options) Config {
 	o.Agent = cmp.Or(flags.Agent, o.Agent)
 	o.Model = cmp.Or(flags.Model, o.Model)
 	o.MockScript = cmp.Or(flags.MockScript, o.MockScript)
+	o.ExamOptions = o.with(flags.ExamOptions)
 	o.MaxLoops = cmp.Or(flags.MaxLoops, o.MaxLoops)
 	o.Checkpoint = cmp.Or(flags.Checkpoint, o.Checkpoint)
 	o.FailOn = cmp.Or(flags.FailOn, o.FailOn)
@@ -177,6 +179,7 @@ func (c Config) With(flags Options) Config {
 // WithAccessOf returns c with what local lets programs reach on this machine. That is not for a record to say.
 func (c Config) WithAccessOf(local Config) Config {
 	c.Confine, c.AllowWrite, c.AllowRead, c.PassEnv = local.Confine, local.AllowWrite, local.AllowRead, local.PassEnv
+	c.Holdout = local.Holdout
 	return c
 }
 

@@ -36,7 +36,7 @@ func (ms *mistakes) add(err error, pointer string, args ...any) {
 // Validate normalises o and reports its mistakes under their flags' names.
 func (o *Options) Validate() error {
 	o.normalise()
-	var errs []error
+	errs := []error{o.settleFlags()}
 	for _, m := range o.mistakes("") {
 		flag := strings.Replace(strings.ReplaceAll(m.key(), "_", "-"), "checks", "check", 1)
 		errs = append(errs, fmt.Errorf("--%s: %w", flag, m.err))
@@ -45,7 +45,7 @@ func (o *Options) Validate() error {
 }
 
 func (o *Options) normalise() {
-	o.Executor, o.Checkpoint, o.FailOn = fold(o.Executor), fold(o.Checkpoint), fold(o.FailOn)
+	o.Executor, o.Examiner, o.Checkpoint, o.FailOn = fold(o.Executor), fold(o.Examiner), fold(o.Checkpoint), fold(o.FailOn)
 }
 
 func (c *Config) normalise() {
@@ -76,6 +76,7 @@ func (o *Options) mistakes(root string) mistakes {
 	ms.add(between(&o.MaxTokens, 0, 1e15), "max_tokens")
 	ms.add(between(&o.MaxCost, 0, 1e6), "max_cost")
 	ms.command("executor_command", o.ExecutorCommand)
+	ms.command("examiner_command", o.ExaminerCommand)
 	ms.checks(root, "checks", o.Checks)
 	ms.globs(root, "allow", o.Allow)
 	ms.globs(root, "deny", o.Deny)

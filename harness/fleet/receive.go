@@ -147,7 +147,8 @@ func sameTerms(theirs, ours config.Config, root string) bool {
 		})
 	}
 	return bytes.Equal(terms(theirs), terms(ours)) && slices.EqualFunc(theirs.AllowWrite, ours.AllowWrite, samePlace) &&
-		slices.EqualFunc(theirs.AllowRead, ours.AllowRead, samePlace) &&
+		slices.EqualFunc(theirs.AllowRead, ours.AllowRead, samePlace) && theirs.WantsExam() == ours.WantsExam() &&
+		(theirs.ExaminerCommand == "" || theirs.ExaminerCommand == ours.ExaminerCommand) &&
 		(theirs.ExecutorCommand == "" || theirs.ExecutorCommand == ours.ExecutorCommand)
 }
 

@@ -105,6 +105,8 @@ func (a admission) AdmitRun(s *runstate.State) error {
 		return refuse("the checkpoint cannot be none")
 	case s.Transcript != "":
 		return refuse("opencode_transcript would read the worker's files")
+	case c.Holdout != "":
+		return refuse("a holdout would read the worker's files")
 	case c.OpenCodeBinary != "":
 		return refuse("opencode_binary would choose the worker's program")
 	case s.Flow != nil && c.Workdir+s.Flow.Log != "":

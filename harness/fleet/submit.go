@@ -60,6 +60,9 @@ func Submit(ctx context.Context, req batch.Request, name string, connect func() 
 		if err = cmp.Or(err, b.Pool.VetPortable(ctx, job)); err == nil {
 			s.configs[job.ID], err = b.Pool.ConfigOf(ctx, job)
 		}
+		if s.configs[job.ID].Holdout != "" {
+			err = errors.New("a holdout is a folder that workers do not have; use `gateloop batch`")
+		}
 		return err
 	}); err != nil {
 		return nil, err
@@ -124,7 +127,7 @@ func (s *submission) work(ctx context.Context, job harness.Job) (w Work, err err
 	if job.Transcript != "" {
 		return w, errors.New("opencode_transcript names a file that workers do not have")
 	}
-	for _, name := range append([]string{job.Executor}, job.Executors...) {
+	for _, name := range append([]string{job.Executor, job.Examiner}, job.Executors...) {
 		if name != "" && !slices.Contains(executor.Names(), strings.ToLower(name)) {
 			return w, fmt.Errorf("there is no executor %q; choose one of %s", name, strings.Join(executor.Names(), ", "))
 		}

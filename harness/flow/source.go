@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"gateloop/agents"
 	"gateloop/harness/config"
+	"gateloop/internal/fspath"
 	"gateloop/internal/jsonc"
 	"gateloop/workflows"
 )
@@ -71,23 +71,12 @@ func same(a, b string) bool {
 
 // folders returns the folders of that name that exist in any of the source's places, and then those of more.
 func (s *Source) folders(name string, more ...string) (found []string) {
-	for _, dir := range slices.Concat([]string{Path(s.dir, name), Path(s.home, name), Path(s.root, name)}, more) {
+	for _, dir := range slices.Concat([]string{fspath.Typed(s.dir, name), fspath.Typed(s.home, name), fspath.Typed(s.root, name)}, more) {
 		if exists(dir) && !slices.ContainsFunc(found, func(have string) bool { return same(have, dir) }) {
 			found = append(found, dir)
 		}
 	}
 	return found
-}
-
-// Path returns a path that the user wrote, as seen from dir.
-func Path(dir, path string) string {
-	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func (s *Source) folderName() string { return cmp.Or(s.Config.WorkflowsDir, "workflows") }
@@ -127,7 +116,7 @@ func (s *Source) Find(ref string) (string, error) { return s.loader().Find(ref, 
 
 // Folder returns where a new workflow belongs. It need not exist.
 func (s *Source) Folder() string {
-	return append(s.folders(s.folderName()), Path(s.home, s.folderName()))[0]
+	return append(s.folders(s.folderName()), fspath.Typed(s.home, s.folderName()))[0]
 }
 
 // CheckUnsaved returns the problems that the workflow in file would have, were data its text.
@@ -148,11 +137,11 @@ func (s *Source) Workdir(flag, workflow string) (string, error) {
 	dir := s.dir
 	switch {
 	case flag != "":
-		dir = Path(".", flag)
+		dir = fspath.Typed(".", flag)
 	case workflow != "":
-		dir = Path(s.dir, workflow)
+		dir = fspath.Typed(s.dir, workflow)
 	case s.Config.Workdir != "":
-		dir = Path(s.home, s.Config.Workdir)
+		dir = fspath.Typed(s.home, s.Config.Workdir)
 	}
 	if !exists(dir + "/.") {
 		return "", fmt.Errorf("the workdir %s is not a folder", dir)
@@ -175,6 +164,11 @@ func (s *Source) ConfigFor(root string) (config.Config, error) {
 		return c, err
 	}
 	c = c.With(config.Options{Executor: own.Executor, ExecutorCommand: own.ExecutorCommand, Agent: own.Agent, Model: own.Model, MockScript: own.MockScript})
+	if own.WantsExam() {
+		c = c.With(config.Options{ExamOptions: config.ExamOptions{
+			Exam: new(true), Examiner: own.Examiner, ExaminerModel: own.ExaminerModel, ExaminerCommand: own.ExaminerCommand,
+		}})
+	}
 	c.OpenCodeBinary, c.InitScript, c.LogDir = cmp.Or(own.OpenCodeBinary, c.OpenCodeBinary), cmp.Or(own.InitScript, c.InitScript), cmp.Or(own.LogDir, c.LogDir)
 	c.OpenCodeDefaults, c.NoLogFile = c.OpenCodeDefaults.Merge(own.OpenCodeDefaults), c.NoLogFile || own.NoLogFile
 	if own.ResumeReasons != nil {

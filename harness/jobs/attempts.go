@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"gateloop/evidence/paths"
@@ -17,6 +13,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/apply"
 	"gateloop/harness/config"
+	"gateloop/harness/examiner"
 	"gateloop/harness/loop"
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
@@ -42,20 +39,22 @@ func Compete(ctx context.Context, job harness.Job, progress harness.Progress) (*
 }
 
 // Resume is [loop.Resume], but for a task whose attempts were stopped before the best was picked: it resumes each, and picks.
-func Resume(ctx context.Context, dir, id string, more config.Options, progress harness.Progress) (*record.Summary, error) {
+func Resume(ctx context.Context, dir, id string, more config.Options, progress harness.Progress, dropTests ...string) (*record.Summary, error) {
 	if err := more.Validate(); err != nil {
 		return nil, err
 	}
 	attempt := runs.Unpicked(ctx, dir, id)
 	if attempt == nil {
-		return loop.Resume(ctx, dir, id, loop.Request{Request: harness.Request{Options: more}}, progress)
+		return loop.Resume(ctx, dir, id, loop.Request{Request: harness.Request{Options: more}, DropTests: dropTests}, progress)
+	} else if len(dropTests) > 0 {
+		return nil, errors.New("--drop-test: no attempt has been picked yet; resume without it first")
 	}
 	p, err := OpenPool(ctx, dir, 0, more)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	return p.compete(ctx, id, attempt.Of, attempt.Apply, progress, func(number int, progress harness.Progress) (*record.Summary, error) {
+	return p.compete(ctx, id, *attempt, progress, func(number int, progress harness.Progress) (*record.Summary, error) {
 		return p.resume(ctx, runstate.AttemptID(id, number), more, progress)
 	})
 }
@@ -88,7 +87,8 @@ func attemptsOf(job harness.Job) ([]harness.Job, error) {
 type runAttempt func(number int, progress harness.Progress) (*record.Summary, error)
 
 // compete runs a task's attempts side by side, and makes a copy of the best the task's own run. Until then it has none.
-func (p *Pool) compete(ctx context.Context, id string, count int, applyBest bool, progress harness.Progress, run runAttempt) (*record.Summary, error) {
+// all is what they have in common.
+func (p *Pool) compete(ctx context.Context, id string, all runstate.Attempt, progress harness.Progress, run runAttempt) (*record.Summary, error) {
 	store := trace.NewStore(p.repo.Root)
 	unlock, err := store.Lock(id)
 	if err != nil {
@@ -101,10 +101,10 @@ func (p *Pool) compete(ctx context.Context, id string, count int, applyBest bool
 	if err := runs.Retire(ctx, p.repo, id); err != nil {
 		return nil, err
 	}
-	sums, errs := make([]*record.Summary, count), make([]error, count)
+	sums, errs := make([]*record.Summary, all.Of), make([]error, all.Of)
 	var running sync.WaitGroup
 	var telling sync.Mutex
-	for i := range count {
+	for i := range all.Of {
 		running.Go(func() {
 			sums[i], errs[i] = run(i+1, func(n harness.Note) {
 				telling.Lock()
@@ -120,6 +120,9 @@ func (p *Pool) compete(ctx context.Context, id string, count int, applyBest bool
 		return nil, cmp.Or(ctx.Err(), runs.ErrStopped)
 	}
 
+	if all.Exam != "" {
+		examiner.Forget(p.repo, all.Exam)
+	}
 	var ranked []record.Attempt
 	var total trace.Usage
 	for _, sum := range sums {
@@ -133,7 +136,7 @@ func (p *Pool) compete(ctx context.Context, id string, count int, applyBest bool
 	}
 	slices.SortStableFunc(ranked, better)
 	s, err := copyRun(store.Record(ranked[0].ID), rec, func(s *runstate.State) {
-		s.Summary.Attempts, s.Summary.Usage, s.Apply = ranked, total, applyBest
+		s.Summary.Attempts, s.Summary.Usage, s.Apply = ranked, total, all.Apply
 		if err := errors.Join(errs...); err != nil {
 			s.Summary.Notes = append(s.Summary.Notes, "Not every attempt came to its end: "+err.Error())
 		}
@@ -146,7 +149,7 @@ func (p *Pool) compete(ctx context.Context, id string, count int, applyBest bool
 
 func (p *Pool) measure(ctx context.Context, sum *record.Summary) (record.Attempt, error) {
 	a := record.Attempt{ID: sum.TaskID, Executor: sum.Executor, Outcome: sum.Outcome(), Risks: len(sum.Findings), Iterations: sum.Rounds(), Usage: sum.Usage}
-	if sum.Decision != nil {
+	if a.Passed, _ = sum.Exams.Score(); sum.Decision != nil {
 		a.Confidence = sum.Decision.Confidence
 	}
 	changes, err := p.repo.Diff(ctx, sum.BaseTree, sum.Tree)
@@ -162,13 +165,13 @@ func (p *Pool) measure(ctx context.Context, sum *record.Summary) (record.Attempt
 	return a, err
 }
 
-// better puts finalized attempts first, then those that await review; among equals, the best evidence and then the smallest change.
+// better puts finalized attempts first, then those that await review; among equals, the best exam, the best evidence and then the smallest change.
 func better(a, b record.Attempt) int {
 	standing := func(a record.Attempt) int {
 		return slices.Index([]string{string(gates.Review), string(gates.Finalize)}, a.Outcome)
 	}
 	return cmp.Or(
-		cmp.Compare(standing(b), standing(a)), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.Risks, b.Risks),
+		cmp.Compare(standing(b), standing(a)), cmp.Compare(b.Passed, a.Passed), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.Risks, b.Risks),
 		cmp.Compare(a.Lines, b.Lines), cmp.Compare(a.TestLines, b.TestLines), cmp.Compare(a.Iterations, b.Iterations),
 	)
 }
@@ -181,7 +184,7 @@ func copyRun(from, to trace.Record, change func(*runstate.State)) (*runstate.Sta
 	}
 	for _, part := range [][2]string{{from.Run(), to.Run()}, {from.Orchestrator(), to.Orchestrator()}, {from.Worktree(), to.Worktree()}} {
 		// Until the state and the summary are written, the copy is no run.
-		if err := copyFiles(part[0], part[1], record.StateFile(from), record.SummaryFile(from)); err != nil {
+		if err := trace.CopyFiles(part[0], part[1], record.StateFile(from), record.SummaryFile(from)); err != nil {
 			return nil, err
 		}
 	}
@@ -200,21 +203,4 @@ func copyRun(from, to trace.Record, change func(*runstate.State)) (*runstate.Sta
 		return nil, err
 	}
 	return s, sum.Seal(to)
-}
-
-// copyFiles copies a folder's regular files, if it is there, but for some.
-func copyFiles(from, to string, but ...string) error {
-	return filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil || !d.Type().IsRegular() || slices.Contains(but, path) {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		return trace.WriteFile(to+strings.TrimPrefix(path, from), data)
-	})
 }

@@ -15,8 +15,10 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/budget"
 	"gateloop/harness/config"
+	"gateloop/harness/examiner"
 	"gateloop/harness/loop"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
 	"gateloop/internal/environ"
 	"gateloop/trace"
@@ -80,14 +82,20 @@ func (p *Pool) Run(ctx context.Context, job harness.Job, goOn bool, progress har
 	}
 	part := *p // the job's budgets cover all of its attempts
 	part.Pool = p.Part(job.Options)
-	return part.compete(ctx, job.ID, len(attempts), job.Apply, progress, func(number int, progress harness.Progress) (sum *record.Summary, err error) {
+	all := runstate.Attempt{Of: len(attempts), Apply: job.Apply, Exam: examiner.NewID()}
+	if earlier := runs.Unpicked(ctx, p.repo.Root, job.ID); goOn && earlier != nil {
+		all.Exam = earlier.Exam
+	}
+	return part.compete(ctx, job.ID, all, progress, func(number int, progress harness.Progress) (sum *record.Summary, err error) {
 		attempt, resumable := attempts[number-1], false
 		if goOn { // those that have come to their end keep it
 			if sum, resumable = Done(trace.NewStore(p.repo.Root), attempt); sum != nil {
 				return sum, nil
 			}
 		}
-		return part.run(ctx, attempt, &runstate.Attempt{Number: number, Of: len(attempts), Apply: job.Apply}, resumable, progress)
+		own := all
+		own.Number = number
+		return part.run(ctx, attempt, &own, resumable, progress)
 	})
 }
 

@@ -37,6 +37,10 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	if err != nil {
 		return nil, err
 	}
+	hidden, err := Hidden(repo, cfg)
+	if err != nil {
+		return nil, err
+	}
 	j := &Judge{
 		Policy: PolicyOf(cfg),
 		Mask:   secret.NewMasker(slices.Concat(cfg.Environ(), env, secret.Dotenv(repo.Root))),
@@ -45,7 +49,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	runner := checks.NewRunner(repo, base, checks.Options{
 		Timeout: cmp.Or(cfg.CheckTimeout.Duration(), never), Retries: *cfg.FlakyRetries, Mask: j.Mask,
 		Deps: deps.Options{
-			Setup: cfg.Setup, Carry: cfg.Carry, Env: env,
+			Setup: cfg.Setup, Carry: cfg.Carry, Hide: hidden, Env: env,
 			AllowWrite: cfg.AllowWrite, AllowRead: cfg.AllowRead, PassEnv: cfg.PassEnv, Unconfined: !*cfg.Confine,
 		},
 	})

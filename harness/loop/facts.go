@@ -7,7 +7,6 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/gates"
-	"gateloop/harness"
 )
 
 // verdict is what agents and conditions see of the gate.
@@ -58,8 +57,7 @@ func (g *gate) facts(ctx context.Context) (gate, checked any, err error) {
 	if err := g.Save(); err != nil { // the step is done, however long the checks take
 		return nil, nil, err
 	}
-	g.Note(harness.Stage, "running the checks for the end condition")
-	e, err := g.gather(ctx)
+	e, err := g.gather(ctx, "running the checks for the end condition")
 	if err != nil {
 		return nil, nil, err
 	}

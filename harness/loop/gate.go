@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -40,6 +41,7 @@ type gate struct {
 	context *evidence.Context
 	// latest is the evidence that was collected last, which end conditions and the verdict on the same tree share.
 	latest *evidence.Evidence
+	exam   examination
 }
 
 // open makes the judge, and refuses checks whose program is missing.
@@ -62,18 +64,19 @@ func (g *gate) open(ctx context.Context) (err error) {
 		return nil
 	}
 	g.checks = g.judge.Checks(ctx, nil)
-	return g.judge.Runner.Preflight(ctx, g.checks)
+	return errors.Join(g.judge.Runner.Preflight(ctx, g.checks), g.judge.AddHoldout(ctx, s.Config, s.Summary.BaseTree, ""))
 }
 
 // rules returns the part of a prompt that says how the work will be judged.
-func (g *gate) rules() string { return prompt.Rules(g.judge.Task, g.checks, g.judge.Policy) }
+func (g *gate) rules() string {
+	return prompt.Rules(g.judge.Task, g.checks, g.judge.Policy, g.State.Exam != nil || g.State.Config.Holdout != "")
+}
 
 // decide judges the work so far, records the verdict, and readies the next iteration if there is one.
 // unfinished says why a workflow stops short of its end, if it does.
 func (g *gate) decide(ctx context.Context, unfinished string) (gates.Decision, error) {
 	s, sum := g.State, g.Summary
-	g.Note(harness.Stage, "running the checks")
-	e, err := g.gather(ctx)
+	e, err := g.gather(ctx, "running the checks")
 	if err != nil {
 		return gates.Decision{}, err
 	}
@@ -135,9 +138,15 @@ func (g *gate) spent() string {
 	return ""
 }
 
-// gather collects the evidence on the latest snapshot, and adds what only the loop knows.
-func (g *gate) gather(ctx context.Context) (e *evidence.Evidence, err error) {
+// gather collects the evidence on the latest snapshot, and adds what only the loop knows. stage is what to say meanwhile.
+func (g *gate) gather(ctx context.Context, stage string) (e *evidence.Evidence, err error) {
 	s, sum := g.State, g.Summary
+	if !s.Agent.CannotWork() {
+		if err := g.awaitExams(ctx); err != nil {
+			return nil, err
+		}
+	}
+	g.Note(harness.Stage, "%s", stage)
 	err = g.space.Watch(ctx, func() (err error) {
 		e, err = g.collect(ctx)
 		return err

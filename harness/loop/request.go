@@ -36,6 +36,9 @@ type Request struct {
 	OpenCode                             executor.OpenCodeDefaults
 	OnMissingState                       runstate.MissingState
 
+	// DropTests names the failing tests of an exam that a resumed run is to do without.
+	DropTests []string
+
 	// Attempt is nil unless the run competes with others.
 	Attempt *runstate.Attempt
 	// Shared is the zero value for a run on its own.
@@ -148,5 +151,6 @@ func newState(repo *checkpoint.Repo, req Request, cfg config.Config) (*runstate.
 	}
 	s.Summary.Type, s.Summary.MaxLoops = evidence.Task{Text: task, Type: req.Type}.Typed().Type, *cfg.MaxLoops
 	s.Cursor, s.Apply = workflows.Start(s.Workflow, workflows.Meta{}), req.Apply && !s.InPlace()
+	planExam(s)
 	return s, nil
 }

@@ -50,7 +50,7 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	if err := s.Reveal(repo.Root, true, more.Options, more.InitScript, more.OpenCode, given); err != nil {
 		return nil, err
 	}
-	open, err := reopen(s, more)
+	open, err := reopen(s, rec.Run(), more)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func resumeWorkflow(ctx context.Context, source *flow.Source, req Request, progr
 }
 
 // reopen lays more over the run's config, and reports whether there is anything left to do.
-func reopen(s *runstate.State, more Request) (bool, error) {
+func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 	isNew := func(given config.Check) bool {
 		return !slices.ContainsFunc(s.Config.Checks, func(c config.Check) bool { return c.Command == given.Command })
 	}
@@ -100,6 +100,10 @@ func reopen(s *runstate.State, more Request) (bool, error) {
 			return false, errors.New("--check: a resumed run keeps its checks; give one again only as it was, for the secret in it")
 		}
 		more.Checks = nil
+	}
+	examChanged, err := reopenExam(s, runDir, more)
+	if err != nil {
+		return false, err
 	}
 	if s.Config = s.Config.With(more.Options); len(more.resumeReasons) > 0 {
 		s.Config.ResumeReasons = more.resumeReasons
@@ -113,8 +117,16 @@ func reopen(s *runstate.State, more Request) (bool, error) {
 	s.Workflow.MaxLoops = sum.MaxLoops
 	budgetRaised := more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
 	raised := hasNewBudget || budgetRaised || more.MaxLoops != nil
-	if s.Flow != nil {
+	switch {
+	case s.Flow != nil && examChanged: // its agents may not have had their say, so it goes on from where it was, with a round to spare
+		sum.MaxLoops = max(sum.MaxLoops, s.Iteration()+1)
+		s.Workflow.MaxLoops = sum.MaxLoops
+		return reopenByReason(s, more, true)
+	case s.Flow != nil:
 		return reopenByReason(s, more, raised)
+	case examChanged && s.Cursor.Ended() && sum.Reviewable():
+		s.Cursor.Regate()
+		return true, nil
 	}
 	return reopenByVerdict(s, more, raised)
 }

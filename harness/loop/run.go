@@ -46,7 +46,10 @@ type Run struct {
 func newRun(repo *checkpoint.Repo, s *runstate.State, shared Shared, progress harness.Progress) *Run {
 	r := &Run{Recorder: recorder.New(repo, s, progress), shared: shared, progress: progress}
 	r.space, r.budget = workspace.Main(r.Recorder), budget.Run{State: s, Pool: cmp.Or(shared.Pool, budget.NewPool(0, config.Options{}))}
-	r.caller = calls.Caller{Record: r.Recorder, Space: r.space, Budget: r.budget, LiveDir: r.Files.Run("live")}
+	if s.Exam != nil {
+		r.budget = r.budget.Shared()
+	}
+	r.caller = calls.Caller{Record: r.Recorder, Space: r.space, Budget: r.budget, LiveDir: r.Files.Run("live"), Apart: s.Exam != nil}
 	r.gate = &gate{Recorder: r.Recorder, space: r.space, budget: r.budget}
 	return r
 }
@@ -157,7 +160,11 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 	}
 	started := err == nil
 	if started {
+		if a := r.State.Attempt; a == nil || a.Number == 1 { // the others ask for the exam when they need it
+			r.gate.startExaminer(ctx)
+		}
 		err = r.follow(ctx)
+		r.gate.stopExaminer()
 	}
 
 	if ctx.Err() != nil && !r.State.Cursor.Ended() {

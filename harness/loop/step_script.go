@@ -14,7 +14,7 @@ import (
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/harness"
-	"gateloop/harness/flow"
+	"gateloop/internal/fspath"
 	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/workflows"
@@ -94,7 +94,7 @@ func (r *Run) findScript(step *workflows.Step, env []string) error {
 		return err == nil && !info.IsDir()
 	}
 	for i, word := range step.Script[:min(2, len(step.Script))] {
-		beside := filepath.Join(flow.Path(r.State.StartDir, step.Dir), word)
+		beside := filepath.Join(fspath.Typed(r.State.StartDir, step.Dir), word)
 		if strings.ContainsAny(word, "./") && !filepath.IsAbs(word) && !isFile(filepath.Join(workdir, word)) && isFile(beside) {
 			step.Script[i] = beside
 		}

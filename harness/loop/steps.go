@@ -36,6 +36,8 @@ type programs struct {
 	// executors holds each executor by its options, and names their names in the order of the steps.
 	executors map[string]*executor.Executor
 	names     []string
+	// first is the config of the first of them.
+	first *config.Config
 	// environments holds what each init_script sets, beyond the one for the whole run.
 	environments map[string][]string
 }
@@ -74,7 +76,7 @@ func (r *Run) prepareSteps(ctx context.Context) (err error) {
 	}
 	r.Summary.Executor = cmp.Or(strings.Join(p.names, ", "), "none")
 	r.Mask = s.Masker(r.Repo.Root, slices.Concat(slices.Collect(maps.Values(p.environments))...)...)
-	return nil
+	return p.prepareExaminer(ctx)
 }
 
 // step returns the step for a slot. layers holds the settings of its workflows, outermost first, and then its own.
@@ -126,7 +128,22 @@ func (p *programs) executor(ctx context.Context, cfg config.Config) (*executor.E
 	if e := p.executors[string(key)]; e != nil {
 		return e, nil
 	}
-	o.Transcript, o.Repo, o.StartDir, o.Env = s.Transcript, p.Repo.Root, s.StartDir, s.Env
+	o.Transcript, p.first = s.Transcript, cmp.Or(p.first, &cfg)
+	e, err := p.start(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if p.executors[string(key)] = e; !slices.Contains(p.names, e.Name) {
+		p.names, p.space.OwnFiles = append(p.names, e.Name), slices.Concat(p.space.OwnFiles, e.OwnFiles())
+	}
+	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
+	return e, nil
+}
+
+// start returns a new executor, if it is admitted and can keep the run's budgets.
+func (p *programs) start(ctx context.Context, o executor.Options) (*executor.Executor, error) {
+	s := p.State
+	o.Repo, o.StartDir, o.Env = p.Repo.Root, s.StartDir, s.Env
 	if door := p.shared.Admission; door != nil {
 		if err := door.AdmitExecutor(o); err != nil {
 			return nil, err
@@ -136,10 +153,6 @@ func (p *programs) executor(ctx context.Context, cfg config.Config) (*executor.E
 	if err != nil {
 		return nil, err
 	}
-	if p.executors[string(key)] = e; !slices.Contains(p.names, e.Name) {
-		p.names, p.space.OwnFiles = append(p.names, e.Name), slices.Concat(p.space.OwnFiles, e.OwnFiles())
-	}
-	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
 	return e, errors.Join(p.budget.Check(e), e.CheckTask(s.Summary.Task))
 }
 

@@ -19,6 +19,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
+	"gateloop/internal/fspath"
 	"gateloop/internal/jsonc"
 	"gateloop/trace"
 	"gateloop/workflows"
@@ -127,9 +128,9 @@ func workflowState(repo *checkpoint.Repo, w *workflows.Workflow, req Request, cf
 	}
 	w.MaxLoops = s.Summary.MaxLoops
 	s.Workflow, s.Cursor = w, workflows.Start(w, meta)
-	s.Flow = &runstate.Flow{Flags: workflows.Settings{InitScript: req.InitScript}, Repo: flow.Path(s.StartDir, req.Repo)}
+	s.Flow = &runstate.Flow{Flags: workflows.Settings{InitScript: req.InitScript}, Repo: fspath.Typed(s.StartDir, req.Repo)}
 	if req.Config != "" {
-		s.Flow.ConfigFile = flow.Path(s.StartDir, req.Config)
+		s.Flow.ConfigFile = fspath.Typed(s.StartDir, req.Config)
 	}
 	takeFlags(s.Flow, req)
 	s.Summary.Workflow = &record.Workflow{Name: w.Name, Gated: !w.Ungated}
@@ -139,14 +140,20 @@ func workflowState(repo *checkpoint.Repo, w *workflows.Workflow, req Request, cf
 	switch dir := cmp.Or(w.LogDir, cfg.LogDir); {
 	case s.Config.NoLogFile:
 	case req.LogFile != "":
-		s.Flow.Log = flow.Path(s.StartDir, req.LogFile)
+		s.Flow.Log = fspath.Typed(s.StartDir, req.LogFile)
 	case req.LogDir != "":
-		s.Flow.Log = filepath.Join(flow.Path(s.StartDir, req.LogDir), name)
+		s.Flow.Log = filepath.Join(fspath.Typed(s.StartDir, req.LogDir), name)
 	case dir != "":
-		s.Flow.Log = filepath.Join(flow.Path(workdir, dir), name)
+		s.Flow.Log = filepath.Join(fspath.Typed(workdir, dir), name)
 	}
 	if w.Ungated {
 		s.Summary.Notes = append(s.Summary.Notes, `The workflow turns the gate off ("gate": false), so the result rests on the agents' word alone.`)
+		if req.Holdout != "" {
+			return nil, fmt.Errorf("workflow %s can have no holdout, as it turns the gate off", w.Name)
+		}
+		return s, skipExam(s, req.ExamOptions, "it turns the gate off")
+	} else if !hasTask {
+		return s, skipExam(s, req.ExamOptions, "it was given no --task to write one from")
 	}
 	return s, nil
 }

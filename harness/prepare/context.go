@@ -81,7 +81,7 @@ func Build(ctx context.Context, j *judge.Judge, job Job) (*Context, error) {
 		SchemaVersion: trace.SchemaVersion, ID: job.ID, Task: j.Task.Text, Type: j.Task.Type, Tree: job.Tree, Budget: job.Budget,
 		TestCommands: []string{}, Checks: []string{}, Risks: []string{},
 		Allow: append([]string{}, j.Policy.Allow...), Deny: append([]string{}, j.Policy.Deny...), Protected: slices.Concat(gates.Protected, j.Policy.Protected),
-		frame: redact(prompt.Opening + prompt.Task(j.Task.Text) + prompt.Rules(j.Task, all, j.Policy) + "\n"), bounded: j.Policy.Bounded(),
+		frame: redact(prompt.Opening + prompt.Task(j.Task.Text) + prompt.Rules(j.Task, all, j.Policy, false) + "\n"), bounded: j.Policy.Bounded(),
 	}
 	for _, check := range all {
 		c.Checks = append(c.Checks, redact(check.Name))

@@ -28,8 +28,8 @@ func Folder(sub string) string {
 // Task returns the section that states the task.
 func Task(task string) string { return "\n# Task\n\n" + strings.TrimSpace(task) + "\n" }
 
-// Rules returns the section that says how the work will be judged, and how to ask for a person.
-func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
+// Rules returns the section that says how the work will be judged, and how to ask for a person. With examined, there is an exam or a holdout.
+func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined bool) string {
 	var b strings.Builder
 	b.WriteString("\n# How the work is judged\n\nWhen you stop, your changes are copied to a clean checkout and checked there, " +
 		"less the files that git ignores. What you say about them is not evidence.\n\n")
@@ -57,6 +57,9 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy) string {
 	rule("The existing tests also judge your code as they were before you started. Do not skip, delete or weaken them, or change how they are run.")
 	rule("If the task itself changes what a test should expect, update that expectation and say why. A person will review it.")
 	rule("Solve the general case. Code that special-cases the tests' inputs, or behaves differently under test, is refused.")
+	if examined {
+		rule("Tests that someone else wrote from the task, and that you cannot see, judge your code too. Use the names that the task gives.")
+	}
 	if len(p.KnownFailures) > 0 {
 		rule("These tests are known to fail and may stay so: %s.", quoted(p.KnownFailures))
 	}

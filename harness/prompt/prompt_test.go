@@ -11,7 +11,7 @@ import (
 
 func TestSubFoldersAreSpelledOut(t *testing.T) {
 	check, _ := checks.FromCommand("npm test", "apps/web", checks.Config)
-	got := Folder("apps/web") + Rules(evidence.Task{}, []checks.Check{check}, gates.Policy{})
+	got := Folder("apps/web") + Rules(evidence.Task{}, []checks.Check{check}, gates.Policy{}, false)
 	for _, want := range []string{"`../../` from there", "`npm test`, in `apps/web`"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in %s", want, got)

@@ -7,7 +7,8 @@ type Attempt struct {
 	ID       string `json:"id"`
 	Executor string `json:"executor"`
 	Outcome  string `json:"outcome"`
-	// Confidence, Risks and Lines rank finalized attempts, in that order.
+	// Passed, Confidence, Risks and Lines rank attempts of one outcome, in that order. Passed counts the independent tests that it passes.
+	Passed     int     `json:"passed,omitempty"`
 	Confidence float64 `json:"confidence"`
 	// Risks counts the findings that did not block.
 	Risks int `json:"risks"`
@@ -23,9 +24,9 @@ func (p *Page) attempts(all []Attempt) {
 		return
 	}
 	p.Printf("\n## Attempts\n\nThe best comes first, and this record is a copy of it.\n\n")
-	p.Printf("| Run | Executor | Outcome | Confidence | Risks | Lines | Test lines | Iterations | Cost |\n|---|---|---|---|---|---|---|---|---|\n")
+	p.Printf("| Run | Executor | Outcome | Independent tests passed | Confidence | Risks | Lines | Test lines | Iterations | Cost |\n|---|---|---|---|---|---|---|---|---|---|\n")
 	for _, a := range all {
-		p.Printf("| %v | %v | %v | %v | %v | %v | %v | %v | %v |\n",
-			a.ID, a.Executor, a.Outcome, a.Confidence, a.Risks, a.Lines, a.TestLines, a.Iterations, a.Usage)
+		p.Printf("| %v | %v | %v | %v | %v | %v | %v | %v | %v | %v |\n",
+			a.ID, a.Executor, a.Outcome, a.Passed, a.Confidence, a.Risks, a.Lines, a.TestLines, a.Iterations, a.Usage)
 	}
 }

@@ -2,10 +2,12 @@ package record
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"gateloop/evidence/checks"
+	"gateloop/evidence/exam"
 	"gateloop/gates"
 	"gateloop/internal/text"
 )
@@ -33,11 +35,8 @@ func (p *Page) list(title string, items []string) {
 
 func (p *Page) decision(d gates.Decision) {
 	p.Printf("\n**%v** (confidence %v)\n\n", d.Action, d.Confidence)
-	for _, reason := range d.Reasons {
+	for _, reason := range slices.Concat(d.Reasons, d.Measures()) {
 		p.Printf("- %v\n", reason)
-	}
-	if d.Held != "" {
-		p.Printf("- %v\n", d.Held)
 	}
 	if d.Question != "" {
 		p.Printf("\nTo answer: %v\n", d.Question)
@@ -61,7 +60,8 @@ func (p *Page) findings(findings []gates.Finding) {
 		}
 		p.Printf("\n")
 		if f.Old != "" || f.New != "" {
-			p.Printf("\n| Old | New |\n|---|---|\n")
+			left, right := f.Sides()
+			p.Printf("\n| %v | %v |\n|---|---|\n", left, right)
 			for _, row := range SideBySide(f) {
 				p.Printf("| %v | %v |\n", row[0], row[1])
 			}
@@ -111,6 +111,25 @@ func (p *Page) checks(all []Check) {
 	}
 }
 
+func (p *Page) exams(all exam.All) {
+	const mostRows = 200
+	for _, facts := range all {
+		if len(facts.Tests) == 0 {
+			continue
+		}
+		p.Printf("\n## Independent tests: the %v's\n\n", facts.Origin)
+		if cost := facts.Usage.String(); cost != "" {
+			p.Printf("They cost %v.\n\n", cost)
+		}
+		p.Printf("| Test | Kind | Result | Reason | What went wrong |\n|---|---|---|---|---|\n")
+		for i, t := range facts.Tests {
+			if i < mostRows || t.Result != exam.Passed {
+				p.Printf("| %v | %v | %v | %v | %v |\n", t.Name, t.Kind, t.Result, t.Reason, text.Clip(t.Message, maxTitle))
+			}
+		}
+	}
+}
+
 // Markdown returns policy.md.
 func (v Policy) Markdown() string {
 	var p Page
@@ -126,6 +145,7 @@ func (v Verify) Markdown() string {
 	p.Printf("# Verification\n\nGateloop ran these checks itself, in a clean checkout of tree %v.\n", v.Tree)
 	p.decision(v.Decision)
 	p.checks(v.Checks)
+	p.exams(v.Exams)
 	p.list("Tests that fail without the change and pass with it", v.Proof)
 	var weak []string
 	for _, w := range v.Strength.Weak() {
@@ -183,6 +203,7 @@ func (s *Summary) Markdown() string {
 	for _, it := range s.Iterations {
 		p.Printf("| %v | %v | %v | %v |\n", it.Iteration, it.Decision.Action, it.Tests, it.Decision.Reasons[0])
 	}
+	p.exams(s.Exams)
 	p.list("Tests that fail without the change and pass with it", s.Proof)
 	p.list("Changed files", s.ChangedFiles)
 	p.list("Notes", s.Remarks())

@@ -12,6 +12,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/evidence/exam"
 	"gateloop/gates"
 	"gateloop/trace"
 )
@@ -69,6 +70,8 @@ type Summary struct {
 	Findings []gates.Finding `json:"findings"`
 	// Proof names the tests that fail without the change and pass with it.
 	Proof []string `json:"proof,omitempty"`
+	// Exams say how the change did in tests that its author never saw.
+	Exams exam.All `json:"exams,omitempty"`
 	// Reviews are what people have answered to the last decision, in order.
 	Reviews []Review `json:"reviews,omitempty"`
 	// Withheld is set in a copy that a fleet's worker kept files out of.

@@ -4,6 +4,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/exam"
 	"gateloop/evidence/strength"
 	"gateloop/gates"
 	"gateloop/harness/judge"
@@ -65,6 +66,8 @@ type Verify struct {
 	Claims []evidence.Claim `json:"claims"`
 	// Strength marks each changed function and branch with what the tests do for it.
 	Strength strength.Facts `json:"strength,omitzero"`
+	// Exams say how the change did in tests that its author never saw.
+	Exams exam.All `json:"exams,omitempty"`
 }
 
 // Loop is loop.json: what to do next.
@@ -109,7 +112,7 @@ func (v Verdict) Policy() Policy {
 // Verify returns the view of the evidence.
 func (v Verdict) Verify() Verify {
 	e := v.Input.Evidence
-	view := Verify{v.Policy(), e.Tree, v.Checks(), list(e.Proving()), []evidence.Claim{}, e.Strength}
+	view := Verify{v.Policy(), e.Tree, v.Checks(), list(e.Proving()), []evidence.Claim{}, e.Strength, e.Exams.WithoutSource()}
 	if e.Agent != nil {
 		view.Claims = list(e.Agent.Claims)
 	}
@@ -159,6 +162,7 @@ func (v Verdict) Iteration(r trace.Record, n int) Iteration {
 func (s *Summary) Judged(it Iteration, v Verdict) {
 	s.Iterations = append(s.Iterations, it)
 	s.Decision, s.Findings, s.Proof = &it.Decision, v.Findings, v.Input.Evidence.Proving()
+	s.Exams = v.Input.Evidence.Exams.WithoutSource()
 }
 
 // Steps returns the trace's account of the verdict.

@@ -51,7 +51,7 @@ func New(repo *checkpoint.Repo, s *runstate.State, progress harness.Progress) *R
 	cfg := s.Config.From(repo.Root)
 	repo.PassToFilters(s.Env, cfg.PassEnv, cfg.AllowRead) // saving a crashed run's edits needs no judge
 	s.Tick()
-	store := trace.NewStore(repo.Root)
+	store := repo.Records()
 	files := store.Record(s.Summary.TaskID)
 	return &Recorder{Repo: repo, Store: store, Files: files, State: s, Summary: &s.Summary, Mask: s.Masker(repo.Root), progress: progress}
 }

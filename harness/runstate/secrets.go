@@ -13,6 +13,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
+	"gateloop/internal/fspath"
 	"gateloop/internal/secret"
 	"gateloop/trace"
 	"gateloop/workflows"
@@ -39,6 +40,7 @@ func (s State) rewritten(change func([]byte) []byte) (State, error) {
 	err := errors.Join(
 		rewrite(&c.ExecutorCommand, change), rewrite(&c.Checks, change), rewrite(&c.PathChecks, change), rewrite(&c.Setup, change),
 		rewrite(&c.InitScript, change), rewrite(&c.OpenCodeDefaults, change), rewrite(&c.Model, change), rewrite(&c.Agent, change),
+		rewrite(&c.ExamOptions, change),
 		rewrite(&s.Workflow, change), rewrite(&s.Flow, change), rewrite(&s.Cursor, change), rewrite(&s.Escapes, change), rewrite(&s.LeftOut, change),
 	)
 	return s, err
@@ -75,7 +77,7 @@ func (s *State) Reveal(root string, trusted bool, given ...any) (err error) {
 	given = append(given, cfg)
 	if s.Flow != nil && s.Workflow != nil && trusted {
 		if source, err := flow.Open(cmp.Or(s.Flow.Repo, root), s.Flow.ConfigFile); err == nil {
-			file := flow.Path(s.StartDir, s.Workflow.File)
+			file := fspath.Typed(s.StartDir, s.Workflow.File)
 			if _, err := os.Stat(file); err != nil {
 				file = s.Workflow.Name
 			}
@@ -137,6 +139,7 @@ func (s *State) CanJudge() error { return needSecrets(s.judgeCommands()) }
 func (s *State) CanRun() error {
 	return needSecrets(slices.Concat(s.judgeCommands(), []command{
 		{s.Config.ExecutorCommand, `--executor-command, or "executor_command" in the config`},
+		{s.Config.ExaminerCommand, `--examiner-command, or "examiner_command" in the config`},
 		{s.Config.Model, `--model, or "model" in the config`},
 		{s.Config.Agent, `--agent, or "agent" in the config`},
 	}, s.workflowCommands()))

@@ -37,6 +37,10 @@ type State struct {
 	// Attempt is nil unless the run competes with others.
 	Attempt *Attempt `json:"attempt,omitempty"`
 
+	// Exam is nil unless an examiner writes tests for the run. DroppedTests names those of any exam that a person has dropped.
+	Exam         *Exam    `json:"exam,omitempty"`
+	DroppedTests []string `json:"droppedTests,omitempty"`
+
 	// Workflow has the run's steps, and Cursor its place among them. Both are nil in a record of `verify`.
 	Workflow *workflows.Workflow `json:"workflow"`
 	Cursor   *workflows.Cursor   `json:"cursor"`
@@ -104,6 +108,16 @@ type Attempt struct {
 	Of     int `json:"of"`
 	// Apply asks for the best one's patch to be applied.
 	Apply bool `json:"apply,omitempty"`
+	// Exam is the ID of the one exam that all of them have, if they have any.
+	Exam string `json:"exam,omitempty"`
+}
+
+// Exam says where a run's exam is.
+type Exam struct {
+	// ID names it on the repository's private side, where it is written.
+	ID string `json:"id"`
+	// Adopted is true once it is in the run's own record.
+	Adopted bool `json:"adopted,omitempty"`
 }
 
 // MaxAttempts bounds the runs of one task.

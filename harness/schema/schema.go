@@ -14,6 +14,7 @@ import (
 	"gateloop/gates"
 	"gateloop/harness/batch"
 	"gateloop/harness/config"
+	"gateloop/harness/examiner"
 	"gateloop/harness/prepare"
 	"gateloop/harness/record"
 	"gateloop/harness/runstate"
@@ -37,6 +38,7 @@ var types = map[string]reflect.Type{
 	"executor.events": reflect.TypeFor[trace.Event](),
 	"trace":           reflect.TypeFor[record.TraceFile](),
 	"evidence":        reflect.TypeFor[record.EvidenceFile](),
+	"exam":            reflect.TypeFor[examiner.Outcome](),
 	"guard.findings":  reflect.TypeFor[record.FindingsFile](),
 	"guard.gates":     reflect.TypeFor[record.GatesFile](),
 	"policy":          reflect.TypeFor[record.Policy](),

@@ -10,10 +10,17 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"gateloop/checkpoint"
+	"gateloop/harness"
+	"gateloop/harness/config"
 )
 
 // DemoTask is the task that the demo's mock is scripted for.
 const DemoTask = "fix login timeout bug"
+
+// DemoRequest returns the run that the demo in dir shows: four tries, under an exam.
+func DemoRequest(dir string) harness.Request {
+	return harness.Request{Task: DemoTask, Repo: dir, Options: config.Options{MaxLoops: new(4), ExamOptions: config.ExamOptions{Exam: new(true)}}}
+}
 
 // DemoWorkflow is the workflow that the second demo's mock is scripted for.
 const DemoWorkflow = "test_generation"

@@ -22,8 +22,8 @@ type Written struct {
 	Checks   []string `json:"checks"`
 }
 
-// Init writes a config from what is detected. It replaces an existing one only if forced.
-func Init(ctx context.Context, dir string, force bool) (Written, error) {
+// Init writes a config from what is detected, and with exam turns that on. It replaces an existing one only if forced.
+func Init(ctx context.Context, dir string, exam, force bool) (Written, error) {
 	repo, err := checkpoint.Open(ctx, dir)
 	if err != nil {
 		return Written{}, err
@@ -52,5 +52,5 @@ func Init(ctx context.Context, dir string, force bool) (Written, error) {
 	if err := os.Remove(w.Path); err != nil && !errors.Is(err, os.ErrNotExist) { // a link is replaced, not followed
 		return w, err
 	}
-	return w, os.WriteFile(w.Path, initfiles.Render(w.Executor, found), 0o644)
+	return w, os.WriteFile(w.Path, initfiles.Render(w.Executor, exam, found), 0o644)
 }

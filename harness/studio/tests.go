@@ -52,7 +52,7 @@ func (v *runView) Tests() (*testsView, error) {
 	}
 	all, proving := &testsView{}, map[string]bool{}
 	for _, f := range verdict.Findings {
-		if f.Old+f.New != "" && len(all.Expectations) < maxFindings {
+		if f.Old+f.New != "" && !f.Dispute() && len(all.Expectations) < maxFindings {
 			all.Expectations = append(all.Expectations, findingView{Finding: f})
 		}
 	}

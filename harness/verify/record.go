@@ -11,7 +11,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/gates"
 	"gateloop/harness"
-	"gateloop/harness/config"
+	"gateloop/harness/examiner"
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
@@ -91,8 +91,8 @@ func addVerdict(t *trace.Trace, v record.Verdict, iteration int) {
 }
 
 // seal keeps the verdict as a run of one iteration and no agent, which `audit` can check.
-func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint.Base, cfg config.Config, v record.Verdict) error {
-	store, e := trace.NewStore(repo.Root), v.Input.Evidence
+func (c Case) seal(ctx context.Context, repo *checkpoint.Repo, id string, v record.Verdict) error {
+	store, e, base, cfg := trace.NewStore(repo.Root), v.Input.Evidence, c.Base, c.Config
 	if err := harness.CheckChosenID(id, e.Task.Text); err != nil {
 		return err
 	}
@@ -119,7 +119,12 @@ func seal(ctx context.Context, repo *checkpoint.Repo, id string, base checkpoint
 	if mechanism, err := proc.Confinement(); err == nil && *cfg.Confine {
 		sum.Sandbox.Confinement = mechanism
 	}
-	sum.Judged(it, v)
+	if sum.Judged(it, v); c.exam != nil {
+		sum.Usage = c.exam.Usage
+		if _, err := examiner.Adopt(repo, c.examID, rec); err != nil {
+			return err
+		}
+	}
 	if err := errors.Join(
 		trace.WriteFile(record.BasePatchFile(rec), nil),
 		trace.WriteFile(record.PatchFile(rec), patch),

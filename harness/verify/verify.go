@@ -14,9 +14,12 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/evidence/exam"
 	"gateloop/executor/credentials"
 	"gateloop/gates"
+	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/examiner"
 	"gateloop/harness/judge"
 	"gateloop/harness/record"
 	"gateloop/harness/setup/initfiles"
@@ -40,6 +43,9 @@ type Request struct {
 	Write bool
 	// Record is the id under which to keep a whole record of the verdict.
 	Record string
+	// Stepwise is for an agent that asks again and again while it works. The config's exam is then not written each time.
+	Stepwise bool
+	Progress harness.Progress
 	config.Options
 }
 
@@ -73,8 +79,10 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 		return none, err
 	}
 	c.Config, c.Task, c.NeedsChange = c.Config.With(req.In(repo.Sub)), evidence.Task{Text: req.Task, Type: req.Type}, req.Task != ""
-	if credentials.InCI() {
-		c.Config.PassEnv = []string{"*"}
+	if c.authorIsDone = true; !req.WantsExam() && c.Config.WantsExam() && (req.Task == "" || req.Stepwise) {
+		c.Config.Exam = new(false)
+	} else if req.WantsExam() && req.Task == "" {
+		return none, errors.New("an exam is written from the task; give one with --task")
 	}
 	for _, rule := range req.Approve {
 		if err := c.Config.CheckRule(rule); err != nil && rule != gates.AllRules {
@@ -86,6 +94,16 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	if err != nil {
 		return none, fmt.Errorf("read the working tree: %w", err)
 	}
+	if c.Config.WantsExam() {
+		c.examID, req.Record = examiner.NewID(), cmp.Or(req.Record, ExamRecord(req.Task)) // what was paid for is kept
+		defer examiner.Forget(repo, c.examID)
+		if c.exam, err = c.examine(ctx, repo, c.examID, tree, req.Progress); err != nil {
+			return none, fmt.Errorf("the examiner: %w", err)
+		}
+	}
+	if err := c.keepJobsEnvironment(ctx, repo); err != nil {
+		return none, err
+	}
 	verdict, err := c.Judge(ctx, repo, tree)
 	if err != nil {
 		return none, err
@@ -93,11 +111,28 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	if err := keep(store, req, verdict); err != nil || req.Record == "" {
 		return verdict, err
 	}
-	return verdict, seal(ctx, repo, req.Record, c.Base, c.Config, verdict)
+	return verdict, c.seal(ctx, repo, req.Record, verdict)
+}
+
+// ExamRecord returns the id of the record that a verdict with an exam gets by default.
+func ExamRecord(task string) string { return harness.TaskID("exam " + task) }
+
+// keepJobsEnvironment lets checks have a CI job's variables, which were chosen for them. A model's key is there for the examiner.
+func (c *Case) keepJobsEnvironment(ctx context.Context, repo *checkpoint.Repo) (err error) {
+	if credentials.InCI() {
+		if c.exam != nil {
+			c.env, err = c.modelKeys(ctx, repo)
+		}
+		c.Config.PassEnv = []string{"*"}
+	}
+	return err
 }
 
 func (r *Request) validate() error {
 	errs := []error{r.Validate(), config.CheckType(&r.Type)}
+	if r.Task != "" {
+		errs = append(errs, harness.CheckTask(r.Task))
+	}
 	if len(r.Approve) > 0 && strings.TrimSpace(r.Reason) == "" {
 		errs = append(errs, errors.New("--approve needs a --reason, which goes on record"))
 	}
@@ -117,6 +152,14 @@ type Case struct {
 	Approvals   []gates.Approval
 	History     []gates.Pass
 	Spent       string
+
+	// authorIsDone means that no author is at work, who could read the holdout.
+	authorIsDone bool
+	// exam is nil unless an examiner has written one, under examID.
+	exam   *exam.Exam
+	examID string
+	// env is as for [judge.New].
+	env []string
 }
 
 // At returns the case whose base and config are those of the merge base with ref, or with the default branch if that is empty.
@@ -151,8 +194,18 @@ func ignoredConfig(ctx context.Context, repo *checkpoint.Repo, base checkpoint.I
 
 // Judge runs the checks and the gate on tree, a snapshot of the working tree.
 func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID) (record.Verdict, error) {
-	j, err := judge.New(repo, c.Base.Tree, c.Task, c.Config)
+	j, err := judge.New(repo, c.Base.Tree, c.Task, c.Config, c.env...)
 	if err != nil {
+		return record.Verdict{}, err
+	}
+	if c.exam != nil {
+		j.Exams = []*exam.Exam{c.exam}
+	}
+	exposed := "an agent that calls Gateloop is not confined by it"
+	if c.authorIsDone {
+		exposed = ""
+	}
+	if err := j.AddHoldout(ctx, c.Config, c.Base.Tree, exposed, tree); err != nil {
 		return record.Verdict{}, err
 	}
 	j.Policy.Setting, j.Policy.NeedsChange = gates.WorkingTree, c.NeedsChange

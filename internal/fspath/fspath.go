@@ -1,7 +1,11 @@
 // Package fspath says where a path on disk leads, and whether it lies in a folder.
 package fspath
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 // Inside returns path relative to dir, if it is dir or lies in it. It reads the names alone, and follows no link.
 func Inside(path, dir string) (string, bool) {
@@ -31,6 +35,17 @@ func ResolveFolder(path string) string {
 // From starts a relative path at dir. An empty path stays empty.
 func From(dir, path string) string {
 	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Typed returns a path that the user wrote, as seen from dir. "~" is the home folder.
+func Typed(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)

@@ -78,6 +78,21 @@ func ExecutorFlags() []cli.Flag {
 	}
 }
 
+// ExaminerFlags choose the examiner.
+func ExaminerFlags() []cli.Flag {
+	return []cli.Flag{
+		StringFlag("examiner", "the `NAME` of the agent CLI that writes the exam (default: the executor)"),
+		StringFlag("examiner-model", "the examiner's `MODEL`"),
+		StringFlag("examiner-command", "run this `COMMAND` as the examiner; it is like --executor-command"),
+	}
+}
+
+// ExamFlags ask for tests that the author never sees.
+func ExamFlags() []cli.Flag {
+	return slices.Concat([]cli.Flag{BoolFlag("exam", "have a second agent write tests from the task alone; the next three flags imply it")}, ExaminerFlags(),
+		[]cli.Flag{StringFlag("holdout", "lay the files in `DIR` over the tree for the checks alone, hidden from the agent")})
+}
+
 // LimitFlags bound a run.
 func LimitFlags() []cli.Flag {
 	d := config.Defaults()
@@ -133,6 +148,10 @@ func Options(c *cli.Context) config.Options {
 		Timeout: seconds("timeout"), IdleTimeout: seconds("idle-timeout"), CheckTimeout: seconds("check-timeout"), RateLimitWait: seconds("rate-limit-wait"),
 		MaxTokens: int64(c.Int("max-tokens")), MaxCost: c.Float64("max-cost"), MaxTime: config.Seconds(c.Float64("max-time")),
 	}
+	o.Examiner, o.ExaminerModel, o.ExaminerCommand = c.String("examiner"), c.String("examiner-model"), c.String("examiner-command")
+	if o.Holdout = c.String("holdout"); c.IsSet("exam") {
+		o.Exam = new(c.Bool("exam"))
+	}
 	for _, command := range c.StringSlice("check") {
 		o.Checks = append(o.Checks, config.Check{Command: command})
 	}
@@ -141,7 +160,7 @@ func Options(c *cli.Context) config.Options {
 
 // OrchestrateFlags are those of every command that runs the gated loop.
 func OrchestrateFlags() []cli.Flag {
-	return slices.Concat(ExecutorFlags(), LimitFlags(), GateFlags(), []cli.Flag{
+	return slices.Concat(ExecutorFlags(), ExamFlags(), LimitFlags(), GateFlags(), []cli.Flag{
 		CheckpointFlag(), TypeFlag(), TokenBudgetFlag(),
 		StringFlag("base", "judge all that has changed since the merge base of `REF`, not the agent's edits alone"),
 		StringFlag("opencode-transcript", "merge the events of this session `FILE` into the record"),

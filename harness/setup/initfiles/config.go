@@ -37,13 +37,20 @@ func asConfig(found []checks.Check) (always, byPath []config.Check) {
 }
 
 // Render returns the text of a first config, with the checks that were found.
-func Render(agent string, found []checks.Check) []byte {
+func Render(agent string, exam bool, found []checks.Check) []byte {
 	var b bytes.Buffer
 	b.WriteString("// Gateloop's config: JSON with comments. Every key is optional; `gateloop schema config` lists them all.\n{\n")
 	if agent == "" {
 		fmt.Fprintf(&b, "  // The agent CLI: %s.\n  // \"executor\": \"opencode\",\n\n", strings.Join(executor.Names(), ", "))
 	} else {
 		fmt.Fprintf(&b, "  \"executor\": %q,\n\n", agent)
+	}
+	b.WriteString("  // A second agent can write tests from the task alone, which the author never sees. That catches work that misreads the task.\n")
+	b.WriteString("  // It costs one more call of the agent for each task.\n")
+	if exam {
+		b.WriteString("  \"exam\": true,\n\n")
+	} else {
+		b.WriteString("  // \"exam\": true,\n\n")
 	}
 	always, byPath := asConfig(found)
 	section := func(comment, key string, list []config.Check) {

@@ -23,7 +23,7 @@ func Initialized(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoi
 	return paths
 }
 
-// fresh reports whether a config says no more than `init` would in one of the trees: the detected checks, and an executor's name.
+// fresh reports whether a config says no more than `init` would in one of the trees: the detected checks, an executor's name, and the exam.
 func fresh(ctx context.Context, repo *checkpoint.Repo, blob checkpoint.ID, trees ...checkpoint.ID) bool {
 	data, err := repo.ReadBlob(ctx, blob)
 	if err != nil {
@@ -38,7 +38,7 @@ func fresh(ctx context.Context, repo *checkpoint.Repo, blob checkpoint.ID, trees
 		if err != nil {
 			return false
 		}
-		written, err := config.Parse(evidence.ConfigFile, Render(added.Executor, found), repo.Root)
+		written, err := config.Parse(evidence.ConfigFile, Render(added.Executor, added.WantsExam(), found), repo.Root)
 		return err == nil && reflect.DeepEqual(added, written)
 	})
 }
