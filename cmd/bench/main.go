@@ -27,6 +27,7 @@ var benchmarks = map[string]struct {
 	"commands": {benchCommands, "[REPOSITORY|FILES...]", "every command, cold and warm, on repositories or on generated ones of so many files"},
 	"commits":  {benchCommits, "REPO...", "count the real commits that the gate stops"},
 	"corpus":   {benchCorpus, "SET...", "score the gate on labelled cheats and honest changes"},
+	"exam":     {benchExam, "PATCHES.jsonl TASKS.jsonl EXAMS CLONE", "the verdicts on real agents' patches, without and with recorded exams"},
 	"impact":   {benchImpact, "", "what impact and the Hallucination guard add to an iteration, against `git status`"},
 	"mcp":      {benchMCP, "", "what warm MCP calls that run no checks take, against `git status`"},
 	"overhead": {benchOverhead, "", "what a run and each further iteration cost, against `git status`"},

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -41,9 +38,7 @@ func benchRetrieve(b *bench) {
 	}
 	issues := map[string][]*retrievalTask{}
 	for _, name := range b.Args()[1:] {
-		for lines := json.NewDecoder(bytes.NewReader(must(os.ReadFile(name)))); lines.More(); {
-			t := new(retrievalTask)
-			check(lines.Decode(t))
+		for _, t := range jsonLines[*retrievalTask](name) {
 			issues[t.Repo] = append(issues[t.Repo], t)
 		}
 	}
