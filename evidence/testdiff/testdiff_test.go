@@ -240,6 +240,7 @@ func FuzzCompare(f *testing.F) {
 		role := map[bool]Role{true: Source, false: Tests}[strings.HasPrefix(path, "src/")]
 		Compare([]File{{path, path, []byte(old), []byte(now), role}}).Backport()
 		SpliceInline(path, []byte(now), []byte(old))
+		Functions(path, Without(path, []byte(now), func(f Function) bool { return f.Line%2 == 0 }))
 		if d := Compare([]File{{path, "moved/" + path, []byte(old), []byte(old), role}}); strings.Contains(verdict(d), "removed") {
 			t.Errorf("moving a file lost a claim: %+v", d.Edits)
 		}

@@ -76,7 +76,7 @@ func TestActionOnAShallowClone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	origin := gittest.New(t, map[string]string{"n.sh": "1\n", "gateloop.json": `{"checks": ["grep -q [12] n.sh"]}`})
+	origin := gittest.New(t, map[string]string{"n.sh": "1\n", "gateloop.json": `{"checks": ["grep -q [12] n.sh"], "examiner_command": "true"}`})
 	gittest.Git(t, origin, "checkout", "-q", "-b", "change")
 	gittest.Commit(t, origin, "change", map[string]string{"n.sh": "2\n", ".github/workflows/new.yml": "on: push\n"})
 	for i := range 60 {
@@ -97,10 +97,11 @@ func TestActionOnAShallowClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	root, _ := filepath.Abs("../..")
+	exam := "false"
 	job := func(event, label string) (string, error) {
 		values := map[string]string{
 			"inputs.base": "main", "inputs.fail-on": "", "inputs.type": "auto", "github.event.action": event, "github.event.label.name": label,
-			"github.event.sender.login": "maintainer",
+			"github.event.sender.login": "maintainer", "inputs.exam": exam, "inputs.task": "--count to $(two)\n\nwith `care`", "inputs.examiner": "",
 		}
 		var log []byte
 		for _, step := range action.Runs.Steps {
@@ -144,6 +145,12 @@ func TestActionOnAShallowClone(t *testing.T) {
 	gateloop := filepath.Join(temp, "gateloop", "gateloop")
 	if out, err := exec.Command(gateloop, "audit", outputs["record"], origin, "--rerun").CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
+	}
+
+	exam = "true"
+	if log, err := job("labeled", "gateloop-approve:boundary.protected"); err == nil || !strings.Contains(log, "the examiner wrote no new test file") ||
+		!bytes.Contains(read(t, outputs["record"], "runs/ci/exam/prompt.md"), []byte("--count to $(two)\n\nwith `care`")) {
+		t.Errorf("%v\n%s", err, log)
 	}
 
 	// Without the Action's fetch, the shallow clone is explained.
