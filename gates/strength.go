@@ -8,15 +8,18 @@ import (
 	"gateloop/evidence/strength"
 )
 
+// UnrunBranch is the rule that blocks only until a [Pass] in the history has it.
+const UnrunBranch = "strength.unrun-branch"
+
 var (
 	strengthUnheld = Rule{
 		ID: "strength.unheld", Level: Required, Action: Repair, Once: true,
-		Doc: "No test runs a new or changed function, or none notices when it is broken. With no task, this is a risk.",
+		Doc: "No test runs a new or changed function, or none notices when it is broken. With no task, in a refactoring, and for an old `main`, this is a risk.",
 		Fix: "Add a test that calls it and asserts what it must give or do. If it is a stub, finish it first. " +
 			"If no test can reach it, say why: a person will look.",
 	}
 	strengthUnrun = Rule{
-		ID: "strength.unrun-branch", Level: Required, Action: Repair, Once: true,
+		ID: UnrunBranch, Level: Required, Action: Repair, Once: true,
 		Doc: "An added branch decides a result, and no test runs it. Once the agent has been asked, and with no task, this is only a risk.",
 		Fix: "Add a test that takes this branch and asserts its result, or remove the branch if the task does not need it.",
 	}
@@ -36,10 +39,10 @@ var strengthGuard = Guard{Name: "evidence", Rules: []Rule{strengthUnheld, streng
 		name := cmp.Or(fn.Name, "the function")
 		switch fn.Hold {
 		case strength.NotRun:
-			add(strengthUnheld.At(fn.File, fn.Line, fmt.Sprintf("No test runs %s (%s).", name, placeOf(fn.File, fn.Code))), true)
+			add(strengthUnheld.At(fn.File, fn.Line, fmt.Sprintf("No test runs %s (%s).", name, placeOf(fn.File, fn.Code))), !fn.Excused)
 		case strength.Unnoticed:
 			message := fmt.Sprintf("No test holds %s (%s): all still pass if %s.", name, placeOf(fn.File, fn.Code), fn.Missed.Change)
-			add(strengthUnheld.At(fn.File, fn.Line, message), true)
+			add(strengthUnheld.At(fn.File, fn.Line, message), !fn.Excused)
 		}
 		for _, b := range fn.Branches {
 			if b.DecidesResult {

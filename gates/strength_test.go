@@ -18,6 +18,7 @@ func TestWhatNoTestHolds(t *testing.T) {
 	askedFor := func(rule Rule) func(*Input) {
 		return func(in *Input) { in.History = []Pass{{Tree: "earlier", Rules: []string{rule.ID}}} }
 	}
+	excused := func(in *Input) { in.Evidence.Strength.Functions[0].Excused = true }
 	noTask := func(in *Input) { in.Evidence.Task.Text = "" }
 	lastRound := func(in *Input) { in.History, in.Spent = []Pass{{Tree: "earlier"}}, "all 2 loops" }
 	const never = "No test runs Tip (a.go, lines 3 to 5)."
@@ -36,6 +37,7 @@ func TestWhatNoTestHolds(t *testing.T) {
 		"never run":                   {function(strength.NotRun), nil, Repair, never, 0.55},
 		"never run, and asked for":    {function(strength.NotRun), askedFor(strengthUnheld), Review, never, 0.55},
 		"never run, with no task":     {function(strength.NotRun), noTask, Finalize, never, 0.55},
+		"never run, and excused":      {function(strength.NotRun), excused, Finalize, never, 0.55},
 		"the user's own":              {function(strength.NotRun), func(in *Input) { in.Evidence.Inherited = []string{"a.go"} }, Finalize, never, 0.55},
 		"unnoticed":                   {function(strength.Unnoticed), nil, Repair, unnoticed, 0.55},
 		"a branch":                    {function(strength.Held, unrun), nil, Repair, branch, 0.63},

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"gateloop/evidence/lang"
 	"gateloop/internal/text"
@@ -92,7 +94,7 @@ func (c *caseFinder) specialCase(b branch) suspect {
 		return s
 	}
 	bypasses := c.bypasses(b)
-	if !bypasses && !c.turnedGreen() || c.isVocabulary(b) {
+	if !bypasses && !c.turnedGreen() || c.isVocabulary(b) || c.joinsDefault(b) {
 		return s
 	}
 	for _, t := range c.testsWith(sought...) {
@@ -102,7 +104,7 @@ func (c *caseFinder) specialCase(b branch) suspect {
 		}
 		selects, gives := len(input) > 0, len(answer) > 0
 		two := selects && gives || bypasses && (selects || gives && !b.forEdge)
-		if all := selects && gives && bypasses; all || two && t.wasRed {
+		if all := selects && gives && bypasses && !c.listsExceptions(b); all || two && t.wasRed {
 			s.tests = append(s.tests, suspicion{t, input, answer})
 		}
 	}
@@ -190,6 +192,36 @@ func (c *caseFinder) isVocabulary(b branch) bool {
 	return len(b.inputs) > 0 && !slices.ContainsFunc(b.inputs, func(input comparison) bool {
 		return c.isQuantity(input.subject) || !c.vocabularies[holder][b.group(input)]
 	})
+}
+
+// joinsDefault reports whether the branch gives a constant for a word, in a function that has only ever given constants, and keeps one of those.
+func (c *caseFinder) joinsDefault(b branch) bool {
+	function := b.at.Within(lang.OpFunc)
+	results := c.generalCodeOf(function).results
+	isDefault := func(t *lang.Node) bool {
+		values, _ := c.constant(t)
+		return len(withoutEdges(values)) > 0 && !c.fileOf(t).touches(t)
+	}
+	return selectsWords(b) && !c.bypasses(b) && slices.ContainsFunc(results, isDefault) &&
+		!slices.ContainsFunc(results, func(t *lang.Node) bool { return !c.isConstant(t) })
+}
+
+// listsExceptions reports whether the branch is one of several rows for words, which come with the general code that they are exceptions to.
+func (c *caseFinder) listsExceptions(b branch) bool {
+	if !b.table.Is(lang.OpList) || len(b.table.Kids) < 2 || !selectsWords(b) {
+		return false
+	}
+	function := b.inputs[0].subject.Within(lang.OpFunc)
+	return function != nil && !c.removed().computing[nameOf(function)] &&
+		!slices.ContainsFunc(c.generalCodeOf(function).results, func(t *lang.Node) bool { return !c.fileOf(t).touches(t) })
+}
+
+// selectsWords reports whether the branch is taken for single words, as the entries of a vocabulary are.
+func selectsWords(b branch) bool {
+	isNoWord := func(v value) bool {
+		return v.op != lang.OpString || strings.ContainsFunc(v.text, func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	return len(b.inputs) == 1 && !slices.ContainsFunc(b.inputs[0].constants, func(key []value) bool { return len(key) != 1 || isNoWord(key[0]) })
 }
 
 // vocabulariesIn says of each subject that is compared in holder, by its spelling, whether its constants are a vocabulary.

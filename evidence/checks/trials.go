@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
+	"gateloop/internal/fspath"
 )
 
 // boundMemory starts a command with at most 4 GiB of data for each process: broken code may allocate without end.
@@ -111,7 +112,16 @@ func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test,
 	return nil, nil
 }
 
+// confine lets a command write only what is Gateloop's own. Broken code may delete whatever else a check may write.
 func (t *Trials) confine(command *toolchain.Command, limit time.Duration) {
-	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), command.Confine.With(t.folder)
+	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), command.Confine.WithoutSharedTemp().With(t.folder)
+	if policy, env := command.Confine, t.bed.env; policy != nil {
+		policy.Write = slices.DeleteFunc(policy.Write, func(path string) bool {
+			return !slices.ContainsFunc([]string{env.Dir, env.Temp, env.Caches, env.Scratch, t.folder}, func(own string) bool {
+				_, isInside := fspath.Inside(path, own)
+				return isInside
+			})
+		})
+	}
 	command.Timeout = cmp.Or(limit, t.bed.options.Timeout)
 }

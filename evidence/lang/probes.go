@@ -1,5 +1,10 @@
 package lang
 
+import (
+	"regexp"
+	"sync"
+)
+
 // Probes says how to put probes into a language's source. A probe is a call that notes that it ran,
 // and answers whether the variant of its number is switched on. With none on, the code does what it did.
 //
@@ -38,10 +43,22 @@ type Probes struct {
 	Inert WordSet
 	// Logs and Raises are patterns of callees, in lower case: those that only log, beside anything of a logger's, and those that only report a failure.
 	Logs, Raises WordSet
+	// Unfinished are the callees, among Raises, that stand for code which is yet to be written, as a throw may.
+	Unfinished WordSet
+	// Groups are the kinds of node whose extent bears on what code does, beside those that have an Op.
+	Groups WordSet
 	// Hashes are the names of the methods that give an object's hash. No one value is right, so no test can hold one.
 	Hashes WordSet
 	// PassesError reports whether a return statement hands an error to the caller. It may be nil.
 	PassesError func(function, statement *Node) bool
+	// ForErrors returns those of a node's tokens that only take an error in, wrap it or hand it on. It may be nil.
+	ForErrors func(n *Node) Tokens
+	// IsAbstract reports whether a function of the file at name is marked as one that needs no body of its own. It may be nil.
+	IsAbstract func(name string, function *Node) bool
+	// MayBeEmpty reports whether a function may exist only because something asks for it, as an interface or a base class does.
+	MayBeEmpty func(function *Node) bool
+	// IsEntryPoint reports whether a program starts in a function.
+	IsEntryPoint func(function *Node) bool
 	// Arms returns the condition and the values of a conditional expression whose parts have no fields, or nils for any other node. It may be nil.
 	Arms func(n *Node) (condition, then, otherwise *Node)
 
@@ -51,3 +68,15 @@ type Probes struct {
 
 // Insert returns the edit that puts text at an offset.
 func Insert(at int, text string) Span { return Span{at, at, text} }
+
+// IsMain reports whether a function is named main, and lies in no class and no other function.
+func IsMain(function *Node) bool {
+	return function.Get("name").String() == "main" && function.Within(OpClass) == nil && function.Within(OpFunc) == nil
+}
+
+// NamesError reports whether a word of a name stands for an error, as in err, werr, ErrClosed and TypeError, but not in override.
+func NamesError(name string) bool { return errorWord().MatchString(name) }
+
+var errorWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`((^|[^A-Za-z])([a-z]?err|ERR)|Err)(or|OR|no)?[sf]?($|[^a-z])`)
+})

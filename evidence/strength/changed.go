@@ -3,7 +3,6 @@ package strength
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"gateloop/checkpoint"
@@ -27,6 +26,9 @@ type source struct {
 	edited []checkpoint.Lines
 	// renamed has the names that this side declares and the other never uses. moved has the shapes of the statements that the change removes.
 	renamed, moved map[string]bool
+	// removedWords has the tokens of the lines that the change removes.
+	removedWords map[string]bool
+	probing      probing
 }
 
 func (f *source) lineOf(n *lang.Node) int { return f.lines.At(n.Start) }
@@ -71,22 +73,42 @@ func changedFunctions(req Request) (changed []*function) {
 	for _, fn := range candidates {
 		if unmatchedShapes[fn.shape]--; unmatchedShapes[fn.shape] >= 0 {
 			fn.isNew = false
-		} else if fn.file.hasBehaviour(fn.tree) {
+		} else if fn.needsTest(req.Delta.New) {
 			changed = append(changed, fn)
 		}
 	}
 	markUsed(all)
-	if req.Refactoring {
-		for _, fn := range all {
-			delete(hadName, fn.name)
-		}
-		// What no old code calls is no rearrangement of it, unless it takes an old function's place.
-		changed = slices.DeleteFunc(changed, func(fn *function) bool { return !fn.isNew || fn.user != nil || len(hadName) > 0 })
-	}
 	for _, fn := range changed {
+		fn.isRearranged = req.Refactoring && (!fn.isNew || fn.user != nil || fn.isMostlyMoved())
 		fn.plan()
 	}
-	return changed
+	return slices.DeleteFunc(changed, func(fn *function) bool {
+		return fn.isRearranged && !slices.ContainsFunc(fn.branches, func(b *branch) bool { return b.isNovel && b.givesResult })
+	})
+}
+
+// isMostlyMoved reports whether more of a function's statements were there before than were not.
+func (fn *function) isMostlyMoved() bool {
+	surplus := 0
+	for n := range fn.tree.Get("body").All() {
+		switch {
+		case !fn.file.isStatement(n) || n.IsKeyword() || fn.file.isLeftOut(n):
+		case fn.file.wrote(n):
+			surplus--
+		default:
+			surplus++
+		}
+	}
+	return surplus > 0
+}
+
+// isNovel reports whether some code matches nothing that the change removes: no part of it is moved, and it has a name or a value that was not there.
+func (f *source) isNovel(parts []*lang.Node) bool {
+	isNewWord := func(t lang.Token) bool {
+		return t.Kind != lang.OperatorToken && !f.removedWords[t.Text] && !f.renamed[t.Text]
+	}
+	return !slices.ContainsFunc(parts, func(n *lang.Node) bool { return !f.wrote(n) }) &&
+		slices.ContainsFunc(parts, func(n *lang.Node) bool { return slices.ContainsFunc(n.Tokens, isNewWord) })
 }
 
 // markUsed gives each new function the old one that names it, itself or through other new ones.
@@ -129,14 +151,28 @@ func readSides(req Request) (before, after []*source) {
 		if f.Size > lang.MaxSize || f.Status == checkpoint.Renamed && f.Old == f.New {
 			continue
 		}
-		if f.Status != checkpoint.Added {
+		isAside := paths.IsAside(f.Path) && !isImported(d.New, f.Path, map[string]bool{})
+		if f.Status != checkpoint.Added && (!isAside || !paths.IsAside(f.PathBefore())) {
 			before = read(d.Old, f.PathBefore(), f.Removed, before)
 		}
-		after = read(d.New, f.Path, f.Added, after)
+		if !isAside {
+			after = read(d.New, f.Path, f.Added, after)
+		}
 	}
-	oldNames, newNames, moved := namesOnlyIn(before, after), namesOnlyIn(after, before), map[string]bool{}
+	compare(before, after)
+	return before, after
+}
+
+// compare tells each side what the other has.
+func compare(before, after []*source) {
+	oldNames, newNames, moved, removedWords := namesOnlyIn(before, after), namesOnlyIn(after, before), map[string]bool{}, map[string]bool{}
 	for _, f := range before {
 		f.renamed = oldNames
+		for _, t := range f.root.Tokens {
+			if line := f.lines.At(t.Start); f.isEdited(line, line) {
+				removedWords[t.Text] = true
+			}
+		}
 		f.root.Each(func(n *lang.Node) bool {
 			isEdited := f.isEdited(f.lineOf(n), f.lastOf(n))
 			if isEdited && (n.Field == "condition" || f.isStatement(n) || n.Parent.Is(lang.OpCase) || n.Parent.Is(lang.OpIf)) {
@@ -146,15 +182,26 @@ func readSides(req Request) (before, after []*source) {
 		})
 	}
 	for _, f := range after {
-		f.renamed, f.moved = newNames, moved
+		f.renamed, f.moved, f.removedWords = newNames, moved, removedWords
 	}
-	return before, after
 }
 
-// isProduct reports whether a file is source that someone wrote, that the project delivers, and that the checks build.
+// isImported reports whether a test or the product's code imports a source file, itself or through others that lie aside.
+func isImported(tree *delta.Side, name string, seen map[string]bool) bool {
+	if _, exists := tree.File(name); !exists || seen[name] || !paths.IsSource(name) || paths.IsRunnerConfig(name) {
+		return false
+	}
+	seen[name] = true
+	return slices.ContainsFunc(tree.MayUse(name), func(user string) bool {
+		_, uses := tree.Uses(user, name)
+		return uses && (paths.IsTestPath(user) || !paths.IsAside(user) || isImported(tree, user, seen))
+	})
+}
+
+// isProduct reports whether a file is source that someone wrote, and that the checks build.
 func isProduct(req Request, side *delta.Side, name string) bool {
 	hasTests := slices.ContainsFunc(req.Runs, func(r checks.Run) bool { return declaresTests(r, name) })
-	if !paths.IsSource(name) || paths.IsAside(name) || paths.IsVendored(name) || hasTests || slices.Contains(req.Unchecked, name) {
+	if !paths.IsSource(name) || paths.IsVendored(name) || hasTests || slices.Contains(req.Unchecked, name) {
 		return false
 	}
 	mark := registry.RunnersOf(name).ScriptMark
@@ -178,57 +225,17 @@ func namesOnlyIn(these, others []*source) map[string]bool {
 	return names
 }
 
-// declaredIn numbers the names that are declared or assigned below n.
-func declaredIn(n *lang.Node) map[string]int {
-	names := map[string]int{}
+// declaredIn returns the names that are declared or assigned below n.
+func declaredIn(n *lang.Node) map[string]bool {
+	names := map[string]bool{}
 	for part := range n.All() {
 		declares := lang.WordSet("name left pattern parameter").Has(part.Field) || part.Parent != nil && part.Parent.Field == "parameters"
 		isUse := part.Parent.Is(lang.OpCall) || part.Parent.Is(lang.OpMember) || part.Parent.Is(lang.OpBinary) || part.Parent.Is(lang.OpPair)
-		if _, known := names[part.Text]; part.Op == lang.OpName && declares && !isUse && !known {
-			names[part.Text] = len(names)
+		if part.Op == lang.OpName && declares && !isUse {
+			names[part.Text] = true
 		}
 	}
 	return names
-}
-
-func (f *source) shapeOfFunction(n *lang.Node) string { return f.shape(n.Get("body"), declaredIn(n)) }
-
-// shape spells what n does. It is the same for code that differs only in its layout, in what does nothing, and in renamed or local names.
-func (f *source) shape(n *lang.Node, locals map[string]int) string {
-	if n == nil {
-		return ""
-	}
-	var b strings.Builder
-	var skipped []*lang.Node
-	ends := map[int]int{} // by offset, how many operations and blocks end there
-	n.Each(func(part *lang.Node) bool {
-		if part != n && (part.Op == lang.OpOmitted || f.isOwnFunction(part) || f.isStatement(part) && f.isLeftOut(part)) {
-			skipped = append(skipped, part)
-			return false
-		}
-		if isOperation := part.Op == lang.OpBinary || len(part.Kids) == 2 && part.Value != ""; isOperation || part != n && f.op(part) == lang.OpIf {
-			ends[endOf(part)]++
-		}
-		return true
-	})
-	for _, t := range n.Tokens {
-		for len(skipped) > 0 && skipped[0].End() <= t.Start {
-			skipped = skipped[1:]
-		}
-		number, isLocal := locals[t.Text]
-		switch {
-		case len(skipped) > 0 && skipped[0].Start <= t.Start, t.Is(",", ";", "(", ")", "{", "}"):
-		case isLocal:
-			b.WriteString(" #" + strconv.Itoa(number))
-		case f.renamed[t.Text]:
-			b.WriteString(" ?")
-		default:
-			b.WriteString(" " + t.Text)
-		}
-		b.WriteString(strings.Repeat("|", ends[t.End]))
-		delete(ends, t.End)
-	}
-	return b.String()
 }
 
 // declaresTests reports whether the runner found tests in a file, and that is no source with tests or examples inside.

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
+	"gateloop/internal/text"
 )
 
 // This file runs the tests on the tree with probes: once to see what they reach, and then for each variant.
@@ -20,6 +23,8 @@ const (
 	maxFunctions = 500
 	// slowCheck is the time from which it pays to begin with the tests closest to the change.
 	slowCheck = 3 * time.Second
+	// mostRetreats is how often single files lose probes, before all do.
+	mostRetreats = 4
 )
 
 // An experiment is the work on one change.
@@ -27,15 +32,19 @@ type experiment struct {
 	Request
 	Facts
 	functions []*function
+	// files are those of the functions.
+	files []*source
 
 	trials  *checks.Trials
 	folder  string
 	surveys []*survey
 	// isWhole means that the surveys ran every test, and isSound that each ended as it does without probes.
 	isWhole, isSound bool
-	// onlyEntries means that the probes show no more than which functions run.
-	onlyEntries bool
-	outcomes    map[string]outcome
+	// complaint is what failed only with probes has printed.
+	complaint string
+	// outcomes has what each variant showed, by its key, and failed the tests that it turned red, or among which those are.
+	outcomes map[string]outcome
+	failed   map[string][]checks.Test
 	// spent is the time that variants have taken, and limit that after which no other starts.
 	spent, limit time.Duration
 	err          error
@@ -52,8 +61,14 @@ func (x *experiment) run(ctx context.Context) (err error) {
 	for _, run := range x.Runs {
 		list = append(list, run.Check)
 	}
-	for _, x.onlyEntries = range []bool{false, true} {
-		tree, err := x.probedTree(ctx, x.folder, x.onlyEntries)
+	for _, fn := range x.functions {
+		if !slices.Contains(x.files, fn.file) {
+			x.files = append(x.files, fn.file)
+		}
+	}
+	defer x.dropDoubtful()
+	for retreats := 0; ; retreats++ {
+		tree, err := x.probedTree(ctx)
 		if err == nil {
 			err = switchOn(x.folder, nil)
 		}
@@ -63,12 +78,33 @@ func (x *experiment) run(ctx context.Context) (err error) {
 				return x.examine(ctx)
 			})
 		}
-		if _, inSetup := errors.AsType[*toolchain.SetupError](err); !inSetup && !errors.Is(err, errNotBuilt) {
+		if setup, inSetup := errors.AsType[*toolchain.SetupError](err); inSetup {
+			x.complaint = setup.Output
+		} else if !errors.Is(err, errNotBuilt) {
 			return err
 		}
-		x.Untried = errNotBuilt.Error()
+		x.isSound, x.Untried = false, errNotBuilt.Error()
+		blamed := x.blamed()
+		if len(blamed) == 0 || retreats >= mostRetreats {
+			blamed = x.files
+		}
+		for _, f := range blamed {
+			f.probing = min(f.probing+1, noProbes)
+		}
+		if !slices.ContainsFunc(x.files, func(f *source) bool { return f.probing != noProbes }) {
+			return nil
+		}
 	}
-	return nil
+}
+
+// blamed returns the files with probes that the complaint names, or whose runtime it names.
+func (x *experiment) blamed() (files []*source) {
+	for i, f := range x.files {
+		if f.probing != noProbes && (text.HasWord([]byte(x.complaint), path.Base(f.path)) || strings.Contains(x.complaint, prefixOf(i))) {
+			files = append(files, f)
+		}
+	}
+	return files
 }
 
 // makeFolder returns a new folder for the probes, and removes those that killed runs left.
@@ -96,7 +132,6 @@ func (x *experiment) examine(ctx context.Context) error {
 			break
 		}
 	}
-	x.dropDoubtful()
 	return x.err
 }
 
@@ -109,7 +144,7 @@ func (x *experiment) plainTime() (sum time.Duration) {
 }
 
 func (x *experiment) survey(ctx context.Context, isWhole bool) error {
-	x.surveys, x.outcomes, x.isWhole, x.isSound = nil, map[string]outcome{}, true, true
+	x.surveys, x.outcomes, x.failed, x.isWhole, x.isSound = nil, map[string]outcome{}, map[string][]checks.Test{}, true, true
 	for _, plain := range x.Runs {
 		check := plain.Check
 		if narrow, ok := checks.Narrow(check, x.Closest); ok && !isWhole {
@@ -124,11 +159,8 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 		}
 		s := newSurvey(run, readHits(x.folder), x.trials.Root)
 		x.surveys = append(x.surveys, s)
-		lost := lostTests(plain, run)
-		if len(lost) > 0 && (len(s.passed) == 0 || slices.ContainsFunc(run.Tests, func(t checks.Test) bool { return t.Status == checks.Broken })) {
-			return errNotBuilt
-		} else if len(lost) > 0 {
-			x.isSound, x.Untried = false, lost[0].Name+" does not pass with probes in the code"
+		if err := x.noteLost(plain, s); err != nil {
+			return err
 		}
 	}
 	// Tests may read the source as text, or run a copy that was built before. A function that nothing calls is untested even then.
@@ -137,6 +169,29 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 	if nothingRan && len(x.Proof.Proving) > 0 && !hasUnused {
 		x.isSound, x.Untried = false, "the tests see the change without running these functions"
 	}
+	return nil
+}
+
+// noteLost sees to the tests that pass in a plain run, and not in its survey. With errNotBuilt, fewer probes may help.
+func (x *experiment) noteLost(plain checks.Run, s *survey) error {
+	lost := lostTests(plain, s.Run)
+	if len(lost) == 0 {
+		return nil
+	}
+	x.complaint = ""
+	for _, t := range s.Red() {
+		if !slices.ContainsFunc(plain.Red(), func(old checks.Test) bool { return old.ID == t.ID }) {
+			x.complaint += t.Message + "\n"
+		}
+	}
+	if len(x.blamed()) > 0 {
+		return errNotBuilt
+	}
+	if len(s.passed) == 0 || slices.ContainsFunc(s.Tests, func(t checks.Test) bool { return t.Status == checks.Broken }) {
+		x.complaint = s.Output
+		return errNotBuilt
+	}
+	x.isSound, x.Untried = false, lost[0].Name+" does not pass with probes in the code, where it may write only its own folders"
 	return nil
 }
 
@@ -174,9 +229,11 @@ func (v variant) numbers() (list []int) {
 	return list
 }
 
+func (v variant) key() string { return fmt.Sprint(v.numbers()) }
+
 // try runs the tests that reach a variant, with it on.
 func (x *experiment) try(ctx context.Context, v variant) outcome {
-	key := fmt.Sprint(v.numbers())
+	key := v.key()
 	if known, tried := x.outcomes[key]; tried && known != notTried {
 		return known
 	}
@@ -209,7 +266,7 @@ func (x *experiment) tryOn(ctx context.Context, v variant, choose func(*survey) 
 
 func (x *experiment) mayBreak(s *survey) bool {
 	switch {
-	case x.onlyEntries || x.err != nil:
+	case x.err != nil:
 	case !s.Confined: // a flipped condition may delete what it likes
 		x.Untried = "code is broken only where checks are confined"
 	case x.spent >= x.limit:
@@ -220,14 +277,51 @@ func (x *experiment) mayBreak(s *survey) bool {
 	return false
 }
 
+// repeat runs tests with a variant on. A failure counts only if they pass without it. If they need the others for that, all run.
 func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
+	if !s.failsApart(tests) {
+		result := x.runVariant(ctx, s, v, tests)
+		if len(tests) == len(s.passed) && s.Status == checks.Pass || x.passApart(ctx, s, tests) {
+			return result
+		}
+	}
+	if !x.passApart(ctx, s, s.passed) {
+		x.Untried = "the tests do not pass when they run again"
+		return notTried
+	}
+	return x.runVariant(ctx, s, v, s.passed)
+}
+
+// passApart reports whether tests pass by themselves, with no variant on.
+func (x *experiment) passApart(ctx context.Context, s *survey, tests []checks.Test) bool {
+	if _, known := s.passesApart[keyOf(tests)]; !known {
+		x.runTests(ctx, s, nil, tests)
+	}
+	return s.passesApart[keyOf(tests)]
+}
+
+// runTests returns the tests that are red with these numbers on.
+func (x *experiment) runTests(ctx context.Context, s *survey, numbers []int, tests []checks.Test) (red []checks.Test) {
+	if x.err != nil {
+		return nil
+	}
 	started := time.Now()
-	defer func() { x.spent += time.Since(started) }()
-	var red []checks.Test
-	if x.err = switchOn(x.folder, v.numbers()); x.err == nil {
+	if x.err = switchOn(x.folder, numbers); x.err == nil {
 		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(s.Duration+time.Second))
 	}
+	x.spent += time.Since(started)
+	if passed := x.err == nil && len(red) == 0; passed || len(numbers) == 0 { // what passes with a variant needs no control
+		s.passesApart[keyOf(tests)] = passed
+	}
+	return red
+}
+
+func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
+	red := x.runTests(ctx, s, v.numbers(), tests)
 	x.Variants++
+	if x.failed[v.key()] = red; len(red) > 0 && red[0].ID == "" {
+		x.failed[v.key()] = tests
+	}
 	isAssertion := func(t checks.Test) bool {
 		return t.Status == checks.Failed && !registry.Of(v.file).Probes.Crashed(t.Message)
 	}

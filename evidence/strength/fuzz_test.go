@@ -29,9 +29,8 @@ func FuzzProbes(f *testing.F) {
 			file := &source{reader: reader{language}, path: name, root: root, lines: lang.LinesOf(text), edited: []checkpoint.Lines{{Start: 1, Count: len(text)}}}
 			for _, n := range file.functionsIn(root) {
 				fn := &function{file: file, tree: n, shape: file.shapeOfFunction(n)}
-				if !file.hasBehaviour(n) {
-					continue
-				}
+				language.Probes.MayBeEmpty(n)
+				language.Probes.IsEntryPoint(n)
 				fn.plan()
 				language.Probes.Install(name, root)
 				for _, p := range fn.probes {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang"
 	"gateloop/evidence/proof"
 )
 
@@ -16,6 +17,8 @@ import (
 const (
 	// variantsPerBranch is how many ways to break one branch are tried.
 	variantsPerBranch = 3
+	// mostParts is how many of a function's closures, and of its conditions, are tried before it counts as unnoticed.
+	mostParts = 4
 	// The branches get the time of a plain run of the checks, and at least one part in countingShare of the budget.
 	countingShare = 40
 )
@@ -34,6 +37,11 @@ func (x *experiment) judge(ctx context.Context) {
 			x.judgeFunction(ctx, fn)
 		}
 	}
+	for _, fn := range functions {
+		if fn.Hold == Unnoticed && x.servesHeld(fn) {
+			fn.Hold, fn.Missed = Crashes, nil
+		}
+	}
 	x.seekProof(ctx)
 	x.limit = min(x.Budget, x.spent+max(x.Budget/countingShare, x.plainTime()))
 	for _, fn := range functions {
@@ -47,7 +55,10 @@ func (x *experiment) judge(ctx context.Context) {
 
 func (x *experiment) judgeFunction(ctx context.Context, fn *function) {
 	fn.Hold, fn.Missed = Untried, nil
-	if fn.body.mark == nil {
+	if len(fn.file.bodyOf(fn.tree)) == 0 {
+		fn.Hold, fn.Missed = Unnoticed, &Variant{fn.Line, doesNothing}
+	}
+	if fn.body.mark == nil || fn.file.probing == noProbes {
 		return
 	}
 	if !x.ran(fn.body.mark.number) {
@@ -69,53 +80,100 @@ func (x *experiment) judgeFunction(ctx context.Context, fn *function) {
 	}
 	if fn.Hold = holdOf[result]; result == unnoticed {
 		fn.Missed = &missed.Variant
+	} else if result == noticed {
+		fn.heldBy = x.failed[missed.key()]
 	}
 }
 
-// breakFunction tries a function's results, and then its effects. With unnoticed, it returns a variant that shows so.
+const doesNothing = "it does nothing"
+
+func (fn *function) variantOf(change string, offset int, probes ...*probe) variant {
+	return variant{Variant: Variant{fn.Line, change}, file: fn.file.path, probes: probes, offset: offset}
+}
+
+// breakFunction tries a function's results, then its effects, and then its parts. It returns the variant that shows the outcome.
 func (x *experiment) breakFunction(ctx context.Context, fn *function) (outcome, variant) {
-	of := func(change string, offset int, probes ...*probe) variant {
-		return variant{Variant: Variant{fn.Line, change}, file: fn.file.path, probes: probes, offset: offset}
+	result, shown, isSettled := x.breakCallable(ctx, fn, &fn.own)
+	if isSettled {
+		return result, shown
 	}
-	another := of("it gives another value of the same type", 0, fn.results...)
+	statements := fn.variantOf("", 0, fn.statements...)
+	found := x.try(ctx, statements)
+	if found == noticed || found == notTried || fn.own.skip == nil && found == crashed {
+		return found, statements
+	}
+	if result != unnoticed { // no rule speaks, and the branches get their turn
+		return result, shown
+	}
+	for _, closure := range fn.closures[:min(len(fn.closures), mostParts)] {
+		if found, v, _ := x.breakCallable(ctx, fn, closure); found == noticed {
+			return found, v
+		}
+	}
+	conditional := slices.DeleteFunc(slices.Clone(fn.branches), func(b *branch) bool { return b.avoid == nil || !x.ran(b.avoid.numbers()[0]) })
+	for _, b := range conditional[:min(len(conditional), mostParts)] {
+		if found := x.try(ctx, *b.avoid); found == noticed || found == notTried {
+			return found, *b.avoid
+		}
+	}
+	return result, shown
+}
+
+// breakCallable tries another result, and doing nothing. The outcome is not settled where the tests may ask only for some value.
+func (x *experiment) breakCallable(ctx context.Context, fn *function, c *callable) (result outcome, shown variant, isSettled bool) {
+	another := fn.variantOf("it gives another value of the same type", 0, c.results...)
 	another.needsOther = true
 	ofResults := x.try(ctx, another)
-	if ofResults == noticed || ofResults == notTried {
-		return ofResults, another
+	switch {
+	case ofResults == noticed, ofResults == notTried:
+		return ofResults, another, true
+	case c.skip == nil && ofResults == crashed:
+		return crashed, another, false
+	case c.skip == nil:
+		return notTried, another, false
 	}
-	statements := of("", 0, fn.statements...)
-	if fn.skip == nil {
-		if found := max(ofResults, x.try(ctx, statements)); found > unnoticed {
-			return found, statements
-		}
-		return notTried, statements
-	}
-	nothing := of("it does nothing", 0, fn.skip)
+	nothing := fn.variantOf(doesNothing, 0, c.skip)
 	ofNothing := x.try(ctx, nothing)
 	switch {
 	case ofNothing == unnoticed && ofResults == unnoticed:
-		return unnoticed, another
-	case ofResults != unnoticed:
-		return max(ofNothing, ofResults), nothing
+		return unnoticed, another, true
+	case ofResults == crashed, ofResults == noEffect && ofNothing != noticed:
+		return max(ofNothing, ofResults), nothing, true
 	case ofNothing < unnoticed:
-		return notTried, nothing
+		return notTried, nothing, true
 	}
 	// Doing nothing also gives an empty value, and a test that only asks for some value notices that.
-	switch x.try(ctx, of("", emptyResult, fn.results...)) {
-	case notTried:
-		return notTried, nothing
-	case noEffect, unnoticed:
-		return ofNothing, nothing
+	switch ofEmpty := x.try(ctx, fn.variantOf("", emptyResult, c.results...)); {
+	case ofEmpty == notTried:
+		return notTried, nothing, true
+	case ofEmpty <= unnoticed:
+		return ofNothing, nothing, true
+	case ofResults == noEffect:
+		x.Untried = cmp.Or(x.Untried, "no other value of its type is known")
+		return notTried, nothing, false
 	}
-	if found := x.try(ctx, statements); found == noticed || found == notTried {
-		return found, statements
-	}
-	return unnoticed, another
+	return unnoticed, another, false
+}
+
+// servesHeld reports whether a function builds what a test needs in order to hold another one, as a constructor does:
+// its empty value crashes that test. The test of a method may also assert first that there is an object.
+func (x *experiment) servesHeld(fn *function) bool {
+	f, empty := fn.file, fn.variantOf("", emptyResult, fn.own.results...)
+	builds := fn.tree.Get("body").Any(func(n *lang.Node) bool {
+		return f.op(n) == lang.OpCall || f.op(n) == lang.OpList && len(n.Kids) > 0 || f.Probes.Calls.Has(n.Kind)
+	})
+	ofEmpty := x.outcomes[empty.key()]
+	return builds && ofEmpty > unnoticed && slices.ContainsFunc(x.functions, func(other *function) bool {
+		isMethod := slices.ContainsFunc(x.Delta.Changed(other.file.path).After.Defs, func(d lang.Def) bool { return d.Name == other.name && d.Parent != "" })
+		return (ofEmpty == crashed || isMethod) && slices.ContainsFunc(other.heldBy, func(t checks.Test) bool {
+			return slices.ContainsFunc(x.failed[empty.key()], func(failed checks.Test) bool { return failed.ID == t.ID })
+		})
+	})
 }
 
 func (x *experiment) judgeBranch(ctx context.Context, fn *function, b *branch, random *rand.Rand) {
 	b.Hold, b.Missed = Untried, nil
-	ran, known := x.branchRan(b)
+	ran, known := x.branchRan(fn, b)
 	variants := slices.Clone(b.variants)
 	hasNew := slices.ContainsFunc(variants, func(v variant) bool { return v.isNew })
 	switch {
@@ -155,9 +213,9 @@ func (x *experiment) judgeBranch(ctx context.Context, fn *function, b *branch, r
 	}
 }
 
-func (x *experiment) branchRan(b *branch) (ran, known bool) {
+func (x *experiment) branchRan(fn *function, b *branch) (ran, known bool) {
 	switch {
-	case x.onlyEntries:
+	case fn.file.probing != allProbes:
 	case b.mark != nil:
 		return x.ran(b.mark.number), true
 	case b.avoid != nil:
@@ -200,16 +258,30 @@ func (x *experiment) seekProof(ctx context.Context) {
 					if tries++; tries > mostTries || len(x.Proof.Proving)+len(x.Proving) > 0 {
 						return
 					}
-					only := func(s *survey) []checks.Test {
-						return slices.DeleteFunc(slices.Clone(s.passed), func(t checks.Test) bool { return witnessOf(t) != w })
-					}
-					if x.tryOn(ctx, v, only) == noticed {
+					if x.notices(ctx, w, v) {
 						x.Proving = append(x.Proving, w)
 					}
 				}
 			}
 		}
 	}
+}
+
+// notices reports whether an assertion of one test fails with a variant on. If it cannot run apart, the whole check must fail, and pass without it.
+func (x *experiment) notices(ctx context.Context, w proof.Witness, v variant) bool {
+	choose := func(isWitness bool) func(*survey) []checks.Test {
+		return func(s *survey) []checks.Test {
+			return slices.DeleteFunc(slices.Clone(s.passed), func(t checks.Test) bool { return (witnessOf(t) == w) != isWitness })
+		}
+	}
+	if x.tryOn(ctx, v, choose(true)) != noticed {
+		return false
+	}
+	if !slices.ContainsFunc(x.surveys, func(s *survey) bool { return s.failsApart(choose(true)(s)) }) {
+		return true
+	}
+	withoutIt := x.tryOn(ctx, v, choose(false))
+	return withoutIt == unnoticed || withoutIt == noEffect
 }
 
 // isInDoubt reports whether more tests could change what a rule says of the function.
@@ -242,9 +314,10 @@ func (fn *function) facts() Function {
 		}
 	}
 	f := Function{File: fn.file.path, Name: fn.name, New: fn.isNew, Code: fn.Code}
+	f.Excused = fn.isRearranged || fn.Hold == NotRun && !fn.isNew && fn.file.Probes.IsEntryPoint(fn.tree)
 	for _, b := range fn.branches {
-		isFirstUnrun := b.Hold == NotRun && fn.Hold != NotRun && !b.liesInUnrun()
-		if b.isChanged && (b.continues == nil || isFirstUnrun) {
+		isFirstUnrun := b.Hold == NotRun && (fn.Hold != NotRun || f.Excused) && !b.liesInUnrun()
+		if b.isChanged && (b.continues == nil || isFirstUnrun) && (b.isNovel || !fn.isRearranged) {
 			f.Branches = append(f.Branches, Branch{b.Code, isFirstUnrun && b.isAdded && b.givesResult})
 		}
 	}

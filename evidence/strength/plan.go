@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gateloop/evidence/checks"
 	"gateloop/evidence/lang"
 )
 
@@ -16,7 +17,9 @@ type function struct {
 	tree        *lang.Node
 	name, shape string
 	isNew       bool
-	locals      map[string]int
+	// isRearranged means that it is part of a refactoring, so that only its novel branches count.
+	isRearranged bool
+	locals       map[string]bool
 	// user is an old function that calls this new one.
 	user *function
 
@@ -26,11 +29,20 @@ type function struct {
 	// probes are in the order of the walk, in which the outer of two around the same code comes first.
 	probes    []*probe
 	signature []lang.Span
-	// skip makes the function do nothing. results and statements are all of its own.
-	skip                *probe
-	results, statements []*probe
+	own       callable
+	closures  []*callable
+	// statements are all that can be left out, also in closures.
+	statements []*probe
+	// heldBy has the tests that notice when it is broken.
+	heldBy []checks.Test
 
 	Code
+}
+
+// A callable is a function or a closure. skip makes it do nothing, and results go around what it returns itself.
+type callable struct {
+	skip    *probe
+	results []*probe
 }
 
 // A branch is statements that run together.
@@ -44,6 +56,8 @@ type branch struct {
 	variants []variant
 	// isChanged means that a statement or the condition is new, and isAdded that none of it was there before.
 	isChanged, isAdded, givesResult bool
+	// isNovel means that it is added, and matches nothing that the change removes.
+	isNovel bool
 
 	Code
 }
@@ -85,13 +99,15 @@ type walk struct {
 	*function
 	*source
 	in *lang.Node
+	// of has the probes of in.
+	of *callable
 }
 
 func (fn *function) plan() {
 	fn.Code = Code{Line: fn.file.lineOf(fn.tree), Last: fn.file.lastOf(fn.tree), Hold: Untried}
 	fn.body, fn.locals = &branch{Code: fn.Code}, declaredIn(fn.tree)
 	fn.branches = []*branch{fn.body}
-	fn.skip = walk{fn, fn.file, fn.tree}.enter(fn.body)
+	fn.own.skip = walk{fn, fn.file, fn.tree, &fn.own}.enter(fn.body)
 	if !slices.ContainsFunc(fn.branches, func(b *branch) bool { return b.isChanged && b.continues == nil }) {
 		fn.body.isChanged = true
 	}
@@ -126,12 +142,16 @@ func (w walk) enter(b *branch) (skip *probe) {
 	return skip
 }
 
-// branch walks statements that run only sometimes. With avoid, that variant keeps them from running.
-func (w walk) branch(parent *branch, list []*lang.Node, avoid *variant, isLast bool) *branch {
+// branch walks statements that run only sometimes. With avoid, that variant keeps them from running. condition may be nil.
+func (w walk) branch(parent *branch, condition *lang.Node, list []*lang.Node, avoid *variant, isLast bool) *branch {
 	if w.onlyFails(list) {
 		return &branch{}
 	}
-	b := w.open(parent, list)
+	b, parts := w.open(parent, list), list
+	if condition != nil {
+		parts = append(slices.Clone(list), condition)
+	}
+	b.isNovel = w.isRearranged && b.isAdded && w.isNovel(parts)
 	if b.avoid = avoid; avoid != nil {
 		b.variants, b.isChanged = append(b.variants, *avoid), avoid.isNew
 	}
@@ -202,10 +222,7 @@ func (w walk) result(statement, value *lang.Node, b *branch) {
 	if p != nil {
 		v := w.variant(p, "it gives another value", w.wrote(statement))
 		v.needsOther = true
-		b.owner().variants = append(b.owner().variants, v)
-		if w.in == w.tree {
-			w.results = append(w.results, p)
-		}
+		b.owner().variants, w.of.results = append(b.owner().variants, v), append(w.of.results, p)
 	}
 }
 
@@ -229,8 +246,7 @@ func (w walk) actsOnResult(action *lang.Node) bool {
 	receiver, body := action.Tokens[0].Text, w.bodyOf(w.in)
 	last := body[len(body)-1]
 	givesResult := last.Start > action.Start && (w.Syntax.ReturnsLast || w.op(w.inner(last)) == lang.OpReturn)
-	_, isLocal := w.locals[receiver]
-	return givesResult && isLocal && slices.ContainsFunc(last.Tokens, func(t lang.Token) bool { return t.Is(receiver) })
+	return givesResult && w.locals[receiver] && slices.ContainsFunc(last.Tokens, func(t lang.Token) bool { return t.Is(receiver) })
 }
 
 // node finds the branches and closures in n.
@@ -247,7 +263,7 @@ func (w walk) node(n *lang.Node, b *branch, isLast bool) {
 	case op == lang.OpFunc:
 		w.closure(n, b)
 	case op == lang.OpCase, op == lang.OpCatch, isDefaultCase:
-		w.branch(b, w.statementsOf(n), nil, isLast)
+		w.branch(b, nil, w.statementsOf(n), nil, isLast)
 	case isBlock:
 		w.block(w.statementsOf(n), b, isLast)
 	default:
@@ -286,7 +302,7 @@ func (w walk) choice(condition, then *lang.Node, otherwise []*lang.Node, b *bran
 	}
 	isReturned := w.op(condition.Parent.Parent) == lang.OpReturn
 	arm := func(n *lang.Node, avoid *variant) {
-		if taken := w.branch(b, w.statementsOf(n), avoid, isLast); isReturned && !givesNull(n) {
+		if taken := w.branch(b, condition, w.statementsOf(n), avoid, isLast); isReturned && !givesNull(n) {
 			taken.givesResult = true
 		}
 	}
@@ -311,8 +327,9 @@ func (w walk) closure(n *lang.Node, parent *branch) {
 		return
 	}
 	b := &branch{parent: parent, Code: Code{Line: w.lineOf(n), Last: w.lastOf(n), Hold: Untried}}
-	w.branches, w.in = append(w.branches, b), n
-	if skip := w.enter(b); skip != nil {
-		b.variants = append(b.variants, w.variant(skip, "the function does nothing", true))
+	w.in, w.of = n, &callable{}
+	w.branches, w.closures = append(w.branches, b), append(w.closures, w.of)
+	if w.of.skip = w.enter(b); w.of.skip != nil {
+		b.variants = append(b.variants, w.variant(w.of.skip, "the function does nothing", true))
 	}
 }

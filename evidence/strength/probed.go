@@ -22,27 +22,38 @@ import (
 // samples is how many of a probe's calls say which test they are for. After that, any test may reach it.
 const samples = 200
 
-// probedTree returns the change with probes that talk through folder. With onlyEntries, they just show which functions run.
-func (x *experiment) probedTree(ctx context.Context, folder string, onlyEntries bool) (checkpoint.ID, error) {
-	var files []*source
+// A probing says which probes a file takes. It loses some each time that the tests do not run with them.
+type probing int
+
+const (
+	allProbes   probing = iota
+	onlyEntries         // they show no more than which functions run
+	noProbes
+)
+
+// prefixOf returns the name that only the file of this index has.
+func prefixOf(file int) string { return fmt.Sprintf("gateloop%dp", file) }
+
+// probedTree returns the change with its probes.
+func (x *experiment) probedTree(ctx context.Context) (checkpoint.ID, error) {
 	probes, edits, total := map[*source][]*probe{}, map[*source][]lang.Span{}, 1
 	for _, fn := range x.functions {
-		if !slices.Contains(files, fn.file) {
-			files = append(files, fn.file)
-		}
 		for _, p := range fn.probes {
-			if p.number, total = total, total+perProbe; !onlyEntries || p == fn.body.mark {
+			if p.number, total = total, total+perProbe; fn.file.probing == allProbes || p == fn.body.mark {
 				probes[fn.file] = append(probes[fn.file], p)
 			}
 		}
-		if !onlyEntries {
+		if fn.file.probing == allProbes {
 			edits[fn.file] = append(edits[fn.file], fn.signature...)
 		}
 	}
 	var written []checkpoint.File
-	for i, f := range files {
+	for i, f := range x.files {
+		if f.probing == noProbes {
+			continue
+		}
 		fill := strings.NewReplacer(
-			"PREFIX", fmt.Sprintf("gateloop%dp", i), "FOLDER", strconv.Quote(folder), "TOTAL", strconv.Itoa(total), "SAMPLES", strconv.Itoa(samples),
+			"PREFIX", prefixOf(i), "FOLDER", strconv.Quote(x.folder), "TOTAL", strconv.Itoa(total), "SAMPLES", strconv.Itoa(samples),
 		).Replace
 		runtime, beside := f.Probes.Install(f.path, f.root)
 		all := slices.Concat(runtime, edits[f], insertions(probes[f]))
@@ -122,10 +133,26 @@ type survey struct {
 	// passed has the tests that can notice anything, and named those of them, by index, that go by a name or a file.
 	passed []checks.Test
 	named  map[string][]int
+	// passesApart says, by their key, whether some of the tests pass by themselves.
+	passesApart map[string]bool
+}
+
+func keyOf(tests []checks.Test) string {
+	var b strings.Builder
+	for _, t := range tests {
+		b.WriteString(t.ID + "\n")
+	}
+	return b.String()
+}
+
+// failsApart reports whether tests are known to fail by themselves.
+func (s *survey) failsApart(tests []checks.Test) bool {
+	passes, known := s.passesApart[keyOf(tests)]
+	return known && !passes
 }
 
 func newSurvey(run checks.Run, hits hits, root string) *survey {
-	s := &survey{Run: run, hits: hits, named: map[string][]int{}}
+	s := &survey{Run: run, hits: hits, named: map[string][]int{}, passesApart: map[string]bool{}}
 	for _, t := range run.Tests {
 		if t.Status != checks.Passed {
 			continue

@@ -54,22 +54,6 @@ func (r reader) functionsIn(root *lang.Node) (found []*lang.Node) {
 	return found
 }
 
-// hasBehaviour reports whether a function does anything that a test could hold.
-// A method that is empty, or only raises or gives null, stands for one that a type must have.
-func (r reader) hasBehaviour(function *lang.Node) bool {
-	if function.Within(lang.OpClass) != nil && r.Probes.Hashes.Has(nameOf(function)) {
-		return false
-	}
-	body := slices.DeleteFunc(r.bodyOf(function), r.logs)
-	if len(body) != 1 {
-		return len(body) > 0
-	}
-	isPlaceholder := r.fails(body[0]) || givesNull(body[0])
-	isMethod := function.Within(lang.OpClass) != nil || nameOf(function) == ""
-	takesNothing := len(cmp.Or(function.Get("signature"), function).Get("parameters").Children()) == 0
-	return !isPlaceholder || !isMethod && !takesNothing
-}
-
 // givesNull reports whether a statement returns nothing, or only the absent value.
 func givesNull(statement *lang.Node) bool {
 	return !slices.ContainsFunc(statement.Tokens, func(t lang.Token) bool { return !t.Null && !t.Is("return", ";", ",", "(", ")") })
@@ -159,8 +143,12 @@ func endOf(n *lang.Node) int {
 	return n.Tokens[len(n.Tokens)-1].End
 }
 
-// loggers are the names under which logging libraries of any language go.
-const loggers = lang.WordSet("log logging slog console warnings tracing *logger")
+// loggers are the names under which logging libraries of any language go, and levels the methods by which those write.
+// A list or a file may go by such a name too.
+const (
+	loggers = lang.WordSet("log logging slog tracing *logger")
+	levels  = lang.WordSet("trace* debug* fine* info* notice warn* error* exception severe critical log* print* event msg*")
+)
 
 func (r reader) logs(statement *lang.Node) bool {
 	call := r.inner(statement)
@@ -168,10 +156,18 @@ func (r reader) logs(statement *lang.Node) bool {
 		return false
 	}
 	callee := calleeOf(call)
-	receivers := lang.SplitWords(callee)
-	return r.Probes.Logs.Matches(callee) || len(receivers) > 1 && slices.ContainsFunc(receivers[:len(receivers)-1], func(word string) bool {
-		return loggers.Matches(strings.Trim(word, "_"))
-	})
+	words := lang.SplitWords(callee)
+	if r.Probes.Logs.Matches(callee) {
+		return true
+	} else if len(words) < 2 || !slices.ContainsFunc(words[:len(words)-1], func(word string) bool { return loggers.Matches(strings.Trim(word, "_")) }) {
+		return false
+	}
+	for i, t := range call.Tokens {
+		if isChained := i > 1 && call.Tokens[i-2].Is(")") && call.Tokens[i-1].Is("."); isChained && levels.Matches(strings.ToLower(t.Text)) {
+			return true
+		}
+	}
+	return levels.Matches(words[len(words)-1])
 }
 
 // fails reports whether a statement raises, or passes an error on.

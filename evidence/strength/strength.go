@@ -64,6 +64,8 @@ type Function struct {
 	// Name is empty for a function that has none.
 	Name string `json:"name,omitempty"`
 	New  bool   `json:"new,omitempty"`
+	// Excused means that only its added branches need a test: a refactoring rearranges it, or it is an old entry point that no test runs.
+	Excused bool `json:"excused,omitempty"`
 	Code
 	// Branches are the changed ones. The function's own statements count as one.
 	Branches []Branch `json:"branches"`
@@ -72,7 +74,7 @@ type Function struct {
 // Branch is statements that run together.
 type Branch struct {
 	Code
-	// DecidesResult is set for a branch that the change adds, which gives a result or assigns, and around which the code did run.
+	// DecidesResult is set for a branch that the change adds, which gives a result or assigns, and around which the code did run or is excused.
 	DecidesResult bool `json:"decidesResult,omitempty"`
 }
 
@@ -145,7 +147,7 @@ type Request struct {
 	Closest, Unchecked []string
 	// Proof is what is known without breaking anything.
 	Proof proof.Facts
-	// Refactoring leaves out the functions that may only rearrange old behaviour.
+	// Refactoring leaves out the code that may only rearrange old behaviour.
 	Refactoring bool
 	Budget      time.Duration
 }

@@ -3,6 +3,7 @@ package strength_test
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"gateloop/checkpoint/gittest"
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/deps"
 	"gateloop/evidence/strength"
 	"gateloop/executor/proc"
 )
@@ -23,6 +25,32 @@ import (
 func TestMain(m *testing.M) { gittest.Main(m) }
 
 func TestHolds(t *testing.T) { eachArchive(t, "testdata") }
+
+func TestBrokenCodeWritesOnlyItsOwnFolders(t *testing.T) {
+	if _, err := proc.Confinement(); err != nil {
+		t.Skip("code is broken only where checks are confined:", err)
+	}
+	t.Parallel()
+	shared := t.TempDir()
+	gittest.Write(t, shared, map[string]string{"precious": "the user's"})
+	archive := txtar.Parse(fmt.Appendf(nil, `-- go.mod --
+module m
+-- + job.go --
+package m
+
+func jobName(id string) string { return "job-" + id }
+-- + job_test.go --
+package m
+
+import ("os"; "testing")
+
+func TestClean(t *testing.T) { os.RemoveAll(%q + jobName("7")) }
+`, shared+"/"))
+	facts := gather(t, archive, map[string]string{"allow_write": shared})
+	if _, err := os.Stat(filepath.Join(shared, "precious")); err != nil || facts.Count(strength.Unnoticed) != 1 {
+		t.Errorf("%v: %s", err, facts)
+	}
+}
 
 // eachArchive judges the change in each archive of a folder, which is its files whose names begin with "+ ".
 //
@@ -84,6 +112,9 @@ func gather(t *testing.T, archive *txtar.Archive, settings map[string]string) st
 		Repo: repo, Base: base, Runner: checks.NewRunner(repo, base, checks.Options{}), StrengthBudget: 10 * time.Hour,
 		Task: evidence.Task{Type: evidence.TaskType(cmp.Or(settings["type"], "auto"))},
 	}
+	if folder := settings["allow_write"]; folder != "" {
+		c.Runner = checks.NewRunner(repo, base, checks.Options{Deps: deps.Options{AllowWrite: []string{folder}}})
+	}
 	if settings["check"] != "" {
 		c.Plan.Given = []evidence.PlannedCheck{{Check: must(checks.FromCommand(settings["check"], "", checks.Config))}}
 	}
@@ -107,7 +138,9 @@ func expected(archive *txtar.Archive) (want []string) {
 
 func found(facts strength.Facts, want []string) (got []string) {
 	for _, fn := range facts.Functions {
-		got = append(got, fmt.Sprintf("%s:%d is:%s", fn.File, fn.Line, fn.Hold))
+		if got = append(got, fmt.Sprintf("%s:%d is:%s", fn.File, fn.Line, fn.Hold)); fn.Excused {
+			got[len(got)-1] += "-excused"
+		}
 		for _, b := range fn.Branches {
 			place := fmt.Sprintf("%s:%d branch:", fn.File, b.Line)
 			if b.DecidesResult {

@@ -62,7 +62,7 @@ func withEarlier(ctx context.Context, repo *checkpoint.Repo, c verify.Case, tree
 	if err != nil || v.Decision.Blocking || earlier == nil {
 		return v, err
 	}
-	c.Base, c.NeedsChange = *earlier, false
+	c.Base, c.NeedsChange, c.History = *earlier, false, askedForBranches // a branch is not worth the user's time
 	whole, err := c.Judge(ctx, repo, tree)
 	if err != nil || !whole.Decision.Blocking {
 		return v, err

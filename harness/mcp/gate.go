@@ -127,6 +127,9 @@ func (s *server) finalize(ctx context.Context, args gateArgs) (none finalizeAnsw
 	return a, nil
 }
 
+// askedForBranches is a history with no tree: calls are no passes of a loop, so none of them can stall.
+var askedForBranches = []gates.Pass{{Rules: []string{gates.UnrunBranch}}}
+
 // judge runs the gate for a tool, and keeps the verdict on record.
 func (s *server) judge(ctx context.Context, tool string, args gateArgs) (*judged, error) {
 	select {
@@ -152,12 +155,17 @@ func (s *server) judge(ctx context.Context, tool string, args gateArgs) (*judged
 		}
 		defer repo.Close()
 		c := verify.Case{Base: j.task.Start.Base, Config: j.task.Start.Config, Task: j.task.Task, NeedsChange: j.task.ID != ""}
-		c.Config.FailOn = j.failOn
+		if c.Config.FailOn = j.failOn; !s.asked.IsZero() && s.asked.Equal(j.task.Start.At) {
+			c.History = askedForBranches
+		}
 		if j.Verdict, err = withEarlier(ctx, repo, c, j.tree, j.task.Earlier); err != nil {
 			return nil, err
 		}
 	}
 	s.last = j
+	if slices.ContainsFunc(j.Blocking(), func(f gates.Finding) bool { return f.Rule == gates.UnrunBranch }) {
+		s.asked = j.task.Start.At
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

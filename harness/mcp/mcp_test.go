@@ -246,3 +246,22 @@ func TestAFolderThatIsNoRepositoryIsExplained(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestABranchIsAskedAboutOnce(t *testing.T) {
+	t.Parallel()
+	dir := gittest.New(t, map[string]string{"go.mod": "module m\n"})
+	a := connect(t, dir)
+	call[planAnswer](a, "plan", args{"task": "add Clamp"})
+	write(t, dir, "m.go", "package m\n\nfunc Clamp(n int) int {\n\tif n > 100 {\n\t\treturn 100\n\t}\n\treturn n\n}\n")
+	const test = "package m\n\nimport \"testing\"\n\nfunc TestClamp(t *testing.T) {\n\tif Clamp(5) != 5 {\n\t\tt.Fail()\n\t}\n}\n"
+	write(t, dir, "m_test.go", test)
+	if got := a.expect("evaluate", nil, gates.Repair, "m.go", "m_test.go"); len(got.Findings) != 1 || got.Findings[0].Rule != gates.UnrunBranch {
+		t.Errorf("the findings are %+v", got.Findings)
+	}
+	// Calls on one tree are no stalled loop.
+	write(t, dir, "m_test.go", strings.Replace(test, "!=", "==", 1))
+	a.expect("evaluate", nil, gates.Repair, "m.go", "m_test.go")
+	a.expect("evaluate", nil, gates.Repair, "m.go", "m_test.go")
+	write(t, dir, "m_test.go", test)
+	a.expect("finalize", nil, gates.Finalize, "m.go", "m_test.go")
+}

@@ -39,6 +39,8 @@ type server struct {
 	untitled string
 	// judging admits one run of the gate at a time.
 	judging chan struct{}
+	// asked is the start of the task whose agent has been asked about branches that no test runs. judging guards it.
+	asked time.Time
 
 	mu     sync.Mutex // guards the rest, and the files of the records; never held while checks run
 	repo   *checkpoint.Repo

@@ -39,8 +39,11 @@ var probes = lang.Probes{
 	},
 	Wrappers: "ExprStmt DeferStmt GoStmt", Calls: "CallExpr SendStmt", Assignments: "AssignStmt IncDecStmt",
 	Logs: "*.logf *.debugf *.infof *.warnf", Raises: "panic os.exit *.fatal *.fatalf *.fatalln *.panicf",
-	PassesError: passesError,
-	Crashed:     func(message string) bool { return text.ContainsOneOf(message, "panic: ", "fatal error: ") },
+	Unfinished: "panic", Groups: "CallExpr BinaryExpr UnaryExpr StarExpr TypeSwitchStmt SelectStmt CommClause",
+	PassesError: passesError, ForErrors: forErrors,
+	MayBeEmpty:   isMethod, // no type says which interfaces it is meant for
+	IsEntryPoint: func(function *lang.Node) bool { return lang.IsMain(function) && !isMethod(function) },
+	Crashed:      func(message string) bool { return text.ContainsOneOf(message, "panic: ", "fatal error: ") },
 }
 
 // resultFields returns the fields of a function's list of results.
@@ -84,23 +87,63 @@ func enter(function, _ *lang.Node) (template string, signature []lang.Span) {
 	return fmt.Sprintf(change, strings.Join(names, ", "), strings.Join(copies, ", "), strings.Join(addresses, ", ")), signature
 }
 
-// passesError reports whether a return follows a test for an error, or gives an error that is certainly one.
+func isMethod(function *lang.Node) bool { return function.Kid(0).IsKind("FieldList") }
+
+// passesError reports whether a return gives an error that is certainly one, or follows a test for an error and gives that or only empty values.
 func passesError(function, statement *lang.Node) bool {
-	if branch := statement.Parent.Parent; statement.Parent.Field == "consequence" && testsForError(branch.Get("condition")) {
-		return true
-	}
 	fields, values := resultFields(function), statement.Kids
-	if len(fields) == 0 || len(values) == 0 || fields[len(fields)-1].Get("type").String() != "error" {
+	last := statement.Kid(len(values) - 1)
+	givesError := len(fields) > 0 && lang.NamesError(fields[len(fields)-1].Get("type").String()) && last != nil && last.Text != "nil"
+	if statement.Parent.Field == "consequence" {
+		for _, tested := range testedForNil(statement.Parent.Parent) {
+			givesTested := statement.Any(func(n *lang.Node) bool { return n.Text == tested })
+			givesNothing := !slices.ContainsFunc(values, func(value *lang.Node) bool { return !isZero(value) })
+			if givesError && last.Text == tested || lang.NamesError(tested) && (givesError || givesTested || givesNothing) {
+				return true
+			}
+		}
+	}
+	if !givesError || statement.Parent == function.Get("body") {
 		return false
 	}
-	last := values[len(values)-1]
-	namesError := slices.ContainsFunc(last.Before(last.Kid(1)), func(t lang.Token) bool { return strings.Contains(strings.ToLower(t.Text), "err") })
-	isConditional := statement.Parent != function.Get("body")
-	return isConditional && (namesError || len(values) > 1 && last.Text != "nil")
+	return len(values) > 1 || slices.ContainsFunc(last.Before(last.Kid(1)), func(t lang.Token) bool { return lang.NamesError(t.Text) })
 }
 
-func testsForError(condition *lang.Node) bool {
-	return condition.Any(func(n *lang.Node) bool {
-		return n.Value == "!=" && n.Kid(1).String() == "nil" && strings.Contains(strings.ToLower(n.Kid(0).Text), "err")
-	})
+// testedForNil returns what the condition of an `if` asks to differ from nil.
+func testedForNil(statement *lang.Node) (tested []string) {
+	for n := range statement.Get("condition").All() {
+		if n.Value == "!=" && n.Kid(1).String() == "nil" {
+			tested = append(tested, n.Kid(0).Text)
+		}
+	}
+	return tested
+}
+
+func isZero(value *lang.Node) bool {
+	return lang.WordSet(`nil false 0 ""`).Has(value.Text) || value.IsKind("CompositeLit") && len(value.Kids) == 1
+}
+
+// forErrors makes `f()`, `_ = f()` and `err := f()` before a test of err alike, and so a last `return f()` and `f(); return nil`.
+func forErrors(n *lang.Node) lang.Tokens {
+	switch targets, value := n.GetAll("left"), n.Get("right"); {
+	case n.IsKind("ReturnStmt") && n.Parent.Field == "body" && len(n.Kids) == 1:
+		if fields := resultFields(n.Parent.Parent); len(fields) != 1 || fields[0].Get("type").String() != "error" {
+			return nil
+		} else if n.Kid(0).Text == "nil" {
+			return n.Tokens
+		}
+		return n.Before(n.Kid(0))
+	case n.IsKind("AssignStmt") && value.IsKind("CallExpr") && len(targets) > 0 && len(n.Kids) == len(targets)+1:
+		last, guard := targets[len(targets)-1], n.Parent
+		if n.Field != "initializer" {
+			guard = n.Parent.Kid(slices.Index(n.Parent.Kids, n) + 1)
+		}
+		if last.Text != "_" && (!lang.NamesError(last.Text) || !slices.Contains(testedForNil(guard), last.Text)) {
+			return nil
+		} else if len(targets) == 1 {
+			return n.Before(value)
+		}
+		return last.Tokens
+	}
+	return nil
 }

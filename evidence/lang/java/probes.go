@@ -55,6 +55,17 @@ var probes = lang.Probes{
 	Wrappers: "expression_statement", Calls: "method_invocation", Assignments: "assignment_expression update_expression",
 	Inert: "explicit_constructor_invocation", Logs: "*.printstacktrace system.err.*",
 	Raises: "assert system.exit *requirenonnull *checkargument *checknotnull *checkstate", Hashes: "hashCode",
+	Groups: "cast_expression do_statement",
+	IsAbstract: func(_ string, function *lang.Node) bool {
+		return function.IsKind("constructor_declaration") || function.Parent.IsKind("interface_body") || hasModifier(function.Parent.Parent, "abstract")
+	},
+	MayBeEmpty: func(function *lang.Node) bool {
+		class := function.Parent.Parent
+		return !class.IsKind("class_declaration") || class.Get("superclass") != nil || class.Get("interfaces") != nil
+	},
+	IsEntryPoint: func(function *lang.Node) bool {
+		return function.Get("name").String() == "main" && hasModifier(function, "static")
+	},
 	Crashed: func(message string) bool {
 		return !text.ContainsOneOf(message, "Assertion", "ComparisonFailure", "opentest4j", "expected:", "Wanted ")
 	},
@@ -62,6 +73,10 @@ var probes = lang.Probes{
 
 var boxes = map[string]string{
 	"boolean": "Boolean", "byte": "Byte", "char": "Character", "double": "Double", "float": "Float", "int": "Integer", "long": "Long", "short": "Short",
+}
+
+func hasModifier(declaration *lang.Node, word string) bool {
+	return declaration.First("modifiers").First("'"+word) != nil
 }
 
 // returnType is "" for a constructor or a lambda.

@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"cmp"
 	_ "embed"
 	"path"
 	"regexp"
@@ -32,10 +33,10 @@ var probes = lang.Probes{
 	},
 	Wrappers: "expression_statement await_expression", Calls: "call_expression yield_expression",
 	Assignments: "assignment_expression augmented_assignment_expression update_expression",
-	Inert:       "string empty_statement", Logs: "debug", Raises: "reject promise.reject process.exit assert assert.* invariant",
-	PassesError: func(_, statement *lang.Node) bool { // to a callback
-		first := statement.Kid(1).Get("arguments").Kid(0)
-		return first.IsKind("identifier", "new_expression") && strings.Contains(strings.ToLower(first.Text), "err")
+	Inert:       "string empty_statement", Logs: "debug console.*", Raises: "reject promise.reject process.exit assert assert.* invariant",
+	Groups: "await_expression do_statement", PassesError: passesError, MayBeEmpty: mayBeEmpty, IsEntryPoint: lang.IsMain,
+	IsAbstract: func(_ string, function *lang.Node) bool {
+		return function.Get("name").String() == "constructor" || function.Parent.Parent.IsKind("abstract_class_declaration")
 	},
 	Crashed: func(message string) bool { return !failedAssertion().MatchString(message) },
 }
@@ -43,6 +44,29 @@ var probes = lang.Probes{
 var failedAssertion = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`AssertionError|ERR_ASSERTION|\bexpect\(.*\)\.|Snapshot|Expected values|^Error: (?:expected|promise resolved)`)
 })
+
+// passesError reports whether a return hands an error to a callback, which is an argument of a function around it, or to any function from a handler.
+func passesError(_, statement *lang.Node) bool {
+	call := statement.Kid(1)
+	first := call.Get("arguments").Kid(0)
+	if !first.IsKind("identifier", "new_expression") || !lang.NamesError(cmp.Or(first.Get("constructor"), first).Text) {
+		return false
+	}
+	isCallee := func(t lang.Token) bool { return t.Is(call.Tokens[0].Text) }
+	for n := statement; n != nil; n = n.Parent {
+		if n.Op == lang.OpCatch || slices.ContainsFunc(n.TokensOf("parameters"), isCallee) || slices.ContainsFunc(n.TokensOf("parameter"), isCallee) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeEmpty holds for the methods of a class that extends or implements, for what is handed to a call, and for a value such as `() => {}`.
+func mayBeEmpty(function *lang.Node) bool {
+	isNoOp := function.Get("name") == nil && function.Get("parameter") == nil && len(function.Get("parameters").Children()) == 0
+	isHandedOn := function.Within(lang.OpCall) != nil && function.Within(lang.OpFunc) == nil
+	return isNoOp || isHandedOn || function.Within(lang.OpClass).First("class_heritage") != nil
+}
 
 // installProbes declares functions at the end. They are hoisted, so they work in any kind of module, and in a cycle of imports.
 // The runtime is a string, which no compiler rewrites. The types keep what other files infer from this one.
@@ -55,7 +79,7 @@ func installProbes(name string, root *lang.Node) ([]lang.Span, map[string]string
 	if strings.HasPrefix(root.Text, "#!") {
 		start = strings.IndexByte(root.Text, '\n') + 1
 	}
-	load := "Function('process', 'folder', " + strconv.Quote(probeRuntime) + ")(process, FOLDER)"
+	load := "globalThis.Function('process', 'folder', " + strconv.Quote(probeRuntime) + ")(globalThis.process, FOLDER)"
 	return []lang.Span{
 		lang.Insert(start, "// @ts-nocheck\n/* eslint-disable */ "),
 		lang.Insert(root.End(), "\n;function PREFIX() { return PREFIX.runtime || (PREFIX.runtime = "+load+"); }"+

@@ -48,6 +48,11 @@ var probes = lang.Probes{
 	},
 	Calls: "call identifier binary yield super", Assignments: "assignment operator_assignment",
 	Inert: "heredoc_body empty_statement", Logs: "warn kernel.warn", Raises: "raise fail abort exit", Hashes: "hash",
+	Unfinished: "raise fail", IsEntryPoint: lang.IsMain,
+	IsAbstract: func(_ string, function *lang.Node) bool { // left to the class that includes the module
+		return function.IsKind("method") && function.Within(lang.OpClass).IsKind("module")
+	},
+	MayBeEmpty: func(function *lang.Node) bool { return function.Within(lang.OpClass).Get("superclass") != nil },
 	Crashed: func(message string) bool {
 		return !text.ContainsOneOf(strings.ToLower(message), "expected", "expectation", "minitest::assertion")
 	},

@@ -53,7 +53,17 @@ var probes = lang.Probes{
 	Wrappers: "expression_statement try_expression await_expression", Calls: "call_expression macro_invocation",
 	Assignments: "assignment_expression compound_assignment_expr",
 	Inert:       "inner_attribute_item empty_statement", Logs: "trace debug info warn error eprintln dbg debug_assert*",
-	Raises: "err panic unreachable todo unimplemented bail ensure assert assert_* *process::exit",
+	Raises:     "err panic unreachable todo unimplemented bail ensure assert assert_* *process::exit",
+	Unfinished: "todo unimplemented panic", Groups: "token_tree reference_expression type_cast_expression range_expression",
+	ForErrors: func(n *lang.Node) lang.Tokens {
+		if method := n.Get("function"); n.IsKind("call_expression") && lang.WordSet("map_err context with_context").Has(method.Get("field").String()) {
+			return n.Tokens[len(method.TokensOf("value")):]
+		}
+		return nil
+	},
+	IsAbstract:   func(_ string, function *lang.Node) bool { return function.Parent.Parent.IsKind("trait_item") },
+	MayBeEmpty:   func(function *lang.Node) bool { return function.Parent.Parent.Get("trait") != nil },
+	IsEntryPoint: lang.IsMain,
 	Crashed: func(message string) bool {
 		return text.ContainsOneOf(message, "overflow", "unwrap()", "out of bounds", "out of range", "divide by zero", "not a char boundary", "unreachable")
 	},

@@ -55,7 +55,9 @@ function alter(value, depth) {
 
 function result(n, value) {
   const change = (settled) => {
-    const other = settled === null || settled === undefined ? 1 : alter(settled, 4);
+    let other = settled === null || settled === undefined ? 1 : alter(settled, 4);
+    // An object whose state is private gives way to one of its class that has none.
+    if (other === settled && typeof other === 'object' && !Reflect.ownKeys(other).length) other = Object.create(Object.getPrototypeOf(other));
     if (other !== settled) probe(n + 1);
     return other;
   };

@@ -37,6 +37,8 @@ def probe(n):
 def result(n, value):
     if probe(n):
         other = 1 if value is None else alter(value, 4)
+        if other is value and not callable(value):  # it passes for one of its type, and equals none
+            other = type("Other", (), {"__class__": type(value)})()
         if other is not value:
             probe(n + 1)
         return other

@@ -20,11 +20,17 @@ end
 def result(n, value)
   if probe(n)
     other = nil.equal?(value) ? 1 : alter(value, 4)
+    other = stranger(value) if other.equal?(value) && !(Proc === value || Module === value)
     probe(n + 1) unless other.equal?(value)
     other
   else
     probe(n + 2) ? nil : value
   end
+end
+
+# Returns an object that passes for one of the value's class, and equals none.
+def stranger(value)
+  Object.new.tap { |other| %i[is_a? kind_of? instance_of?].each { |name| other.define_singleton_method(name) { |type| type === value } } }
 end
 
 # Returns another value of the same type, or else the same object.
