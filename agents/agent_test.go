@@ -84,7 +84,7 @@ func TestLoad(t *testing.T) {
 
 func TestShippedAuditorsCompleteAndEditNothing(t *testing.T) {
 	l := Load()
-	if l.Problems.Errors != nil || l.Problems.Warnings != nil || len(l.Names()) != 5 {
+	if l.Problems.Errors != nil || l.Problems.Warnings != nil || len(l.Names()) != 6 {
 		t.Fatal(l.Names(), l.Problems)
 	}
 	for _, name := range l.Names() {

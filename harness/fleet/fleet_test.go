@@ -156,6 +156,26 @@ func TestSubmitEveryKindOfTask(t *testing.T) {
 	}
 }
 
+func TestTheExamComesBackWithTheRecord(t *testing.T) {
+	t.Parallel()
+	const test = `package m; import "testing"; func TestExamOne(t *testing.T) { if One() != 1 { t.Fail() } }`
+	s := newSite(t, map[string]string{
+		"gateloop.json": `{"examiner_command": "sh agents/examiner"}`, "agents/examiner": "echo '" + test + "' > exam_test.go\n",
+		"go.mod": "module m\n", "m.go": "package m\n\nfunc One() int { return 0 }\n",
+		"m_test.go":   "package m\n\nimport \"testing\"\n\nfunc TestOne(*testing.T) { One() }\n",
+		"agents/good": "sed -i s/0/1/ m.go\n", "agents/bad": "sed -i s/0/2/ m.go\n",
+	})
+	s.worker.served.Commands = append(s.worker.served.Commands, "sh agents/examiner")
+	sum := must(s.submit(batch.Request{}, "good", "bad"))
+	if !sum.Tasks[0].Accepted || sum.Tasks[1].Accepted || sum.Tasks[1].Outcome == batch.NotRun {
+		t.Fatalf("%+v", sum.Tasks)
+	}
+	s.audit("bad")
+	if patch := must(os.ReadFile(filepath.Join(s.repo, ".agent-context/runs/good/exam/tests.patch"))); !strings.Contains(string(patch), test) {
+		t.Errorf("the exam is %s", patch)
+	}
+}
+
 // A worker that was taken for dead ends its attempt after the one that replaced it.
 func TestRivalAttemptsAgreeOnOneResult(t *testing.T) {
 	t.Parallel()
@@ -232,6 +252,8 @@ func TestWorkerServesOnlyWhatIsListed(t *testing.T) {
 			{jobOf("a", config.Options{}), "no executor is named"},
 			{jobOf("a", config.Options{Executor: "mock", ExecutorCommand: "true"}), `command "true"`},
 			{jobOf("a", config.Options{Executor: "mock", Checks: []config.Check{{Command: "true"}}}), `check "true"`},
+			{jobOf("a", config.Options{Executor: "mock", ExamOptions: config.ExamOptions{Examiner: "codex"}}), "executor codex"},
+			{jobOf("a", config.Options{Executor: "mock", ExamOptions: config.ExamOptions{ExaminerCommand: "true"}}), `command "true"`},
 			{jobOf("a", config.Options{MockScript: outside}), "outside"},
 			{jobOf("a", config.Options{MockScript: "link.json"}), "outside"},
 			{with(func(j *harness.Job) { j.Executors = []string{"codex", "cursor"} }), "executor codex"},

@@ -28,6 +28,7 @@ type gateAnswer struct {
 	Checks   []check   `json:"checks"`
 	Proof    []string  `json:"proof,omitempty" jsonschema:"Tests that fail without the change and pass with it."`
 	Held     string    `json:"held,omitempty" jsonschema:"How much of the changed code the tests hold."`
+	Exam     string    `json:"exam,omitempty" jsonschema:"How many tests of the holdout the change passes."`
 
 	RequiredCommands []string `json:"requiredCommands" jsonschema:"The checks that must pass."`
 	TestCommands     []string `json:"testCommands,omitempty" jsonschema:"These run the related tests alone."`
@@ -214,7 +215,7 @@ func (j *judged) answer(findings []gates.Finding, quote bool) gateAnswer {
 	e, d := j.Input.Evidence, j.Decision
 	a := gateAnswer{
 		NextAction: d.Action, Blocking: d.Blocking, Instruction: instruction(d.Action), Question: d.Question, Confidence: d.Confidence,
-		Findings: []finding{}, Checks: []check{}, Proof: few(e.Proving(), maxListed), Held: d.Held,
+		Findings: []finding{}, Checks: []check{}, Proof: few(e.Proving(), maxListed), Held: d.Held, Exam: d.Exam,
 		RequiredCommands: []string{}, MustInspect: []string{}, MissingEvidence: []string{}, boundary: boundaryOf(j.Input.Policy),
 		ChangedFiles: listed(j.view, "changedFiles", e.Paths()), Base: j.Base, TraceID: j.traceID,
 	}
