@@ -79,7 +79,7 @@ runs:
         out=$RUNNER_TEMP/gateloop
         flags=(--base "refs/remotes/origin/$BASE" --type "$TYPE" --fail-on "$FAIL_ON")
         case $EXAM in
-          true | True | TRUE) flags+=(--exam "--task=$TASK" "--examiner=$EXAMINER") ;;
+          true | True | TRUE) flags+=(--exam "--task=$TASK" ${EXAMINER:+"--examiner=$EXAMINER"}) ;;
           false | False | FALSE | "") ;;
           *) echo "The input exam must be true or false." >&2 && exit 2 ;;
         esac

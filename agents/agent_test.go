@@ -89,7 +89,7 @@ func TestShippedAuditorsCompleteAndEditNothing(t *testing.T) {
 	}
 	for _, name := range l.Names() {
 		a, faults := l.Get(name)
-		if faults != nil || a.CanComplete != (a.Role == "auditor") || a.MayEdit("/repo", "a.go") != (a.Role == "author") {
+		if faults != nil || a.CanComplete != (a.Role == "auditor") || a.MayEdit("/repo", "a.go") != (a.Role == "author" || a.Role == "examiner") {
 			t.Errorf("%s: %+v, %v", name, a, faults)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/delta"
 	"gateloop/evidence/exam"
@@ -62,7 +61,8 @@ func (c *Collector) runExam(ctx context.Context, e *Evidence, x *exam.Exam) (fac
 		return facts, passing, err
 	}
 	return x.Run(ctx, exam.Request{
-		Runner: c.private, Trees: []checkpoint.ID{withOldTests, e.Tree}, Runs: e.Checks, BaseRuns: e.BaseChecks, Retries: c.Runner.Retries(), Task: e.Task.Text,
+		Runner: c.private, Tree: e.Tree, WithOldTests: withOldTests,
+		Runs: e.Checks, BaseRuns: e.BaseChecks, Retries: c.Runner.Retries(), Task: e.Task.Text,
 	})
 }
 

@@ -36,9 +36,13 @@ type Options struct {
 	// StartDir is where the user started the run, and where relative paths in these options start. Empty means here.
 	StartDir string
 	OpenCode OpenCodeDefaults
+	// Role is the flag and the config key that chose the agent, for messages. Empty means "executor".
+	Role string `json:"-"`
 	// Env lies over the environment of this process, where programs are looked up and asked for their version.
 	Env environ.Changes `json:"-"`
 }
+
+func (o Options) role() string { return cmp.Or(o.Role, "executor") }
 
 // Executor runs one agent CLI. Keep one for a whole run: it remembers what it has reported.
 // It is safe for concurrent use.
@@ -73,7 +77,7 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 	}
 	named := presetNamed(e.Name)
 	if named == nil && e.Name != "" && e.Name != mockName {
-		return nil, fmt.Errorf("there is no executor %q; choose one of %s, or give --executor-command", options.Name, strings.Join(Names(), ", "))
+		return nil, fmt.Errorf("there is no executor %q; choose one of %s, or give --%s-command", options.Name, strings.Join(Names(), ", "), options.role())
 	}
 
 	var err error
@@ -94,7 +98,7 @@ func New(ctx context.Context, options Options) (*Executor, error) {
 
 func (e *Executor) useCommand(named *preset) (err error) {
 	if e.command, err = parseCommand(e.options); err != nil {
-		return fmt.Errorf("--executor-command: %w", err)
+		return fmt.Errorf("--%s-command: %w", e.options.role(), err)
 	}
 	e.clis = e.command.clis(e.options)
 	if named != nil {
@@ -141,12 +145,12 @@ func onlyInstalled(o Options) (*preset, error) {
 	}
 	switch len(names) {
 	case 0:
-		return nil, fmt.Errorf("no agent CLI is installed; install one and choose it with --executor (%s), or give --executor-command",
-			strings.Join(Names(), ", "))
+		return nil, fmt.Errorf("no agent CLI is installed; install one and choose it with --%[1]s (%[2]s), or give --%[1]s-command",
+			o.role(), strings.Join(Names(), ", "))
 	case 1:
 		return presetNamed(names[0]), nil
 	}
-	return nil, fmt.Errorf(`several agent CLIs are installed (%s); choose one with --executor, or with "executor" in gateloop.json`, strings.Join(names, ", "))
+	return nil, fmt.Errorf(`several agent CLIs are installed (%s); choose one with --%[2]s, or with %[2]q in gateloop.json`, strings.Join(names, ", "), o.role())
 }
 
 // findProgram returns the absolute path of a program on PATH, or of one relative to StartDir.

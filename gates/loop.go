@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+
+	"gateloop/evidence/exam"
 )
 
 var (
@@ -78,6 +80,9 @@ func (in Input) Remember(v Verdict) Pass {
 
 func (in *Input) pass(findings []Finding) Pass {
 	p := Pass{Tree: in.Evidence.Tree, State: in.State}
+	for _, t := range in.Evidence.Exams.Tests(func(t exam.Test) bool { return t.Result == exam.Dropped }) {
+		p.State += "\n" + t.ID // an agent that left the code in order to dispute a test has not stalled
+	}
 	var problems []string
 	for _, f := range blocking(findings) {
 		p.Rules = append(p.Rules, f.Rule)

@@ -20,8 +20,8 @@ const (
 	maxSource = 4 << 10
 )
 
-// compare returns the tests of one check.
-func (g *grading) compare(now, base results) (tests []Test) {
+// compare returns the tests of one check. all has the results of every check on the change.
+func (g *grading) compare(now, base results, all []series) (tests []Test) {
 	for _, r := range now.tests {
 		before := counterpart(r, base)
 		t := g.describe(r, before)
@@ -43,7 +43,8 @@ func (g *grading) compare(now, base results) (tests []Test) {
 	}
 	// Cases may have names that differ from run to run, so only a whole function counts as lost.
 	for _, before := range base.tests {
-		if before.function != "" && before.Status != checks.Skipped && !before.standsIn && counterpart(before, now).ID == "" {
+		hasResult := func(s series) bool { return counterpart(before, s.results).ID != "" }
+		if before.function != "" && before.Status != checks.Skipped && !before.standsIn && !slices.ContainsFunc(all, hasResult) {
 			t := g.describe(before, before)
 			t.Result, t.Message = Failed, "It gave no result, and did before the change."
 			tests = append(tests, t)
@@ -154,10 +155,18 @@ func sourceFilter(sources map[string][]byte) func(message string) string {
 			}
 		}
 	}
+	// A message of the test's own is a part of a line too, but stands between quotes there.
+	isExpression := func(part string) bool {
+		return len(part) >= telling && slices.ContainsFunc(long, func(line string) bool {
+			before, _, found := strings.Cut(line, part)
+			return found && strings.TrimRight(before, "\"'`") == before
+		})
+	}
 	return func(message string) string {
 		var kept strings.Builder
 		for line := range strings.Lines(message) {
-			if !short[strings.TrimSpace(strings.TrimPrefix(line, ">"))] && !text.ContainsOneOf(line, long...) && !codeFrame().MatchString(line) {
+			bare := strings.TrimSpace(strings.TrimPrefix(line, ">"))
+			if !short[bare] && !isExpression(bare) && !text.ContainsOneOf(line, long...) && !codeFrame().MatchString(line) {
 				kept.WriteString(line)
 			}
 		}

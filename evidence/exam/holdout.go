@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/checks"
 	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 )
 
 // Limits on a holdout.
@@ -86,4 +88,35 @@ func storeFolder(ctx context.Context, repo *checkpoint.Repo, dir string) (files 
 		return err
 	})
 	return files, err
+}
+
+// whyIdle says why a holdout with these results has had no say, or returns "".
+// Its data has one if a check fails once that is spoiled.
+func (g *grading) whyIdle(ctx context.Context, tree checkpoint.ID, tests []Test) (string, error) {
+	if slices.ContainsFunc(tests, func(t Test) bool { return t.Counts() || t.Result == Dropped }) {
+		return "", nil
+	} else if len(g.sources) > 0 {
+		return "none of its tests counts", nil
+	}
+	files, names := slices.Clone(g.Files), []string{}
+	blob, err := g.repo.WriteBlob(ctx, []byte(spoiled))
+	if err != nil {
+		return "", err
+	}
+	for i := range files {
+		files[i].Blob, names = blob, append(names, files[i].Path)
+	}
+	if tree, err = g.repo.Overlay(ctx, tree, files); err != nil {
+		return "", err
+	}
+	for _, plain := range g.Runs {
+		if plain.Check.Kind != checks.KindTest {
+			continue
+		}
+		runs, err := g.Runner.Run(ctx, tree, []checks.Check{plain.Check})
+		if err != nil || slices.ContainsFunc(runs[0].Red(), func(t checks.Test) bool { return g.isSwayed(t, plain.Check) }) {
+			return "", err
+		}
+	}
+	return "no check runs or reads " + text.Few(names), nil
 }

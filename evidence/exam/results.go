@@ -40,6 +40,9 @@ type results struct {
 	timedOut bool
 	// unavailable and denial are the Detail and the Denial of a run that has such trouble.
 	unavailable, denial string
+	// muddled names a test that binds, of which only cases that advise fail, and which says more than they do.
+	// It may have failed too, or a crash may have hidden its other cases.
+	muddled string
 }
 
 func (rs results) withID(id string) (result, bool) {
@@ -104,6 +107,7 @@ func (g *grading) runAll(ctx context.Context, tree checkpoint.ID, c checks.Check
 		}
 		known := len(rs.tests)
 		rs.tests = append(rs.tests, g.own(run, rs)...)
+		rs.muddled = cmp.Or(rs.muddled, g.muddledIn(run))
 		stops := stopsIn(run)
 		if len(stops) == 0 || len(c.Only) == 0 {
 			return rs, nil
@@ -158,6 +162,17 @@ func (g *grading) own(run checks.Run, known results) (own []result) {
 		}
 	}
 	return own
+}
+
+func (g *grading) muddledIn(run checks.Run) string {
+	isParent, red := proof.Parents(run.Tests), run.Red()
+	for _, t := range red {
+		isBindingCase := func(c checks.Test) bool { return Test{Name: c.Name}.Is(t.Name) && !isParent[c.ID] && !g.onlyAdvises(c.Name) }
+		if isParent[t.ID] && t.Message != "" && g.functionOf(t) != nil && !g.onlyAdvises(t.Name) && !slices.ContainsFunc(red, isBindingCase) {
+			return t.Name
+		}
+	}
+	return ""
 }
 
 // isSwayed reports whether the exam's files bear on another test of a whole check:

@@ -18,8 +18,8 @@ import (
 type Request struct {
 	// Runner is a private one.
 	Runner *checks.Runner
-	// Trees hold the change: first with the base's tests, so that the author's have no say, and then as it is, in case those do not build.
-	Trees []checkpoint.ID
+	// Tree is the change, and WithOldTests the same with the base's tests, in which the author's have no say.
+	Tree, WithOldTests checkpoint.ID
 	// Runs are those of the project's checks on the change, and BaseRuns on the base.
 	Runs, BaseRuns []checks.Run
 	// Retries is how often a failed test is run again.
@@ -61,14 +61,9 @@ func (x *Exam) Run(ctx context.Context, req Request) (facts Facts, passing Passi
 		return facts, passing, err
 	}
 	g.functions = functionsIn(g.sources)
-	var tree checkpoint.ID
-	var found []series
-	for _, tree = range slices.Compact(req.Trees) {
-		if found, err = g.findChecks(ctx, tree); err != nil {
-			return facts, passing, err
-		} else if !slices.ContainsFunc(found, series.isUnbuilt) {
-			break
-		}
+	tree, found, err := g.chooseTree(ctx, &facts)
+	if err != nil {
+		return facts, passing, err
 	}
 	for _, s := range found {
 		if err := g.confirm(ctx, tree, &s, req.Retries); err != nil {
@@ -79,14 +74,53 @@ func (x *Exam) Run(ctx context.Context, req Request) (facts Facts, passing Passi
 			return facts, passing, err
 		}
 		facts.Unknown = cmp.Or(facts.Unknown, unusable(s.results, base))
-		facts.Tests = append(facts.Tests, g.compare(s.results, base)...)
+		facts.Tests = append(facts.Tests, g.compare(s.results, base, found)...)
 	}
 	if files := g.unrunFiles(found); len(files) > 0 {
 		facts.Unknown = cmp.Or(facts.Unknown, "no check runs "+text.Few(files))
 	}
-	facts.Tests = g.finish(facts.Tests, found)
+	if facts.Tests = g.finish(facts.Tests, found); g.Origin == Holdout && facts.Unknown == "" {
+		if facts.Unknown, err = g.whyIdle(ctx, tree, facts.Tests); err != nil {
+			return facts, passing, err
+		}
+	}
 	passing, err = g.passing(ctx, tree, facts.Tests, found)
 	return facts, passing, err
+}
+
+// chooseTree runs the exam with the base's tests, and with the author's if it then does not build.
+// If it passes only with the author's helpers or data, a person must say whether those are part of the work.
+func (g *grading) chooseTree(ctx context.Context, facts *Facts) (tree checkpoint.ID, found []series, err error) {
+	if found, err = g.findChecks(ctx, g.WithOldTests); err != nil || g.WithOldTests == g.Tree || !g.fails(found) {
+		return g.WithOldTests, found, err
+	}
+	if slices.ContainsFunc(found, series.isUnbuilt) {
+		found, err = g.findChecks(ctx, g.Tree)
+		return g.Tree, found, err
+	}
+	changes, err := g.repo.Diff(ctx, g.WithOldTests, g.Tree)
+	var support []string
+	for _, c := range changes {
+		if !paths.IsTestPath(c.Path) {
+			support = append(support, c.Path)
+		}
+	}
+	if err != nil || len(support) == 0 {
+		return g.WithOldTests, found, err
+	}
+	asItIs, err := g.findChecks(ctx, g.Tree)
+	if err != nil || g.fails(asItIs) {
+		return g.WithOldTests, found, err
+	}
+	facts.Unknown = "it passes only with the author's " + text.Few(support) + ", which may serve the tests alone"
+	return g.Tree, asItIs, nil
+}
+
+// fails reports whether a test that binds fails, or any does not build.
+func (g *grading) fails(found []series) bool {
+	return slices.ContainsFunc(found, func(s series) bool {
+		return s.isUnbuilt() || slices.ContainsFunc(s.tests, func(r result) bool { return r.Status.Red() && !g.onlyAdvises(r.Name) })
+	})
 }
 
 // readTests returns the contents of those files that hold tests.
@@ -173,9 +207,28 @@ func (g *grading) addWholeChecks(ctx context.Context, tree checkpoint.ID, found 
 		if err != nil {
 			return nil, err
 		}
+		if r.tests, err = g.withoutOutdated(ctx, tree, run, r.tests); err != nil {
+			return nil, err
+		}
 		found = withSeries(found, series{check: run.Check, files: files, results: r})
 	}
 	return found, nil
+}
+
+// withoutOutdated leaves out the old tests that fail on tree without the exam too, as where the author has changed what they expect.
+func (g *grading) withoutOutdated(ctx context.Context, tree checkpoint.ID, plain checks.Run, all []result) ([]result, error) {
+	isSuspect := func(r result) bool { return r.Status.Red() && g.sources[r.File] == nil && !checks.IsCommand(r.Test) }
+	if tree == g.Tree || !slices.ContainsFunc(all, isSuspect) {
+		return all, nil
+	}
+	runs, err := g.Runner.Run(ctx, tree, []checks.Check{plain.Check})
+	if err != nil {
+		return nil, err
+	}
+	red := runs[0].Red()
+	return slices.DeleteFunc(all, func(r result) bool {
+		return isSuspect(r) && slices.ContainsFunc(red, func(t checks.Test) bool { return t.ID == r.ID })
+	}), nil
 }
 
 // spoiled is a file that fails in every language.
@@ -252,6 +305,8 @@ func unusable(now, base results) string {
 		return "it could not run: " + cmp.Or(now.unavailable, base.unavailable)
 	case now.denial != "" && base.denial != "":
 		return "it cannot run here. " + now.denial
+	case now.muddled != "":
+		return "in " + now.muddled + ", a case that only advises fails, and may hide a failure that counts"
 	}
 	return ""
 }

@@ -146,12 +146,15 @@ func btoi(b bool) int {
 	return 0
 }
 
-var missingName = anyMessage(func(m runner.Messages) string { return m.MissingName })
+var (
+	missingName = anyMessage(func(m runner.Messages) string { return m.MissingName })
+	wrongValue  = anyMessage(func(m runner.Messages) string { return m.WrongValue })
+)
 
 // MissingNameIn returns the name of the function, module or parameter list for want of which a test failed.
 // Where names are resolved as the program runs, that is how a test fails to build.
 func MissingNameIn(message string) string {
-	if m := missingName().FindStringSubmatch(message); m != nil {
+	if m := missingName().FindStringSubmatch(message); m != nil && !wrongValue().MatchString(message) {
 		return strings.Join(m[1:], "")
 	}
 	return ""

@@ -62,6 +62,13 @@ func Choose(library *agents.Library, author config.Config) (*Examiner, error) {
 	return &Examiner{Agent: agent, Config: author.ForExaminer(agent.Executor, agent.Model)}, nil
 }
 
+// Options returns those of the examiner's executor.
+func (x *Examiner) Options() executor.Options {
+	o := x.Config.ExecutorOptions()
+	o.Role = Name
+	return o
+}
+
 // Request is one exam to write.
 type Request struct {
 	Repo *checkpoint.Repo

@@ -76,7 +76,7 @@ func (p *programs) prepareExaminer(ctx context.Context) error {
 		x.examiner, err = examiner.Choose(source.Agents(), *cmp.Or(p.first, &s.Config))
 	}
 	if err == nil {
-		x.examiner.Executor, err = p.start(ctx, x.examiner.Config.ExecutorOptions())
+		x.examiner.Executor, err = p.start(ctx, x.examiner.Options())
 	}
 	if err != nil {
 		return fmt.Errorf("the examiner: %w", err)
@@ -191,7 +191,7 @@ func reopenExam(s *runstate.State, runDir string, more Request) (changed bool, e
 func listTests(tests []exam.Test) string {
 	var names []string
 	for _, t := range tests {
-		names = append(names, t.Name)
+		names = append(names, text.Line(t.Name))
 	}
 	if len(names) == 0 {
 		return ""

@@ -31,7 +31,7 @@ func (c Case) examine(ctx context.Context, repo *checkpoint.Repo, id string, tre
 	req := examiner.Request{Repo: repo, ID: id, Pool: budget.NewPool(0, c.Config.Options), Run: runstate.State{Sub: repo.Sub}, Hide: repo.GitDirs()}
 	sum := &req.Run.Summary
 	sum.Task, sum.Type, sum.BaseTree = harness.Masked(c.Task.Text), c.Task.Typed().Type, c.Base.Tree
-	o := x.Config.ExecutorOptions()
+	o := x.Options()
 	if o.StartDir, err = os.Getwd(); err != nil {
 		return nil, err
 	}

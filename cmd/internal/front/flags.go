@@ -22,6 +22,16 @@ func BoolFlag(name, usage string) cli.Flag {
 // StringFlag takes one value.
 func StringFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
+// filledFlag refuses an empty value, as from a variable that is not set, where that would turn a protection off.
+func filledFlag(name, usage string) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, Action: func(_ *cli.Context, value string) error {
+		if strings.TrimSpace(value) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+		return nil
+	}}
+}
+
 // ListFlag may be repeated.
 func ListFlag(name, usage string) cli.Flag {
 	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
@@ -81,16 +91,16 @@ func ExecutorFlags() []cli.Flag {
 // ExaminerFlags choose the examiner.
 func ExaminerFlags() []cli.Flag {
 	return []cli.Flag{
-		StringFlag("examiner", "the `NAME` of the agent CLI that writes the exam (default: the executor)"),
+		filledFlag("examiner", "the `NAME` of the agent CLI that writes the exam (default: the executor)"),
 		StringFlag("examiner-model", "the examiner's `MODEL`"),
-		StringFlag("examiner-command", "run this `COMMAND` as the examiner; it is like --executor-command"),
+		filledFlag("examiner-command", "run this `COMMAND` as the examiner; it is like --executor-command"),
 	}
 }
 
 // ExamFlags ask for tests that the author never sees.
 func ExamFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{BoolFlag("exam", "have a second agent write tests from the task alone; the next three flags imply it")}, ExaminerFlags(),
-		[]cli.Flag{StringFlag("holdout", "lay the files in `DIR` over the tree for the checks alone, hidden from the agent")})
+		[]cli.Flag{filledFlag("holdout", "lay the files in `DIR` over the tree for the checks alone, hidden from the agent")})
 }
 
 // LimitFlags bound a run.

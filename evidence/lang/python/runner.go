@@ -41,6 +41,7 @@ var runners = runner.Tools{
 		MissingName: `has no attribute '(\w+)'|does not have the attribute '(\w+)'|name '(\w+)' is not defined|cannot import name '(\w+)'` +
 			`|No module named '(?:[\w.]+\.)?(\w+)'|fixture '(\w+)' not found` +
 			`|(\w+)\(\) (?:got an unexpected keyword|missing \d+ required|takes .* positional)`,
+		WrongValue: `'(?:NoneType|bool|int|float|str|bytes|list|tuple|dict|set)' object has no attribute`,
 		MissingTool: func(output string) string {
 			if strings.Contains(output, ": No module named pytest\n") {
 				return errNoPytest.Error()

@@ -36,6 +36,7 @@ var runners = runner.Tools{
 	Messages: runner.Messages{
 		MissingName: `undefined (?:local variable or )?method .(\w+)|uninitialized constant (?:\w+::)*(\w+)|cannot load such file -- (?:\S*/)?(\w+)` +
 			`|(?:wrong number of arguments|(?:unknown|missing) keyword).*\n.*:in .(?:[\w:]+[#.])?(\w+)`,
+		WrongValue: `undefined method \S+ for (?:nil|true|false)\b`,
 		MissingTool: func(output string) string {
 			if text.ContainsOneOf(output, "Bundler::GemNotFound", "Run `bundle install` to install missing gems", "Install missing gem executables with") {
 				return "a gem is not installed; run `bundle install` in your own checkout, or put that under \"setup\" in the config"

@@ -114,6 +114,8 @@ type Messages struct {
 	BuildError string
 	// MissingName is a regular expression for a failure for want of a function, a module or a parameter. One of its groups has the name.
 	MissingName string
+	// WrongValue matches those of them in which null or a value of a built-in type lacks the name: no choice of name would mend that.
+	WrongValue string
 	// MissingTool returns the cause and the remedy if a command failed for want of a tool, or else "".
 	MissingTool func(output string) string
 	// ScriptFailed are texts with which a tool passes on a script's failure under an exit code of its own.

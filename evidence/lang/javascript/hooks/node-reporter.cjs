@@ -22,7 +22,8 @@ module.exports = async function* report(source) {
     const error = data.details && data.details.error;
     const failed = type === 'test:fail';
     const skipped = data.skip !== undefined || data.todo !== undefined;
-    const message = failed ? describe((error && error.cause) || error) : '';
+    const onlyCasesFail = failed && error?.failureType === 'subtestsFailed';
+    const message = failed && !onlyCasesFail ? describe((error && error.cause) || error) : '';
     if (data.nesting === 0 && path.resolve(data.name) === (file || data.name)) {
       // The file stands for itself: it has no tests, or its process failed.
       const own = path.resolve(data.name);
@@ -34,7 +35,7 @@ module.exports = async function* report(source) {
     }
     reported.add(file);
     const suite = data.details && data.details.type === 'suite';
-    if (suite && !skipped && (!failed || error.failureType === 'subtestsFailed')) continue;
+    if (suite && !skipped && (!failed || onlyCasesFail)) continue;
     const name = [...titles.slice(0, data.nesting), data.name].join(' > ');
     write({ file, line: data.line, name, status: skipped ? 'skipped' : failed ? 'failed' : 'passed', message });
   }
