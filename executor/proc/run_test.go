@@ -113,6 +113,7 @@ func TestStartingAProgram(t *testing.T) {
 			{Spec{Argv: []string{"./absent"}, Dir: dir}, "does not exist", true},
 			{Spec{Argv: []string{"tool"}, Dir: dir, Env: []string{"PATH=bin"}}, "not found", true},
 			{Spec{Argv: []string{"CI=1", "make"}}, "env NAME=value", true},
+			{Spec{Argv: []string{"TZ=Asia/Tokyo", "make"}, Dir: dir}, "env NAME=value", true},
 			{Spec{Argv: []string{"./unmarked"}, Dir: dir}, "chmod +x", false},
 			{Spec{Argv: []string{"./headless"}, Dir: dir}, "#!/bin/sh", false},
 			{Spec{Argv: []string{"./crlf"}, Dir: dir}, "CRLF", true},

@@ -106,7 +106,7 @@ func (p program) find() (string, error) {
 		_, err := exec.LookPath(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return "", missingError(fmt.Sprintf("the program %q does not exist; check its path", name))
+			return "", missing(name, "does not exist", "check its path")
 		case err != nil:
 			return "", p.startError(errors.Unwrap(err))
 		}
@@ -127,11 +127,14 @@ func (p program) find() (string, error) {
 			}
 		}
 	}
-	remedy := "install it, or give its path"
-	if strings.Contains(name, "=") {
+	return "", missing(name, "was not found in PATH", "install it, or give its path")
+}
+
+func missing(name, fault, remedy string) error {
+	if start, _, _ := strings.Cut(name, "/"); strings.Contains(start, "=") {
 		remedy = "commands run without a shell, so set variables with `env NAME=value program`"
 	}
-	return "", missingError(fmt.Sprintf("the program %q was not found in PATH; %s", name, remedy))
+	return missingError(fmt.Sprintf("the program %q %s; %s", name, fault, remedy))
 }
 
 type missingError string
