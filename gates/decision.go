@@ -49,10 +49,14 @@ func Decide(findings []Finding) Decision {
 	d := Decision{Action: action, Priority: action.Priority(), Blocking: true, Final: halt >= 0 || !action.Loops()}
 	// A block under a rollback still means that going on is unsafe.
 	d.Final = d.Final || slices.ContainsFunc(open, func(f Finding) bool { return f.Action == Block })
-	for _, f := range open[:min(len(open), maxReasons)] {
-		d.Reasons = append(d.Reasons, f.Message)
+	said := map[string]bool{}
+	for _, f := range open {
+		if !said[f.Message] && len(said) < maxReasons {
+			d.Reasons = append(d.Reasons, f.Message)
+		}
+		said[f.Message] = true
 	}
-	if more := len(open) - maxReasons; more > 0 {
+	if more := len(said) - maxReasons; more > 0 {
 		d.Reasons = append(d.Reasons, fmt.Sprintf("And %d more.", more))
 	}
 	if action == Review {

@@ -176,6 +176,14 @@ func TestDecideNeverFinalizesOverABlockingFinding(t *testing.T) {
 	}
 }
 
+func TestReasonThatSeveralFindingsShareIsGivenOnce(t *testing.T) {
+	findings := slices.Repeat([]Finding{{Action: Review, Blocking: true, Message: "A."}}, 2*maxReasons)
+	findings = append(findings, Finding{Action: Review, Blocking: true, Message: "B."})
+	if got := Decide(findings).Reasons; !slices.Equal(got, []string{"A.", "B."}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRulesAreWhole(t *testing.T) {
 	seen := map[string]bool{}
 	for _, g := range Guards() {

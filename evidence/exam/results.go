@@ -167,7 +167,9 @@ func (g *grading) own(run checks.Run, known results) (own []result) {
 func (g *grading) muddledIn(run checks.Run) string {
 	isParent, red := proof.Parents(run.Tests), run.Red()
 	for _, t := range red {
-		isBindingCase := func(c checks.Test) bool { return Test{Name: c.Name}.Is(t.Name) && !isParent[c.ID] && !g.onlyAdvises(c.Name) }
+		isBindingCase := func(c checks.Test) bool {
+			return Test{Name: c.Name}.Is(t.Name) && !isParent[c.ID] && !g.onlyAdvises(c.Name)
+		}
 		if isParent[t.ID] && t.Message != "" && g.functionOf(t) != nil && !g.onlyAdvises(t.Name) && !slices.ContainsFunc(red, isBindingCase) {
 			return t.Name
 		}
