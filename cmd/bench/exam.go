@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"gateloop/checkpoint"
@@ -53,8 +54,10 @@ func benchExam(b *bench) {
 		started := time.Now()
 		without, with := b.judgePatch(clone, task, p, must(os.ReadFile(filepath.Join(b.Arg(2), p.Task+".py"))))
 		passed, of := with.Input.Evidence.Exams.Score()
+		failsTest := slices.ContainsFunc(without.Blocking(), func(f gates.Finding) bool { return strings.HasPrefix(f.Rule, "tests.") })
 		for what, holds := range map[string]bool{
-			"patches": true, "finalized with no exam": !without.Decision.Blocking, "finalized with the exam": !with.Decision.Blocking,
+			"pass the project's tests": !failsTest,
+			"patches":                  true, "finalized with no exam": !without.Decision.Blocking, "finalized with the exam": !with.Decision.Blocking,
 			"fail the exam": passed < of, "have an exam that is unknown": slices.ContainsFunc(with.Findings, gates.Finding.ExamUnknown),
 		} {
 			if holds {
