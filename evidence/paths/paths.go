@@ -175,7 +175,7 @@ func IsAside(p string) bool {
 	case IsInterpreted(p) && in("script", "scripts", "tools", "bin", "static", "public", "assets"):
 		return true
 	}
-	return in("doc", "docs", "example", "examples", "bench", "benches", "benchmarks", "hack")
+	return in("doc", "docs", "example", "examples", "bench", "benches", "benchmark", "benchmarks", "hack")
 }
 
 // Under returns p relative to dir, if it is dir or lies in it. Both must be clean.

@@ -36,3 +36,11 @@ func TestManifests(t *testing.T) {
 		t.Error("a vendored file is misjudged")
 	}
 }
+
+func TestFolderOfBenchmarksLiesAsideInEitherNumber(t *testing.T) {
+	for p, want := range map[string]bool{"benchmark/run.py": true, "benchmarks/run.py": true, "src/benchmark/run.py": false} {
+		if IsAside(p) != want {
+			t.Errorf("IsAside(%q) is not %v", p, want)
+		}
+	}
+}
