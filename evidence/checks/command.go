@@ -62,8 +62,9 @@ func classify(argv []string) (Kind, string) {
 }
 
 var (
-	builders = registry.OfRunners(func(t *runner.Tools) []string { return t.Builders }, "build", "compile", "typecheck", "type-check", "check-types")
-	linters  = registry.OfRunners(func(t *runner.Tools) []string { return t.Linters }, "lint", "fmt", "shellcheck")
+	builders        = registry.OfRunners(func(t *runner.Tools) []string { return t.Builders }, "build", "compile", "typecheck", "type-check", "check-types")
+	languageLinters = registry.OfRunners(func(t *runner.Tools) []string { return t.Linters })
+	linters         = append([]string{"lint", "fmt", "shellcheck"}, languageLinters...)
 )
 
 // kindOf judges a program, a sub-command or a script by its name.

@@ -16,6 +16,7 @@ import (
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
+	"gateloop/executor/proc"
 	"gateloop/internal/environ"
 )
 
@@ -68,7 +69,7 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check)
 	j.Argv, j.SitePackages = command.Argv, command.SitePackages
 	j.Getenv = func(name string) string { return environ.Changes(command.Env).Get(name) }
 	j.Setenv = func(name, value string) { command.Env = append(command.Env, name+"="+value) }
-	command.Env = append(command.Env, "GATELOOP_REPORTING") // unset: this Gateloop may itself be under test
+	command.Env = append(command.Env, "GATELOOP_REPORTING", runner.StayVariable) // unset: this Gateloop may itself be under test
 	for _, tools := range registry.Runners {
 		if tools != c.tools() && (!j.IsScript || !mayStart(j, tools)) {
 			continue
@@ -87,6 +88,12 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check)
 			command.Confine = command.Confine.With(j.Hooks.Dir + "/out")
 		}
 		tools.Hook(j)
+	}
+	if b.skipsLinters && j.IsScript && j.Hooks.Dir != "" {
+		j.SkipLinters(linters, slices.DeleteFunc(slices.Clone(languageLinters), func(program string) bool {
+			_, err := proc.LookPath(proc.Spec{Argv: []string{program}, Env: command.Env})
+			return err != nil
+		}))
 	}
 	if arguments := c.runner().Arguments; arguments != nil {
 		command.Argv = arguments(j)

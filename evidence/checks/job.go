@@ -20,6 +20,8 @@ type job struct {
 	isBase bool
 	// alone keeps all other checks from running meanwhile, and once leaves out the retries.
 	alone, once bool
+	// skipsLinters keeps a script's linters and formatters from running, as they would refuse code that is not the user's.
+	skipsLinters bool
 	// part, if set, is all that is needed of the last check.
 	part selection
 }

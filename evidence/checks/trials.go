@@ -23,11 +23,12 @@ type Trials struct {
 	// Root is the checkout's folder, and folder another that the tests may write.
 	Root, folder string
 	kept         map[string]string // by the check's name: the folder of the programs that its last survey built
+	resident     *resident
 }
 
 // Try calls use with a checkout of tree, in which the commands that prepare for the checks have run.
 func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, folder string, use func(*Trials) error) error {
-	bed, checkout, err := r.newTestBed(ctx, job{tree: tree, once: true})
+	bed, checkout, err := r.newTestBed(ctx, job{tree: tree, once: true, skipsLinters: true})
 	if err != nil {
 		return err
 	}
@@ -37,6 +38,7 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 	}
 	defer bed.env.Close()
 	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}}
+	defer t.Dismiss()
 	for _, step := range r.stepsBefore(checks) {
 		if _, err := t.Survey(ctx, step); err != nil {
 			return err
@@ -46,7 +48,9 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 }
 
 // Survey runs a check, and keeps what it builds for [Trials.Repeat]. A failure beside another check is tried again alone.
-func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) {
+func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) { return t.survey(ctx, c) }
+
+func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error) {
 	kept, err := os.MkdirTemp(t.folder, "kept")
 	if err != nil {
 		return Run{}, err
@@ -54,6 +58,7 @@ func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) {
 	t.kept[c.Name] = kept
 	t.bed.adjust = func(command *toolchain.Command) {
 		t.confine(command, 0)
+		command.Env = append(command.Env, env...)
 		if c.runner().Replay != nil {
 			command.Env = append(command.Env, "GATELOOP_KEEP="+kept)
 		}
@@ -72,6 +77,11 @@ func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) {
 
 // Repeat runs tests that passed in c's survey again, for a limited time. It returns those that are red, or one that stands for the command.
 func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.Duration) (red []Test, err error) {
+	if t.HasResident() {
+		if run, answered := t.repeatInResident(c, tests, limit); answered {
+			return run.redAmong(tests), nil
+		}
+	}
 	t.bed.adjust = func(command *toolchain.Command) { t.confine(command, limit) }
 	_, err = t.bed.turns.beside(ctx, func() error {
 		if replay := c.runner().Replay; replay != nil {
@@ -81,14 +91,19 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 			}
 		}
 		res, err := t.bed.execute(ctx, c, selectionOf(tests, c))
-		wanted := Run{Tests: tests}
-		// A whole report says all. The command may still fail, as for a floor of coverage that part of the tests cannot reach.
-		red = slices.DeleteFunc(res.Red(), func(r Test) bool {
-			return IsCommand(r) && res.Reported || !IsCommand(r) && r.Status == Failed && wanted.test(r.ID).ID == "" && res.Reported
-		})
+		red = res.redAmong(tests)
 		return err
 	})
 	return red, err
+}
+
+// redAmong returns what is red in a run that was for these tests.
+// A whole report says all. The command may still fail, as for a floor of coverage that part of the tests cannot reach.
+func (r Run) redAmong(tests []Test) []Test {
+	wanted := Run{Tests: tests}
+	return slices.DeleteFunc(r.Red(), func(t Test) bool {
+		return r.Reported && (IsCommand(t) || t.Status == Failed && wanted.test(t.ID).ID == "")
+	})
 }
 
 func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test, error) {

@@ -150,14 +150,10 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 		if narrow, ok := checks.Narrow(check, x.Closest); ok && !isWhole {
 			check, x.isWhole = narrow, false
 		}
-		if err := switchOn(x.folder, nil); err != nil {
-			return err
-		}
-		run, err := x.trials.Survey(ctx, check)
+		s, err := x.surveyCheck(ctx, check, plain)
 		if err != nil {
 			return err
 		}
-		s := newSurvey(run, readHits(x.folder), x.trials.Root)
 		x.surveys = append(x.surveys, s)
 		if err := x.noteLost(plain, s); err != nil {
 			return err
@@ -170,6 +166,26 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 		x.isSound, x.Untried = false, "the tests see the change without running these functions"
 	}
 	return nil
+}
+
+// surveyCheck keeps the runner alive where variants will follow, and it is the only one.
+func (x *experiment) surveyCheck(ctx context.Context, check checks.Check, plain checks.Run) (*survey, error) {
+	x.trials.Dismiss()
+	err := switchOn(x.folder, nil)
+	if err != nil {
+		return nil, err
+	}
+	var run checks.Run
+	if len(x.Runs) == 1 && plain.Confined {
+		run, err = x.trials.SurveyAndStay(ctx, check, plain)
+	} else {
+		run, err = x.trials.Survey(ctx, check)
+	}
+	s := newSurvey(run, readHits(x.folder), x.trials.Root)
+	if s.ranOutsideTests() { // a server or a global set-up would keep the switches that it has read
+		x.trials.Dismiss()
+	}
+	return s, err
 }
 
 // noteLost sees to the tests that pass in a plain run, and not in its survey. With errNotBuilt, fewer probes may help.
@@ -279,6 +295,14 @@ func (x *experiment) mayBreak(s *survey) bool {
 
 // repeat runs tests with a variant on. A failure counts only if they pass without it. If they need the others for that, all run.
 func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
+	if x.trials.HasResident() {
+		// Each failure has its own control, since earlier runs may have left state that only the whole command resets.
+		if result := x.runVariant(ctx, s, v, tests); len(x.failed[v.key()]) == 0 || len(x.runTests(ctx, s, nil, tests)) == 0 {
+			return result
+		}
+		x.trials.Dismiss()
+		delete(s.passesApart, keyOf(tests))
+	}
 	if !s.failsApart(tests) {
 		result := x.runVariant(ctx, s, v, tests)
 		if len(tests) == len(s.passed) && s.Status == checks.Pass || x.passApart(ctx, s, tests) {

@@ -170,6 +170,18 @@ func newSurvey(run checks.Run, hits hits, root string) *survey {
 	return s
 }
 
+// ranOutsideTests reports whether a probe ran in files of which none is a test's.
+func (s *survey) ranOutsideTests() bool {
+	for _, calls := range s.hits {
+		for _, names := range calls {
+			if len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return len(s.named[name]) > 0 }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // reaching returns the tests for which any of the numbers ran. That is all of them if a call is of no known test.
 func (s *survey) reaching(numbers []int) (tests []checks.Test) {
 	reaches := make([]bool, len(s.passed))

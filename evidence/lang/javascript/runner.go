@@ -31,7 +31,8 @@ var runners = runner.Tools{
 	Extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro"},
 	Manifests:  []string{"package.json"},
 	Detect:     detectChecks, Recognise: recognise, Toolchain: []string{"node"}, Script: scriptLines, Preflight: scriptIsInstalled,
-	Builders: []string{"tsc"}, Linters: []string{"eslint", "prettier", "biome"}, Interpreters: []string{"node"},
+	Builders: []string{"tsc"}, Linters: []string{"eslint", "prettier", "biome", "oxlint", "oxfmt", "dprint", "xo", "standard"},
+	Interpreters: []string{"node"},
 	// Results that these tools remember could be of another tree, and come without a report.
 	Env:     map[string]string{"TURBO_FORCE": "true", "TURBO_DAEMON": "false", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"},
 	Hook:    installHooks,
@@ -66,8 +67,9 @@ func recognise(l runner.Line) runner.Meaning {
 }
 
 func installHooks(j *runner.Job) {
-	j.Hooks.Install(hooks, "node-reporter.cjs")
-	j.Hooks.Install(hooks, "vitest-diffs.mjs")
+	for _, name := range []string{"node-reporter.cjs", "stay.cjs", "vitest-diffs.mjs", "vitest-stay.mjs"} {
+		j.Hooks.Install(hooks, name)
+	}
 	j.Setenv("NODE_OPTIONS", strings.TrimSpace(j.Getenv("NODE_OPTIONS")+" --require "+strconv.Quote(j.Hooks.Install(hooks, "node.cjs"))))
 }
 

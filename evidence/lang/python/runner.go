@@ -33,7 +33,7 @@ var runners = runner.Tools{
 	},
 	Extensions: []string{".py", ".pyi"}, Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg"},
 	Detect: detectChecks, Recognise: recognise, Interpreters: []string{"python"},
-	Builders: []string{"compileall", "mypy", "pyright"}, Linters: []string{"ruff", "flake8", "pylint", "black"},
+	Builders: []string{"compileall", "mypy", "pyright"}, Linters: []string{"ruff", "flake8", "pylint", "black", "isort"},
 	MayStart: func(j *runner.Job) bool { return len(j.SitePackages) > 0 },
 	Hook:     installHooks,
 	Bytecode: []string{"__pycache__/*.pyc"},

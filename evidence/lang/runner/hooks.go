@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"gateloop/trace"
@@ -18,9 +19,13 @@ const maxReport = 128 << 20
 //go:embed unshadow.sh
 var unshadow []byte
 
+//go:embed linter.sh
+var linter []byte
+
 // Hooks is a folder of small programs that make the runners which a command starts write their reports into its "out".
 // That is the only part of it which the command may write, and no other command may.
 // Its "only.json" lists the absolute paths of the test files to run, unless all are.
+// Its "linters" has a line for each program, sub-command or script that is to end at once with 0, where the run leaves those out.
 // A hook sets GATELOOP_REPORTING while its runner reports, and does nothing where that is set, as in a runner that a test starts.
 type Hooks struct {
 	// Dir is "" for a command that needs none.
@@ -32,6 +37,11 @@ type Hooks struct {
 
 	outside []string
 }
+
+// StayVariable names a folder, where it is set, through which a hook may keep its runner alive after the tests.
+// The hook moves a copy of its report there, and waits. It takes each "files.json" that appears, runs the test files that this lists,
+// and answers with another report. Once there is a file "leave", the runner ends as it would have.
+const StayVariable = "GATELOOP_STAY"
 
 // Write puts a file in the folder, and returns its path.
 func (h *Hooks) Write(name string, content []byte) string {
@@ -76,11 +86,24 @@ func (h *Hooks) Written() (files []string) {
 
 // Shadow puts a language's "hooks/bin/PROGRAM" at the front of PATH. That script reads "unshadow.sh" to reach the real program.
 func (j *Job) Shadow(from fs.FS, program string) {
+	j.beginShadowing()
+	j.Hooks.Install(from, "bin/"+program)
+}
+
+// SkipLinters makes the linters of these names pass without running. Those that are programs in PATH are named again in onPath.
+func (j *Job) SkipLinters(names, onPath []string) {
+	j.Hooks.Write("linters", []byte(strings.Join(names, "\n")))
+	for _, program := range onPath {
+		j.beginShadowing()
+		j.Hooks.Write("bin/"+program, linter)
+	}
+}
+
+func (j *Job) beginShadowing() {
 	if !j.Hooks.Has("bin") {
 		j.Hooks.Write("unshadow.sh", unshadow)
 		j.Setenv("PATH", j.Hooks.Dir+"/bin:"+j.Getenv("PATH"))
 	}
-	j.Hooks.Install(from, "bin/"+program)
 }
 
 // OpenWritten opens a file that a check wrote, which may be anything. It returns nil unless that is a plain file of a bounded size.

@@ -47,10 +47,14 @@ function only() {
   return JSON.parse(fs.readFileSync(list, 'utf8')).filter((file) => file.startsWith(process.cwd() + path.sep));
 }
 
+// dropOption takes an option out of the arguments, with any number or truth value after it.
+function dropOption(pattern) {
+  process.argv = process.argv.filter((arg, i, all) => !pattern.test(arg) && !(pattern.test(all[i - 1]) && /^(\d+|true|false)$/.test(arg)));
+}
+
 // addArguments also has the runner go on after a failure.
 function addArguments(...args) {
-  const isBail = (arg) => /^(-b|--(no-)?bail(=.*)?)$/.test(arg);
-  process.argv = process.argv.filter((arg, i, all) => !isBail(arg) && !(isBail(all[i - 1]) && /^(\d+|true|false)$/.test(arg)));
+  dropOption(/^(-b|--(no-)?bail(=.*)?)$/);
   // Vitest refuses a switch that is given twice.
   process.argv = process.argv.filter((arg) => !args.includes(arg) && !/^(--(no-)?watch(All)?(=.*)?)$/.test(arg));
   const end = process.argv.indexOf('--', 2);
@@ -60,11 +64,37 @@ function addArguments(...args) {
 
 const has = (pattern) => process.argv.slice(2).some((arg) => pattern.test(arg));
 
+// mayStay reports whether the runner is to stay after its run. It then measures no coverage, which would slow each run down.
+function mayStay(noCoverage) {
+  if (!process.env.GATELOOP_STAY || !require('./stay.cjs').claim()) return false;
+  dropOption(/^--(no-)?(coverage(\.enabled)?|collect-?[cC]overage)(=.*)?$/);
+  addArguments(noCoverage);
+  return true;
+}
+
+// stayAfterJest replaces the function through which Jest's command line runs the tests, in the module that Jest is about to load.
+function stayAfterJest(report) {
+  const Module = require('module');
+  const { _load: load } = Module;
+  Module._load = function (name, ...rest) {
+    const loaded = load.call(this, name, ...rest);
+    if (name !== '@jest/core' || !/\/jest-cli\//.test(rest[0].filename)) return loaded;
+    Module._load = load;
+    const runCLI = async (argv, projects) => {
+      const first = await loaded.runCLI(argv, projects);
+      await require('./stay.cjs').stay(report, (files) => loaded.runCLI({ ...argv, _: files, runTestsByPath: true }, projects));
+      return { ...first, globalConfig: { ...first.globalConfig, forceExit: true } }; // broken code may have left a server open
+    };
+    return { ...loaded, runCLI };
+  };
+}
+
 function jest() {
   if (has(/^--(outputFile|listTests|showConfig|version|help|clearCache)/)) return;
   const files = only().map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
   if (files.length) files.push('--passWithNoTests');
   const report = create('.jest');
+  if (mayStay('--coverage=false')) stayAfterJest(report);
   addArguments('--watchAll=false', `--outputFile=${report}`, ...files, '--json', '--testLocationInResults');
   // Jest may run the tests in this process, so it matters who writes the report.
   fs.writeFileSync = function (file, content, ...rest) {
@@ -80,6 +110,7 @@ function vitest() {
   if (files.length) files.push('--passWithNoTests');
   const diffs = `--reporter=${path.join(__dirname, 'vitest-diffs.mjs')}`;
   const report = create('.jest');
+  if (mayStay('--coverage.enabled=false')) shown.push(`--reporter=${path.join(__dirname, 'vitest-stay.mjs')}`);
   addArguments('--watch=false', ...shown, diffs, '--reporter=json', `--outputFile.json=${report}`, ...files);
   process.once('exit', () => seal(report, fs.readFileSync(report))); // the tests run in workers, whose failure decides the exit code
 }
@@ -169,6 +200,14 @@ function nodeTestFile() {
   };
 }
 
+// isSkippedLinter reports whether this run leaves out a program, by the name of its package or of the script that has started it.
+function isSkippedLinter(program) {
+  const list = path.join(__dirname, 'linters');
+  const [, name] = /.*\/node_modules\/(?:@[^/]+\/)?([^/]+)\//.exec(program) || [];
+  const [script] = String(process.env.npm_lifecycle_event).split(':');
+  return existsSync(list) && fs.readFileSync(list, 'utf8').split('\n').some((linter) => linter === name || linter === script);
+}
+
 function main() {
   if (!require('worker_threads').isMainThread) return;
   if (process.env[NESTED] === 'node:test' && process.env.NODE_TEST_CONTEXT) return nodeTestFile();
@@ -176,6 +215,7 @@ function main() {
   if (process.execArgv.includes('--test')) return nodeTest();
   if (!process.argv[1] || !fs.existsSync(process.argv[1])) return;
   const program = fs.realpathSync(process.argv[1]);
+  if (isSkippedLinter(program)) process.exit(0);
   if (/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(program)) return jest();
   if (/\/vitest\/vitest\.mjs$/.test(program)) return vitest();
   const home = /^(.*\/mocha)\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.c?js)$/.exec(program);
