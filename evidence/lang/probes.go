@@ -9,7 +9,7 @@ import (
 // and answers whether the variant of its number is switched on. With none on, the code does what it did.
 //
 // The functions return templates, or "" for code that cannot take a probe. In a template, CODE stands for the source that it goes around,
-// NUMBER for the probe's number, PROBE for its call, PROBE1 and PROBE2 for the calls of the next two, and PREFIX for a name that only this file has.
+// NUMBER for the probe's number, PROBE for its call, PROBE1 to PROBE3 for the calls of the next three, and PREFIX for a name that only this file has.
 type Probes struct {
 	// Install returns the edits that give a file its runtime, and any files that go beside it, by name.
 	//
@@ -21,7 +21,7 @@ type Probes struct {
 	// Call returns the expression that calls probe NUMBER at a place.
 	Call func(at *Node) string
 
-	// Skips reports whether a function is a test's, or cannot call a probe, or may be left out of the build. It may be nil.
+	// Skips reports whether a function is a test's, or needs none, or cannot call a probe, or may be left out of the build. It may be nil.
 	Skips func(function *Node) bool
 	// Mark calls PROBE before statements, of which this is the first. That may be an expression, if it is a whole body.
 	Mark func(first *Node) string
@@ -30,7 +30,7 @@ type Probes struct {
 	// Condition makes the condition of an `if` false with PROBE on, and true with PROBE1 on. It calls PROBE only where the condition holds.
 	Condition func(condition *Node) string
 	// Result goes around what a function returns. With PROBE on it gives another value of the same type, and calls PROBE1 if it found one.
-	// With PROBE2 on it gives an empty value.
+	// With PROBE2 on it gives an empty value. With PROBE3 on, which it need not call, it always gives what the first call gave.
 	Result func(function, value *Node) string
 	// ResultIsStatement means that Result goes around the return statement, and not its value.
 	ResultIsStatement bool

@@ -148,6 +148,12 @@ func (x *experiment) breakCallable(ctx context.Context, fn *function, c *callabl
 		return notTried, nothing, true
 	case ofEmpty <= unnoticed:
 		return ofNothing, nothing, true
+	}
+	// Tests may also compare its results with one another, as those of a key for a cache do.
+	same := fn.variantOf("", sameResult, c.results...)
+	switch ofSame := x.try(ctx, same); {
+	case ofSame == noticed, ofSame == notTried:
+		return ofSame, same, true
 	case ofResults == noEffect:
 		x.Untried = cmp.Or(x.Untried, "no other value of its type is known")
 		return notTried, nothing, false

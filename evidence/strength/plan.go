@@ -62,7 +62,7 @@ type branch struct {
 	Code
 }
 
-// A probe goes around some code. It has three numbers, from number on.
+// A probe goes around some code. It has four numbers, from number on.
 type probe struct {
 	start, end int
 	template   string
@@ -76,7 +76,8 @@ const (
 	forceTrue   = 1 // of a condition
 	didAlter    = 1 // of a result
 	emptyResult = 2
-	perProbe    = 3
+	sameResult  = 3
+	perProbe    = 4
 )
 
 // A variant switches on the number at an offset in some probes.

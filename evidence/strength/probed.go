@@ -82,7 +82,8 @@ func insertions(probes []*probe) []lang.Span {
 	var opening, closing []lang.Span
 	for _, p := range probes {
 		call := func(offset int) string { return strings.ReplaceAll(p.call, "NUMBER", strconv.Itoa(p.number+offset)) }
-		text := strings.NewReplacer("PROBE1", call(1), "PROBE2", call(2), "PROBE", call(0), "NUMBER", strconv.Itoa(p.number)).Replace(p.template)
+		text := strings.NewReplacer("PROBE1", call(1), "PROBE2", call(2), "PROBE3", call(3), "PROBE", call(0), "NUMBER", strconv.Itoa(p.number)).
+			Replace(p.template)
 		before, after, _ := strings.Cut(text, "CODE")
 		opening, closing = append(opening, lang.Insert(p.start, before)), append(closing, lang.Insert(p.end, after))
 	}

@@ -20,6 +20,7 @@ var probes = lang.Probes{
 		file, _ := parser.ParseFile(token.NewFileSet(), "", root.Text, parser.PackageClauseOnly)
 		return nil, map[string]string{"PREFIX.go": "package " + file.Name.Name + "\n" + probeRuntime}
 	},
+	Skips:     describesError,
 	Call:      func(*lang.Node) string { return "PREFIXProbe(NUMBER)" },
 	Mark:      func(*lang.Node) string { return "PROBE; CODE" },
 	Enter:     enter,
@@ -28,7 +29,7 @@ var probes = lang.Probes{
 		if len(resultFields(function)) == 0 {
 			return ""
 		}
-		return "if PROBE { PREFIXOn = NUMBER } else if PROBE2 { PREFIXOn = -1 }; CODE"
+		return "if PROBE { PREFIXOn = NUMBER } else if PROBE2 { PREFIXOn = -1 } else if PROBE3 { PREFIXOn = -2 }; CODE"
 	},
 	ResultIsStatement: true,
 	Remove: func(_, action *lang.Node) string {
@@ -88,6 +89,15 @@ func enter(function, _ *lang.Node) (template string, signature []lang.Span) {
 }
 
 func isMethod(function *lang.Node) bool { return function.Kid(0).IsKind("FieldList") }
+
+// describesError reports whether a method only gives an error's text, or the error that it wraps. Those need no more of a test than fmt.Errorf does.
+func describesError(function *lang.Node) bool {
+	name, fields, body := function.Get("name").String(), resultFields(function), function.Get("body").Children()
+	if !isMethod(function) || len(fields) != 1 || len(body) != 1 || !body[0].IsKind("ReturnStmt") {
+		return false
+	}
+	return name == "Error" && fields[0].Text == "string" || name == "Unwrap" && strings.HasSuffix(fields[0].Text, "error")
+}
 
 // passesError reports whether a return gives an error that is certainly one, or follows a test for an error and gives that or only empty values.
 func passesError(function, statement *lang.Node) bool {

@@ -8,6 +8,7 @@ const on = new Set(fs.readFileSync(switches, 'utf8').split(',').map(Number));
 fs.closeSync(switches);
 const counts = new Map();
 const written = new Set();
+let first;
 
 // testFiles returns the test file that Vitest, Jest or `node --test` is running, or else the files on the stack.
 function testFiles() {
@@ -63,7 +64,7 @@ function result(n, value) {
   };
   if (probe(n)) return isPromise(value) ? value.then(change) : change(value);
   if (probe(n + 2)) return isPromise(value) ? value.then(() => {}) : undefined;
-  return value;
+  return probe(n + 3) ? (first = first || [value])[0] : value;
 }
 
 return { probe, result };

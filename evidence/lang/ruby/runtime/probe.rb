@@ -23,6 +23,8 @@ def result(n, value)
     other = stranger(value) if other.equal?(value) && !(Proc === value || Module === value)
     probe(n + 1) unless other.equal?(value)
     other
+  elsif probe(n + 3)
+    (@first ||= [value]).first
   else
     probe(n + 2) ? nil : value
   end
