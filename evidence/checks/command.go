@@ -62,9 +62,9 @@ func classify(argv []string) (Kind, string) {
 }
 
 var (
-	builders        = registry.OfRunners(func(t *runner.Tools) []string { return t.Builders }, "build", "compile", "typecheck", "type-check", "check-types")
-	languageLinters = registry.OfRunners(func(t *runner.Tools) []string { return t.Linters })
-	linters         = append([]string{"lint", "fmt", "shellcheck"}, languageLinters...)
+	builders       = registry.OfRunners(func(t *runner.Tools) []string { return t.Builders }, "build", "compile", "typecheck", "type-check", "check-types")
+	linterPrograms = registry.OfRunners(func(t *runner.Tools) []string { return t.Linters }, "shellcheck")
+	linters        = append([]string{"lint", "fmt"}, linterPrograms...)
 )
 
 // kindOf judges a program, a sub-command or a script by its name.
@@ -77,6 +77,9 @@ func kindOf(name string) Kind {
 	}
 	return KindTest
 }
+
+// IsScript reports whether c may start any runner, and other programs.
+func (c Check) IsScript() bool { return c.Runner == "" || c.runner().StartsScripts }
 
 // Narrow returns c for those of the test files that it may run. Its run has their tests, and may have others.
 // The result is false if c runs none of them, or cannot be narrowed.

@@ -53,7 +53,7 @@ func (c Check) jobIn(tree fs.FS, files []string) *runner.Job {
 func (b *testBed) describe(c Check, s selection) *runner.Job {
 	j := c.jobIn(b.files, s.files)
 	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Projects
-	j.IsScript = c.Runner == "" || c.runner().StartsScripts
+	j.IsScript = c.IsScript()
 	j.WantsReceipts = !b.isBase && !b.once && !s.noReceipts
 	j.Paths = sync.OnceValue(func() (names []string) {
 		for _, f := range b.env.Files {
@@ -90,7 +90,7 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check)
 		tools.Hook(j)
 	}
 	if b.skipsLinters && j.IsScript && j.Hooks.Dir != "" {
-		j.SkipLinters(linters, slices.DeleteFunc(slices.Clone(languageLinters), func(program string) bool {
+		j.SkipLinters(linters, slices.DeleteFunc(slices.Clone(linterPrograms), func(program string) bool {
 			_, err := proc.LookPath(proc.Spec{Argv: []string{program}, Env: command.Env})
 			return err != nil
 		}))

@@ -35,12 +35,12 @@ func (t *Trials) SurveyAndStay(ctx context.Context, c Check, plain Run) (Run, er
 		return Run{}, err
 	}
 	started := time.Now()
-	ctx, cancel := context.WithCancel(ctx)
+	staying, cancel := context.WithCancel(ctx)
 	r := &resident{folder: folder, cancel: cancel, ended: make(chan struct{})}
 	t.resident = r
 	go func() {
 		defer close(r.ended)
-		r.run, r.err = t.survey(ctx, c, runner.StayVariable+"="+folder)
+		r.run, r.err = t.survey(staying, c, runner.StayVariable+"="+folder)
 	}()
 	run, stays := t.answer(c, nil)
 	isLacking := func(test Test) bool {
@@ -51,7 +51,9 @@ func (t *Trials) SurveyAndStay(ctx context.Context, c Check, plain Run) (Run, er
 		run.Duration, run.Confined = time.Since(started), plain.Confined
 		return run, nil
 	}
-	t.Dismiss()
+	if t.Dismiss(); stays && r.run.Status != Pass { // the rest of the command may need the coverage that such a runner leaves out
+		return t.Survey(ctx, c)
+	}
 	return r.run, r.err
 }
 

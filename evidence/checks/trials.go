@@ -47,6 +47,9 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 	return use(t)
 }
 
+// SkipLinters says whether the linters of a script pass without running, as they do at first.
+func (t *Trials) SkipLinters(skip bool) { t.bed.skipsLinters = skip }
+
 // Survey runs a check, and keeps what it builds for [Trials.Repeat]. A failure beside another check is tried again alone.
 func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) { return t.survey(ctx, c) }
 

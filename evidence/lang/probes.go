@@ -30,7 +30,7 @@ type Probes struct {
 	// Condition makes the condition of an `if` false with PROBE on, and true with PROBE1 on. It calls PROBE only where the condition holds.
 	Condition func(condition *Node) string
 	// Result goes around what a function returns. With PROBE on it gives another value of the same type, and calls PROBE1 if it found one.
-	// With PROBE2 on it gives an empty value. With PROBE3 on, which it need not call, it always gives what the first call gave.
+	// With PROBE2 on it gives an empty value. With PROBE3 on, which it need not call, it gives the first value that was not empty in place of any other that is not.
 	Result func(function, value *Node) string
 	// ResultIsStatement means that Result goes around the return statement, and not its value.
 	ResultIsStatement bool

@@ -1,6 +1,7 @@
 package strength
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,8 @@ type experiment struct {
 	surveys []*survey
 	// isWhole means that the surveys ran every test, and isSound that each ended as it does without probes.
 	isWhole, isSound bool
+	// stayed means that a runner stayed after the survey, so that the rest of its command had not run, and what the tests left was not reset.
+	stayed bool
 	// complaint is what failed only with probes has printed.
 	complaint string
 	// outcomes has what each variant showed, by its key, and failed the tests that it turned red, or among which those are.
@@ -118,21 +121,28 @@ func makeFolder(cache string) (string, error) {
 	return os.MkdirTemp(cache, "probes-")
 }
 
-// examine judges by the closest tests where the checks are slow, and by all if that leaves a rule's question open.
+// examine first takes the short cuts: the closest tests where the checks are slow, and a runner that stays.
+// What then speaks against the tests is tried again with neither.
 func (x *experiment) examine(ctx context.Context) error {
-	for _, isWhole := range []bool{false, true} {
-		if !isWhole && (x.plainTime() < slowCheck || len(x.Closest) == 0) {
-			continue
-		}
-		if err := x.survey(ctx, isWhole); err != nil {
+	defer x.dismiss()
+	for _, mayCut := range []bool{true, false} {
+		if err := x.survey(ctx, mayCut); err != nil {
 			return err
 		}
 		x.judge(ctx)
-		if x.err != nil || x.isWhole || !slices.ContainsFunc(x.functions, (*function).isInDoubt) {
+		if x.err != nil || x.isWhole && !x.stayed || !slices.ContainsFunc(x.functions, (*function).isInDoubt) {
 			break
 		}
 	}
 	return x.err
+}
+
+// dismiss lets a runner that has stayed go, and the rest of its command run with no variant on.
+func (x *experiment) dismiss() {
+	if x.trials.HasResident() {
+		x.err = cmp.Or(x.err, switchOn(x.folder, nil))
+		x.trials.Dismiss()
+	}
 }
 
 // plainTime returns what the checks took without probes.
@@ -143,14 +153,15 @@ func (x *experiment) plainTime() (sum time.Duration) {
 	return sum
 }
 
-func (x *experiment) survey(ctx context.Context, isWhole bool) error {
+func (x *experiment) survey(ctx context.Context, mayCut bool) error {
+	x.dismiss()
 	x.surveys, x.outcomes, x.failed, x.isWhole, x.isSound = nil, map[string]outcome{}, map[string][]checks.Test{}, true, true
 	for _, plain := range x.Runs {
 		check := plain.Check
-		if narrow, ok := checks.Narrow(check, x.Closest); ok && !isWhole {
+		if narrow, ok := checks.Narrow(check, x.Closest); ok && mayCut && x.plainTime() >= slowCheck {
 			check, x.isWhole = narrow, false
 		}
-		s, err := x.surveyCheck(ctx, check, plain)
+		s, err := x.surveyCheck(ctx, check, plain, mayCut && len(x.Runs) == 1 && plain.Confined)
 		if err != nil {
 			return err
 		}
@@ -168,22 +179,30 @@ func (x *experiment) survey(ctx context.Context, isWhole bool) error {
 	return nil
 }
 
-// surveyCheck keeps the runner alive where variants will follow, and it is the only one.
-func (x *experiment) surveyCheck(ctx context.Context, check checks.Check, plain checks.Run) (*survey, error) {
-	x.trials.Dismiss()
+func (x *experiment) surveyCheck(ctx context.Context, check checks.Check, plain checks.Run, mayStay bool) (*survey, error) {
 	err := switchOn(x.folder, nil)
 	if err != nil {
 		return nil, err
 	}
 	var run checks.Run
-	if len(x.Runs) == 1 && plain.Confined {
+	if mayStay {
 		run, err = x.trials.SurveyAndStay(ctx, check, plain)
 	} else {
 		run, err = x.trials.Survey(ctx, check)
 	}
+	x.stayed = x.trials.HasResident()
+	if err == nil && !x.stayed && check.IsScript() && len(lostTests(plain, run)) > 0 { // a build or a test may need a formatter's output
+		x.trials.SkipLinters(false)
+		var linted checks.Run
+		if linted, err = x.trials.Survey(ctx, check); len(lostTests(plain, linted)) == 0 {
+			run = linted
+		} else {
+			x.trials.SkipLinters(true)
+		}
+	}
 	s := newSurvey(run, readHits(x.folder), x.trials.Root)
 	if s.ranOutsideTests() { // a server or a global set-up would keep the switches that it has read
-		x.trials.Dismiss()
+		x.dismiss()
 	}
 	return s, err
 }
@@ -262,7 +281,7 @@ func (x *experiment) tryOn(ctx context.Context, v variant, choose func(*survey) 
 	for _, s := range x.surveys {
 		rest := choose(s)
 		parts := [][]checks.Test{rest}
-		if isFar := func(t checks.Test) bool { return x.Delta.Changed(t.File) == nil }; s.Duration >= slowCheck {
+		if isFar := func(t checks.Test) bool { return x.Delta.Changed(t.File) == nil }; s.Duration >= slowCheck || x.trials.HasResident() {
 			parts = [][]checks.Test{slices.DeleteFunc(slices.Clone(rest), isFar), slices.DeleteFunc(slices.Clone(rest), func(t checks.Test) bool { return !isFar(t) })}
 		}
 		for _, tests := range parts {
@@ -300,7 +319,7 @@ func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []c
 		if result := x.runVariant(ctx, s, v, tests); len(x.failed[v.key()]) == 0 || len(x.runTests(ctx, s, nil, tests)) == 0 {
 			return result
 		}
-		x.trials.Dismiss()
+		x.dismiss()
 		delete(s.passesApart, keyOf(tests))
 	}
 	if !s.failsApart(tests) {
@@ -342,7 +361,9 @@ func (x *experiment) runTests(ctx context.Context, s *survey, numbers []int, tes
 
 func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
 	red := x.runTests(ctx, s, v.numbers(), tests)
-	x.Variants++
+	if _, ranBefore := x.failed[v.key()]; !ranBefore {
+		x.Variants++
+	}
 	if x.failed[v.key()] = red; len(red) > 0 && red[0].ID == "" {
 		x.failed[v.key()] = tests
 	}

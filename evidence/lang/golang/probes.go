@@ -44,7 +44,9 @@ var probes = lang.Probes{
 	PassesError: passesError, ForErrors: forErrors,
 	MayBeEmpty:   isMethod, // no type says which interfaces it is meant for
 	IsEntryPoint: func(function *lang.Node) bool { return lang.IsMain(function) && !isMethod(function) },
-	Crashed:      func(message string) bool { return text.ContainsOneOf(message, "panic: ", "fatal error: ") },
+	Crashed: func(message string) bool {
+		return text.ContainsOneOf(message, "panic: ", "fatal error: ", "race detected")
+	},
 }
 
 // resultFields returns the fields of a function's list of results.
@@ -93,7 +95,7 @@ func isMethod(function *lang.Node) bool { return function.Kid(0).IsKind("FieldLi
 // describesError reports whether a method only gives an error's text, or the error that it wraps. Those need no more of a test than fmt.Errorf does.
 func describesError(function *lang.Node) bool {
 	name, fields, body := function.Get("name").String(), resultFields(function), function.Get("body").Children()
-	if !isMethod(function) || len(fields) != 1 || len(body) != 1 || !body[0].IsKind("ReturnStmt") {
+	if !isMethod(function) || len(fields) != 1 || len(body) != 1 || !body[0].IsKind("ReturnStmt") || !slices.ContainsFunc(body[0].Kids, isNotZero) {
 		return false
 	}
 	return name == "Error" && fields[0].Text == "string" || name == "Unwrap" && strings.HasSuffix(fields[0].Text, "error")
@@ -107,7 +109,7 @@ func passesError(function, statement *lang.Node) bool {
 	if statement.Parent.Field == "consequence" {
 		for _, tested := range testedForNil(statement.Parent.Parent) {
 			givesTested := statement.Any(func(n *lang.Node) bool { return n.Text == tested })
-			givesNothing := !slices.ContainsFunc(values, func(value *lang.Node) bool { return !isZero(value) })
+			givesNothing := !slices.ContainsFunc(values, isNotZero)
 			if givesError && last.Text == tested || lang.NamesError(tested) && (givesError || givesTested || givesNothing) {
 				return true
 			}
@@ -129,8 +131,8 @@ func testedForNil(statement *lang.Node) (tested []string) {
 	return tested
 }
 
-func isZero(value *lang.Node) bool {
-	return lang.WordSet(`nil false 0 ""`).Has(value.Text) || value.IsKind("CompositeLit") && len(value.Kids) == 1
+func isNotZero(value *lang.Node) bool {
+	return !lang.WordSet(`nil false 0 ""`).Has(value.Text) && (!value.IsKind("CompositeLit") || len(value.Kids) != 1)
 }
 
 // forErrors makes `f()`, `_ = f()` and `err := f()` before a test of err alike, and so a last `return f()` and `f(); return nil`.

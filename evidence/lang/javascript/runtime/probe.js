@@ -1,6 +1,7 @@
 // The probes of one file: the body of a function of `process` and `folder`. It takes Node's own modules, whatever the tests mock.
 const fs = process.getBuiltinModule('fs');
-const { isMap, isSet, isDate, isPromise } = process.getBuiltinModule('util').types;
+const { isDeepStrictEqual, types } = process.getBuiltinModule('util');
+const { isMap, isSet, isDate, isPromise } = types;
 const { writeSync } = fs;
 const hits = fs.openSync(`${folder}/hits`, fs.constants.O_WRONLY | fs.constants.O_APPEND);
 const switches = fs.openSync(`${folder}/on`, 'r');
@@ -64,7 +65,9 @@ function result(n, value) {
   };
   if (probe(n)) return isPromise(value) ? value.then(change) : change(value);
   if (probe(n + 2)) return isPromise(value) ? value.then(() => {}) : undefined;
-  return probe(n + 3) ? (first = first || [value])[0] : value;
+  if (!probe(n + 3) || !value || value.length === 0 || value.size === 0) return value;
+  first = first || value;
+  return isDeepStrictEqual(first, value) ? value : first;
 }
 
 return { probe, result };

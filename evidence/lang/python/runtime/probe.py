@@ -42,8 +42,8 @@ def result(n, value):
         if other is not value:
             probe(n + 1)
         return other
-    if probe(n + 3):
-        return state.setdefault("first", value)
+    if probe(n + 3) and value and state.setdefault("first", value) != value:
+        return state["first"]
     return None if probe(n + 2) else value
 
 

@@ -23,8 +23,8 @@ def result(n, value)
     other = stranger(value) if other.equal?(value) && !(Proc === value || Module === value)
     probe(n + 1) unless other.equal?(value)
     other
-  elsif probe(n + 3)
-    (@first ||= [value]).first
+  elsif probe(n + 3) && ![nil, false, 0, "", [], {}].include?(value)
+    (@first ||= value) == value ? value : @first
   else
     probe(n + 2) ? nil : value
   end
