@@ -8,7 +8,8 @@ const folder = process.env.GATELOOP_STAY;
 // claim reports whether this runner is to stay. Of those that one command starts, only the first is.
 function claim() {
   try {
-    return Boolean(folder) && !mkdirSync(`${folder}/claimed`);
+    mkdirSync(`${folder}/claimed`);
+    return true;
   } catch (_) {
     return false;
   }
