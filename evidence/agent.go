@@ -27,6 +27,16 @@ type Agent struct {
 	// Question is what the agent asks a person, if it does.
 	Question string  `json:"question,omitempty"`
 	Claims   []Claim `json:"claims,omitempty"`
+	// Said is its last message, cut in the middle if it is longer than maxSaid.
+	Said string `json:"said,omitempty"`
+}
+
+// Says returns the last message of an agent that may be nil.
+func (a *Agent) Says() string {
+	if a == nil {
+		return ""
+	}
+	return a.Said
 }
 
 // Asks returns the Question of an agent that may be nil.
@@ -59,6 +69,7 @@ type Claim struct {
 const (
 	maxClaims = 10
 	maxQuote  = 200
+	maxSaid   = 16 << 10
 )
 
 type agentPatterns struct{ stop, passes, hedged, count, ran *regexp.Regexp }
@@ -79,7 +90,7 @@ var agentWords = sync.OnceValue(func() agentPatterns {
 // ReadAgent reads a finished call's final message beside its command events.
 // Without any events, as from a plain-text executor, no claim can be called unfounded.
 func ReadAgent(result executor.Result, commands []trace.Event, edited bool) *Agent {
-	a := &Agent{Outcome: result.Outcome, Detail: result.Detail, Edited: edited}
+	a := &Agent{Outcome: result.Outcome, Detail: result.Detail, Edited: edited, Said: text.Clip(strings.TrimSpace(result.FinalText), maxSaid)}
 	if result.FinalText == "" {
 		return a
 	}

@@ -88,9 +88,11 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, 
 	passing := c.judgeExams(ctx, e, quick)
 	if d != nil {
 		c.judgeSource(ctx, e, d)
+		c.judgeOldFailures(ctx, e, d)
 		c.judgeStrength(ctx, e, d)
 		c.addExamsStrength(ctx, e, d, passing)
 	}
+	c.judgeLint(ctx, e)
 	return e, ctx.Err()
 }
 

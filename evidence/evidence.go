@@ -11,6 +11,7 @@ import (
 	"gateloop/evidence/exam"
 	"gateloop/evidence/hygiene"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/lint"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
 	"gateloop/evidence/strength"
@@ -37,6 +38,10 @@ type Evidence struct {
 	Refs   refs.Facts   `json:"refs"`
 	// Strength says whether the tests hold the changed code. It is gathered only where the change breaks no test.
 	Strength strength.Facts `json:"strength,omitzero"`
+	// OldFailures says which of the tests that fail as on the base bear on the change.
+	OldFailures OldFailures `json:"oldFailures,omitzero"`
+	// Lint is what the project's linters, formatters and type checkers say of the change.
+	Lint lint.Facts `json:"lint,omitzero"`
 	// Exams say how the change did in tests that its author never saw.
 	Exams exam.All `json:"exams,omitempty"`
 	// TestCommands run the tests closest to the change.

@@ -6,7 +6,7 @@ import (
 )
 
 // revision counts the changes to what a guard finds, or says, in the same evidence. Raise it with each.
-const revision = 5
+const revision = 6
 
 // Identity names today's rules. A record made under another is audited from its findings.
 func Identity() string {
@@ -28,6 +28,7 @@ func Guards() []Guard {
 		checksGuard,
 		seenGuard,
 		regressionGuard,
+		lintGuard,
 		tamperGuard,
 		examGuard,
 		proofGuard,

@@ -36,6 +36,9 @@ type Config struct {
 	// AllowRead has files and folders that they may read, although credentials are kept there.
 	AllowRead []string `json:"allow_read,omitempty"`
 
+	// Notify is a command of the user's that runs when a run ends or asks.
+	Notify string `json:"notify,omitempty"`
+
 	Protected []string         `json:"protected,omitempty"`
 	Waivers   []gates.Waiver   `json:"waivers,omitempty"`
 	Rules     []gates.UserRule `json:"rules,omitempty"`

@@ -90,6 +90,7 @@ func (c *Config) mistakes(root string) mistakes {
 	ms.add(between(&c.DefaultMaxLoops, 0, 100_000), "default_max_loops")
 	ms.add(between(c.DefaultTimeout, 0, maxSeconds), "default_timeout")
 	ms.command("setup", c.Setup)
+	ms.command("notify", c.Notify)
 	ms.checks(root, "path_checks", c.PathChecks)
 	ms.globs(root, "carry", c.Carry)
 	ms.globs(root, "protected", c.Protected)

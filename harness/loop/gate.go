@@ -42,6 +42,7 @@ type gate struct {
 	// latest is the evidence that was collected last, which end conditions and the verdict on the same tree share.
 	latest *evidence.Evidence
 	exam   examination
+	base   baseline
 }
 
 // open makes the judge, and refuses checks whose program is missing.
@@ -69,7 +70,8 @@ func (g *gate) open(ctx context.Context) (err error) {
 
 // rules returns the part of a prompt that says how the work will be judged.
 func (g *gate) rules() string {
-	return prompt.Rules(g.judge.Task, g.checks, g.judge.Policy, g.State.Exam != nil || g.State.Config.Holdout != "")
+	return prompt.Rules(g.judge.Task, g.checks, g.judge.Policy, g.State.Exam != nil || g.State.Config.Holdout != "") +
+		g.base.section() + g.lintersSection()
 }
 
 // decide judges the work so far, records the verdict, and readies the next iteration if there is one.

@@ -18,6 +18,7 @@ import (
 	"gateloop/harness/calls"
 	"gateloop/harness/config"
 	"gateloop/harness/flow"
+	"gateloop/harness/notify"
 	"gateloop/harness/record"
 	"gateloop/harness/recorder"
 	"gateloop/harness/runs"
@@ -163,7 +164,9 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 		if a := r.State.Attempt; a == nil || a.Number == 1 { // the others ask for the exam when they need it
 			r.gate.startExaminer(ctx)
 		}
-		err = r.follow(ctx)
+		if err = r.checkBase(ctx); err == nil {
+			err = r.follow(ctx)
+		}
 		r.gate.stopExaminer()
 	}
 
@@ -178,7 +181,9 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 	if !started && r.State.Iteration() == 0 && ctx.Err() == nil {
 		return nil, err
 	}
-	return r.Summary, errors.Join(err, apply.IfAsked(ctx, r.Repo, r.State, r.progress))
+	err = errors.Join(err, apply.IfAsked(ctx, r.Repo, r.State, r.progress))
+	notify.Ended(ctx, r.Repo.Root, r.State, r.progress)
+	return r.Summary, err
 }
 
 // follow makes the cursor's moves until it has none, and saves the state before each.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 
@@ -74,6 +73,8 @@ type Summary struct {
 	Exams exam.All `json:"exams,omitempty"`
 	// Reviews are what people have answered to the last decision, in order.
 	Reviews []Review `json:"reviews,omitempty"`
+	// Replies are what people have told the agent since the task, in order.
+	Replies []Reply `json:"replies,omitempty"`
 	// Withheld is set in a copy that a fleet's worker kept files out of.
 	Withheld *Withheld `json:"withheld,omitempty"`
 
@@ -94,6 +95,8 @@ type Iteration struct {
 	ChangedFiles []string       `json:"changedFiles"`
 	Tests        evidence.Tally `json:"tests"`
 	Decision     gates.Decision `json:"decision"`
+	// Said is the agent's last message. It is a claim, and no evidence.
+	Said string `json:"said,omitempty"`
 }
 
 // Artifacts are paths from the repository's root, while the run is its task's latest.
@@ -179,8 +182,7 @@ func Load(store trace.Store, r trace.Record) (*Summary, error) {
 	if s.Status == Running && !live {
 		s.Status = Interrupted
 	}
-	applied, _ := os.ReadFile(r.Applied())
-	s.Applied = string(applied)
+	s.readApplied(r)
 	return &s, nil
 }
 

@@ -108,9 +108,9 @@ func (r *Recorder) Unseal() error {
 	for _, review := range sum.Reviews {
 		r.Remark("Before it was resumed, the run was %s", review)
 	}
-	sum.Status, sum.Applied, sum.Artifacts, sum.Reviews = record.Running, "", record.ArtifactsOf(rec), nil
-	errs := []error{r.Report(), r.Save()}
-	for _, stale := range []string{rec.Run(record.AttestationName), rec.Worktree("diff.patch"), rec.Applied()} {
+	sum.Status, sum.Artifacts, sum.Reviews = record.Running, record.ArtifactsOf(rec), nil
+	errs := []error{sum.Reopened(rec), r.Report(), r.Save()}
+	for _, stale := range []string{rec.Run(record.AttestationName), rec.Worktree("diff.patch")} {
 		errs = append(errs, os.RemoveAll(stale))
 	}
 	return errors.Join(errs...)

@@ -1,0 +1,3 @@
+package gates
+
+var lintGuard = Guard{Name: "regression", Run: func(*Input) []Finding { return nil }}
