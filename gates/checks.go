@@ -149,3 +149,6 @@ func output(run checks.Run) []string {
 
 // DeniedWrite reports whether f explains a write that a check was refused.
 func (f Finding) DeniedWrite() bool { return f.Rule == checksDenied.ID }
+
+// Lacking reports whether f says that the checks fail on the base for want of something that no agent can supply.
+func (f Finding) Lacking() bool { return f.Rule == checksLacking.ID }
