@@ -1,57 +1,10 @@
-// Takes a person's way through the studio in Chromium. TestStudioInChromium runs it in a repository made for it.
+// Takes a person's way through the studio: builds a workflow, runs it, stops it, continues it, reviews it and applies it.
 const assert = require("node:assert/strict");
-const { execFileSync, spawn } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
-const { pathToFileURL } = require("node:url");
-const { chromium } = require("playwright-core");
-
-// The mock's agents wait for files in the folder `signals`. `hostile` is in the task, a file's name, the log and an agent's file.
-const [executablePath, signals, hostile] = process.argv.slice(2);
+const { test, hostile, outside, waitFor, signal, project, gateloop, background, openStudio, openExport, see, press, tab, inert } = require("./helpers.cjs");
 
 /** @typedef {import("playwright-core").Page} Page */
-
-/** @type {import("node:child_process").ChildProcess[]} */
-const children = [];
-
-/** @param {string[]} args */
-const gateloop = (...args) => execFileSync("gateloop", args, { encoding: "utf8" });
-
-/** @param {string[]} args */
-function background(...args) {
-  const child = spawn("gateloop", args, { stdio: ["ignore", "pipe", "ignore"] });
-  children.push(child);
-  return child;
-}
-
-async function openStudio() {
-  const studio = background("studio", "--no-open");
-  const [address] = await once(studio.stdout, "data");
-  return { studio, address: String(address).trim() };
-}
-
-/**
- * @param {Page} page
- * @param {string} selector
- * @param {string | RegExp} hasText
- */
-const see = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).press("Enter");
-
-/**
- * The hostile text shows, and has become no element.
- * @param {Page} page
- * @param {string} selector
- */
-async function inert(page, selector) {
-  await see(page, selector, hostile);
-  assert.equal(await page.locator("body img, body script, a[href^='javascript']").count(), 0);
-}
 
 /** @param {Page} page */
 async function build(page) {
@@ -116,7 +69,7 @@ async function stopAndContinue(page) {
   await page.locator(".run-title").click();
   await press(page, "Stop after this step");
   await see(page, "button", "Stopping…");
-  fs.writeFileSync(`${signals}/writer`, "");
+  signal("writer");
   await see(page, ".pill", "Stopped");
   await see(page, "#progress", "Next: reviewer");
   await see(page, "#progress", "1,200 tokens · $0.25");
@@ -127,29 +80,27 @@ async function stopAndContinue(page) {
   await press(page, "Stop now");
   await press(page, "Continue");
   await see(page, ".pill", "Running");
-  fs.writeFileSync(`${signals}/reviewer`, "");
+  signal("reviewer");
   await see(page, ".pill", "Needs review");
 }
 
 /** @param {Page} page */
 async function review(page) {
   const id = await page.locator("h1 .id").innerText();
-  /** @param {string} name */
-  const tab = (name) => page.getByRole("navigation", { name: "Run" }).getByRole("link", { name }).click();
-  await tab("Files changed");
+  await tab(page, "Files changed");
   await inert(page, ".file summary");
   await see(page, "tr:has-text('N()') + tr .finding", "expect");
   await page.locator(".more").scrollIntoViewIfNeeded();
   await see(page, "tr.add", "line 699");
-  await tab("Tests");
+  await tab(page, "Tests");
   await see(page, ".split td.add mark", "3");
   await see(page, ".results tr", /TestN\s*Passed\s*Passed/);
-  await tab("Impact");
+  await tab(page, "Impact");
   await see(page, ".graph", "n_test.go");
-  await tab("Prompts");
+  await tab(page, "Prompts");
   await inert(page, ".prompt");
 
-  await tab("Overview");
+  await tab(page, "Overview");
   assert.equal(await page.getByRole("button", { name: "Apply" }).count(), 0);
   await page.getByLabel("Reason").fill(`Three is right ${hostile}`);
   await press(page, "Approve");
@@ -182,67 +133,58 @@ async function singleTask(page) {
 async function followTerminal(page, address) {
   await page.goto(`${address}?is=running`);
   await see(page, ".empty", "No run matches");
-  const agent = `sh -c "echo first; until [ -e ${signals}/terminal ]; do sleep 0.1; done; echo second; sleep 600"`;
+  const agent = `sh -c "echo first; until [ -e ${outside("terminal")} ]; do sleep 0.1; done; echo second; sleep 600"`;
   const run = background("orchestrate", "from a terminal", "--executor-command", agent);
   await page.getByRole("link", { name: "from a terminal" }).click();
   await see(page, "#log", "first");
-  fs.writeFileSync(`${signals}/terminal`, "");
+  signal("terminal");
   await see(page, "#log", "second");
   assert.equal(await page.locator("#log p", { hasText: "first" }).count(), 1);
   await Promise.all([once(run, "exit"), press(page, "Stop now")]);
   await see(page, ".pill", "Stopped");
 }
 
-async function main() {
-  const browser = await chromium.launch({ executablePath });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  page.setDefaultTimeout(90_000);
-  /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
-  page.on("dialog", (dialog) => {
-    if (dialog.type() !== "beforeunload") {
-      faults.push(`a script ran: ${dialog.message()}`);
-    }
-    return dialog.accept();
+/** @param {number} n */
+const code = (n) => ({
+  "n.go": `package n\n\nfunc N() int { return ${n} }\n`,
+  "n_test.go": `package n\n\nimport "testing"\n\nfunc TestN(t *testing.T) {\n\tif N() != ${n} {\n\t\tt.Fail()\n\t}\n}\n`,
+});
+
+test("from an empty studio to an applied patch", async (page) => {
+  const notes = Array.from({ length: 700 }, (_, i) => `line ${i}\n`).join("");
+  const writer = {
+    write: { ...code(3), [`${hostile}.md`]: "<script>alert(2)</script>\n", "notes.md": notes },
+    run: [waitFor("writer")],
+    say: `${hostile} <state_update>{"done": 1}</state_update>`,
+    usage: { input: 1000, output: 200, cost: 0.25 },
+  };
+  project({
+    ...code(2),
+    "go.mod": "module n\n\ngo 1.21\n",
+    "gateloop.json": { executor: "mock", mock_script: "mock.json" },
+    "mock.json": {
+      iterations: [{ say: "Nothing yet." }, { write: { "usage.md": "Call N.\n" } }],
+      agents: { writer: [writer], reviewer: [{ run: [waitFor("reviewer")], say: '<state_update>{"is_complete": true}</state_update>' }] },
+    },
+    "agents/team/writer.md": `---\nname: writer\ndescription: '${hostile}'\n---\nWork **carefully**. ${hostile}\n\n` +
+      "<script>alert(3)</script>\n\n[go](javascript:alert(4)) ![](x)\n",
   });
-  try {
-    const first = await openStudio();
-    await page.goto(first.address);
-    await build(page);
-    await start(page);
+  const first = await openStudio();
+  await page.goto(first.address);
+  await build(page);
+  await start(page);
 
-    // The run outlives the studio that started it.
-    first.studio.kill("SIGKILL");
-    await see(page, "#flash", "does not answer");
-    const { address } = await openStudio();
-    await page.goto(address);
-    await stopAndContinue(page);
-    const id = await review(page);
-    await singleTask(page);
-    await followTerminal(page, address);
+  // The run outlives the studio that started it.
+  first.studio.kill("SIGKILL");
+  await see(page, "[role=alert]", "does not answer");
+  const { address } = await openStudio();
+  await page.goto(address);
+  await stopAndContinue(page);
+  const id = await review(page);
+  await singleTask(page);
+  await followTerminal(page, address);
 
-    const exported = `${signals}/review.html`;
-    fs.writeFileSync(exported, gateloop("show", id, "--html"));
-    page.on("request", (request) => request.url().endsWith("review.html") || faults.push(`the page loads ${request.url()}`));
-    await page.goto(pathToFileURL(exported).href);
-    await inert(page, ".file summary");
-    await see(page, "tr.add", "line 699");
-    assert.deepEqual(faults, []);
-  } catch (error) {
-    console.error(page.url(), faults, (await page.locator("body").innerText()).slice(0, 2000));
-    throw error;
-  } finally {
-    for (const name of ["writer", "reviewer"]) {
-      fs.writeFileSync(`${signals}/${name}`, "");
-    }
-    children.forEach((child) => child.kill());
-    await browser.close();
-  }
-}
-
-main().catch((error) => {
-  console.error(error);
-  process.exitCode = 1;
+  await openExport(page, id);
+  await inert(page, ".file summary");
+  await see(page, "tr.add", "line 699");
 });
