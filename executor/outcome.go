@@ -106,7 +106,7 @@ func exitMessage(code int, lastOutput string) string {
 
 // lastOutput returns the last few lines of standard error or, if there are none, the last error event.
 func (w *watcher) lastOutput() string {
-	lines := strings.Split(strings.TrimSpace(w.call.Mask.String(w.stderr.tail.String())), "\n")
+	lines := strings.Split(strings.TrimSpace(w.call.Mask.String(text.Plain(w.stderr.tail.String()))), "\n")
 	if words := strings.Join(lines[max(0, len(lines)-4):], "\n"); words != "" {
 		return words
 	}
@@ -118,7 +118,7 @@ func (e *Executor) failed(w *watcher, f *stream.Failure) ending {
 	if e.command != nil {
 		name = "the command"
 	}
-	message := text.Clip(text.Line(w.call.Mask.String(f.Message)), 600)
+	message := text.Clip(text.Line(w.call.Mask.String(text.Plain(f.Message))), 600)
 	switch f.Kind {
 	case stream.Auth:
 		remedy := "check its login, its API key and the account's credit"

@@ -14,6 +14,7 @@ import (
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
 	"gateloop/internal/secret"
+	"gateloop/internal/text"
 	"gateloop/trace"
 )
 
@@ -125,7 +126,7 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 
 	result := Result{
 		ExitCode:     ended.ExitCode,
-		FinalText:    r.Mask.String(w.decoder.FinalText()),
+		FinalText:    r.Mask.String(text.Plain(w.decoder.FinalText())),
 		Session:      sessionID(w.decoder.Session),
 		Usage:        w.decoder.Usage,
 		Events:       w.events.count,

@@ -6,19 +6,16 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"gateloop/internal/text"
 )
 
 // maxQuestion bounds what is kept of a question. It is far more than is shown, so that secrets are masked before any is cut.
 const maxQuestion = 16 << 10
 
-type questionPatterns struct{ marker, escape *regexp.Regexp }
-
-var questionWords = sync.OnceValue(func() questionPatterns {
-	return questionPatterns{
-		// Markdown, a bullet or a pictogram may lead up to the marker.
-		marker: regexp.MustCompile("^[\\s\\pZ\\p{Cf}\\p{So}\\x{FE0F}•>#*_`-]*NEEDS[\\pZ_]HUMAN[*_`]*:([*_`]*)(.*)"),
-		escape: regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\([A-Z]|\][^\a\x1b]*(\a|\x1b\\))`),
-	}
+// marker starts a question. Markdown, a bullet or a pictogram may lead up to it.
+var marker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^[\\s\\pZ\\p{Cf}\\p{So}\\x{FE0F}•>#*_`-]*NEEDS[\\pZ_]HUMAN[*_`]*:([*_`]*)(.*)")
 })
 
 // A question gathers what an agent asks a person, line by line as it is printed, so that nothing printed later can displace it.
@@ -34,10 +31,9 @@ func (q *question) add(line []byte) {
 	if q.open && len(q.text) >= maxQuestion || !q.open && !bytes.Contains(line, []byte("HUMAN")) {
 		return
 	}
-	words := questionWords()
 	// After a carriage return a terminal starts the line anew.
-	for part := range bytes.SplitSeq(words.escape.ReplaceAll(bytes.TrimRight(line, "\r\n"), nil), []byte("\r")) {
-		if m := words.marker.FindSubmatch(part); m != nil && !q.quotesPrompt(m[1], m[2]) {
+	for part := range bytes.SplitSeq([]byte(text.Plain(strings.TrimRight(string(line), "\r\n"))), []byte("\r")) {
+		if m := marker().FindSubmatch(part); m != nil && !q.quotesPrompt(m[1], m[2]) {
 			q.asked, q.open, part = true, true, bytes.TrimSpace(m[2])
 		}
 		if room := maxQuestion - len(q.text); q.open && room > 0 {

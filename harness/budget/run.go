@@ -2,6 +2,7 @@ package budget
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,6 +37,21 @@ func (b Run) Check(e *executor.Executor) error {
 		}
 	}
 	return nil
+}
+
+// CheckRoom refuses to give a run more to do while one of its own budgets is spent.
+func (b Run) CheckRoom() error {
+	limits, used, elapsed := b.State.Config, b.State.Summary.Usage, b.State.Elapsed
+	var errs []error
+	check := func(one config.Options, flag, spent string) {
+		if budget := reached(one, used, elapsed); budget != "" {
+			errs = append(errs, fmt.Errorf("the run has spent %s, so a %s leaves it nothing; give a higher --%s", spent, budget, flag))
+		}
+	}
+	check(config.Options{MaxTokens: limits.MaxTokens}, "max-tokens", fmt.Sprintf("%d tokens", used.Tokens()))
+	check(config.Options{MaxCost: limits.MaxCost}, "max-cost", fmt.Sprintf("$%.6g", used.CostUSD))
+	check(config.Options{MaxTime: limits.MaxTime}, "max-time", elapsed.Round(time.Millisecond).String())
+	return errors.Join(errs...)
 }
 
 // Limit sets the limits of one call: its own, within what is left of the run's budgets.

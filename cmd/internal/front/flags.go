@@ -41,6 +41,16 @@ func numberFlag[N any](name, usage string, byDefault N) cli.Flag {
 	return &cli.Float64Flag{Name: name, Usage: usage, DefaultText: fmt.Sprint(byDefault)}
 }
 
+// budgetFlag refuses 0, which allows nothing and would be taken for no limit.
+func budgetFlag(name, usage string) cli.Flag {
+	return &cli.Float64Flag{Name: name, Usage: usage, DefaultText: "none", Action: func(_ *cli.Context, n float64) error {
+		if n <= 0 {
+			return fmt.Errorf("--%s must be more than 0, not %g", name, n)
+		}
+		return nil
+	}}
+}
+
 // CountFlag takes a whole number. byDefault is only shown.
 func CountFlag[N any](name, usage string, byDefault N, aliases ...string) *cli.IntFlag {
 	return &cli.IntFlag{Name: name, Aliases: aliases, Usage: usage, DefaultText: fmt.Sprint(byDefault), Base: 10}
@@ -112,9 +122,9 @@ func LimitFlags() []cli.Flag {
 		numberFlag("idle-timeout", "stop an agent that prints nothing for `SECONDS`; 0 is never", *d.IdleTimeout),
 		CountFlag("max-steps", "stop a call of the agent after `N` model steps; 0 is never", *d.MaxSteps),
 		numberFlag("rate-limit-wait", "wait out rate limits for `SECONDS` in all", *d.RateLimitWait),
-		CountFlag("max-tokens", "the run's budget in `TOKENS`", "none"),
-		numberFlag("max-cost", "the run's budget in `DOLLARS`", "none"),
-		numberFlag("max-time", "the run's budget in `SECONDS`", "none"),
+		PositiveFlag("max-tokens", "the run's budget in `TOKENS`", "none"),
+		budgetFlag("max-cost", "the run's budget in `DOLLARS`"),
+		budgetFlag("max-time", "the run's budget in `SECONDS`"),
 	}
 }
 
