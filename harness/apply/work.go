@@ -52,10 +52,7 @@ func LoadWork(ctx context.Context, repo *checkpoint.Repo, rec trace.Record, sum 
 
 // MarkApplied notes that the work is on a branch or, with none, in the checkout.
 func (w Work) MarkApplied(branch string) error {
-	if w.Applied = TheCheckout; branch != "" {
-		w.Applied = "branch " + branch
-	}
-	return trace.WriteFile(w.Record.Applied(), []byte(w.Applied))
+	return w.Delivered(w.Record, record.Delivery{Branch: branch})
 }
 
 // configUnder returns the run's config, fit to judge with again. If the repository's has changed since, it returns today's with the run's flags.
