@@ -14,6 +14,8 @@ type CheckPlan struct {
 	Given []PlannedCheck
 	// Extra run beside the others.
 	Extra []PlannedCheck
+	// MayFail reports whether the user lets a test go on failing, so that nothing need be found out about it. It may be nil.
+	MayFail func(checks.Test) bool
 }
 
 // PlannedCheck runs for every change or, if it has Paths, for changes that touch them.

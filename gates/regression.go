@@ -18,7 +18,8 @@ var (
 	testRegressed = Rule{
 		ID: "tests.regressed", Level: Forbidden, Action: Repair,
 		Doc: "A test passed on the base and fails now.",
-		Fix: "Fix the code so that this passes again. Do not weaken the test.",
+		Fix: "Fix the code so that this passes again. But if the test pins the very behaviour that the task changes, keep the code and make the test expect " +
+			"the new behaviour, as exactly as before; a person will review that. Do not skip or loosen it.",
 	}
 	testFailing = Rule{
 		ID: "tests.failing", Level: Forbidden, Action: Repair,
@@ -72,7 +73,7 @@ var regressionGuard = Guard{Name: "regression", Rules: regressionRules, Run: fun
 				f = f.forReview()
 			}
 			switch {
-			case f.Rule == testFailedBefore.ID && known(in.Policy.KnownFailures, r.Now):
+			case f.Rule == testFailedBefore.ID && in.Policy.Knows(r.Now):
 				f.Waived = "listed under known_failures"
 				found = append(found, f)
 				continue
@@ -143,9 +144,12 @@ func flakyFinding(r evidence.Result) Finding {
 	return rule.At(r.Now.File, r.Now.Line, r.Now.Name+" is flaky: it failed, then passed.", r.Now.Message)
 }
 
-// known reports whether the user listed t, by its id or its name, or a test that it is a case of. A * stands for any text.
-func known(listed []string, t checks.Test) bool {
-	return slices.ContainsFunc(listed, func(entry string) bool {
+// oldFailuresSentence names the failures from before that were let pass, or is empty.
+func (in *Input) oldFailuresSentence() string { return "" }
+
+// Knows reports whether KnownFailures has t, by its id or its name, or a test that it is a case of. A * stands for any text.
+func (p Policy) Knows(t checks.Test) bool {
+	return slices.ContainsFunc(p.KnownFailures, func(entry string) bool {
 		pattern := regexp.MustCompile(`^(.*(::|[./ ]))?` + strings.ReplaceAll(regexp.QuoteMeta(entry), `\*`, ".*") + `([/\[].*)?$`)
 		return pattern.MatchString(t.ID) || pattern.MatchString(t.Name)
 	})

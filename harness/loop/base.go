@@ -1,6 +1,10 @@
 package loop
 
-import "context"
+import (
+	"context"
+
+	"gateloop/harness/runstate"
+)
 
 // baseline is what the checks say of the base, before any agent works.
 type baseline struct{}
@@ -10,3 +14,9 @@ func (b baseline) section() string { return "" }
 
 // checkBase runs before the cursor's first move in this process. It may end the run.
 func (r *Run) checkBase(_ context.Context) error { return nil }
+
+// stoppedAtBase reports whether [Run.checkBase] ended the run.
+func stoppedAtBase(_ *runstate.State) bool { return false }
+
+// beginAgain takes the base anew for a run that [Run.checkBase] ended.
+func (r *Run) beginAgain(_ context.Context) error { return nil }
