@@ -25,6 +25,7 @@ func (c *Collector) rerun(ctx context.Context, e *Evidence, contents map[string]
 	if err != nil {
 		return o, err
 	}
+	ctx = checks.For(ctx, "without the code that looks like a cheat")
 	for _, now := range e.runsOf(testFiles) {
 		run, err := c.runVariant(ctx, tree, now, testFiles)
 		if err != nil {

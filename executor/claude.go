@@ -16,6 +16,10 @@ var claudeCode = preset{
 	state:    func(c *call) []string { return []string{c.folder("CLAUDE_CONFIG_DIR", ".claude")} },
 	sessions: func(c *call) []string { return inFolder(c.folder("CLAUDE_CONFIG_DIR", ".claude"), "projects") },
 	forgets:  true,
+	rules: slices.Concat(
+		[]string{"CLAUDE.md", "CLAUDE.local.md", ".mcp.json"},
+		inFolder(".claude", "*.md", "settings.json", "settings.local.json", "{rules,skills,commands,agents,output-styles,hooks}/**"),
+	),
 	account: func(c *call) account {
 		dir := c.folder("CLAUDE_CONFIG_DIR", ".claude")
 		return account{

@@ -17,6 +17,10 @@ var codex = preset{
 	state:    func(c *call) []string { return []string{c.folder("CODEX_HOME", ".codex")} },
 	sessions: func(c *call) []string { return inFolder(c.folder("CODEX_HOME", ".codex"), "sessions") },
 	forgets:  true,
+	rules: slices.Concat(
+		[]string{"AGENTS.md", "AGENTS.override.md", sharedSkills},
+		inFolder(".codex", "config.toml", "hooks.json", "{rules,skills,agents,hooks}/**"),
+	),
 	account: func(c *call) account {
 		dir := c.folder("CODEX_HOME", ".codex")
 		settings := inFolder(dir, "config.toml")

@@ -16,6 +16,10 @@ var cursor = preset{
 		config := filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor")
 		return append(inFolder(c.folder("CURSOR_CONFIG_DIR", ".cursor"), "projects", "chats"), filepath.Join(config, "chats"))
 	},
+	rules: append(
+		inFolder(".cursor", "cli.json", "mcp.json", "hooks.json", "{rules,skills,commands,agents,hooks}/**"),
+		"AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursorignore", sharedSkills, ".{claude,codex}/skills/**",
+	),
 	account: func(c *call) account {
 		dir := c.folder("CURSOR_CONFIG_DIR", ".cursor")
 		logins := append(inFolder(dir, "auth.json"), filepath.Join(c.folder("XDG_CONFIG_HOME", ".config"), "cursor", "auth.json"))

@@ -17,6 +17,10 @@ var gemini = preset{
 	tokens:   true,
 	state:    func(c *call) []string { return []string{geminiHome(c)} },
 	sessions: func(c *call) []string { return inFolder(geminiHome(c), "tmp", "history") },
+	rules: append(
+		inFolder(".gemini", "*.md", "settings.json", "{skills,commands,agents,policies,hooks}/**"),
+		"GEMINI.md", "AGENTS.md", ".geminiignore", sharedSkills,
+	),
 	account: func(c *call) account {
 		return account{
 			logins:   inFolder(geminiHome(c), "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens*"),

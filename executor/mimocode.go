@@ -26,6 +26,7 @@ var mimoCode = preset{
 	},
 	prepare:  keepConfig("mimocode"),
 	ownFiles: pluginFiles("mimocode"),
+	rules:    openCodeRules("mimocode"),
 	args: func(c *call) []string {
 		return append([]string{"run", "--format", "json"}, flags("--dir", c.Dir, "--model", c.Model, "--agent", c.Agent, "--session", c.Session)...)
 	},

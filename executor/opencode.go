@@ -23,7 +23,16 @@ var openCode = preset{
 	},
 	prepare:  keepConfig("opencode"),
 	ownFiles: pluginFiles("opencode"),
+	rules:    openCodeRules("opencode"),
 	retryLog: `error.error="AI_APICallError`,
+}
+
+// openCodeRules serves OpenCode and its fork. They read Claude Code's instructions and skills too.
+func openCodeRules(name string) []string {
+	return append(
+		inFolder("."+name, "*.md", name+".json{,c}", "{agent,command,mode,skill,plugin,tool}{,s}/**"),
+		"AGENTS.md", "CLAUDE.md", name+".json{,c}", sharedSkills, ".claude/skills/**",
+	)
 }
 
 // openCodeAccount serves OpenCode and its fork.

@@ -45,6 +45,8 @@ type preset struct {
 	prepare func(c *call) (finish func(), err error)
 	// ownFiles are globs for what it writes into a project for itself.
 	ownFiles []string
+	// rules are globs, from any folder of a project, for the instructions, skills and settings that it reads there.
+	rules []string
 	// exitKinds says what exit codes mean, where its events do not.
 	exitKinds map[int]stream.Kind
 	// retryLog marks the lines of standard error that tell of a request which it retries with no event.

@@ -7,6 +7,8 @@ type NoteKind string
 const (
 	// Stage starts a stretch of work: the agent's turn, the checks, a wait.
 	Stage NoteKind = "stage"
+	// Ran says how a run of a check ended. Its start is a Stage.
+	Ran NoteKind = "ran"
 	// Activity is one thing that the agent did.
 	Activity NoteKind = "activity"
 	// Decided carries a decision's action, and its first reason as the text.
@@ -42,5 +44,16 @@ type Progress func(Note)
 func (p Progress) Tell(n Note) {
 	if p != nil {
 		p(n)
+	}
+}
+
+// OfChecks returns what tells p of each run of a check, in the form of a checks.Follower.
+func (p Progress) OfChecks(iteration int) func(line string, ended bool) {
+	return func(line string, ended bool) {
+		n := Note{Kind: Stage, Iteration: iteration, Text: line}
+		if ended {
+			n.Kind = Ran
+		}
+		p.Tell(n)
 	}
 }

@@ -49,7 +49,10 @@ func (p *progress) note(n harness.Note) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	label, message := fmt.Sprintf("[%d]", n.Iteration), text.Clip(text.Line(n.Text), 300)
+	label, message := "", text.Clip(text.Line(n.Text), 300)
+	if n.Iteration > 0 {
+		label = fmt.Sprintf("[%d] ", n.Iteration)
+	}
 	switch p.shown++; {
 	case n.Kind == harness.Output:
 		p.Quote("    ", n.Text, math.MaxInt)
@@ -57,16 +60,20 @@ func (p *progress) note(n harness.Note) {
 		n.Question.Yes = p.ask(message, n.Question.Cancel)
 	case n.Kind == harness.Decided:
 		p.stage = ""
-		p.Line("%s %s: %s", front.Dim(label), front.Outcome(n.Action), message)
+		p.Line("%s%s: %s", front.Dim(label), front.Outcome(n.Action), message)
 	case n.Kind == harness.Stage:
-		p.stage, p.activity, p.since, p.shown = label+" "+message, "", time.Now(), 0
+		p.stage, p.activity, p.since, p.shown = label+message, "", time.Now(), 0
 		if !p.Terminal {
 			p.Line("%s", p.stage)
 		}
+	case n.Kind == harness.Ran && p.Terminal:
+		p.stage = label + "working"
+		p.since, p.activity = time.Now(), ""
+		p.Line("%s", front.Dim(label+message))
 	case n.Kind == harness.Activity && p.Terminal:
 		p.activity, p.shown = ": "+message, p.shown-1
 	case p.shown <= maxShown:
-		p.Line("%s   %s", front.Dim(label), message)
+		p.Line("%s  %s", front.Dim(label), message)
 	}
 	p.draw()
 }

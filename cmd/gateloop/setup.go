@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -75,7 +76,9 @@ func doctorCommand() *cli.Command {
 		Name: "doctor", Category: groupSetUp, Usage: "say what works here: agents, confinement, and the checks in a fresh tree", ArgsUsage: "[REPO]",
 		Description: "Example: gateloop doctor", Flags: []cli.Flag{front.JSONFlag()},
 		Action: front.Action(func(c *cli.Context, _, repo string) error {
-			d, err := setup.Doctor(c.Context, repo)
+			progress := newProgress(os.Stderr)
+			d, err := setup.Doctor(c.Context, repo, progress.note)
+			progress.stop()
 			err = front.Report(c, d, err, func(out *front.Console) {
 				for _, item := range d.Items {
 					first, rest, more := strings.Cut(item.Detail, "\n")

@@ -18,7 +18,9 @@ func (r *Runner) Private() (*Runner, error) {
 	}
 	options := r.options
 	options.Retries = 0
-	return NewRunner(repo, r.base, options), nil
+	private := NewRunner(repo, r.base, options)
+	private.Follow(r.follower)
+	return private, nil
 }
 
 // Repo returns the repository whose trees r runs checks on.

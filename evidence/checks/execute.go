@@ -47,8 +47,10 @@ func (b *testBed) run(ctx context.Context, c Check) (result, error) {
 }
 
 // execute starts c once, and judges what it reports.
-func (b *testBed) execute(ctx context.Context, c Check, s selection) (result, error) {
-	res := b.newResult(c)
+func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result, err error) {
+	res = b.newResult(c)
+	ends := b.announce(ctx, c, s)
+	defer func() { ends(res.Run) }()
 	command, err := b.env.Command(ctx, b.resolved(c, b.dir).Argv, c.dir())
 	if err != nil {
 		return res, err

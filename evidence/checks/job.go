@@ -24,6 +24,8 @@ type job struct {
 	skipsLinters bool
 	// part, if set, is all that is needed of the last check.
 	part selection
+	// trial is set for a run of the base that is to show what its tree lacks.
+	trial *trial
 }
 
 // testBed is a provisioned checkout, for one check after another.
@@ -35,6 +37,8 @@ type testBed struct {
 	dir   string
 	// needed is the part of the present check that is to run.
 	needed selection
+	// started is the identity of the check that was started last.
+	started string
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
 	// adjust, if set, has the last word on each command.
@@ -57,6 +61,9 @@ func (r *Runner) newTestBed(ctx context.Context, j job) (*testBed, *checkpoint.C
 
 // prepare gives the checkout its dependencies and its environment, which the caller closes.
 func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (err error) {
+	if b.options.Deps.Setup != "" {
+		b.tell(false, "running \"setup\" in a clean tree")
+	}
 	if b.env, err = b.provision(ctx, checkout.Dir, b.tree, false); err == nil {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		b.env.Set("CI", "true")

@@ -40,6 +40,8 @@ type Runner struct {
 	installed *deps.Installed
 	turns     turns
 	agentsDir atomic.Pointer[string]
+	follower  Follower
+	telling   sync.Mutex
 
 	baseTurn chan struct{} // held while the base's results are found
 	mu       sync.Mutex

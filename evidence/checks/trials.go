@@ -24,6 +24,7 @@ type Trials struct {
 	Root, folder string
 	kept         map[string]string // by the check's name: the folder of the programs that its last survey built
 	resident     *resident
+	variants     *variants
 }
 
 // Try calls use with a checkout of tree, in which the commands that prepare for the checks have run.
@@ -37,7 +38,8 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 		return err
 	}
 	defer bed.env.Close()
-	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}}
+	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}, variants: r.startVariants()}
+	defer t.variants.end()
 	defer t.Dismiss()
 	for _, step := range r.stepsBefore(checks) {
 		if _, err := t.Survey(ctx, step); err != nil {
@@ -80,6 +82,7 @@ func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error
 
 // Repeat runs tests that passed in c's survey again, for a limited time. It returns those that are red, or one that stands for the command.
 func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.Duration) (red []Test, err error) {
+	t.variants.count(len(tests))
 	if t.HasResident() {
 		if run, answered := t.repeatInResident(c, tests, limit); answered {
 			return run.redAmong(tests), nil

@@ -14,6 +14,7 @@ import (
 	"gateloop/executor"
 	"gateloop/executor/proc"
 	"gateloop/gates"
+	"gateloop/harness"
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 )
@@ -47,7 +48,7 @@ func (d *Diagnosis) add(subject string, health Health, format string, args ...an
 }
 
 // Doctor looks at the agents, confinement and the repository in dir, and runs its checks in a fresh tree.
-func Doctor(ctx context.Context, dir string) (Diagnosis, error) {
+func Doctor(ctx context.Context, dir string, progress harness.Progress) (Diagnosis, error) {
 	d := Diagnosis{Healthy: true}
 	agents := executor.Installed(ctx)
 	for _, a := range agents {
@@ -62,13 +63,13 @@ func Doctor(ctx context.Context, dir string) (Diagnosis, error) {
 	} else {
 		d.add("confinement", OK, "%s limits writes and hides credential files; the network is not confined", mechanism)
 	}
-	if err := d.repository(ctx, dir); err != nil && ctx.Err() == nil {
+	if err := d.repository(ctx, dir, progress); err != nil && ctx.Err() == nil {
 		d.add("repository", Problem, "%v", err)
 	}
 	return d, ctx.Err()
 }
 
-func (d *Diagnosis) repository(ctx context.Context, dir string) error {
+func (d *Diagnosis) repository(ctx context.Context, dir string, progress harness.Progress) error {
 	repo, err := checkpoint.Open(ctx, dir)
 	if err != nil {
 		return err
@@ -110,7 +111,8 @@ func (d *Diagnosis) repository(ctx context.Context, dir string) error {
 		d.add("checks", Problem, `none found, so no change of code can be finalized; name one under "checks" in gateloop.json`)
 		return nil
 	}
-	runs, err := j.Runner.Run(ctx, tree, list) // never the stored result: the question is whether they pass now
+	j.Runner.Follow(progress.OfChecks(0))
+	runs, err := j.Runner.Run(checks.For(ctx, "in a fresh tree"), tree, list) // never the stored result: the question is whether they pass now
 	if err != nil {
 		return err
 	}

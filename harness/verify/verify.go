@@ -104,6 +104,7 @@ func Run(ctx context.Context, req Request) (record.Verdict, error) {
 	if err := c.keepJobsEnvironment(ctx, repo); err != nil {
 		return none, err
 	}
+	c.progress = req.Progress
 	verdict, err := c.Judge(ctx, repo, tree)
 	if err != nil {
 		return none, err
@@ -159,7 +160,8 @@ type Case struct {
 	exam   *exam.Exam
 	examID string
 	// env is as for [judge.New].
-	env []string
+	env      []string
+	progress harness.Progress
 }
 
 // At returns the case whose base and config are those of the merge base with ref, or with the default branch if that is empty.
@@ -198,6 +200,7 @@ func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.
 	if err != nil {
 		return record.Verdict{}, err
 	}
+	j.Runner.Follow(c.progress.OfChecks(0))
 	if c.exam != nil {
 		j.Exams = []*exam.Exam{c.exam}
 	}

@@ -38,6 +38,8 @@ type Workspace struct {
 	Result Result
 	// OwnFiles are the globs of what the executors write for themselves. No snapshot of a worktree has them.
 	OwnFiles []string
+	// Rules are the globs of the executors' instructions, skills and settings. A worktree gets those that git ignores.
+	Rules []string
 
 	// Workdir is where programs start, and Env and Policy are as in [proc.Spec]. Open sets them, and Deps.
 	Workdir string
