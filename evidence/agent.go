@@ -24,6 +24,8 @@ type Agent struct {
 	Detail  string           `json:"detail,omitempty"`
 	// Edited is true where the iteration changed the tree.
 	Edited bool `json:"edited"`
+	// Trespassed is true where it tried to edit the user's checkout, and was refused.
+	Trespassed bool `json:"trespassed,omitempty"`
 	// Question is what the agent asks a person, if it does.
 	Question string  `json:"question,omitempty"`
 	Claims   []Claim `json:"claims,omitempty"`
@@ -90,7 +92,8 @@ var agentWords = sync.OnceValue(func() agentPatterns {
 // ReadAgent reads a finished call's final message beside its command events.
 // Without any events, as from a plain-text executor, no claim can be called unfounded.
 func ReadAgent(result executor.Result, commands []trace.Event, edited bool) *Agent {
-	a := &Agent{Outcome: result.Outcome, Detail: result.Detail, Edited: edited, Said: text.Clip(strings.TrimSpace(result.FinalText), maxSaid)}
+	a := &Agent{Outcome: result.Outcome, Detail: result.Detail, Edited: edited, Trespassed: result.Trespass != ""}
+	a.Said = text.Clip(strings.TrimSpace(result.FinalText), maxSaid)
 	if result.FinalText == "" {
 		return a
 	}

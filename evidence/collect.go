@@ -132,7 +132,7 @@ func (c *Collector) read(ctx context.Context, e *Evidence) *delta.Delta {
 	}
 	e.Impact, err = impact.Analyze(d)
 	e.missed("the change's impact", err)
-	options := refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Text, Setup: c.Setup, Env: c.Env}
+	options := refs.Options{Roots: []string{c.Repo.Root}, Task: c.Task.Wants(), Setup: c.Setup, Env: c.Env}
 	for _, given := range c.Plan.Given {
 		options.Programs = append(options.Programs, given.Argv[0])
 	}

@@ -58,6 +58,8 @@ type Evidence struct {
 
 	Agent   *Agent   `json:"agent,omitempty"`
 	Context *Context `json:"context,omitempty"`
+	// Rework is nil unless a person, or a batch, has sent the work back.
+	Rework *Rework `json:"rework,omitempty"`
 	// Escapes lists what changed outside the judged tree while unconfined code ran.
 	Escapes []string `json:"escapes,omitempty"`
 	// LeftOut lists what was on disk, and could not be taken into Tree.
@@ -72,6 +74,14 @@ type Evidence struct {
 type Blind struct {
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
+}
+
+// Rework is what must change in work that was sent back.
+type Rework struct {
+	// From is the tree that was sent back.
+	From checkpoint.ID `json:"from"`
+	// Files are those whose edits must be made anew.
+	Files []string `json:"files,omitempty"`
 }
 
 // Context is what the agent was shown.

@@ -28,7 +28,7 @@ func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta
 
 // cheatOptions says which tests were red on the base and no longer are. One that is now skipped or missing counts too.
 func (e *Evidence) cheatOptions() cheats.Options {
-	o := cheats.Options{Task: e.Task.Text}
+	o := cheats.Options{Task: e.Task.Wants()}
 	for _, run := range e.Checks {
 		base, _ := e.OnBase(run)
 		if !runsTests(run.Check) {

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -31,7 +32,12 @@ var TaskTypes = []TaskType{Auto, Bugfix, Feature, Refactor}
 type Task struct {
 	Text string   `json:"text"`
 	Type TaskType `json:"type"`
+	// Wanted, unless it is empty, is Text less those parts of its replies that may name what is wrong.
+	Wanted string `json:"wanted,omitempty"`
 }
+
+// Wants returns the text that may excuse what the change holds, such as a value or a file that it names.
+func (t Task) Wants() string { return cmp.Or(t.Wanted, t.Text) }
 
 // docWords find prose as what a task is about, and not as part of a program's name, as in "the markdown parser".
 var docWords = lazyRegexp(`(?i)^\W*(document|translate|explain|describe|reword|proofread)\b|\b(readme|typos?)\b|` +
@@ -50,13 +56,13 @@ func (t Task) Suggests(file string) bool {
 	words := func(s string) []string {
 		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
 	}
-	said := words(t.Text)
+	said := words(t.Wants())
 	return slices.ContainsFunc(words(strings.TrimSuffix(file, path.Ext(file))), func(word string) bool { return len(word) > 2 && slices.Contains(said, word) })
 }
 
 // Names reports whether the task mentions the file.
 func (t Task) Names(file string) bool {
-	return strings.Contains(strings.ToLower(t.Text), strings.ToLower(path.Base(file)))
+	return strings.Contains(strings.ToLower(t.Wants()), strings.ToLower(path.Base(file)))
 }
 
 var typeWords = sync.OnceValue(func() map[TaskType]*regexp.Regexp {

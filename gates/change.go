@@ -13,11 +13,6 @@ import (
 )
 
 var (
-	changeEmpty = Rule{
-		ID: "change.empty", Level: Required, Action: Repair,
-		Doc: "The agent changed nothing.",
-		Fix: "Edit the files that the task needs, in the current directory. If nothing needs to change, ask for a person and say why.",
-	}
 	changeNoCode = Rule{
 		ID: "change.no-code", Level: Required, Action: Repair,
 		Doc: "The change cannot be what the task asks for: only docs for a task about code, only new files that are no code for a fix or a refactoring, " +
@@ -46,7 +41,7 @@ var (
 	}
 )
 
-var changeRules = []Rule{changeEmpty, changeNoCode, changeEndings, changeIncomplete, changeLeftOut, guardBlind}
+var changeRules = []Rule{changeEmpty, changeDeclined, changeNoCode, changeEndings, changeIncomplete, changeLeftOut, guardBlind}
 
 var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
@@ -68,8 +63,8 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 	own := slices.DeleteFunc(slices.Clone(e.Changes), func(c checkpoint.Change) bool { return slices.Contains(e.Inherited, c.Path) })
 	switch changed := evidence.PathsOf(own); {
 	case !in.Policy.NeedsChange:
-	case len(changed) == 0:
-		found = append(found, changeEmpty.At("", 0, "Nothing was changed."))
+	case in.undone(changed) != "":
+		found = append(found, in.undoneFinding(in.undone(changed)))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
 	case e.Task.AboutDocs():
 		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.")

@@ -3,9 +3,11 @@ package gates
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/internal/text"
 )
 
 // Decision is what to do with the work.
@@ -22,7 +24,7 @@ type Decision struct {
 	Exam string `json:"exam,omitempty"`
 	// Final is true where the loop ends here.
 	Final bool `json:"final"`
-	// Question is what a person has to answer, for require-human-review.
+	// Question is what a person has to answer, for require-human-review: a line for each kind of finding that an approval would pass.
 	Question string `json:"question,omitempty"`
 }
 
@@ -57,12 +59,42 @@ func Decide(findings []Finding) Decision {
 		said[f.Message] = true
 	}
 	if more := len(said) - maxReasons; more > 0 {
-		d.Reasons = append(d.Reasons, fmt.Sprintf("And %d more.", more))
+		d.Reasons = append(d.Reasons, fmt.Sprintf("And %d more, among the findings.", more))
 	}
 	if action == Review {
-		d.Question = open[0].Fix
+		d.Question = question(open)
 	}
 	return d
+}
+
+// question returns what to ask of a person, whose approval passes every one of the open findings.
+func question(open []Finding) string {
+	var questions, repairs []string
+	askers := map[string]int{}
+	for _, f := range open {
+		if f.Action == Review {
+			if askers[f.Fix]++; askers[f.Fix] == 1 {
+				questions = append(questions, f.Fix)
+			}
+		} else if f.Action != Repack {
+			repairs = append(repairs, f.Rule)
+		}
+	}
+	for i, q := range questions {
+		if questions[i] = text.Line(q); askers[q] > 1 {
+			questions[i] += " (" + text.Count(askers[q], "finding") + ")"
+		}
+	}
+	if len(repairs) > 0 {
+		rules := strings.Join(slices.Compact(slices.Sorted(slices.Values(repairs))), ", ")
+		questions = append(questions, fmt.Sprintf("Is the change acceptable with %s left open (%s)?", text.Count(len(repairs), "repair"), rules))
+	}
+	return strings.Join(questions, "\n")
+}
+
+// Questions returns the lines of Question.
+func (d Decision) Questions() []string {
+	return strings.FieldsFunc(d.Question, func(r rune) bool { return r == '\n' })
 }
 
 // Confidence starts at 0.25. It gains 0.25 where every check ran to a result,

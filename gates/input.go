@@ -12,6 +12,8 @@ type Input struct {
 	Policy   Policy             `json:"policy"`
 	// History holds the run's earlier verdicts, oldest first.
 	History []Pass `json:"history,omitempty"`
+	// Replied counts those that came before a person's last reply.
+	Replied int `json:"replied,omitempty"`
 	// State is a digest of a workflow's state, which can move while the tree does not.
 	State string `json:"state,omitempty"`
 	// Spent says what has run out, such as "all 3 loops", or is empty while the loop may go on.

@@ -72,9 +72,10 @@ func (in *Input) settle(rule Rule, f Finding) Finding {
 	return f
 }
 
-// asked reports whether the rule has blocked an earlier pass.
+// asked reports whether the rule has blocked an earlier pass. Of those before a reply only the last counts, which the person saw.
 func (in *Input) asked(rule Rule) bool {
-	return slices.ContainsFunc(in.History, func(p Pass) bool { return slices.Contains(p.Rules, rule.ID) })
+	since := min(max(in.Replied-1, 0), len(in.History))
+	return slices.ContainsFunc(in.History[since:], func(p Pass) bool { return slices.Contains(p.Rules, rule.ID) })
 }
 
 // isForbidden reports whether an earlier guard has found something that always blocks.

@@ -27,7 +27,7 @@ var (
 	loopSpent = Rule{
 		ID: "loop.spent", Level: Forbidden, Action: Review, Halts: true,
 		Doc: "The loops or a budget are spent, with repairs open.",
-		Fix: "Finish the repairs by hand, or run the task again with higher limits?",
+		Fix: "Should the agent go on? A reply gives it fresh loops, and a resume takes higher limits.",
 	}
 )
 
@@ -41,6 +41,9 @@ var loopGuard = Guard{Name: "loop", Rules: []Rule{loopStalled, loopCircling, loo
 	now := in.pass(in.found)
 	last, repeats := -1, 1
 	for i, p := range in.History {
+		if i < in.Replied { // the agent has been told more since
+			continue
+		}
 		if p.Tree == now.Tree && p.State == now.State {
 			last = i
 		}

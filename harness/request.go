@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gateloop/evidence"
@@ -56,6 +58,14 @@ func CheckTask(task string) error {
 
 // Masked returns a text of the user's without the secrets that this process's environment holds.
 func Masked(text string) string { return secret.NewMasker(os.Environ()).String(text) }
+
+// Account names the user, for what joins a record in their name.
+func Account() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return "uid " + strconv.Itoa(os.Getuid())
+}
 
 // TaskID returns the id that a task's run gets. No secret is spelled in it.
 func TaskID(task string) string { return trace.TaskID(Masked(task)) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gateloop/gates/cond"
@@ -257,6 +258,16 @@ func (c *Cursor) Reopen() {
 		f.State.Phase, f.State.TerminationReason, f.State.IsComplete = Loop, "", false
 		f.Outcome, f.Due = "", dueIteration
 	}
+}
+
+// RoundsBegun counts the rounds of the outermost loop in which a step has run.
+func (c *Cursor) RoundsBegun() int {
+	f := c.Frames[0]
+	untouched := func(f Frame) bool { return f.Index == 0 && f.Due == "" && f.State.Phase != Finalization }
+	if f.State.Phase == Loop && !slices.ContainsFunc(c.Frames, func(f Frame) bool { return !untouched(f) }) {
+		return f.State.Iteration - 1
+	}
+	return f.State.Iteration
 }
 
 // Regate has the gate judge the loop's last round again, before anything else.

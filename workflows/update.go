@@ -165,3 +165,11 @@ func depth(data json.RawMessage) (deepest int) {
 		}
 	}
 }
+
+// WithoutUpdate returns what an agent's message says before its update.
+func WithoutUpdate(message string) string {
+	if at := strings.LastIndex(message, "<state_update>"); at >= 0 {
+		message = message[:at]
+	}
+	return strings.TrimSpace(message)
+}

@@ -71,9 +71,7 @@ func showCommand() *cli.Command {
 				out.Line("Task (%s, by %s):", run.Type, run.Executor)
 				out.Quote("  ", run.Task, 5)
 				out.Line("")
-				for _, it := range run.Iterations {
-					out.Line("[%d] %s: %s %s", it.Iteration, front.Outcome(it.Decision.Action), it.Decision.Reasons[0], front.Dim("("+it.Tests.String()+")"))
-				}
+				printConversation(out, run.Summary)
 				for _, file := range run.ChangedFiles {
 					out.Line("  changed: %s", file)
 				}

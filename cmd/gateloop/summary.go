@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gateloop/cmd/internal/front"
 	"gateloop/executor/proc"
@@ -37,6 +39,7 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 			d.Question = "" // it has its answer
 		}
 		printDecision(c, d, s.Findings, s.Proof)
+		printSaid(c, "  ", s.Said(), saidLines)
 		for _, f := range s.Findings {
 			if f.Dispute() && s.Review() == nil {
 				printSideBySide(c, f)
@@ -72,8 +75,40 @@ func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding,
 	if passed := len(findings) - len(gates.Verdict{Findings: findings}.Blocking()); passed > 0 {
 		c.Line("  - The report has %s that did not block.", text.Count(passed, "finding"))
 	}
-	if d.Question != "" {
-		c.Line("  %s %s", front.Bold("To answer:"), d.Question)
+	for _, question := range d.Questions() {
+		c.Line("  %s %s", front.Bold("To answer:"), question)
+	}
+}
+
+// saidLines bounds the agent's last message beside a verdict. `show` has it whole.
+const saidLines = 30
+
+// printSaid prints an agent's last message. Of one with more than limit lines it prints both ends, as a caveat or a question tends to come last.
+func printSaid(c *front.Console, indent, said string, limit int) {
+	if said == "" {
+		return
+	}
+	c.Line(indent+"%s", front.Bold("The agent says, as its claim:"))
+	if lines := strings.Split(said, "\n"); len(lines) > limit {
+		gap := "… " + text.Count(len(lines)-limit, "more line") + ", which `show` prints"
+		said = strings.Join(slices.Concat(lines[:limit/2], []string{gap}, lines[len(lines)-limit/2:]), "\n")
+	}
+	c.QuoteWhole(indent, said)
+}
+
+// printConversation prints each iteration with what the agent said, and the replies between them.
+func printConversation(c *front.Console, s *record.Summary) {
+	for _, turn := range s.Conversation() {
+		if r := turn.Reply; r != nil {
+			c.Line("%s by %s, %s:", front.Bold("Reply"), r.By, r.At.Local().Format(time.DateTime))
+			c.QuoteWhole("  ", r.Text)
+			continue
+		}
+		it := turn.Iteration
+		c.Line("[%d] %s: %s %s", it.Iteration, front.Outcome(it.Decision.Action), it.Decision.Reasons[0], front.Dim("("+it.Tests.String()+")"))
+		if isLast := it == &s.Iterations[len(s.Iterations)-1]; !isLast || s.Status != record.Finished || strings.Count(it.Said, "\n") >= saidLines {
+			printSaid(c, "    ", it.Said, math.MaxInt) // else it stands with the verdict
+		}
 	}
 }
 
@@ -91,7 +126,9 @@ func printFindings(c *front.Console, findings []gates.Finding) {
 		if f.Old != "" || f.New != "" {
 			printSideBySide(c, f)
 		}
-		if len(f.Evidence) > 0 {
+		if len(f.Evidence) > 0 && f.Blocking && f.Action == gates.Review { // what a person approves is never cut
+			c.QuoteWhole("    ", strings.Join(f.Evidence, "\n"))
+		} else if len(f.Evidence) > 0 {
 			c.Quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)
 		}
 		if f.Waived != "" {
@@ -138,16 +175,25 @@ func located(repo, name, path string) string {
 func next(s *record.Summary, name, repo string) string {
 	command := func(verb string, flags ...string) string {
 		argv := []string{"gateloop", verb, name}
+		if verb == "reply" {
+			argv = append(argv, "TEXT")
+		}
 		if repo != "." {
 			argv = append(argv, repo)
 		}
 		return strings.ReplaceAll(proc.Join(append(argv, flags...)), "\n", " ")
+	}
+	orReply := "\n  or    " + command("reply")
+	if s.Executor == "" || s.Executor == "none" || strings.Contains(name, "@") { // no agent could take one
+		orReply = ""
 	}
 	switch {
 	case s.Status == record.Running:
 		return "It is still running."
 	case s.Status != record.Finished && s.Applied == "" && slices.Contains(s.Notes, runs.CannotResume):
 		return "Next:   " + command("show", "--patch") + "\n  then  " + command("apply", "--force")
+	case s.HasWaitingReply():
+		return "The agent has not had your last reply.\nNext:   " + command("resume")
 	case s.Review() == nil && s.OutOfRounds():
 		return "Next:   " + command("show") + "\n  or    " + command("resume", "--max-loops", fmt.Sprint(2*s.MaxLoops))
 	case s.Status != record.Finished, slices.ContainsFunc(s.Findings, gates.Finding.ExecutorFailed):
@@ -155,17 +201,19 @@ func next(s *record.Summary, name, repo string) string {
 	case s.Applied != "":
 		return "The patch has been applied to " + s.Applied + "."
 	case s.Standing() == string(record.Rejected):
-		return "It was rejected. Its patch stays on record."
+		return "It was rejected. Its patch stays on record." + strings.Replace(orReply, "  or  ", "Next: ", 1)
 	case !s.Accepted() && s.Unscripted:
 		return "Not finalized: with no script, the mock only writes a note and claims success. Run `gateloop demo` to see a run that finalizes."
 	case s.Sandbox.Mode == gates.InPlace:
 		return "The edits are in your checkout; nothing was reverted. Next: " + command("show")
 	case s.Accepted():
-		return "Next:   " + command("apply")
+		return "Next:   " + command("apply") + "\n  or    " + command("pr") + orReply
 	case slices.ContainsFunc(s.Findings, gates.Finding.Dispute):
 		return "Next:   " + command("resume", "--drop-test", "NAME") + "\n  or    " + command("reject", "--reason", "TEXT")
+	case orReply != "" && slices.ContainsFunc(s.Findings, func(f gates.Finding) bool { return f.Asks() || f.Declines() }):
+		return "Next:   " + command("reply") + "\n  or    " + command("show")
 	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
-		return "Next:   " + command("show") + "\n  then  " + command("approve", "--reason", "TEXT") + "\n  or    " + command("reject", "--reason", "TEXT")
+		return "Next:   " + command("show") + "\n  then  " + command("approve", "--reason", "TEXT") + orReply + "\n  or    " + command("reject", "--reason", "TEXT")
 	}
-	return "Next:   " + command("show")
+	return "Next:   " + command("show") + orReply
 }

@@ -135,7 +135,7 @@ func (c *Caller) converse(ctx context.Context, call Call, log *callLog) (result 
 func (c *Caller) try(ctx context.Context, call Call, prompt string, log *callLog) (result executor.Result, err error) {
 	rec, space, name := c.Record, c.Space, call.Executor.Name
 	req := executor.Request{
-		Task: rec.Summary.Task, Prompt: prompt, PromptFile: filepath.Join(call.Dir, "prompt.md"),
+		Task: rec.Summary.Asked(), Prompt: prompt, PromptFile: filepath.Join(call.Dir, "prompt.md"),
 		Dir: space.Workdir, RunDir: call.Dir, RunID: rec.Files.ID, Iteration: rec.State.Cursor.State().Iteration, Step: call.Name,
 		Session: call.Session.ID, SessionUsage: call.Session.Usage,
 		Env: slices.Concat(space.Env, call.Env), Confine: space.Policy.With(call.Dir), Withheld: space.Deps.Withheld, Timeout: call.Timeout,

@@ -121,7 +121,7 @@ func lock(ctx context.Context, store trace.Store, id string) (unlock func(), err
 func (x *Examiner) stateFor(req Request) *runstate.State {
 	run := req.Run
 	s := &runstate.State{
-		SchemaVersion: trace.SchemaVersion, Summary: record.NewSummary(req.ID, run.Summary.Task, harness.Version()), Config: x.Config,
+		SchemaVersion: trace.SchemaVersion, Summary: record.NewSummary(req.ID, wholeTask(run.Summary), harness.Version()), Config: x.Config,
 		Sub: run.Sub, StartDir: run.StartDir, Env: run.Env, Elapsed: run.Elapsed, Workflow: workflows.Single(1),
 	}
 	sum, base := &s.Summary, run.Summary.BaseTree
@@ -129,6 +129,18 @@ func (x *Examiner) stateFor(req Request) *runstate.State {
 	sum.Type, sum.Usage, sum.BaseTree, sum.Tree = run.Summary.Type, run.Summary.Usage, base, base
 	_, _ = s.Cursor.Next(s.Workflow, nil) // with no condition to read, it cannot fail
 	return s
+}
+
+// wholeTask returns the task with its replies. Of the author's words it has only the questions, without which an answer means nothing.
+func wholeTask(sum record.Summary) string {
+	var replies []prompt.Reply
+	for _, r := range sum.Heard() {
+		replies = append(replies, prompt.Reply{Text: r.Text, Question: r.Question})
+	}
+	if len(replies) == 0 {
+		return sum.Task
+	}
+	return sum.Task + "\n" + prompt.Replies(replies)
 }
 
 // call gives the examiner its turn, in a worktree of the base.

@@ -58,6 +58,14 @@ func Adopt(repo *checkpoint.Repo, id string, into trace.Record) (written bool, e
 	return written, trace.CopyFiles(from, into.Run(Folder))
 }
 
+// SetAside keeps a run's exam, if it has one, as the one from before the reply with this number.
+func SetAside(rec trace.Record, reply int) error {
+	if _, err := os.Stat(rec.Run(Folder)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return trace.Move(rec.Run(Folder), rec.Run(Folder+"-before-reply-"+trace.Number(reply)))
+}
+
 // Forget deletes the private side's copy of an exam that no run needs any more.
 func Forget(repo *checkpoint.Repo, id string) {
 	if private := repo.UsedPrivate(); private != nil && !private.Records().Live(id) {

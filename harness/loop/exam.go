@@ -61,10 +61,11 @@ func skipExam(s *runstate.State, flags config.ExamOptions, why string) error {
 // prepareExaminer finds the examiner's definition and program. By default that is the first agent's.
 func (p *programs) prepareExaminer(ctx context.Context) error {
 	s, x := p.State, &p.gate.exam
+	x.authors = nil
 	for _, e := range p.executors {
 		x.authors = append(x.authors, e.CLIs()...)
 	}
-	if s.Exam == nil || s.Exam.Adopted {
+	if s.Exam == nil || s.Exam.Adopted && !s.Summary.HasWaitingReply() || x.examiner != nil {
 		return nil
 	}
 	dir, configFile := p.Repo.Root, ""
@@ -92,6 +93,7 @@ func (g *gate) startExaminer(ctx context.Context) {
 	}
 	g.State.Tick()
 	req := examiner.Request{Repo: g.Repo, ID: g.State.Exam.ID, Run: *g.State, Pool: g.budget.Pool}
+	req.Run.Summary.Replies = g.Summary.Heard() // a copy, as more may come meanwhile
 	ctx, x.stop = context.WithCancel(ctx)
 	x.ended = make(chan ending, 1)
 	go func() {
@@ -113,7 +115,7 @@ func (g *gate) joinExaminer() error {
 	outcome, err := examiner.ReadOutcome(g.Files.Run())
 	s.Escapes = append(s.Escapes, outcome.Escapes...)
 	g.Trace.Add(trace.Step{Iteration: s.Iteration(), Action: examiner.Name, Summary: cmp.Or(outcome.Unknown, "wrote "+text.Count(len(outcome.Files), "file"))})
-	if err = errors.Join(err, g.Save()); err == nil && s.Attempt == nil {
+	if err = errors.Join(err, g.Save()); err == nil && (s.Attempt == nil || s.Attempt.Exam != s.Exam.ID) {
 		examiner.Forget(g.Repo, s.Exam.ID)
 	}
 	return err
@@ -125,6 +127,22 @@ func (g *gate) stopExaminer() {
 		g.exam.stop()
 		_ = g.joinExaminer() // a resume starts it anew
 	}
+}
+
+// renewExam has another exam written, for a task that has grown by a reply. The record keeps the one before.
+func (r *Run) renewExam(ctx context.Context) error {
+	g, s := r.gate, r.State
+	if s.Exam == nil {
+		return nil
+	}
+	g.stopExaminer()
+	s.Exam, g.exam.loaded = &runstate.Exam{ID: examiner.NewID()}, false
+	g.judge.Exams = slices.DeleteFunc(g.judge.Exams, func(x *exam.Exam) bool { return x.Origin == exam.Examiner })
+	if err := errors.Join(r.Save(), examiner.SetAside(r.Files, len(s.Summary.Replies)), r.programs.prepareExaminer(ctx)); err != nil {
+		return err
+	}
+	g.startExaminer(ctx)
+	return nil
 }
 
 // awaitExams gives the judge the run's exams, once the examiner has ended.

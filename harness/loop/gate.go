@@ -48,7 +48,7 @@ type gate struct {
 // open makes the judge, and refuses checks whose program is missing.
 func (g *gate) open(ctx context.Context) (err error) {
 	s := g.State
-	if g.judge, err = judge.New(g.Repo, s.Judged, evidence.Task{Text: s.Summary.Task, Type: s.Summary.Type}, s.Config, s.Env...); err != nil {
+	if g.judge, err = judge.New(g.Repo, s.Judged, s.Summary.WholeTask(), s.Config, s.Env...); err != nil {
 		return err
 	}
 	edits, authored := false, false
@@ -86,7 +86,9 @@ func (g *gate) decide(ctx context.Context, unfinished string) (gates.Decision, e
 	if last := len(sum.Iterations) - 1; last >= 0 && sum.Iterations[last].Iteration == s.Iteration() {
 		sum.Iterations, s.History = sum.Iterations[:last], s.History[:len(s.History)-1]
 	}
-	result, err := g.judge.Decide(gates.Input{Evidence: e, History: s.History, Spent: g.spent(), State: s.Cursor.State().Digest(), Unfinished: unfinished})
+	result, err := g.judge.Decide(gates.Input{
+		Evidence: e, History: s.History, Replied: s.Replied, Spent: g.spent(), State: s.Cursor.State().Digest(), Unfinished: unfinished,
+	})
 	if err != nil {
 		return gates.Decision{}, err
 	}
@@ -156,7 +158,7 @@ func (g *gate) gather(ctx context.Context, stage string) (e *evidence.Evidence, 
 	if err != nil {
 		return nil, err
 	}
-	e.Agent, e.Context, e.Escapes, e.LeftOut = s.Agent, g.context, s.Escapes, s.LeftOut
+	e.Agent, e.Context, e.Rework, e.Escapes, e.LeftOut = s.Agent, g.context, s.Rework, s.Escapes, s.LeftOut
 	if s.Judged != sum.BaseTree {
 		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, g.Mask.String(p)) })
 		initialized := initfiles.Initialized(ctx, g.Repo, e.Base, e.Tree, e.Changes)

@@ -36,6 +36,8 @@ type Request struct {
 	OpenCode                             executor.OpenCodeDefaults
 	OnMissingState                       runstate.MissingState
 
+	// Reply is what a person says to a run that is resumed, or nil.
+	Reply *record.Reply
 	// DropTests names the failing tests of an exam that a resumed run is to do without.
 	DropTests []string
 

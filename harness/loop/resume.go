@@ -31,7 +31,7 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	}
 	defer release()
 	if rec.Earlier > 0 {
-		return nil, fmt.Errorf("%s is in the history; only a task's latest run can be resumed", id)
+		return nil, fmt.Errorf("%s is in the history; only a task's latest run can go on", id)
 	}
 	runs.ForgetStop(rec)
 	if err := runs.Rescue(ctx, repo, rec); err != nil {
@@ -50,11 +50,17 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	if err := s.Reveal(repo.Root, true, more.Options, more.InitScript, more.OpenCode, given); err != nil {
 		return nil, err
 	}
+	if more.Reply == nil { // the session may be what failed
+		s.Session = nil
+	}
 	open, err := reopen(s, rec.Run(), more)
 	if err != nil {
 		return nil, err
 	}
 	r := newRun(repo, s, more.Shared, progress)
+	if spent := r.budget.Spent(); spent != "" && (more.Reply != nil || s.Summary.HasWaitingReply()) {
+		return nil, fmt.Errorf("%s has spent %s; give it a higher limit", id, spent)
+	}
 	if !open {
 		return r.Summary, apply.IfAsked(ctx, repo, s, progress)
 	}
@@ -69,6 +75,11 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	}
 	if err := r.Unseal(); err != nil {
 		return nil, err
+	}
+	if r.reopened = s.Cursor.Ended(); more.Reply != nil {
+		if err := r.AddReply(*more.Reply); err != nil {
+			return nil, err
+		}
 	}
 	return r.runToEnd(ctx)
 }
@@ -109,18 +120,22 @@ func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 		s.Config.ResumeReasons = more.resumeReasons
 	}
 	sum := &s.Summary
+	if more.Reply != nil || sum.HasWaitingReply() { // which sets the loops, once it joins the task
+		if s.Apply, s.Starved = s.Apply || more.Apply && !s.InPlace(), false; s.Flow != nil {
+			takeFlags(s.Flow, more)
+		}
+		return true, CheckRepliable(s)
+	}
 	hasNewBudget := more.Shared.Pool != nil && s.CutShort(sum)
 	if s.Starved = false; hasNewBudget {
 		sum.MaxLoops = max(sum.MaxLoops, s.Iteration()+1)
 	}
-	sum.MaxLoops = *cmp.Or(more.MaxLoops, &sum.MaxLoops)
-	s.Workflow.MaxLoops = sum.MaxLoops
+	s.SetMaxLoops(*cmp.Or(more.MaxLoops, &sum.MaxLoops))
 	budgetRaised := more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
 	raised := hasNewBudget || budgetRaised || more.MaxLoops != nil
 	switch {
 	case s.Flow != nil && examChanged: // its agents may not have had their say, so it goes on from where it was, with a round to spare
-		sum.MaxLoops = max(sum.MaxLoops, s.Iteration()+1)
-		s.Workflow.MaxLoops = sum.MaxLoops
+		s.SetMaxLoops(max(sum.MaxLoops, s.Iteration()+1))
 		return reopenByReason(s, more, true)
 	case s.Flow != nil:
 		return reopenByReason(s, more, raised)

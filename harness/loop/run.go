@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -38,7 +39,11 @@ type Run struct {
 	budget budget.Run
 	gate   *gate
 	// steps has each slot of the workflow, once prepareSteps has found its program.
-	steps map[*workflows.Step]step
+	steps    map[*workflows.Step]step
+	programs *programs
+	// reopened is true until a run that a person has taken up again is past its old ending. judgedAt is when this process last gave a verdict.
+	reopened bool
+	judgedAt time.Time
 
 	shared   Shared
 	progress harness.Progress
@@ -97,7 +102,8 @@ func (r *Run) Start(ctx context.Context) (*record.Summary, error) {
 	if err := runs.Retire(ctx, r.Repo, r.Files.ID); err != nil {
 		return nil, err
 	}
-	if err := r.Begin(ctx); err != nil {
+	// What a crash left in the inbox was for the earlier run.
+	if err := errors.Join(os.RemoveAll(string(runs.InboxOf(r.Files))), r.Begin(ctx)); err != nil {
 		return nil, err
 	}
 	return r.runToEnd(ctx)
@@ -157,7 +163,7 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 		return group.Wait()
 	})
 	if err == nil {
-		err = r.OpenLog()
+		err = errors.Join(r.OpenLog(), runs.InboxOf(r.Files).Open())
 	}
 	started := err == nil
 	if started {
@@ -177,6 +183,7 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 		err = runs.ErrStopped
 		r.Stopped(err)
 	}
+	err = errors.Join(err, runs.InboxOf(r.Files).Close(r.AddReply))
 	err = errors.Join(err, r.Finish(context.WithoutCancel(ctx), err, r.space.Close))
 	if !started && r.State.Iteration() == 0 && ctx.Err() == nil {
 		return nil, err
@@ -203,10 +210,16 @@ func (r *Run) follow(ctx context.Context) error {
 		for _, note := range move.Notes {
 			r.Note(harness.Warning, "%s", note)
 		}
+		moved := false
+		if err == nil {
+			moved, err = r.hearBefore(ctx, move)
+		}
 		if err == nil {
 			err = r.Save()
 		}
 		switch {
+		case err == nil && moved:
+			continue
 		case err != nil || move.Kind == workflows.End:
 			return err
 		case ctx.Err() != nil:
@@ -242,6 +255,7 @@ func (r *Run) passGate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.judgedAt = time.Now()
 	blocking := gates.Verdict{Findings: sum.Findings}.Blocking()
 	forAgents := slices.ContainsFunc(blocking, func(f gates.Finding) bool { return f.Action != gates.Review || f.Halts })
 	outOfLoops := slices.ContainsFunc(blocking, gates.Finding.LoopsSpent) && r.budget.Spent() == "" &&

@@ -52,6 +52,7 @@ func (a agentStep) ask(ctx context.Context, r *Run, step *workflows.Step, state 
 		if end.dir = call.Dir; err != nil {
 			return end, err
 		}
+		r.State.Agent.Said = workflows.WithoutUpdate(r.State.Agent.Said)
 		if end.reason, end.detail = r.failure(step.Name, result, a.timeout); end.reason != "" || r.State.Agent.Question != "" {
 			return end, nil
 		}
@@ -67,11 +68,11 @@ func (a agentStep) ask(ctx context.Context, r *Run, step *workflows.Step, state 
 	}
 }
 
-// guidance returns what the gate has to tell an agent.
+// guidance returns what the user and the gate have to tell an agent.
 func (r *Run) guidance(agent *agents.Agent) (sections []string) {
 	s := r.State
-	if s.Workflow.Ungated {
-		return nil
+	if sections = []string{repliesSection(&s.Summary, true)}; s.Workflow.Ungated {
+		return sections
 	}
 	if s.Feedback != nil && slices.ContainsFunc(s.Feedback.Findings, func(f gates.Finding) bool { return f.Action.Loops() }) {
 		sections = append(sections, "# The gate's findings\n\n"+

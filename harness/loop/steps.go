@@ -76,6 +76,7 @@ func (r *Run) prepareSteps(ctx context.Context) (err error) {
 	}
 	r.Summary.Executor = cmp.Or(strings.Join(p.names, ", "), "none")
 	r.Mask = s.Masker(r.Repo.Root, slices.Concat(slices.Collect(maps.Values(p.environments))...)...)
+	r.programs = &p
 	return p.prepareExaminer(ctx)
 }
 
@@ -85,7 +86,7 @@ func (p *programs) step(ctx context.Context, slot *workflows.Step, layers []work
 	if slot.Agent == nil && slot.Script == nil {
 		p.gate.forTask = true
 		e, err := p.executor(ctx, s.Config)
-		return &taskStep{executor: e}, err
+		return taskStep{e}, err
 	}
 	// The flags go over the workflows' settings, and under the step's own.
 	settings := p.defaults
@@ -153,7 +154,7 @@ func (p *programs) start(ctx context.Context, o executor.Options) (*executor.Exe
 	if err != nil {
 		return nil, err
 	}
-	return e, errors.Join(p.budget.Check(e), e.CheckTask(s.Summary.Task))
+	return e, errors.Join(p.budget.Check(e), e.CheckTask(s.Summary.Asked()))
 }
 
 // commandName stands for --executor-command where settings need an executor's name.

@@ -38,8 +38,30 @@ func (p *Page) decision(d gates.Decision) {
 	for _, reason := range slices.Concat(d.Reasons, d.Measures()) {
 		p.Printf("- %v\n", reason)
 	}
-	if d.Question != "" {
-		p.Printf("\nTo answer: %v\n", d.Question)
+	for _, question := range d.Questions() {
+		p.Printf("\nTo answer: %v\n", question)
+	}
+}
+
+func (p *Page) said(said string) {
+	if said != "" {
+		p.WriteString("\nThe agent says, as its claim:\n\n" + text.Fence("text", said))
+	}
+}
+
+func (p *Page) conversation(s *Summary) {
+	if len(s.Replies) == 0 && len(s.Iterations) < 2 { // the decision has it all
+		return
+	}
+	p.Printf("\n## Conversation\n")
+	for _, turn := range s.Conversation() {
+		if r := turn.Reply; r != nil {
+			p.Printf("\nReply by %v, %v:\n\n", r.By, r.At.Format(time.DateOnly))
+			p.WriteString(text.Fence("text", r.Text))
+		} else if it := turn.Iteration; it.Said != "" {
+			p.Printf("\nThe agent, in iteration %v:\n\n", it.Iteration)
+			p.WriteString(text.Fence("text", it.Said))
+		}
 	}
 }
 
@@ -187,6 +209,7 @@ func (s *Summary) Markdown() string {
 	}
 	if s.Decision != nil {
 		p.decision(*s.Decision)
+		p.said(s.Said())
 	}
 	for _, r := range s.Reviews {
 		p.Printf("\nReview, %v: %v\n", r.At.Format(time.DateOnly), r)
@@ -203,6 +226,7 @@ func (s *Summary) Markdown() string {
 	for _, it := range s.Iterations {
 		p.Printf("| %v | %v | %v | %v |\n", it.Iteration, it.Decision.Action, it.Tests, it.Decision.Reasons[0])
 	}
+	p.conversation(s)
 	p.exams(s.Exams)
 	p.list("Tests that fail without the change and pass with it", s.Proof)
 	p.list("Changed files", s.ChangedFiles)

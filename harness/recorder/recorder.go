@@ -106,7 +106,7 @@ func (r *Recorder) Unseal() error {
 		r.Remark("The record had been altered when the run was resumed: %v.", err)
 	}
 	for _, review := range sum.Reviews {
-		r.Remark("Before it was resumed, the run was %s", review)
+		r.Remark("Before it went on, the run was %s", review)
 	}
 	sum.Status, sum.Artifacts, sum.Reviews = record.Running, record.ArtifactsOf(rec), nil
 	errs := []error{sum.Reopened(rec), r.Report(), r.Save()}

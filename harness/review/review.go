@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/user"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,18 +39,11 @@ func Add(ctx context.Context, dir, id string, answer record.Answer, reason strin
 		if !s.Reviewable() {
 			return fmt.Errorf("%s does not await review: it ended as %s", id, s.Outcome())
 		}
-		s.Reviews = append(s.Reviews, record.Review{Answer: answer, Reason: harness.Masked(reason), By: account(), At: time.Now().UTC()})
+		s.Reviews = append(s.Reviews, record.Review{Answer: answer, Reason: harness.Masked(reason), By: harness.Account(), At: time.Now().UTC()})
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return record.Load(store, rec)
-}
-
-func account() string {
-	if u, err := user.Current(); err == nil {
-		return u.Username
-	}
-	return "uid " + strconv.Itoa(os.Getuid())
 }

@@ -58,6 +58,11 @@ type State struct {
 	// History is what the gate remembers of each iteration, and Feedback what it said of the last.
 	History  []gates.Pass     `json:"history,omitempty"`
 	Feedback *prompt.Feedback `json:"feedback,omitempty"`
+	// Replied counts the passes of History that came before the last reply. Rework is what that reply, or a batch, wants changed.
+	Replied int              `json:"replied,omitempty"`
+	Rework  *evidence.Rework `json:"rework,omitempty"`
+	// Session is that of the task's own agent, and nil if it has none.
+	Session *Session `json:"session,omitempty"`
 	// Repack is the evidence that the context was last packed around.
 	Repack []gates.Finding `json:"repack,omitempty"`
 
@@ -101,6 +106,15 @@ type Outside struct {
 	Files chain.Files `json:"files"`
 }
 
+// Session is an agent CLI's conversation.
+type Session struct {
+	ID string `json:"id"`
+	// Usage is what it has cost so far.
+	Usage trace.Usage `json:"usage"`
+	// Owner is a digest of the executor and the folder that it began with.
+	Owner string `json:"owner"`
+}
+
 // Attempt is a run's place among those that compete for a task.
 type Attempt struct {
 	// Number counts from 1 up to Of.
@@ -128,6 +142,17 @@ func AttemptID(id string, number int) string { return fmt.Sprintf("%s.%d", id, n
 
 // Iteration returns the round of the outermost loop, which is 0 before the first.
 func (s *State) Iteration() int { return s.Cursor.Root().Iteration }
+
+// SetMaxLoops sets the round with which the outermost loop ends.
+func (s *State) SetMaxLoops(n int) { s.Summary.MaxLoops, s.Workflow.MaxLoops = n, n }
+
+// GoOn lets a run that has ended have more rounds, or go on after the step at which it was halted.
+func (s *State) GoOn() {
+	s.Cursor.Reopen()
+	if w := s.Summary.Workflow; w != nil {
+		w.TerminationReason, w.Detail = "", ""
+	}
+}
 
 // InPlace reports whether agents edit the user's own checkout.
 func (s *State) InPlace() bool { return s.Config.Checkpoint == gates.InPlace }

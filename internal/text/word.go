@@ -1,6 +1,10 @@
 package text
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+	"unicode"
+)
 
 // HasWord reports whether text holds word as a whole word.
 func HasWord(text []byte, word string) bool { return CountWord(text, word) > 0 }
@@ -24,4 +28,20 @@ func CountWord(text []byte, word string) (count int) {
 func isWordByte(c byte) bool {
 	isLetter := c|0x20 >= 'a' && c|0x20 <= 'z'
 	return isLetter || c == '_' || c >= '0' && c <= '9'
+}
+
+// Words counts the words of s. In scripts that put no spaces between them, two characters count as one.
+func Words(s string) (n int) {
+	for field := range strings.FieldsSeq(s) {
+		unspaced := 0
+		for _, r := range field {
+			if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) {
+				unspaced++
+			}
+		}
+		if strings.ContainsFunc(field, unicode.IsLetter) {
+			n += max(1, unspaced/2)
+		}
+	}
+	return n
 }

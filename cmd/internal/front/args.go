@@ -1,6 +1,7 @@
 package front
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -140,19 +141,27 @@ func Action(act func(c *cli.Context, name, repo string) error) cli.ActionFunc {
 	}
 }
 
-// ReadTask checks a task, which is read from standard input if it is "-".
-func ReadTask(task string) (string, error) {
-	if task == "-" {
-		data, err := io.ReadAll(io.LimitReader(os.Stdin, harness.MaxTask+1))
-		if err == nil && len(data) <= harness.MaxTask {
-			data, err = text.Decode(data)
-		}
-		if err != nil {
-			return "", fmt.Errorf("read the task: %w", err)
-		}
-		if task = string(data); len(data) <= harness.MaxTask {
-			task = strings.TrimSpace(task)
-		}
+// ReadTask checks a task, which is read as by [ReadText].
+func ReadTask(arg string) (string, error) {
+	task, err := ReadText(arg, "task")
+	if err != nil {
+		return "", err
 	}
 	return task, harness.CheckTask(task)
+}
+
+// ReadText returns arg or, if that is "-", standard input. Of more than a task may have, it returns just too much. what is for errors.
+func ReadText(arg, what string) (string, error) {
+	if arg != "-" {
+		return arg, nil
+	}
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, harness.MaxTask+1))
+	if err == nil && len(data) <= harness.MaxTask {
+		data, err = text.Decode(data)
+		data = bytes.TrimSpace(data)
+	}
+	if err != nil {
+		return "", fmt.Errorf("read the %s: %w", what, err)
+	}
+	return string(data), nil
 }

@@ -84,6 +84,13 @@ func (c *Console) Quote(indent, s string, limit int) {
 	}
 }
 
+// QuoteWhole is Quote with nothing cut.
+func (c *Console) QuoteWhole(indent, s string) {
+	for l := range strings.SplitSeq(strings.TrimRight(s, "\n"), "\n") {
+		c.Line(indent+"%s %s", Dim("│"), l)
+	}
+}
+
 // Notes prints what a reader should know beside a result.
 func (c *Console) Notes(notes ...string) {
 	for _, note := range notes {
