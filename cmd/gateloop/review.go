@@ -51,13 +51,14 @@ func stopCommand() *cli.Command {
 				when = runs.Now
 			}
 			store, err := runs.Store(c.Context, repo)
-			if err == nil {
-				err = runs.Stop(c.Context, repo, id, when)
-			}
 			if err != nil {
 				return err
 			}
-			if when == runs.AfterStep {
+			starting := runs.StartingNow(store, id)
+			if err := runs.Stop(c.Context, repo, id, when); err != nil {
+				return err
+			}
+			if when == runs.AfterStep && starting == nil {
 				front.NewConsole(os.Stderr).Line("Waiting for the current step of %s. With --now it is cut short.", id)
 			}
 			for store.Live(id) {
@@ -68,6 +69,9 @@ func stopCommand() *cli.Command {
 				}
 			}
 			sum, err := record.Load(store, store.Record(id))
+			if starting != nil && (err != nil || sum.UpdatedAt.Before(starting.Since)) { // any record is from before
+				return front.Report(c, starting, nil, func(out *front.Console) { out.Line("Stopped %s in its init_script, before any step.", id) })
+			}
 			if !errors.Is(err, record.ErrNoAgent) {
 				return reportRun(c, sum, err, id, repo)
 			}

@@ -48,7 +48,7 @@ type Session struct {
 // Call is one turn of an agent.
 type Call struct {
 	Executor *executor.Executor
-	// Name is the agent's, or "" for the task's own. A named agent's command gets the whole prompt as {task}, and its standard error is shown.
+	// Name is the agent's, or "" for the task's own. A named agent's command gets the whole prompt as {task}.
 	Name string
 	// Dir is the turn's folder in the record, which the agent may write.
 	Dir string
@@ -139,16 +139,20 @@ func (c *Caller) try(ctx context.Context, call Call, prompt string, log *callLog
 		Dir: space.Workdir, RunDir: call.Dir, RunID: rec.Files.ID, Iteration: rec.State.Cursor.State().Iteration, Step: call.Name,
 		Session: call.Session.ID, SessionUsage: call.Session.Usage,
 		Env: slices.Concat(space.Env, call.Env), Confine: space.Policy.With(call.Dir), Withheld: space.Deps.Withheld, Timeout: call.Timeout,
-		Apart: c.Apart, Forget: c.Forget, Mask: rec.Mask, OnEvent: log.event, OnQuestion: c.keepQuestion, Stdout: log, Stderr: log.stderr,
+		Apart: c.Apart, Forget: c.Forget, Mask: rec.Mask, OnEvent: log.event, OnQuestion: c.keepQuestion, Stdout: log,
+		Stderr: io.MultiWriter(log.stderr, rec),
 	}
 	if call.Name != "" { // a command that takes only {task} must still learn its role and the state
-		req.Task, req.Stderr = prompt, io.MultiWriter(log.stderr, rec)
+		req.Task = prompt
 	}
 	for wait := c.Budget.Pool.Pause(name, 0); wait > 0; wait = c.Budget.Pool.Pause(name, 0) {
 		rec.Note(harness.Stage, "another run met a rate limit: waiting %s", wait.Round(time.Second))
 		if err := sleep(ctx, wait); err != nil {
 			return result, err
 		}
+	}
+	if spent := c.Budget.Spent(); spent != "" { // a CLI tells its cost only once that is paid
+		return executor.Result{Outcome: executor.OverBudget, ExitCode: -1, Detail: "the agent was not called, as the run has spent " + spent}, nil
 	}
 	c.Budget.Limit(&req)
 	count := c.Budget.Meter(&req, func(used trace.Usage) {
@@ -179,6 +183,9 @@ func (c *Caller) try(ctx context.Context, call Call, prompt string, log *callLog
 	}
 	if spent := c.Budget.Spent(); spent != "" && result.Outcome == executor.TimedOut { // a higher --timeout would not help
 		result.Detail = "the run has spent " + spent
+	}
+	if result.Outcome != executor.Success && result.Outcome != executor.Cancelled {
+		rec.Note(harness.Warning, "%s did not finish: %s", cmp.Or(call.Name, "the agent"), result.Detail)
 	}
 	return result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -197,7 +198,7 @@ func (p *Pool) Environment(ctx context.Context, jobs []harness.Job) (env environ
 			seen[job.Workflow] = true
 			err = p.with(ctx, p.request(job), nil, func(r *loop.Run) error {
 				s := r.State
-				more, err := initscript.Run(ctx, s.InitScript(), filepath.Join(p.repo.Root, s.Sub), s.StartDir, env)
+				more, err := initscript.Run(ctx, s.InitScript(), filepath.Join(p.repo.Root, s.Sub), s.StartDir, env, io.Discard)
 				env = append(env, more...)
 				return err
 			})

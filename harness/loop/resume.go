@@ -64,6 +64,11 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	if !open {
 		return r.Summary, apply.IfAsked(ctx, repo, s, progress)
 	}
+	if asksForMore(more) && more.Shared.Pool == nil { // a pool's other runs may have room
+		if err := r.budget.CheckRoom(); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.CanRun(); err != nil {
 		return nil, err
 	}
@@ -101,6 +106,11 @@ func resumeWorkflow(ctx context.Context, source *flow.Source, req Request, progr
 	return sum, dir, err
 }
 
+// asksForMore reports whether a resume gives the run a new limit.
+func asksForMore(more Request) bool {
+	return more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
+}
+
 // reopen lays more over the run's config, and reports whether there is anything left to do.
 func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 	isNew := func(given config.Check) bool {
@@ -131,8 +141,7 @@ func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 		sum.MaxLoops = max(sum.MaxLoops, s.Iteration()+1)
 	}
 	s.SetMaxLoops(*cmp.Or(more.MaxLoops, &sum.MaxLoops))
-	budgetRaised := more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
-	raised := hasNewBudget || budgetRaised || more.MaxLoops != nil
+	raised := hasNewBudget || asksForMore(more)
 	switch {
 	case s.Flow != nil && examChanged: // its agents may not have had their say, so it goes on from where it was, with a round to spare
 		s.SetMaxLoops(max(sum.MaxLoops, s.Iteration()+1))

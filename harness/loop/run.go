@@ -80,18 +80,18 @@ func (r *Run) Start(ctx context.Context) (*record.Summary, error) {
 	if err := harness.CheckChosenID(r.Files.ID, r.Summary.Task); err != nil {
 		return nil, err
 	}
-	if err := r.prepareSteps(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.createLogCopy(); err != nil {
-		return nil, err
-	}
 	unlock, err := r.Store.Lock(r.Files.ID)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	runs.ForgetStop(r.Files)
+	if err := r.prepareSteps(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.createLogCopy(); err != nil {
+		return nil, err
+	}
 	r.Store.BackupNew()
 	if err := r.takeBase(ctx); err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func (s scriptStep) start(ctx context.Context, r *Run, step *workflows.Step, sta
 	if err != nil {
 		return end, err
 	}
-	printed, complaints := r.Mask.String(stdout.String()), r.Mask.String(stderr.String())
+	printed, complaints := r.Mask.String(stdout.String()), r.Mask.String(text.Plain(stderr.String()))
 	r.Output(text.Clip(printed, 64<<10))
 	r.Output(complaints)
 	r.Trace.Add(trace.Step{

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"gateloop/executor/proc"
 	"gateloop/harness"
 	"gateloop/harness/config"
+	"gateloop/harness/runs"
 	"gateloop/workflows"
 	"gateloop/workflows/initscript"
 )
@@ -51,10 +53,11 @@ func (r *Run) prepareSteps(ctx context.Context) (err error) {
 		}
 	}
 	if s.InitScript() != "" {
-		r.Note(harness.Stage, "running init_script")
-	}
-	if err := s.RunInitScript(ctx, r.Repo.Root); err != nil {
-		return err
+		if err := r.initialise(ctx, func(ctx context.Context, output io.Writer) error {
+			return s.RunInitScriptTo(ctx, r.Repo.Root, output)
+		}); err != nil {
+			return err
+		}
 	}
 	passed := cfg.From(r.Repo.Root)
 	r.Repo.PassToFilters(s.Env, passed.PassEnv, passed.AllowRead) // the base is taken before there is a judge
@@ -80,6 +83,13 @@ func (r *Run) prepareSteps(ctx context.Context) (err error) {
 	return p.prepareExaminer(ctx)
 }
 
+// initialise runs an init_script, which may take long, where it can be watched and stopped.
+func (r *Run) initialise(ctx context.Context, script runs.Script) error {
+	r.Note(harness.Stage, "running init_script")
+	starting := runs.Starting{ID: r.Files.ID, Task: r.Summary.Task}
+	return runs.WhileStarting(ctx, r.Store, starting, r.State.Masker(r.Repo.Root), script)
+}
+
 // step returns the step for a slot. layers holds the settings of its workflows, outermost first, and then its own.
 func (p *programs) step(ctx context.Context, slot *workflows.Step, layers []workflows.Settings) (_ step, err error) {
 	s := p.State
@@ -96,8 +106,10 @@ func (p *programs) step(ctx context.Context, slot *workflows.Step, layers []work
 	script, timeout := settings.InitScript, time.Duration(*settings.Timeout)*time.Second
 	env, known := p.environments[script]
 	if !known {
-		p.Note(harness.Stage, "running init_script")
-		if env, err = initscript.Run(ctx, script, filepath.Join(p.Repo.Root, s.Sub), s.StartDir, s.Env); err != nil {
+		if err := p.initialise(ctx, func(ctx context.Context, output io.Writer) (err error) {
+			env, err = initscript.Run(ctx, script, filepath.Join(p.Repo.Root, s.Sub), s.StartDir, s.Env, output)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 		p.environments[script] = env

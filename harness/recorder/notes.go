@@ -9,6 +9,7 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/flow"
 	"gateloop/harness/record"
+	"gateloop/internal/text"
 )
 
 // OpenJournal continues the run's progress.log. A run can do without.
@@ -30,8 +31,9 @@ func (r *Recorder) Note(kind harness.NoteKind, format string, args ...any) {
 // Tell adds n to the logs, and passes it to whoever follows the run.
 func (r *Recorder) Tell(n harness.Note) {
 	n.Iteration = r.State.Iteration()
-	if n.Kind != harness.Output { // which is masked as it is read
-		n.Text = r.Mask.String(n.Text)
+	// Output is masked as it is read, but a colour may have split a secret.
+	if plain := text.Plain(n.Text); n.Kind != harness.Output || plain != n.Text {
+		n.Text = r.Mask.String(plain)
 	}
 	message := n.Text
 	if n.Action != "" {
@@ -51,9 +53,12 @@ func (r *Recorder) Tell(n harness.Note) {
 // Output passes on what an agent or a script printed.
 func (r *Recorder) Output(s string) {
 	if strings.TrimSpace(s) != "" {
-		r.Tell(harness.Note{Kind: harness.Output, Text: s})
+		r.Tell(harness.Note{Kind: harness.Output, Text: lineEnds.Replace(s)})
 	}
 }
+
+// lineEnds gives a line of its own to each drawing of a progress bar.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Write is Output for a stream.
 func (r *Recorder) Write(p []byte) (int, error) {

@@ -42,6 +42,9 @@ func StopAsked(r trace.Record) StopWhen {
 // Stop asks a live run to stop, whichever process runs it. It does not wait.
 func Stop(ctx context.Context, dir, id string, when StopWhen) error {
 	store, rec, err := Find(ctx, dir, id)
+	if store.Dir != "" && StartingNow(store, id) != nil {
+		return trace.WriteFile(stopFile(store.Record(id)), []byte(when))
+	}
 	if attempt := Unpicked(ctx, dir, id); attempt != nil && store.Live(id) {
 		err = trace.WriteFile(stopFile(store.Record(id)), []byte(when))
 		for number := range attempt.Of {
@@ -60,5 +63,5 @@ func Stop(ctx context.Context, dir, id string, when StopWhen) error {
 	return trace.WriteFile(stopFile(rec), []byte(when))
 }
 
-// ForgetStop drops a request that came too late to be met. The caller holds the task's lock.
-func ForgetStop(r trace.Record) { _ = os.Remove(stopFile(r)) }
+// ForgetStop drops a request that came too late to be met, and what a crash left of a start. The caller holds the task's lock.
+func ForgetStop(r trace.Record) { _, _ = os.Remove(stopFile(r)), os.Remove(startingFile(r)) }

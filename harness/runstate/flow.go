@@ -3,6 +3,7 @@ package runstate
 import (
 	"cmp"
 	"context"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -65,14 +66,19 @@ func (s *State) InitScript() string {
 
 // RunInitScript sets Env, unless it has done so before. root is the user's checkout.
 // The script runs there: ignored files such as .venv are in it, and no agent's edits.
-func (s *State) RunInitScript(ctx context.Context, root string) (err error) {
+func (s *State) RunInitScript(ctx context.Context, root string) error {
+	return s.RunInitScriptTo(ctx, root, io.Discard)
+}
+
+// RunInitScriptTo is RunInitScript with a copy of what the script prints.
+func (s *State) RunInitScriptTo(ctx context.Context, root string, output io.Writer) (err error) {
 	if s.initScriptRan || s.InitScript() == "" {
 		return nil
 	}
 	if err := needSecrets([]command{s.initCommand()}); err != nil {
 		return err
 	}
-	s.Env, err = initscript.Run(ctx, s.InitScript(), filepath.Join(root, s.Sub), s.StartDir, nil)
+	s.Env, err = initscript.Run(ctx, s.InitScript(), filepath.Join(root, s.Sub), s.StartDir, nil, output)
 	s.initScriptRan = err == nil
 	secret.Learn(s.Env)
 	return err

@@ -55,8 +55,8 @@ gateloop_end`
 var turn = semaphore.NewWeighted(1)
 
 // Run runs script in the folder dir, and returns what it changes in the environment env. An empty script changes nothing.
-// The script is shell text, or the path of a shell script from start or else from dir, which is sourced.
-func Run(ctx context.Context, script, dir, start string, env environ.Changes) (environ.Changes, error) {
+// The script is shell text, or the path of a shell script from start or else from dir, which is sourced. watch gets what it prints.
+func Run(ctx context.Context, script, dir, start string, env environ.Changes, watch io.Writer) (environ.Changes, error) {
 	if script == "" {
 		return nil, nil
 	}
@@ -76,7 +76,7 @@ func Run(ctx context.Context, script, dir, start string, env environ.Changes) (e
 	output := proc.NewTail(2000)
 	result, err := proc.Run(ctx, proc.Spec{
 		Argv: []string{shell, "-c", wrapper, "init_script", source}, Dir: dir, Env: env,
-		Stdout: &printed, Stderr: output, Timeout: timeLimit,
+		Stdout: &printed, Stderr: io.MultiWriter(output, watch), Timeout: timeLimit,
 	})
 	before, after, ended := strings.Cut(printed.String(), separator+"\x00")
 	switch {
@@ -85,9 +85,9 @@ func Run(ctx context.Context, script, dir, start string, env environ.Changes) (e
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case result.Ending != proc.Exited:
-		return nil, fmt.Errorf("init_script did not end within %s:\n%s", timeLimit, output)
+		return nil, fmt.Errorf("init_script did not end within %s:\n%s", timeLimit, text.Plain(output.String()))
 	case result.ExitCode != 0:
-		return nil, fmt.Errorf("init_script failed with exit code %d:\n%s", result.ExitCode, strings.TrimSpace(output.String()))
+		return nil, fmt.Errorf("init_script failed with exit code %d:\n%s", result.ExitCode, strings.TrimSpace(text.Plain(output.String())))
 	case !ended:
 		return nil, errors.New("init_script ended without showing its environment; do not use exec in it")
 	}

@@ -1,6 +1,7 @@
 package initscript
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,7 +36,7 @@ func TestRun(t *testing.T) {
 		"exec true":            "do not use exec in it",
 		"setup.cmd":            "is for Windows; give a shell script, or shell text",
 	} {
-		env, err := Run(t.Context(), script, dir, t.TempDir(), nil)
+		env, err := Run(t.Context(), script, dir, t.TempDir(), nil, io.Discard)
 		if got := strings.Join(env, "|"); err == nil && got != want || err != nil && !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want %q", script, got, err, want)
 		}
@@ -48,7 +49,7 @@ func TestScriptsTakeTurns(t *testing.T) {
 	var scripts errgroup.Group
 	for range 4 {
 		scripts.Go(func() error {
-			_, err := Run(t.Context(), "mkdir busy && sleep 0.05 && rmdir busy", dir, dir, nil)
+			_, err := Run(t.Context(), "mkdir busy && sleep 0.05 && rmdir busy", dir, dir, nil, io.Discard)
 			return err
 		})
 	}
