@@ -22,6 +22,8 @@ type Decision struct {
 	Held string `json:"held,omitempty"`
 	// Exam says how many independent tests the change passed, or that there was no exam.
 	Exam string `json:"exam,omitempty"`
+	// OldFailures names the tests that fail as they did on the base, and were let pass.
+	OldFailures string `json:"oldFailures,omitempty"`
 	// Final is true where the loop ends here.
 	Final bool `json:"final"`
 	// Question is what a person has to answer, for require-human-review: a line for each kind of finding that an approval would pass.
@@ -30,12 +32,12 @@ type Decision struct {
 
 // Measures returns the sentences that say how well the change is tested.
 func (d Decision) Measures() []string {
-	return slices.DeleteFunc([]string{d.Exam, d.Held}, func(s string) bool { return s == "" })
+	return slices.DeleteFunc([]string{d.OldFailures, d.Exam, d.Held}, func(s string) bool { return s == "" })
 }
 
 const maxReasons = 10
 
-// Decide picks the action from settled findings. It leaves Confidence, Held and Exam to the caller.
+// Decide picks the action from settled findings. It leaves Confidence and the Measures to the caller.
 func Decide(findings []Finding) Decision {
 	open := blocking(findings)
 	if len(open) == 0 {

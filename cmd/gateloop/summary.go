@@ -210,7 +210,7 @@ func next(s *record.Summary, name, repo string) string {
 		return "Next:   " + command("apply") + "\n  or    " + command("pr") + orReply
 	case slices.ContainsFunc(s.Findings, gates.Finding.Dispute):
 		return "Next:   " + command("resume", "--drop-test", "NAME") + "\n  or    " + command("reject", "--reason", "TEXT")
-	case orReply != "" && slices.ContainsFunc(s.Findings, func(f gates.Finding) bool { return f.Asks() || f.Declines() }):
+	case orReply != "" && len(s.ChangedFiles) == 0 && slices.ContainsFunc(s.Findings, func(f gates.Finding) bool { return f.Asks() || f.Declines() }):
 		return "Next:   " + command("reply") + "\n  or    " + command("show")
 	case s.Decision.Action == gates.Review && len(s.ChangedFiles) > 0:
 		return "Next:   " + command("show") + "\n  then  " + command("approve", "--reason", "TEXT") + orReply + "\n  or    " + command("reject", "--reason", "TEXT")

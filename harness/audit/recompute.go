@@ -151,9 +151,8 @@ func (a *audit) fromFindings(s *stated) (gates.Verdict, error) {
 	if !slices.Contains(a.Notes, otherRules) {
 		a.Notes = append(a.Notes, otherRules)
 	}
-	v, stored := gates.Verdict{Findings: s.findings.Findings, Decision: gates.Decide(s.findings.Findings)}, s.decision.Decision
-	v.Decision.Confidence, v.Decision.Reasons, v.Decision.Question = stored.Confidence, stored.Reasons, stored.Question
-	v.Decision.Held, v.Decision.Exam = stored.Held, stored.Exam
+	v, due := gates.Verdict{Findings: s.findings.Findings, Decision: s.decision.Decision}, gates.Decide(s.findings.Findings)
+	v.Decision.Action, v.Decision.Priority, v.Decision.Blocking, v.Decision.Final = due.Action, due.Priority, due.Blocking, due.Final
 	for _, f := range v.Findings {
 		if f.Blocking != (f.Waived == "" && f.Level.Blocks(s.policy.FailOn)) {
 			return v, differs("finding %s does not block as its level says", f.ID)

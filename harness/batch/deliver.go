@@ -87,8 +87,8 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 	}
 	s := b.newStacker(ctx, asked, progress)
 	s.layers = slices.DeleteFunc(s.layers, func(l layer) bool {
-		resultFor[l.TaskID].Applied = l.Applied == apply.TheCheckout
-		return l.Applied == apply.TheCheckout
+		resultFor[l.TaskID].Applied = l.InCheckout()
+		return l.InCheckout()
 	})
 	var err error
 	if len(s.layers) > 0 {
@@ -98,7 +98,7 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 		}
 	}
 	for _, l := range s.kept {
-		resultFor[l.TaskID].Applied = l.Applied == apply.TheCheckout
+		resultFor[l.TaskID].Applied = l.InCheckout()
 	}
 	for _, left := range s.LeftOut {
 		r := resultFor[left.ID]

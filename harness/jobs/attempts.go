@@ -15,6 +15,7 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/examiner"
 	"gateloop/harness/loop"
+	"gateloop/harness/notify"
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
@@ -117,6 +118,7 @@ func (p *Pool) compete(ctx context.Context, id string, all runstate.Attempt, pro
 	running.Wait()
 	if ctx.Err() != nil || runs.StopAsked(rec) != "" {
 		progress.Tell(harness.Note{Kind: harness.Warning, Text: fmt.Sprintf("each attempt's work is kept; `gateloop resume %s` goes on with them all", id)})
+		p.notify(ctx, &runstate.State{Summary: record.Summary{TaskID: id, Status: record.Interrupted}}, progress)
 		return nil, cmp.Or(ctx.Err(), runs.ErrStopped)
 	}
 
@@ -144,7 +146,15 @@ func (p *Pool) compete(ctx context.Context, id string, all runstate.Attempt, pro
 	if err != nil {
 		return nil, err
 	}
+	defer p.notify(ctx, s, progress)
 	return &s.Summary, apply.IfAsked(ctx, p.repo, s, progress)
+}
+
+// notify tells the user of a task whose attempts have ended. A fleet's order runs no command of the user's.
+func (p *Pool) notify(ctx context.Context, s *runstate.State, progress harness.Progress) {
+	if p.Admission == nil {
+		notify.Ended(ctx, p.repo.Root, s, progress)
+	}
 }
 
 func (p *Pool) measure(ctx context.Context, sum *record.Summary) (record.Attempt, error) {

@@ -77,11 +77,16 @@ func (g *gate) rules() string {
 // decide judges the work so far, records the verdict, and readies the next iteration if there is one.
 // unfinished says why a workflow stops short of its end, if it does.
 func (g *gate) decide(ctx context.Context, unfinished string) (gates.Decision, error) {
-	s, sum := g.State, g.Summary
 	e, err := g.gather(ctx, "running the checks")
 	if err != nil {
 		return gates.Decision{}, err
 	}
+	return g.decideOn(ctx, e, unfinished)
+}
+
+// decideOn is decide for evidence that is at hand.
+func (g *gate) decideOn(ctx context.Context, e *evidence.Evidence, unfinished string) (gates.Decision, error) {
+	s, sum := g.State, g.Summary
 	// A later verdict on one iteration, as after finalization, takes the earlier one's place.
 	if last := len(sum.Iterations) - 1; last >= 0 && sum.Iterations[last].Iteration == s.Iteration() {
 		sum.Iterations, s.History = sum.Iterations[:last], s.History[:len(s.History)-1]

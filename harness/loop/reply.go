@@ -70,9 +70,6 @@ func (r *Run) owesRound() bool {
 // hear makes the waiting replies a part of the task: for the agents, the gate and the examiner. The run gets fresh loops.
 func (r *Run) hear(ctx context.Context) error {
 	s, sum := r.State, r.Summary
-	if spent := r.budget.Spent(); spent != "" {
-		return fmt.Errorf("the run has spent %s, so its agent has not had your reply; resume it with a higher limit", spent)
-	}
 	after := s.Cursor.RoundsBegun()
 	question, findings := openAfter(sum, after)
 	for i := range sum.Replies {

@@ -58,13 +58,10 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 		return nil, err
 	}
 	r := newRun(repo, s, more.Shared, progress)
-	if spent := r.budget.Spent(); spent != "" && (more.Reply != nil || s.Summary.HasWaitingReply()) {
-		return nil, fmt.Errorf("%s has spent %s; give it a higher limit", id, spent)
-	}
 	if !open {
 		return r.Summary, apply.IfAsked(ctx, repo, s, progress)
 	}
-	if asksForMore(more) && more.Shared.Pool == nil { // a pool's other runs may have room
+	if (asksForMore(more) || hasReply(s, more)) && more.Shared.Pool == nil { // a pool's other runs may have room
 		if err := r.budget.CheckRoom(); err != nil {
 			return nil, err
 		}
@@ -73,6 +70,9 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 		return nil, err
 	}
 	if err := errors.Join(cmp.Or(r.prepareSteps(ctx), r.createLogCopy()), r.Reopen(ctx)); err != nil {
+		return nil, err
+	}
+	if err := r.beginAgain(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.gate.open(ctx); err != nil {
@@ -111,6 +111,11 @@ func asksForMore(more Request) bool {
 	return more.MaxLoops != nil || more.MaxTokens > 0 || more.MaxCost > 0 || more.MaxTime > 0
 }
 
+// hasReply reports whether a run that goes on has a reply for its agent.
+func hasReply(s *runstate.State, more Request) bool {
+	return more.Reply != nil || s.Summary.HasWaitingReply()
+}
+
 // reopen lays more over the run's config, and reports whether there is anything left to do.
 func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 	isNew := func(given config.Check) bool {
@@ -130,7 +135,12 @@ func reopen(s *runstate.State, runDir string, more Request) (bool, error) {
 		s.Config.ResumeReasons = more.resumeReasons
 	}
 	sum := &s.Summary
-	if more.Reply != nil || sum.HasWaitingReply() { // which sets the loops, once it joins the task
+	if stoppedAtBase(s) {
+		s.SetMaxLoops(*cmp.Or(more.MaxLoops, &sum.MaxLoops))
+		s.Cursor.Reopen()
+		return true, nil
+	}
+	if hasReply(s, more) { // which sets the loops, once it joins the task
 		if s.Apply, s.Starved = s.Apply || more.Apply && !s.InPlace(), false; s.Flow != nil {
 			takeFlags(s.Flow, more)
 		}

@@ -129,7 +129,7 @@ func (r *Run) takeBase(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the working tree: %w", err)
 	}
-	sum.Base, sum.BaseCommit = cmp.Or(s.BaseRef, string(r.Repo.Head)), r.Repo.Head
+	sum.Base, sum.BaseCommit, sum.BaseBranch = cmp.Or(s.BaseRef, string(r.Repo.Head)), r.Repo.Head, r.Repo.CurrentBranch(ctx)
 	sum.BaseTree, sum.Tree, s.Judged, s.Accepted, s.PassStart = tree, tree, tree, tree, tree
 	if s.BaseRef != "" {
 		base, err := r.Repo.MergeBase(ctx, s.BaseRef)
@@ -189,7 +189,9 @@ func (r *Run) runToEnd(ctx context.Context) (*record.Summary, error) {
 		return nil, err
 	}
 	err = errors.Join(err, apply.IfAsked(ctx, r.Repo, r.State, r.progress))
-	notify.Ended(ctx, r.Repo.Root, r.State, r.progress)
+	if competing := r.State.Attempt != nil && r.shared.Pool != nil; !competing && r.shared.Admission == nil { // a fleet's order runs no command of the user's
+		notify.Ended(ctx, r.Repo.Root, r.State, r.progress)
+	}
 	return r.Summary, err
 }
 

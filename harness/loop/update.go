@@ -12,6 +12,7 @@ import (
 
 	"gateloop/executor"
 	"gateloop/harness"
+	"gateloop/harness/notify"
 	"gateloop/harness/runstate"
 	"gateloop/internal/text"
 	"gateloop/trace"
@@ -105,7 +106,11 @@ func (r *Run) goOnWithoutState(ctx context.Context, label string) bool {
 	policy := r.State.Flow.OnMissingState
 	question := &harness.Question{Cancel: ctx.Done(), Yes: policy == runstate.Continue}
 	if cmp.Or(policy, runstate.Ask) == runstate.Ask {
-		r.Tell(harness.Note{Kind: harness.Asking, Text: label + " gave no valid state update. Go on without one?", Question: question})
+		asked := label + " gave no valid state update. Go on without one?"
+		if r.shared.Admission == nil {
+			notify.Asks(ctx, r.Repo.Root, r.State, asked, r.progress)
+		}
+		r.Tell(harness.Note{Kind: harness.Asking, Text: asked, Question: question})
 	}
 	if question.Yes {
 		r.Note(harness.Warning, "going on without a state update from %s", label)

@@ -82,7 +82,9 @@ func (s *Summary) readApplied(r trace.Record) {
 func (s *Summary) RefreshApplied(r trace.Record) { s.readApplied(r) }
 
 // InCheckout reports whether the run's result, as it is now, has been applied to the checkout.
-func (s *Summary) InCheckout() bool { return slices.Contains(strings.Split(s.Applied, " and "), TheCheckout) }
+func (s *Summary) InCheckout() bool {
+	return slices.Contains(strings.Split(s.Applied, " and "), TheCheckout)
+}
 
 // Delivered notes that the run's result has gone where d says. If the target's latest delivery was of the same, d takes its place.
 func (s *Summary) Delivered(r trace.Record, d Delivery) error {

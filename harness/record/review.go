@@ -23,6 +23,8 @@ type Review struct {
 	// By is the name of the account that gave it.
 	By string    `json:"by"`
 	At time.Time `json:"at"`
+	// After is the last iteration that had been judged.
+	After int `json:"after,omitempty"`
 }
 
 func (r Review) String() string { return fmt.Sprintf("%s by %s: %s", r.Answer, r.By, r.Reason) }

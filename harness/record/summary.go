@@ -46,13 +46,16 @@ type Summary struct {
 	// Base is the --base, or else the commit that the run started on.
 	Base       string        `json:"base"`
 	BaseCommit checkpoint.ID `json:"baseCommit"`
+	// BaseBranch is the branch that was checked out at the start, if any.
+	BaseBranch string `json:"baseBranch,omitempty"`
 	// BaseTree is what the user saw at the start. The patch leads from it to Tree.
 	BaseTree checkpoint.ID `json:"baseTree"`
 	Tree     checkpoint.ID `json:"tree"`
 	// PatchSHA256 lets `apply` refuse a patch other than the one that was judged.
 	PatchSHA256 string `json:"patchSha256"`
-	// Applied says where the patch has been applied, if it has. It is kept beside the file, not in it.
-	Applied string `json:"applied,omitempty"`
+	// Applied names the targets that have the patch as it is now, and Deliveries lists each time that one got it. Both are kept beside the file, not in it.
+	Applied    string     `json:"applied,omitempty"`
+	Deliveries []Delivery `json:"deliveries,omitempty"`
 
 	Workflow *Workflow `json:"workflow,omitempty"`
 	// Attempts compares the runs that this one was picked from, best first. It is a copy of the first.
@@ -73,6 +76,8 @@ type Summary struct {
 	Exams exam.All `json:"exams,omitempty"`
 	// Reviews are what people have answered to the last decision, in order.
 	Reviews []Review `json:"reviews,omitempty"`
+	// EarlierReviews were answers to a decision that the run has since gone on from. They count for nothing.
+	EarlierReviews []Review `json:"earlierReviews,omitempty"`
 	// Replies are what people have told the agent since the task, in order.
 	Replies []Reply `json:"replies,omitempty"`
 	// Withheld is set in a copy that a fleet's worker kept files out of.
@@ -223,6 +228,9 @@ func List(store trace.Store, history bool) ([]Entry, error) {
 // Remarks returns the notes, with what confinement did not cover and what the patch cannot hold.
 func (s *Summary) Remarks() []string {
 	notes := slices.Clone(s.Notes)
+	for _, review := range s.EarlierReviews {
+		notes = append(notes, "Before it went on, the run was "+review.String())
+	}
 	if s.Withheld != nil {
 		notes = append(notes, s.Withheld.String())
 	}

@@ -99,15 +99,13 @@ func (r *Recorder) Reopen(ctx context.Context) error {
 	return r.Export(ctx, sum.Tree)
 }
 
-// Unseal makes the record that of a running run again. Reviews become notes: they say nothing of the work that follows.
+// Unseal makes the record that of a running run again. Its reviews no longer count: they say nothing of the work that follows.
 func (r *Recorder) Unseal() error {
 	rec, sum := r.Files, r.Summary
 	if err := record.Intact(rec); err != nil && !errors.Is(err, os.ErrNotExist) {
 		r.Remark("The record had been altered when the run was resumed: %v.", err)
 	}
-	for _, review := range sum.Reviews {
-		r.Remark("Before it went on, the run was %s", review)
-	}
+	sum.EarlierReviews = append(sum.EarlierReviews, sum.Reviews...)
 	sum.Status, sum.Artifacts, sum.Reviews = record.Running, record.ArtifactsOf(rec), nil
 	errs := []error{sum.Reopened(rec), r.Report(), r.Save()}
 	for _, stale := range []string{rec.Run(record.AttestationName), rec.Worktree("diff.patch")} {

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"errors"
 	"slices"
 
 	"gateloop/harness/record"
@@ -13,5 +14,5 @@ func (r *Recorder) AddReply(reply record.Reply) error {
 	}
 	reply.Text = r.Mask.String(reply.Text)
 	r.Summary.Replies = append(r.Summary.Replies, reply)
-	return r.Save()
+	return errors.Join(r.Save(), r.Report())
 }

@@ -151,5 +151,8 @@ func Show(ctx context.Context, dir, id string) (Shown, error) {
 			sum.Notes = append(sum.Notes, "The patch may lack the last edits: "+unsaved.Error())
 		}
 	}
+	if err == nil && sum.Status == record.Running {
+		sum.Replies = append(sum.Replies, InboxOf(rec).Posted()...)
+	}
 	return Shown{sum, rec}, err
 }

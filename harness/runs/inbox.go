@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -37,14 +38,21 @@ func (in Inbox) Post(reply record.Reply) (bool, error) {
 	return err == nil, err
 }
 
+// Posted returns the replies that the run has yet to take, oldest first.
+func (in Inbox) Posted() (replies []record.Reply) {
+	for _, reply := range in.files() {
+		if reply.Text != "" {
+			replies = append(replies, reply)
+		}
+	}
+	return replies
+}
+
 // Take gives each reply to keep, oldest first, and then removes it. After a crash, keep may get one again.
 func (in Inbox) Take(keep func(record.Reply) error) error {
-	entries, _ := os.ReadDir(string(in)) // a closed inbox holds nothing
-	for _, e := range entries {
-		var reply record.Reply
-		file := filepath.Join(string(in), e.Name())
-		if trace.ReadJSON(file, &reply) == nil { // anything else is not Post's
-			if err := keep(record.Reply{Text: reply.Text, By: reply.By, At: reply.At}); err != nil {
+	for file, reply := range in.files() {
+		if reply.Text != "" {
+			if err := keep(reply); err != nil {
 				return err
 			}
 		}
@@ -53,6 +61,20 @@ func (in Inbox) Take(keep func(record.Reply) error) error {
 		}
 	}
 	return nil
+}
+
+// files yields each file with its reply, which is empty unless Post wrote the file.
+func (in Inbox) files() iter.Seq2[string, record.Reply] {
+	return func(yield func(string, record.Reply) bool) {
+		entries, _ := os.ReadDir(string(in)) // a closed inbox holds nothing
+		for _, e := range entries {
+			var r record.Reply
+			file := filepath.Join(string(in), e.Name())
+			if _ = trace.ReadJSON(file, &r); !yield(file, record.Reply{Text: r.Text, By: r.By, At: r.At}) {
+				return
+			}
+		}
+	}
 }
 
 // Close takes the replies as Take does, until none is left and no more can come.

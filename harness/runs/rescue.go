@@ -86,7 +86,10 @@ func endCrashed(ctx context.Context, rec *recorder.Recorder) error {
 	if s.Editing && s.Flow == nil { // the call that was cut short had the iteration's whole folder
 		_ = rec.Tidy(rec.Files.Iteration(s.Iteration())) // the work is saved all the same
 	}
-	if s.Cursor.Ended() {
+	if err := InboxOf(rec.Files).Close(rec.AddReply); err != nil {
+		return err
+	}
+	if s.Cursor.Ended() && !s.Summary.HasWaitingReply() {
 		return rec.Finish(ctx, nil, space.Close)
 	}
 	return rec.Finish(ctx, context.Canceled, space.Close)
