@@ -102,15 +102,15 @@ func (p *Pool) Pause(executor string, wait time.Duration) time.Duration {
 	return time.Until(p.paused[executor])
 }
 
-// rounding is the share by which a sum of costs may fall short of its true value: 0.7 + 0.1 is less than 0.8.
-const rounding = 1e-9
+// Reaches reports whether a sum has come to a limit. It allows for rounding, by which 0.7 + 0.1 is less than 0.8.
+func Reaches(sum, limit float64) bool { return sum >= limit*(1-1e-9) }
 
 // reached names the limit that has been reached, or returns "".
 func reached(limits config.Options, used trace.Usage, elapsed time.Duration) string {
 	switch {
 	case limits.MaxTokens > 0 && used.Tokens() >= limits.MaxTokens:
 		return fmt.Sprintf("budget of %d tokens", limits.MaxTokens)
-	case limits.MaxCost > 0 && used.CostUSD >= limits.MaxCost*(1-rounding):
+	case limits.MaxCost > 0 && Reaches(used.CostUSD, limits.MaxCost):
 		return fmt.Sprintf("budget of $%g", limits.MaxCost)
 	case limits.MaxTime > 0 && elapsed >= limits.MaxTime.Duration():
 		return fmt.Sprintf("budget of %s", limits.MaxTime.Duration())

@@ -7,22 +7,22 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
-	"gateloop/executor"
 	"gateloop/executor/proc"
-	"gateloop/harness"
 	"gateloop/harness/apply"
-	"gateloop/harness/flow"
 	"gateloop/harness/record"
 	"gateloop/harness/review"
 	"gateloop/harness/runs"
-	"gateloop/internal/secret"
-	"gateloop/trace"
 )
+
+// workRoutes are those of starting and following runs.
+func (s *Server) workRoutes() map[string]func(http.ResponseWriter, *http.Request) error {
+	return map[string]func(http.ResponseWriter, *http.Request) error{
+		"GET /runs/{name}/follow": s.onRun(follow),
+	}
+}
 
 // uncancelled returns a context that closing the page does not cancel.
 func uncancelled(r *http.Request) context.Context { return context.WithoutCancel(r.Context()) }
@@ -89,85 +89,6 @@ func flags(r *http.Request, names ...string) (args []string) {
 	return args
 }
 
-func (s *Server) resume(w http.ResponseWriter, r *http.Request, v *runView) error {
-	reopened := func(sum *record.Summary) bool { return sum.UpdatedAt.After(v.UpdatedAt) }
-	return s.launch(w, r, v.record.ID, append([]string{"resume", v.Name}, flags(r, "max-loops", "max-tokens", "max-cost", "max-time")...), "", reopened)
-}
-
-// startView is the form that starts a run.
-type startView struct {
-	Workflow  string
-	Workflows []flow.Entry
-	// Default is the config's executor, and Installed the agent CLIs that are here.
-	Default   string
-	Installed []string
-}
-
-func (s *Server) showStart(w http.ResponseWriter, r *http.Request) error {
-	source, err := flow.Open(s.dir, "")
-	if err != nil {
-		return err
-	}
-	v := startView{Workflow: r.FormValue("workflow"), Default: cmp.Or(source.Config.Executor, source.Config.ExecutorCommand)}
-	v.Workflows = source.Check(s.workflowNames(source)...).Workflows
-	for _, name := range executor.Names() {
-		if _, err := executor.New(r.Context(), executor.Options{Name: name, Repo: s.project.root, StartDir: s.dir}); err == nil {
-			v.Installed = append(v.Installed, name)
-		}
-	}
-	return s.page(w, http.StatusOK, frame{Title: "New run", Section: "start"}, "start", v)
-}
-
-func (s *Server) start(w http.ResponseWriter, r *http.Request) error {
-	task, name := strings.TrimSpace(formText(r, "task")), r.FormValue("workflow")
-	args, id := []string{"orchestrate", "-"}, trace.TaskID(secret.NewMasker(os.Environ()).String(task))
-	if name == "" || task != "" {
-		if err := harness.CheckTask(task); err != nil {
-			return err
-		}
-	}
-	if name != "" {
-		title, err := s.runnable(r.Context(), name)
-		if err != nil {
-			return err
-		}
-		if args = []string{"workflow", "run", "--workflow=" + name}; task == "" {
-			id = trace.TaskID(title)
-		} else {
-			args = append(args, "--task=-")
-		}
-	}
-	args = slices.Concat(args, []string{"--id=" + id}, flags(r, "executor", "model", "type", "max-loops", "max-cost"))
-	if s.project.store.Live(id) {
-		return fmt.Errorf("run %s is running already; wait for it, or stop it", id)
-	}
-	asked := time.Now()
-	return s.launch(w, r, id, args, task, func(sum *record.Summary) bool { return sum.StartedAt.After(asked) })
-}
-
-// runnable returns the name that a workflow gives itself, if it works within the project.
-func (s *Server) runnable(ctx context.Context, name string) (string, error) {
-	source, err := flow.Open(s.dir, "")
-	if err != nil {
-		return "", err
-	}
-	if _, err = s.workflowFile(source, name); err != nil {
-		return "", err
-	}
-	workflow, problems := source.Load(name)
-	if workflow == nil {
-		return "", s.withheld(problems.Errors)[0]
-	}
-	dir, err := source.Workdir("", workflow.Workdir)
-	if err == nil {
-		dir, err = runs.Root(ctx, dir)
-	}
-	if err == nil && dir != s.project.root {
-		err = fmt.Errorf("%s works in %s, outside this project; run it from a terminal, and open a studio there", name, dir)
-	}
-	return workflow.Name, err
-}
-
 // launch runs a command of Gateloop's in a session of its own, so that it outlives the page and the studio.
 // It answers once the run's record shows that it has begun, or with what the command said if it ends before.
 func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args []string, stdin string, begun func(*record.Summary) bool) error {
@@ -187,7 +108,7 @@ func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args 
 			if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 				err = nil
 				if exit.Stderr != "" {
-					err = errors.New(strings.TrimPrefix(exit.Stderr, "gateloop: "))
+					err = errors.New(lastError(exit.Stderr))
 				}
 			}
 			failure = cmp.Or(err, fmt.Errorf("%s has nothing left to do within its limits", id))
@@ -196,7 +117,15 @@ func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args 
 			return s.goTo(w, "runs/"+id+"/log")
 		}
 		if failure != nil {
-			return failure
+			return inWordsOf(w, r, failure)
 		}
 	}
+}
+
+// lastError returns what a command ended with, without the progress that came before.
+func lastError(stderr string) string {
+	if _, message, found := strings.Cut("\n"+stderr, "\ngateloop: "); found {
+		return message
+	}
+	return stderr
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"gateloop/checkpoint"
 	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/internal/text"
@@ -31,6 +32,9 @@ type entry struct {
 	Applied                              bool
 	UpdatedAt                            time.Time
 
+	// words is all that a search looks at, in lower case, and tree the run's result.
+	words string
+	tree  checkpoint.ID
 	// stamp is that of the summary which the entry was made from.
 	stamp os.FileInfo
 }
@@ -58,10 +62,11 @@ func (l *listing) all(p project, history bool) ([]entry, error) {
 		e, known := l.known[rec.Name()]
 		// Whether a run is live is in its lock, not in its summary.
 		if !known || e.Standing == string(record.Running) || !os.SameFile(e.stamp, stamp) || !e.stamp.ModTime().Equal(stamp.ModTime()) {
-			e = entry{Name: rec.Name(), Title: rec.Name(), Standing: "damaged", UpdatedAt: stamp.ModTime(), stamp: stamp}
+			e = entry{Name: rec.Name(), Title: rec.Name(), Standing: "damaged", UpdatedAt: stamp.ModTime(), words: strings.ToLower(rec.Name()), stamp: stamp}
 			if s, err := p.load(rec); err == nil {
 				e.Title, e.Standing, e.Why, e.Executor, e.Usage = cmp.Or(title(s.Task), e.Title), s.Standing(), sentence(s), s.Executor, s.Usage
 				e.Rounds, e.Files, e.UpdatedAt = s.Rounds(), len(s.ChangedFiles), s.UpdatedAt
+				e.words, e.tree = e.words+"\n"+strings.ToLower(s.Asked()), s.Tree
 			} else {
 				e.Why = "Its summary cannot be read."
 			}
@@ -88,7 +93,33 @@ func (p project) load(rec trace.Record) (*record.Summary, error) {
 			return nil, err
 		}
 	}
-	return record.Load(p.store, rec)
+	sum, err := record.Load(p.store, rec)
+	if err == nil && sum.Status == record.Running {
+		p.catchUp(rec, sum)
+	}
+	return sum, err
+}
+
+// catchUp gives a live run's summary the counts of its state, which is saved more often, and the cost of the call that is under way.
+func (p project) catchUp(rec trace.Record, sum *record.Summary) {
+	var state struct{ Summary record.Summary }
+	if now := &state.Summary; p.readJSON(record.StateFile(rec), &state) == nil && now.Status == record.Running {
+		sum.Tree, sum.ChangedFiles, sum.Usage, sum.Workflow = now.Tree, now.ChangedFiles, now.Usage, now.Workflow
+	}
+	var live trace.Usage
+	if p.readJSON(record.LiveUsageFile(rec), &live) == nil && live.Tokens() >= sum.Usage.Tokens() {
+		sum.Usage = live
+	}
+}
+
+// matches reports whether the run's name, task and replies have every word of a search between them.
+func (e entry) matches(search string) bool {
+	for word := range strings.FieldsSeq(strings.ToLower(search)) {
+		if !strings.Contains(e.words, strings.Trim(word, `"“”,`)) {
+			return false
+		}
+	}
+	return true
 }
 
 // runsView is one page of the list.
@@ -141,7 +172,7 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	v.Total = len(entries)
 	v.Filters = []filter{{Standing: string(gates.Review)}, {Standing: string(record.Running)}, {Standing: string(gates.Finalize)}}
 	for _, e := range entries {
-		if v.Search != "" && !strings.Contains(strings.ToLower(e.Name+" "+e.Title), strings.ToLower(v.Search)) {
+		if !e.matches(v.Search) {
 			continue
 		}
 		i := slices.IndexFunc(v.Filters, func(f filter) bool { return f.Standing == e.Standing })
@@ -161,10 +192,9 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	fmt.Fprint(digest, v.Filters)
 	for i, e := range v.Runs {
 		if rec, err := s.project.store.Find(e.Name); err == nil {
-			_, err = os.Lstat(rec.Applied())
-			v.Runs[i].Applied = err == nil
+			v.Runs[i].Applied = s.project.regular(rec.Applied()) == nil && len(record.HoldersOf(record.ReadDeliveries(rec, e.tree), e.tree)) > 0
 		}
-		fmt.Fprint(digest, e.Name, e.Standing, e.UpdatedAt, ago(e.UpdatedAt), v.Runs[i].Applied)
+		fmt.Fprint(digest, e.Name, e.Standing, e.UpdatedAt, ago(e.UpdatedAt), e.Rounds, e.Files, e.Usage, v.Runs[i].Applied)
 	}
 	v.Digest = fmt.Sprintf("%.8x", digest.Sum(nil))
 
@@ -210,5 +240,5 @@ func sentence(s *record.Summary) string {
 			reason = fmt.Sprintf("Nothing blocks in the checks that Gateloop ran itself: %s.", tests)
 		}
 	}
-	return text.Line(text.Clip(reason, 400))
+	return text.Line(text.Clip(remedies.Replace(reason), 400))
 }

@@ -15,7 +15,6 @@ import (
 	"gateloop/harness/runstate"
 	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
-	"gateloop/trace"
 	"gateloop/workflows"
 )
 
@@ -103,17 +102,10 @@ func (v *runView) Progress() (panel, error) {
 	p := progressView{Summary: v.Summary, Stopping: v.Running() && v.Stopping(), Round: v.Rounds()}
 	var s runstate.State
 	if v.project.readJSON(record.StateFile(v.record), &s) == nil && s.Workflow != nil && s.Cursor != nil && len(s.Cursor.Frames) > 0 {
-		if v.Running() {
-			p.Summary = &s.Summary // which is saved more often
-		}
 		if s.Flow != nil {
 			p.State, p.ChangedBy = v.stateChange(s.Cursor.State())
 		}
 		p.locate(&s)
-	}
-	var live trace.Usage
-	if v.Running() && v.project.readJSON(record.LiveUsageFile(v.record), &live) == nil && live.Tokens() >= p.Usage.Tokens() {
-		p.Usage = live
 	}
 	html, err := render("progress", p)
 	return panel{html, fmt.Sprintf("%.8x", sha256.Sum256([]byte(html)))}, err

@@ -41,24 +41,20 @@ func (s *Server) check(source *flow.Source, path string, data []byte, settings d
 		}
 	}
 	problems := source.CheckUnsaved(path, data)
-	c.Errors, c.Warnings = s.withheld(problems.Errors), s.withheld(problems.Warnings)
-	for _, list := range [][]jsonc.Problem{c.Errors, c.Warnings} {
-		for i := range list {
-			list[i].File = filepath.Base(list[i].File)
-		}
-	}
+	c.Errors, c.Warnings = s.shown(problems.Errors), s.shown(problems.Warnings)
 	decoded, _ := text.Decode(data) // it has been parsed
 	c.Rows = diff.Texts(string(decoded), string(decoded))
 	return c
 }
 
-// withheld takes the words out of the problems of files outside the project, as they can quote those files.
-func (s *Server) withheld(problems []jsonc.Problem) []jsonc.Problem {
+// shown returns problems as a page has them. Those of files outside the project lose their words, which can quote those files.
+func (s *Server) shown(problems []jsonc.Problem) []jsonc.Problem {
 	for i, p := range problems {
 		if !s.shows(p.File) {
 			const outside = "it lies outside this project, where the studio does not go; `gateloop workflow validate` names its problem"
-			problems[i] = jsonc.Problem{File: p.File, Message: outside}
+			problems[i].Line, problems[i].Message, problems[i].Unknown = 0, outside, false
 		}
+		problems[i].File = filepath.Base(p.File)
 	}
 	return slices.Compact(problems)
 }
