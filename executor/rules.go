@@ -6,9 +6,9 @@ import "slices"
 const sharedSkills = ".agents/skills/**"
 
 // Rules returns globs, from any folder of a project, for the instructions, skills and settings that the CLI reads there.
-// A command that starts no known CLI may start any.
+// A command of the user's may start any CLI.
 func (e *Executor) Rules() []string {
-	if e.command != nil && len(e.clis) == 0 {
+	if e.command != nil {
 		return AllRules()
 	}
 	return rulesOf(e.clis)

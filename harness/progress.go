@@ -18,6 +18,8 @@ const (
 	Output NoteKind = "output"
 	// Updated carries a step's update of the state.
 	Updated NoteKind = "update"
+	// Yielding says that another program may now ask on the terminal, so nothing is to be redrawn until the next stage.
+	Yielding NoteKind = "yield"
 	// Asking carries a Question.
 	Asking NoteKind = "question"
 )

@@ -58,6 +58,9 @@ func (p *progress) note(n harness.Note) {
 		p.Quote("    ", n.Text, math.MaxInt)
 	case n.Kind == harness.Asking:
 		n.Question.Yes = p.ask(message, n.Question.Cancel)
+	case n.Kind == harness.Yielding:
+		p.stage = ""
+		p.Line("%s%s", front.Dim(label), message)
 	case n.Kind == harness.Decided:
 		p.stage = ""
 		p.Line("%s%s: %s", front.Dim(label), front.Outcome(n.Action), message)
