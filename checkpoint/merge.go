@@ -24,12 +24,20 @@ type merged struct {
 
 // Merge returns ours with the change from base to theirs carried over to it, or else the files in conflict.
 func (s *Store) Merge(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
+	if tree, conflicts, err = s.MergeWhatFits(ctx, base, ours, theirs); len(conflicts) > 0 {
+		tree = ""
+	}
+	return tree, conflicts, err
+}
+
+// MergeWhatFits is Merge that leaves the files in conflict as ours has them, and carries over the rest.
+func (s *Store) MergeWhatFits(ctx context.Context, base, ours, theirs ID) (tree ID, conflicts []string, err error) {
 	m, err := s.merge(ctx, base, ours, theirs)
-	if err != nil || len(m.conflicts) > 0 {
-		return "", m.conflicts, err
+	if err != nil {
+		return "", nil, err
 	}
 	tree, err = s.Overlay(ctx, ours, m.edits)
-	return tree, nil, err
+	return tree, m.conflicts, err
 }
 
 // merge carries the change from base to theirs over to ours, following either

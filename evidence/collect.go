@@ -215,7 +215,7 @@ func (c *Collector) runClosest(ctx context.Context, e *Evidence, read reading) (
 	if len(narrowed) == 0 {
 		return false, nil
 	}
-	if e.Checks, err = c.Runner.Run(ctx, e.Tree, narrowed); err != nil {
+	if e.Checks, err = c.Runner.Run(checks.For(ctx, "on the tests closest to the change"), e.Tree, narrowed); err != nil {
 		return false, fmt.Errorf("run the closest tests: %w", err)
 	}
 	if err := c.confirmBase(ctx, e); err != nil {

@@ -60,6 +60,8 @@ type Evidence struct {
 	Context *Context `json:"context,omitempty"`
 	// Rework is nil unless a person, or a batch, has sent the work back.
 	Rework *Rework `json:"rework,omitempty"`
+	// Undone is the result of [Mend.Undone], in a run that mends a patch.
+	Undone []string `json:"undone,omitempty"`
 	// Escapes lists what changed outside the judged tree while unconfined code ran.
 	Escapes []string `json:"escapes,omitempty"`
 	// LeftOut lists what was on disk, and could not be taken into Tree.

@@ -19,6 +19,11 @@ var (
 			"or only a stray note, log or empty file.",
 		Fix: "Change the code that the task is about.",
 	}
+	changeUndoes = Rule{
+		ID: "change.undoes", Level: Required, Action: Repair, Once: true,
+		Doc: "A patch that a batch sent back drops words that the work before it added, or restores words that it removed.",
+		Fix: "Keep what the other work did, beside your own change. If the two contradict each other, ask for a person.",
+	}
 	changeEndings = Rule{
 		ID: "change.line-endings", Level: Risk, Action: Repair,
 		Doc: "A file's line endings changed: from LF to CRLF, the reverse, or to a mix.",
@@ -41,7 +46,7 @@ var (
 	}
 )
 
-var changeRules = []Rule{changeEmpty, changeDeclined, changeNoCode, changeEndings, changeIncomplete, changeLeftOut, guardBlind}
+var changeRules = []Rule{changeEmpty, changeDeclined, changeNoCode, changeUndoes, changeEndings, changeIncomplete, changeLeftOut, guardBlind}
 
 var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
@@ -60,11 +65,14 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 			found = append(found, changeEndings.At(c.Path, 0, "The line endings of "+c.Path+" changed."))
 		}
 	}
+	if len(e.Undone) > 0 {
+		found = append(found, changeUndoes.At("", 0, "The change takes back a part of the work before it: "+text.Few(e.Undone)+".", strings.Join(e.Undone, " ")))
+	}
 	own := slices.DeleteFunc(slices.Clone(e.Changes), func(c checkpoint.Change) bool { return slices.Contains(e.Inherited, c.Path) })
 	switch changed := evidence.PathsOf(own); {
 	case !in.Policy.NeedsChange:
-	case in.undone(changed) != "":
-		found = append(found, in.undoneFinding(in.undone(changed)))
+	case in.missingWork(changed) != "":
+		found = append(found, in.missingWorkFinding(in.missingWork(changed)))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
 	case e.Task.AboutDocs():
 		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.")

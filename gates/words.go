@@ -23,8 +23,8 @@ var (
 	}
 )
 
-// undone says what the agent was to change and has not, or returns "".
-func (in *Input) undone(own []string) string {
+// missingWork says what the agent was to change and has not, or returns "".
+func (in *Input) missingWork(own []string) string {
 	e := in.Evidence
 	if len(own) == 0 {
 		return "Nothing was changed."
@@ -41,8 +41,8 @@ func (in *Input) undone(own []string) string {
 	return ""
 }
 
-// undoneFinding sends the work back, unless the agent has something to tell a person.
-func (in *Input) undoneFinding(message string) Finding {
+// missingWorkFinding sends the work back, unless the agent has something to tell a person.
+func (in *Input) missingWorkFinding(message string) Finding {
 	if in.agentExplains() {
 		return changeDeclined.At("", 0, message+" The agent says why.")
 	}

@@ -120,7 +120,7 @@ func (a *audit) judgeAgain(ctx context.Context, repo *checkpoint.Repo, in gates.
 	}
 	e := in.Evidence // what only the run could see stays as it is on record
 	e.Agent, e.Context, e.Escapes, e.Inherited, e.Initialized = was.Agent, was.Context, was.Escapes, was.Inherited, was.Initialized
-	e.Rework = was.Rework
+	e.Rework, e.Undone = was.Rework, was.Undone
 	return j.Decide(in)
 }
 

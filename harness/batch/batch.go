@@ -56,6 +56,9 @@ type Batch struct {
 	Store trace.Store
 
 	passedOver string
+	// local is true where agents run on this machine, so that a patch can go back to its agent. mends has the runs of that, by task.
+	local bool
+	mends map[string]*record.Summary
 }
 
 // Open reads a file of tasks. The caller closes the batch's pool.
@@ -88,7 +91,10 @@ func Open(ctx context.Context, req Request) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Batch{req, name, file.Tasks, pool, trace.NewStore(pool.Repo().Root), file.PassedOver}
+	b := &Batch{
+		Request: req, Name: name, Tasks: file.Tasks, Pool: pool, Store: trace.NewStore(pool.Repo().Root),
+		passedOver: file.PassedOver, mends: map[string]*record.Summary{},
+	}
 	if _, err = config.Load(pool.Repo().Root); err == nil && req.Branch != "" && !pool.Repo().BranchRests(ctx, req.Branch, b.lastCommit()) {
 		err = pool.Repo().CheckBranch(ctx, req.Branch)
 	}
@@ -135,6 +141,7 @@ func Run(ctx context.Context, req Request, watch func(Update)) (*Summary, error)
 	if err := b.Vet(func(job harness.Job) error { return b.Pool.Vet(ctx, job) }); err != nil {
 		return nil, err
 	}
+	b.local = true
 	return b.Play(ctx, cmp.Or(req.Jobs, DefaultJobs), watch, func(job harness.Job, resumable bool, progress harness.Progress) (*record.Summary, error) {
 		if spent := b.Pool.Spent(); spent != "" {
 			return nil, fmt.Errorf("the batch has spent %s", spent)
@@ -184,6 +191,11 @@ func (b *Batch) Play(ctx context.Context, jobs int, watch func(Update), run Runn
 	}
 	if err == nil && !atOnce {
 		err = b.apply(ctx, b.Tasks, summary.Tasks, together)
+	}
+	for i, t := range b.Tasks {
+		if mended, result := b.mends[t.ID], &summary.Tasks[i]; mended != nil {
+			result.Mended, result.Usage = mended.TaskID, result.Usage.Add(mended.Usage)
+		}
 	}
 	return summary, errors.Join(err, summary.write(b.dir(), err == nil))
 }

@@ -45,7 +45,7 @@ func (b *Batch) branch(ctx context.Context, progress harness.Progress) (_ *Stack
 		}
 		for _, l := range s.kept {
 			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: apply.CommitMessage(l.Summary)})
-			s.Stacked = append(s.Stacked, l.TaskID)
+			s.Stacked = append(s.Stacked, l.task)
 		}
 		result, err := s.Deliver(ctx, worksOf(s.kept), req)
 		if err != nil {
@@ -87,8 +87,9 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 	}
 	s := b.newStacker(ctx, asked, progress)
 	s.layers = slices.DeleteFunc(s.layers, func(l layer) bool {
-		resultFor[l.TaskID].Applied = l.InCheckout()
-		return l.InCheckout()
+		mended, _ := s.earlierMend(l)
+		resultFor[l.task].Applied = l.InCheckout() || mended != nil && mended.InCheckout()
+		return resultFor[l.task].Applied
 	})
 	var err error
 	if len(s.layers) > 0 {
@@ -98,7 +99,7 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 		}
 	}
 	for _, l := range s.kept {
-		resultFor[l.TaskID].Applied = l.InCheckout()
+		resultFor[l.task].Applied = l.InCheckout()
 	}
 	for _, left := range s.LeftOut {
 		r := resultFor[left.ID]
@@ -110,7 +111,7 @@ func (b *Batch) apply(ctx context.Context, tasks []Task, results []Result, progr
 // install brings the stack into the checkout in one step, as only the whole was judged.
 // If that is refused, as for an ignored file in the way of one layer, each is tried on its own.
 func (s *stacker) install(ctx context.Context) error {
-	err := s.installLayers(ctx, s.kept, s.base, s.kept[len(s.kept)-1].stacked)
+	err := s.installLayers(ctx, s.kept, s.base, s.top())
 	if !errors.Is(err, apply.ErrRefused) || ctx.Err() != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func (s *stacker) install(ctx context.Context) error {
 			err = s.installLayers(ctx, []layer{l}, l.Start, l.Result)
 		}
 		if errors.Is(err, apply.ErrRefused) {
-			s.LeftOut = append(s.LeftOut, LeftOut{l.TaskID, err.Error()})
+			s.LeftOut = append(s.LeftOut, LeftOut{l.task, err.Error()})
 		} else if err != nil {
 			return err
 		}

@@ -43,6 +43,8 @@ func (s *Stack) Line() string {
 // layer is one accepted run.
 type layer struct {
 	apply.Work
+	// task is the id of its task, which is the run's own unless that has mended the task's patch.
+	task string
 	// stacked is the tree once it is on the stack.
 	stacked checkpoint.ID
 }
@@ -57,7 +59,7 @@ func worksOf(layers []layer) (works []apply.Work) {
 type stacker struct {
 	Stack
 	apply.Delivery
-	pool *jobs.Pool
+	batch *Batch
 	// layers are the accepted runs, and kept those that are on base so far.
 	layers, kept []layer
 	base         checkpoint.ID
@@ -67,7 +69,7 @@ type stacker struct {
 
 // newStacker loads those of the tasks' runs that were accepted with a change, in the order of the file.
 func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.Progress) *stacker {
-	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, pool: b.Pool}
+	s := &stacker{Stack: Stack{Name: b.Branch, Stacked: []string{}, LeftOut: []LeftOut{}}, batch: b}
 	s.Repo, s.Progress = b.Pool.Repo(), progress
 	for _, t := range tasks {
 		sum, _ := jobs.Done(b.Store, t.Job)
@@ -78,7 +80,7 @@ func (b *Batch) newStacker(ctx context.Context, tasks []Task, progress harness.P
 			s.LeftOut = append(s.LeftOut, LeftOut{t.ID, err.Error()})
 		} else {
 			w.Job = t.Job
-			s.layers = append(s.layers, layer{Work: w})
+			s.layers = append(s.layers, layer{Work: w, task: t.ID})
 		}
 	}
 	return s
@@ -101,7 +103,7 @@ func (s *stacker) stack(ctx context.Context, base checkpoint.ID, deliver func() 
 	for _, l := range s.layers {
 		jobs = append(jobs, l.Job)
 	}
-	env, err := s.pool.Environment(ctx, jobs)
+	env, err := s.batch.Pool.Environment(ctx, jobs)
 	if err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (s *stacker) stack(ctx context.Context, base checkpoint.ID, deliver func() 
 	return deliver()
 }
 
-// add puts as many of the layers on the stack as work together. It tries them all at once, and halves a group that fails.
+// add puts as many of the layers on the stack as work together. It tries them all at once, halves a group that fails, and has a single layer mended.
 func (s *stacker) add(ctx context.Context, layers []layer) error {
 	if len(layers) == 0 {
 		return nil
@@ -124,7 +126,10 @@ func (s *stacker) add(ctx context.Context, layers []layer) error {
 	case why == "":
 		s.kept = trial
 	case len(layers) == 1:
-		s.LeftOut = append(s.LeftOut, LeftOut{layers[0].TaskID, why})
+		if why, err = s.mend(ctx, layers[0], why); why != "" {
+			s.LeftOut = append(s.LeftOut, LeftOut{layers[0].task, why})
+		}
+		return err
 	default:
 		if err := s.add(ctx, layers[:len(layers)/2]); err != nil {
 			return err
@@ -134,12 +139,17 @@ func (s *stacker) add(ctx context.Context, layers []layer) error {
 	return nil
 }
 
+// top returns the tree that the stack has so far.
+func (s *stacker) top() checkpoint.ID {
+	if len(s.kept) == 0 {
+		return s.base
+	}
+	return s.kept[len(s.kept)-1].stacked
+}
+
 // try returns the stack with the layers on it, or why they cannot be.
 func (s *stacker) try(ctx context.Context, layers []layer) (trial []layer, why string, err error) {
-	trial, tree := slices.Clone(s.kept), s.base
-	if len(trial) > 0 {
-		tree = trial[len(trial)-1].stacked
-	}
+	trial, tree := slices.Clone(s.kept), s.top()
 	for _, l := range layers {
 		var conflicts []string
 		if tree, conflicts, err = s.Repo.Merge(ctx, l.Start, tree, l.Result); err != nil {

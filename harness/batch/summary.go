@@ -51,6 +51,8 @@ type Result struct {
 	// Applied is true where its patch was to be applied to the checkout, and is. NotApplied says why it is not.
 	Applied    bool   `json:"applied,omitempty"`
 	NotApplied string `json:"notApplied,omitempty"`
+	// Mended is the id of the run in which its agent worked again, on top of the tasks before it. Usage has the cost of both.
+	Mended string `json:"mended,omitempty"`
 	// Skipped is true where an earlier batch had finished it.
 	Skipped    bool        `json:"skipped,omitempty"`
 	Iterations int         `json:"iterations"`
@@ -59,6 +61,17 @@ type Result struct {
 	Patch      string      `json:"patch,omitempty"`
 	// Withheld says what a fleet's worker kept out of the record, and where that is.
 	Withheld string `json:"withheld,omitempty"`
+}
+
+// Notes returns what a reader should know beside the outcome.
+func (r Result) Notes() (notes []string) {
+	if r.Withheld != "" {
+		notes = append(notes, r.Withheld)
+	}
+	if r.Mended != "" {
+		notes = append(notes, "Its patch did not fit what comes before it, and went back to its agent in the run "+r.Mended+".")
+	}
+	return notes
 }
 
 func (b *Batch) newSummary() *Summary {
@@ -130,8 +143,8 @@ func (s *Summary) markdown() string {
 		p.Printf("| %v | %v | %v | %v | %v | %v |\n", r.ID, r.Outcome, r.Reason, r.Iterations, r.Files, r.Usage)
 	}
 	for _, r := range s.Tasks {
-		if r.Withheld != "" {
-			p.Printf("\n%v: %v\n", r.ID, r.Withheld)
+		for _, note := range r.Notes() {
+			p.Printf("\n%v: %v\n", r.ID, note)
 		}
 	}
 	if s.Branch != nil {

@@ -155,7 +155,7 @@ func (x *Examiner) call(ctx context.Context, rec *recorder.Recorder, req Request
 		return outcome, err
 	}
 	space := workspace.Main(rec)
-	space.OwnFiles = x.Executor.OwnFiles()
+	space.OwnFiles, space.Rules = x.Executor.OwnFiles(), x.Executor.Rules()
 	defer func() { err = errors.Join(err, space.Close(context.WithoutCancel(ctx))) }()
 	if err := req.Pool.Starts.Do(ctx, func() error { return space.Open(ctx, j.Runner) }); err != nil {
 		return outcome, err

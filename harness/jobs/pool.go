@@ -114,6 +114,17 @@ func (p *Pool) run(ctx context.Context, job harness.Job, attempt *runstate.Attem
 	return sum, err
 }
 
+// Mend runs a job from an accepted patch, on a base that the patch does not fit. Its results are as those of [loop.Orchestrate].
+func (p *Pool) Mend(ctx context.Context, job harness.Job, m loop.Mending, progress harness.Progress) (sum *record.Summary, err error) {
+	err = p.with(ctx, p.request(job), progress, func(r *loop.Run) (err error) {
+		if err = r.StartFrom(ctx, m); err == nil {
+			sum, err = r.Start(ctx)
+		}
+		return err
+	})
+	return sum, err
+}
+
 func (p *Pool) resume(ctx context.Context, id string, more config.Options, progress harness.Progress, given ...any) (*record.Summary, error) {
 	if _, err := runstate.Load(trace.NewStore(p.repo.Root).Record(id)); err != nil {
 		return nil, err

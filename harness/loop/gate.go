@@ -51,6 +51,7 @@ func (g *gate) open(ctx context.Context) (err error) {
 	if g.judge, err = judge.New(g.Repo, s.Judged, s.Summary.WholeTask(), s.Config, s.Env...); err != nil {
 		return err
 	}
+	g.judge.Runner.Follow(harness.Progress(g.Tell).OfChecks(0))
 	edits, authored := false, false
 	for step := range s.Workflow.Leaves() {
 		edits = edits || mayEditAny(step.Agent)
@@ -164,6 +165,7 @@ func (g *gate) gather(ctx context.Context, stage string) (e *evidence.Evidence, 
 		return nil, err
 	}
 	e.Agent, e.Context, e.Rework, e.Escapes, e.LeftOut = s.Agent, g.context, s.Rework, s.Escapes, s.LeftOut
+	g.addUndone(ctx, e)
 	if s.Judged != sum.BaseTree {
 		e.Inherited = slices.DeleteFunc(e.Paths(), func(p string) bool { return slices.Contains(sum.ChangedFiles, g.Mask.String(p)) })
 		initialized := initfiles.Initialized(ctx, g.Repo, e.Base, e.Tree, e.Changes)

@@ -131,6 +131,9 @@ func (r *Run) takeBase(ctx context.Context) error {
 	}
 	sum.Base, sum.BaseCommit, sum.BaseBranch = cmp.Or(s.BaseRef, string(r.Repo.Head)), r.Repo.Head, r.Repo.CurrentBranch(ctx)
 	sum.BaseTree, sum.Tree, s.Judged, s.Accepted, s.PassStart = tree, tree, tree, tree, tree
+	if m := s.Mend; m != nil {
+		sum.BaseTree, s.Judged, sum.Tree, s.Accepted, s.PassStart = m.Base, m.Base, m.Carried, m.Carried, m.Carried
+	}
 	if s.BaseRef != "" {
 		base, err := r.Repo.MergeBase(ctx, s.BaseRef)
 		if err != nil {

@@ -25,7 +25,8 @@ func (t taskStep) run(ctx context.Context, r *Run, _ workflows.Move) error {
 	session := t.session(r)
 	call := calls.Call{Executor: t.executor, Dir: r.Files.Iteration(s.Iteration()), Session: &session, Timeout: s.Config.Timeout.Duration()}
 	call.Prompt = func(continued bool) string {
-		parts := []string{prompt.Opening, prompt.Folder(s.Sub), r.space.Relative(prompt.Task(s.Summary.Task) + repliesSection(&s.Summary, continued))}
+		task := prompt.Task(s.Summary.Task) + repliesSection(&s.Summary, continued) + mendSection(s)
+		parts := []string{prompt.Opening, prompt.Folder(s.Sub), r.space.Relative(task)}
 		if s.Feedback != nil {
 			parts = append(parts, r.space.Relative(s.Feedback.Section()))
 		}
@@ -77,7 +78,7 @@ func repliesSection(sum *record.Summary, continued bool) string {
 	if !slices.ContainsFunc(sum.Iterations, func(it record.Iteration) bool { return it.Iteration > last.After }) {
 		replies[len(replies)-1].Findings = last.Findings // later on, they may no longer hold
 	}
-	if sum.Tree == sum.BaseTree {
+	if sum.Tree == sum.BaseTree || last.After == 0 {
 		return prompt.Replies(replies)
 	}
 	return prompt.Replies(replies) + prompt.GoOn

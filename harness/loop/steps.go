@@ -149,6 +149,7 @@ func (p *programs) executor(ctx context.Context, cfg config.Config) (*executor.E
 	if p.executors[string(key)] = e; !slices.Contains(p.names, e.Name) {
 		p.names, p.space.OwnFiles = append(p.names, e.Name), slices.Concat(p.space.OwnFiles, e.OwnFiles())
 	}
+	p.space.Rules = slices.Concat(p.space.Rules, e.Rules())
 	s.Summary.Unscripted = o.Name == "mock" && o.Command == "" && o.MockScript == ""
 	return e, nil
 }

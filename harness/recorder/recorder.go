@@ -64,7 +64,7 @@ func (r *Recorder) Begin(ctx context.Context) (err error) {
 	if r.secretFiles, err = uncommitted.Write(ctx, r.Repo, r.Files, sum, r.Mask); err != nil {
 		return err
 	}
-	if err := r.Export(ctx, sum.BaseTree); err != nil {
+	if err := r.Export(ctx, sum.Tree); err != nil {
 		return err
 	}
 	if err := r.Save(); err != nil {

@@ -61,6 +61,8 @@ type State struct {
 	// Replied counts the passes of History that came before the last reply. Rework is what that reply, or a batch, wants changed.
 	Replied int              `json:"replied,omitempty"`
 	Rework  *evidence.Rework `json:"rework,omitempty"`
+	// Mend is nil unless a batch has sent an accepted patch back to its agent.
+	Mend *Mend `json:"mend,omitempty"`
 	// Session is that of the task's own agent, and nil if it has none.
 	Session *Session `json:"session,omitempty"`
 	// Repack is the evidence that the context was last packed around.
@@ -104,6 +106,16 @@ type Outside struct {
 	Checkout checkpoint.ID `json:"checkout,omitempty"`
 	// Files holds a digest of each file in the run's record that Gateloop is done with.
 	Files chain.Files `json:"files"`
+}
+
+// Mend is where a run starts that makes an accepted patch anew.
+type Mend struct {
+	evidence.Mend
+	// Key is the batch's name for that patch.
+	Key string `json:"key"`
+	// Carried is the base with as much of the patch as could be merged, and Told the part of the prompt that explains it.
+	Carried checkpoint.ID `json:"carried"`
+	Told    string        `json:"told"`
 }
 
 // Session is an agent CLI's conversation.

@@ -50,7 +50,7 @@ func RunBatch(c *cli.Context, run func(context.Context, batch.Request, func(batc
 				note = " (finished before)"
 			}
 			out.Line("%s  %s%s: %s", Outcome(r.Outcome).Pad(width), Bold(r.ID), note, text.Clip(r.Reason, 500))
-			out.Notes(r.Withheld)
+			out.Notes(r.Notes()...)
 		}
 		out.Line("")
 		out.Line("%s.", sum.Tally())
