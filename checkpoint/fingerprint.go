@@ -88,10 +88,7 @@ func (r *Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 	for _, name := range []string{"info/exclude", "info/attributes"} {
 		f[name] = digestFiles(filepath.Join(r.commonDir, name))
 	}
-	hooks := filepath.Join(r.commonDir, "hooks")
-	if custom := r.config.get("core.hookspath"); custom != "" {
-		hooks = expandPath(custom, r.Root)
-	}
+	hooks := r.HooksDir()
 	entries, _ := os.ReadDir(hooks)
 	for _, e := range entries {
 		if info, err := e.Info(); err == nil && !e.IsDir() && !strings.HasSuffix(e.Name(), ".sample") {

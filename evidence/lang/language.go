@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/linter"
 	"gateloop/evidence/lang/runner"
 )
 
@@ -29,6 +30,7 @@ type Language struct {
 	References   References
 	Runners      runner.Tools
 	Dependencies toolchain.Tools
+	Linters      linter.Tools
 }
 
 // Family returns one name for languages whose files import each other.

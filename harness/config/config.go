@@ -25,6 +25,11 @@ type Config struct {
 	FlakyRetries  *int     `json:"flaky_retries,omitempty"`
 	KnownFailures []string `json:"known_failures,omitempty"`
 
+	// Lint false keeps the project's linters from running. Linters replace those that are found, and SkipLinters names some to leave out.
+	Lint        *bool    `json:"lint,omitempty"`
+	Linters     []Check  `json:"linters,omitempty"`
+	SkipLinters []string `json:"skip_linters,omitempty"`
+
 	// Setup runs in each fresh tree. Carry names ignored files to bring along.
 	Setup string   `json:"setup,omitempty"`
 	Carry []string `json:"carry,omitempty"`

@@ -14,8 +14,9 @@ import (
 // From returns c with every glob that spells out root, the repository's own folder, starting at that folder.
 func (c Config) From(root string) Config {
 	c.Checks, c.PathChecks, c.Contracts, c.Waivers = slices.Clone(c.Checks), slices.Clone(c.PathChecks), slices.Clone(c.Contracts), slices.Clone(c.Waivers)
+	c.Linters = slices.Clone(c.Linters)
 	lists := []*[]string{&c.Protected, &c.Allow, &c.Deny, &c.AllowTestChanges, &c.Carry}
-	for _, checks := range [][]Check{c.Checks, c.PathChecks} {
+	for _, checks := range [][]Check{c.Checks, c.PathChecks, c.Linters} {
 		for i := range checks {
 			lists = append(lists, &checks[i].Paths)
 		}

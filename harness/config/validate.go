@@ -92,6 +92,7 @@ func (c *Config) mistakes(root string) mistakes {
 	ms.command("setup", c.Setup)
 	ms.command("notify", c.Notify)
 	ms.checks(root, "path_checks", c.PathChecks)
+	ms.checks(root, "linters", c.Linters)
 	ms.globs(root, "carry", c.Carry)
 	ms.globs(root, "protected", c.Protected)
 	for i, check := range c.PathChecks {
@@ -102,6 +103,11 @@ func (c *Config) mistakes(root string) mistakes {
 	for i, name := range c.KnownFailures {
 		if strings.Trim(name, "* ") == "" {
 			ms.add(errors.New("each entry must name a test"), "known_failures/%d", i)
+		}
+	}
+	for i, name := range c.SkipLinters {
+		if strings.TrimSpace(name) == "" {
+			ms.add(errors.New("each entry must name a tool, as `gateloop doctor` lists it"), "skip_linters/%d", i)
 		}
 	}
 	for i, name := range c.PassEnv {

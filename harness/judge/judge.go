@@ -53,6 +53,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 			AllowWrite: cfg.AllowWrite, AllowRead: cfg.AllowRead, PassEnv: cfg.PassEnv, Unconfined: !*cfg.Confine,
 		},
 	})
+	plan.MayFail = func(t checks.Test) bool { return j.Policy.Knows(t) } // callers may still change the policy
 	j.Collector = &evidence.Collector{
 		Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup, Env: env,
 		StrengthBudget: cmp.Or(cfg.StrengthBudget, config.Defaults().StrengthBudget).Duration(), // a stored config may lack it

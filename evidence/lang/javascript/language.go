@@ -7,7 +7,7 @@ import "gateloop/evidence/lang"
 var Language = &lang.Language{
 	Name: "javascript", Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
-	Dependencies: packageTools, Probes: probes,
+	Dependencies: packageTools, Probes: probes, Linters: linters,
 }
 
 // TypeScript differs only in its files' names and grammar.

@@ -11,6 +11,7 @@ import (
 // Languages have no names, and one may stand for several that are alike.
 var Languages = []*lang.Language{
 	c, perl, lua, shell,
+	{Linters: textLinters},
 	{Extensions: strings.Fields(".pyx .pxd .kts .cljs .hh .hxx .cu .m .mm .s .asm .zig .nim .d .fs .vb")},
 	{Extensions: strings.Fields(".dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol")},
 	{Extensions: []string{".kt", ".cs"}, Files: lang.Files{Tests: lang.TestClasses}, Modules: lang.Modules{SeesSiblings: true}},
@@ -23,6 +24,7 @@ var Languages = []*lang.Language{
 // c is also C++.
 var c = &lang.Language{
 	Extensions: []string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"},
+	Linters:    cLinters,
 	Files: lang.Files{
 		ListedInBuilds: true, NotProse: []string{"meson_options.txt", "conanfile.txt"}, Silencers: []string{"//NOLINT"},
 		MakefileSources: []string{"CMakeLists.txt", "Makefile.am", "Makefile.in", "configure", "configure.ac"},
@@ -55,6 +57,7 @@ var lua = &lang.Language{
 
 var shell = &lang.Language{
 	Extensions: []string{".sh", ".bash", ".zsh"},
+	Linters:    shellLinters,
 	Files:      lang.Files{Auxiliary: true, Silencers: []string{"#shellcheckdisable"}},
 	Runners: runner.Tools{
 		Extensions: []string{".sh", ".bash", ".zsh", ".bats"}, Interpreters: []string{"sh", "bash"},

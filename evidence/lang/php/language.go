@@ -14,7 +14,7 @@ var Language = &lang.Language{
 		Manifests: []string{manifest}, Lockfiles: map[string]string{"composer.lock": manifest},
 		RunnerSettings: append([]string{manifest}, configs...),
 	},
-	Runners: runners,
+	Runners: runners, Linters: linters,
 	Dependencies: toolchain.Tools{
 		Ignored: toolchain.Ignored{Installed: []string{"vendor/autoload.php"}},
 		Sources: toolchain.Sources{Scripts: []string{".php"}},

@@ -7,5 +7,5 @@ import "gateloop/evidence/lang"
 var Language = &lang.Language{
 	Name: "ruby", Extensions: []string{".rb"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
-	Dependencies: packageTools, Probes: probes,
+	Dependencies: packageTools, Probes: probes, Linters: linters,
 }
