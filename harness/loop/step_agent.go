@@ -71,7 +71,7 @@ func (a agentStep) ask(ctx context.Context, r *Run, step *workflows.Step, state 
 // guidance returns what the user and the gate have to tell an agent.
 func (r *Run) guidance(agent *agents.Agent) (sections []string) {
 	s := r.State
-	if sections = []string{repliesSection(&s.Summary, true), mendSection(s)}; s.Workflow.Ungated {
+	if sections = []string{repliesSection(&s.Summary), mendSection(s)}; s.Workflow.Ungated {
 		return sections
 	}
 	if s.Feedback != nil && slices.ContainsFunc(s.Feedback.Findings, func(f gates.Finding) bool { return f.Action.Loops() }) {

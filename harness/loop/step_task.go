@@ -25,7 +25,7 @@ func (t taskStep) run(ctx context.Context, r *Run, _ workflows.Move) error {
 	session := t.session(r)
 	call := calls.Call{Executor: t.executor, Dir: r.Files.Iteration(s.Iteration()), Session: &session, Timeout: s.Config.Timeout.Duration()}
 	call.Prompt = func(continued bool) string {
-		task := prompt.Task(s.Summary.Task) + repliesSection(&s.Summary, continued) + mendSection(s)
+		task := prompt.Task(s.Summary.Task) + repliesSection(&s.Summary) + mendSection(s)
 		parts := []string{prompt.Opening, prompt.Folder(s.Sub), r.space.Relative(task)}
 		if s.Feedback != nil {
 			parts = append(parts, r.space.Relative(s.Feedback.Section()))
@@ -59,13 +59,14 @@ func (t taskStep) session(r *Run) calls.Session {
 	return calls.Session{}
 }
 
-// repliesSection returns the part of a prompt that has the replies. An agent that has not continued its session is told what it had said.
-func repliesSection(sum *record.Summary, continued bool) string {
+// repliesSection returns the part of a prompt that has the replies.
+// The task's own agent is also told what it had said, as a CLI that has lost a session may begin another without a word.
+func repliesSection(sum *record.Summary) string {
 	var replies []prompt.Reply
 	said := ""
 	for _, turn := range sum.Conversation() {
 		switch r := turn.Reply; {
-		case r == nil && !continued:
+		case r == nil && sum.Workflow == nil:
 			said = turn.Iteration.Said
 		case r != nil && !r.Waits():
 			replies, said = append(replies, prompt.Reply{Text: r.Text, Question: r.Question, Before: said}), ""

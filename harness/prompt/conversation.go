@@ -12,7 +12,7 @@ type Reply struct {
 	// Question is the agent's, and Findings are what else blocked. Both may be empty.
 	Question string
 	Findings []string
-	// Before is the agent's last message until then, for an agent that does not remember it.
+	// Before is the agent's last message until then.
 	Before string
 }
 
