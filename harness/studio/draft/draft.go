@@ -3,7 +3,6 @@
 package draft
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
@@ -46,10 +45,8 @@ func (s Slot) equal(t Slot) bool {
 type File struct {
 	Draft
 	original []byte
-	root     hujson.Value
-	// keys has the key that holds each phase, and items each slot's text, by origin.
-	keys  map[workflows.Phase]string
-	items map[string]item
+	// keys has the key that holds each phase.
+	keys map[workflows.Phase]string
 }
 
 // Read parses a workflow's text, which name stands for in messages.
@@ -57,13 +54,11 @@ func Read(name string, data []byte) (*File, error) {
 	if _, err := jsonc.Parse(name, data); err != nil {
 		return nil, err
 	}
-	decoded, _ := text.Decode(data) // Parse has done both
-	root, _ := hujson.Parse(append(bytes.TrimRight(decoded, "\n"), '\n'))
-	top, ok := root.Value.(*hujson.Object)
+	f := &File{original: data, keys: map[workflows.Phase]string{}}
+	top, ok := f.parse().Value.(*hujson.Object)
 	if !ok {
 		return nil, errors.New(name + ": a workflow is a JSON object")
 	}
-	f := &File{original: data, root: root, keys: map[workflows.Phase]string{}, items: map[string]item{}}
 	f.Draft = Draft{read(top, Settings), map[workflows.Phase][]Slot{}}
 	for _, phase := range Phases {
 		plural := string(phase) + "_agents"
@@ -77,9 +72,20 @@ func Read(name string, data []byte) (*File, error) {
 	return f, nil
 }
 
+// parse returns a new tree of the text, with a newline added that ends any last comment. A Clone of one would lose its trailing commas.
+func (f *File) parse() hujson.Value {
+	decoded, _ := text.Decode(f.original) // Read has done both
+	root, _ := hujson.Parse(append(decoded, '\n'))
+	return root
+}
+
+func origin(phase workflows.Phase, index int) string {
+	return string(phase) + "/" + strconv.Itoa(index)
+}
+
 func (f *File) readSlots(phase workflows.Phase, list *hujson.Value) {
-	for i, it := range itemsOf(list) {
-		slot := Slot{Origin: string(phase) + "/" + strconv.Itoa(i), Kind: "agent", Options: read(&hujson.Object{}, Options)}
+	for i, it := range listIn(list).items {
+		slot := Slot{Origin: origin(phase, i), Kind: "agent", Options: read(&hujson.Object{}, Options)}
 		if object, ok := it.value.Value.(*hujson.Object); ok {
 			slot.Options = read(object, Options)
 			for _, target := range targets {
@@ -90,51 +96,57 @@ func (f *File) readSlots(phase workflows.Phase, list *hujson.Value) {
 		} else if slot.Target = targets[0].show(&it.value); strings.TrimSpace(slot.Target) == "" {
 			continue // OpenLoop's way to say none
 		}
-		f.Slots[phase], f.items[slot.Origin] = append(f.Slots[phase], slot), it
+		f.Slots[phase] = append(f.Slots[phase], slot)
 	}
+}
+
+// slotFrom returns the slot that the file has at an origin, if it has one.
+func (f *File) slotFrom(origin string) (Slot, bool) {
+	for _, slots := range f.Slots {
+		if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Origin == origin }); i >= 0 {
+			return slots[i], true
+		}
+	}
+	return Slot{}, false
 }
 
 // Write returns the file's text with what d changes.
 func (f *File) Write(d Draft) []byte {
-	root := f.root.Clone()
-	top := root.Value.(*hujson.Object)
+	root := f.parse()
+	before, top := root.String(), root.Value.(*hujson.Object)
 	indent := indentOf(top)
 	write(top, Settings, f.Settings, d.Settings, indent)
+	lists, known := map[workflows.Phase]*list{}, map[string]item{}
+	for _, phase := range Phases {
+		lists[phase] = listIn(get(top, f.keys[phase]))
+		for i, it := range lists[phase].items {
+			known[origin(phase, i)] = it
+		}
+	}
 	for _, phase := range Phases {
 		if slices.EqualFunc(f.Slots[phase], d.Slots[phase], Slot.equal) {
 			continue
 		}
 		var items []item
 		for _, slot := range d.Slots[phase] {
-			items = append(items, f.item(slot))
+			items = append(items, f.edit(known[slot.Origin], slot))
 		}
-		set(top, f.keys[phase], listOf(items, get(top, f.keys[phase]), indent), indent)
+		for i, it := range lists[phase].items {
+			if _, shown := f.slotFrom(origin(phase, i)); !shown && !lists[phase].alone { // a blank one stays where it is
+				items = slices.Insert(items, min(i, len(items)), it)
+			}
+		}
+		set(top, f.keys[phase], lists[phase].with(items, indent), indent)
 	}
-	data := root.Pack()
-	if bytes.Equal(data, f.root.Pack()) {
-		return f.original
+	if after := root.String(); after != before {
+		return savedLike(f.original, strings.TrimSuffix(after, "\n"))
 	}
-	if bytes.Contains(f.original, []byte("\r\n")) {
-		data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))
-	}
-	if mark := []byte("\ufeff"); bytes.HasPrefix(f.original, mark) {
-		data = append(mark, data...)
-	}
-	return data
+	return f.original
 }
 
-// item returns a slot's text: that of its origin, with what has changed.
-func (f *File) item(slot Slot) item {
-	var before Slot
-	for _, slots := range f.Slots {
-		if i := slices.IndexFunc(slots, func(s Slot) bool { return s.Origin == slot.Origin }); i >= 0 {
-			before = slots[i]
-		}
-	}
-	it, known := f.items[slot.Origin]
-	if known {
-		it.value = it.value.Clone()
-	}
+// edit returns a slot's text: that of its origin, or the zero item, with what has changed.
+func (f *File) edit(it item, slot Slot) item {
+	before, known := f.slotFrom(slot.Origin)
 	if known && before.equal(slot) {
 		return it
 	}
@@ -142,12 +154,52 @@ func (f *File) item(slot Slot) item {
 	if !long {
 		object, before = &hujson.Object{}, Slot{}
 	}
-	if !long || before.Target != slot.Target {
-		set(object, slot.Kind, hujson.String(slot.Target), "")
+	for _, target := range targets {
+		if target.Key == slot.Kind && (!long || before.Target != slot.Target) {
+			set(object, target.Key, target.spell(slot.Target, get(object, target.Key)), "")
+		}
 	}
 	write(object, Options, before.Options, slot.Options, "")
-	if it.value.Value = object; !long && len(object.Members) == 1 && get(object, "agent") != nil {
+	// A blank name stays in its object, where it is an error: alone it would mean no step.
+	if it.value.Value = object; !long && len(object.Members) == 1 && slot.Kind == "agent" && strings.TrimSpace(slot.Target) != "" {
 		it.value.Value = object.Members[0].Value.Value
 	}
 	return it
+}
+
+// Place is the part of a form that a value is in.
+type Place struct {
+	// Phase is "" for a setting. Else Slot counts that phase's slots from 0.
+	Phase workflows.Phase
+	Slot  int
+	// Key is the field's, or "" for a slot as a whole.
+	Key string
+}
+
+// PlaceOf returns where the form has the value that a JSON pointer names, or else the zero Place.
+func (f *File) PlaceOf(pointer string) Place {
+	path := strings.Split(strings.ToLower(strings.TrimPrefix(pointer, "/")), "/")
+	keyAmong := func(fields []Field, path []string) string {
+		for _, f := range fields {
+			if strings.HasPrefix(strings.Join(path, ".")+".", f.Key+".") {
+				return f.Key
+			}
+		}
+		return ""
+	}
+	for phase, key := range f.keys {
+		if path[0] != key {
+			continue
+		}
+		rest, index := path[1:], 0
+		if len(rest) > 0 {
+			if n, err := strconv.Atoi(rest[0]); err == nil { // else the slot is in no list
+				rest, index = rest[1:], n
+			}
+		}
+		if i := slices.IndexFunc(f.Slots[phase], func(s Slot) bool { return s.Origin == origin(phase, index) }); i >= 0 {
+			return Place{phase, i, keyAmong(Options, rest)}
+		}
+	}
+	return Place{Key: keyAmong(Settings, path)}
 }

@@ -13,12 +13,13 @@ import (
 // Type says how a field's value is spelt in the file.
 type Type string
 
-// The types. In a form, Words are a command line.
+// The types. In a form, Words are a command line. A Command is one in the file too, or else a list.
 const (
-	Text   Type = "text"
-	Number Type = "number"
-	Switch Type = "switch"
-	Words  Type = "words"
+	Text    Type = "text"
+	Number  Type = "number"
+	Switch  Type = "switch"
+	Words   Type = "words"
+	Command Type = "command"
 )
 
 // Field is one key of a workflow or a slot. A dot in Key leads into an object.
@@ -37,7 +38,7 @@ var (
 		{"opencode_defaults.pure", Switch}, {"opencode_defaults.log_level", Text}, {"opencode_defaults.extra_args", Words},
 	}
 	Options = []Field{{"name", Text}, {"executor", Text}, {"model", Text}, {"timeout", Number}, {"can_complete", Switch}}
-	targets = []Field{{"agent", Text}, {"script", Text}, {"workflow", Text}}
+	targets = []Field{{"agent", Text}, {"script", Command}, {"workflow", Text}}
 )
 
 // show returns a value as a form shows it. One of the wrong type shows as its JSON.
@@ -59,24 +60,25 @@ func (Field) show(v *hujson.Value) string {
 	}
 }
 
-// spell returns a form's value as JSON. One that does not fit the type stays a string, for the workflow's check to name.
-func (f Field) spell(s string) hujson.ValueTrimmed {
-	switch f.Type {
-	case Number:
+// spell returns a form's value as JSON, in the place of old, which may be nil. A list of words stays one.
+// A value that does not fit the type stays a string, for the workflow's check to name.
+func (f Field) spell(s string, old *hujson.Value) hujson.ValueTrimmed {
+	wasList := old != nil && old.Value.Kind() == '['
+	if !wasList {
+		old = nil
+	}
+	switch {
+	case f.Type == Number:
 		if n, err := strconv.ParseInt(strings.TrimSpace(s), 10, 64); err == nil {
 			return hujson.Int(n)
 		}
-	case Switch:
+	case f.Type == Switch:
 		if s == "true" || s == "false" {
 			return hujson.Bool(s == "true")
 		}
-	case Words:
+	case f.Type == Words || f.Type == Command && wasList:
 		if words, err := proc.Split(s); err == nil {
-			var items []item
-			for _, word := range words {
-				items = append(items, item{value: hujson.Value{Value: hujson.String(word)}})
-			}
-			return listOf(items, nil, "")
+			return listIn(old).withWords(words, "")
 		}
 	}
 	return hujson.String(s)
@@ -98,7 +100,7 @@ func write(object *hujson.Object, fields []Field, before, after Values, indent s
 		case "":
 			set(object, f.Key, nil, indent)
 		default:
-			set(object, f.Key, f.spell(value), indent)
+			set(object, f.Key, f.spell(value, get(object, f.Key)), indent)
 		}
 	}
 }

@@ -51,8 +51,10 @@ func lastLine(extra hujson.Extra) string {
 	return "\n" + line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
+const blanks = " \t\n"
+
 // comments returns extra without its last blanks.
-func comments(extra hujson.Extra) string { return strings.TrimRight(string(extra), " \t\n") }
+func comments(extra hujson.Extra) string { return strings.TrimRight(string(extra), blanks) }
 
 // prepend puts comments before extra, so that a line comment still ends.
 func prepend(comments string, extra hujson.Extra) hujson.Extra {
@@ -106,96 +108,31 @@ func add(object *hujson.Object, key string, value hujson.ValueTrimmed, indent st
 	object.Members = append(object.Members, m)
 }
 
-// remove deletes a member, and leaves the comments around it.
+// remove deletes a member, with its line if it has one to itself. The comments and blank lines around it stay.
 func remove(object *hujson.Object, i int) {
 	m, next := object.Members[i], &object.AfterExtra
 	object.Members = slices.Delete(object.Members, i, i+1)
 	if i < len(object.Members) {
 		next = &object.Members[i].Name.BeforeExtra
-	} else if i > 0 && m.Value.AfterExtra == nil && comments(object.Members[i-1].Value.AfterExtra) == "" {
-		object.Members[i-1].Value.AfterExtra = nil // no trailing comma
-	}
-	for _, extra := range []hujson.Extra{m.Value.AfterExtra, m.Value.BeforeExtra, m.Name.AfterExtra, m.Name.BeforeExtra} {
-		*next = prepend(comments(extra), *next)
-	}
-}
-
-// item is an element of a list, with the comments that move with it: those above it, and that at the end of its line.
-type item struct {
-	above, after string
-	value        hujson.Value
-}
-
-// split divides what lies between two elements at its first line's end.
-func split(extra hujson.Extra) (sameLine, below string) {
-	first, rest, found := strings.Cut(string(extra), "\n")
-	if !found || strings.LastIndex(first, "/*") > strings.LastIndex(first, "*/") {
-		return "", strings.TrimSpace(string(extra))
-	}
-	return strings.TrimSpace(first), strings.TrimSpace(rest)
-}
-
-// itemsOf returns the elements of a list, or a value that stands alone.
-func itemsOf(list *hujson.Value) (items []item) {
-	if list == nil {
-		return nil
-	}
-	array, ok := list.Value.(*hujson.Array)
-	if !ok {
-		return []item{{value: hujson.Value{Value: list.Value}}}
-	}
-	for i, element := range array.Elements {
-		sameLine, above := split(element.BeforeExtra)
-		if i > 0 {
-			items[i-1].after = sameLine
-		}
-		if before := strings.TrimSpace(string(element.AfterExtra)); before != "" { // between the element and its comma
-			above = strings.TrimSpace(above + "\n" + before)
-		}
-		items = append(items, item{above: above, value: hujson.Value{Value: element.Value}})
-	}
-	if len(items) > 0 {
-		items[len(items)-1].after, _ = split(array.AfterExtra)
-	}
-	return items
-}
-
-// listOf returns a list of items in the place of old, whose own first and last comments it keeps.
-// Plain strings share a line, unless they had a line each.
-func listOf(items []item, old *hujson.Value, indent string) *hujson.Array {
-	var opening, closing string
-	tall := slices.ContainsFunc(items, func(it item) bool { return it.above+it.after != "" || indent != "" && it.value.Value.Kind() == '{' })
-	if old != nil && old.Value.Kind() == '[' {
-		was := old.Value.(*hujson.Array)
-		if opening, closing = split(was.AfterExtra); len(was.Elements) > 0 {
-			opening, _ = split(was.Elements[0].BeforeExtra)
-			tall = tall || lastLine(was.Elements[0].BeforeExtra) != ""
+	} else if i > 0 {
+		last := &object.Members[i-1].Value
+		if m.Value.AfterExtra != nil { // a trailing comma stays one
+			last.AfterExtra = append(hujson.Extra{}, last.AfterExtra...)
+		} else {
+			m.Name.BeforeExtra, last.AfterExtra = slices.Concat(hujson.Extra(emptied(string(last.AfterExtra))), m.Name.BeforeExtra), nil
 		}
 	}
-	tall = tall || opening+closing != ""
-	if indent == "" {
-		indent = "\n  "
+	for _, inner := range []hujson.Extra{m.Value.AfterExtra, m.Value.BeforeExtra, m.Name.AfterExtra} {
+		*next = prepend(comments(inner), *next)
 	}
-	line, array := indent+indent[1:], &hujson.Array{}
-	between := func(sameLine, below, last string) hujson.Extra {
-		if sameLine != "" {
-			sameLine = " " + sameLine
-		}
-		if below != "" {
-			below = line + below
-		}
-		return hujson.Extra(sameLine + below + last)
+	before := string(m.Name.BeforeExtra)
+	sameLine, below := split(*next)
+	switch endsLine := strings.HasPrefix(below, "\n"); {
+	case endsLine && emptied(sameLine) == "":
+		*next = hujson.Extra(strings.TrimSuffix(strings.TrimRight(before, " \t"), "\n") + below)
+	case endsLine || i < len(object.Members) || strings.Contains(before, "\n"): // what follows it takes its place
+		*next = hujson.Extra(before + strings.TrimLeft(string(*next), " \t"))
+	default:
+		*next = hujson.Extra(comments(m.Name.BeforeExtra) + string(*next))
 	}
-	for i, it := range items {
-		if tall {
-			it.value.BeforeExtra, opening = between(opening, it.above, line), it.after
-		} else if i > 0 {
-			it.value.BeforeExtra = hujson.Extra(" ")
-		}
-		array.Elements = append(array.Elements, it.value)
-	}
-	if tall {
-		array.AfterExtra = between(opening, closing, indent)
-	}
-	return array
 }
