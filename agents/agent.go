@@ -44,10 +44,10 @@ type Problems struct{ Errors, Warnings []jsonc.Problem }
 // Add appends those of more that p does not have yet.
 func (p *Problems) Add(more Problems) {
 	for _, lists := range [][2]*[]jsonc.Problem{{&p.Errors, &more.Errors}, {&p.Warnings, &more.Warnings}} {
-		seen := map[jsonc.Problem]bool{}
+		seen := map[string]bool{}
 		*lists[0] = slices.DeleteFunc(slices.Concat(*lists[0], *lists[1]), func(problem jsonc.Problem) bool {
-			repeated := seen[problem]
-			seen[problem] = true
+			repeated := seen[problem.Error()]
+			seen[problem.Error()] = true
 			return repeated
 		})
 	}

@@ -18,7 +18,7 @@ import (
 // Definition is a workflow's file. Every key is optional.
 type Definition struct {
 	Name        string `json:"name,omitempty" jsonschema:"The workflow's name. The default is the file's."`
-	Description string `json:"description,omitempty" jsonschema:"One line for 'workflow list'."`
+	Description string `json:"description,omitempty" jsonschema:"One line, for lists of workflows."`
 
 	PreparationAgents  Slots `json:"preparation_agents,omitempty" jsonschema:"Steps that run once, first."`
 	PreparationAgent   Slots `json:"preparation_agent,omitempty" jsonschema:"Another spelling of preparation_agents."`
@@ -30,7 +30,7 @@ type Definition struct {
 	MaxLoops          *Count `json:"max_loops,omitempty" jsonschema:"The most rounds of the loop. The default is the config's default_max_loops, or 10."`
 	FinalizeOnAbort   bool   `json:"finalize_on_abort,omitempty" jsonschema:"Run finalization also when the rounds run out."`
 	Gate              *bool  `json:"gate,omitempty" jsonschema:"False turns the gate off, so that the agents' word stands."`
-	NeedsTask         bool   `json:"needs_task,omitempty" jsonschema:"Refuse to run without --task."`
+	NeedsTask         bool   `json:"needs_task,omitempty" jsonschema:"Refuse to run without a task."`
 	NeedsChange       *bool  `json:"needs_change,omitempty" jsonschema:"Whether the gate refuses a run that changes nothing. By default it does if there is a task, and an agent whose role is author."`
 	Type              string `json:"type,omitempty" jsonschema:"What the gate takes the work for: auto, bugfix, feature or refactor."`
 

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gateloop/agents"
@@ -27,8 +24,10 @@ const (
 
 // Loader finds and checks workflows.
 type Loader struct {
-	// Dirs are searched for a workflow's name, in order, before the shipped ones.
-	Dirs   []string
+	// Dirs are the folders for workflows, which are searched in order before the shipped ones.
+	Dirs []string
+	// Near are folders that may have a workflow among other files.
+	Near   []string
 	Agents *agents.Library
 	// MaxLoops is for workflows that give none. 0 stands for 10.
 	MaxLoops int
@@ -56,64 +55,6 @@ func (l Loader) Read(file string, unsaved []byte) (w *Workflow, problems agents.
 		return nil, problems
 	}
 	return w, problems
-}
-
-// Find returns the file of a workflow. A path starts at dir.
-// The shipped ones answer to their names, and to workflows/NAME.json.
-func (l Loader) Find(ref, dir string) (string, error) {
-	name := ref
-	if !strings.EqualFold(filepath.Ext(ref), ".json") && filepath.Ext(ref) != ".jsonc" {
-		name += ".json"
-	}
-	candidates := []string{ref, name}
-	if !filepath.IsAbs(ref) {
-		candidates = []string{filepath.Join(dir, name)}
-		if ref == name || strings.Contains(ref, "/") { // a bare name is not the program of that name
-			candidates = append(candidates, filepath.Join(dir, ref), ref)
-		}
-		for _, dir := range l.Dirs {
-			candidates = append(candidates, filepath.Join(dir, name))
-		}
-	}
-	for _, file := range candidates {
-		if info, err := os.Stat(file); err == nil && !info.IsDir() {
-			return file, nil
-		}
-	}
-	name = strings.TrimPrefix(filepath.Clean(name), "workflows/")
-	if _, err := fs.Stat(shipped, name); err == nil {
-		return filepath.Join(agents.BuiltIn, name), nil
-	}
-	return "", fmt.Errorf("there is no workflow %q; %s", ref, suggestion(stem(ref), slices.DeleteFunc(l.Names(), l.isOther)))
-}
-
-// isOther reports whether the file of that name is some other JSON, such as a package.json in the current folder.
-func (l Loader) isOther(name string) bool {
-	for _, dir := range l.Dirs {
-		if data, err := jsonc.ReadFile(filepath.Join(dir, name+".json")); err == nil {
-			return !strings.Contains(string(data), "_agent")
-		}
-	}
-	return false
-}
-
-// Names lists the workflows that can be run by name.
-func (l Loader) Names() []string {
-	folders := []fs.FS{shipped}
-	for _, dir := range l.Dirs {
-		folders = append(folders, os.DirFS(dir))
-	}
-	var names []string
-	for _, folder := range folders {
-		files, _ := fs.Glob(folder, "*.json") // the pattern is valid
-		for _, file := range files {
-			if !strings.HasPrefix(file, ".") && !strings.HasSuffix(file, ".schema.json") {
-				names = append(names, stem(file))
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

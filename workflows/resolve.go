@@ -39,6 +39,9 @@ func (s source) fail(pointer, format string, args ...any) {
 
 func (r *resolver) workflow(file string) *Workflow {
 	doc, err := r.read(file)
+	if err == nil && isForeign(doc) {
+		err = foreignProblem(file)
+	}
 	if err != nil {
 		problem, ok := errors.AsType[jsonc.Problem](err)
 		if !ok {
@@ -83,7 +86,7 @@ func (r *resolver) workflow(file string) *Workflow {
 		w.NeedsTask = w.NeedsTask || step.Workflow != nil && step.Workflow.NeedsTask
 	}
 	if len(steps) == 0 && len(r.problems.Errors) == before {
-		r.problems.Warnings = append(r.problems.Warnings, doc.Problem("", "the workflow has no steps; list them in loop_agents"))
+		s.fail("", "the workflow has no steps; list them in preparation_agents, loop_agents or finalization_agents")
 	}
 	s.check(w)
 	return w
@@ -148,10 +151,21 @@ func (s source) phase(key string, slots, singular Slots) (steps []Step) {
 			break
 		}
 		if !blank(slot) {
+			before := len(s.problems.Errors)
 			steps = append(steps, s.step(at, slot))
+			s.blame(at, s.problems.Errors[before:])
 		}
 	}
 	return steps
+}
+
+// blame lays the problems of other files, such as an agent's, at the slot that led to them. The outermost workflow's is last, and stays.
+func (s source) blame(at string, problems []jsonc.Problem) {
+	for i, p := range problems {
+		if p.File != s.file {
+			problems[i].Pointer = at
+		}
+	}
 }
 
 func (s source) step(at string, slot Slot) Step {
@@ -207,7 +221,11 @@ func (s source) agent(at, name string) Step {
 }
 
 func (s source) subWorkflow(at, ref string) Step {
-	file, err := s.Find(ref, filepath.Dir(s.file))
+	dir := filepath.Dir(s.file)
+	if beside := filepath.Join(dir, ref+".json"); IsName(ref) && !lacksSteps(beside) { // a workflow's neighbours come first
+		ref += ".json"
+	}
+	file, err := s.Find(ref, dir)
 	first := slices.IndexFunc(s.open, func(open string) bool { return identity(open) == identity(file) })
 	switch {
 	case err != nil:

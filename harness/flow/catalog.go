@@ -41,7 +41,7 @@ func (s *Source) Check(refs ...string) Catalog {
 	c := Catalog{SchemaVersion: trace.SchemaVersion, Workflows: []Entry{}, Agents: []Entry{}, Problems: []Problem{}}
 	var all agents.Problems
 	if len(refs) == 0 {
-		refs = s.Names()
+		refs, all.Warnings = s.loader().List()
 		library := s.Agents()
 		for _, name := range library.Names() {
 			agent, faults := library.Get(name)

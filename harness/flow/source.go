@@ -82,8 +82,7 @@ func (s *Source) folders(name string, more ...string) (found []string) {
 func (s *Source) folderName() string { return cmp.Or(s.Config.WorkflowsDir, "workflows") }
 
 func (s *Source) loader() workflows.Loader {
-	dirs := s.folders(s.folderName(), s.dir)
-	return workflows.Loader{Dirs: dirs, MaxLoops: int(s.Config.DefaultMaxLoops)}
+	return workflows.Loader{Dirs: s.folders(s.folderName()), Near: []string{s.dir}, MaxLoops: int(s.Config.DefaultMaxLoops)}
 }
 
 // Agents returns the agents that workflows can name: those of the agents folder, of the folders in more, and the shipped ones.
@@ -128,9 +127,7 @@ func (s *Source) CheckUnsaved(file string, data []byte) agents.Problems {
 }
 
 // Names lists the workflows in the workflows folder, and the shipped ones.
-func (s *Source) Names() []string {
-	return workflows.Loader{Dirs: s.folders(s.folderName())}.Names()
-}
+func (s *Source) Names() []string { return s.loader().Names() }
 
 // Workdir returns the folder to work in: the flag's, the workflow's, the config's, or where the command starts.
 func (s *Source) Workdir(flag, workflow string) (string, error) {

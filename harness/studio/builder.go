@@ -171,7 +171,10 @@ func (s *Server) showBuilder(w http.ResponseWriter, r *http.Request) error {
 	for _, kind := range []string{"agent", "script", "workflow"} {
 		v.Blanks = append(v.Blanks, newSlot(draft.Slot{Kind: kind}, ""))
 	}
-	v.Pool, v.Check = s.pool(source, v.Name), s.check(source, path, data, file.Settings)
+	if v.Check, err = s.check(source, path, data); err != nil {
+		return err
+	}
+	v.Pool = s.pool(source, v.Name)
 	return s.page(w, http.StatusOK, frame{Title: cmp.Or(v.Name, "New workflow"), Section: "builder"}, "builder", v)
 }
 

@@ -14,50 +14,14 @@ import (
 	"slices"
 	"strings"
 
-	"gateloop/gates/cond"
 	"gateloop/harness/flow"
-	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
 	"gateloop/internal/jsonc"
-	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/workflows"
 )
 
 const emptyWorkflow = "{}\n"
-
-// checkResult is what is wrong with a draft, and the text that saving would write.
-type checkResult struct {
-	// Condition is the end condition's error, or "".
-	Condition        string
-	Errors, Warnings []jsonc.Problem
-	Rows             []diff.Row
-}
-
-func (s *Server) check(source *flow.Source, path string, data []byte, settings draft.Values) (c checkResult) {
-	if condition := strings.TrimSpace(settings["end_state_condition"]); condition != "" {
-		if _, err := cond.Compile(condition, workflows.ConditionNames); err != nil {
-			c.Condition = err.Error()
-		}
-	}
-	problems := source.CheckUnsaved(path, data)
-	c.Errors, c.Warnings = s.shown(problems.Errors), s.shown(problems.Warnings)
-	decoded, _ := text.Decode(data) // it has been parsed
-	c.Rows = diff.Texts(string(decoded), string(decoded))
-	return c
-}
-
-// shown returns problems as a page has them. Those of files outside the project lose their words, which can quote those files.
-func (s *Server) shown(problems []jsonc.Problem) []jsonc.Problem {
-	for i, p := range problems {
-		if !s.shows(p.File) {
-			const outside = "it lies outside this project, where the studio does not go; `gateloop workflow validate` names its problem"
-			problems[i].Line, problems[i].Message, problems[i].Unknown = 0, outside, false
-		}
-		problems[i].File = filepath.Base(p.File)
-	}
-	return slices.Compact(problems)
-}
 
 // target returns where a workflow that was opened as one name is saved as another: in its own file, or in a new one.
 func (s *Server) target(source *flow.Source, opened, name string) string {
@@ -73,7 +37,6 @@ type edit struct {
 	// opened and name are the workflow's when it was opened, and now.
 	opened, name   string
 	original, data []byte
-	settings       draft.Values
 }
 
 func (s *Server) readEdit(r *http.Request) (e edit, err error) {
@@ -88,7 +51,7 @@ func (s *Server) readEdit(r *http.Request) (e edit, err error) {
 		e.original = []byte(emptyWorkflow)
 	}
 	file, err := draft.Read(e.opened, e.original)
-	if err != nil {
+	if err = cmp.Or(err, workflows.CheckKind(e.opened, e.original)); err != nil {
 		return e, err
 	}
 	d := draft.Draft{Settings: draft.Values{}, Slots: map[workflows.Phase][]draft.Slot{}}
@@ -109,22 +72,8 @@ func (s *Server) readEdit(r *http.Request) (e edit, err error) {
 		}
 		d.Slots[workflows.Phase(phase)] = append(d.Slots[workflows.Phase(phase)], slot)
 	}
-	e.data, e.settings = file.Write(d), d.Settings
+	e.data = file.Write(d)
 	return e, nil
-}
-
-func (s *Server) checkDraft(w http.ResponseWriter, r *http.Request) error {
-	e, err := s.readEdit(r)
-	if err != nil {
-		return err
-	}
-	c := s.check(e.source, s.target(e.source, e.opened, filepath.Base(cmp.Or(e.name, "workflow"))), e.data, e.settings)
-	if e.opened != "" {
-		before, _ := text.Decode(e.original) // both have been parsed
-		after, _ := text.Decode(e.data)
-		c.Rows = diff.Texts(string(before), string(after))
-	}
-	return fragment(w, http.StatusOK, "checked", c)
 }
 
 // saveDraft writes a workflow, with its errors if it has any: unfinished work is worth keeping.
@@ -134,8 +83,8 @@ func (s *Server) saveDraft(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	known := e.name == e.opened && slices.Contains(e.source.Names(), e.name)
-	if !known && (trace.CheckID(e.name) != nil || strings.HasSuffix(e.name, ".schema")) {
-		return errors.New("name the file with letters, digits, hyphens and underscores")
+	if !known && (trace.CheckID(e.name) != nil || !workflows.IsName(e.name) || strings.HasSuffix(e.name, ".schema")) {
+		return about(w, "file", errors.New("name the file with letters, digits, hyphens and underscores"))
 	}
 	if len(e.data) > jsonc.MaxSize {
 		return fmt.Errorf("the workflow is larger than the limit of %d MiB", jsonc.MaxSize>>20)
@@ -146,13 +95,20 @@ func (s *Server) saveDraft(w http.ResponseWriter, r *http.Request) error {
 	if !s.project.holds(path) {
 		return fmt.Errorf("%s lies outside this project, where the studio does not go", path)
 	}
-	if e.name == e.opened && fileExists(s.project, path) {
+	switch other, lookErr := e.source.Find(e.name); {
+	case e.name == e.opened && fileExists(s.project, path):
 		err = s.project.replace(path, e.original, e.data)
-	} else {
+	case e.name != e.opened && lookErr == nil && !fileExists(s.project, path) && !r.Form.Has("displace"):
+		whose := "the workflow in " + s.project.relative(other)
+		if builtIn(other) {
+			whose = "a workflow that ships with Gateloop"
+		}
+		return about(w, "displace", fmt.Errorf("%s is the name of %s; choose another, or tick “Take its place”", e.name, whose))
+	default:
 		err = s.project.create(path, e.data)
 	}
 	if err != nil {
-		return err
+		return about(w, "file", err)
 	}
 	return s.goTo(w, "builder?saved&workflow="+url.QueryEscape(e.name))
 }

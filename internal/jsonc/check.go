@@ -25,10 +25,18 @@ type checker struct {
 	mistyped bool
 }
 
-func (c *checker) report(at *hujson.Value, unknown bool, format string, args ...any) {
+func (c *checker) report(at *hujson.Value, path string, unknown bool, format string, args ...any) {
 	if len(c.problems) < maxProblems {
-		c.problems = append(c.problems, Problem{c.doc.name, c.doc.line(at), fmt.Sprintf(format, args...), unknown})
+		c.problems = append(c.problems, Problem{c.doc.name, c.doc.line(at), fmt.Sprintf(format, args...), unknown, pointerTo(path)})
 	}
+}
+
+// pointerTo turns a path such as checks[0].dir into /checks/0/dir.
+func pointerTo(path string) string {
+	if path == "" {
+		return ""
+	}
+	return "/" + strings.NewReplacer(".", "/", "[", "/", "]", "").Replace(strings.TrimPrefix(path, "["))
 }
 
 func (c *checker) check(v *hujson.Value, t reflect.Type, path string) {
@@ -56,13 +64,11 @@ func (c *checker) check(v *hujson.Value, t reflect.Type, path string) {
 		return
 	}
 	c.mistyped = true
-	if path == "" {
-		path = "the file"
-	}
+	name := cmp.Or(path, "the file")
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		c.report(v, false, "%s must be %s, not %s", path, cmp.Or(described[wrong.Type.Kind()], "a whole number"), text.Clip(text.Line(string(v.Pack())), 60))
+		c.report(v, path, false, "%s must be %s, not %s", name, cmp.Or(described[wrong.Type.Kind()], "a whole number"), text.Clip(text.Line(string(v.Pack())), 60))
 	} else {
-		c.report(v, false, "%s: %v", path, err)
+		c.report(v, path, false, "%s: %v", name, err)
 	}
 }
 
@@ -80,7 +86,7 @@ func (c *checker) object(o *hujson.Object, t reflect.Type, path string) {
 			key = strings.ToLower(name) // as encoding/json matches
 		}
 		if seen[key] {
-			c.report(&m.Name, false, "%q is given twice; keep one", path+name)
+			c.report(&m.Name, path+name, false, "%q is given twice; keep one", path+name)
 		}
 		seen[key] = true
 		switch field, known := fields[key]; {
@@ -94,7 +100,7 @@ func (c *checker) object(o *hujson.Object, t reflect.Type, path string) {
 			if near := text.Nearest(key, names); near != "" {
 				hint = fmt.Sprintf("did you mean %q?", near)
 			}
-			c.report(&m.Name, true, "unknown key %q; %s", text.Clip(path+name, 100), hint)
+			c.report(&m.Name, path+name, true, "unknown key %q; %s", text.Clip(path+name, 100), hint)
 		}
 	}
 }

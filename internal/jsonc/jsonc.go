@@ -29,6 +29,8 @@ type Problem struct {
 	Message string
 	// Unknown marks a key that the target type does not have.
 	Unknown bool
+	// Pointer names the value that it is about, as in RFC 6901: "/checks/0". It is "" for the whole file.
+	Pointer string
 }
 
 func (p Problem) Error() string {
@@ -142,7 +144,7 @@ func (d *Document) Decode(v any) []Problem {
 
 // Problem places a message at the value that pointer names (RFC 6901: "/checks/0"), if the file has it.
 func (d *Document) Problem(pointer, format string, args ...any) Problem {
-	p := Problem{File: d.name, Message: fmt.Sprintf(format, args...)}
+	p := Problem{File: d.name, Message: fmt.Sprintf(format, args...), Pointer: pointer}
 	if v := d.root.Find(pointer); v != nil {
 		p.Line = d.line(v)
 	}

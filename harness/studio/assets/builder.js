@@ -93,7 +93,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 for (const list of all(".pool ul")) {
-  Sortable.create(list, { group: { name: "steps", pull: "clone", put: false }, sort: false });
+  Sortable.create(list, { group: { name: "steps", pull: "clone", put: false }, sort: false, delay: 200, delayOnTouchOnly: true });
 }
 for (const zone of zones) {
   Sortable.create(zone, {
@@ -126,6 +126,52 @@ input("#pool-search").addEventListener("input", () => {
   all("#pool-empty")[0].hidden = all(".pool section").some((group) => !group.hidden);
 });
 
+/**
+ * Returns the input that an error of the last check is about, if the form has one.
+ * @param {HTMLElement} problem
+ */
+function inputOf({ dataset: { in: phase, slot, key } }) {
+  const step = phase ? all(`ol[data-phase="${phase}"] > .slot`)[Number(slot)] : form;
+  const name = phase ? `slot.${key || "target"}` : key;
+  return step && name ? input(`[name="${name}"]`, step) : null;
+}
+
+/** Marks each step and field that has an error, and says the error below it. */
+function markErrors() {
+  all(".fault").forEach((note) => note.remove());
+  for (const field of all("[data-checked]")) {
+    field.removeAttribute("aria-invalid");
+    delete field.dataset.checked;
+  }
+  const problems = all(".problem[data-note]");
+  for (const problem of problems) {
+    const field = inputOf(problem);
+    if (!field) {
+      continue;
+    }
+    field.setAttribute("aria-invalid", "true");
+    field.dataset.checked = "";
+    field.closest("details")?.setAttribute("open", "");
+    if (field.name !== "end_state_condition") { // which has its own line
+      const note = Object.assign(document.createElement("p"), { className: "fault bad small", textContent: problem.dataset.note });
+      (field.closest(".until, .slot") ?? field.closest(".field"))?.append(note);
+    }
+  }
+  Object.assign(all("#errors")[0], { hidden: !problems.length, textContent: problems.length === 1 ? "1 error" : `${problems.length} errors` });
+}
+
+markErrors();
+all("#check")[0].addEventListener("htmx:afterSwap", markErrors);
+all("#errors")[0].addEventListener("click", () => {
+  const first = input("[data-checked]") ?? all("#check")[0];
+  first.scrollIntoView({ block: "center" });
+  first.focus();
+});
+
+input("[name=file]").addEventListener("input", () => {
+  input("[name=displace]").checked = false;
+  all("#displace")[0].hidden = true;
+});
 form.addEventListener("input", edited);
 form.addEventListener("htmx:beforeOnLoad", (event) => {
   const { xhr, elt } = /** @type {CustomEvent} */ (event).detail;

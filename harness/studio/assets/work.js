@@ -15,8 +15,9 @@ on("htmx:responseError", ({ xhr, elt }) => {
     if (toggle instanceof HTMLInputElement) {
       toggle.checked = true;
     }
+    field.closest("[hidden]")?.removeAttribute("hidden");
     field.setAttribute("aria-invalid", "true");
-    field.focus({ preventScroll: true });
+    field.focus();
   }
 });
 
