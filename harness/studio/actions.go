@@ -20,7 +20,9 @@ import (
 // workRoutes are those of starting and following runs.
 func (s *Server) workRoutes() map[string]func(http.ResponseWriter, *http.Request) error {
 	return map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET /runs/{name}/follow": s.onRun(follow),
+		"GET /runs/{name}/follow":    s.onRun(follow),
+		"GET /starting":              s.showStarting,
+		"POST /starting/{name}/stop": s.stopStarting,
 	}
 }
 
@@ -124,8 +126,9 @@ func (s *Server) launch(w http.ResponseWriter, r *http.Request, id string, args 
 
 // lastError returns what a command ended with, without the progress that came before.
 func lastError(stderr string) string {
-	if _, message, found := strings.Cut("\n"+stderr, "\ngateloop: "); found {
-		return message
+	_, message, _ := strings.Cut("\n"+stderr, "\ngateloop: ")
+	if strings.TrimSpace(message) == runs.ErrStopped.Error() {
+		return "it was stopped in its init_script, before any step"
 	}
-	return stderr
+	return cmp.Or(message, stderr)
 }

@@ -37,6 +37,9 @@ func (v *runView) Continue() continueView {
 }
 
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, v *runView) error {
+	if s.project.store.Live(v.record.ID) { // it has been continued elsewhere
+		return s.goTo(w, v.Link("log"))
+	}
 	loops, err := strconv.Atoi(r.FormValue("max-loops"))
 	if spent := v.Limits(); err == nil && loops <= v.Rounds() && len(spent) > 0 && spent[0].Flag == "max-loops" {
 		return about(w, "max-loops", fmt.Errorf("%s must be more than the %d that the run has had", quoted("max-loops"), v.Rounds()))

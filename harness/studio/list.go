@@ -2,7 +2,6 @@ package studio
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -132,7 +131,8 @@ type runsView struct {
 	Runs         []entry
 	Page, Pages  int
 	// Digest changes with what the page shows.
-	Digest string
+	Digest   string
+	Starting startingView
 }
 
 type filter struct {
@@ -188,18 +188,18 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	v.Pages = max((len(v.Runs)+runsPerPage-1)/runsPerPage, 1)
 	v.Page = min(max(formInt(r, "page"), 1), v.Pages)
 	v.Runs = v.Runs[(v.Page-1)*runsPerPage : min(v.Page*runsPerPage, len(v.Runs))]
-	digest := sha256.New()
-	fmt.Fprint(digest, v.Filters)
+	shown := []any{v.Filters}
 	for i, e := range v.Runs {
 		if rec, err := s.project.store.Find(e.Name); err == nil {
 			v.Runs[i].Applied = s.project.regular(rec.Applied()) == nil && len(record.HoldersOf(record.ReadDeliveries(rec, e.tree), e.tree)) > 0
 		}
-		fmt.Fprint(digest, e.Name, e.Standing, e.UpdatedAt, ago(e.UpdatedAt), e.Rounds, e.Files, e.Usage, v.Runs[i].Applied)
+		shown = append(shown, e.Name, e.Standing, e.UpdatedAt, ago(e.UpdatedAt), e.Rounds, e.Files, e.Usage, v.Runs[i].Applied)
 	}
-	v.Digest = fmt.Sprintf("%.8x", digest.Sum(nil))
+	v.Digest = digest(shown...)
 
 	switch r.FormValue("seen") {
 	case "":
+		v.Starting = s.project.starting("")
 		return s.page(w, http.StatusOK, frame{Title: "Runs", Section: "runs"}, "runs", v)
 	case v.Digest:
 		w.WriteHeader(http.StatusNoContent)

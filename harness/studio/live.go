@@ -2,9 +2,7 @@ package studio
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"html/template"
 	"net/http"
 	"slices"
@@ -108,7 +106,7 @@ func (v *runView) Progress() (panel, error) {
 		p.locate(&s)
 	}
 	html, err := render("progress", p)
-	return panel{html, fmt.Sprintf("%.8x", sha256.Sum256([]byte(html)))}, err
+	return panel{html, digest(html)}, err
 }
 
 // locate lays out the steps, and marks the one that the cursor is on.

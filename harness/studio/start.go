@@ -26,6 +26,7 @@ type startView struct {
 	// Exam is true if the config asks for one, and Examiner names the config's.
 	Exam     bool
 	Examiner string
+	Starting startingView
 }
 
 func (s *Server) showStart(w http.ResponseWriter, r *http.Request) error {
@@ -34,7 +35,7 @@ func (s *Server) showStart(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	cfg := source.Config
-	v := startView{Workflow: r.FormValue("workflow"), Agents: agentsOf(cfg), Exam: cfg.WantsExam()}
+	v := startView{Workflow: r.FormValue("workflow"), Agents: agentsOf(cfg), Exam: cfg.WantsExam(), Starting: s.project.starting("")}
 	if cfg.Examiner+cfg.ExaminerCommand != "" {
 		v.Examiner = agentsOf(cfg.ForExaminer("", "")).Config
 	}

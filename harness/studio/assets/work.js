@@ -46,6 +46,9 @@ on("htmx:beforeSwap", (detail) => {
 });
 
 on("htmx:afterSwap", ({ elt }) => {
+  if (elt.id === "starting" && sending()) {
+    elt.scrollIntoView({ block: "nearest" });
+  }
   const inDiff = document.querySelector(".files") !== null && window.scrollY > 0;
   const busy = inDiff || typedIn("textarea, input:not([type])") || !document.getSelection()?.isCollapsed;
   if (elt.id === "follow" && document.getElementById("stale") && !busy) {
