@@ -13,6 +13,7 @@ import (
 	"gateloop/evidence/delta"
 	"gateloop/evidence/exam"
 	"gateloop/evidence/impact"
+	"gateloop/evidence/lint"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
 	"gateloop/evidence/strength"
@@ -33,6 +34,8 @@ type Collector struct {
 	Env environ.Changes
 	// StrengthBudget limits the time for breaking the changed code. With zero, nothing is found out about [Evidence.Strength].
 	StrengthBudget time.Duration
+	// Lint says which of the project's linters run.
+	Lint lint.Options
 	// Exams are tests that the author never saw. They run with the checks.
 	Exams []*exam.Exam
 
@@ -57,7 +60,12 @@ func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence,
 // Collect runs the checks on tree and gathers every other fact about the change.
 // If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
-	return c.gather(ctx, tree, quick, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
+	e, err := c.gather(ctx, tree, quick, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
+	if err != nil {
+		return nil, err
+	}
+	c.judgeLint(ctx, e)
+	return e, ctx.Err()
 }
 
 // Inspect is Collect without running any check.
@@ -92,7 +100,6 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, 
 		c.judgeStrength(ctx, e, d)
 		c.addExamsStrength(ctx, e, d, passing)
 	}
-	c.judgeLint(ctx, e)
 	return e, ctx.Err()
 }
 

@@ -52,10 +52,10 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 	e := in.Evidence
 	var found []Finding
 	for _, sentence := range checkpoint.DescribeLeftOut(e.LeftOut, true) {
-		found = append(found, changeIncomplete.At("", 0, sentence))
+		found = append(found, changeIncomplete.At("", 0, sentence, leftOutPaths(e, true)...))
 	}
 	for _, sentence := range checkpoint.DescribeLeftOut(e.LeftOut, false) {
-		found = append(found, changeLeftOut.At("", 0, sentence))
+		found = append(found, changeLeftOut.At("", 0, sentence, leftOutPaths(e, false)...))
 	}
 	for _, b := range e.Blind {
 		found = append(found, guardBlind.At("", 0, sentence(fmt.Sprintf("Could not gather %s: %s", b.Subject, b.Reason))))
@@ -75,14 +75,24 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 		found = append(found, in.missingWorkFinding(in.missingWork(changed)))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
 	case e.Task.AboutDocs():
-		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.")
+		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.", changed...)
 		f.Fix = "Change the docs that the task is about."
 		found = append(found, f)
 	default:
-		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+text.Few(changed)+"."))
+		found = append(found, changeNoCode.At(changed[0], 0, "The task is about code, but the change touches only "+text.Few(changed)+".", changed...))
 	}
 	return found
 }}
+
+// leftOutPaths lists the tracked paths that the tree lacks, or the new ones. A message names only a few.
+func leftOutPaths(e *evidence.Evidence, tracked bool) (list []string) {
+	for _, l := range e.LeftOut {
+		if l.Tracked == tracked {
+			list = append(list, text.Clip(text.Line(l.Path), 200))
+		}
+	}
+	return list
+}
 
 // mayDoTask reports whether c could be the work that the task asks for.
 func (in *Input) mayDoTask(c checkpoint.Change) bool {

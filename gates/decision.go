@@ -24,6 +24,8 @@ type Decision struct {
 	Exam string `json:"exam,omitempty"`
 	// OldFailures names the tests that fail as they did on the base, and were let pass.
 	OldFailures string `json:"oldFailures,omitempty"`
+	// Lint says which of the project's linters passed, and which were not run.
+	Lint string `json:"lint,omitempty"`
 	// Final is true where the loop ends here.
 	Final bool `json:"final"`
 	// Question is what a person has to answer, for require-human-review: a line for each kind of finding that an approval would pass.
@@ -32,7 +34,7 @@ type Decision struct {
 
 // Measures returns the sentences that say how well the change is tested.
 func (d Decision) Measures() []string {
-	return slices.DeleteFunc([]string{d.OldFailures, d.Exam, d.Held}, func(s string) bool { return s == "" })
+	return slices.DeleteFunc([]string{d.OldFailures, d.Exam, d.Held, d.Lint}, func(s string) bool { return s == "" })
 }
 
 const maxReasons = 10

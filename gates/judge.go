@@ -39,7 +39,7 @@ func Judge(in Input) Verdict {
 	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(weight(b), weight(a)) })
 	decision := Decide(in.found)
 	decision.Confidence, decision.Held, decision.Exam = Confidence(in.Evidence), in.Evidence.Strength.String(), in.Evidence.Exams.String()
-	decision.OldFailures = in.oldFailuresSentence()
+	decision.OldFailures, decision.Lint = in.oldFailuresSentence(), in.Evidence.Lint.String()
 	return Verdict{in.found, decision}
 }
 

@@ -67,7 +67,7 @@ func printDecision(c *front.Console, d gates.Decision, findings []gates.Finding,
 		c.Line("  - %s", text.Clip(reason, 600))
 	}
 	if len(proof) > 0 && !d.Blocking {
-		c.Line("  - Proven by %s, which failed without the change.", text.Clip(strings.Join(proof, ", "), 200))
+		c.Line("  - Proven by %s, which failed without the change.", text.Clip(text.Few(proof), 600))
 	}
 	for _, measure := range d.Measures() {
 		c.Line("  - %s", text.Clip(measure, 600))
@@ -126,7 +126,7 @@ func printFindings(c *front.Console, findings []gates.Finding) {
 		if f.Old != "" || f.New != "" {
 			printSideBySide(c, f)
 		}
-		if len(f.Evidence) > 0 && f.Blocking && f.Action == gates.Review { // what a person approves is never cut
+		if len(f.Evidence) > 0 && f.Blocking { // what a person may approve is never cut
 			c.QuoteWhole("    ", strings.Join(f.Evidence, "\n"))
 		} else if len(f.Evidence) > 0 {
 			c.Quote("    ", strings.Join(f.Evidence, "\n"), evidenceLines)

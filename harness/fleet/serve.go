@@ -131,7 +131,7 @@ func (a admission) AdmitRun(s *runstate.State) error {
 			return refuse("the config's pass_env has %s, which the operator has not listed with --pass-env", name)
 		}
 	}
-	for _, check := range slices.Concat(c.Checks, c.PathChecks) {
+	for _, check := range slices.Concat(c.Checks, c.PathChecks, c.Linters) {
 		if err := a.inside(filepath.Join(a.root, check.Dir)); err != nil {
 			return err
 		}

@@ -144,10 +144,16 @@ func (p *Page) exams(all exam.All) {
 			p.Printf("They cost %v.\n\n", cost)
 		}
 		p.Printf("| Test | Kind | Result | Reason | What went wrong |\n|---|---|---|---|---|\n")
+		more := 0
 		for i, t := range facts.Tests {
 			if i < mostRows || t.Result != exam.Passed {
 				p.Printf("| %v | %v | %v | %v | %v |\n", t.Name, t.Kind, t.Result, t.Reason, text.Clip(t.Message, maxTitle))
+			} else {
+				more++
 			}
+		}
+		if more > 0 {
+			p.Printf("\nAnd %v more that pass, which the JSON report lists.\n", more)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (s State) rewritten(change func([]byte) []byte) (State, error) {
 	err := errors.Join(
 		rewrite(&c.ExecutorCommand, change), rewrite(&c.Checks, change), rewrite(&c.PathChecks, change), rewrite(&c.Setup, change),
 		rewrite(&c.InitScript, change), rewrite(&c.OpenCodeDefaults, change), rewrite(&c.Model, change), rewrite(&c.Agent, change),
-		rewrite(&c.ExamOptions, change), rewrite(&c.Notify, change),
+		rewrite(&c.ExamOptions, change), rewrite(&c.Notify, change), rewrite(&c.Linters, change),
 		rewrite(&s.Workflow, change), rewrite(&s.Flow, change), rewrite(&s.Cursor, change), rewrite(&s.Escapes, change), rewrite(&s.LeftOut, change),
 	)
 	return s, err
@@ -109,6 +109,9 @@ func (s *State) judgeCommands() []command {
 	}
 	for _, c := range s.Config.PathChecks {
 		commands = append(commands, command{c.Command, `"path_checks" in the config`})
+	}
+	for _, c := range s.Config.Linters {
+		commands = append(commands, command{c.Command, `"linters" in the config`})
 	}
 	return commands
 }
