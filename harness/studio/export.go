@@ -25,7 +25,7 @@ func Page(run runs.Shown) ([]byte, error) {
 		return nil, err
 	}
 	v := newRunView(p, run.Record, run.Summary)
-	v.Static = true
+	v.Static, v.Whole = true, true
 	digest := sha256.Sum256(style)
 	html, err := render("export", struct {
 		Run    *runView

@@ -26,6 +26,10 @@ type impactView struct {
 	Columns       []column
 	// Edges are SVG paths.
 	Edges []string
+	// Cut is true where a column counts files that it does not name.
+	Cut bool
+
+	limit func(n, most int) int
 }
 
 type column struct {
@@ -48,7 +52,7 @@ func (v *runView) Impact() (*impactView, error) {
 	if e == nil || err != nil {
 		return nil, err
 	}
-	g := &impactView{Facts: e.Impact, Commands: e.TestCommands}
+	g := &impactView{Facts: e.Impact, Commands: e.TestCommands, limit: v.limit}
 	var changed, tests []linkedFile
 	for _, path := range g.ChangedFiles {
 		changed = append(changed, linkedFile{path, ""})
@@ -84,14 +88,15 @@ func (g *impactView) addColumn(heading, class string, files []linkedFile, left [
 	}
 	c := column{Heading: fmt.Sprintf("%s (%d)", heading, len(files)), Class: class, X: 1 + len(g.Columns)*(nodeWidth+columnGap)}
 	placed := slices.Clone(left)
-	for i, f := range files[:min(len(files), maxNodes+1)] {
+	shown := g.limit(len(files), maxNodes+1)
+	for i, f := range files[:shown] {
 		n := node{Label: text.Line(f.path), Hint: text.Line(f.path + " " + f.why), Y: headingHeight + i*(nodeHeight+rowGap)}
 		if label := []rune(n.Label); len(label) > labelLength {
 			n.Label = "…" + string(label[len(label)-labelLength+1:])
 		}
 		y := n.Y + nodeHeight/2
-		if i == maxNodes && len(files) > maxNodes+1 {
-			n.Label, n.Hint = fmt.Sprintf("and %d more", len(files)-maxNodes), ""
+		if i == maxNodes && len(files) > shown {
+			n.Label, n.Hint, g.Cut = fmt.Sprintf("and %d more", len(files)-maxNodes), "", true
 		} else {
 			placed = append(placed, place{f.path, c.X + nodeWidth, y})
 			if from := slices.IndexFunc(left, func(p place) bool { return g.leadsTo(p.path, f.why) }); from >= 0 {

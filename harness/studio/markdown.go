@@ -28,9 +28,15 @@ var prose = sync.OnceValue(func() goldmark.Markdown {
 	)))
 })
 
+// maxMarkdown bounds the text that is parsed. A longer one is shown as it is.
+const maxMarkdown = 32 << 10
+
 func markdown(source string) (template.HTML, error) {
+	if len(source) > maxMarkdown {
+		return template.HTML("<pre>" + template.HTMLEscapeString(clip(source, len(source))) + "</pre>"), nil
+	}
 	var b bytes.Buffer
-	err := prose().Convert([]byte(clip(source, 32<<10)), &b)
+	err := prose().Convert([]byte(clip(source, maxMarkdown)), &b)
 	return template.HTML(b.String()), err
 }
 

@@ -2,7 +2,6 @@ package studio
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"gateloop/evidence/exam"
 	"gateloop/executor"
 	"gateloop/gates"
 	"gateloop/harness/record"
@@ -29,8 +29,9 @@ var embedded embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"count": text.Count, "clip": clip, "line": text.Line, "title": title, "join": strings.Join, "number": number,
-		"ago": ago, "span": span, "markdown": markdown, "icon": icon, "look": lookOf, "anchor": anchor, "executors": executor.Names,
+		"count": text.Count, "clip": clip, "text": text.Printable, "name": diff.Name, "worded": worded,
+		"line": text.Line, "title": title, "join": strings.Join, "number": number,
+		"ago": ago, "span": span, "markdown": markdown, "icon": icon, "look": lookOf, "executors": executor.Names,
 		"sides": func(before, after string) [][2]*diff.Row { return diff.SideBySide(diff.Texts(before, after)) },
 	}).ParseFS(embedded, "templates/*.html"))
 })
@@ -79,7 +80,7 @@ type notFound struct{ error }
 
 // fail shows an error: over the page that asked, so that no form is lost, or else as a page.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status, message := http.StatusUnprocessableEntity, clip(err.Error(), 4000)
+	status, message := http.StatusUnprocessableEntity, text.Printable(err.Error())
 	if errors.As(err, new(notFound)) {
 		status = http.StatusNotFound
 	}
@@ -106,9 +107,6 @@ func title(task string) string {
 	first, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
 	return text.Line(text.Clip(first, 160))
 }
-
-// anchor returns the id of a file's place in a page.
-func anchor(path string) string { return fmt.Sprintf("file-%.6x", sha256.Sum256([]byte(path))) }
 
 // number spells n with commas.
 func number(n int64) string {
@@ -172,7 +170,13 @@ func lookOf(value any) look {
 		return look{label, "good", "check"}
 	case string(record.Rejected), string(record.Aborted), "failed", "broken", "timed-out", "damaged", "high":
 		return look{label, "bad", "cross"}
-	case "unavailable", "medium":
+	case string(exam.Unbuilt):
+		return look{"Does not build", "bad", "cross"}
+	case string(exam.NotRun):
+		return look{"Never ran", "warn", "alert"}
+	case "replied":
+		return look{label, "info", "speech"}
+	case "unavailable", "medium", string(exam.Flaky):
 		return look{label, "warn", "alert"}
 	}
 	return look{label, "plain", "dash"}
@@ -197,6 +201,8 @@ var icons = map[string]string{
 	"up":       "M8 13V3M4 7l4-4 4 4",
 	"down":     "M8 3v10M4 9l4 4 4-4",
 	"grip":     "M6 4v.01M10 4v.01M6 8v.01M10 8v.01M6 12v.01M10 12v.01",
+	"speech":   "M2 2.75h12v8H7.5l-3 2.75v-2.75H2Z",
+	"branch":   "M4.5 2v8m0 0a1.75 1.75 0 1 0 0 3.5 1.75 1.75 0 0 0 0-3.5Zm7-4a1.75 1.75 0 1 0 0-3.5 1.75 1.75 0 0 0 0 3.5Zm0 0c0 3.5-2.5 5.5-5.25 5.75",
 	"gate":     "M8 1.75 2.75 3.5v4c0 3.25 2.25 5.5 5.25 6.75 3-1.25 5.25-3.5 5.25-6.75v-4ZM5.75 8l1.5 1.5 3-3.25",
 }
 

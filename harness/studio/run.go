@@ -2,6 +2,7 @@ package studio
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"html/template"
@@ -13,8 +14,9 @@ import (
 	"sync"
 	texttemplate "text/template"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence"
-	"gateloop/gates"
+	"gateloop/harness/pr"
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/internal/secret"
@@ -28,9 +30,18 @@ type runView struct {
 	Name, Tab string
 	// Chosen is the iteration whose diff and evidence are shown, or 0 for the result.
 	Chosen int
-	// Static is true in a page that stands alone: it has every view, and no links or actions.
+	// Since is true where the diff has only what is new since a person last looked.
+	Since bool
+	// Whole lifts the limits that keep a page small.
+	Whole bool
+	// Static is true in a page that stands alone: it has every view, whole, and no links or actions.
 	Static bool
+	// JustApplied and JustOpened are the result of the action that this page answers.
+	JustApplied *checkpoint.ApplyResult
+	JustOpened  *pr.Result
 
+	// here is the page's own address.
+	here     string
 	project  project
 	record   trace.Record
 	mask     *secret.Masker
@@ -41,15 +52,30 @@ type runView struct {
 
 func newRunView(p project, rec trace.Record, sum *record.Summary) *runView {
 	v := &runView{Summary: sum, Name: rec.Name(), project: p, record: rec, mask: secret.NewMasker(os.Environ())}
-	v.evidence = sync.OnceValues(func() (*evidence.Evidence, error) {
-		if v.Judged() == nil {
-			return nil, nil
-		}
-		var file record.EvidenceFile
-		err := p.readJSON(rec.Iteration(v.Judged().Iteration, "evidence.json"), &file)
-		return file.Input.Evidence, err
-	})
-	return v
+	return v.of(0)
+}
+
+// of returns the view of an iteration, or with 0 that of the result.
+func (v *runView) of(iteration int) *runView {
+	other := *v
+	other.Chosen, other.evidence = iteration, sync.OnceValues(other.readEvidence)
+	return &other
+}
+
+func (v *runView) readEvidence() (*evidence.Evidence, error) {
+	if v.Judged() == nil {
+		return nil, nil
+	}
+	var file record.EvidenceFile
+	err := v.project.readJSON(v.record.Iteration(v.Judged().Iteration, "evidence.json"), &file)
+	return file.Input.Evidence, err
+}
+
+// SinceLastLook returns the view of what is new since a person last looked.
+func (v *runView) SinceLastLook() *runView {
+	other := v.of(0)
+	other.Since = true
+	return other
 }
 
 // onRun finds the run that a request names.
@@ -72,7 +98,14 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView)
 		if v.Chosen = formInt(r, "iteration"); v.Chosen > 0 && v.Judged() == nil {
 			return notFound{fmt.Errorf("the gate has not judged an iteration %d of %s", v.Chosen, v.Name)}
 		}
-		return handle(w, r, v)
+		v.Since, v.Whole = r.FormValue("since") == "true" && v.Chosen == 0 && v.LastLook() != nil, r.FormValue("whole") == "true"
+		v.here = strings.TrimPrefix(r.URL.RequestURI(), "/")
+		if err := handle(w, r, v); err != nil && r.Method == http.MethodPost {
+			return v.refusal(err)
+		} else if err != nil {
+			return err
+		}
+		return nil
 	}
 }
 
@@ -82,7 +115,11 @@ type tab struct{ ID, Label string }
 
 // Tabs lists the views of a run.
 func (v *runView) Tabs() []tab {
-	tabs := []tab{{"overview", "Overview"}, {"files", "Files changed"}, {"tests", "Tests"}, {"impact", "Impact"}, {"prompts", "Prompts"}}
+	tabs := []tab{{"overview", "Overview"}, {"files", "Files changed"}, {"tests", "Tests"}}
+	if len(v.Exams) > 0 {
+		tabs = append(tabs, tab{"exam", "Exam"})
+	}
+	tabs = append(tabs, tab{"impact", "Impact"}, tab{"prompts", "Prompts"})
 	if !v.Static {
 		tabs = append(tabs, tab{"log", "Log"})
 	}
@@ -97,7 +134,7 @@ func (s *Server) showRun(w http.ResponseWriter, r *http.Request, v *runView) err
 	if !slices.ContainsFunc(v.Tabs(), func(t tab) bool { return t.ID == v.Tab }) {
 		return notFound{fmt.Errorf("a run has no view %q", v.Tab)}
 	}
-	return s.page(w, http.StatusOK, frame{Title: v.Title(), Section: "runs"}, "run", v)
+	return s.page(w, http.StatusOK, frame{Title: v.Title(), Section: "run"}, "run", v)
 }
 
 // View renders one of the run's views, or says why its files cannot be read. The other views may still be whole.
@@ -125,22 +162,49 @@ func (v *runView) Link(tab string) string {
 	if v.Static {
 		return "#" + tab
 	}
-	if v.Chosen > 0 && slices.Contains([]string{"files", "tests", "impact"}, tab) {
+	if v.Chosen > 0 && slices.Contains([]string{"files", "tests", "exam", "impact"}, tab) {
 		return fmt.Sprintf("runs/%s/%s?iteration=%d", v.Name, tab, v.Chosen)
 	}
 	return "runs/" + v.Name + "/" + tab
 }
 
-// FileLink returns the address of a file's diff.
-func (v *runView) FileLink(path string) string {
+// Place returns the address of an element of one of the views. Within the page's own view, following it loads nothing.
+func (v *runView) Place(tab, id string) string {
 	if v.Static {
-		return "#" + anchor(path)
+		return "#" + id
 	}
-	return v.Link("files") + "#" + anchor(path)
+	if tab == v.Tab {
+		return v.here + "#" + id
+	}
+	return v.Link(tab) + "#" + id
+}
+
+// WholeLink returns the address of this view with no limits.
+func (v *runView) WholeLink() string {
+	if strings.Contains(v.here, "?") {
+		return v.here + "&whole=true"
+	}
+	return v.here + "?whole=true"
+}
+
+// anchor returns the id of a file's diff. A page that stands alone may have several diffs of one file.
+func (v *runView) anchor(path string) string {
+	if v.Static {
+		path = fmt.Sprint(v.Chosen, v.Since, "/", path)
+	}
+	return fmt.Sprintf("file-%.6x", sha256.Sum256([]byte(path)))
+}
+
+// limit returns how many of n things a page shows, which is most unless it is to be whole.
+func (v *runView) limit(n, most int) int {
+	if v.Whole {
+		return n
+	}
+	return min(n, most)
 }
 
 func (v *runView) Title() string    { return cmp.Or(title(v.Task), v.Name) }
-func (v *runView) Sentence() string { return sentence(v.Summary) }
+func (v *runView) Sentence() string { return worded(sentence(v.Summary)) }
 func (v *runView) Running() bool    { return v.Status == record.Running }
 func (v *runView) Stopping() bool   { return runs.StopAsked(v.record) != "" }
 
@@ -160,55 +224,4 @@ func (v *runView) Judged() *record.Iteration {
 // Stale reports whether the patch is another than the one that the gate last judged.
 func (v *runView) Stale() bool {
 	return v.Chosen == 0 && v.Judged() != nil && v.Judged().Tree != v.Tree
-}
-
-// OpenRepairs counts the blocking findings that were for the agent to mend, not for a person to answer.
-func (v *runView) OpenRepairs() (n int) {
-	for _, f := range v.Findings {
-		if f.Blocking && f.Action != gates.Review {
-			n++
-		}
-	}
-	return n
-}
-
-// CanApply reports whether there is a patch that applies without force.
-func (v *runView) CanApply() bool {
-	return v.Accepted() && v.Sandbox.Mode == gates.Worktree && len(v.ChangedFiles) > 0
-}
-
-// findingView is a finding with the address of its place, if the diff has that.
-type findingView struct {
-	gates.Finding
-	Link string
-}
-
-// Look is that of the finding's effect.
-func (f findingView) Look() look {
-	switch {
-	case f.Waived != "":
-		return look{"Waived", "plain", "check"}
-	case f.Blocking:
-		return lookOf(f.Action)
-	}
-	return look{"Does not block", "plain", "alert"}
-}
-
-// maxFindings bounds the findings that the overview spells out, where other views have the rest.
-const maxFindings = 100
-
-// Leading returns the first findings, those that block before the others.
-func (v *runView) Leading() (views []findingView) {
-	for _, blocking := range []bool{true, false} {
-		for _, f := range v.Findings {
-			if f.Blocking != blocking || len(views) == maxFindings && !v.Static {
-				continue
-			}
-			views = append(views, findingView{Finding: f})
-			if !v.Stale() && slices.Contains(v.ChangedFiles, f.File) {
-				views[len(views)-1].Link = v.FileLink(f.File)
-			}
-		}
-	}
-	return views
 }

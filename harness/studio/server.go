@@ -113,8 +113,11 @@ func (s *Server) route() {
 		"GET /runs/{name}/pulse":   s.onRun(showPulse),
 		"GET /runs/{name}/log.txt": s.onRun(wholeLog),
 
-		"POST /runs/{name}/review":   s.onRun(s.review),
-		"POST /runs/{name}/apply":    s.onRun(s.apply),
+		"POST /runs/{name}/review":   s.onRun(s.answer),
+		"POST /runs/{name}/reply":    s.onRun(s.reply),
+		"POST /runs/{name}/settle":   s.onRun(s.settle),
+		"POST /runs/{name}/pull":     s.onRun(s.pull),
+		"POST /runs/{name}/apply":    s.onRun(s.deliver),
 		"POST /runs/{name}/stop":     s.onRun(s.stop),
 		"POST /runs/{name}/continue": s.onRun(s.resume),
 

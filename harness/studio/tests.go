@@ -6,10 +6,11 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/proof"
 	"gateloop/harness/record"
 )
 
-// maxTests bounds the tests that are listed for one check.
+// maxTests bounds the tests that are listed at first for one check.
 const maxTests = 200
 
 // testsView is the checks of one iteration, beside their runs on the base.
@@ -31,8 +32,9 @@ type checkView struct {
 
 type testView struct {
 	evidence.Result
-	Name   string
-	Proves bool
+	// Name and Suite are those of the test now or, if it has gone, before.
+	Name, Suite string
+	Proves      bool
 }
 
 // rank puts failures first, then proof, then any other change.
@@ -50,31 +52,53 @@ func (v *runView) Tests() (*testsView, error) {
 	if err := v.project.readJSON(v.record.Iteration(v.Judged().Iteration, "guard.findings.json"), &verdict); err != nil {
 		return nil, err
 	}
-	all, proving := &testsView{}, map[string]bool{}
+	all := &testsView{}
 	for _, f := range verdict.Findings {
-		if f.Old+f.New != "" && !f.Dispute() && len(all.Expectations) < maxFindings {
+		if f.Old+f.New != "" && !f.Dispute() {
 			all.Expectations = append(all.Expectations, findingView{Finding: f})
 		}
-	}
-	for _, name := range e.Proving() {
-		proving[name] = true
 	}
 	for _, run := range e.Checks {
 		c, ran := checkView{Run: run, After: evidence.TallyOf(run)}, map[string]bool{}
 		for _, r := range e.Results(run) {
-			c.Tests, ran[r.Now.ID] = append(c.Tests, testView{r, r.Now.Name, proving[r.Now.Name]}), true
+			c.Tests, ran[r.Now.ID] = append(c.Tests, testView{Result: r, Name: r.Now.Name, Suite: r.Now.Suite}), true
 		}
 		if base, ok := e.OnBase(run); ok {
 			c.Base, c.Before = &base, evidence.TallyOf(base)
 			for _, t := range base.Tests {
 				if !ran[t.ID] && !run.Partial {
-					c.Tests = append(c.Tests, testView{Result: evidence.Result{Before: t}, Name: t.Name})
+					c.Tests = append(c.Tests, testView{Result: evidence.Result{Before: t}, Name: t.Name, Suite: t.Suite})
 				}
 			}
 		}
-		slices.SortStableFunc(c.Tests, func(a, b testView) int { return cmp.Compare(a.rank(), b.rank()) })
-		c.Tests, c.Unlisted = c.Tests[:min(len(c.Tests), maxTests)], max(len(c.Tests)-maxTests, 0)
 		all.Checks = append(all.Checks, c)
 	}
+	all.markProof(slices.Concat(e.Tests.Proving, e.Strength.Proving))
+	for i := range all.Checks {
+		c := &all.Checks[i]
+		slices.SortStableFunc(c.Tests, func(a, b testView) int { return cmp.Compare(a.rank(), b.rank()) })
+		shown := v.limit(len(c.Tests), maxTests)
+		c.Tests, c.Unlisted = c.Tests[:shown], len(c.Tests)-shown
+	}
 	return all, nil
+}
+
+// markProof labels the tests that prove the change. Several may have one name, so a witness is also told by its file.
+// Where the runner names no files, it is the one that did not pass before.
+func (all *testsView) markProof(witnesses []proof.Witness) {
+	passing := map[string][]*testView{}
+	for _, c := range all.Checks {
+		for i, t := range c.Tests {
+			if t.Now.Status == checks.Passed {
+				passing[t.Name] = append(passing[t.Name], &c.Tests[i])
+			}
+		}
+	}
+	for _, w := range witnesses {
+		alike := slices.DeleteFunc(slices.Clone(passing[w.Name]), func(t *testView) bool { return w.File != "" && t.Now.File != "" && t.Now.File != w.File })
+		several := slices.ContainsFunc(alike, func(t *testView) bool { return t.Now.ID != alike[0].Now.ID })
+		for _, t := range alike {
+			t.Proves = t.Proves || !several || t.Before.Status != checks.Passed
+		}
+	}
 }

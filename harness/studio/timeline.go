@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"net/http"
@@ -14,11 +13,8 @@ import (
 	"gateloop/harness/record"
 )
 
-const (
-	// maxCalls bounds the calls that a page shows: the latest.
-	maxCalls  = 100
-	maxPrompt = 256 << 10
-)
+// maxCalls bounds the calls that a page shows at first: the latest.
+const maxCalls = 100
 
 // call is one turn of an agent, or one run of a script.
 type call struct {
@@ -34,11 +30,8 @@ type call struct {
 // ending is how an agent's turn ended.
 type ending struct{ record.ExecutorFile }
 
-// Said returns the agent's last message. A state update in it, which the log and the state show, is left out if it says more.
-func (e *ending) Said() string {
-	before, _, _ := strings.Cut(e.ExecutorResult.FinalText, "<state_update>")
-	return cmp.Or(strings.TrimSpace(before), strings.NewReplacer("<state_update>", "", "</state_update>", "").Replace(e.ExecutorResult.FinalText))
-}
+// Said returns the agent's last message.
+func (e *ending) Said() string { return withoutUpdate(e.ExecutorResult.FinalText) }
 
 // callDirs lists the calls in order, without reading them.
 func (v *runView) callDirs() (calls []call) {
@@ -77,7 +70,7 @@ type callsView struct {
 // Calls returns the latest calls, with how they ended.
 func (v *runView) Calls() callsView {
 	calls := v.callDirs()
-	earlier := max(len(calls)-maxCalls, 0)
+	earlier := len(calls) - v.limit(len(calls), maxCalls)
 	calls = calls[earlier:]
 	for i := range calls {
 		c, result := &calls[i], new(ending)
@@ -89,11 +82,12 @@ func (v *runView) Calls() callsView {
 	return callsView{slices.DeleteFunc(calls, func(c call) bool { return v.Workflow == nil && !c.HasPrompt }), earlier}
 }
 
-// round is one iteration: who worked, and what the gate said if it was asked.
+// round is one iteration: who worked, what the gate said if it was asked, and what people said after that.
 type round struct {
-	Number  int
-	Calls   []call
-	Verdict *record.Iteration
+	Number   int
+	Calls    []call
+	Verdict  *record.Iteration
+	Messages []message
 }
 
 // Timeline returns the iterations in order.
@@ -111,13 +105,16 @@ func (v *runView) Timeline() (rounds []*round) {
 	for i, it := range v.Iterations {
 		at(it.Iteration).Verdict = &v.Iterations[i]
 	}
+	for _, m := range v.messages() {
+		at(m.After).Messages = append(at(m.After).Messages, m)
+	}
 	return rounds
 }
 
 // Prompt returns what the agent of a call was told.
 func (v *runView) Prompt(dir string) (string, error) {
 	data, err := v.project.read(v.record.Run(dir, "prompt.md"))
-	return clip(string(data), maxPrompt), err
+	return string(data), err
 }
 
 func showPrompt(w http.ResponseWriter, r *http.Request, v *runView) error {

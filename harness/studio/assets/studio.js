@@ -1,28 +1,50 @@
 // What every page needs beyond htmx: errors, and a log that follows its end.
+import { on } from "./page.js";
 
 const flash = /** @type {HTMLElement} */ (document.getElementById("flash"));
-const unreachable = "The studio does not answer. Runs go on without it; start `gateloop studio` again, and open its new address.";
-
-/** @param {string} message */
-function complain(message) {
-  flash.getElementsByTagName("p")[0].textContent = message.trim();
-  flash.hidden = false;
-}
+const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
 
 /**
- * @param {string} name
- * @param {(detail: {xhr: XMLHttpRequest, elt: Element}) => void} listener
+ * What made the request whose error shows.
+ * @type {Element | undefined}
  */
-function on(name, listener) {
-  document.body.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail));
-}
+let failed;
 
-on("htmx:responseError", ({ xhr }) => complain(xhr.responseText));
-on("htmx:sendError", () => complain(unreachable));
+// An error takes a place of its own at the start of its form, or else of the page, so that it covers nothing.
+on("htmx:responseError", ({ xhr, elt, requestConfig }) => {
+  const form = elt.closest("form");
+  const slot = form?.querySelector("[data-errors]") ?? form?.closest("[data-errors]") ?? form ?? document.querySelector("main");
+  failed = elt;
+  flash.getElementsByTagName("p")[0].textContent = xhr.responseText.trim();
+  flash.hidden = false;
+  slot?.prepend(flash);
+  if (requestConfig.triggeringEvent?.isTrusted) {
+    flash.scrollIntoView({ block: "nearest" });
+  }
+});
+on("htmx:afterRequest", ({ xhr, elt }) => {
+  if (xhr.status >= 200 && xhr.status < 300) {
+    flash.hidden ||= elt === failed;
+    offline.hidden = true;
+  }
+});
 document.addEventListener("submit", () => (flash.hidden = true), true);
 flash.querySelector("button")?.addEventListener("click", () => (flash.hidden = true));
 document.addEventListener("keydown", ({ key }) => {
   flash.hidden ||= key === "Escape";
+});
+
+// Not every page asks again by itself, so the banner does.
+on("htmx:sendError", async () => {
+  if (!offline.hidden) {
+    return;
+  }
+  offline.hidden = false;
+  while (!offline.hidden) {
+    await new Promise((done) => setTimeout(done, 1000));
+    const answer = await fetch("assets/icon.svg", { cache: "no-store" }).catch(() => null);
+    offline.hidden ||= Boolean(answer?.ok);
+  }
 });
 
 for (const input of document.querySelectorAll("input[data-submit]")) {

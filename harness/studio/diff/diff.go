@@ -1,10 +1,11 @@
-// Package diff turns patches and pairs of texts into rows to show, with the words that changed marked.
+// Package diff turns patches and pairs of texts into rows to show, with the words that changed marked. It leaves nothing out.
 package diff
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
@@ -26,18 +27,32 @@ type Row struct {
 	Kind     Kind
 	Old, New int
 	Text     string
+	// Unended marks a file's last line, if it has no newline.
+	Unended bool
 	// other is the text of the line that this one replaces, or is replaced by.
 	other *string
+	// crlf means that every line around it ends in a carriage return too.
+	crlf bool
 }
+
+// Twin reports whether the row is an added one that reads just as the one that it replaces.
+func (r Row) Twin() bool { return r.Kind == Added && r.other != nil && *r.other == r.Text }
 
 // File is one file of a patch.
 type File struct {
+	// OldPath is empty for a new file.
 	Path, OldPath string
 	// Notes say what the rows cannot: that the file is new, renamed, binary.
 	Notes          []string
 	Added, Removed int
 	Rows           []Row
+	Binary         bool
+
+	header *gitdiff.File
 }
+
+// Renamed reports whether the file had another name.
+func (f File) Renamed() bool { return f.OldPath != "" && f.OldPath != f.Path }
 
 // Parse reads a patch of git's.
 func Parse(patch []byte) ([]File, error) {
@@ -48,27 +63,47 @@ func Parse(patch []byte) ([]File, error) {
 	files := make([]File, len(parsed))
 	for i, p := range parsed {
 		f := &files[i]
-		f.Path, f.OldPath, f.Notes = cmp.Or(p.NewName, p.OldName), p.OldName, notes(p)
+		*f = File{Path: cmp.Or(p.NewName, p.OldName), OldPath: p.OldName, Notes: notes(p), Binary: p.IsBinary, header: p}
 		for _, hunk := range p.TextFragments {
-			f.Added, f.Removed = f.Added+int(hunk.LinesAdded), f.Removed+int(hunk.LinesDeleted)
 			f.Rows = append(f.Rows, Row{Kind: Hunk, Text: strings.TrimSpace(hunk.Header())})
 			n := numbering{int(hunk.OldPosition), int(hunk.NewPosition)}
 			for _, line := range hunk.Lines {
 				f.Rows = append(f.Rows, n.row(kinds[line.Op], line.Line))
-				if line.NoEOL() {
-					f.Notes = append(f.Notes, noEOL[line.Op])
-				}
 			}
 		}
-		pair(f.Rows)
+		f.finish()
 	}
 	return files, nil
 }
 
-var (
-	kinds = [...]Kind{gitdiff.OpContext: Same, gitdiff.OpDelete: Removed, gitdiff.OpAdd: Added}
-	noEOL = [...]string{gitdiff.OpContext: "no final newline", gitdiff.OpDelete: "had no final newline", gitdiff.OpAdd: "no final newline"}
-)
+// finish counts and pairs the rows.
+func (f *File) finish() {
+	for _, r := range f.Rows {
+		switch r.Kind {
+		case Added:
+			f.Added++
+		case Removed:
+			f.Removed++
+		}
+	}
+	if pair(f.Rows); markCRLF(f.Rows) {
+		f.Notes = append(f.Notes, "CRLF line ends")
+	}
+}
+
+// markCRLF reports whether all lines end in a carriage return, which is then not shown on each.
+func markCRLF(rows []Row) bool {
+	isLine := func(r Row) bool { return r.Kind != Hunk && !r.Unended }
+	if !slices.ContainsFunc(rows, isLine) || slices.ContainsFunc(rows, func(r Row) bool { return isLine(r) && !strings.HasSuffix(r.Text, "\r") }) {
+		return false
+	}
+	for i := range rows {
+		rows[i].crlf = true
+	}
+	return true
+}
+
+var kinds = [...]Kind{gitdiff.OpContext: Same, gitdiff.OpDelete: Removed, gitdiff.OpAdd: Added}
 
 func notes(p *gitdiff.File) (notes []string) {
 	const symlink, executable = 0o120000, 0o100755
@@ -91,7 +126,8 @@ func notes(p *gitdiff.File) (notes []string) {
 type numbering struct{ old, new int }
 
 func (n *numbering) row(kind Kind, line string) Row {
-	r := Row{Kind: kind, Text: strings.TrimSuffix(line, "\n")}
+	text, ended := strings.CutSuffix(line, "\n")
+	r := Row{Kind: kind, Text: text, Unended: !ended}
 	if kind != Added {
 		r.Old, n.old = n.old, n.old+1
 	}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -18,6 +19,33 @@ func show(r *Row) string {
 		s += span.Text
 	}
 	return s
+}
+
+func TestEveryChangeShows(t *testing.T) {
+	long := strings.Repeat("key: 1, ", 1000)
+	for _, c := range [][3]string{
+		{long + "limit: 5, " + long, long + "limit: 9, " + long, long + "limit: «9», " + long},
+		{"caf\xe9 au lait", "caf\xe8 au lait", `caf«\xe8» au lait`},
+		{"is admin", "is\u00a0admin", `is«\u00a0»admin`},
+		{"the admin, or not", "the admin\u200b, or not", `the admin«\u200b», or not`},
+		{"a b\r", "a c\r", "a «c»"},
+		{"a\r", "other\rwords\r", `other\rwords`},
+	} {
+		if got := show(&Texts(c[0], c[1])[1]); got != "add 0 1 "+c[2] {
+			t.Errorf("%.40q shows as %.80q", c[1], got)
+		}
+	}
+	gist := Texts(long+"limit: 5, "+long, long+"limit: 9, "+long)[1].Gist()
+	if len(gist) != 3 || gist[1] != (Span{Text: "9", Changed: true}) || len(gist[0].Text)+len(gist[2].Text) > 100 {
+		t.Errorf("the gist is %v", gist)
+	}
+	var many strings.Builder
+	for i := range 70000 { // more kinds of line than there are runes below the surrogates
+		fmt.Fprintln(&many, i)
+	}
+	if rows := Texts(many.String()+"a", many.String()+"b"); len(rows) != 70002 || rows[56000].Text != "56000" || rows[70001].Text != "b" {
+		t.Errorf("there are %d rows", len(rows))
+	}
 }
 
 const patch = `diff --git "a/caf\303\251.go" "b/caf\303\251.go"
@@ -74,7 +102,7 @@ func TestSideBySide(t *testing.T) {
 	}
 }
 
-// Each side of the rows is the text that it came from.
+// Each side of the rows is the text that it came from, and so is what they show.
 func FuzzTexts(f *testing.F) {
 	f.Add("a\nb c\n", "b d\n\xff\n")
 	f.Add(patch, "x")
@@ -84,13 +112,22 @@ func FuzzTexts(f *testing.F) {
 		for _, p := range SideBySide(Texts(before, after)) {
 			for side, row := range p {
 				if row != nil {
-					row.Spans()
+					var shown strings.Builder
+					for _, span := range row.Spans() {
+						if span.Spelt {
+							span.Text, _ = strconv.Unquote(`"` + span.Text + `"`)
+						}
+						shown.WriteString(span.Text)
+					}
+					if got := shown.String(); got != row.Text && (!row.crlf || got+"\r" != row.Text) {
+						t.Errorf("%q shows as %q", row.Text, got)
+					}
 					sides[side] = append(sides[side], row.Text)
 				}
 			}
 		}
 		for side, whole := range []string{before, after} {
-			if got := strings.Join(sides[side], "\n"); len(sides[side]) <= MaxLines && got != strings.TrimSuffix(whole, "\n") {
+			if got := strings.Join(sides[side], "\n"); got != strings.TrimSuffix(whole, "\n") {
 				t.Errorf("side %d is %q", side, got)
 			}
 		}

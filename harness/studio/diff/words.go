@@ -1,119 +1,135 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/sergi/go-diff/diffmatchpatch"
-
-	"gateloop/internal/text"
-)
-
-const (
-	// MaxLines bounds each text that Texts compares.
-	MaxLines = 2000
-	// Lines longer than maxMarked get no marks, and those longer than maxShown are clipped.
-	maxMarked = 500
-	maxShown  = 5000
+	"unicode"
+	"unicode/utf8"
 )
 
 // Span is a stretch of a line.
 type Span struct {
 	Text    string
 	Changed bool
+	// Spelt means that Text is the escape of a character that could not be seen, or told from another.
+	Spelt bool
 }
 
-// piece is a token, and the side or sides that have it.
-type piece struct {
-	kind Kind
-	text string
+// words splits a line into its words and each other character.
+func words(line string) (tokens []string) {
+	for line != "" {
+		end := strings.IndexFunc(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		if end < 0 {
+			end = len(line)
+		} else if end == 0 {
+			_, end = utf8.DecodeRuneInString(line)
+		}
+		tokens, line = append(tokens, line[:end]), line[end:]
+	}
+	return tokens
 }
 
-// compare diffs two lists of tokens.
-func compare(before, after []string) (pieces []piece) {
-	var tokens []string
-	codes := map[string]rune{}
-	encode := func(list []string) (runes []rune) {
-		for _, token := range list {
-			if _, known := codes[token]; !known {
-				codes[token], tokens = rune(len(tokens)), append(tokens, token) // the limits keep these below the surrogates
-			}
-			runes = append(runes, codes[token])
-		}
-		return runes
+// Spans returns the row's whole text, with the words marked that differ from the line it is paired with.
+func (r Row) Spans() (spans []Span) {
+	for _, s := range r.marked() {
+		spans = spell(spans, s)
 	}
-	for _, d := range diffmatchpatch.New().DiffMainRunes(encode(before), encode(after), false) {
-		kind := Same
-		switch d.Type {
-		case diffmatchpatch.DiffDelete:
-			kind = Removed
-		case diffmatchpatch.DiffInsert:
-			kind = Added
-		}
-		for _, code := range d.Text {
-			pieces = append(pieces, piece{kind, tokens[code]})
-		}
-	}
-	return pieces
+	return spans
 }
 
-// Texts compares the first MaxLines lines of two texts.
-func Texts(before, after string) (rows []Row) {
-	lines := func(s string) []string {
-		if s == "" {
-			return nil
+func (r Row) marked() (spans []Span) {
+	bare := func(line string) string {
+		if r.crlf {
+			return strings.TrimSuffix(line, "\r")
 		}
-		all := strings.SplitN(strings.TrimSuffix(s, "\n"), "\n", MaxLines+1)
-		if len(all) > MaxLines {
-			all[MaxLines] = "[…]"
-		}
-		return all
+		return line
 	}
-	n := numbering{1, 1}
-	for _, p := range compare(lines(before), lines(after)) {
-		rows = append(rows, n.row(p.kind, p.text))
+	own := bare(r.Text)
+	if r.other == nil {
+		return []Span{{Text: own}}
 	}
-	pair(rows)
-	return rows
-}
-
-// token matches a word, or any one other character.
-var token = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)[\pL\p{Nd}_]+|.`) })
-
-func words(line string) []string { return token().FindAllString(line, -1) }
-
-// Spans returns the row's text, printable, with the words marked that differ from the line it is paired with.
-// A carriage return at the end shows only where it is such a difference.
-func (r Row) Spans() []Span {
-	plain := []Span{{Text: text.Printable(text.Clip(strings.TrimSuffix(r.Text, "\r"), maxShown))}}
-	if r.other == nil || max(len(r.Text), len(*r.other)) > maxMarked {
-		return plain
-	}
-	before, after := r.Text, *r.other
+	before, after := own, bare(*r.other)
 	if r.Kind == Added {
 		before, after = after, before
 	}
-	if strings.HasSuffix(before, "\r") && strings.HasSuffix(after, "\r") {
-		before, after = before[:len(before)-1], after[:len(after)-1]
-	}
-	var spans []Span
-	shared := 0
-	for _, p := range slices.DeleteFunc(compare(words(before), words(after)), func(p piece) bool { return p.kind != Same && p.kind != r.Kind }) {
-		if p.kind == Same {
+	shared, end := 0, 0
+	for _, p := range compare(words(before), words(after), wordPatience) {
+		changed, n := p.kind != Same, len(spans)
+		if changed && p.kind != r.Kind {
+			continue
+		}
+		start := end
+		if end += len(p.text); !changed {
 			shared += len(strings.TrimSpace(p.text))
 		}
-		if n := len(spans); n > 1 && p.kind != Same && spans[n-1] == (Span{Text: " "}) { // two changed words are one change
-			spans, p.text = spans[:n-1], " "+p.text
+		if n > 1 && changed && spans[n-1] == (Span{Text: " "}) { // two changed words are one change
+			spans, start, n = spans[:n-1], start-1, n-1
 		}
-		if n := len(spans); n == 0 || spans[n-1].Changed != (p.kind != Same) {
-			spans = append(spans, Span{Changed: p.kind != Same})
+		if n > 0 && spans[n-1].Changed == changed {
+			spans, start = spans[:n-1], start-len(spans[n-1].Text)
 		}
-		spans[len(spans)-1].Text += text.Printable(p.text)
+		spans = append(spans, Span{Text: own[start:end], Changed: changed})
 	}
 	if 3*shared < min(len(strings.TrimSpace(before)), len(strings.TrimSpace(after))) { // another line, not an edit of this one
-		return plain
+		return []Span{{Text: own}}
 	}
 	return spans
+}
+
+// spell appends s to spans, with each character that does not show as itself in a span of its own.
+func spell(spans []Span, s Span) []Span {
+	start := 0
+	for at := 0; at < len(s.Text); {
+		r, size := utf8.DecodeRuneInString(s.Text[at:])
+		if r == utf8.RuneError && size == 1 || unseen(r) {
+			if at > start {
+				spans = append(spans, Span{Text: s.Text[start:at], Changed: s.Changed})
+			}
+			quoted := strconv.QuoteToASCII(s.Text[at : at+size])
+			spans, start = append(spans, Span{quoted[1 : len(quoted)-1], s.Changed, true}), at+size
+		}
+		at += size
+	}
+	if start < len(s.Text) {
+		spans = append(spans, Span{Text: s.Text[start:], Changed: s.Changed})
+	}
+	return spans
+}
+
+// unseen reports whether r is drawn as nothing, or as a space that it is not.
+func unseen(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r != '\t' && unicode.IsControl(r)
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Z, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Name returns a file's name as a row that spells it exactly.
+func Name(path string) Row { return Row{Text: path} }
+
+// In a line of more than longLine bytes a mark is easy to miss. Its gist has gistContext characters on each side of one.
+const longLine, gistContext = 1000, 40
+
+// Gist returns only the changes of a long line, with what lies next to them. It is nil where that would be no help.
+func (r Row) Gist() (gist []Span) {
+	if r.other == nil || len(r.Text) <= longLine {
+		return nil
+	}
+	spans, size := r.marked(), 0
+	for i, s := range spans {
+		if runes := []rune(s.Text); !s.Changed && len(runes) > 2*gistContext {
+			if s.Text = "…"; i > 0 {
+				s.Text = string(runes[:gistContext]) + s.Text
+			}
+			if i < len(spans)-1 {
+				s.Text += string(runes[len(runes)-gistContext:])
+			}
+		}
+		gist, size = spell(gist, s), size+len(s.Text)
+	}
+	if size > len(r.Text)/2 || !slices.ContainsFunc(spans, func(s Span) bool { return s.Changed }) {
+		return nil
+	}
+	return gist
 }

@@ -1,0 +1,105 @@
+package studio
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/gates"
+	"gateloop/harness/studio/diff"
+)
+
+// message is something that a person has said of a run: a reply, or a review.
+type message struct {
+	// Kind is "reply" or "review", and Verb says what its writer did.
+	Kind, Verb string
+	Text, By   string
+	At         time.Time
+	// After is the last iteration that had been judged, and tree the result then, where that is known.
+	After int
+	tree  checkpoint.ID
+}
+
+// messages returns the replies and the reviews, in order.
+func (v *runView) messages() (all []message) {
+	for _, r := range v.Replies {
+		all = append(all, message{"reply", "replied", r.Text, r.By, r.At, r.After, r.Tree})
+	}
+	//EARLIER
+	for _, r := range v.Reviews {
+		all = append(all, message{"review", string(r.Answer), r.Reason, r.By, r.At, v.lastJudged(), v.Tree})
+	}
+	slices.SortStableFunc(all, func(a, b message) int { return a.At.Compare(b.At) })
+	return all
+}
+
+func (v *runView) lastJudged() int {
+	if len(v.Iterations) == 0 {
+		return 0
+	}
+	return v.Iterations[len(v.Iterations)-1].Iteration
+}
+
+// LastLook returns the latest message that the run has gone on from, or nil.
+func (v *runView) LastLook() *message {
+	for _, m := range slices.Backward(v.messages()) {
+		if m.After < v.lastJudged() || m.tree != "" && m.tree != v.Tree {
+			return &m
+		}
+	}
+	return nil
+}
+
+// since returns what is new in the result's diff since the last look.
+// Where the gate never saw the tree of that time, it starts from the last one before that was kept.
+func (v *runView) since(result []diff.File) ([]diff.File, error) {
+	look, start := v.LastLook(), 0
+	for _, it := range v.Iterations {
+		if it.Iteration <= look.After && it.Decision.Action != gates.Rollback {
+			start = it.Iteration
+		}
+	}
+	if start == 0 {
+		return result, nil
+	}
+	then, _, err := v.readPatch(start)
+	return diff.Since(then, result), err
+}
+
+// Claim returns the agent's last message in the iteration that is shown.
+func (v *runView) Claim() string {
+	if v.Judged() == nil {
+		return ""
+	}
+	return withoutUpdate(v.Judged().Said)
+}
+
+// withoutUpdate returns an agent's message less its state update, which the log and the state show, unless that is all of it.
+func withoutUpdate(said string) string {
+	before, rest, _ := strings.Cut(said, "<state_update>")
+	update, after, _ := strings.Cut(rest, "</state_update>")
+	return cmp.Or(strings.TrimSpace(before+after), update)
+}
+
+// Questions returns what a person is asked to decide, one by one.
+func (v *runView) Questions() (questions []string) {
+	if !v.Reviewable() {
+		return nil
+	}
+	for line := range strings.Lines(v.Decision.Question) {
+		if line = strings.TrimSpace(line); line != "" {
+			questions = append(questions, worded(line))
+		}
+	}
+	return questions
+}
+
+// Asks returns the agent's own question, if the run has ended on one.
+func (v *runView) Asks() string {
+	if i := slices.IndexFunc(v.Findings, func(f gates.Finding) bool { return f.Rule == "agent.asks" }); i >= 0 && v.Reviewable() {
+		return v.Findings[i].Fix
+	}
+	return ""
+}
