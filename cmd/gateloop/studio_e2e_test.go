@@ -16,7 +16,7 @@ func TestStudioInChromium(t *testing.T) { testStudio(t, "chromium", "test") }
 func TestStudioInFirefox(t *testing.T)  { testStudio(t, "firefox-esr", "testInBoth") }
 
 // testStudio runs, as a subtest, each of the studio's browser scripts that declares a test in that way.
-// $STUDIO_TESTS is a pattern that picks among a script's tests.
+// $STUDIO_TESTS is a pattern that picks among a script's tests, and $STUDIO_SECONDS is how long they wait for a page.
 func testStudio(t *testing.T, browser, declares string) {
 	tools := map[string]string{}
 	for _, name := range []string{browser, "playwright-core"} {

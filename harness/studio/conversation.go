@@ -8,6 +8,8 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/gates"
+	"gateloop/harness/record"
+	"gateloop/harness/runs"
 	"gateloop/harness/studio/diff"
 )
 
@@ -17,22 +19,35 @@ type message struct {
 	Kind, Verb string
 	Text, By   string
 	At         time.Time
-	// After is the last iteration that had been judged, and tree the result then, where that is known.
+	// Question is the agent's, if this answers one. Waits means that the agent is yet to be told.
+	Question string
+	Waits    bool
+	// After is the last iteration that began without it, and tree the result by then, where that is known.
 	After int
 	tree  checkpoint.ID
 }
 
 // messages returns the replies and the reviews, in order.
 func (v *runView) messages() (all []message) {
-	for _, r := range v.Replies {
-		all = append(all, message{"reply", "replied", r.Text, r.By, r.At, r.After, r.Tree})
+	for _, r := range v.replies() {
+		if r.Waits() {
+			r.After = v.Rounds() + 1
+		}
+		all = append(all, message{"reply", "replied", r.Text, r.By, r.At, r.Question, r.Waits(), r.After, r.Tree})
 	}
-	//EARLIER
-	for _, r := range v.Reviews {
-		all = append(all, message{"review", string(r.Answer), r.Reason, r.By, r.At, v.lastJudged(), v.Tree})
+	for _, r := range slices.Concat(v.EarlierReviews, v.Reviews) {
+		all = append(all, message{Kind: "review", Verb: string(r.Answer), Text: r.Reason, By: r.By, At: r.At, After: cmp.Or(r.After, v.lastJudged())})
 	}
 	slices.SortStableFunc(all, func(a, b message) int { return a.At.Compare(b.At) })
 	return all
+}
+
+// replies returns those of the record, and those that a live run has yet to take.
+func (v *runView) replies() []record.Reply {
+	posted := slices.DeleteFunc(runs.InboxOf(v.record).Posted(), func(p record.Reply) bool {
+		return v.record.Earlier > 0 || slices.ContainsFunc(v.Replies, func(r record.Reply) bool { return r.At.Equal(p.At) })
+	})
+	return slices.Concat(v.Replies, posted)
 }
 
 func (v *runView) lastJudged() int {
@@ -83,22 +98,9 @@ func withoutUpdate(said string) string {
 	return cmp.Or(strings.TrimSpace(before+after), update)
 }
 
-// Questions returns what a person is asked to decide, one by one.
-func (v *runView) Questions() (questions []string) {
-	if !v.Reviewable() {
-		return nil
-	}
-	for line := range strings.Lines(v.Decision.Question) {
-		if line = strings.TrimSpace(line); line != "" {
-			questions = append(questions, worded(line))
-		}
-	}
-	return questions
-}
-
-// Asks returns the agent's own question, if the run has ended on one.
+// Asks returns the agent's own question, if the run waits for an answer to one.
 func (v *runView) Asks() string {
-	if i := slices.IndexFunc(v.Findings, func(f gates.Finding) bool { return f.Rule == "agent.asks" }); i >= 0 && v.Reviewable() {
+	if i := slices.IndexFunc(v.Findings, gates.Finding.Asks); i >= 0 && v.Reviewable() && v.Review() == nil {
 		return v.Findings[i].Fix
 	}
 	return ""

@@ -108,6 +108,5 @@ func (s *Server) showAgain(w http.ResponseWriter, v *runView) (err error) {
 		return err
 	}
 	v.Tab = "overview"
-	v.here = v.Link(v.Tab)
 	return fragment(w, http.StatusOK, "run", v)
 }

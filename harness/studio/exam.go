@@ -92,7 +92,7 @@ func (s *Server) settle(w http.ResponseWriter, r *http.Request, v *runView) erro
 	}
 	switch test := r.FormValue("test"); r.FormValue("answer") {
 	case "drop":
-		args := append([]string{"resume", v.Name, "--drop-test=" + test}, flags(r, limitFlags...)...)
+		args := append([]string{"resume", v.Name, "--drop-test=" + test}, flags(r, "max-loops", "max-tokens", "max-cost", "max-time")...)
 		return s.launch(w, r, v.record.ID, args, "", func(sum *record.Summary) bool { return sum.UpdatedAt.After(v.UpdatedAt) })
 	case "keep":
 		return s.tell(w, r, v, strings.TrimSpace("The independent test "+r.FormValue("name")+" stands. Change the code so that it passes.\n\n"+formText(r, "why")))

@@ -6,16 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/gates"
 	"gateloop/harness/record"
+	"gateloop/harness/runs"
+	"gateloop/harness/runstate"
 	"gateloop/internal/text"
 )
-
-// limitFlags are the limits that a form may raise.
-var limitFlags = []string{"max-loops", "max-tokens", "max-cost", "max-time"}
 
 // comment is a person's remark on some lines of a diff. comments.js keeps it until it is sent.
 type comment struct {
@@ -47,20 +48,20 @@ func (c comment) quote(now checkpoint.ID) string {
 		} else if kept = append(kept, l.New); l.Old == 0 {
 			sign = "+"
 		}
-		code.WriteString(sign + text.Clip(l.Code, maxQuoted) + "\n")
+		code.WriteString("> " + sign + text.Clip(l.Code, maxQuoted) + "\n")
 	}
 	numbers, aside := kept, ""
 	if len(kept) == 0 {
 		numbers, aside = old, " (removed)"
 	}
-	place := fmt.Sprintf("%s:%d", c.File, numbers[0])
+	place := fmt.Sprintf("%s:%d", text.Line(c.File), numbers[0])
 	if len(numbers) > 1 {
 		place += fmt.Sprintf("-%d", numbers[len(numbers)-1])
 	}
 	if c.Tree != now {
 		aside += " (in an earlier version of the change)"
 	}
-	return place + aside + "\n" + text.Fence("diff", code.String()) + strings.TrimSpace(c.Text)
+	return place + aside + "\n" + code.String() + "\n" + strings.TrimSpace(c.Text)
 }
 
 // replyText joins a person's words and their comments, which are a JSON list, into one reply.
@@ -83,7 +84,7 @@ func replyText(words, comments string, now checkpoint.ID) (string, error) {
 
 // CanReply reports whether the run has an agent that can be told more.
 func (v *runView) CanReply() bool {
-	return !v.Static && v.record.Earlier == 0 && v.Sandbox.Mode != gates.WorkingTree
+	return !v.Static && v.record.Earlier == 0 && v.Sandbox.Mode != gates.WorkingTree && v.Executor != "none"
 }
 
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, v *runView) error {
@@ -99,6 +100,12 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, v *runView) error
 
 // tell runs `gateloop reply`.
 func (s *Server) tell(w http.ResponseWriter, r *http.Request, v *runView, reply string) error {
-	args := append([]string{"reply", v.Name, "-"}, flags(r, limitFlags...)...)
-	return s.launch(w, r, v.record.ID, args, reply, func(sum *record.Summary) bool { return len(sum.Replies) > len(v.Replies) })
+	args, asked := append([]string{"reply", v.Name, "-"}, flags(r, "max-tokens", "max-cost", "max-time")...), time.Now()
+	isNew := func(r record.Reply) bool { return r.At.After(asked) }
+	return s.launch(w, r, v.record.ID, args, reply, func(*record.Summary) bool {
+		posted := runs.InboxOf(v.record).Posted() // read first, as a reply moves from there into the state
+		var state runstate.State
+		_ = s.project.readJSON(record.StateFile(v.record), &state) // the command says if it cannot be read
+		return slices.ContainsFunc(append(posted, state.Summary.Replies...), isNew)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -100,6 +101,9 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView)
 		}
 		v.Since, v.Whole = r.FormValue("since") == "true" && v.Chosen == 0 && v.LastLook() != nil, r.FormValue("whole") == "true"
 		v.here = strings.TrimPrefix(r.URL.RequestURI(), "/")
+		if page, err := url.Parse(r.Header.Get("HX-Current-URL")); err == nil && strings.HasPrefix(page.Path, s.base()) { // a part of a page is asked for
+			v.here = strings.TrimPrefix(page.RequestURI(), s.base())
+		}
 		if err := handle(w, r, v); err != nil && r.Method == http.MethodPost {
 			return v.refusal(err)
 		} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -103,7 +104,8 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) route() {
 	s.routes = http.NewServeMux()
-	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
+	routes := s.workRoutes()
+	maps.Copy(routes, map[string]func(http.ResponseWriter, *http.Request) error{
 		"GET /{$}":               s.listRuns,
 		"GET /runs/{name}":       s.onRun(s.showRun),
 		"GET /runs/{name}/{tab}": s.onRun(s.showRun),
@@ -131,7 +133,8 @@ func (s *Server) route() {
 
 		"GET /assets/{file...}": serveAsset,
 		"/":                     func(http.ResponseWriter, *http.Request) error { return notFound{errors.New("there is no such page")} },
-	} {
+	})
+	for pattern, handle := range routes {
 		s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
 				s.fail(w, r, err)

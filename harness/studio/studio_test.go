@@ -164,7 +164,7 @@ func TestViewsOfARun(t *testing.T) {
 	if page, err = Page(shown); err != nil {
 		t.Fatal(err)
 	}
-	c.has(string(page), "cannot be read", "has been changed", `class="prompt"`, "run.2", `!href="runs`, `<tr class="add">`, "!"+token, "!"+c.dir)
+	c.has(string(page), "cannot be read", "has been changed", `class="prompt"`, "run.2", `!href="runs`, `<tr class="add"`, "!"+token, "!"+c.dir)
 	gittest.Write(t, rec.Orchestrator(), map[string]string{"orchestrator.json": "{"})
 	c.has(c.ask(200, "", nil), "Damaged", "cannot be read")
 	c.has(c.ask(422, "runs/run", nil), "orchestrator.json", "gateloop show run")
@@ -202,7 +202,7 @@ step 1
 	if err := <-ended; err != nil {
 		t.Fatal(err)
 	}
-	c.has(c.ask(200, "runs/run", nil), `name="max-cost" value="2.25" min="1.25"`, `!name="max-loops"`)
+	c.has(c.ask(200, "runs/run", nil), `name="max-cost" value="2.25" min="1.25"`, `!name="max-loops" value`)
 }
 
 func TestAReviewIsOfWhatThePageShowed(t *testing.T) {

@@ -16,7 +16,6 @@ var recordedAdvice = strings.NewReplacer(
 	"the check may need a higher --check-timeout", `the check may need a higher "check_timeout" in gateloop.json`,
 	"may not be edited (--deny)", "may not be edited, as the run denies that path",
 	"needs that edit, run it again with --allow", "needs that edit, run it again in a terminal, with --allow",
-	"To go on without one, use --on-missing-state", "To go on without one, run it in a terminal with --on-missing-state",
 )
 
 // worded returns a text of the record's as it holds for a page.
@@ -32,6 +31,5 @@ func (v *runView) refusal(err error) error {
 		"without --branch", "with no branch",
 		"without --with-exam", "without the exam's tests",
 		"--drop-test: ", "",
-		"--max-loops", "“Most loops”", "--max-tokens", "“Most tokens”", "--max-cost", "“Most dollars”", "--max-time", "“Most seconds”",
 	).Replace(err.Error()))
 }

@@ -54,7 +54,7 @@ function testInBoth(name, body) {
     fs.mkdirSync(outside("project"));
     process.chdir(outside("project"));
     const context = await (await (browser ??= launch())).newContext({ viewport: { width: 1280, height: 800 } });
-    context.setDefaultTimeout(90_000);
+    context.setDefaultTimeout(1000 * Number(process.env.STUDIO_SECONDS ?? 90));
     const faults = watch(context);
     const page = await context.newPage();
     try {

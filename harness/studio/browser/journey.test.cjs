@@ -43,7 +43,7 @@ async function build(page) {
   fs.writeFileSync(file, commented);
   await page.getByLabel("Most rounds").fill("3");
   await press(page, "Save");
-  await see(page, "#flash", "has changed on disk");
+  await see(page, "[role=alert]", "has changed on disk");
   assert.equal(fs.readFileSync(file, "utf8"), commented);
   await page.reload();
   await page.getByLabel("Most rounds").fill("2");
@@ -90,11 +90,11 @@ async function review(page) {
   await tab(page, "Files changed");
   await inert(page, ".file summary");
   await see(page, "tr:has-text('N()') + tr .finding", "expect");
-  await page.locator(".more").scrollIntoViewIfNeeded();
+  await page.locator("#reply").evaluate((tray) => tray.parentElement?.scrollIntoView(false));
   await see(page, "tr.add", "line 699");
   await tab(page, "Tests");
   await see(page, ".split td.add mark", "3");
-  await see(page, ".results tr", /TestN\s*Passed\s*Passed/);
+  await see(page, ".results tr", /TestN n\s*Passed\s*Passed/);
   await tab(page, "Impact");
   await see(page, ".graph", "n_test.go");
   await tab(page, "Prompts");
@@ -117,7 +117,7 @@ async function review(page) {
 async function singleTask(page) {
   await page.getByRole("link", { name: "New run" }).click();
   await press(page, "Start run");
-  await see(page, "#flash", "the task is empty");
+  await see(page, "[role=alert]", "the task is empty");
   await page.getByLabel(/^Task/).fill("--document\nthe usage");
   await page.getByLabel("Most loops").fill("1");
   await press(page, "Start run");
