@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ import (
 type ApplyRequest struct {
 	// The change leads from the tree Base, which has the user's uncommitted edits, to the tree Result.
 	Base, Result ID
+	// Since, if set, is a tree on that way which has been delivered already. Only what lies beyond it is applied.
+	Since ID
 	// Admit, if set, is shown the tree that the checkout or the branch has without the change, and the one that it would have with it.
 	// Nothing is written unless it returns nil.
 	Admit func(before, after ID) error
@@ -30,7 +33,20 @@ type ApplyRequest struct {
 	Steps []Step
 	// Replaces is the commit that the Branch was last made at. If it rests there, it is made anew.
 	Replaces ID
+	// Extend lets Branch be one that exists, and adds to it.
+	Extend bool
+	// Onto, if set, is the commit to add to in place of the Branch's own, which must be among its ancestors if there is one.
+	Onto ID
+	// WithoutUncommitted refuses, with an [*UncommittedError], a branch that would hold uncommitted changes of the user's.
+	WithoutUncommitted bool
+	// Reword, if set, gives the message for a commit of the agent's, from its own and its author's "NAME <ADDRESS>".
+	Reword func(message, author string) string
+	// Signing, if set, is called before commits are signed, which may ask on the terminal.
+	Signing func()
 }
+
+// from returns the tree that what is to be applied leads from.
+func (req ApplyRequest) from() ID { return cmp.Or(req.Since, req.Base) }
 
 // Step is one commit of a branch.
 type Step struct {
@@ -44,10 +60,13 @@ type ApplyResult struct {
 	Files []string `json:"files"`
 	// Merged are those among them that the user had also edited.
 	Merged []string `json:"merged,omitempty"`
-	// Branch was made at Commit, with that many Commits on top of the base commit.
-	Branch  string `json:"branch,omitempty"`
-	Commit  ID     `json:"commit,omitempty"`
-	Commits int    `json:"commits,omitempty"`
+	// Branch is now at Commit, and has gained that many Commits. Extended is true if it was there before.
+	Branch   string `json:"branch,omitempty"`
+	Commit   ID     `json:"commit,omitempty"`
+	Commits  int    `json:"commits,omitempty"`
+	Extended bool   `json:"extended,omitempty"`
+	// Signed is true if those commits are.
+	Signed bool `json:"signed,omitempty"`
 	// Notes say what the user should know, or has left to do.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -69,6 +88,7 @@ const (
 	savedSince  conflictCause = "the checkout keeps changing, last in %s; apply again when it is at rest, or have git ignore what a program keeps writing"
 	heldOpen    conflictCause = "another program has %s open for writing; close it there, and apply again"
 	notTaken    conflictCause = "%s is too large, unreadable or no plain file, so the change cannot be merged with it; set it aside, or use --branch"
+	onTheBranch conflictCause = "the change conflicts with what the branch has in %s; name a new branch, and merge that"
 	filteredOut conflictCause = "the change cannot be merged with what your git filter hides from git in %s; clear that from the file, or use --branch"
 )
 
@@ -116,7 +136,7 @@ func (r *Repo) applyOnce(ctx context.Context, req ApplyRequest) (ApplyResult, er
 	if err != nil {
 		return ApplyResult{}, err
 	}
-	m, err := r.merge(ctx, req.Base, current, req.Result)
+	m, err := r.merge(ctx, req.from(), current, req.Result)
 	if err != nil {
 		return ApplyResult{}, err
 	} else if len(m.conflicts) > 0 {

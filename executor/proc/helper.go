@@ -104,7 +104,7 @@ func startHelper(ctx context.Context, spec Spec, cmd *exec.Cmd) (*helper, error)
 		return nil, err
 	}
 	cmd.Path, cmd.Args, cmd.Dir, cmd.Env = p.Path, p.Argv, p.Dir, p.Env
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !spec.Attended}
 	h := &helper{cmd: cmd, stderr: NewTail(stderrLimit), exited: make(chan struct{})}
 	if spec.Stderr == nil {
 		spec.Stderr = h.stderr
@@ -135,6 +135,9 @@ func (h *helper) stopWhenCancelled(grace time.Duration) {
 	default:
 	}
 	group := -h.cmd.Process.Pid
+	if !h.cmd.SysProcAttr.Setsid { // its group is ours
+		group = h.cmd.Process.Pid
+	}
 	_ = syscall.Kill(group, syscall.SIGTERM)
 	select {
 	case <-h.exited:

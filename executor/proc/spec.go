@@ -1,6 +1,6 @@
 // Package proc is the one door to child processes.
 //
-// Every child starts in a session of its own, with a right PWD, without git's
+// Every child starts in a session of its own, unless it is attended, with a right PWD, without git's
 // repository variables, and with end of file on standard input unless it is given input.
 // [Run] is for programs that we do not trust: it confines them and outlives none of their descendants.
 // [Output] and [Start] are for our own helpers, and cost no more than os/exec.
@@ -46,6 +46,8 @@ type Spec struct {
 	Timeout, Idle time.Duration
 	// Confine limits what the child may write and read. Nil leaves it unconfined.
 	Confine *Policy
+	// Attended leaves a trusted helper in our session, so that it can ask on the terminal, as for a passphrase. [Run] ignores it.
+	Attended bool
 }
 
 // GitLocalVariables tie git to one repository: the output of `git rev-parse --local-env-vars`,

@@ -9,6 +9,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/evidence/checks"
 	"gateloop/gates"
 	"gateloop/harness"
 	"gateloop/harness/config"
@@ -25,8 +26,8 @@ type Delivery struct {
 	// Env is what the init_scripts of the works set.
 	Env environ.Changes
 
-	// force delivers without judging. withExam says that the work has gained the tests of its exam.
-	force, withExam bool
+	// options are those of the one run that is delivered, if it is one.
+	options Options
 	// run, if it is not nil, has an init_script that sets Env before any check runs.
 	run *runstate.State
 	// passed holds the trees that were judged here, each with what the user should know of that.
@@ -41,24 +42,24 @@ func (d *Delivery) Deliver(ctx context.Context, works []Work, req checkpoint.App
 	admit := func(before, after checkpoint.ID) error {
 		why, err := d.Objection(ctx, works, before, after)
 		switch {
+		case err != nil && d.options.ToPush:
+			return fmt.Errorf("%w: the merged tree could not be judged: %w", ErrRefused, err)
 		case err != nil:
 			return fmt.Errorf("%w: the merged tree could not be judged, which --force skips: %w", ErrRefused, err)
-		case why != "" && d.withExam:
-			return fmt.Errorf("%w: the patch does not pass with the exam's tests beside your own: %s. Apply it without --with-exam, or add --force", ErrRefused, why)
-		case why != "" && req.Branch != "":
-			return fmt.Errorf("%w: the patch does not pass on a branch, which lacks your uncommitted changes: %s. "+
-				"Apply it without --branch, or add --force", ErrRefused, why)
 		case why != "":
-			return fmt.Errorf("%w: your checkout has moved on, and the patch does not pass with it: %s. Run the task again, or add --force", ErrRefused, why)
+			return d.refusal(req, why)
 		}
 		note = d.passed[after]
 		return nil
 	}
-	if !d.force {
+	if !d.options.Force {
 		req.Admit = admit
 	}
+	req.Signing = func() {
+		d.Progress.Tell(harness.Note{Kind: harness.Yielding, Iteration: works[0].Rounds(), Text: "signing the commits"})
+	}
 	result, err := d.Repo.Apply(ctx, req)
-	if errors.Is(err, checkpoint.ErrConflict) {
+	if errors.Is(err, checkpoint.ErrConflict) || errors.As(err, new(*checkpoint.CheckedOutError)) {
 		err = fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	if err != nil {
@@ -70,6 +71,22 @@ func (d *Delivery) Deliver(ctx context.Context, works []Work, req checkpoint.App
 	return result, nil
 }
 
+// refusal says that the tree which req would make does not pass, and what to do.
+func (d *Delivery) refusal(req checkpoint.ApplyRequest, why string) error {
+	what, advice := "your checkout has moved on, and the patch does not pass with it", "Run the task again"
+	switch {
+	case d.options.WithExam:
+		what, advice = "the patch does not pass with the exam's tests beside your own", "Apply it without --with-exam"
+	case req.Onto != "":
+		what, advice = "the patch does not pass with what the branch "+req.Branch+" has", "Name a new branch"
+	case req.Branch != "":
+		if what, advice = "the patch does not pass on a branch, which lacks your uncommitted changes", "Apply it without --branch"; d.options.ToPush {
+			advice = "Commit them on a branch, and name that with --branch"
+		}
+	}
+	return fmt.Errorf("%w: %s: %s. %s%s", ErrRefused, what, why, advice, d.options.orForce())
+}
+
 // Objection says why the tree after, which is before with the works merged in, is not to be delivered. It returns "" if it may be.
 func (d *Delivery) Objection(ctx context.Context, works []Work, before, after checkpoint.ID) (string, error) {
 	_, judgedHere := d.passed[after]
@@ -77,12 +94,15 @@ func (d *Delivery) Objection(ctx context.Context, works []Work, before, after ch
 	if judgedHere || judgedInRun || !slices.ContainsFunc(works, Work.gated) {
 		return "", nil
 	}
-	d.tell(works)
+	first := d.tell(works)
 	j, err := d.judgeOf(ctx, works, before)
 	if err != nil {
 		return "", err
 	}
-	verdict, err := j.Tree(ctx, after)
+	if first {
+		j.Runner.Follow(d.Progress.OfChecks(works[0].Rounds()))
+	}
+	verdict, err := j.Tree(checks.For(ctx, "on the merged tree"), after)
 	if err != nil {
 		return "", err
 	}
@@ -113,16 +133,18 @@ func (d *Delivery) Objection(ctx context.Context, works []Work, before, after ch
 	return "", nil
 }
 
-// tell does not repeat itself: progress that goes to a file in the checkout would move it each time.
-func (d *Delivery) tell(works []Work) {
+// tell reports whether it has told of a new stage. It does not repeat itself: progress that goes to a file in the checkout would move it each time.
+func (d *Delivery) tell(works []Work) bool {
 	stage := "running the checks on the merged tree, which the gate has not seen"
 	if len(works) > 1 {
 		stage = "checking the work of " + text.Count(len(works), "task") + " together"
 	}
-	if stage != d.told {
-		d.told = stage
-		d.Progress.Tell(harness.Note{Kind: harness.Stage, Iteration: works[0].Rounds(), Text: stage})
+	if stage == d.told {
+		return false
 	}
+	d.told = stage
+	d.Progress.Tell(harness.Note{Kind: harness.Stage, Iteration: works[0].Rounds(), Text: stage})
+	return true
 }
 
 // judgeOf returns a judge of changes to base that runs every check that judged one of the works.
@@ -147,7 +169,7 @@ func (d *Delivery) judgeOf(ctx context.Context, works []Work, base checkpoint.ID
 		if err != nil {
 			return nil, err
 		}
-		configs, tasks = append(configs, cfg), append(tasks, w.Task)
+		configs, tasks = append(configs, cfg), append(tasks, w.Asked())
 	}
 	// Like a refactoring, a merge needs no new proof, so no tests are run for one.
 	j, err := judge.New(d.Repo, base, evidence.Task{Text: strings.Join(tasks, "\n"), Type: evidence.Refactor}, combined(configs), d.Env...)

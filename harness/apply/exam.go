@@ -16,37 +16,36 @@ import (
 	"gateloop/internal/text"
 )
 
-// addExam adds to the work's result the examiner's tests that it passes, and returns a note on that.
-func (w *Work) addExam(ctx context.Context, repo *checkpoint.Repo) (note string, err error) {
+// addExam adds to the work's result the examiner's tests that it passes, and returns their files and a note.
+func (w *Work) addExam(ctx context.Context, repo *checkpoint.Repo) (files []checkpoint.File, note string, err error) {
 	at := slices.IndexFunc(w.Exams, func(f exam.Facts) bool { return f.Origin == exam.Examiner })
 	if at < 0 {
-		return "", errors.New("the run had no examiner; apply it without --with-exam")
+		return nil, "", errors.New("the run had no examiner; apply it without --with-exam")
 	}
 	x, _, err := examiner.Load(ctx, repo, w.Record.Run(), nil)
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
 	private, err := repo.Private()
 	if err != nil {
-		return "", err
+		return nil, "", err
 	}
 	own := w.Exams[at : at+1]
 	passed := len(own.Tests(func(t exam.Test) bool { return t.Result == exam.Passed }))
 	contents, err := x.PassingFiles(ctx, private, own[0])
 	if err != nil {
-		return "", err
+		return nil, "", err
 	} else if passed == 0 || len(contents) == 0 {
-		return "", errors.New("the change passed no test of the exam; apply it without --with-exam")
+		return nil, "", errors.New("the change passed no test of the exam; apply it without --with-exam")
 	}
-	var files []checkpoint.File
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
 		f := x.Files[slices.IndexFunc(x.Files, func(f checkpoint.File) bool { return f.Path == name })]
 		if f.Blob, err = repo.WriteBlob(ctx, contents[name]); err != nil {
-			return "", err
+			return nil, "", err
 		}
 		if f.Path, err = freeName(repo.FS(ctx, w.Result), name); err != nil {
-			return "", err
+			return nil, "", err
 		}
 		files, names = append(files, f), append(names, f.Path)
 	}
@@ -54,7 +53,7 @@ func (w *Work) addExam(ctx context.Context, repo *checkpoint.Repo) (note string,
 		note += ", less those that the change did not pass"
 	}
 	w.Result, err = repo.Overlay(ctx, w.Result, files)
-	return note, err
+	return files, note, err
 }
 
 // freeName returns the name of an exam's file or, if the author has taken it, another that is still a test's.

@@ -73,22 +73,23 @@ func HoldersOf(all []Delivery, tree checkpoint.ID) (targets []string) {
 	return targets
 }
 
-// readApplied fills in what is kept beside the summary of where its patch has gone.
-func (s *Summary) readApplied(r trace.Record) {
-	s.Applied = strings.Join(HoldersOf(ReadDeliveries(r, s.Tree), s.Tree), " and ")
+// ReadApplied fills in what is kept beside the summary of where its patch has gone.
+func (s *Summary) ReadApplied(r trace.Record) {
+	s.Deliveries = ReadDeliveries(r, s.Tree)
+	s.Applied = strings.Join(HoldersOf(s.Deliveries, s.Tree), " and ")
 }
 
-// RefreshApplied brings Applied up to date, for a run whose result may have changed.
-func (s *Summary) RefreshApplied(r trace.Record) { s.readApplied(r) }
+// readApplied is for [Load].
+func (s *Summary) readApplied(r trace.Record) { s.ReadApplied(r) }
 
 // InCheckout reports whether the run's result, as it is now, has been applied to the checkout.
 func (s *Summary) InCheckout() bool {
-	return slices.Contains(strings.Split(s.Applied, " and "), TheCheckout)
+	return slices.Contains(HoldersOf(s.Deliveries, s.Tree), TheCheckout)
 }
 
 // Delivered notes that the run's result has gone where d says. If the target's latest delivery was of the same, d takes its place.
 func (s *Summary) Delivered(r trace.Record, d Delivery) error {
-	d.Tree, d.Replies, d.At = s.Tree, len(s.Replies), time.Now().UTC()
+	d.Tree, d.Replies, d.At = s.Tree, len(s.Heard()), time.Now().UTC()
 	all := ReadDeliveries(r, s.Tree)
 	for i, old := range slices.Backward(all) {
 		if old.Branch != d.Branch {
@@ -99,7 +100,7 @@ func (s *Summary) Delivered(r trace.Record, d Delivery) error {
 		}
 		break
 	}
-	defer s.readApplied(r)
+	defer s.ReadApplied(r)
 	return trace.WriteJSON(r.Applied(), appliedFile{trace.SchemaVersion, append(all, d)})
 }
 

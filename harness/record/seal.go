@@ -133,7 +133,7 @@ func (s *Summary) Write(r trace.Record) error {
 func (s *Summary) write(r trace.Record, first func(markdown, summary []byte) error) error {
 	s.UpdatedAt = time.Now().UTC()
 	stored, markdown := *s, []byte(s.Markdown())
-	stored.Applied = ""
+	stored.Applied, stored.Deliveries = "", nil
 	summary, err := trace.Marshal(stored)
 	if err == nil {
 		err = first(markdown, summary)
