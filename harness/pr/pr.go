@@ -2,11 +2,18 @@
 package pr
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/harness"
+	"gateloop/harness/apply"
+	"gateloop/harness/record"
+	"gateloop/internal/text"
 )
 
 // Options say where a request goes. The zero value is what most runs need.
@@ -43,7 +50,224 @@ type Result struct {
 }
 
 // Open makes or extends the branch of the run id in the repository at dir, pushes it, and opens or updates its request.
-// Where the run is not fit to send, the error is an apply.ErrRefused.
-func Open(_ context.Context, _, _ string, _ Options) (Result, error) {
-	return Result{}, errors.ErrUnsupported
+// Where the run is not fit to send, the error is an [apply.ErrRefused].
+func Open(ctx context.Context, dir, id string, o Options) (Result, error) {
+	if o.Forge != "" && !slices.ContainsFunc(forges, func(f forge) bool { return f.name == o.Forge }) {
+		return Result{}, fmt.Errorf("--forge: %q is neither github nor gitlab", o.Forge)
+	}
+	run, release, err := apply.Claim(ctx, dir, id)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	s := &sender{run: run, Options: o}
+	switch err := run.Load(ctx, s.applyOptions("")); {
+	case err != nil:
+		return Result{}, err
+	case run.Repo.Head == "":
+		return Result{}, errors.New("a pull request needs a git repository with a commit")
+	case run.Result == run.Start && len(run.Deliveries) == 0:
+		return Result{}, fmt.Errorf("%w: %s changed nothing, so there is nothing to send", apply.ErrRefused, id)
+	}
+	if s.account, err = accountOf(run.Work); err != nil {
+		return Result{}, err
+	}
+	if o.DryRun {
+		err = s.preview(ctx)
+	} else {
+		err = s.send(ctx)
+	}
+	s.out.Title, s.out.Branch, s.out.Base, s.out.Remote = s.account.title(), s.route.branch, s.route.base, s.route.push.Name
+	if err != nil {
+		return s.out, masked{err}
+	}
+	return s.out, nil
+}
+
+// masked is an error without the secrets that git, a hook or a forge's CLI may have printed.
+type masked struct{ error }
+
+func (e masked) Error() string { return harness.Masked(e.error.Error()) }
+
+func (e masked) Unwrap() error { return e.error }
+
+// sender takes one run to its request.
+type sender struct {
+	Options
+	run     *apply.Claimed
+	route   route
+	account account
+	out     Result
+}
+
+func (s *sender) applyOptions(onto checkpoint.ID) apply.Options {
+	return apply.Options{
+		Branch: s.route.branch, Onto: onto, WithExam: s.WithExam, ToPush: true, WithoutUncommitted: !s.WithUncommitted, Progress: s.Progress,
+	}
+}
+
+// preview fills in the result from what is known here. What would stop the request becomes a note.
+func (s *sender) preview(ctx context.Context) error {
+	r, repo := &s.route, s.run.Repo
+	obstacle := r.chooseRemotes(ctx, s.run, &s.Options)
+	if obstacle == nil {
+		obstacle = r.readHeads(ctx, false)
+	}
+	r.chooseBranch(ctx, s.run, s.Options)
+	if obstacle == nil && r.chooseBase(ctx, s.run, s.Base) == nil { // the remote may have more than was last fetched
+		s.noteCarried(ctx, repo.BranchTip(ctx, r.branch))
+	}
+	if r.base = cmp.Or(r.base, s.Base); r.base == "" && r.branch != s.run.BaseBranch {
+		r.base = s.run.BaseBranch
+	}
+	if repo.BranchTip(ctx, r.branch) == "" {
+		if err := repo.CheckBranch(ctx, r.branch); err != nil {
+			return err
+		}
+	}
+	onto, diverged := r.onto(ctx, repo)
+	tree, unmerged := s.run.BranchTree(ctx, s.applyOptions(onto))
+	for _, err := range []error{obstacle, diverged, advised(unmerged), s.checkUncommitted(ctx, onto)} {
+		if err != nil {
+			s.note("without --dry-run this would stop, since %s", strings.TrimPrefix(err.Error(), apply.ErrRefused.Error()+": "))
+		}
+	}
+	s.account.otherTree = tree != s.run.Tree || s.WithExam
+	s.out.Body = s.account.body("")
+	return ctx.Err()
+}
+
+// send does all that can fail without a trace first: only then is the branch made, and only then pushed.
+func (s *sender) send(ctx context.Context) error {
+	r, repo := &s.route, s.run.Repo
+	if err := r.chooseRemotes(ctx, s.run, &s.Options); err != nil {
+		return err
+	}
+	f, err := chooseForge(ctx, repo.Root, s.Forge, r.target.host)
+	if err != nil {
+		return err
+	}
+	s.yield("asking " + r.target.Name + " for its branches and requests")
+	if err := r.readHeads(ctx, true); err != nil {
+		return err
+	}
+	r.chooseBranch(ctx, s.run, s.Options)
+	known, err := f.find(ctx, repo.Root, *r)
+	switch {
+	case err != nil:
+		return fmt.Errorf("nothing was pushed: %w", err)
+	case known.merged && known.url == lastDelivery(s.run, func(d record.Delivery) bool { return d.URL != "" }).URL:
+		return fmt.Errorf("%w: %s has been merged. To send what is new since, make a branch at the merged work, and name it with --branch",
+			apply.ErrRefused, known.url)
+	case known.open:
+		s.Base = cmp.Or(s.Base, known.base)
+	}
+	if err := r.chooseBase(ctx, s.run, s.Base); err != nil {
+		return err
+	}
+	sent, err := s.commit(ctx)
+	if err != nil {
+		return err
+	}
+	s.yield("pushing " + r.branch + " to " + r.push.Name)
+	if err := r.push.Push(ctx, r.branch); err != nil {
+		return fmt.Errorf("the branch %s is made, but not pushed: %w", r.branch, err)
+	}
+	sent.Remote = r.push.Name
+	err = s.request(ctx, f, known)
+	sent.URL = s.out.URL
+	return errors.Join(err, s.run.Delivered(s.run.Record, sent))
+}
+
+// commit brings the branch up to date with its remote copy and with the run.
+func (s *sender) commit(ctx context.Context) (sent record.Delivery, err error) {
+	r, repo := &s.route, s.run.Repo
+	if err := cmp.Or(r.push.Fetch(ctx, r.branch, r.push.Tips[r.branch]), r.target.Fetch(ctx, r.base, r.target.Tips[r.base])); err != nil {
+		return sent, err
+	}
+	onto, err := r.onto(ctx, repo)
+	if err = cmp.Or(err, s.checkUncommitted(ctx, onto)); err != nil {
+		return sent, err
+	}
+	s.noteCarried(ctx, onto)
+	made, err := s.run.Apply(ctx, s.applyOptions(onto))
+	if err != nil {
+		return sent, advised(err)
+	}
+	tree, err := repo.TreeOf(ctx, made.Commit)
+	s.out.Commit, s.out.Notes, s.account.otherTree = made.Commit, append(s.out.Notes, made.Notes...), tree != s.run.Tree
+	return record.Delivery{Branch: r.branch, Commit: made.Commit}, err
+}
+
+// request updates the request if it is open, and else opens one.
+func (s *sender) request(ctx context.Context, f forge, known request) error {
+	if !known.open {
+		s.out.Body = s.account.body("")
+		out, err := f.run(ctx, s.run.Repo.Root, f.create(s.route, s.account.title(), s.out.Body, s.Draft))
+		if err != nil {
+			return fmt.Errorf("the branch %s is pushed, but no request was opened; mend this and run the command again: %w", s.route.branch, err)
+		}
+		s.out.URL = lastAddress(out)
+		return nil
+	}
+	s.out.Body, s.out.URL, s.out.Updated = s.account.body(known.body), known.url, true
+	if _, err := f.run(ctx, s.run.Repo.Root, f.update(s.route, known, s.out.Body)); err != nil {
+		return fmt.Errorf("the branch %s is pushed, but the text of %s is still the old one: %w", s.route.branch, known.url, err)
+	}
+	return nil
+}
+
+const uncommittedAdvice = "commit them on a branch and name that with --branch, or add --with-uncommitted to push them"
+
+// advised adds what to do to the error of a change that rests on uncommitted ones.
+func advised(err error) error {
+	if rests, ok := errors.AsType[*checkpoint.UncommittedError](err); ok {
+		return fmt.Errorf("%w: %w; %s", apply.ErrRefused, rests, uncommittedAdvice)
+	}
+	return err
+}
+
+// checkUncommitted refuses a branch on which an earlier `apply` has committed uncommitted changes of the user's that are not yet pushed.
+func (s *sender) checkUncommitted(ctx context.Context, tip checkpoint.ID) error {
+	if tip == "" || s.WithUncommitted {
+		return nil
+	}
+	commits, err := s.unpushed(ctx, tip)
+	if i := slices.IndexFunc(commits, func(c checkpoint.Subject) bool { return c.Text == checkpoint.UncommittedSubject }); i >= 0 {
+		return fmt.Errorf("%w: the commit %s on %s holds changes that you had not committed; %s",
+			apply.ErrRefused, commits[i].Commit.Short(), s.route.branch, uncommittedAdvice)
+	}
+	return err
+}
+
+// unpushed lists the commits up to tip that neither the remote's base nor its copy of the branch has, nor any of others.
+func (s *sender) unpushed(ctx context.Context, tip checkpoint.ID, others ...checkpoint.ID) ([]checkpoint.Subject, error) {
+	r := s.route
+	return s.run.Repo.CommitsBeyond(ctx, tip, append(others, r.target.Tips[r.base], r.push.Tips[r.branch])...)
+}
+
+// noteCarried names the commits that go along with the run's own. onto is where the branch is, if it exists.
+func (s *sender) noteCarried(ctx context.Context, onto checkpoint.ID) {
+	tip, own := cmp.Or(onto, s.run.BaseCommit), lastDelivery(s.run, func(d record.Delivery) bool { return d.Branch == s.route.branch }).Commit
+	commits, _ := s.unpushed(ctx, tip, own) // a commit that is gone carries nothing
+	if s.run.Repo.IsAncestor(ctx, own, tip) && s.run.Repo.IsAncestor(ctx, s.run.BaseCommit, own) {
+		below, _ := s.unpushed(ctx, s.run.BaseCommit)
+		commits = append(commits, below...)
+	}
+	var names []string
+	for _, c := range commits {
+		names = append(names, fmt.Sprintf("%s (%s)", c.Commit.Short(), text.Clip(c.Text, 100)))
+	}
+	if len(names) > 0 {
+		s.note("the request also carries %s of yours, unpushed to %s on %s: %s", text.Count(len(names), "commit"), s.route.base, s.route.target.Name, text.Few(names))
+	}
+}
+
+func (s *sender) note(format string, args ...any) {
+	s.out.Notes = append(s.out.Notes, harness.Masked(fmt.Sprintf(format, args...)))
+}
+
+// yield tells of a step in which git or the forge's CLI may ask on the terminal.
+func (s *sender) yield(step string) {
+	s.Progress.Tell(harness.Note{Kind: harness.Yielding, Iteration: s.run.Rounds(), Text: step})
 }
