@@ -319,12 +319,14 @@ func (fn *function) facts() Function {
 			b.parent.givesResult = b.parent.givesResult || b.givesResult
 		}
 	}
-	f := Function{File: fn.file.path, Name: fn.name, New: fn.isNew, Code: fn.Code}
+	f := Function{File: fn.file.path, Name: fn.name, New: fn.isNew, Code: fn.Code, Unjudged: fn.exempt}
 	f.Excused = fn.isRearranged || fn.Hold == NotRun && !fn.isNew && fn.file.Probes.IsEntryPoint(fn.tree)
 	for _, b := range fn.branches {
 		isFirstUnrun := b.Hold == NotRun && (fn.Hold != NotRun || f.Excused) && !b.liesInUnrun()
 		if b.isChanged && (b.continues == nil || isFirstUnrun) && (b.isNovel || !fn.isRearranged) {
 			f.Branches = append(f.Branches, Branch{b.Code, isFirstUnrun && b.isAdded && b.givesResult})
+		} else if b.continues == nil {
+			f.Unjudged = append(f.Unjudged, [2]int{b.Line, b.Last})
 		}
 	}
 	return f

@@ -35,6 +35,8 @@ type function struct {
 	statements []*probe
 	// heldBy has the tests that notice when it is broken.
 	heldBy []checks.Test
+	// exempt has the lines of the statements that need no test.
+	exempt [][2]int
 
 	Code
 }
@@ -146,6 +148,9 @@ func (w walk) enter(b *branch) (skip *probe) {
 // branch walks statements that run only sometimes. With avoid, that variant keeps them from running. condition may be nil.
 func (w walk) branch(parent *branch, condition *lang.Node, list []*lang.Node, avoid *variant, isLast bool) *branch {
 	if w.onlyFails(list) {
+		if len(list) > 0 {
+			w.exempt = append(w.exempt, [2]int{w.lineOf(list[0]), w.lastOf(list[len(list)-1])})
+		}
 		return &branch{}
 	}
 	b, parts := w.open(parent, list), list
@@ -186,6 +191,7 @@ func (w walk) block(list []*lang.Node, b *branch, isLast bool) {
 
 func (w walk) statement(statement *lang.Node, b *branch, isLast bool) {
 	if w.isLeftOut(statement) || w.fails(statement) {
+		w.exempt = append(w.exempt, [2]int{w.lineOf(statement), w.lastOf(statement)})
 		return
 	}
 	n := w.inner(statement)

@@ -69,6 +69,8 @@ type Function struct {
 	Code
 	// Branches are the changed ones. The function's own statements count as one.
 	Branches []Branch `json:"branches"`
+	// Unjudged has the first and last line of code inside those of which they say nothing: what needs no test, and other branches.
+	Unjudged [][2]int `json:"unjudged,omitempty"`
 }
 
 // Branch is statements that run together.
