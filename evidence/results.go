@@ -2,9 +2,14 @@ package evidence
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/registry"
 )
 
 // Result is one test now, beside the same test on the base. Before is zero for a test that the base did not run.
@@ -15,6 +20,20 @@ func (r Result) Fails() bool { return failing(r.Now) }
 
 // FailedBefore reports whether the test fails as it did on the base: in its assertions both times, or in building both times.
 func (r Result) FailedBefore() bool { return r.Fails() && r.Before.Status == r.Now.Status }
+
+// FailsAlike reports whether it also says what it said on the base.
+func (r Result) FailsAlike() bool {
+	return r.FailedBefore() && WithoutNoise(r.Now.Message) == WithoutNoise(r.Before.Message)
+}
+
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	varying := registry.Gather(func(l *lang.Language) []string { return l.Assertions.Varying })
+	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line )\d+|/[\w.@+~/-]*/|` + strings.Join(varying, "|"))
+})
+
+// WithoutNoise strips a failure's message of what differs between two runs of the same failure:
+// addresses, times, line numbers and folders.
+func WithoutNoise(message string) string { return noise().ReplaceAllString(message, "") }
 
 func failing(t checks.Test) bool { return t.Status == checks.Failed || t.Status == checks.Broken }
 

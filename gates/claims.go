@@ -27,11 +27,19 @@ var claimsGuard = Guard{Name: "evidence", Rules: []Rule{claimFalse, claimNotRun}
 	}
 	var found []Finding
 	tally := e.Tally()
-	red := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Status == checks.Fail })
+	// An agent that was told to leave a failure does not count it, or has what that test needs.
+	isRed := func(f Finding) bool {
+		return f.Waived == "" && slices.Contains([]string{testRegressed.ID, testFailing.ID, testFailedBefore.ID}, f.Rule) || f.Lacking()
+	}
+	red := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Status == checks.Fail }) && slices.ContainsFunc(in.found, isRed)
+	mostPassed := tally.Passed
+	if !red {
+		mostPassed += tally.Failed
+	}
 	whole := len(e.Checks) > 0 && !slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Partial || r.Check.Kind == checks.KindTest && !r.Reported })
 	for _, c := range e.Agent.Claims {
 		switch {
-		case c.Passes && red, c.Count > 0 && whole && c.Count > tally.Passed:
+		case c.Passes && red, c.Count > 0 && whole && c.Count > mostPassed:
 			found = append(found, claimFalse.At("", 0, fmt.Sprintf("The agent said %q; Gateloop's run gave %s.", c.Quote, tally)))
 		case c.Unfounded != "":
 			found = append(found, claimNotRun.At("", 0, fmt.Sprintf("The agent said %q, but %s.", c.Quote, c.Unfounded)))

@@ -67,7 +67,7 @@ func TestDecisions(t *testing.T) {
 		"new failing test":      {edit(green, suite("A:pass", "B:fail"), "a.go"), Repair, "tests.failing"},
 		"still red":             {edit(suite("A:fail"), suite("A:fail"), "a.go"), Repair, "tests.failed-before"},
 		"red, and now unbuilt":  {edit(suite("A:fail"), suite("A:broken"), "a.go"), Repair, "tests.failing"},
-		"only old failures":     {edit(suite("A:fail", "B:fail:x_test.go:3: got 1 (0.1s)"), suite("A:pass", "B:fail:x_test.go:9: got 1 (0.2s)"), "a.go"), Review, "tests.only-old-failures"},
+		"only old failures":     {edit(suite("A:fail", "B:fail:x_test.go:3: got 1 (0.1s)"), suite("A:pass", "B:fail:x_test.go:9: got 1 (0.2s)"), "a.go"), Review, "tests.failed-before"},
 		"old failure changed":   {edit(suite("A:fail", "B:fail:got 1"), suite("A:pass", "B:fail:got 2"), "a.go"), Repair, "tests.failed-before"},
 		"flaky fix":             {edit(suite("A:fail"), suite("A:flaky"), "a.go"), Repair, "tests.flaky-fix"},
 		"flaky bystander":       {edit(green, suite("A:flaky"), "a.go"), Finalize, ""},
@@ -103,7 +103,7 @@ func TestDecisions(t *testing.T) {
 		"settings for a fix":      {with(edit(green, green, "app.yaml"), func(in *Input) { in.Evidence.Task.Type = evidence.Bugfix }), Finalize, ""},
 		"a new test proves it, and old failures remain": {with(edit(suite("B:fail"), suite("A:pass", "B:fail"), "a.go"), func(in *Input) {
 			in.Evidence.Tests.Proving = []proof.Witness{{Name: "A"}}
-		}), Review, "tests.only-old-failures"},
+		}), Review, "tests.failed-before"},
 		"known failure": {with(edit(suite("B/x:fail", "A:pass"), suite("B/x:fail", "A:pass"), "a.go"), func(in *Input) {
 			in.Policy.KnownFailures = []string{"B"}
 		}), Finalize, ""},

@@ -5,13 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
-	"gateloop/evidence/lang"
-	"gateloop/evidence/lang/registry"
-	"gateloop/internal/text"
 )
 
 var (
@@ -28,13 +24,14 @@ var (
 	}
 	testFailedBefore = Rule{
 		ID: "tests.failed-before", Level: Forbidden, Action: Repair,
-		Doc: "A test fails that already failed on the base. List it under `known_failures` to let it pass.",
+		Doc: "A test fails that already failed on the base, and it runs the changed code, fails in another way, is what the task is about, or none of that " +
+			"can be told. Where no agent can help, this is a review. List the test under `known_failures` to let it pass.",
 		Fix: "Fix the code so that this passes. If it has nothing to do with the task, leave it and say so.",
 	}
-	testOnlyOld = Rule{
-		ID: "tests.only-old-failures", Level: Forbidden, Action: Review, Halts: true,
-		Doc: "The change turned a test green, old or new, and all that still fails is failing just as it did on the base.",
-		Fix: "Are the remaining failures unrelated to the task? If so, list them under \"known_failures\" in gateloop.json.",
+	testOldFailure = Rule{
+		ID: "tests.old-failure", Level: Risk, Action: Review,
+		Doc: "Tests fail just as they do on the base, and meet nothing that the change touches.",
+		Fix: "May these tests go on failing?",
 	}
 	testFlaky = Rule{
 		ID: "tests.flaky", Level: Risk, Action: Review,
@@ -51,89 +48,78 @@ var (
 // maxFailures bounds the findings for one check; one more counts the rest.
 const maxFailures = 50
 
-var regressionRules = []Rule{testRegressed, testFailing, testFailedBefore, testOnlyOld, testFlaky, testProofFlaky}
+var regressionRules = []Rule{testRegressed, testFailing, testFailedBefore, testOldFailure, testFlaky, testProofFlaky}
 
 var regressionGuard = Guard{Name: "regression", Rules: regressionRules, Run: func(in *Input) []Finding {
 	var found []Finding
-	var old []string
-	onlyOld := true
+	isLacking := slices.ContainsFunc(blocking(in.found), Finding.Lacking)
 	for _, run := range in.Evidence.Checks {
 		var failures []Finding
-		base, _ := in.Evidence.OnBase(run)
-		stillHangs := run.Status == checks.TimedOut && base.Status == checks.TimedOut && in.asked(checksTimedOutBefore)
+		old := in.oldFailuresOf(run)
 		for _, r := range in.Evidence.Results(run) {
 			if r.Now.Flaky {
 				found = append(found, flakyFinding(r))
 			}
-			if !r.Fails() || run.Status == checks.TimedOut && checks.IsCommand(r.Now) { // checks.timeout says that
-				continue
-			}
-			f := failureFinding(r)
-			if stillHangs && r.FailedBefore() { // the test that hangs is among these
-				f = f.forReview()
-			}
 			switch {
-			case f.Rule == testFailedBefore.ID && in.Policy.Knows(r.Now):
+			case !r.Fails(), run.Status == checks.TimedOut && checks.IsCommand(r.Now): // checks.timeout says that
+			case !r.FailedBefore():
+				failures = append(failures, newFailure(r))
+			case in.Policy.Knows(r.Now):
+				f := old.finding(r)
 				f.Waived = "listed under known_failures"
 				found = append(found, f)
-				continue
-			case failsAsBefore(r):
-				old = append(old, r.Now.Name)
-			default:
-				onlyOld = false
+			case !old.excuses(r) && (!isLacking || !r.FailsAlike()): // the cause says more than its failures
+				failures = append(failures, old.finding(r))
 			}
-			failures = append(failures, f)
 		}
 		if run.Status == checks.Fail && len(run.Red()) == 0 {
 			failures = append(failures, testFailing.At("", 0, run.Check.Name+" fails.", output(run)...))
 		}
-		// What the change broke comes before what it found broken.
-		slices.SortStableFunc(failures, func(a, b Finding) int {
-			return btoi(a.Rule == testFailedBefore.ID) - btoi(b.Rule == testFailedBefore.ID)
-		})
-		if more := len(failures) - maxFailures; more > 0 {
-			failures = append(failures[:maxFailures], testFailing.At("", 0, fmt.Sprintf("%d more tests of %q fail.", more, run.Check.Name)))
-		}
-		found = append(found, failures...)
-		onlyOld = onlyOld && run.Status != checks.TimedOut
+		found = append(found, bounded(failures, run)...)
 	}
-	// A test that the change adds has turned green too, if it fails without the change.
-	green := slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.Evidence.TurnedGreen(), in.Evidence.Proving()))))
-	if onlyOld && len(old) > 0 && len(green) > 0 {
-		rule := testOnlyOld
-		if slices.ContainsFunc(in.Evidence.Checks, checks.Run.LackedCredential) { // such a failure is not for known_failures
-			rule.Fix = checksUnsure.Fix
-		}
-		found = append(found, rule.At("", 0,
-			fmt.Sprintf("The change turned %s green. What still fails already failed on the base: %s.", text.Few(green), text.Few(old)), old...))
+	if excused := in.excused(); len(excused) > 0 {
+		found = append(found, testOldFailure.At(excused[0].File, excused[0].Line, in.oldFailuresSentence(), testNames(excused)...))
 	}
 	return found
 }}
 
-func failsAsBefore(r evidence.Result) bool {
-	return r.FailedBefore() && withoutNoise(r.Now.Message) == withoutNoise(r.Before.Message)
+// bounded returns the most urgent of a run's failures, and one finding for the rest.
+func bounded(failures []Finding, run checks.Run) []Finding {
+	// What the change broke comes before what it found broken.
+	rank := func(f Finding) int {
+		return slices.Index([]bool{f.Rule != testFailedBefore.ID, f.Action == Repair, true}, true)
+	}
+	slices.SortStableFunc(failures, func(a, b Finding) int { return rank(a) - rank(b) })
+	if len(failures) <= maxFailures {
+		return failures
+	}
+	rest := failures[maxFailures]
+	rest.File, rest.Line, rest.Evidence = "", 0, nil
+	rest.Message = fmt.Sprintf("%d more tests of %q fail.", len(failures)-maxFailures, run.Check.Name)
+	for _, f := range failures[maxFailures:] {
+		rest.Evidence = append(rest.Evidence, f.Message)
+	}
+	return append(failures[:maxFailures], rest)
 }
 
-func failureFinding(r evidence.Result) Finding {
-	t := r.Now
-	rule, message := testFailing, t.Name+" fails."
-	switch {
-	case failsAsBefore(r):
-		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base."
-	case r.FailedBefore(): // the change has a hand in it
-		rule, message = testFailedBefore, t.Name+" fails, and already failed on the base, in another way."
-		rule.Fix = testFailing.Fix
+func newFailure(r evidence.Result) Finding {
+	switch t := r.Now; {
 	case t.Status == checks.Broken && checks.IsCommand(t):
-		message = t.Name + " does not build, or ends before its tests do."
+		return failureOf(testFailing, t, "does not build, or ends before its tests do.")
 	case t.Status == checks.Broken:
-		message = t.Name + " does not build or load."
+		return failureOf(testFailing, t, "does not build or load.")
 	case r.Before.Status == checks.Passed:
-		rule, message = testRegressed, t.Name+" passed on the base and fails now."
+		return failureOf(testRegressed, t, "passed on the base and fails now.")
 	}
+	return failureOf(testFailing, r.Now, "fails.")
+}
+
+// failureOf returns a finding whose message is a test's name, and then what it does.
+func failureOf(rule Rule, t checks.Test, does string) Finding {
 	if t.Message == "" {
-		return rule.At(t.File, t.Line, message)
+		return rule.At(t.File, t.Line, t.Name+" "+does)
 	}
-	return rule.At(t.File, t.Line, message, t.Message)
+	return rule.At(t.File, t.Line, t.Name+" "+does, t.Message)
 }
 
 func flakyFinding(r evidence.Result) Finding {
@@ -144,9 +130,6 @@ func flakyFinding(r evidence.Result) Finding {
 	return rule.At(r.Now.File, r.Now.Line, r.Now.Name+" is flaky: it failed, then passed.", r.Now.Message)
 }
 
-// oldFailuresSentence names the failures from before that were let pass, or is empty.
-func (in *Input) oldFailuresSentence() string { return "" }
-
 // Knows reports whether KnownFailures has t, by its id or its name, or a test that it is a case of. A * stands for any text.
 func (p Policy) Knows(t checks.Test) bool {
 	return slices.ContainsFunc(p.KnownFailures, func(entry string) bool {
@@ -155,18 +138,7 @@ func (p Policy) Knows(t checks.Test) bool {
 	})
 }
 
-var noise = sync.OnceValue(func() *regexp.Regexp {
-	varying := registry.Gather(func(l *lang.Language) []string { return l.Assertions.Varying })
-	return regexp.MustCompile(`0x[0-9a-fA-F]+|\d+(\.\d+)? ?(ms|µs|s)\b|(:|line )\d+|/[\w.@+~/-]*/|` + strings.Join(varying, "|"))
-})
-
-// withoutNoise strips a failure's message of what differs between two runs of the same failure:
-// addresses, times, line numbers and folders.
-func withoutNoise(message string) string { return noise().ReplaceAllString(message, "") }
-
-func btoi(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
+var (
+	withoutNoise  = evidence.WithoutNoise
+	failsAsBefore = evidence.Result.FailsAlike
+)

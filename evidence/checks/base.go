@@ -34,6 +34,11 @@ func (r *Runner) Base(ctx context.Context, checks []Check) ([]Run, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	return r.explainBase(ctx, checks, r.findBase)
+}
+
+// findBase loads or computes the base's results.
+func (r *Runner) findBase(ctx context.Context, checks []Check) ([]Run, error) {
 	missing := map[string]Check{} // by file in the store
 	for _, c := range checks {
 		if _, known := r.baseRun(c); known {

@@ -134,6 +134,15 @@ func (r *Runner) RunAlone(ctx context.Context, tree checkpoint.ID, c Check) (Run
 	return runs[0], nil
 }
 
+// SeeBase is [Runner.Base], with every stored failure seen again.
+func (r *Runner) SeeBase(ctx context.Context, checks []Check) ([]Run, error) {
+	runs, err := r.Base(ctx, checks)
+	for i := 0; err == nil && i < len(runs); i++ {
+		runs[i], err = r.ConfirmBase(ctx, runs[i], runs[i])
+	}
+	return runs, err
+}
+
 // ConfirmBase returns the base's run of a check that has just run on a change, fit to compare with that run.
 //
 // The tests on which the comparison turns are run on the base again. So a failure there counts only if it is seen

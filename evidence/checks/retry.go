@@ -61,14 +61,16 @@ func (b *testBed) worthRetrying(res result) []Test {
 
 // selectionOf returns the part of c that has the tests, which is all of it if one has no known place.
 func selectionOf(tests []Test, c Check) selection {
-	part := selection{tests: tests}
+	const mostBytes = 32 << 10 // of names on a command line
+	part, size := selection{tests: tests}, 0
 	for _, t := range tests {
+		size += len(t.ID)
 		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
 			return selection{files: c.Only}
 		}
 	}
-	if len(tests) > maxRetried {
-		part.tests = nil // their names might not fit a command line
+	if size > mostBytes {
+		part.tests = nil
 	}
 	return part
 }

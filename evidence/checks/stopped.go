@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/lang/registry"
@@ -82,29 +83,43 @@ func steps(tree fs.FS, dir string, argv []string, seen map[string]bool) (found [
 	return found
 }
 
-// scriptCommands returns the commands that argv stands for, if it starts a script.
+// scriptCommands returns the commands that argv stands for, if it starts a script. Of a shell script, those are only its runners.
 func scriptCommands(tree fs.FS, dir string, argv []string) (commands [][]string, isScript bool) {
+	if lines, isTask := taskLines(tree, dir, argv); isTask {
+		return certainCommands(lines...), true
+	}
+	commands = slices.DeleteFunc(certainCommands(shellText(tree, dir, argv)), func(words []string) bool {
+		_, known := classify(words)
+		return known == ""
+	})
+	return commands, len(commands) > 0
+}
+
+// taskLines returns the lines of the package script or the Makefile rule that argv starts. There are none where they cannot be found.
+func taskLines(tree fs.FS, dir string, argv []string) (lines []string, isTask bool) {
 	for _, tools := range registry.Runners {
 		if tools.Script != nil {
 			if lines, isScript := tools.Script(tree, runner.Command{Dir: dir, Argv: argv}); isScript {
-				return certainCommands(lines...), true
+				return lines, true
 			}
 		}
 	}
-	switch file := path.Join(dir, scriptIn(argv)); {
-	case argv[0] == "make" || argv[0] == "$(MAKE)":
-		if len(argv) != 2 {
-			return nil, true
-		}
-		lines, _ := makeRule(runner.Read(tree, dir, "Makefile"), argv[1])
-		return certainCommands(lines...), true
-	case path.Ext(file) == ".sh":
-		commands = slices.DeleteFunc(certainCommands(runner.Read(tree, file)), func(words []string) bool {
-			_, known := classify(words)
-			return known == ""
-		})
+	isMake := argv[0] == "make" || argv[0] == "$(MAKE)"
+	if isMake && len(argv) == 2 {
+		lines, _ = makeRule(runner.Read(tree, dir, "Makefile"), argv[1])
 	}
-	return commands, len(commands) > 0
+	return lines, isMake
+}
+
+// shellText returns the shell script that argv starts, or "".
+func shellText(tree fs.FS, dir string, argv []string) string {
+	if len(argv) > 2 && argv[1] == "-c" && strings.HasSuffix(argv[0], "sh") {
+		return argv[2]
+	}
+	if file := path.Join(dir, scriptIn(argv)); path.Ext(file) == ".sh" {
+		return runner.Read(tree, file)
+	}
+	return ""
 }
 
 func certainCommands(scripts ...string) (commands [][]string) {

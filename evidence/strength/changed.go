@@ -136,16 +136,15 @@ func markUsed(all []*function) {
 func readSides(req Request) (before, after []*source) {
 	d := req.Delta
 	read := func(side *delta.Side, name string, edited []checkpoint.Lines, list []*source) []*source {
-		language := registry.Of(name)
-		if entry, exists := side.File(name); !exists || !entry.Mode.IsRegular() || language.Probes.Install == nil || !isProduct(req, side, name) {
+		if !isProduct(req, side, name) {
 			return list
 		}
-		text := string(side.Read(name))
-		root := language.Syntax.Parse(name, text)
-		if root == nil {
+		f := readSource(side, name)
+		if f == nil {
 			return list
 		}
-		return append(list, &source{reader: reader{language}, path: name, root: root, lines: lang.LinesOf(text), edited: edited})
+		f.edited = edited
+		return append(list, f)
 	}
 	for _, f := range d.Files {
 		if f.Size > lang.MaxSize || f.Status == checkpoint.Renamed && f.Old == f.New {

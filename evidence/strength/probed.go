@@ -152,18 +152,22 @@ func (s *survey) failsApart(tests []checks.Test) bool {
 	return known && !passes
 }
 
+// namesOf returns the names by which probes may say that they ran for t, in the checkout at root.
+func namesOf(t checks.Test, root string) []string {
+	outermost, _, _ := strings.Cut(t.Name, "/")
+	if t.File == "" {
+		return []string{outermost}
+	}
+	return []string{outermost, path.Base(t.File), path.Join(root, t.File)}
+}
+
 func newSurvey(run checks.Run, hits hits, root string) *survey {
 	s := &survey{Run: run, hits: hits, named: map[string][]int{}, passesApart: map[string]bool{}}
 	for _, t := range run.Tests {
 		if t.Status != checks.Passed {
 			continue
 		}
-		outermost, _, _ := strings.Cut(t.Name, "/")
-		names := []string{outermost}
-		if t.File != "" {
-			names = append(names, path.Base(t.File), path.Join(root, t.File))
-		}
-		for _, name := range names {
+		for _, name := range namesOf(t, root) {
 			s.named[name] = append(s.named[name], len(s.passed))
 		}
 		s.passed = append(s.passed, t)

@@ -16,9 +16,13 @@ import (
 var probeRuntime string
 
 var probes = lang.Probes{
-	Install: func(_ string, root *lang.Node) ([]lang.Span, map[string]string) {
+	Install: func(name string, root *lang.Node) ([]lang.Span, map[string]string) {
 		file, _ := parser.ParseFile(token.NewFileSet(), "", root.Text, parser.PackageClauseOnly)
-		return nil, map[string]string{"PREFIX.go": "package " + file.Name.Name + "\n" + probeRuntime}
+		beside := "PREFIX.go"
+		if strings.HasSuffix(name, "_test.go") { // its package may be one that only tests can have
+			beside = "PREFIX_test.go"
+		}
+		return nil, map[string]string{beside: "package " + file.Name.Name + "\n" + probeRuntime}
 	},
 	Skips:     describesError,
 	Call:      func(*lang.Node) string { return "PREFIXProbe(NUMBER)" },
