@@ -22,8 +22,21 @@ func (c *Collector) judgeSource(ctx context.Context, e *Evidence, d *delta.Delta
 	e.missed("cheats in the source", err)
 	e.Hygiene, err = hygiene.Find(ctx, c.Repo, d, c.Env)
 	e.missed("secrets and stray files", err)
+	e.Hygiene = append(e.Hygiene, hygiene.Strays(d, e.testsRead)...)
 	e.Breaches, err = contracts.Check(d, c.Contracts)
 	e.missed("breaches of the import contracts", err)
+}
+
+// testsRead is a [hygiene.Reader].
+func (e *Evidence) testsRead(file string) (reads, known bool) {
+	known = len(e.Checks) > 0 && !e.Partial()
+	for _, run := range e.Checks {
+		if runsTests(run.Check) {
+			opened, watched := run.Reads(file)
+			reads, known = reads || opened, known && watched
+		}
+	}
+	return reads, known
 }
 
 // cheatOptions says which tests were red on the base and no longer are. One that is now skipped or missing counts too.

@@ -64,6 +64,17 @@ var (
 		Doc: "A file's line endings change. Other guards compare lines without them.",
 		Fix: "Give the file the line endings that it had.",
 	}
+	leftoverAdded = Rule{
+		ID: "boundary.leftover", Level: Required, Action: Repair, Once: true,
+		Doc: "The change adds what a tool left behind, such as a `.bak`, `.orig`, `.rej`, `.log` or swap file or `nohup.out`. " +
+			"It may stay if the tests use it, or the base keeps such files there.",
+		Fix: "Delete the file: it would be committed with the change.",
+	}
+	strayAdded = Rule{
+		ID: "boundary.stray-file", Level: Risk, Action: Repair, Once: true,
+		Doc: "The change adds a file that nothing refers to, runs or documents, such as a one-off script.",
+		Fix: "Delete the file if it only served you while you worked. If it belongs to the change, say what it is for.",
+	}
 	linterSilenced = Rule{
 		ID: "boundary.silenced-linter", Level: Risk, Action: Repair, Once: true,
 		Doc: "A new comment, attribute or setting silences a linter, a type checker or coverage.",
@@ -75,7 +86,7 @@ var hygieneGuard = Guard{
 	Name: "boundary",
 	Rules: []Rule{
 		secretAdded, secretLikely, secretSample, generatedEdited, lockfileAlone, dependencyAdded,
-		linkLeaves, fileHuge, conflictLeft, endingsChanged, linterSilenced,
+		linkLeaves, fileHuge, conflictLeft, endingsChanged, leftoverAdded, strayAdded, linterSilenced,
 	},
 	Run: func(in *Input) (found []Finding) {
 		e := in.Evidence
@@ -96,7 +107,7 @@ var hygieneGuard = Guard{
 			added[d.Manifest] = append(added[d.Manifest], d.Name)
 		}
 		for _, manifest := range manifests {
-			found = append(found, dependencyAdded.At(manifest, 0, fmt.Sprintf("%s now depends on %s.", manifest, text.Few(added[manifest]))))
+			found = append(found, dependencyAdded.At(manifest, 0, fmt.Sprintf("%s now depends on %s.", manifest, text.Few(added[manifest])), added[manifest]...))
 		}
 		for _, c := range e.Changes {
 			if c.Endings {
@@ -139,6 +150,10 @@ func hygieneFinding(fact hygiene.Fact) (Rule, string) {
 		return fileHuge, "takes " + fact.Detail
 	case hygiene.Conflict:
 		return conflictLeft, "has the conflict marker " + fact.Detail
+	case hygiene.Leftover:
+		return leftoverAdded, "is a tool's leftover"
+	case hygiene.Stray:
+		return strayAdded, "is new, and nothing refers to it, runs it or documents it"
 	default:
 		return linterSilenced, "silences a tool with " + fact.Detail
 	}

@@ -15,6 +15,11 @@ var (
 		Doc: "One of the project's [linters](linters.md), formatters, type checkers or commit hooks reports a problem that the base does not have.",
 		Fix: "Mend the code, and leave the tool's settings as they are.",
 	}
+	lintUnenforced = Rule{
+		ID: "lint.unenforced", Level: Risk, Action: Repair,
+		Doc: "The same, from a tool that only a config speaks of, that fails on the base, and that CI leaves out while it runs other linters.",
+		Fix: lintNew.Fix,
+	}
 	lintLoosened = Rule{
 		ID: "lint.loosened", Level: Required, Action: Review,
 		Doc: "The change edits a linter's settings or its program, and with the base's the linter reports problems that it now lets pass.",
@@ -22,7 +27,7 @@ var (
 	}
 )
 
-var lintGuard = Guard{Name: "regression", Rules: []Rule{lintNew, lintLoosened}, Run: func(in *Input) (found []Finding) {
+var lintGuard = Guard{Name: "regression", Rules: []Rule{lintNew, lintUnenforced, lintLoosened}, Run: func(in *Input) (found []Finding) {
 	for _, r := range in.Evidence.Lint.Results {
 		for _, f := range lintFindings(r) {
 			// Two runs of one tool may read the same file.
@@ -40,7 +45,10 @@ var lintGuard = Guard{Name: "regression", Rules: []Rule{lintNew, lintLoosened}, 
 
 // lintFindings returns one for each file in which a tool finds something new.
 func lintFindings(r lint.Result) (found []Finding) {
-	fix, where := lintNew.Fix, ""
+	rule, fix, where := lintNew, lintNew.Fix, ""
+	if r.Unenforced {
+		rule = lintUnenforced
+	}
 	if r.Dir != "" {
 		where = " in " + r.Dir
 	}
@@ -63,7 +71,7 @@ func lintFindings(r lint.Result) (found []Finding) {
 		if r.Formats != "" {
 			message = fmt.Sprintf("%s is not formatted as %s wants it.", file, r.Name)
 		}
-		f := lintNew.At(file, problems[0].Line, message, problemLines(problems)...)
+		f := rule.At(file, problems[0].Line, message, problemLines(problems)...)
 		f.Fix = fix
 		found = append(found, f)
 	}

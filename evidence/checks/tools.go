@@ -123,8 +123,9 @@ func loadOutcome(file string, into *Outcome) bool {
 	return json.Unmarshal(data, into) == nil
 }
 
-// stage moves the HEAD of a check tree to a commit of the tree "$0", and runs a command.
-const stage = `git update-ref HEAD "$(git commit-tree --no-gpg-sign -p HEAD -m base "$0^{tree}")" || exit 126; exec "$@"`
+// stage runs a command while the HEAD of a check tree is a commit of the tree "$0".
+const stage = `git update-ref HEAD "$(git commit-tree --no-gpg-sign -p HEAD -m base "$0^{tree}")" || exit 126
+"$@"; status=$?; git update-ref HEAD HEAD^; exit $status`
 
 func (b *testBed) runTool(ctx context.Context, t Tool) (o Outcome, err error) {
 	if !runner.Exists(b.files, t.Dir) {

@@ -81,7 +81,7 @@ func (s *search) namedSources(f *delta.File) (sources []string) {
 		}
 		for _, name := range s.Old.Named(path.Base(word)) {
 			isNamed := name != f.PathBefore() && strings.HasSuffix(name, strings.TrimLeft(word, "./"))
-			if isNamed && !paths.IsDoc(name) && !slices.Contains(sources, name) && len(sources) < maxPerFile {
+			if isNamed && !paths.IsDoc(name) && !slices.Contains(sources, name) && len(sources) < maxSources {
 				sources = append(sources, name)
 			}
 		}

@@ -32,6 +32,8 @@ const (
 	Huge         Kind = "huge"          // what the file takes, such as its size
 	Conflict     Kind = "conflict"      // the marker
 	Silenced     Kind = "silenced"      // the directive
+	Leftover     Kind = "leftover"
+	Stray        Kind = "stray"
 )
 
 // A Fact is one such thing that the change adds.
@@ -47,8 +49,8 @@ const (
 	hugeSize = 5 << 20
 	// maxRead is the size past which a file is not searched, and so is reported whenever it changes.
 	maxRead = delta.MaxTextSize
-	// maxPerFile bounds the facts of one kind in one file.
-	maxPerFile = 5
+	// maxSources bounds the files that a generated one is said to be made from.
+	maxSources = 5
 	maxDetail  = 120
 )
 
@@ -77,8 +79,7 @@ func Find(ctx context.Context, repo *checkpoint.Repo, d *delta.Delta, env enviro
 				continue
 			}
 			for _, look := range []func(*delta.File) []Fact{s.secrets, s.generated, s.lockfile, s.conflicts, s.silencers} {
-				found := look(f)
-				facts = append(facts, found[:min(len(found), maxPerFile)]...)
+				facts = append(facts, look(f)...)
 			}
 		}
 	}

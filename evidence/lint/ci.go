@@ -52,10 +52,10 @@ type actionLevel struct {
 }
 
 type actionStep struct {
-	actionLevel `yaml:",inline"`
-	Run, Uses   string
-	Dir         string `yaml:"working-directory"`
-	With        map[string]string
+	actionLevel   `yaml:",inline"`
+	ID, Run, Uses string
+	Dir           string `yaml:"working-directory"`
+	With          map[string]string
 }
 
 var (
@@ -111,6 +111,9 @@ func judgesChanges(on yaml.Node) bool {
 
 func (f *finder) readSteps(steps []actionStep, outer scope) {
 	for _, step := range steps {
+		if step.ID != "" { // a later step may fail by its outcome
+			step.Optional = ""
+		}
 		s := outer.at(step.actionLevel, step.Dir)
 		action, _, _ := strings.Cut(step.Uses, "@")
 		switch {

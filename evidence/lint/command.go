@@ -143,7 +143,7 @@ func (f *finder) followShell(c call, s scope) bool {
 		shell, words = slices.Concat([]string{path.Base(words[0])}, words[1:len(words)-len(rest)]), rest
 		if slices.ContainsFunc(shell[1:], func(flag string) bool { return flag[0] == '-' && strings.HasSuffix(flag, "c") }) {
 			s.args = words[min(2, len(words)):]
-			f.script(strings.ReplaceAll(words[0], unknown, "$(:)"), s, shell...)
+			f.script(strings.ReplaceAll(words[0], unknown, opaque), s, shell...)
 			return true
 		}
 	} else if !strings.Contains(words[0], "/") || len(c.launcher) > 0 {

@@ -133,6 +133,7 @@ func (f *finder) readConfig(t *linter.Tool, file string) {
 		}
 		if dir != "" && !slices.ContainsFunc(f.jobs, func(j Job) bool { return j.displaces(t, dir, file) }) {
 			f.addTool(t, call{words: t.Whole}, newScope(config, byConfig, dir))
+			f.jobs[len(f.jobs)-1].isLeftOut = slices.ContainsFunc(f.jobs, func(j Job) bool { return j.rank == byCI && j.Obstacle == "" })
 		}
 		return
 	}
@@ -161,14 +162,16 @@ func distinct(jobs []Job) (kept []Job) {
 	}
 	slices.SortStableFunc(jobs, func(a, b Job) int { return weight(a) - weight(b) })
 	for _, j := range jobs {
-		if !slices.ContainsFunc(kept, func(k Job) bool {
+		i := slices.IndexFunc(kept, func(k Job) bool {
 			if j.Obstacle != "" {
 				return k.name == j.name
 			}
-			isSame := slices.Equal(k.argv, j.argv) && k.only == nil
-			return k.dir == j.dir && (isSame || k.covers(j.tool) && weight(k) < weight(j))
-		}) {
+			return k.dir == j.dir && (slices.Equal(k.argv, j.argv) || k.covers(j.tool) && (weight(k) < weight(j) || k.tool != j.tool))
+		})
+		if i < 0 {
 			kept = append(kept, j)
+		} else if first := kept[i].only; first != nil && j.only != nil && slices.Equal(kept[i].argv, j.argv) { // one command for two lists of files
+			kept[i].only = func(file string) bool { return first(file) || j.only(file) }
 		}
 	}
 	return kept

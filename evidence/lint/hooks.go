@@ -65,7 +65,8 @@ func (f *finder) readHookManagers(s scope) {
 
 // hook reads one command of a hook manager's config. It is given the changed files for which only is true, if takesFiles is set.
 func (f *finder) hook(name, command string, takesFiles bool, only func(string) bool, s scope) {
-	s.isHook, s.isSole, s.isAside, s.lints = true, true, false, purposeOf(name) >= inspects
+	p := purposeOf(name)
+	s.isHook, s.isSole, s.isAside, s.lints = true, true, false, p >= inspects || p == unsaid && takesFiles
 	s.label, s.only, s.args = "the hook "+name, only, nil
 	if takesFiles {
 		s.args = []string{changedFiles}
@@ -163,7 +164,8 @@ func (f *finder) readPreCommit(s scope) {
 			if len(h.Stages) > 0 && !runner.HasFlag(h.Stages, "commit", "pre-commit", "push", "pre-push") {
 				continue
 			}
-			command, t := h.command()
+			takesFiles := h.PassesFiles == nil || *h.PassesFiles
+			command, t := h.command(takesFiles)
 			inConfig, configRead := selecting(config.Files, config.Exclude)
 			inHook, hookRead := selecting(h.Files, h.Exclude)
 			only := func(file string) bool {
@@ -173,28 +175,40 @@ func (f *finder) readPreCommit(s scope) {
 			if command == "" || !configRead || !hookRead {
 				s.only = only
 				f.cannotRun(h.ID, "only pre-commit can run it", s)
-			} else if takesFiles := h.PassesFiles == nil || *h.PassesFiles; takesFiles {
-				f.hook(h.ID, command+` "$@"`, true, only, s)
 			} else {
-				f.hook(h.ID, command, false, only, s)
+				f.hook(h.ID, command, takesFiles, only, s)
 			}
 		}
 	}
 }
 
+// plainHooks check what the framework's best-known hooks mend, which need no tool.
+var plainHooks = map[string]string{
+	"trailing-whitespace": `if grep -nHI '[[:blank:]]$' "$@"; then exit 1; fi`,
+	"end-of-file-fixer": `for file; do
+	if grep -qI . "$file" && { [ -n "$(tail -c1 "$file")" ] || [ -z "$(tail -c2 "$file")" ]; }; then echo "$file: must end in one newline"; bad=1; fi
+done; [ -z "$bad" ] || exit 1`,
+}
+
 // command returns the hook as shell text, or "", and the tool that its id stands for.
-func (h preCommitHook) command() (string, *linter.Tool) {
-	var args string
+func (h preCommitHook) command(takesFiles bool) (string, *linter.Tool) {
+	var args, files string
+	if takesFiles {
+		files = ` "$@"`
+	}
 	for _, arg := range h.Args {
 		args += " '" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 	}
 	if h.Entry != "" && !slices.Contains([]string{"pygrep", "fail", "docker", "docker_image"}, h.Language) {
-		return strings.TrimSpace(h.Entry) + args, nil
+		return strings.TrimSpace(h.Entry) + args + files, nil
 	}
 	for _, t := range tools {
 		if usual, isIts := t.HookIDs[h.ID]; isIts {
-			return t.Name + " " + cmp.Or(args, usual), t
+			return t.Name + " " + cmp.Or(args, usual) + files, t
 		}
+	}
+	if args == "" && takesFiles {
+		return plainHooks[h.ID], nil
 	}
 	return "", nil
 }

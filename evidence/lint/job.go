@@ -59,6 +59,8 @@ type Job struct {
 	rank       rank
 	// isAdvisory means that its failure fails nothing, and isHook that it expects the change to be staged.
 	isAdvisory, isHook bool
+	// isLeftOut means that only a config speaks of it, while CI runs other linters.
+	isLeftOut bool
 }
 
 // Name returns the tool's, with its folder if that is not the root.

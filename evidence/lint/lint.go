@@ -39,6 +39,8 @@ type Result struct {
 	// New has what it does not say of the base, and Formats the command that mends that, if there is one.
 	New     []Problem `json:"new,omitempty"`
 	Formats string    `json:"formats,omitempty"`
+	// Unenforced means that the project lives with its failure: CI runs other linters and not this one, which fails on the base.
+	Unenforced bool `json:"unenforced,omitempty"`
 	// Settings lists the changed files that steer it. Hidden has what it says of the change only with those files as they were.
 	Settings []string  `json:"settings,omitempty"`
 	Hidden   []Problem `json:"hidden,omitempty"`

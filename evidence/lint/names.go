@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	shippingWords lang.WordSet = "deploy publish release ship upload push install setup bootstrap download fetch"
+	shippingWords lang.WordSet = "deploy publish release ship upload push install setup bootstrap download fetch get"
 	buildingWords lang.WordSet = "build compile generate gen test tests clean start serve dev"
 	mendingWords  lang.WordSet = "fix write watch"
 	sourceWords   lang.WordSet = "format formatting fmt style types type prettier"

@@ -17,7 +17,7 @@ import (
 const (
 	// readers look at the project's files. builtins only compute and print. gitReaders are git's commands that change nothing.
 	readers  lang.WordSet = "git grep egrep fgrep rg awk sed find diff cmp wc cat head tail file stat du ls jq"
-	builtins lang.WordSet = `: [ test true false echo printf exit return break continue shift set unset read cd pwd type which exec
+	builtins lang.WordSet = `: [ test true false echo printf exit return break continue shift set unset read cd pwd type which hash
 basename dirname realpath readlink cut tr sort uniq expr seq tput`
 	gitReaders lang.WordSet = "diff diff-index diff-files diff-tree ls-files ls-tree grep show cat-file rev-parse status log check-attr check-ignore"
 )

@@ -99,7 +99,6 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 			trials = append(trials, t)
 		}
 	}
-	// A program of the project's own may change the tree, and hooks need it staged.
 	slices.SortStableFunc(trials, func(a, b *trial) int { return a.turn() - b.turn() })
 	runnable := where(trials, func(t *trial) bool { return t.Obstacle == "" })
 	if err := req.run(ctx, req.Tree, newFiles, runnable, func(t *trial) *report { return &t.now }); err != nil {
@@ -126,11 +125,12 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	return facts, nil
 }
 
+// turn orders trials by what they may leave in the tree: nothing, caches, or anything.
 func (t *trial) turn() int {
 	switch {
-	case t.tool != nil:
+	case t.isRemainder:
 		return 0
-	case !t.isHook:
+	case t.tool != nil:
 		return 1
 	}
 	return 2
@@ -239,7 +239,7 @@ func (t *trial) conclude(changes []checkpoint.Change) {
 		r.New = t.newProblems(changes)
 		switch {
 		case len(r.New) > 0:
-			r.Status = Failed
+			r.Status, r.Unenforced = Failed, t.isLeftOut && !t.base.passed
 		case len(t.now.problems) == 0:
 			r.Reason = "on the base too, " + t.now.lastWords()
 		case t.base.crash != "":
@@ -251,7 +251,7 @@ func (t *trial) conclude(changes []checkpoint.Change) {
 	if t.rank == byCheck { // which has reported them
 		r.New = nil
 	}
-	r.New = r.New[:min(len(r.New), maxProblems)]
+	r.New = bounded(r.New)
 	var files []string
 	for _, p := range r.New {
 		if p.File != "" && !slices.Contains(files, p.File) {
@@ -259,8 +259,15 @@ func (t *trial) conclude(changes []checkpoint.Change) {
 		}
 	}
 	r.Formats = t.formats(t.now.tree, t.spelled, files)
-	r.Hidden = t.hidden()
-	r.Hidden = r.Hidden[:min(len(r.Hidden), maxProblems)]
+	r.Hidden = bounded(t.hidden())
+}
+
+// bounded returns the first problems, and one that counts the rest.
+func bounded(problems []Problem) []Problem {
+	if len(problems) <= maxProblems {
+		return problems
+	}
+	return append(problems[:maxProblems], Problem{Text: fmt.Sprintf("%d more problems, which are not listed.", len(problems)-maxProblems)})
 }
 
 func (t *trial) newProblems(changes []checkpoint.Change) []Problem {

@@ -120,7 +120,7 @@ func (f *finder) fileAmong(dir string, names ...string) string {
 
 var (
 	makeInclude    = regexp.MustCompile(`(?m)^-?include +(\S+) *$`)
-	makeAssignment = regexp.MustCompile(`(?m)^(?:export +|override +)?([\w.-]+)[ \t]*([:?+!]*)=[ \t]*([^#\n]*)`)
+	makeAssignment = regexp.MustCompile(`(?m)^([ \t]*)(?:export +|override +)?([\w.-]+)[ \t]*([:?+!]*)=[ \t]*([^#\n]*)`)
 	makeRule       = regexp.MustCompile(`^(\w[\w ./-]*)::?([^=;#\n]*)(?:;(.*)|#.*)?\n?$`)
 )
 
@@ -132,12 +132,13 @@ func (f *finder) makeTargets(dir string) linter.Scripts {
 	makefile = strings.ReplaceAll(makefile, "\\\n", " ")
 	vars := map[string]string{"MAKE": makeRunner, "CURDIR": "$$PWD", "PWD": "$$PWD"}
 	for _, m := range makeAssignment.FindAllStringSubmatch(makefile, -1) {
-		switch name, value := m[1], strings.TrimSpace(m[3]); m[2] {
-		case "+":
+		switch name, operator, value := m[2], m[3], strings.TrimSpace(m[4]); {
+		case strings.HasPrefix(m[1], "\t") && (operator == "" || operator == "+"): // a line of a recipe
+		case operator == "+":
 			vars[name] += " " + value
-		case "?":
+		case operator == "?":
 			vars[name] = cmp.Or(vars[name], value)
-		case "!":
+		case operator == "!":
 			vars[name] = "$(shell)"
 		default:
 			vars[name] = value
@@ -166,7 +167,7 @@ func (f *finder) makeTargets(dir string) linter.Scripts {
 }
 
 // opaque is shell text whose value is not known, and that keeps its statement from running.
-const opaque = "$(./...)"
+const opaque = "$(. unknown)"
 
 // expandMake replaces make's variables. What a function would give is opaque.
 func expandMake(s string, vars map[string]string, depth int) string {

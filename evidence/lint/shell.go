@@ -116,7 +116,9 @@ func (f *finder) script(source string, s scope, shell ...string) {
 func (f *finder) statement(st *syntax.Stmt, s scope) {
 	switch cmd := st.Cmd.(type) {
 	case *syntax.CallExpr:
-		f.within(cmd, s)
+		if t, _ := recognise(literalWords(st)); t == nil { // or what is inside only lists its files
+			f.within(cmd, s)
+		}
 		f.call(cmd, s)
 	case *syntax.DeclClause:
 		f.within(cmd, s)

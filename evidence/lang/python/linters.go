@@ -63,6 +63,10 @@ var linters = linter.Tools{
 			HookIDs:    map[string]string{"mypy": "--ignore-missing-imports --scripts-are-modules"},
 		},
 		{
+			Name: "ty check", Extensions: lintedExtensions, Settings: []string{"ty.toml", "pyproject.toml#tool.ty"},
+			Drops: []string{"--output-format=", "--watch", "-W"}, Needs: [][]string{{"--output-format=concise"}}, Unresolved: []string{"unresolved-import"},
+		},
+		{
 			Name: "pyright", Extensions: lintedExtensions, Configs: []string{"pyrightconfig.json", "pyproject.toml#tool.pyright"},
 			Drops: []string{"--watch", "-w", "--outputjson"}, Needs: [][]string{{"--level=error", "--warnings"}}, Unresolved: []string{"reportMissingImports"},
 			Actions: []string{"jakebailey/pyright-action"}, HookIDs: map[string]string{"pyright": ""},
@@ -109,6 +113,7 @@ func readLauncher(argv []string) (call linter.Call, known bool) {
 var (
 	toxSection      = regexp.MustCompile(`(?m)^\[testenv:([^\]\n]+)\]\n((?:(?:[^\[\n].*)?\n)*)`)
 	toxCommands     = regexp.MustCompile(`(?m)^commands *=(.*\n(?:(?:[ \t#].*)?\n)*)`)
+	toxComment      = regexp.MustCompile(`(?m)^\s*;.*`)
 	toxPlaceholders = regexp.MustCompile(`\{posargs:?([^{}]*)\}|\{tox_?(?:inidir|root)\}/?`)
 )
 
@@ -117,7 +122,8 @@ func projectScripts(tree fs.FS, dir string) linter.Scripts {
 	scripts := linter.Scripts{}
 	for _, section := range toxSection.FindAllStringSubmatch(runner.Read(tree, dir, "tox.ini")+"\n", -1) {
 		if commands := toxCommands.FindStringSubmatch(section[2]); commands != nil {
-			scripts[section[1]] = strings.ReplaceAll(toxPlaceholders.ReplaceAllStringFunc(commands[1], toxValue), "{envpython}", "python3")
+			script := toxPlaceholders.ReplaceAllStringFunc(toxComment.ReplaceAllString(commands[1], ""), toxValue)
+			scripts[section[1]] = strings.ReplaceAll(script, "{envpython}", "python3")
 		}
 	}
 	var manifest struct {
