@@ -109,6 +109,3 @@ func (w Work) reword(message, author string) string {
 	}
 	return out.String()
 }
-
-// CommitMessage returns the message for a commit of a run's patch.
-func CommitMessage(sum *record.Summary) string { return Work{Summary: sum}.Message() }

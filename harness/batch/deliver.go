@@ -41,10 +41,10 @@ func (b *Batch) branch(ctx context.Context, progress harness.Progress) (_ *Stack
 		top := s.kept[len(s.kept)-1]
 		req := checkpoint.ApplyRequest{
 			Base: s.base, Result: top.stacked,
-			Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.Repo.Head, Message: apply.CommitMessage(top.Summary),
+			Branch: s.Name, Replaces: b.lastCommit(), BaseCommit: s.Repo.Head, Message: top.Message(),
 		}
 		for _, l := range s.kept {
-			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: apply.CommitMessage(l.Summary)})
+			req.Steps = append(req.Steps, checkpoint.Step{Tree: l.stacked, Message: l.Message()})
 			s.Stacked = append(s.Stacked, l.task)
 		}
 		result, err := s.Deliver(ctx, worksOf(s.kept), req)

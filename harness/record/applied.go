@@ -79,9 +79,6 @@ func (s *Summary) ReadApplied(r trace.Record) {
 	s.Applied = strings.Join(HoldersOf(s.Deliveries, s.Tree), " and ")
 }
 
-// readApplied is for [Load].
-func (s *Summary) readApplied(r trace.Record) { s.ReadApplied(r) }
-
 // InCheckout reports whether the run's result, as it is now, has been applied to the checkout.
 func (s *Summary) InCheckout() bool {
 	return slices.Contains(HoldersOf(s.Deliveries, s.Tree), TheCheckout)

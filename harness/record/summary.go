@@ -187,7 +187,7 @@ func Load(store trace.Store, r trace.Record) (*Summary, error) {
 	if s.Status == Running && !live {
 		s.Status = Interrupted
 	}
-	s.readApplied(r)
+	s.ReadApplied(r)
 	return &s, nil
 }
 
