@@ -60,7 +60,7 @@ func (r *reacher) partsOf(file string) *parts {
 // compare notes what differs between the two versions of a file.
 func (r *reacher) compare(file *delta.File) {
 	name := file.Path
-	before, after := partsOf(r.Old, name), r.partsOf(name)
+	before, after := partsOf(r.Old, file.PathBefore()), r.partsOf(name)
 	if before == nil || after == nil {
 		r.Reach.Files = append(r.Reach.Files, name)
 		return
@@ -84,7 +84,7 @@ func (r *reacher) compare(file *delta.File) {
 			continue
 		}
 		// What no code names may be looked up by a framework, as a setting is.
-		if isUsed := r.touch(name, def); !isUsed && len(old) > 0 && def.Kind == lang.KindVariable {
+		if isUsed := r.touch(name, def); !isUsed && def.Kind == lang.KindVariable && paths.IsInterpreted(name) {
 			r.loads(name)
 		}
 	}
@@ -100,7 +100,7 @@ func (r *reacher) compare(file *delta.File) {
 
 // loadsOtherwise reports whether the code outside a file's definitions does something else than it did.
 func (r *reacher) loadsOtherwise(file *delta.File, before, after *parts) bool {
-	if !paths.IsInterpreted(file.Path) || !r.Old.Has(file.Path) {
+	if !paths.IsInterpreted(file.Path) || file.Status == checkpoint.Added {
 		return after.loose.callsBeyond(before.loose) || before.loose.callsBeyond(after.loose)
 	}
 	lostImport := slices.ContainsFunc(before.unbound, func(imported string) bool { return !slices.Contains(after.unbound, imported) })
@@ -129,7 +129,7 @@ func (r *reacher) touch(file string, def lang.Def) (isUsed bool) {
 	case def.Kind == lang.KindFunction || def.Kind == lang.KindMethod:
 		r.Functions = append(r.Functions, touched)
 	case r.added[def.Name] && def.Parent == "":
-		return r.followIn(file, def.Name)
+		return r.followIn(file, def.Name) || len(r.New.Containing(def.Name)) > 1
 	default:
 		return r.followDefinition(file, def)
 	}
