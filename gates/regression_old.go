@@ -40,7 +40,12 @@ func (in *Input) looksDone() bool {
 
 // excuses reports whether a test may go on failing because it has nothing to do with the change.
 func (o oldFailures) excuses(r evidence.Result) bool {
-	return r.FailedBefore() && o.facts[r.Now.ID].Bearing == evidence.Apart
+	return r.FailedBefore() && o.facts[r.Now.ID].Bearing == evidence.Apart && !o.judgesSuite()
+}
+
+// judgesSuite reports whether `verify` was given no change. The work may be part of the base then, as on a main branch, so a red suite is the answer.
+func (o oldFailures) judgesSuite() bool {
+	return o.in.Policy.Setting == WorkingTree && len(o.in.Evidence.Changes) == 0
 }
 
 // finding returns the finding for a test that is not excused. It asks for a repair only where the failure may be the agent's to mend.
@@ -51,6 +56,8 @@ func (o oldFailures) finding(r evidence.Result) Finding {
 	switch {
 	case isAltered:
 		says, rule.Fix = says+", in another way", testFailing.Fix
+	case o.judgesSuite():
+		says += "; with nothing changed, the suite itself is judged"
 	case fact.Why != "":
 		says += "; " + fact.Why
 	}
@@ -58,7 +65,8 @@ func (o oldFailures) finding(r evidence.Result) Finding {
 
 	base, _ := o.in.Evidence.OnBase(o.run)
 	// Code that a test runs, and that has not changed how it fails, was aimed at it only if the task is a fix.
-	isBystander := o.isDone || fact.Bearing == evidence.Meets && o.in.Evidence.Task.Type != evidence.Bugfix && o.in.Evidence.Task.Text != ""
+	task := o.in.Evidence.Task
+	isBystander := o.isDone || fact.Bearing == evidence.Meets && task.Text != "" && task.Type != evidence.Bugfix
 	switch {
 	case o.run.Status == checks.TimedOut && base.Status == checks.TimedOut: // the test that hangs is among these
 		if o.in.asked(checksTimedOutBefore) {
@@ -68,7 +76,7 @@ func (o oldFailures) finding(r evidence.Result) Finding {
 	case o.run.LackedCredential(): // such a failure is not for known_failures
 		f.Action, f.Fix = Review, checksUnsure.Fix
 	default:
-		f.Action, f.Fix = Review, `Is the change right, although this cannot show it? If the failure may stay, list it under "known_failures" in gateloop.json.`
+		f.Action, f.Fix = Review, `Is this failure unrelated to the change? If it may stay, list it under "known_failures" in gateloop.json.`
 	}
 	return f
 }
@@ -76,7 +84,7 @@ func (o oldFailures) finding(r evidence.Result) Finding {
 // excused returns the tests that may go on failing because they have nothing to do with the change.
 func (in *Input) excused() (tests []checks.Test) {
 	for _, run := range in.Evidence.Checks {
-		old := oldFailures{facts: in.Evidence.OldFailures.Of(run.Check)}
+		old := oldFailures{in: in, facts: in.Evidence.OldFailures.Of(run.Check)}
 		if len(old.facts) == 0 {
 			continue
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/deps/toolchain"
 )
 
 // An Observation is a run of a few tests, made to see what they touch. It is not fit for a record.
@@ -49,7 +48,7 @@ func (r *Runner) Observe(ctx context.Context, tree checkpoint.ID, c Check, tests
 	}
 	defer bed.env.Close()
 	if folder != "" {
-		bed.adjust = func(command *toolchain.Command) { command.Confine = command.Confine.With(folder) }
+		bed.env.Policy = bed.env.Policy.With(folder)
 	}
 	err = r.turns.alone(ctx, "checks", func() error {
 		for _, step := range r.stepsBefore([]Check{c}) {

@@ -251,7 +251,7 @@ func passed(v record.Verdict) string {
 	for _, c := range v.Checks() {
 		parts = append(parts, text.Line(c.Name+": "+c.Result())+".")
 	}
-	return strings.Join(parts, " ")
+	return strings.TrimSpace(strings.Join(append(parts, text.Line(v.Decision.OldFailures)), " "))
 }
 
 // refused tells the user why the agent was let stop with work that the gate does not accept.

@@ -140,14 +140,15 @@ func (r *Run) beginAgain(ctx context.Context) error {
 	}
 	s.Config.Setup, s.Config.Carry, s.Config.KnownFailures, s.Config.Waivers = cfg.Setup, cfg.Carry, cfg.KnownFailures, cfg.Waivers
 	s.Config.PassEnv, s.Config.AllowRead, s.Config.AllowWrite = cfg.PassEnv, cfg.AllowRead, cfg.AllowWrite
+	s.Summary.Notes = nil // they tell of what was lacking
 	return r.takeBase(ctx)
 }
 
 // forgetStopAtBase makes the record of such a run that of one which has just begun.
 func (r *Run) forgetStopAtBase(ctx context.Context) error {
 	s, sum := r.State, r.Summary
-	r.Remark("Before it was resumed, the run had stopped at its base: %s", sum.Decision.Reasons[0])
-	s.History, s.Feedback, s.Open, sum.Iterations, sum.Findings, sum.Decision = nil, nil, nil, nil, nil, nil
+	s.History, s.Feedback, s.Open = nil, nil, nil
+	sum.Iterations, sum.Findings, sum.Decision = nil, nil, nil
 	if err := os.RemoveAll(r.Files.Iteration(0)); err != nil {
 		return err
 	}
