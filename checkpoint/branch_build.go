@@ -1,13 +1,17 @@
 package checkpoint
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	"gateloop/checkpoint/internal/gitcmd"
+	"gateloop/internal/secret"
 )
 
 // UncommittedSubject is the message of the commit that holds those of the user's uncommitted changes which a change cannot be separated from.
@@ -211,7 +215,7 @@ func (b *branchBuilder) commitUncommitted(ctx context.Context, paths []string, c
 }
 
 // replay adds the agent's commits, if they fit: a straight line from the base
-// that touches only files of the final change. Otherwise the history could
+// that touches only files of the final change, with no secret on the way. Otherwise the history could
 // carry what no gate has seen, such as a file that was added and removed again.
 func (b *branchBuilder) replay(ctx context.Context) bool {
 	r, req, before := b.repo, b.req, *b
@@ -252,7 +256,7 @@ func (b *branchBuilder) replayTree(ctx context.Context, tree ID, author, message
 	m, err := b.repo.merge(ctx, b.req.Base, b.start, tree)
 	if err != nil || len(m.conflicts) > 0 || slices.ContainsFunc(m.edits, func(f File) bool {
 		_, ok := slices.BinarySearch(b.out.Files, f.Path)
-		return !ok
+		return !ok || b.revealsSecret(ctx, f)
 	}) {
 		return false
 	}
@@ -264,4 +268,21 @@ func (b *branchBuilder) replayTree(ctx context.Context, tree ID, author, message
 	}
 	tree, err = b.repo.Overlay(ctx, b.start, m.edits)
 	return err == nil && b.commit(ctx, tree, author, message) == nil
+}
+
+// revealsSecret reports whether a version of a file holds a secret that neither the branch has there already, nor the judged result.
+func (b *branchBuilder) revealsSecret(ctx context.Context, f File) bool {
+	if f.Blob == "" || f.Mode == ModeSubmodule {
+		return false
+	}
+	data, err := b.repo.ReadBlob(ctx, f.Blob)
+	if err != nil {
+		return true
+	}
+	return slices.ContainsFunc(secret.NewMasker(os.Environ()).Find(string(data)), func(found string) bool {
+		return !slices.ContainsFunc([]ID{b.start, b.req.Result}, func(tree ID) bool {
+			other, _ := fs.ReadFile(b.repo.FS(ctx, tree), f.Path) // it may lack the file
+			return bytes.Contains(other, []byte(found))
+		})
+	})
 }

@@ -30,6 +30,10 @@ func TestRealLFS(t *testing.T) {
 	if stored := gittest.Git(t, dir, "show", "result:c.bin"); !strings.HasPrefix(stored, "version https://git-lfs") {
 		t.Errorf("the branch holds %q, not a pointer", stored)
 	}
+	req.Extend, req.Since = true, req.Result
+	req.Result = must(r.repo.Overlay(t.Context(), req.Since, []File{{"c.bin", must(r.repo.WriteBlob(t.Context(), []byte("C\x00"))), 0o100644}}))
+	must(r.repo.Apply(t.Context(), req))
 	sh(t, dir, "git checkout -q result")
+	equal(t, "extended", sh(t, dir, "head -c1 c.bin; git checkout -q result~"), "C")
 	equal(t, "on the branch", onDisk(dir), want)
 }

@@ -26,7 +26,9 @@ func applyCommand() *cli.Command {
 		},
 		Action: front.Action(func(c *cli.Context, id, repo string) error {
 			progress := newProgress(os.Stderr)
-			o := apply.Options{Force: c.Bool("force"), Branch: c.String("branch"), WithExam: c.Bool("with-exam"), Whole: c.Bool("whole"), Progress: progress.note}
+			o := apply.Options{
+				Force: c.Bool("force"), Branch: c.String("branch"), WithExam: c.Bool("with-exam"), Whole: c.Bool("whole"), Progress: progress.note,
+			}
 			result, err := apply.Run(c.Context, repo, id, o)
 			progress.stop()
 			return front.Report(c, result, err, func(out *front.Console) {
@@ -34,7 +36,8 @@ func applyCommand() *cli.Command {
 				case result.Extended && result.Commits == 0:
 					out.Line("There is nothing to apply: branch %s has all of %s.", result.Branch, id)
 				case result.Extended:
-					out.Line("Added %s to branch %s, now at %s. Your checkout is as it was.", text.Count(result.Commits, "commit"), result.Branch, result.Commit.Short())
+					out.Line("Added %s to branch %s, now at %s. Your checkout is as it was.",
+						text.Count(result.Commits, "commit"), result.Branch, result.Commit.Short())
 				case result.Branch != "":
 					out.Line("Made branch %s at %s. Your checkout is as it was.", result.Branch, result.Commit.Short())
 				case len(result.Files) == 0:

@@ -81,7 +81,7 @@ func (d *Delivery) refusal(req checkpoint.ApplyRequest, why string) error {
 		what, advice = "the patch does not pass with what the branch "+req.Branch+" has", "Name a new branch"
 	case req.Branch != "":
 		if what, advice = "the patch does not pass on a branch, which lacks your uncommitted changes", "Apply it without --branch"; d.options.ToPush {
-			advice = "Commit them on a branch, and name that with --branch"
+			advice = "Commit them first"
 		}
 	}
 	return fmt.Errorf("%w: %s: %s. %s%s", ErrRefused, what, why, advice, d.options.orForce())
@@ -185,6 +185,7 @@ func combined(configs []config.Config) config.Config {
 	all := configs[0]
 	all.Checks, all.PathChecks, all.FailOn = nil, slices.Clone(all.PathChecks), gates.Required
 	all.KnownFailures = []string{"*"} // what fails without the works is no doing of theirs, unless it is undone
+	all.Lint = new(false)             // the works were accepted with what the linters said
 	detect := slices.ContainsFunc(configs, func(cfg config.Config) bool { return len(cfg.Checks) == 0 })
 	for _, cfg := range configs {
 		if all.AllowTestChanges = slices.Concat(all.AllowTestChanges, cfg.AllowTestChanges); detect {

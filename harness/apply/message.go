@@ -48,6 +48,14 @@ func (w Work) message(since *record.Delivery) string {
 		parts = append(parts, agents("The agent asked:", r.Question), "Reply:\n"+wrap(r.Text, bodyWidth))
 	}
 	parts = append(parts, agents("The agent's summary, which is its own claim:", w.Said()))
+	if since != nil && since.Tree == w.Tree { // only an exam can be new
+		parts = []string{"Add the examiner's tests", wrap("They were written apart from the change, which passes them: "+w.Subject(), bodyWidth)}
+	}
+	return w.withTrailers(parts)
+}
+
+// withTrailers joins a subject and paragraphs into a message, less those that are empty.
+func (w Work) withTrailers(parts []string) string {
 	var message strings.Builder
 	for _, part := range parts {
 		for line := range strings.Lines(part) {
@@ -62,7 +70,7 @@ func (w Work) message(since *record.Delivery) string {
 	}
 	message.WriteString("Gateloop-Run: " + w.TaskID + "\nGateloop-Decision: " + w.Outcome() + "\n")
 	if review := w.Review(); review != nil {
-		message.WriteString("Gateloop-Review: " + text.Clip(text.Line(public(review.String())), 500) + "\n")
+		message.WriteString("Gateloop-Review: " + text.Clip(text.Line(w.Publisher()(review.String())), 500) + "\n")
 	}
 	return message.String()
 }

@@ -88,13 +88,32 @@ func (p *page) write() {
 		}
 		return fmt.Sprintf("%s\nReply %d:\n\n%s", asked, i+1, prose.User.Quote(p.clip(replies[i].Text, p.room/2)))
 	})
-	if strings.TrimSpace(p.Said()) != "" {
-		p.paragraph("## The agent's summary")
-		p.paragraph("This is the agent's own claim, and no evidence.")
-		p.quote(prose.Foreign, p.Said())
-	}
+	p.summaries()
 	p.evidence()
 	p.approvals()
+}
+
+// summaries quotes the agent's last message, and then the one before each reply, since each tells only of its own part of the work.
+func (p *page) summaries() {
+	var earlier []string
+	said, replies := "", 0
+	for _, turn := range p.Conversation() {
+		if turn.Iteration != nil {
+			said = strings.TrimSpace(turn.Iteration.Said)
+			continue
+		}
+		if replies++; said != "" && turn.Reply.Question == "" && !turn.Reply.Waits() {
+			earlier = append(earlier, fmt.Sprintf("\nBefore reply %d it said:\n\n%s", replies, prose.Foreign.Quote(p.clip(said, p.room/2))))
+		}
+		said = ""
+	}
+	if strings.TrimSpace(p.Said()) == "" && len(earlier) == 0 {
+		return
+	}
+	p.paragraph("## The agent's summary")
+	p.paragraph("This is the agent's own claim, and no evidence.")
+	p.quote(prose.Foreign, p.Said())
+	p.list("", len(earlier), func(i int) string { return earlier[i] })
 }
 
 func (p *page) evidence() {

@@ -13,7 +13,6 @@ import (
 	"gateloop/harness"
 	"gateloop/harness/apply"
 	"gateloop/harness/record"
-	"gateloop/internal/text"
 )
 
 // Options say where a request goes. The zero value is what most runs need.
@@ -114,9 +113,7 @@ func (s *sender) preview(ctx context.Context) error {
 		obstacle = r.readHeads(ctx, false)
 	}
 	r.chooseBranch(ctx, s.run, s.Options)
-	if obstacle == nil && r.chooseBase(ctx, s.run, s.Base) == nil { // the remote may have more than was last fetched
-		s.noteCarried(ctx, repo.BranchTip(ctx, r.branch))
-	}
+	knowsBase := obstacle == nil && r.chooseBase(ctx, s.run, s.Base) == nil // the remote may have more than was last fetched
 	if r.base = cmp.Or(r.base, s.Base); r.base == "" && r.branch != s.run.BaseBranch {
 		r.base = s.run.BaseBranch
 	}
@@ -126,8 +123,15 @@ func (s *sender) preview(ctx context.Context) error {
 		}
 	}
 	onto, diverged := r.onto(ctx, repo)
-	tree, unmerged := s.run.BranchTree(ctx, s.applyOptions(onto))
-	for _, err := range []error{obstacle, diverged, advised(unmerged), s.checkUncommitted(ctx, onto)} {
+	var tree checkpoint.ID
+	onto, unmerged := s.build(ctx, onto, func(o apply.Options) (err error) {
+		tree, err = s.run.BranchTree(ctx, o)
+		return err
+	})
+	if knowsBase {
+		s.noteCarried(ctx, onto, s.lastCommit())
+	}
+	for _, err := range []error{obstacle, r.checkBranch(), diverged, unmerged, s.checkUncommitted(ctx, onto)} {
 		if err != nil {
 			s.note("without --dry-run this would stop, since %s", strings.TrimPrefix(err.Error(), apply.ErrRefused.Error()+": "))
 		}
@@ -162,7 +166,7 @@ func (s *sender) send(ctx context.Context) error {
 	case known.open:
 		s.Base = cmp.Or(s.Base, known.base)
 	}
-	if err := r.chooseBase(ctx, s.run, s.Base); err != nil {
+	if err := cmp.Or(r.chooseBase(ctx, s.run, s.Base), r.checkBranch()); err != nil {
 		return err
 	}
 	sent, err := s.commit(ctx)
@@ -189,11 +193,16 @@ func (s *sender) commit(ctx context.Context) (sent record.Delivery, err error) {
 	if err = cmp.Or(err, s.checkUncommitted(ctx, onto)); err != nil {
 		return sent, err
 	}
-	s.noteCarried(ctx, onto)
-	made, err := s.run.Apply(ctx, s.applyOptions(onto))
+	var made checkpoint.ApplyResult
+	last := s.lastCommit()
+	onto, err = s.build(ctx, onto, func(o apply.Options) (err error) {
+		made, err = s.run.Apply(ctx, o)
+		return err
+	})
 	if err != nil {
-		return sent, advised(err)
+		return sent, err
 	}
+	s.noteCarried(ctx, onto, last)
 	tree, err := repo.TreeOf(ctx, made.Commit)
 	s.out.Commit, s.out.Notes, s.account.otherTree = made.Commit, append(s.out.Notes, made.Notes...), tree != s.run.Tree
 	return record.Delivery{Branch: r.branch, Commit: made.Commit}, err
@@ -215,52 +224,6 @@ func (s *sender) request(ctx context.Context, f forge, known request) error {
 		return fmt.Errorf("the branch %s is pushed, but the text of %s is still the old one: %w", s.route.branch, known.url, err)
 	}
 	return nil
-}
-
-const uncommittedAdvice = "commit them on a branch and name that with --branch, or add --with-uncommitted to push them"
-
-// advised adds what to do to the error of a change that rests on uncommitted ones.
-func advised(err error) error {
-	if rests, ok := errors.AsType[*checkpoint.UncommittedError](err); ok {
-		return fmt.Errorf("%w: %w; %s", apply.ErrRefused, rests, uncommittedAdvice)
-	}
-	return err
-}
-
-// checkUncommitted refuses a branch on which an earlier `apply` has committed uncommitted changes of the user's that are not yet pushed.
-func (s *sender) checkUncommitted(ctx context.Context, tip checkpoint.ID) error {
-	if tip == "" || s.WithUncommitted {
-		return nil
-	}
-	commits, err := s.unpushed(ctx, tip)
-	if i := slices.IndexFunc(commits, func(c checkpoint.Subject) bool { return c.Text == checkpoint.UncommittedSubject }); i >= 0 {
-		return fmt.Errorf("%w: the commit %s on %s holds changes that you had not committed; %s",
-			apply.ErrRefused, commits[i].Commit.Short(), s.route.branch, uncommittedAdvice)
-	}
-	return err
-}
-
-// unpushed lists the commits up to tip that neither the remote's base nor its copy of the branch has, nor any of others.
-func (s *sender) unpushed(ctx context.Context, tip checkpoint.ID, others ...checkpoint.ID) ([]checkpoint.Subject, error) {
-	r := s.route
-	return s.run.Repo.CommitsBeyond(ctx, tip, append(others, r.target.Tips[r.base], r.push.Tips[r.branch])...)
-}
-
-// noteCarried names the commits that go along with the run's own. onto is where the branch is, if it exists.
-func (s *sender) noteCarried(ctx context.Context, onto checkpoint.ID) {
-	tip, own := cmp.Or(onto, s.run.BaseCommit), lastDelivery(s.run, func(d record.Delivery) bool { return d.Branch == s.route.branch }).Commit
-	commits, _ := s.unpushed(ctx, tip, own) // a commit that is gone carries nothing
-	if s.run.Repo.IsAncestor(ctx, own, tip) && s.run.Repo.IsAncestor(ctx, s.run.BaseCommit, own) {
-		below, _ := s.unpushed(ctx, s.run.BaseCommit)
-		commits = append(commits, below...)
-	}
-	var names []string
-	for _, c := range commits {
-		names = append(names, fmt.Sprintf("%s (%s)", c.Commit.Short(), text.Clip(c.Text, 100)))
-	}
-	if len(names) > 0 {
-		s.note("the request also carries %s of yours, unpushed to %s on %s: %s", text.Count(len(names), "commit"), s.route.base, s.route.target.Name, text.Few(names))
-	}
 }
 
 func (s *sender) note(format string, args ...any) {

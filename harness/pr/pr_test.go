@@ -54,7 +54,9 @@ func TestALongBodyFitsAndKeepsEverySection(t *testing.T) {
 	if len(body) > maxBody || strings.Contains(body, "closes #1") {
 		t.Errorf("the body has %d bytes, or closes an issue", len(body))
 	}
-	for _, part := range []string{mine, "## Task", "Reply 1:", "own claim", "Tests hold 2 of 3", "did not block", "approved by `sam`", "What was approved", "no room here"} {
+	for _, part := range []string{
+		mine, "## Task", "Reply 1:", "own claim", "Tests hold 2 of 3", "did not block", "approved by `sam`", "What was approved", "no room here",
+	} {
 		if !strings.Contains(body, part) {
 			t.Errorf("the body lacks %.30q", part)
 		}

@@ -119,7 +119,13 @@ func (r *route) chooseBase(ctx context.Context, c *apply.Claimed, named string) 
 		return fmt.Errorf("it is not known which branch of %s to merge into: name it with --base", r.target.Name)
 	case r.target.Tips[r.base] == "":
 		return fmt.Errorf("%s has no branch %s to merge into: push that, or name another with --base", r.target.Name, r.base)
-	case r.branch == r.push.Default, r.branch == r.base && !r.fromFork():
+	}
+	return nil
+}
+
+// checkBranch refuses a branch whose push would need no request.
+func (r *route) checkBranch() error {
+	if r.branch == r.push.Default || r.branch == r.base && !r.fromFork() {
 		return fmt.Errorf("that would push straight to %s on %s: name another branch with --branch", r.branch, r.push.Name)
 	}
 	return nil

@@ -20,12 +20,13 @@ type line struct {
 var (
 	fenceMark   = regexp.MustCompile("^\\s*(`{3,}|~{3,})([^`]*)$")
 	ruleMark    = regexp.MustCompile(`^\s*([-=*_]\s*){3,}$`)
+	tableRow    = regexp.MustCompile(`^\s*\|.*\|$`)
 	headingMark = regexp.MustCompile(`^\s*#{1,6}\s+(.*?)(\s+#+)?$`)
 	leadMark    = regexp.MustCompile(`^\s*(>\s*)*(([-*+•]|\d{1,3}[.)])\s+(\[[ xX]\]\s+)?)?`)
 )
 
 // linesOf reads s line by line, and not as Markdown does, which would run a pasted log together.
-// It drops fences and rules, and leaves no two empty lines in a row outside code.
+// It drops fences and rules, takes a table for code, and leaves no two empty lines in a row outside code.
 func linesOf(s string) (lines []line) {
 	fence := ""
 	for raw := range strings.Lines(text.Printable(strings.TrimPrefix(s, "\ufeff"))) {
@@ -39,6 +40,8 @@ func linesOf(s string) (lines []line) {
 			l = line{words: raw, code: true}
 		case mark != nil:
 			fence = mark[1]
+		case tableRow.MatchString(raw):
+			l = line{words: raw, code: true}
 		case ruleMark.MatchString(raw):
 		case headingMark.MatchString(raw):
 			l = line{words: withoutEmphasis(headingMark.FindStringSubmatch(raw)[1]), heading: true}

@@ -22,7 +22,8 @@ var subjects = [][2]string{
 	{"Accept other units, e.g. minutes and hours, in every setting that takes a length of time", "Accept other units, e.g. minutes and hours"},
 	{"The exporter writes an empty file for every account in the trial plan when the report has no rows",
 		"The exporter writes an empty file for every account in the trial plan"},
-	{"Rename the configuration loader's environment override option in all of the packages", "Rename the configuration loader's environment override option in all"},
+	{"Rename the configuration loader's environment override option in all of the packages",
+		"Rename the configuration loader's environment override option in all"},
 	{"Let the function resolve(name, fallback, options, and_one_more_long_argument) take nil", "Let the function"},
 	{"See [the issue](https://x.test/1)", "See the issue (https://x.test/1)"},
 	{"ログインの不具合を直す。" + strings.Repeat("あ", 80), "ログインの不具合を直す"},
@@ -71,7 +72,8 @@ func FuzzSubject(f *testing.F) {
 func FuzzForeignTextIsInert(f *testing.F) {
 	for _, s := range []string{
 		"hi @all, (@org/team) closes #1", "/merge\n/approve", "<script>x</script><!--", "![a](http://x.test/a.png) www.x.test", "`a`@b`c` `` ` @d",
-		"```\n@a\n````\n@b\n~~~\n```", "- ```\n@a", "&#64;a \\@b", "[a]: http://x.test\n[a]", "fixes\n#1", "Fixes `#1`", "a | b\n-|-\n`|@c` | d", "- a\n```\n@b\n```",
+		"```\n@a\n````\n@b\n~~~\n```", "- ```\n@a", "&#64;a \\@b", "[a]: http://x.test\n[a]", "fixes\n#1", "Fixes `#1`",
+		"a | b\n-|-\n`|@c` | d", "- a\n```\n@b\n```", "| @a |\n|-|\n| ``` |",
 	} {
 		f.Add(s)
 	}
