@@ -61,6 +61,27 @@ runs:
           git fetch --quiet --no-tags --depth="$depth" origin "+refs/heads/$BASE:refs/remotes/origin/$BASE" "$(git rev-parse HEAD)"
         done
 
+    # An approval counts only in the run that its label starts, so a later push needs a new one. The token stays out of the step that runs the checks.
+    - name: Ask whether the label is a maintainer's
+      id: label
+      shell: bash
+      env:
+        ACTION: ${{ github.event.action }}
+        LABEL: ${{ github.event.label.name }}
+        SENDER: ${{ github.event.sender.login }}
+        TOKEN: ${{ github.token }}
+      run: |
+        [[ $ACTION == labeled && $LABEL == gateloop-approve:* ]] || exit 0
+        # The role Triage may add labels too. GitHub gives it as "read", and Maintain as "write".
+        url=$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/collaborators/$SENDER/permission
+        if ! answer=$(curl --silent --show-error --fail --globoff --retry 2 --max-time 30 --header @- "$url" <<<"Authorization: Bearer $TOKEN"); then
+          echo "::warning::The label approves nothing, as GitHub did not say whether its sender may write."
+        elif [[ $answer =~ \"permission\":[[:space:]]*\"(admin|write)\" ]]; then
+          echo "approved=true" >>"$GITHUB_OUTPUT"
+        else
+          echo "::warning::The label approves nothing, as its sender may not write to this repository."
+        fi
+
     - name: Judge the change
       id: gate
       shell: bash
@@ -72,7 +93,7 @@ runs:
         EXAM: ${{ inputs.exam }}
         TASK: ${{ inputs.task }}
         EXAMINER: ${{ inputs.examiner }}
-        ACTION: ${{ github.event.action }}
+        APPROVED: ${{ steps.label.outputs.approved }}
         LABEL: ${{ github.event.label.name }}
         SENDER: ${{ github.event.sender.login }}
       run: |
@@ -83,8 +104,7 @@ runs:
           false | False | FALSE | "") ;;
           *) echo "The input exam must be true or false." >&2 && exit 2 ;;
         esac
-        # An approval counts only in the run that a maintainer's label starts, so a later push needs a new one.
-        if [[ $ACTION == labeled && $LABEL == gateloop-approve:* ]]; then
+        if [[ $APPROVED == true ]]; then
           flags+=(--approve "${LABEL#gateloop-approve:}" --reason "$SENDER added the label")
         fi
         {

@@ -3,8 +3,10 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gateloop/checkpoint/internal/gitcmd"
@@ -90,11 +92,12 @@ func (r *Repo) commitHooks(ctx context.Context) (names []string) {
 		return nil
 	}
 	dir := strings.TrimSuffix(string(out), "\n")
+	configured := slices.Concat(slices.Collect(maps.Values(gitcmd.ConfiguredHooks(ctx, r.Root, nil)))...)
 	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		// Husky has a stub for every hook in "_", which runs the file of its name beside that folder.
 		idleStub := filepath.Base(dir) == "_" && !exists(filepath.Join(filepath.Dir(dir), name))
-		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !idleStub {
+		if isFile := err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0; isFile && !idleStub || slices.Contains(configured, name) {
 			names = append(names, name)
 		}
 	}

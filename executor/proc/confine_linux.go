@@ -75,7 +75,7 @@ func confineThread(a access) error {
 		}
 		rules = append(rules, landlock.PathAccess(access|reads, path).IgnoreIfMissing())
 	}
-	// Best effort drops only what an older kernel cannot restrict: truncation before 6.2, signals before 6.12.
+	// Best effort drops only what an older kernel cannot restrict: truncation before 6.2, signals without the fix of erratum 2.
 	config := landlock.Config{HandledAccessFS: allWrites | reads, Scoped: ll.ScopeSignal}.BestEffort()
 	ruleset, flags, err := config.NewRulesetFD(rules...)
 	if err != nil {

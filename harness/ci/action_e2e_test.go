@@ -5,6 +5,8 @@ package ci
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -97,19 +99,34 @@ func TestActionOnAShallowClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	root, _ := filepath.Abs("../..")
-	exam := "false"
+	exam, sender := "false", "maintainer"
+	forge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		permission := map[string]string{
+			"/repos/o/r/collaborators/maintainer/permission": "write", "/repos/o/r/collaborators/triager/permission": "read",
+		}[r.URL.Path]
+		if permission == "" || r.Header.Get("Authorization") != "Bearer the-token" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprintf(w, `{"permission": %q, "user": {"name": "\"permission\": \"admin\""}}`, permission)
+	}))
+	defer forge.Close()
 	job := func(event, label string) (string, error) {
 		values := map[string]string{
 			"inputs.base": "main", "inputs.fail-on": "", "inputs.type": "auto", "github.event.action": event, "github.event.label.name": label,
-			"github.event.sender.login": "maintainer", "inputs.exam": exam, "inputs.task": "--count to $(two)\n\nwith `care`", "inputs.examiner": "",
+			"github.event.sender.login": sender, "github.token": "the-token",
+			"inputs.exam": exam, "inputs.task": "--count to $(two)\n\nwith `care`", "inputs.examiner": "",
 		}
 		var log []byte
+		gittest.Write(t, temp, map[string]string{"output": "\n"})
 		for _, step := range action.Runs.Steps {
+			values["steps.label.outputs.approved"] = fmt.Sprint(bytes.Contains(read(t, temp, "output"), []byte("approved=true\n")))
 			if strings.Contains(step.Run, "${{") {
 				t.Errorf("step %q has an expression in its script", step.Name)
 			}
 			cmd := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
 			cmd.Dir, cmd.Env = clone, append(os.Environ(), "RUNNER_TEMP="+temp, "GITHUB_ACTION_PATH="+root, "GOCACHE="+strings.TrimSpace(string(goEnv)),
+				"GITHUB_API_URL="+forge.URL, "GITHUB_REPOSITORY=o/r", "no_proxy=127.0.0.1",
 				"GITHUB_OUTPUT="+filepath.Join(temp, "output"), "GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"))
 			for name, expression := range step.Env {
 				value, known := values[strings.Trim(expression, "${} ")]
@@ -131,6 +148,13 @@ func TestActionOnAShallowClone(t *testing.T) {
 		!strings.Contains(log, "::error title=Gateloop%3A boundary.protected,file=.github/workflows/new.yml::") {
 		t.Fatalf("%v\n%s", err, log)
 	}
+	// Nor does a label from someone who may not write, or of whom GitHub says nothing.
+	for _, sender = range []string{"triager", "stranger"} {
+		if log, err := job("labeled", "gateloop-approve:all"); err == nil || !strings.Contains(log, "The label approves nothing") {
+			t.Fatalf("%s: %v\n%s", sender, err, log)
+		}
+	}
+	sender = "maintainer"
 	if log, err := job("labeled", "gateloop-approve:boundary.protected"); err != nil ||
 		!bytes.Contains(read(t, temp, "summary"), []byte("approved: maintainer added the label")) {
 		t.Fatalf("%v\n%s", err, log)
@@ -141,6 +165,9 @@ func TestActionOnAShallowClone(t *testing.T) {
 		outputs[name] = value
 	}
 	validateSARIF(t, read(t, outputs["sarif"]))
+	if bytes.Contains(read(t, outputs["sarif"]), []byte("boundary.protected")) {
+		t.Error("an approved finding would stay open in code scanning")
+	}
 	read(t, outputs["junit"])
 	gateloop := filepath.Join(temp, "gateloop", "gateloop")
 	if out, err := exec.Command(gateloop, "audit", outputs["record"], origin, "--rerun").CombinedOutput(); err != nil {

@@ -38,12 +38,11 @@ type (
 		Text string `json:"text"`
 	}
 	sarifResult struct {
-		RuleID       string             `json:"ruleId"`
-		RuleIndex    int                `json:"ruleIndex"`
-		Level        string             `json:"level"`
-		Message      sarifText          `json:"message"`
-		Locations    []sarifLocation    `json:"locations"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+		RuleID    string          `json:"ruleId"`
+		RuleIndex int             `json:"ruleIndex"`
+		Level     string          `json:"level"`
+		Message   sarifText       `json:"message"`
+		Locations []sarifLocation `json:"locations"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -55,10 +54,6 @@ type (
 				StartLine int `json:"startLine"`
 			} `json:"region"`
 		} `json:"physicalLocation"`
-	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification"`
 	}
 )
 
@@ -90,6 +85,9 @@ func SARIF(v record.Verdict, version string) ([]byte, error) {
 	anywhere := append(v.Input.Evidence.Paths(), ".")[0]
 	run, rules := sarifRun{Results: []sarifResult{}}, []sarifRule{}
 	for _, f := range slices.Concat(v.Findings, weakBranches(v)) {
+		if f.Waived != "" { // GitHub ignores a result's suppressions, and would keep its alert open
+			continue
+		}
 		index := slices.IndexFunc(rules, func(r sarifRule) bool { return r.ID == f.Rule })
 		if index < 0 {
 			index = len(rules)
@@ -98,11 +96,9 @@ func SARIF(v record.Verdict, version string) ([]byte, error) {
 		var at sarifLocation
 		at.Physical.Artifact.URI, at.Physical.Artifact.Base = (&url.URL{Path: cmp.Or(f.File, anywhere)}).String(), "%SRCROOT%"
 		at.Physical.Region.StartLine = max(f.Line, 1)
-		result := sarifResult{f.Rule, index, severity(f, "error", "warning", "note"), sarifText{escapeSARIF.Replace(details(f))}, []sarifLocation{at}, nil}
+		result := sarifResult{f.Rule, index, severity(f, "error", "warning", "note"), sarifText{escapeSARIF.Replace(details(f))}, []sarifLocation{at}}
 		if f.Rule == weakBranch.ID {
 			result.Level = "note"
-		} else if f.Waived != "" {
-			result.Suppressions = []sarifSuppression{{"external", f.Waived}}
 		}
 		run.Results = append(run.Results, result)
 	}

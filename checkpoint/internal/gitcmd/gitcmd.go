@@ -25,6 +25,24 @@ var SteadyEnv = []string{
 	"GIT_LITERAL_PATHSPECS=0", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0",
 }
 
+// firesHooks has those of our commands that change a ref. Since git 2.54 they run the hooks in the config, whatever core.hooksPath says.
+var firesHooks = []string{"update-ref", "fast-import", "fetch", "push"}
+
+// off names a variable that holds "false".
+const off = "GATELOOP_HOOK_ENABLED"
+
+// ConfiguredHooks returns the hooks that git's config defines, by name, with their events.
+func ConfiguredHooks(ctx context.Context, dir string, env []string) map[string][]string {
+	out, _ := RunWith(ctx, dir, env, nil, "config", "-z", "--get-regexp", `^hook\..*\.event$`) // it fails if there are none
+	hooks := map[string][]string{}
+	for _, record := range Records(out) {
+		key, event, _ := strings.Cut(record, "\n")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "hook."), ".event")
+		hooks[name] = append(hooks[name], event)
+	}
+	return hooks
+}
+
 // Run runs git in dir, under the user's config but without their hooks, and returns its output.
 func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return RunWith(ctx, dir, nil, nil, args...)
@@ -32,8 +50,14 @@ func Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 
 // RunWith is Run with more variables, and with an input unless that is nil.
 func RunWith(ctx context.Context, dir string, env []string, stdin []byte, args ...string) ([]byte, error) {
-	argv := append([]string{"git", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull}, args...)
-	spec := proc.Spec{Argv: argv, Dir: dir, Env: slices.Concat(SteadyEnv, env)}
+	argv := []string{"git", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false", "-c", "core.hooksPath=" + os.DevNull}
+	if slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(firesHooks, arg) }) {
+		for name := range ConfiguredHooks(ctx, dir, env) {
+			argv = append(argv, "--config-env=hook."+name+".enabled="+off) // unlike -c, it takes a name with "=" in it
+		}
+		env = append(slices.Clip(env), off+"=false")
+	}
+	spec := proc.Spec{Argv: append(argv, args...), Dir: dir, Env: slices.Concat(SteadyEnv, env)}
 	// Children do not inherit it, but it is the user's config too: containers set safe.directory this way.
 	if count := os.Getenv("GIT_CONFIG_COUNT"); count != "" {
 		spec.Env = append(spec.Env, "GIT_CONFIG_COUNT="+count)
