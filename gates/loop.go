@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gateloop/evidence"
 	"gateloop/evidence/exam"
 )
 
@@ -90,7 +91,7 @@ func (in *Input) pass(findings []Finding) Pass {
 	for _, f := range blocking(findings) {
 		p.Rules = append(p.Rules, f.Rule)
 		if f.Action.Loops() && f.Rule != contextStale.ID {
-			problems = append(problems, withoutNoise(fmt.Sprint(f.Rule, f.File, f.Message, f.Evidence)))
+			problems = append(problems, evidence.WithoutNoise(fmt.Sprint(f.Rule, f.File, f.Message, f.Evidence)))
 		}
 	}
 	slices.Sort(p.Rules)

@@ -55,7 +55,9 @@ func printSummary(c *front.Console, s *record.Summary, name, repo string) {
 	}
 	c.Notes(s.Remarks()...)
 	c.Line("")
-	c.Line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
+	if s.Rounds() > 0 || s.Status != record.Finished || len(s.ChangedFiles) > 0 {
+		c.Line("Patch:  %s", located(repo, name, s.Artifacts.Patch))
+	}
 	c.Line("Report: %s", located(repo, name, s.Artifacts.Report))
 	for line := range strings.SplitSeq(next(s, name, repo), "\n") {
 		c.Line("%s", line)
@@ -192,6 +194,8 @@ func next(s *record.Summary, name, repo string) string {
 		return "It is still running."
 	case s.Status != record.Finished && s.Applied == "" && slices.Contains(s.Notes, runs.CannotResume):
 		return "Next:   " + command("show", "--patch") + "\n  then  " + command("apply", "--force")
+	case s.Rounds() == 0 && slices.ContainsFunc(s.Findings, gates.Finding.Lacking):
+		return "No agent has worked yet. Once that is mended:\nNext:   " + command("resume")
 	case s.HasWaitingReply():
 		return "The agent has not had your last reply.\nNext:   " + command("resume")
 	case s.Review() == nil && s.OutOfRounds():

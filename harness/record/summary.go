@@ -139,6 +139,9 @@ func (s *Summary) Rounds() int {
 	if s.Workflow != nil {
 		return s.Workflow.State.Iteration
 	}
+	if n := len(s.Iterations); n > 0 && s.Iterations[0].Iteration == 0 { // a verdict on the base, before any agent
+		return n - 1
+	}
 	return len(s.Iterations)
 }
 
