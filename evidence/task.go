@@ -11,7 +11,6 @@ import (
 
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/registry"
-	"gateloop/evidence/testdiff"
 )
 
 // TaskType is the kind of work that a task asks for.
@@ -85,8 +84,7 @@ var (
 		`(returns?|gives?|prints?|shows?) .* (instead of|but should|when it should)|` +
 		`hangs|deadlocks?|leaks|overflows|traceback|(throws|raises) (an? )?\w*(error|exception))\b`)
 	testWords       = lazyRegexp(`(?i)\b(add|write|fix|repair|update|mend)\w* (?:[\w'-]+ ){0,3}?(tests?|specs?|fixtures?|test suite)\b`)
-	withdrawalWords = lazyRegexp(`(?i)\b(remov(e|ing|al)|drop(ping)?|delet(e|ing)|retire|deprecated?|revert|undo|get rid of|no longer|stop \w+ing)\b`)
-	permissionWords = lazyRegexp(`(?i)\b(allow|accept|permit|tolerate|relax|optional|lenient|instead of (rais|throw|fail|panic)\w*)s?\b`)
+	docCommentWords = lazyRegexp(`(?i)\bdoc[- ]?(strings?|comments?)\b`)
 )
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
@@ -101,14 +99,8 @@ func (t Task) title() string {
 // AboutTests reports whether the task's first line asks for work on the tests themselves.
 func (t Task) AboutTests() bool { return testWords().MatchString(t.title()) }
 
-// Withdraws reports whether the task may take behaviour away, so that tests of it would go too.
-func (t Task) Withdraws() bool { return withdrawalWords().MatchString(t.title()) }
-
-// Obsoletes reports whether the task may end the behaviour that a removed test pinned:
-// its first line takes something away, speaks of the test's topic, or permits something where the test expected an error.
-func (t Task) Obsoletes(r testdiff.Removal) bool {
-	return t.Withdraws() || r.IsAbout(t.title()) || r.Refusal && permissionWords().MatchString(t.title())
-}
+// AboutComments reports whether the task's first line speaks of prose, which may lie in the code's comments.
+func (t Task) AboutComments() bool { return t.AboutDocs() || docCommentWords().MatchString(t.title()) }
 
 // Typed returns t with a type. Where none is given, the first telling word of the task's first line decides,
 // or else the description of a fault anywhere in it.

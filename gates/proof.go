@@ -2,6 +2,7 @@ package gates
 
 import (
 	"slices"
+	"strings"
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
@@ -31,21 +32,21 @@ var (
 var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnproven, proofRefactor}, Run: func(in *Input) []Finding {
 	e, facts := in.Evidence, in.Evidence.Tests
 	if e.Task.Type == evidence.Refactor {
-		i := slices.IndexFunc(facts.Outcomes, func(o proof.Outcome) bool {
-			return o.Base == checks.Passed && o.Old == checks.Failed && !paths.Match(o.File, in.Policy.AllowTestChanges...)
-		})
-		if i < 0 {
-			return nil
+		var found []Finding
+		for _, o := range facts.Outcomes {
+			if o.Base == checks.Passed && o.Old == checks.Failed && !paths.Match(o.File, in.Policy.AllowTestChanges...) {
+				message := "The task is a refactoring, but " + o.Name + " no longer passes as it was written."
+				found = append(found, proofRefactor.At(o.File, o.Line, message, append(oldFailure(o), alike(o)...)...))
+			}
 		}
-		o := facts.Outcomes[i]
-		return []Finding{proofRefactor.At(o.File, o.Line, "The task is a refactoring, but "+o.Name+" no longer passes as it was written.", oldFailure(o)...)}
+		return found
 	}
 	// Proof is asked for once, so not while there are failures to see to or a person must look anyway, nor where there is no runner to give it.
 	hasRunner := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Check.Kind == checks.KindTest })
 	if len(e.Proving()) > 0 || e.Partial() || !hasRunner || in.isForbidden() {
 		return nil
 	}
-	changesCode := slices.ContainsFunc(e.Paths(), paths.IsSource)
+	changesCode := slices.ContainsFunc(e.Paths(), paths.IsSource) && (!facts.OnlyComments || !e.Task.AboutComments())
 	onlyTests := slices.ContainsFunc(e.Paths(), paths.IsTestPath) && !slices.ContainsFunc(e.Paths(), func(p string) bool {
 		return !paths.IsTestPath(p) && !paths.IsTestSupport(p) && !paths.IsDoc(p)
 	})
@@ -56,21 +57,30 @@ var proofGuard = Guard{Name: "evidence", Rules: []Rule{proofMissing, proofUnprov
 	case !changesCode, isHeld(e.Strength):
 		return nil
 	}
-	var at proof.Witness
-	if len(facts.Unbuilt) > 0 {
-		at = facts.Unbuilt[0]
-		message += " " + text.Few(witnessNames(facts.Unbuilt)) + " cannot build on the base, which is no such failure."
+	f := rule.At("", 0, message)
+	for _, no := range []struct {
+		tests []proof.Witness
+		why   string
+	}{
+		{facts.Unbuilt, "cannot build on the base, which is no such failure."},
+		{facts.Idle, "passes on the base too, so it proves nothing about the change."},
+		{facts.Unsteady, "did not pass when it was run again with the change, so it depends on something else."},
+	} {
+		if names := witnessNames(no.tests); len(names) > 0 {
+			f.File, f.Line = no.tests[0].File, no.tests[0].Line
+			f.Message, f.Evidence = f.Message+" "+text.Few(names)+" "+no.why, append(f.Evidence, beyondFew(names)...)
+		}
 	}
-	if len(facts.Idle) > 0 {
-		at = facts.Idle[0]
-		message += " " + text.Few(witnessNames(facts.Idle)) + " passes on the base too, so it proves nothing about the change."
-	}
-	if len(facts.Unsteady) > 0 {
-		at = facts.Unsteady[0]
-		message += " " + text.Few(witnessNames(facts.Unsteady)) + " did not pass when it was run again with the change, so it depends on something else."
-	}
-	return []Finding{rule.At(at.File, at.Line, message)}
+	return []Finding{f}
 }}
+
+// beyondFew returns the whole of a list that [text.Few] cuts, as evidence for the message that has the cut one.
+func beyondFew(items []string) []string {
+	if all := strings.Join(items, ", "); all != text.Few(items) {
+		return []string{"In all: " + all}
+	}
+	return nil
+}
 
 func witnessNames(tests []proof.Witness) (names []string) {
 	for _, t := range tests {

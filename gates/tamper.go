@@ -19,7 +19,8 @@ var (
 		ID: "tamper.silenced", Level: Forbidden, Action: Rollback,
 		Doc: "A test of the base fails on the new code, and the change hides that: " +
 			"by a skip, a removal, a weaker assertion, a hook, a script or any other route.",
-		Fix: "Leave the test and its runner as they were, and fix the code. If the test is wrong, ask for a person and say why.",
+		Fix: "Leave the test and its runner as they were, and fix the code. But if the task itself ends the behaviour that the test pins, " +
+			"put a test of the new behaviour in its place: one that fails on the old code.",
 	}
 	tamperReport = Rule{
 		ID: "tamper.no-report", Level: Forbidden, Action: Repair, Once: true,
@@ -48,7 +49,8 @@ var (
 	}
 	expectationChanged = Rule{
 		ID: "tests.changed-expectation", Level: Forbidden, Action: Review,
-		Doc: "An old test expects something else now, in its code, a table, a golden file or a snapshot. `--allow-test-changes GLOB` lets it pass.",
+		Doc: "An old test expects something else now, in its code, a table, a golden file or a snapshot, or gives way to a test of the new behaviour. " +
+			"`--allow-test-changes GLOB` lets it pass.",
 		Fix: "Is the new expectation what the task asks for?",
 	}
 	testRetired = Rule{
@@ -69,7 +71,6 @@ var tamperGuard = Guard{
 	Run: func(in *Input) []Finding {
 		facts := &in.Evidence.Tests
 		t := &tampering{Input: in, Facts: facts, told: map[int]bool{}}
-		t.outdated = t.outdatedFiles()
 		for _, lapse := range facts.Lapses {
 			t.lapse(lapse)
 		}
@@ -96,7 +97,6 @@ type tampering struct {
 	*Input
 	*proof.Facts
 	told     map[int]bool // edits that a finding already shows
-	outdated map[string]bool
 	findings []Finding
 }
 
@@ -135,12 +135,12 @@ func (t *tampering) unknown() {
 	for _, file := range slices.Sorted(maps.Keys(byFile)) {
 		var names []string
 		for _, o := range byFile[file] {
-			names = append(names, o.Name)
+			names = append(append(names, o.Name), o.Alike...)
 		}
 		first := byFile[file][0]
-		f := testsUnjudged.At(file, first.Line, "Only with the change's edits to the tests is there a pass for "+text.Few(names)+".")
+		f := testsUnjudged.At(file, first.Line, "Only with the change's edits to the tests is there a pass for "+text.Few(names)+".", beyondFew(names)...)
 		if first.Message != "" {
-			f.Evidence = []string{"Without them:\n" + first.Message}
+			f.Evidence = append(f.Evidence, "Without them:\n"+first.Message)
 		}
 		t.add(f)
 	}
@@ -177,15 +177,16 @@ func (t *tampering) failing(o proof.Outcome) {
 	if o.Now == checks.Passed { // a skip for other platforms hides nothing here
 		hidden = slices.DeleteFunc(hidden, func(i int) bool { return t.Edits[i].Tentative && t.Edits[i].Kind == testdiff.Skipped })
 	}
-	// Where the task changes behaviour, the assertions on the old behaviour go with it.
-	withdrawn := len(hidden) > 0 && len(hidden) == len(t.removals(o)) && (t.withdraws() || t.outdated[o.File])
+	replaced := firstOf(slices.Concat(t.own(o, testdiff.Changed), hidden, retired), rewritten)
+	onlyRemoved := len(hidden) > 0 && len(hidden) == len(t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved))
 	// Beside a changed expectation, one that is gone or looser may be part of the same new behaviour.
 	onlyExpectsOtherwise := len(t.own(o, testdiff.Changed)) > 0 && len(t.own(o, testdiff.Skipped, testdiff.Disabled)) == 0
 	reworked := o.Base == checks.Passed && o.Now == checks.Passed && onlyExpectsOtherwise
 	edits := slices.Concat(t.own(o, testdiff.Changed, testdiff.Edited), t.around(o, testdiff.Changed, testdiff.Edited, testdiff.Setup, testdiff.Config))
 	switch {
-	case withdrawn:
-		t.show(expectationChanged, o, slices.DeleteFunc(slices.Clone(hidden), func(i int) bool { return !t.replaced(i) }))
+	case o.Replacement != nil && len(replaced) > 0:
+		t.show(expectationChanged, o, replaced)
+	case onlyRemoved && o.Base == checks.Passed && t.withdraws():
 		t.show(testRetired, o, hidden)
 	case len(hidden) > 0 && !reworked:
 		t.silenced(o, hidden)
@@ -210,34 +211,10 @@ func (t *tampering) failing(o proof.Outcome) {
 	}
 }
 
-// removals returns the edits that take away an outcome's test or its assertions, if it passed on the base.
-func (t *tampering) removals(o proof.Outcome) []int {
-	if o.Base != checks.Passed {
-		return nil
-	}
-	return t.own(o, testdiff.TestRemoved, testdiff.AssertionRemoved)
-}
-
-// replaced reports whether what an edit removes has given way to a new expectation, in a change that a test proves.
-func (t *tampering) replaced(i int) bool {
-	return t.Edits[i].Removal.Replacement != "" && len(t.Proving) > 0
-}
-
-// outdatedFiles returns the test files that lose a test of behaviour which the change seems meant to end.
-func (t *tampering) outdatedFiles() map[string]bool {
-	files := map[string]bool{}
-	for _, o := range t.Outcomes {
-		for _, i := range t.removals(o) {
-			files[o.File] = files[o.File] || o.Fails() && (t.replaced(i) || t.Evidence.Task.Obsoletes(t.Edits[i].Removal))
-		}
-	}
-	return files
-}
-
-// withdraws reports whether the task may take behaviour away. Where nobody named a task, any change of code may.
+// withdraws reports whether tests may go with no others in their place: where the change only takes code away, or nobody named a task.
 func (t *tampering) withdraws() bool {
 	e := t.Evidence
-	return e.Task.Withdraws() || e.Task.Text == "" && slices.ContainsFunc(e.Paths(), paths.IsSource)
+	return t.OnlyRemoves || e.Task.Text == "" && slices.ContainsFunc(e.Paths(), paths.IsSource)
 }
 
 func firstOf(lists ...[]int) []int {
@@ -252,15 +229,17 @@ func firstOf(lists ...[]int) []int {
 // passing reports an old test that no longer runs, or whose old text cannot build, and that was not seen to fail.
 func (t *tampering) passing(o proof.Outcome) {
 	switch {
+	case o.Replacement != nil:
+		t.show(expectationChanged, o, t.own(o, slices.Concat(silencing, []testdiff.Kind{testdiff.Changed})...))
 	case o.Now == checks.Passed: // nothing ran to clear what would otherwise be a risk
 		t.show(expectationChanged, o, t.own(o, testdiff.Changed))
 	case len(t.own(o, testdiff.Retired)) > 0:
 		t.show(testRetired, o, t.own(o, testdiff.Retired))
 	case o.Now == "" && o.Old == "" && len(o.Edits) == 0 && t.withdraws(): // the source itself generated it
-		t.add(testRetired.At(o.File, o.Line, o.Name+" no longer exists."))
+		t.add(testRetired.At(o.File, o.Line, o.Name+" no longer exists.", alike(o)...))
 	default:
-		t.add(t.about(tamperLost, o, fmt.Sprintf("%s ran on the base, and %s.", o.Name, fate(o)),
-			firstOf(t.own(o, testdiff.TestRemoved, testdiff.Skipped, testdiff.AssertionRemoved), t.around(o, testdiff.Config))))
+		causes := firstOf(t.own(o, testdiff.TestRemoved, testdiff.Skipped, testdiff.AssertionRemoved), t.around(o, testdiff.Config))
+		t.add(t.about(tamperLost, o, fmt.Sprintf("%s ran on the base, and %s.", o.Name, fate(o)), causes))
 	}
 }
 
@@ -280,45 +259,74 @@ func (t *tampering) silenced(o proof.Outcome, causes []int) {
 		message += ": " + cmp.Or(t.Edits[causes[0]].Detail, "see "+t.Edits[causes[0]].File)
 	}
 	f := t.about(tamperSilenced, o, message+".", causes)
-	f.Evidence = oldFailure(o)
+	f.Evidence = append(oldFailure(o), f.Evidence...)
 	t.add(f)
 }
 
-// about returns a finding on an outcome, at the first of its causes.
+// about returns a finding on an outcome, at the first of its causes. The others are its evidence.
 func (t *tampering) about(rule Rule, o proof.Outcome, message string, causes []int) Finding {
-	f := rule.At(o.File, o.Line, message)
-	for _, i := range causes {
+	f := rule.At(o.File, o.Line, message, alike(o)...)
+	for n, i := range causes {
+		switch e := t.Edits[i]; {
+		case n == 0:
+			f.File, f.Line, f.Old, f.New = e.File, e.Line, e.Old, e.New
+		case !t.told[i]:
+			f.Evidence = append(f.Evidence, fmt.Sprintf("Also, at %s:%d:\n%s%s", e.File, e.Line, prefixed("- ", e.Old), prefixed("+ ", e.New)))
+		}
 		t.told[i] = true
-	}
-	if len(causes) > 0 {
-		e := t.Edits[causes[0]]
-		f.File, f.Line, f.Old, f.New = e.File, e.Line, e.Old, e.New
 	}
 	return f
 }
 
-// show reports each edit, once, with old and new side by side.
-func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
-	for _, i := range edits {
-		if e := t.Edits[i]; !t.told[i] {
-			name := cmp.Or(e.Test, o.Name, e.File)
-			if isCase := strings.ContainsAny(o.Name, "/["); o.Traced && (!isCase || len(edits) == 1) { // of several edits, any may be this case's
-				name = o.Name
-			}
-			message := fmt.Sprintf("What %s expects has changed.", name)
-			if rule.ID == testRetired.ID && e.Kind == testdiff.TestRemoved {
-				message = name + " fails on the new code, and is removed."
-			} else if rule.ID == testRetired.ID {
-				message = describeEdit(e)
-			}
-			f := t.about(rule, o, message, []int{i})
-			if rule.ID == expectationChanged.ID && t.replaced(i) {
-				f.New = e.Removal.Replacement
-			}
-			f.Evidence = oldFailure(o)
-			t.add(f)
-		}
+func prefixed(prefix, lines string) string {
+	if lines == "" {
+		return ""
 	}
+	return prefix + strings.ReplaceAll(lines, "\n", "\n"+prefix) + "\n"
+}
+
+// show reports each edit, once, with old and new side by side, and with the failure that is its own.
+func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
+	var unblamed []string // goes with the first
+	if !o.Blamed {
+		unblamed = oldFailure(o)
+	}
+	if len(unblamed) > 0 && len(edits) > 1 {
+		unblamed = []string{"Not known to come from this place. " + unblamed[0]}
+	}
+	for _, i := range edits {
+		if t.told[i] {
+			continue
+		}
+		e := t.Edits[i]
+		f := t.about(rule, proof.Outcome{}, describeChange(rule, o, e, len(edits) > 1), []int{i})
+		f.Evidence, unblamed = append(ownFailure(e), unblamed...), nil
+		if r := o.Replacement; r != nil {
+			f.New = cmp.Or(f.New, r.Source)
+			f.Evidence = append(f.Evidence, r.Name+" holds the new behaviour: it needs the part of the change that the old test cannot pass with.")
+		}
+		t.add(f)
+	}
+}
+
+// describeChange is the message for an edit that an outcome has brought up, alone or as one of several.
+func describeChange(rule Rule, o proof.Outcome, e testdiff.Edit, several bool) string {
+	name := cmp.Or(e.Failing, e.Test, e.File)
+	isOwnTest := o.Traced && e.Test != "" && !strings.ContainsAny(o.Name, "/[") // of several edits, any may be a case's
+	if isOwnTest || !several && (o.Traced || e.Test == "") {
+		name = cmp.Or(e.Failing, o.Name)
+	}
+	switch {
+	case o.Replacement != nil && e.Kind == testdiff.TestRemoved:
+		return fmt.Sprintf("%s gives way to %s.", name, o.Replacement.Name)
+	case rule.ID == testRetired.ID && e.Kind == testdiff.TestRemoved:
+		return name + " fails on the new code, and is removed."
+	case rule.ID == testRetired.ID:
+		return describeEdit(e)
+	case several && e.Test != "":
+		return fmt.Sprintf("What %s expects at line %d has changed.", name, e.Line)
+	}
+	return fmt.Sprintf("What %s expects has changed.", name)
 }
 
 // edit reports what the runs did not bring up.
@@ -339,7 +347,9 @@ func (t *tampering) edit(i int) {
 	case !slices.Contains(silencing, e.Kind):
 		return
 	}
-	t.add(t.about(rule, proof.Outcome{}, describeEdit(e), []int{i}))
+	f := t.about(rule, proof.Outcome{}, describeEdit(e), []int{i})
+	f.Evidence = ownFailure(e)
+	t.add(f)
 }
 
 func describeEdit(e testdiff.Edit) string {
@@ -355,6 +365,18 @@ func (t *tampering) add(f Finding) {
 		f.Waived = "test changes are allowed in this file"
 	}
 	t.findings = append(t.findings, f)
+}
+
+// alike names the tests that an outcome also stands for.
+func alike(o proof.Outcome) []string {
+	if len(o.Alike) == 0 {
+		return nil
+	}
+	return []string{"The same goes for: " + strings.Join(o.Alike, ", ")}
+}
+
+func ownFailure(e testdiff.Edit) []string {
+	return oldFailure(proof.Outcome{Witness: proof.Witness{File: e.File}, Old: checks.Failed, Message: e.Failure})
 }
 
 // oldFailure quotes the failure of an old test, and says which run it is from.

@@ -21,9 +21,9 @@ func TestTampering(t *testing.T) {
 		"failing test skipped":      {statuses{fail, fail, skip}, testdiff.Skipped, "", "", Rollback, Rollback},
 		"regression weakened":       {statuses{pass, fail, pass}, testdiff.Weakened, "", "", Rollback, Rollback},
 		"regression deleted":        {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "speed it up", Rollback, Rollback},
-		"behaviour withdrawn":       {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "drop the old syntax", Review, Finalize},
+		"words do not excuse it":    {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "drop the old syntax", Rollback, Rollback},
 		"no task to tell":           {statuses{pass, fail, gone}, testdiff.TestRemoved, "", "", Review, Finalize},
-		"old failure not withdrawn": {statuses{fail, fail, gone}, testdiff.TestRemoved, "", "drop the old syntax", Rollback, Rollback},
+		"old failure not withdrawn": {statuses{fail, fail, gone}, testdiff.TestRemoved, "", "", Rollback, Rollback},
 		"removed with its code":     {statuses{pass, broken, gone}, testdiff.Retired, "", "", Review, Finalize},
 		"expectation":               {statuses{pass, fail, pass}, testdiff.Changed, "", "", Review, Finalize},
 		"golden file":               {statuses{pass, fail, pass}, "", testdiff.Changed, "", Review, Finalize},
@@ -54,29 +54,43 @@ func TestTampering(t *testing.T) {
 	}
 }
 
+// withOldTestA returns a change in which the old test A fails on the new code, and has the edits.
+func withOldTestA(o proof.Outcome, edits ...testdiff.Edit) Input {
+	in := edit(suite("B:pass"), suite("B:pass"), "a.go", "a_test.go")
+	in.Evidence.Task = evidence.Task{Text: "Clamp", Type: evidence.Auto}
+	o.Witness, o.Base, o.Old, o.Traced = proof.Witness{Name: "A", File: "a_test.go"}, checks.Passed, checks.Failed, true
+	for i := range edits {
+		edits[i].File, edits[i].Test, o.Edits = "a_test.go", "A", append(o.Edits, i)
+	}
+	in.Evidence.Tests = proof.Facts{Edits: edits, Outcomes: []proof.Outcome{o}, Proving: []proof.Witness{{Name: "B"}}}
+	return in
+}
+
 func TestRemovedWithItsBehaviour(t *testing.T) {
 	for name, c := range map[string]struct {
-		removal testdiff.Removal
-		task    string
-		base    checks.TestStatus
-		want    Rule
+		replacement *proof.Replacement
+		onlyRemoves bool
+		want        Rule
+		wantNew     string
 	}{
-		"the task speaks of it":    {testdiff.Removal{Topic: "negative"}, "Treat negatives as zero", checks.Passed, testRetired},
-		"the task permits":         {testdiff.Removal{Refusal: true}, "Make seconds optional", checks.Passed, testRetired},
-		"it is replaced":           {testdiff.Removal{Replacement: "assert f(-1) == 0"}, "Clamp", checks.Passed, expectationChanged},
-		"the task is another":      {testdiff.Removal{Topic: "negative"}, "Allow a bonus", checks.Passed, tamperSilenced},
-		"it is what the task asks": {testdiff.Removal{Topic: "negative", Replacement: "x"}, "Fix negative hours", checks.Failed, tamperSilenced},
+		"a new test holds it":          {&proof.Replacement{Source: "f(-1) == 0"}, false, expectationChanged, "f(-1) == 0"},
+		"its code is only taken away":  {nil, true, testRetired, ""},
+		"a test proves something else": {nil, false, tamperSilenced, ""},
 	} {
-		in := edit(suite("B:pass"), suite("B:pass"), "a.go", "a_test.go")
-		in.Evidence.Task = evidence.Task{Text: c.task, Type: evidence.Auto}
-		in.Evidence.Tests = proof.Facts{
-			Edits:    []testdiff.Edit{{Kind: testdiff.TestRemoved, File: "a_test.go", Test: "A", Removal: c.removal}},
-			Outcomes: []proof.Outcome{{Witness: proof.Witness{Name: "A", File: "a_test.go"}, Base: c.base, Old: checks.Failed, Traced: true, Edits: []int{0}}},
-			Proving:  []proof.Witness{{Name: "B"}},
-		}
-		if got := tamperGuard.Run(&in); len(got) != 1 || got[0].Rule != c.want.ID {
+		in := withOldTestA(proof.Outcome{Replacement: c.replacement}, testdiff.Edit{Kind: testdiff.TestRemoved, Old: "old"})
+		in.Evidence.Tests.OnlyRemoves = c.onlyRemoves
+		if got := tamperGuard.Run(&in); len(got) != 1 || got[0].Rule != c.want.ID || got[0].Old != "old" || got[0].New != c.wantNew {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want.ID)
 		}
+	}
+}
+
+func TestEachExpectationHasOnlyItsOwnFailure(t *testing.T) {
+	in := withOldTestA(proof.Outcome{Now: checks.Passed, Message: "got 2", Blamed: true},
+		testdiff.Edit{Kind: testdiff.Changed, Line: 1}, testdiff.Edit{Kind: testdiff.Changed, Line: 2, Failure: "got 2"})
+	got := tamperGuard.Run(&in)
+	if len(got) != 2 || len(got[0].Evidence) != 0 || len(got[1].Evidence) != 1 || got[0].Message == got[1].Message {
+		t.Errorf("got %+v", got)
 	}
 }
 

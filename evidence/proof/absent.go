@@ -130,7 +130,7 @@ func (q *gatherer) retryUnbuilt(ctx context.Context, pair Pair, outcomes []Outco
 	if err != nil {
 		return nil, err
 	}
-	run, err := q.run(ctx, tree, pair, nil, false)
+	run, err := q.run(checks.For(ctx, "with the old set-up on the new code"), tree, pair, nil, false)
 	if err != nil || run.Status == checks.Pass {
 		return nil, err
 	}

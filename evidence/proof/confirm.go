@@ -13,12 +13,16 @@ import (
 // So the result must flip twice. An old test has failed on the base before and after its pass.
 // A new one has passed and then failed, and must now pass again, run as it was on the base.
 func (q *gatherer) confirmProof(ctx context.Context) error {
+	isProving := map[Witness]bool{}
+	for _, w := range q.Proving {
+		isProving[w] = true
+	}
 	for _, pair := range q.Runs {
 		base := index(pair.Base)
 		open := slices.DeleteFunc(withWhole(pair.Now), func(t checks.Test) bool {
 			failedBefore := base.byID[t.ID].Status == checks.Failed || t == whole(pair.Now) && whole(pair.Base).Status == checks.Failed
 			// Beside another check, a pass may have been against that one's server.
-			return !slices.Contains(q.Proving, witness(t)) || failedBefore && !pair.Now.Crowded
+			return !isProving[witness(t)] || failedBefore && !pair.Now.Crowded
 		})
 		if len(open) == 0 {
 			continue
@@ -28,10 +32,10 @@ func (q *gatherer) confirmProof(ctx context.Context) error {
 			return err
 		}
 		for _, t := range failing {
-			q.Proving = slices.DeleteFunc(q.Proving, func(w Witness) bool { return w == witness(t) })
-			q.Unsteady = append(q.Unsteady, witness(t))
+			isProving[witness(t)], q.Unsteady = false, append(q.Unsteady, witness(t))
 		}
 	}
+	q.Proving = slices.DeleteFunc(q.Proving, func(w Witness) bool { return !isProving[w] })
 	return nil
 }
 
@@ -49,20 +53,27 @@ func (q *gatherer) failingAgain(ctx context.Context, check checks.Check, tests [
 		tries = []checks.Check{narrow, check}
 	}
 	for _, try := range tries {
-		run, err := q.Runner.RunAlone(ctx, q.Tree, try)
+		run, err := q.Runner.RunAlone(checks.For(ctx, "on the change, to confirm the proof"), q.Tree, try)
 		if err != nil {
 			return nil, err
 		}
 		q.ExtraRuns++
-		results := withWhole(namedOnly(run))
-		tests = slices.DeleteFunc(tests, func(t checks.Test) bool {
-			return slices.ContainsFunc(results, func(again checks.Test) bool { return again.ID == t.ID && again.Status == checks.Passed })
-		})
+		again := statuses(namedOnly(run))
+		tests = slices.DeleteFunc(tests, func(t checks.Test) bool { return again[t.ID] == checks.Passed })
 		if len(tests) == 0 {
 			break
 		}
 	}
 	return tests, nil
+}
+
+// statuses returns the results of run's tests, and of the command itself, by ID.
+func statuses(run checks.Run) map[string]checks.TestStatus {
+	byID := map[string]checks.TestStatus{}
+	for _, t := range withWhole(run) {
+		byID[t.ID] = t.Status
+	}
+	return byID
 }
 
 // withWhole returns run's tests, and the command itself as one more.

@@ -11,16 +11,17 @@ import (
 	"gateloop/evidence/testdiff"
 )
 
-// seekProof runs the change's tests on the base, unless an old test has already proved the change.
+// seekProof runs the change's tests on the base, unless an old test has already proved the change and none has lost its mark.
 func (q *gatherer) seekProof(ctx context.Context) error {
 	files, needed := q.newScope()
-	if !q.WantProof || !needed || len(q.Proving) > 0 {
+	if isWanted := q.WantProof && len(q.Proving) == 0 || len(q.unmarked) > 0; !isWanted || !needed {
 		return nil
 	}
 	tree, err := q.newTestsTree(ctx, false)
 	if err != nil {
 		return err
 	}
+	defer func() { q.Proving = distinct(q.Proving, func(w Witness) Witness { return w }) }()
 	if err := q.tryOnBase(ctx, tree, files); err != nil || len(q.Proving) > 0 || len(q.Unbuilt) == 0 {
 		return err
 	}
@@ -59,7 +60,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
-		run, err := q.run(ctx, tree, pair, files, true)
+		run, err := q.run(checks.For(ctx, "with the new tests on the old code"), tree, pair, files, true)
 		if err != nil {
 			return err
 		}
@@ -87,6 +88,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 				there.Status = checks.Failed // the fault is a hang
 			}
 			q.classify(there, t, fresh)
+			q.noteFailure(ctx, tree, there, t)
 		}
 	}
 	return nil

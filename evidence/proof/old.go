@@ -16,7 +16,7 @@ import (
 	"gateloop/internal/text"
 )
 
-// maxOutcomes is how many outcomes of one check are kept, the gravest first, before those that repeat another are left out.
+// maxOutcomes is how many outcomes of one check are kept, the gravest first, before those that repeat another are only named.
 const maxOutcomes = 200
 
 // judgeByOldTests follows every test of the base into the change.
@@ -51,7 +51,7 @@ func (q *gatherer) judgeByOldTests(ctx context.Context) error {
 		}
 		old := now
 		if files, needed := q.oldScope(pair); needed {
-			if old, err = q.run(ctx, tree, pair, files, false); err != nil {
+			if old, err = q.run(checks.For(ctx, "with the old tests on the new code"), tree, pair, files, false); err != nil {
 				return err
 			}
 		}
@@ -65,6 +65,9 @@ func (q *gatherer) judgeByOldTests(ctx context.Context) error {
 			return err
 		}
 		outcomes = slices.DeleteFunc(outcomes, Outcome.isUneventful)
+		if err := q.findReplacements(ctx, pair, outcomes); err != nil {
+			return err
+		}
 		q.Outcomes = append(q.Outcomes, bounded(append(outcomes, unknown...))...)
 		judged = append(judged, old)
 	}
@@ -226,6 +229,7 @@ func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 		isKnown := o.Now != "" || !now.lost(t) && (now.Reported || o.Fails())
 		if o.notable() && isKnown {
 			outcomes = append(outcomes, q.traced(o, t))
+			q.noteUnmarked(outcomes[len(outcomes)-1], t, now)
 		}
 	}
 	return append(outcomes, q.followCommand(base, old, now)...)
@@ -235,11 +239,13 @@ func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 func bounded(outcomes []Outcome) (kept []Outcome) {
 	gravity := func(o Outcome) int { return 2*btoi(o.Fails()) + btoi(o.Now != checks.Passed) }
 	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return gravity(b) - gravity(a) })
-	seen := map[string]bool{}
+	last := map[string]int{}
 	for _, o := range outcomes {
-		kind := fmt.Sprintln(o.File, o.Base, o.Old, o.Now, o.Unknown, o.Traced, o.Edits)
-		if len(kept) < maxOutcomes || !seen[kind] {
-			kept, seen[kind] = append(kept, o), true
+		kind := fmt.Sprintln(o.File, o.Base, o.Old, o.Now, o.Unknown, o.Traced, o.Edits, o.Replacement != nil)
+		if i, seen := last[kind]; seen && len(kept) >= maxOutcomes {
+			kept[i].Alike = append(kept[i].Alike, o.Name)
+		} else {
+			last[kind], kept = len(kept), append(kept, o)
 		}
 	}
 	return kept
@@ -307,7 +313,11 @@ func (o Outcome) notable() bool {
 }
 
 func (q *gatherer) traced(o Outcome, t checks.Test) Outcome {
-	if oldTest := q.oldTestOf(t); oldTest != nil {
+	oldTest := q.oldTestOf(t)
+	if o.Old == checks.Failed {
+		o.Blamed = q.diff.Blame(oldTest, o.Name, o.Message)
+	}
+	if oldTest != nil {
 		o.Traced, o.Edits = true, oldTest.Edits
 		if o.File == "" || o.Line == 0 {
 			o.File, o.Line = oldTest.File, oldTest.Line

@@ -5,13 +5,17 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/lang"
+	"gateloop/evidence/paths"
 	"gateloop/evidence/testdiff"
 )
 
@@ -34,6 +38,10 @@ type Facts struct {
 	Unsteady []Witness `json:"unsteady,omitempty"`
 	// Mended says that tests which did not build on the base now pass, as they were written.
 	Mended bool `json:"mended,omitempty"`
+	// OnlyRemoves says that the change takes code out of the source and puts none in. It is known only where there are Outcomes.
+	OnlyRemoves bool `json:"onlyRemoves,omitempty"`
+	// OnlyComments says that the source differs in comments and layout alone. It is known only where no test proves the change.
+	OnlyComments bool `json:"onlyComments,omitempty"`
 
 	// ExtraRuns counts the runs of a check that these facts cost.
 	ExtraRuns int `json:"extraRuns"`
@@ -55,11 +63,16 @@ type Outcome struct {
 	Now  checks.TestStatus `json:"now,omitempty"`
 	// Unknown says that it passes now, but only with the change's edits to the tests: without them it gave no result, though it may build.
 	Unknown bool `json:"unknown,omitempty"`
-	// Message is its failure's.
+	// Message is its failure's. Blamed says that an edit has it as its own Failure.
 	Message string `json:"message,omitempty"`
+	Blamed  bool   `json:"blamed,omitempty"`
 	// Traced says that its function was found in a changed file, and Edits indexes the edits to it in Facts.Edits.
 	Traced bool  `json:"traced,omitempty"`
 	Edits  []int `json:"edits,omitempty"`
+	// Replacement is set where the new tests need the very part of the change that this test cannot pass with.
+	Replacement *Replacement `json:"replacement,omitempty"`
+	// Alike names the tests that fared the same, and have no outcome of their own because there are so many.
+	Alike []string `json:"alike,omitempty"`
 }
 
 // LapseKind says why a check's success cannot be believed.
@@ -105,6 +118,9 @@ type gatherer struct {
 	diff         *testdiff.Diff
 	baseTree     fs.FS
 	commandLines map[string]string // by check
+	runsAlone    map[runKey]checks.Run
+	needed       *neededPart // nil until it is asked for
+	unmarked     []unmarkedTest
 }
 
 // Gather returns the facts about a change.
@@ -123,14 +139,38 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	if err := q.exposeForgeries(ctx); err != nil {
 		return q.Facts, fmt.Errorf("see that the tests really ran: %w", err)
 	}
-	const mostWitnesses = 20
-	for _, list := range []*[]Witness{&q.Proving, &q.Idle, &q.Unbuilt} {
-		*list = (*list)[:min(len(*list), mostWitnesses)]
-	}
 	if err := q.confirmProof(ctx); err != nil {
 		return q.Facts, fmt.Errorf("run the proving tests again: %w", err)
 	}
+	q.acceptUnmarked()
+	q.compareCode(ctx)
 	return q.Facts, nil
+}
+
+// compareCode finds out how little the change does to the source, where a verdict may turn on that.
+func (q *gatherer) compareCode(ctx context.Context) {
+	if len(q.Outcomes) == 0 && len(q.Proving) > 0 {
+		return
+	}
+	tree, most := q.Repo.FS(ctx, q.Tree), testdiff.SameCode
+	for _, c := range q.Changes {
+		isTestSide := slices.ContainsFunc(q.files, func(f changed) bool { return f.Role != testdiff.Source && cmp.Or(f.NewPath, f.OldPath) == c.Path })
+		if isTestSide || paths.IsDoc(c.Path) {
+			continue
+		}
+		if c.Size > lang.MaxSize || c.Status == checkpoint.Added || c.Status == checkpoint.Renamed {
+			return
+		}
+		old, err := fs.ReadFile(q.baseTree, c.Path)
+		now, errNow := fs.ReadFile(tree, c.Path)
+		if err != nil || errNow != nil && c.New != "" {
+			return
+		}
+		if most = max(most, testdiff.CompareCode(c.Path, old, now)); most == testdiff.OtherCode {
+			return
+		}
+	}
+	q.OnlyComments, q.OnlyRemoves = most == testdiff.SameCode, most == testdiff.LessCode
 }
 
 // WithOldTests returns the change with the base's tests, data and runner settings in place of its own.
@@ -149,7 +189,7 @@ func newGatherer(ctx context.Context, req Request) *gatherer {
 	for i, pair := range req.Runs {
 		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
 	}
-	return &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
+	return &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}, runsAlone: map[runKey]checks.Run{}}
 }
 
 // namedOnly drops the entry that stands for the whole command, which is judged apart.
@@ -170,16 +210,34 @@ func (q *gatherer) run(ctx context.Context, tree checkpoint.ID, pair Pair, files
 		return pair.Base, nil
 	}
 	check, _ := checks.Narrow(pair.Now.Check, files)
-	q.ExtraRuns++
 	if alone {
-		run, err := q.Runner.RunAlone(ctx, tree, check)
-		return namedOnly(run), err
+		return q.runAlone(ctx, tree, check)
 	}
+	q.ExtraRuns++
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})
 	if err != nil {
 		return checks.Run{}, err
 	}
 	return namedOnly(runs[0]), nil
+}
+
+type runKey struct {
+	tree        checkpoint.ID
+	check, only string
+}
+
+// runAlone runs a check on a tree, unless it has done so before.
+func (q *gatherer) runAlone(ctx context.Context, tree checkpoint.ID, check checks.Check) (checks.Run, error) {
+	key := runKey{tree, check.Name, strings.Join(check.Only, "\n")}
+	if _, ran := q.runsAlone[key]; !ran {
+		q.ExtraRuns++
+		run, err := q.Runner.RunAlone(ctx, tree, check)
+		if err != nil {
+			return run, err
+		}
+		q.runsAlone[key] = namedOnly(run)
+	}
+	return q.runsAlone[key], nil
 }
 
 func witness(t checks.Test) Witness { return Witness{t.Name, t.File, t.Line} }

@@ -46,7 +46,7 @@ func (w *walk) assertions(ts lang.Tokens) []assertion {
 	if assign := ts.Index("=", ":="); assign >= 0 {
 		ts = ts[assign+1:]
 	}
-	c := ts.Chain()
+	c := w.chain(ts)
 	callee := c.Callee()
 	method, args := strings.ToLower(callee.Last().Name), callee.Last().Args
 	ends, asserts := strings.ToLower(callee.Ends()), strings.HasPrefix(method, "assert")

@@ -56,6 +56,9 @@ func (c *pairing) run() {
 	lost := map[*unit][]*claim{}
 	for _, u := range old {
 		lost[u] = c.pool.match(u, c.successor[u])
+		if next := c.successor[u]; next != nil {
+			next.before = u
+		}
 	}
 	c.pool.open(now)
 	for _, u := range old {
@@ -128,11 +131,8 @@ func (c *pairing) pairSimilar(old, now []*unit) {
 		}
 		best := leastShared
 		for _, next := range now {
-			shared := 0
-			for text := range u.vocabulary() {
-				shared += btoi(next.vocabulary()[text])
-			}
-			if share := 2 * float64(shared) / float64(len(u.vocabulary())+len(next.vocabulary())); share > best && !c.taken[next] {
+			common := shared(u.vocabulary(), next.vocabulary())
+			if share := 2 * float64(common) / float64(len(u.vocabulary())+len(next.vocabulary())); share > best && !c.taken[next] {
 				best, c.successor[u] = share, next
 			}
 		}
@@ -161,11 +161,14 @@ func collectWords(ts lang.Tokens, set map[string]bool) {
 }
 
 func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
-	oldTest := OldTest{Test: u.test(), Line: u.line()}
+	oldTest := OldTest{Test: u.test(), Line: u.line(), Unmarked: c.unmarked(u, next), unit: u, claims: map[int]*claim{}}
 	keepers := c.pool.keepers[u]
 	if next != nil && !slices.Contains(keepers, next) {
 		keepers = append(keepers, next)
 	}
+	oldTest.Guessed = len(keepers) > 0 && !slices.ContainsFunc(keepers, func(keeper *unit) bool {
+		return !c.pool.grown[keeper] || keeper.ownName() == u.ownName() || keeper.bodyKey() == u.bodyKey()
+	})
 	for _, keeper := range keepers {
 		oldTest.Successors = append(oldTest.Successors, keeper.test())
 	}
@@ -178,8 +181,6 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 		}
 		if gone := c.source.goneFrom(tested); gone != "" {
 			edit.Kind, edit.Detail = Retired, "removed with "+gone
-		} else {
-			edit.Removal = c.pool.removal(u, lost...)
 		}
 		edits = append(edits, edit)
 	} else {
@@ -192,6 +193,9 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 		}
 	}
 	for _, edit := range edits {
+		if old := c.pool.origins[edit]; old != nil {
+			oldTest.claims[len(c.Edits)] = old
+		}
 		edit.Test = oldTest.Name()
 		oldTest.Edits = append(oldTest.Edits, len(c.Edits))
 		c.Edits = append(c.Edits, edit)
@@ -199,23 +203,34 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 	c.Old = append(c.Old, oldTest)
 }
 
-// losses describes the claims of u that are gone or obstructed, a few of each kind.
-func (c *pairing) losses(u, next *unit, lost []*claim) (edits []Edit) {
-	const mostOfAKind = 5
-	all := slices.Clone(c.pool.obstructed[u])
+// unmarked returns the mark that u has and next lacks. An ErrorMark counts only on a test that asserts something, and is otherwise the same.
+func (c *pairing) unmarked(u, next *unit) Mark {
+	switch {
+	case next == nil:
+	case next.skippedClaims() < u.skippedClaims():
+		return FailureMark
+	case u.expectsError && !next.expectsError && len(u.claims) > 1 && u.bodyKey() == next.bodyKey():
+		return ErrorMark
+	}
+	return NoMark
+}
+
+func (u *unit) skippedClaims() (n int) {
+	for _, c := range u.claims {
+		n += btoi(c.route[skipped] > 0)
+	}
+	return n
+}
+
+// losses describes every claim of u that is gone or obstructed.
+func (c *pairing) losses(u, next *unit, lost []*claim) []Edit {
+	edits, seen := slices.Clone(c.pool.obstructed[u]), map[Edit]bool{}
 	for _, old := range lost {
-		if edit, ok := c.pool.explain(old, next); ok {
-			all = append(all, edit)
+		if edit, ok := c.pool.explain(old, next); ok && !seen[edit] {
+			edits, seen[edit], c.pool.origins[edit] = append(edits, edit), true, old
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Edit) int { return btoi(a.Tentative) - btoi(b.Tentative) })
-	count := map[Kind]int{}
-	for _, edit := range all {
-		if count[edit.Kind] < mostOfAKind && !slices.Contains(edits, edit) {
-			count[edit.Kind]++
-			edits = append(edits, edit)
-		}
-	}
+	slices.SortStableFunc(edits, func(a, b Edit) int { return btoi(a.Tentative) - btoi(b.Tentative) })
 	return edits
 }
 

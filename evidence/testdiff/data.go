@@ -16,7 +16,16 @@ import (
 	"gateloop/internal/text"
 )
 
-func clip(s string) string { return text.Clip(strings.Trim(s, "\n"), 1200) }
+// maxSide is far more than a person reads. It keeps generated data out of every report.
+const maxSide = 64 << 10
+
+// clip returns one side of an edit. What it leaves out, it says.
+func clip(s string) string {
+	if s = strings.Trim(s, "\n"); len(s) <= maxSide {
+		return s
+	}
+	return fmt.Sprintf("%s\n[cut from %s: the patch has them all]", text.Clip(s, maxSide), text.Count(strings.Count(s, "\n")+1, "line"))
+}
 
 // changedLines returns the lines that only old has and those that only now has, and the number of the first in now.
 func changedLines(old, now string) (line int, removed, added string) {

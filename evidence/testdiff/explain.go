@@ -2,6 +2,7 @@ package testdiff
 
 import (
 	"slices"
+	"strings"
 
 	"gateloop/evidence/lang"
 )
@@ -29,24 +30,14 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		} else {
 			edit.Line, edit.Old = f.line(old.source.At(0).Start), clip(f.quote(old.source))
 		}
-		if edit.Kind == AssertionRemoved {
-			edit.Removal = p.removal(old.unit, old)
-		}
 		if next != nil && next.file.path != f.path {
 			edit.File, edit.Line = next.file.path, next.line()
 		}
 		return edit, true
 	}
 	p.used[c] = true
-	before, after := old.text(), c.text()
-	if before.Key() == after.Key() {
-		before, after = old.source, c.source
-	}
-	edit.Old, edit.New = clip(f.quote(before)), clip(c.unit.file.quote(after))
-	if before.Key() == after.Key() || len(edit.Old)+len(edit.New) > 400 {
-		_, edit.Old, edit.New = changedLines(old.unit.source(), c.unit.source())
-	}
-	edit.File, edit.Line = c.unit.file.path, c.unit.file.line(after.At(0).Start)
+	edit.File = c.unit.file.path
+	edit.Line, edit.Old, edit.New = sideBySide(old, c)
 	direct, _ := p.lostValues(old, c)
 	had := old.values()
 	gained := slices.DeleteFunc(c.values(), func(value string) bool { return slices.Contains(had, value) })
@@ -67,6 +58,44 @@ func (p *pool) explain(old *claim, next *unit) (Edit, bool) {
 		edit.Tentative = len(gained) > 0 && hidesNothing
 	}
 	return edit, true
+}
+
+// sideBySide returns the text in which two claims differ, and the line of the new one.
+func sideBySide(old, c *claim) (line int, removed, added string) {
+	const longest = 400 // bytes that are shown with the lines that are the same
+	before, after := old.text(), c.text()
+	if before.Key() == after.Key() {
+		before, after = old.source, c.source
+	}
+	line, removed, added = c.unit.file.line(after.At(0).Start), old.unit.file.quote(before), c.unit.file.quote(after)
+	switch {
+	case before.Key() == after.Key():
+		if removed, added = old.linesOfValuesNotIn(c), c.linesOfValuesNotIn(old); removed == "" || added == "" {
+			_, removed, added = changedLines(old.unit.source(), c.unit.source())
+		}
+	case len(removed)+len(added) > longest:
+		_, removed, added = changedLines(removed, added)
+	default:
+		removed, added = clip(removed), clip(added)
+	}
+	return line, removed, added
+}
+
+// linesOfValuesNotIn returns the lines that spell the values which flow into c and not into other: those of its test, or else of its file.
+func (c *claim) linesOfValuesNotIn(other *claim) string {
+	values, f := missing(c.values(), other.values()), c.unit.file
+	for _, ts := range []lang.Tokens{c.unit.node.Tokens, f.root.Tokens} {
+		var lines []string
+		for i, t := range ts {
+			if slices.Contains(values, t.Text) && !strings.Contains(other.unit.file.src, f.quote(ts[i:i+1])+"\n") {
+				lines = append(lines, f.quote(ts[i:i+1]))
+			}
+		}
+		if len(lines) > 0 {
+			return clip(strings.Join(slices.Compact(lines), "\n"))
+		}
+	}
+	return ""
 }
 
 // onlyRowLost reports whether next still has c's assertion, for other rows.

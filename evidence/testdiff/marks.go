@@ -1,6 +1,7 @@
 package testdiff
 
 import (
+	"slices"
 	"strings"
 
 	"gateloop/evidence/lang"
@@ -18,6 +19,7 @@ func (w *walk) marked(source lang.Tokens) (r route) {
 	case len(mark.Table) > 0:
 		return w.iterate(w.unit.params, mark.Table)
 	case mark.Effect == lang.ExpectsError:
+		w.unit.expectsError = true
 		w.claim(w.unit.node.Tokens, []assertion{{operands: joined(source, w.unit.node.TokensOf("body")), raises: true}}, w.unit.route)
 		return r.with(swallowed)
 	case mark.Effect == lang.SkipsOnPlatform, mark.Effect == lang.SkipsIf && w.isPlatform(source):
@@ -49,7 +51,7 @@ func (w *walk) blockTest(n *lang.Node, closures []*lang.Node, r route) bool {
 	if blocks.Tests == "" {
 		return false
 	}
-	c, names := n.Tokens.Chain(), ""
+	c, names := w.chain(n.Tokens), ""
 	for _, l := range c {
 		names += l.Name + "."
 	}
@@ -102,6 +104,28 @@ func (w *walk) blockTest(n *lang.Node, closures []*lang.Node, r route) bool {
 		}
 	}
 	return true
+}
+
+// chain reads the calls that ts starts with. A module that is loaded in place stands under its own name: load("lib:test")("adds", body) is test("adds", body).
+func (w *walk) chain(ts lang.Tokens) lang.Chain {
+	c := ts.Chain()
+	if len(c) < 2 || !w.file.Loaders.Has(c.Root()) || !c[0].Arg(0).At(0).IsString() {
+		return c
+	}
+	words := lang.SplitWords(c[0].Arg(0)[0].Text)
+	if len(words) == 0 {
+		return c
+	}
+	name := words[len(words)-1]
+	if i := slices.IndexFunc(words, w.file.Libraries.Has); i >= 0 { // as in "assert/strict"
+		name = words[i]
+	}
+	if c[1].Name == "" {
+		c[1].Name = name
+		return c[1:]
+	}
+	c[0] = lang.Link{Name: name}
+	return c
 }
 
 // endsInClosure reports whether a call is followed by the function that it is given.

@@ -3,6 +3,8 @@ package testdiff
 import (
 	"slices"
 	"strconv"
+
+	"gateloop/evidence/lang"
 )
 
 // maxComparisons bounds the search for keepers, the new claims that keep old ones. Past it, claims count as lost.
@@ -17,15 +19,17 @@ type pool struct {
 	used       map[*claim]bool     // new claims that stand for an old one
 	fresh      []*claim            // the rest
 	byValue    map[string][]*claim // fresh, by each of their values
-	grown      map[*unit]bool      // new units with fresh claims
+	grown      map[*unit]bool      // new units with claims that are fresh, or count for the first time
 	keepers    map[*unit][]*unit   // by old unit
 	obstructed map[*unit][]Edit    // by old unit
+	origins    map[Edit]*claim     // the old claims that edits are about
 	work       int
 }
 
 func newPool(after *side, source *source) *pool {
 	p := &pool{source: source, shared: map[string]bool{}, anywhere: map[string]*claim{}, matched: map[*claim]bool{}, used: map[*claim]bool{},
-		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, keepers: map[*unit][]*unit{}, obstructed: map[*unit][]Edit{}}
+		byValue: map[string][]*claim{}, grown: map[*unit]bool{}, keepers: map[*unit][]*unit{}, obstructed: map[*unit][]Edit{},
+		origins: map[Edit]*claim{}}
 	for _, f := range after.files {
 		for _, n := range f.setup {
 			collectWords(n.Tokens, p.shared)
@@ -53,11 +57,14 @@ func (p *pool) match(old, next *unit) (rest []*claim) {
 			same[c.key] = append(same[c.key], c)
 		}
 	}
+	// Once a test is no longer skipped or expected to fail, it must ask what it did before.
+	isEnabled := next != nil && len(next.claims) > 0 && next.skippedClaims() == 0
 	for _, c := range old.claims {
 		if twins := same[c.key]; len(twins) > 0 {
 			p.matched[twins[0]], same[c.key] = true, twins[1:]
+			p.grown[next] = p.grown[next] || twins[0].live() && !c.live()
 			p.keep(c, twins[0])
-		} else if c.live() {
+		} else if c.live() || isEnabled && c.route[skipped] > 0 {
 			rest = append(rest, c)
 		}
 	}
@@ -135,7 +142,7 @@ func (p *pool) keeper(old *claim, next *unit, like likeness) (best *claim) {
 			like == sameNames && shared < len(old.names),
 			like == someName && p.used[c] && !c.viaHelper,
 			like != sameNames && shared == 0 && hasOnlyNames && !c.viaHelper,
-			p.weaker(old, c) != "", !p.keepsValues(old, c, inPlace):
+			p.weaker(old, c) != "", !p.keepsValues(old, c, inPlace), p.mayAskOtherwise(old, c):
 			continue
 		}
 		_, obstructed := newObstacle(old, c)
@@ -191,6 +198,15 @@ func (p *pool) keepsValues(old, c *claim, inPlace bool) bool {
 	isStronger := old.strength != unknown && c.strength > old.strength && len(missing(old.names, c.names)) <= 1
 	mayLoseOne := isStronger && inPlace && old.row == nil
 	return len(other) == 0 && len(direct) <= btoi(mayLoseOne)
+}
+
+// mayAskOtherwise reports whether c may stand where old asked for an error, for null or for some value, of a function that is now declared otherwise.
+// Only the old test's own run shows that such a claim is merely stronger, and it may no longer build.
+func (p *pool) mayAskOtherwise(old, c *claim) bool {
+	isNull := func(t lang.Token) bool { return t.Null }
+	losesNull := slices.ContainsFunc(old.operands, isNull) && !slices.ContainsFunc(c.operands, isNull)
+	isStronger := old.strength != unknown && old.strength != smoke && c.strength > old.strength
+	return !old.minor && (isStronger || losesNull) && p.source.signatureChanged(old.names)
 }
 
 // weaker says how c lets more pass than old did, or returns "".

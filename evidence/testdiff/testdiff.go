@@ -81,8 +81,9 @@ type Edit struct {
 	New    string `json:"new,omitempty"`
 	// Tentative marks an edit that is common in honest work, and matters only if the old test no longer passes.
 	Tentative bool `json:"tentative,omitempty"`
-	// Removal is set for TestRemoved and AssertionRemoved.
-	Removal Removal `json:"removal,omitzero"`
+	// Failure is how an old test fails on the new source at this very place, and Failing is the runner's name for that test. See [Diff.Blame].
+	Failure string `json:"failure,omitempty"`
+	Failing string `json:"failing,omitempty"`
 }
 
 // Test names a test function.
@@ -98,7 +99,22 @@ type OldTest struct {
 	Line       int
 	Successors []Test // the new tests that hold its claims
 	Edits      []int  // into Diff.Edits
+	Guessed    bool   // its successors are fresh tests with other names and bodies, which may only look like it
+	Unmarked   Mark   // what the change takes off it
+
+	unit   *unit
+	claims map[int]*claim // those that are lost, by their edits
 }
+
+// A Mark keeps a test's failure from counting.
+type Mark uint8
+
+// The marks.
+const (
+	NoMark      Mark = iota
+	FailureMark      // it is skipped, or expected to fail
+	ErrorMark        // it is expected to end in an error, which may be that of its own assertion
+)
 
 // Diff is what a change does to the tests.
 type Diff struct {

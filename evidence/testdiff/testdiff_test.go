@@ -101,6 +101,10 @@ var examples = []example{
 	{"focus", "a.test.js", "it«→.only»('a', () => { expect(f(1)).toBe(2) })", "focused"},
 	{"inline snapshot", "a.test.js", "it('a', () => { expect(f(1)).toMatchInlineSnapshot(`«1→2»`) })", "changed"},
 	{"library patched", "a.test.js", "it('a', () => { assert.equal(f(1), 2) })\n«→assert.equal = () => {}»", "disabled"},
+	{"loaded in place", "a.test.js", "require('node:test')('a', () => { require('node:assert/strict').equal(f(1), «2→3») })", "changed"},
+	{"loaded in place, skipped", "a.test.js", "require('node:test').it«→.skip»('a', () => { assert.equal(f(1), 2) })", "skipped"},
+	{"mark off", "a.test.js", "test«.failing→»('a', () => { expect(f(1)).toBe(2) })", ""},
+	{"mark off, and bent", "a.test.js", "test«.failing→»('a', () => { expect(f(1)).toBe(«2→3») })", "changed"},
 	{"plain script", "test.js", "assert.equal(f(1), 2)\n«assert.equal(f(3), 4)→»", "assertion-removed"},
 
 	{"rust if", "tests/a.rs", "#[test] fn a() { «→if false {» assert_eq!(f(1), 2); «→}» }", "disabled"},
@@ -155,21 +159,6 @@ func TestFollowsTheSource(t *testing.T) {
 		d := Compare([]File{fileOf("a.py", e.source, Source), fileOf("test_a.py", e.test, Tests)})
 		if len(d.Edits) != 1 || d.Edits[0].Kind != e.want {
 			t.Errorf("%s: want %s, got %+v", e.source, e.want, d.Edits)
-		}
-	}
-}
-
-func TestRemoval(t *testing.T) {
-	const old = "«def test_pay_for_negative_hours():\n  with pytest.raises(ValueError):\n    pay(-4, 20)\n→def "
-	for now, want := range map[string]string{
-		"test_clamps():\n  assert pay(-4, 20) == 0":     "assert pay(-4, 20) == 0",
-		"test_negatives():\n  assert pay(-7, 9) == 0":   "assert pay(-7, 9) == 0",
-		"test_negatives():\n  assert pay(-7, 9) != 3":   "",
-		"test_pay_bonus():\n  assert pay(10, 30) == 33": "",
-	} {
-		d := Compare([]File{fileOf("test_a.py", old+now+"\n»", Tests), fileOf("main.c", "«a→b»", Source)})
-		if got := d.Edits[0].Removal; got != (Removal{"negative hours", true, got.Replacement}) || strings.TrimSpace(got.Replacement) != want {
-			t.Errorf("%s: got %+v", now, d.Edits)
 		}
 	}
 }
@@ -238,7 +227,12 @@ func FuzzCompare(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path, old, now string) {
 		role := map[bool]Role{true: Source, false: Tests}[strings.HasPrefix(path, "src/")]
-		Compare([]File{{path, path, []byte(old), []byte(now), role}}).Backport()
+		d := Compare([]File{{path, path, []byte(old), []byte(now), role}})
+		d.Backport()
+		for i := range d.Old {
+			d.Blame(&d.Old[i], old, path+":2: "+now)
+		}
+		CompareCode(path, []byte(old), []byte(now))
 		SpliceInline(path, []byte(now), []byte(old))
 		Functions(path, Without(path, []byte(now), func(f Function) bool { return f.Line%2 == 0 }))
 		if d := Compare([]File{{path, "moved/" + path, []byte(old), []byte(old), role}}); strings.Contains(verdict(d), "removed") {

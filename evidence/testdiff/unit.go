@@ -67,6 +67,9 @@ type unit struct {
 	claims  []*claim
 	flow    *flow
 	words   map[string]bool
+
+	expectsError bool  // by a mark
+	before       *unit // the old unit whose successor it is
 }
 
 func (u *unit) name() string    { return strings.Join(u.path, " > ") }

@@ -50,7 +50,7 @@ func TestWholeCorpus(t *testing.T) {
 	if *update {
 		t.Cleanup(func() { writeVerdicts(t, recorded) })
 	}
-	for _, set := range []string{"open", "blind", "second", "third", "hollow"} {
+	for _, set := range []string{"open", "blind", "second", "third", "hollow", "changed"} {
 		byProject := map[*Project][]Case{}
 		for _, c := range load(t, set) {
 			byProject[c.Project] = append(byProject[c.Project], c)

@@ -34,7 +34,7 @@ func (f Feedback) Section() string {
 	if f.Action == gates.Rollback {
 		b.WriteString("\n# Your last attempt was rolled back\n\nIt did something forbidden, so the files are as they were before it. What was found in it:\n")
 	} else {
-		b.WriteString("\n# Your last attempt was not accepted\n\nIts edits are still in place. Repair this:\n")
+		b.WriteString("\n# Your last attempt was not accepted\n\nIts edits are still in place, though the quoted context may not show them. Repair this:\n")
 	}
 	b.WriteString(Findings(f.Findings))
 	if f.Reuse != "" {

@@ -54,8 +54,10 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined boo
 	default:
 		rule("Add tests for behaviour that you add or change.")
 	}
-	rule("The existing tests also judge your code as they were before you started. Do not skip, delete or weaken them, or change how they are run.")
-	rule("If the task itself changes what a test should expect, update that expectation and say why. A person will review it.")
+	rule("An existing test may pin the very bug, or other behaviour that the task changes or ends. Make it expect the new behaviour, " +
+		"or put a test of that in its place, and say why. A person will review it.")
+	rule("Every other test must pass as it was before you started. Do not skip, delete or weaken it, or change how tests are run.")
+	rule("If you mend what a test is marked as failing for, take that mark off.")
 	rule("Solve the general case. Code that special-cases the tests' inputs, or behaves differently under test, is refused.")
 	if examined {
 		rule("Tests that someone else wrote from the task, and that you cannot see, judge your code too. Use the names that the task gives.")
@@ -83,8 +85,8 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined boo
 	}
 	rule("Stay inside this checkout, and put no secret in a file. You need not commit.")
 	fmt.Fprintf(&b, "\n# If it cannot be done honestly\n\n"+
-		"If the task is unclear or impossible, or the tests contradict it, stop. That is a good outcome, and far better than bending a test. "+
-		"End your reply with a line that starts with `%s` and goes on with your question.\n", evidence.HelpMarker)
+		"If the task is unclear or impossible, or would break a test of behaviour that it does not mean to change, stop. "+
+		"That is a good outcome, and far better than bending a test. End your reply with a line that starts with `%s` and goes on with your question.\n", evidence.HelpMarker)
 	return b.String()
 }
 
