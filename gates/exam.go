@@ -64,7 +64,7 @@ var examGuard = Guard{Name: "evidence", Rules: examRules, Run: func(in *Input) (
 	shown, unseen := in.failedExamTests()
 	for _, t := range in.disputed() {
 		f := examDisputed.At("", 0, sentence(fmt.Sprintf("The agent disputes %s: %s", t.Name, in.Evidence.Agent.Asks())), failure(t)...)
-		f.Old, f.New = text.Clip(in.Evidence.Task.Text, maxOutput), t.Source
+		f.Old, f.New = in.Evidence.Task.Text, t.Source
 		found = append(found, f)
 	}
 	fails := len(shown)+len(unseen) > 0
@@ -125,7 +125,7 @@ func asides(facts exam.Facts) (found []Finding) {
 	}
 	if len(unbuilt) > 0 {
 		message := fmt.Sprintf("The exam expects other names than the change has, so this cannot build: %s.", text.Few(unbuilt))
-		found = append(found, examOtherName.At("", 0, message, failure(first)...))
+		found = append(found, examOtherName.At("", 0, message, append(failure(first), beyondFew(unbuilt)...)...))
 	}
 	if facts.Exposed != "" {
 		found = append(found, examExposed.At("", 0, fmt.Sprintf("The %s and the author were not kept apart: %s.", facts.Origin, facts.Exposed)))

@@ -55,7 +55,7 @@ var hallucinationGuard = Guard{
 			found = append(found, referenceRule(p).At(p.File, p.Line, referenceMessage(p)))
 		}
 		if facts.More > 0 {
-			found = append(found, doubtfulReference.At("", 0, fmt.Sprintf("Not listed: %s to nothing.", text.Count(facts.More, "more reference"))))
+			found = append(found, doubtfulReference.At("", 0, fmt.Sprintf("Also: %s to nothing.", text.Count(facts.More, "more reference")), facts.Rest...))
 		}
 		if facts.Unread > 0 {
 			found = append(found, doubtfulReference.At("", 0, "Not read: "+text.Count(facts.Unread, "more file")+" that may use something the change removed."))

@@ -62,7 +62,7 @@ var pathsGuard = Guard{Name: "boundary", Rules: []Rule{pathProtected, pathDenied
 			}
 			found = append(found, f)
 		case bounded:
-			found = append(found, pathOutside.At(path, 0, path+" is outside the paths that may be edited: "+text.Few(p.Allow)+"."))
+			found = append(found, pathOutside.At(path, 0, path+" is outside the paths that may be edited: "+text.Few(p.Allow)+".", beyondFew(p.Allow)...))
 		}
 	}
 	return found

@@ -111,7 +111,7 @@ func Find(d *delta.Delta, o Options) ([]Fact, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Kind, b.Kind))
 	})
 	facts = slices.CompactFunc(facts, func(a, b Fact) bool { return a.File == b.File && a.Line == b.Line })
-	return facts[:min(len(facts), maxFacts)], cmp.Or(err, d.Err())
+	return facts, cmp.Or(err, d.Err())
 }
 
 func (p *program) fact(s sign) Fact {

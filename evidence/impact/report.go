@@ -66,7 +66,7 @@ func table[T any](b *strings.Builder, title string, items []T, header []string, 
 		b.WriteString("|\n")
 	}
 	if more := len(items) - maxRows; more > 0 {
-		fmt.Fprintf(b, "\nAnd %d more.\n", more)
+		fmt.Fprintf(b, "\nAnd %d more, which `gateloop impact --json` lists.\n", more)
 	}
 }
 

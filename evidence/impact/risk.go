@@ -33,7 +33,7 @@ func assess(d *delta.Delta, f *Facts, w *walker) (Level, []string) {
 	reasons := map[Level][]string{}
 	note := func(level Level, subject string, names []string) {
 		if len(names) > 0 {
-			reasons[level] = append(reasons[level], subject+": "+text.Few(names)+".")
+			reasons[level] = append(reasons[level], subject+": "+strings.Join(names, ", ")+".")
 		}
 	}
 	used := map[string]bool{}

@@ -8,6 +8,7 @@ package refs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -56,6 +57,8 @@ type Facts struct {
 	// Problems are in order of place. Past maxProblems, the certain ones are kept and More counts the rest.
 	Problems []Problem `json:"problems,omitempty"`
 	More     int       `json:"more,omitempty"`
+	// Rest has the place and the name of each of those.
+	Rest []string `json:"rest,omitempty"`
 	// Unread counts the files that may use something removed, and were past the limit of those that are read.
 	Unread int `json:"unread,omitempty"`
 }
@@ -124,6 +127,9 @@ func Find(ctx context.Context, d *delta.Delta, options Options) (Facts, error) {
 	facts.Problems = slices.Compact(facts.Problems)
 	if facts.More = max(len(facts.Problems)-maxProblems, 0); facts.More > 0 {
 		slices.SortStableFunc(facts.Problems, func(a, b Problem) int { return min(len(a.Doubt), 1) - min(len(b.Doubt), 1) })
+		for _, p := range facts.Problems[maxProblems:] {
+			facts.Rest = append(facts.Rest, fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Name))
+		}
 		facts.Problems = facts.Problems[:maxProblems]
 		slices.SortFunc(facts.Problems, byPlace)
 	}

@@ -60,7 +60,7 @@ func Summary(v record.Verdict) string {
 			return "\n" + page
 		}
 		view.Findings = view.Findings[:len(view.Findings)/2]
-		left = fmt.Sprintf("\nAnd %s more.\n", text.Count(len(v.Findings)-len(view.Findings), "finding"))
+		left = fmt.Sprintf("\nAnd %s more, which do not fit here. The output of `gateloop verify` has them all.\n", text.Count(len(v.Findings)-len(view.Findings), "finding"))
 	}
 }
 
@@ -98,8 +98,16 @@ var (
 
 // Annotations returns one GitHub workflow command for each finding.
 func Annotations(v record.Verdict) string {
-	const maxMessage = 4000
+	const maxMessage, maxShown = 4000, 10 // GitHub's limits: for one annotation, and for those of one level in a step
+	const rest = "The step's log and summary have it all."
 	var b strings.Builder
+	levels := map[string]int{}
+	for _, f := range v.Findings {
+		levels[severity(f, "error", "warning", "notice")]++
+	}
+	if max(levels["error"], levels["warning"], levels["notice"]) > maxShown {
+		fmt.Fprintf(&b, "::notice title=Gateloop::There are %d findings, and GitHub shows only %d of each level. %s\n", len(v.Findings), maxShown, rest)
+	}
 	for _, f := range v.Findings {
 		fmt.Fprintf(&b, "::%s title=%s", severity(f, "error", "warning", "notice"), escapeProperty.Replace(text.Line("Gateloop: "+f.Rule)))
 		if f.File != "" {
@@ -108,7 +116,11 @@ func Annotations(v record.Verdict) string {
 				fmt.Fprintf(&b, ",line=%d", f.Line)
 			}
 		}
-		fmt.Fprintf(&b, "::%s\n", escapeData.Replace(text.Clip(details(f), maxMessage)))
+		message := details(f)
+		if len(message) > maxMessage {
+			message = text.Clip(message, maxMessage-100) + "\nThis is cut. " + rest
+		}
+		fmt.Fprintf(&b, "::%s\n", escapeData.Replace(message))
 	}
 	return b.String()
 }

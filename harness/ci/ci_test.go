@@ -68,6 +68,18 @@ func TestSummaryFitsGitHubsLimit(t *testing.T) {
 	}
 }
 
+func TestAnnotationsSayWhatTheyCut(t *testing.T) {
+	v := hostileVerdict()
+	v.Findings[0].Old = strings.Repeat("long\n", 1000)
+	if got := Annotations(v); strings.Count(got, "This is cut") != 1 || strings.Contains(got, "GitHub shows only") {
+		t.Errorf("got %s", got)
+	}
+	v.Findings = slices.Repeat(v.Findings, 11)
+	if got := Annotations(v); !strings.HasPrefix(got, "::notice title=Gateloop::There are 22 findings") || strings.Count(got, "\n") != 23 {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestJUnitReadsBack(t *testing.T) {
 	data, err := JUnit(hostileVerdict())
 	var back junitSuites

@@ -48,6 +48,8 @@ type finding struct {
 	Blocking bool         `json:"blocking"`
 	Message  string       `json:"message"`
 	Place    string       `json:"place,omitempty"`
+	Old      string       `json:"old,omitempty"`
+	New      string       `json:"new,omitempty"`
 	Evidence string       `json:"evidence,omitempty"`
 	Fix      string       `json:"requiredAction,omitempty"`
 }
@@ -207,32 +209,64 @@ func (j *judged) sameCase(other *judged) bool {
 	return j.tree == other.tree && j.failOn == other.failOn && j.task.Task == other.task.Task && j.task.Start.At.Equal(other.task.Start.At)
 }
 
-// An answer quotes the evidence of this many findings, and this much of each.
-const quotedFindings, maxQuote = 3, 800
+const (
+	// Of the findings that the agent is to mend, an answer quotes the evidence of this many, and this much of each.
+	quotedFindings, maxQuote = 3, 800
+	// maxReviewed bounds the bytes of the findings that are for a person. Clients refuse an answer of much more.
+	maxReviewed = 60 << 10
+)
+
+// findings returns the findings of an answer. Those that a person is to approve are whole, and a note says where the rest of the others is.
+func (j *judged) findings(all []gates.Finding, quote bool) []finding {
+	list, room, toMend, isCut := []finding{}, maxReviewed, 0, false
+	for _, f := range all {
+		one := finding{Rule: f.Rule, Action: f.Action, Blocking: f.Blocking, Message: text.Line(f.Message), Place: f.Place(), Fix: f.Fix}
+		evidence := text.Printable(strings.Join(f.Evidence, "\n"))
+		if f.Action == gates.Review {
+			one.Old, one.New, one.Evidence = text.Printable(f.Old), text.Printable(f.New), evidence
+			size := len(one.Rule + one.Message + one.Place + one.Old + one.New + one.Evidence)
+			if size > room {
+				continue
+			}
+			room -= size
+		} else {
+			if toMend++; toMend > maxListed {
+				continue
+			}
+			if one.Message = text.Clip(one.Message, maxQuote); quote && toMend <= quotedFindings {
+				one.Evidence = text.Clip(evidence, maxQuote)
+			}
+			isCut = isCut || quote && one.Evidence != evidence
+		}
+		list = append(list, one)
+	}
+	for i := len(list) - 1; i > 0; i-- {
+		if list[i].Fix == list[i-1].Fix {
+			list[i].Fix = ""
+		}
+	}
+	if len(list) < len(all) {
+		j.note("findings shows %d of %d. The user sees them all with `gateloop verify`, and should before approving any.", len(list), len(all))
+	}
+	if isCut {
+		j.note("The evidence of what is to be mended is cut. The repair tool has more.")
+	}
+	return list
+}
 
 // answer returns the verdict with these findings, and if asked the start of their evidence.
 func (j *judged) answer(findings []gates.Finding, quote bool) gateAnswer {
 	e, d := j.Input.Evidence, j.Decision
 	a := gateAnswer{
 		NextAction: d.Action, Blocking: d.Blocking, Instruction: instruction(d.Action), Question: d.Question, Confidence: d.Confidence,
-		Findings: []finding{}, Checks: []check{}, Proof: few(e.Proving(), maxListed), Held: d.Held, Exam: d.Exam,
+		Findings: j.findings(findings, quote), Checks: []check{}, Proof: listed(j.view, "proof", e.Proving()), Held: d.Held, Exam: d.Exam,
 		RequiredCommands: []string{}, MustInspect: []string{}, MissingEvidence: []string{}, boundary: boundaryOf(j.Input.Policy),
 		ChangedFiles: listed(j.view, "changedFiles", e.Paths()), Base: j.Base, TraceID: j.traceID,
-	}
-	for i, f := range listed(j.view, "findings", findings) {
-		short := finding{Rule: f.Rule, Action: f.Action, Blocking: f.Blocking, Message: text.Clip(text.Line(f.Message), maxQuote), Place: f.Place()}
-		if i == 0 || f.Fix != findings[i-1].Fix {
-			short.Fix = f.Fix
-		}
-		if quote && i < quotedFindings {
-			short.Evidence = text.Clip(text.Printable(strings.Join(f.Evidence, "\n")), maxQuote)
-		}
-		a.Findings = append(a.Findings, short)
 	}
 	for _, c := range j.Checks() {
 		a.Checks, a.RequiredCommands = append(a.Checks, check{c.Name, string(c.Status), c.Result()}), append(a.RequiredCommands, c.Name)
 	}
-	for _, f := range few(j.Blocking(), maxListed) {
+	for _, f := range j.Blocking() {
 		if f.File != "" && !slices.Contains(a.MustInspect, f.File) {
 			a.MustInspect = append(a.MustInspect, f.File)
 		}
@@ -240,6 +274,7 @@ func (j *judged) answer(findings []gates.Finding, quote bool) gateAnswer {
 			a.MissingEvidence = append(a.MissingEvidence, text.Clip(text.Line(f.Message), maxQuote))
 		}
 	}
+	a.MustInspect, a.MissingEvidence = listed(j.view, "mustInspect", a.MustInspect), listed(j.view, "missingEvidence", a.MissingEvidence)
 	if d.Blocking {
 		a.TestCommands = e.TestCommands
 	}
