@@ -9,7 +9,7 @@ import (
 
 // findLinters returns the base's tools for these files, beside the checks that run anyway.
 func (c *Collector) findLinters(ctx context.Context, files []string, anyway []checks.Check) []lint.Job {
-	project := lint.Project{Tree: c.Repo.FS(ctx, c.Base), Root: c.Repo.Root, Hooks: c.Repo.HooksDir(), Checks: anyway}
+	project := lint.Project{Tree: c.Repo.FS(ctx, c.Base), Root: c.Repo.Root, Hooks: c.Repo.HooksDir(), Checks: anyway, Options: c.Lint}
 	return lint.Find(project, files)
 }
 
@@ -20,7 +20,7 @@ func (c *Collector) Linters(ctx context.Context, files []string) []lint.Job {
 
 // judgeLint runs the project's linters on the change. It does so even where a test fails, so that the agent hears of both at once.
 func (c *Collector) judgeLint(ctx context.Context, e *Evidence) {
-	if len(e.Changes) == 0 || e.BaseChecks == nil && len(c.Checks(ctx, e.Paths())) > 0 { // nothing is to run
+	if len(e.Changes) == 0 {
 		return
 	}
 	var anyway []checks.Check

@@ -234,7 +234,8 @@ func shortName(argv []string) string {
 	if len(rest) > 1 && rest[0] == "run" {
 		words, rest = append(words, rest[0]), linter.SkipFlags(rest[1:])
 	}
-	if len(rest) > 0 && !strings.Contains(rest[0], "\x00") {
+	isOwnFile := strings.Contains(argv[0], "/") && !registry.IsInterpreter(argv[0])
+	if len(rest) > 0 && !isOwnFile && !strings.Contains(rest[0], "\x00") {
 		words = append(words, rest[0])
 	}
 	const longest = 80

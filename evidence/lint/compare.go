@@ -18,11 +18,20 @@ type side struct {
 	problems []Problem
 }
 
-// number is one that stands alone, as a count, a position or a time does. That in a rule's name does not.
-var number = regexp.MustCompile(`\b\d+(?:\.\d+)?(?:[mµn]?s)?\b`)
+var (
+	// number is one that stands alone, as a count, a position or a time does. That in a rule's name does not.
+	number = regexp.MustCompile(`\b\d+(?:\.\d+)?(?:[mµn]?s)?\b`)
+	// numbered is a word with a digit in it, or a count with its noun.
+	numbered = regexp.MustCompile(`\d+ \w+|\S*\d\S*`)
+)
 
 // gist returns a problem's words without what may differ while it stays the same.
-func (p Problem) gist() string { return number.ReplaceAllString(p.Text, "0") }
+func (p Problem) gist() string {
+	if p.File == "" { // any line, such as a summary or a time stamp
+		return numbered.ReplaceAllString(p.Text, "0")
+	}
+	return number.ReplaceAllString(p.Text, "0")
+}
 
 // A likeness is equal for two problems that are taken for the same.
 type likeness struct{ file, gist, code string }

@@ -221,6 +221,15 @@ func (r report) said() side {
 	return side{r.tree, append(linesIn(r.Output), Problem{Text: fmt.Sprintf("It exited with %d.", r.ExitCode)})}
 }
 
+// unplaced returns the lines that name no file.
+func (r report) unplaced(dir string) side {
+	names := reader{r.tree, dir, map[string]string{}}
+	return side{r.tree, slices.DeleteFunc(linesIn(r.Output), func(line Problem) bool {
+		_, isPlaced := names.problem(line.Text)
+		return isPlaced || noProblem.MatchString(line.Text)
+	})}
+}
+
 func (t *trial) conclude(changes []checkpoint.Change) {
 	r := &t.result
 	if r.Status, r.Reason = NotRun, t.Obstacle; t.Obstacle != "" {
@@ -279,6 +288,11 @@ func (t *trial) newProblems(changes []checkpoint.Change) []Problem {
 		return nil
 	}
 	found := beyond(t.now.said(), t.base.said(), changes)
+	if t.tool == nil && isPlaced && len(found) == 0 { // a program of the project's own may have more to say, and name no file in that
+		if now, base := t.now.unplaced(t.dir), t.base.unplaced(t.dir); len(now.problems) > len(base.problems) {
+			return beyond(now, base, nil)
+		}
+	}
 	// A package that is missing here is no fault of the file that imports it once more.
 	lacked := map[string]bool{}
 	for _, p := range t.base.problems {

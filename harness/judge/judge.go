@@ -15,6 +15,7 @@ import (
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/lint"
 	"gateloop/gates"
 	"gateloop/harness/config"
 	"gateloop/internal/secret"
@@ -37,6 +38,10 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	if err != nil {
 		return nil, err
 	}
+	linters, err := lintOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
 	hidden, err := Hidden(repo, cfg)
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func New(repo *checkpoint.Repo, base checkpoint.ID, task evidence.Task, cfg conf
 	})
 	plan.MayFail = func(t checks.Test) bool { return j.Policy.Knows(t) } // callers may still change the policy
 	j.Collector = &evidence.Collector{
-		Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup, Env: env,
+		Repo: repo, Base: base, Task: task.Typed(), Plan: plan, Runner: runner, Contracts: cfg.Contracts, Setup: cfg.Setup, Env: env, Lint: linters,
 		StrengthBudget: cmp.Or(cfg.StrengthBudget, config.Defaults().StrengthBudget).Duration(), // a stored config may lack it
 	}
 	return j, nil
@@ -77,6 +82,15 @@ func CheckPlan(cfg config.Config) (plan evidence.CheckPlan, err error) {
 	}
 	plan.Extra, err = planned(cfg.PathChecks)
 	return plan, err
+}
+
+func lintOptions(cfg config.Config) (lint.Options, error) {
+	options := lint.Options{Off: cfg.Lint != nil && !*cfg.Lint, Skip: cfg.SkipLinters}
+	given, err := planned(cfg.Linters)
+	for _, l := range given {
+		options.Given = append(options.Given, lint.Given{Dir: l.Dir, Argv: l.Argv, Paths: l.Paths})
+	}
+	return options, err
 }
 
 func planned(list []config.Check) ([]evidence.PlannedCheck, error) {
