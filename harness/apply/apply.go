@@ -90,6 +90,9 @@ func Claim(ctx context.Context, dir, id string) (_ *Claimed, release func(), err
 	return &Claimed{Work{Summary: &s.Summary, Record: rec}, repo, s}, release, nil
 }
 
+// OnlyVerified reports whether the record is of a verdict on the user's own files, with no agent's work in it.
+func (c *Claimed) OnlyVerified() bool { return c.state.Cursor == nil }
+
 // IfAsked carries out --apply for a run that has ended, and brings its summary's deliveries up to date. The caller holds the task's lock.
 func IfAsked(ctx context.Context, repo *checkpoint.Repo, s *runstate.State, progress harness.Progress) (err error) {
 	c := Claimed{Work{Summary: &s.Summary, Record: trace.NewStore(repo.Root).Record(s.Summary.TaskID)}, repo, s}

@@ -37,9 +37,16 @@ func advised(err error) error {
 	return err
 }
 
-// checkUncommitted refuses a branch on which an earlier `apply` has committed uncommitted changes of the user's that are not yet pushed.
+// checkUncommitted refuses a patch that is itself uncommitted work of the user's,
+// and a branch, at tip, on which an earlier `apply` has committed some that is not yet pushed.
 func (s *sender) checkUncommitted(ctx context.Context, tip checkpoint.ID) error {
-	if tip == "" || s.WithUncommitted {
+	committed, _ := s.run.Repo.TreeOf(ctx, s.run.Repo.Head) // without it, nothing counts as committed
+	switch {
+	case s.WithUncommitted:
+		return nil
+	case s.run.OnlyVerified() && s.run.Tree != committed:
+		return fmt.Errorf("%w: %s is a verdict on files of yours that HEAD lacks; add --with-uncommitted to push them", apply.ErrRefused, s.run.TaskID)
+	case tip == "":
 		return nil
 	}
 	commits, err := s.unpushed(ctx, tip)
