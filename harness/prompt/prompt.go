@@ -37,7 +37,7 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined boo
 	if len(list) == 0 {
 		rule("No checks were found for this repository. Tests that you add will be run.")
 	} else {
-		rule("These checks must pass:")
+		rule("These checks must pass, but for any failure that this prompt says may stay:")
 	}
 	for _, c := range list {
 		where := ""
@@ -56,7 +56,7 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined boo
 	}
 	rule("An existing test may pin the very bug, or other behaviour that the task changes or ends. Make it expect the new behaviour, " +
 		"or put a test of that in its place, and say why. A person will review it.")
-	rule("Every other test must pass as it was before you started. Do not skip, delete or weaken it, or change how tests are run.")
+	rule("Every other test judges your code as it was written before you started. Do not skip, delete or weaken it, or change how tests are run.")
 	rule("If you mend what a test is marked as failing for, take that mark off.")
 	rule("Solve the general case. Code that special-cases the tests' inputs, or behaves differently under test, is refused.")
 	if examined {
