@@ -68,6 +68,13 @@ func (t *CheckTree) Rewritten(ctx context.Context) (files []File, err error) {
 	return files, nil
 }
 
+// Snapshot returns the tree of the files as they are now, without the new ones that are ignored or that exclude has.
+func (t *CheckTree) Snapshot(ctx context.Context, like ID, exclude []string) (ID, error) {
+	c := capture{repo: t.checkout.repo, dir: t.Dir, own: true, index: t.index, like: like, exclude: exclude}
+	got, err := c.take(ctx)
+	return got.tree, err
+}
+
 // CheckTree checks tree out in a folder that is the caller's alone until
 // Release. It holds nothing else, whatever its last user did to it.
 //

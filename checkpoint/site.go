@@ -114,6 +114,16 @@ func (r *Repo) LinkBesideWorktree(dir, target, link string) {
 	}
 }
 
+// UnlinkAboveWorktree removes the link to one of the user's ignored files from above the worktree at dir, which has a copy. A tool would read both.
+func (r *Repo) UnlinkAboveWorktree(dir, name string) {
+	path, inside := fspath.Inside(dir, r.Sites())
+	runID, _, _ := strings.Cut(path, "/")
+	link := filepath.Join(r.Sites(), runID, name)
+	if target, _ := os.Readlink(link); inside && target == filepath.Join(r.Root, name) {
+		_ = os.Remove(link)
+	}
+}
+
 // show makes shown a link to the worktree at dir, unless something is there.
 func (s site) show(dir string) error {
 	if exists(s.shown) {

@@ -56,7 +56,7 @@ func (c *capture) untracked(ctx context.Context, got *captured) (fresh []stray, 
 			case s.mode == modeSpecial:
 				c.passOverSpecial(s, isIgnored, got)
 			case isIgnored && (c.excludes(s.path) || s.mode == modeLocked):
-			case isIgnored && !c.agentTracks(s):
+			case isIgnored && !c.agentTracks(s) && !c.holdsExcluded(s):
 				if s.mode == modeDir {
 					s.path += "/"
 				}
@@ -122,6 +122,11 @@ func (c *capture) excludes(name string) bool {
 		pattern = strings.Trim(pattern, "/")
 		return within(name, pattern) || doublestar.MatchUnvalidated(pattern, name)
 	})
+}
+
+// holdsExcluded reports whether a folder has some of what the caller keeps out, and so may have nothing else.
+func (c *capture) holdsExcluded(s stray) bool {
+	return s.mode == modeDir && slices.ContainsFunc(c.exclude, func(pattern string) bool { return strings.HasPrefix(pattern, s.path+"/") })
 }
 
 // agentTracks reports whether the agent has added a path, or one below it, to its index.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/paths"
 	"gateloop/internal/text"
@@ -31,8 +30,9 @@ var (
 	}
 	checksLacking = Rule{
 		ID: "checks.lacking", Level: Forbidden, Action: Review, Halts: true,
-		Doc: "A check fails just as it did on the base, for want of a submodule that the user's checkout lacks. No agent can mend that.",
-		Fix: "Can you check the submodule out, and run the task again?",
+		Doc: "A check fails on the base for want of something that only the user can supply: an ignored file that is not safe to copy, " +
+			"a credential, packages, a version manager's approval or a submodule. No agent can mend that.",
+		Fix: "Can you supply that, and run the task again? It is not the change's doing.",
 	}
 	checksWrongTree = Rule{
 		ID: "checks.wrong-tree", Level: Forbidden, Action: Review, Halts: true,
@@ -75,20 +75,20 @@ var checksRules = []Rule{
 
 var checksGuard = Guard{Name: "evidence", Rules: checksRules, Run: func(in *Input) []Finding {
 	e := in.Evidence
-	var found []Finding
+	found := in.lacking()
 	_, examined := e.Exams.Score()
 	tested := examined > 0
 	for _, run := range e.Checks {
 		name := run.Check.Name
 		base, _ := e.OnBase(run)
-		switch run.Status {
-		case checks.Unavailable:
+		switch {
+		case run.Status == checks.Unavailable && len(base.Lacks) == 0:
 			f := checksUnavailable.At("", 0, sentence(fmt.Sprintf("Check %q could not run: %s", name, run.Detail)), output(run)...)
 			if base.Status == checks.Pass || base.Status == checks.Fail {
 				f.Action, f.Fix = Repair, "This check ran before your change. Make it run again."
 			}
 			found = append(found, f)
-		case checks.TimedOut:
+		case run.Status == checks.TimedOut:
 			rule, message := checksTimeout, fmt.Sprintf("Check %q ran past its time limit", name)
 			if base.Status == checks.TimedOut {
 				rule, message = checksTimedOutBefore, message+", as it did on the base"
@@ -102,8 +102,8 @@ var checksGuard = Guard{Name: "evidence", Rules: checksRules, Run: func(in *Inpu
 				rule = checksWrongTree
 			case checks.ReadWorktree(gap):
 				rule = checksOwnPath
-			case slices.Contains(base.Gaps, gap) && in.failsForWantOf(run, checkpoint.EmptySubmodule(gap)):
-				rule = checksLacking
+			case failsForWantOf(base, checkpoint.EmptySubmodule(gap)) && in.isStillRed(base, nil):
+				continue
 			}
 			found = append(found, rule.At("", 0, sentence(fmt.Sprintf("Check %q: %s", name, gap))))
 		}
@@ -126,11 +126,45 @@ var checksGuard = Guard{Name: "evidence", Rules: checksRules, Run: func(in *Inpu
 	return found
 }}
 
-// failsForWantOf reports whether every failure of run is the base's, and either speaks of the folder or says nothing at all.
-func (in *Input) failsForWantOf(run checks.Run, folder string) bool {
-	return folder != "" && run.Status == checks.Fail && !slices.ContainsFunc(in.Evidence.Results(run), func(r evidence.Result) bool {
-		points := r.Now.Message == "" || strings.Contains(r.Now.Name+r.Now.Message, path.Base(folder))
-		return r.Fails() && (!failsAsBefore(r) || !points)
+// lacking finds what the base's checks fail for want of. It needs no run on a change.
+func (in *Input) lacking() (found []Finding) {
+	for _, base := range in.Evidence.BaseChecks {
+		lacks := slices.Clone(base.Lacks)
+		for _, gap := range base.Gaps {
+			if failsForWantOf(base, checkpoint.EmptySubmodule(gap)) {
+				lacks = append(lacks, checks.Lack{Text: gap})
+			}
+		}
+		for _, lack := range lacks {
+			if in.isStillRed(base, lack.Tests) {
+				found = append(found, checksLacking.At("", 0, fmt.Sprintf("Check %q, on the base: %s", base.Check.Name, lack.Text)))
+			}
+		}
+	}
+	return found
+}
+
+// isStillRed reports whether one of these tests of the base, or of all its red ones, is neither mended by the change nor a known failure.
+func (in *Input) isStillRed(base checks.Run, ids []string) bool {
+	now := base
+	for _, run := range in.Evidence.Checks {
+		if run.Check.Name == base.Check.Name && !run.Partial {
+			now = run
+		}
+	}
+	if base.Status == checks.Unavailable || now.Status == checks.Unavailable {
+		return now.Status == base.Status
+	}
+	return slices.ContainsFunc(base.Red(), func(t checks.Test) bool {
+		isRed := slices.ContainsFunc(now.Red(), func(red checks.Test) bool { return red.ID == t.ID })
+		return isRed && (len(ids) == 0 || slices.Contains(ids, t.ID)) && !in.Policy.Knows(t)
+	})
+}
+
+// failsForWantOf reports whether every failure of run either speaks of the folder or says nothing at all.
+func failsForWantOf(run checks.Run, folder string) bool {
+	return folder != "" && run.Status == checks.Fail && !slices.ContainsFunc(run.Red(), func(t checks.Test) bool {
+		return t.Message != "" && !strings.Contains(t.Name+t.Message, path.Base(folder))
 	})
 }
 

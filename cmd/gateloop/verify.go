@@ -102,6 +102,9 @@ func judgeTree[View any](view func(record.Verdict) View) cli.ActionFunc {
 			out.Line("")
 			out.Line("%s  (confidence %.2f)", front.Outcome(v.Decision.Action), v.Decision.Confidence)
 			printDecision(out, v.Decision, nil, e.Proving())
+			if len(e.Checks) > 0 {
+				out.Notes(e.Checks[0].Notes...)
+			}
 			if slices.ContainsFunc(e.Exams, func(f exam.Facts) bool { return f.Origin == exam.Examiner }) {
 				out.Notes("The exam is in the record: gateloop show " + cmp.Or(c.String("record"), verify.ExamRecord(e.Task.Text)))
 			}

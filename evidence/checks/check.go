@@ -131,7 +131,11 @@ type Run struct {
 	// Denial explains a write that confinement refused in a run that failed. It is part of Detail.
 	Denial string `json:"denial,omitempty"`
 	// Gaps say why the result may not be about this tree's code. With any, a pass is not to be trusted.
-	Gaps     []string      `json:"gaps,omitempty"`
+	Gaps []string `json:"gaps,omitempty"`
+	// Notes say what the tree got unasked, and what it did not get for the sake of a credential.
+	Notes []string `json:"notes,omitempty"`
+	// Lacks say what a run of the base failed for want of. Such a failure is not the project's own.
+	Lacks    []Lack        `json:"lacks,omitempty"`
 	Duration time.Duration `json:"duration"`
 	Cached   bool          `json:"cached,omitempty"`
 	Confined bool          `json:"confined"`

@@ -66,6 +66,9 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	output := proc.NewTail(outputLimit)
 	lines, sink := readOutput(c, languages, output)
 	command.Stdout, command.Stderr, command.Timeout = sink, sink, b.options.Timeout
+	if b.trial != nil {
+		command.Timeout = min(command.Timeout, b.trial.limit)
+	}
 	noteRead := b.watchStale()
 	b.env.Precompile(ctx, command.Spec)
 	if b.adjust != nil {

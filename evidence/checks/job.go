@@ -64,7 +64,11 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 	if b.options.Deps.Setup != "" {
 		b.tell(false, "running \"setup\" in a clean tree")
 	}
-	if b.env, err = b.provision(ctx, checkout.Dir, b.tree, false); err == nil {
+	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree})
+	if b.trial != nil {
+		req.Try = b.trial.candidates
+	}
+	if b.env, err = deps.Provision(ctx, req); err == nil {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		b.env.Set("CI", "true")
 	}
@@ -92,6 +96,11 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		return nil, err
 	}
 	defer b.env.Close()
+	endTrial, err := b.watchTrial(ctx, checkout)
+	if err != nil {
+		return nil, err
+	}
+	defer endTrial()
 	steps := r.stepsBefore(j.checks)
 	for i, c := range slices.Concat(steps, j.checks) {
 		if i == len(steps)+len(j.checks)-1 {
@@ -104,6 +113,8 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 			return append(results, res), err
 		} else if err = b.noteWithheld(ctx, &res); err != nil {
 			return append(results, res), err
+		} else {
+			b.noteLacks(ctx, &res)
 		}
 		if res.Status != Pass {
 			res.Gaps = append(res.Gaps, checkout.Gaps...)
@@ -155,12 +166,15 @@ func (b *testBed) finish(res *result) {
 		return b.options.Mask.String(strings.ToValidUTF8(b.relative(s), "?"))
 	}
 	if b.env != nil {
-		res.Gaps = slices.Concat(b.env.Gaps, res.Gaps)
+		res.Gaps, res.Notes = slices.Concat(b.env.Gaps, res.Gaps), b.Notes()
 		if b.env.Notes != "" && (res.Status != Pass || len(res.Gaps) > 0) {
 			res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.Notes)
 		}
 	}
 	res.Output, res.Detail, res.Denial = clean(res.Output), clean(res.Detail), clean(res.Denial)
+	for i := range res.Lacks {
+		res.Lacks[i].Text = clean(res.Lacks[i].Text)
+	}
 	for i := range res.Tests {
 		res.Tests[i].Message = clean(res.Tests[i].Message)
 	}

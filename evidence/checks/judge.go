@@ -134,16 +134,24 @@ func missingProgram(output string, exit int) string {
 	if exit == 0 {
 		return ""
 	}
-	for _, tools := range registry.Runners {
-		if explain := tools.Messages.MissingTool; explain != nil && explain(output) != "" {
-			return explain(output)
-		}
+	if advice := missingTool(output); advice != "" {
+		return advice
 	}
 	if exit != 127 && !text.ContainsOneOf(output, scriptFailures...) {
 		return ""
 	}
 	if m := notFound().FindStringSubmatch(output); m != nil {
 		return fmt.Sprintf("the program %q was not found; install it, or put the command that does under \"setup\" in the config", m[1])
+	}
+	return ""
+}
+
+// missingTool is missingProgram for the tools and packages that a language knows.
+func missingTool(output string) string {
+	for _, tools := range registry.Runners {
+		if explain := tools.Messages.MissingTool; explain != nil && explain(output) != "" {
+			return explain(output)
+		}
 	}
 	return ""
 }

@@ -46,6 +46,8 @@ type Runner struct {
 	baseTurn chan struct{} // held while the base's results are found
 	mu       sync.Mutex
 	baseRuns map[string]Run // by the check's identity
+	// diagnoses has, by a check's identity, the diagnosis of its run on the base.
+	diagnoses sync.Map
 	// steps holds, by a check's identity, the earlier commands of the user's list that may prepare the tree for it.
 	steps map[string][]Check
 }
@@ -63,7 +65,7 @@ func NewRunner(repo *checkpoint.Repo, base checkpoint.ID, options Options) *Runn
 // It shares the runner's look at the user's checkout.
 func (r *Runner) Provision(ctx context.Context, dir string, tree checkpoint.ID) (*deps.Env, error) {
 	r.agentsDir.Store(&dir)
-	return r.provision(ctx, dir, tree, true)
+	return deps.Provision(ctx, r.request(deps.Request{Dir: dir, Tree: tree, Agent: true}))
 }
 
 // agentsTree returns the folder in which the agent works, which is the user's checkout if it has no other.
@@ -74,10 +76,10 @@ func (r *Runner) agentsTree() string {
 	return r.repo.Root
 }
 
-func (r *Runner) provision(ctx context.Context, dir string, tree checkpoint.ID, agent bool) (*deps.Env, error) {
-	return deps.Provision(ctx, deps.Request{
-		Repo: r.repo, Dir: dir, Tree: tree, Base: r.base, Agent: agent, Options: r.options.Deps, Installed: r.installed,
-	})
+// request fills in what all of the runner's trees have in common.
+func (r *Runner) request(req deps.Request) deps.Request {
+	req.Repo, req.Base, req.Options, req.Installed = r.repo, r.base, r.options.Deps, r.installed
+	return req
 }
 
 // Preflight returns why one of the checks could not even start, with the remedy. It runs none of them.

@@ -20,17 +20,20 @@ import (
 // noteWithheld adds a gap for the tests that were skipped, or failed, because a credential was withheld.
 // They do the same on the base, and would otherwise pass for old.
 func (b *testBed) noteWithheld(ctx context.Context, res *result) error {
-	if len(b.env.Withheld) == 0 {
+	if len(b.env.Withheld) == 0 || b.trial != nil {
 		return nil
 	}
 	var missed credentials.Set
 	var names []string
-	var unexplained []Test
-	blame := func(name string, causes credentials.Set) bool {
-		if len(causes) > 0 {
-			names, missed = append(names, name), append(missed, causes...)
+	var unexplained, failed []Test
+	blame := func(t Test, causes credentials.Set) bool {
+		if len(causes) == 0 {
+			return false
 		}
-		return len(causes) > 0
+		if names, missed = append(names, t.Name), append(missed, causes...); t.Status.Red() {
+			failed = append(failed, t)
+		}
+		return true
 	}
 	byFile := map[string][]Test{}
 	for _, t := range res.Tests {
@@ -38,29 +41,34 @@ func (b *testBed) noteWithheld(ctx context.Context, res *result) error {
 	}
 	base, _ := b.baseRun(res.Check)
 	for _, t := range res.Tests {
-		if t.Status == Passed || blame(t.Name, b.namedByMessage(t)) {
+		if t.Status == Passed || blame(t, b.namedByMessage(t)) {
 			continue
 		}
 		isBrokenByChange := t.Status.Red() && len(base.Tests) > 0 && !base.test(t.ID).Status.Red() // nothing excuses that
-		if !isBrokenByChange && !blame(t.Name, b.storesNamedBy(t, byFile[t.File])) {
+		if !isBrokenByChange && !blame(t, b.storesNamedBy(t, byFile[t.File])) {
 			unexplained = append(unexplained, t)
 		}
 	}
 	if len(names) == 0 && !res.Reported {
-		blame(res.Check.Name, b.env.Missed(skipLines(res.Output)))
+		blame(Test{Name: res.Check.Name}, b.env.Missed(skipLines(res.Output)))
 	}
-	judgesChange := !b.isBase && !b.once && !res.Partial && res.Status.ranToItsEnd()
-	if judgesChange && len(unexplained) > 0 {
+	if b.isBase { // where a skip stops nothing
+		unexplained = slices.DeleteFunc(unexplained, func(t Test) bool { return !t.Status.Red() })
+	}
+	if isJudged := !b.once && !res.Partial && res.Status.ranToItsEnd(); isJudged && len(unexplained) > 0 {
 		changed, named, err := b.changedByVariables(ctx, res.Check, unexplained)
 		if err != nil {
 			return err
 		}
 		for _, t := range changed {
 			source, _ := fs.ReadFile(b.files, t.File)
-			if !blame(t.Name, named.NamedIn(b.ownLines(t, byFile[t.File]))) && !blame(t.Name, named.NamedIn(string(source))) {
-				blame(t.Name, named)
+			if !blame(t, named.NamedIn(b.ownLines(t, byFile[t.File]))) && !blame(t, named.NamedIn(string(source))) {
+				blame(t, named)
 			}
 		}
+	}
+	if len(failed) > 0 && b.isBase {
+		res.Lacks = append(res.Lacks, lackOf(res.Run, failed, "for want of a credential. "+missed.Advice()))
 	}
 	if len(names) > 0 {
 		res.Gaps = append(res.Gaps, text.Few(names)+lackedCredential+missed.Advice())
@@ -196,20 +204,15 @@ func (b *testBed) changedByFakeValues(ctx context.Context, c Check, tests []Test
 	defer func() { b.env.Vars = vars }()
 	b.env.Vars = slices.Clone(vars)
 	for _, v := range variables {
-		fake := cmp.Or(v.Path, "withheld-by-gateloop")
-		if scheme, _, isURL := strings.Cut(b.env.Environ.Get(v.Variable), "://"); isURL {
-			fake = scheme + "://withheld.invalid/withheld"
-		}
-		b.env.Vars = append(b.env.Vars, v.Variable+"="+fake)
+		b.env.Vars = append(b.env.Vars, v.Variable+"="+cmp.Or(v.Path, credentials.Fake(b.env.Environ.Get(v.Variable))))
 	}
 	again, err := b.execute(ctx, c, selectionOf(tests, c))
-	noise := regexp.MustCompile(`0x[0-9a-f]+|\d+|/\S+`)
 	return slices.DeleteFunc(slices.Clone(tests), func(t Test) bool {
 		now := again.test(t.ID)
 		if now.ID == "" { // what stood for a whole suite has given way to its tests
 			return !again.Reported || t.Name != t.Suite && t.ID != t.Suite
 		}
-		return now.Status == t.Status && (t.Status == Skipped || noise.ReplaceAllString(now.Message, "") == noise.ReplaceAllString(t.Message, ""))
+		return now.Status == t.Status && (t.Status == Skipped || noise().ReplaceAllString(now.Message, "") == noise().ReplaceAllString(t.Message, ""))
 	}), err
 }
 

@@ -13,6 +13,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/paths"
 	"gateloop/internal/fspath"
+	"gateloop/internal/text"
 )
 
 // carry copies the user's ignored files that the tree needs.
@@ -27,21 +28,13 @@ func (e *Env) carry(ctx context.Context) error {
 	m := &mirror{from: e.Root, to: e.Dir, relink: e.retargetLink, rewriter: e.rewriter}
 	m.start(filepath.Join(e.slot.dir, "seals"))
 	var carried []item
-	for _, it := range e.req.Installed.items {
+	for _, it := range e.survey.items {
 		if err = ctx.Err(); err != nil {
 			break
 		}
-		if it.role == build && slices.Contains(stale, path.Dir(it.path)) || e.touchesHidden(it.path) {
+		isStale := it.role == build && slices.Contains(stale, path.Dir(it.path))
+		if isGuess := it.role != asked && it.role != needed; isStale || isGuess && !e.HasPlainParent(it.path) || !e.admit(it.path) {
 			continue
-		}
-		if it.role == asked {
-			e.makeParents(it.path)
-		}
-		if !e.HasPlainParent(it.path) || e.Tracks(it.path) {
-			continue
-		}
-		if e.Exclude = append(e.Exclude, it.path); toolchain.Exists(e.Path(it.path)) {
-			continue // a resumed agent's own
 		}
 		if it.entry.mode.IsDir() {
 			e.slot.unpark(it.path, e.Path(it.path))
@@ -58,10 +51,52 @@ func (e *Env) carry(ctx context.Context) error {
 	return e.findStale(ctx, carried)
 }
 
-// touchesHidden reports whether p, a path of the user's checkout, lies in what is hidden or holds some of it.
-func (e *Env) touchesHidden(p string) bool {
-	p = filepath.Join(e.Root, p)
-	return slices.ContainsFunc(e.req.Hide, func(hidden string) bool {
+// admit reports whether p is to be put in the tree, and makes its folder. No snapshot will have it.
+func (e *Env) admit(p string) bool {
+	if e.touchesHidden(p) || e.Tracks(p) {
+		return false
+	}
+	if e.makeParents(p); !e.HasPlainParent(p) {
+		return false
+	}
+	if e.Exclude = append(e.Exclude, p); e.Agent && path.Dir(p) == "." {
+		e.Repo.UnlinkAboveWorktree(e.Dir, p)
+	}
+	return !toolchain.Exists(e.Path(p)) // or it is a resumed agent's own
+}
+
+// copyOnce copies items that are not kept for the next tree.
+func (e *Env) copyOnce(items []item) (err error) {
+	for _, it := range items {
+		if e.admit(it.path) {
+			m := &mirror{from: e.Root, to: e.Dir, relink: e.retargetLink}
+			m.start("")
+			err = errors.Join(err, m.sync(it.path, it.entry), m.finish())
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("copy ignored files into %s: %w", e.Dir, err)
+	}
+	return nil
+}
+
+// ExplainIgnored returns the config line that would copy the ignored files that a failure names, or "".
+func (e *Env) ExplainIgnored(ctx context.Context, f Failure) string {
+	all, _ := e.req.Installed.Leftovers(ctx, f) // the survey is done
+	named := slices.DeleteFunc(all.Named(), func(p string) bool { return toolchain.Exists(e.Path(p)) })
+	if len(named) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Git ignores your %s, so a clean tree lacks that. If it is needed, add to gateloop.json: %s",
+		text.Few(named), e.req.Installed.CarryLine(named))
+}
+
+func (e *Env) touchesHidden(p string) bool { return isHidden(e.Root, p, e.req.Hide) }
+
+// isHidden reports whether p, a path of the checkout at root, lies in what is hidden or holds some of it.
+func isHidden(root, p string, hide []string) bool {
+	p = filepath.Join(root, p)
+	return slices.ContainsFunc(hide, func(hidden string) bool {
 		_, liesIn := fspath.Inside(p, hidden)
 		_, holds := fspath.Inside(hidden, p)
 		return liesIn || holds

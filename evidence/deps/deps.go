@@ -53,6 +53,8 @@ type Request struct {
 	// Agent is set for an agent's worktree, which shares no downloads or build folders with check trees.
 	Agent bool
 	Options
+	// Try has more to put in a tree of the base, to see whether its checks need that.
+	Try []Candidate
 	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed
 }
@@ -62,8 +64,13 @@ type Env struct {
 	toolchain.Tree
 	// Respelled has the tracked manifests whose paths were rewritten to lead where they do in the user's checkout.
 	Respelled []string
+	// Brought has what the tree got because the checks were seen to need it.
+	Brought Needs
+	// Distrusted has the configs of version managers that the user has not approved.
+	Distrusted []Distrusted
 
 	req         Request
+	survey      *survey
 	slot        *slot
 	copies      []string // folders to park
 	stale       []staleProduct
@@ -83,7 +90,10 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	if e.Dir, err = filepath.EvalSymlinks(req.Dir); err != nil {
 		return nil, err
 	}
-	if e.View, err = req.Installed.view(ctx, req.Tree); err != nil {
+	if e.survey, err = req.Installed.survey(ctx); err != nil {
+		return nil, err
+	}
+	if e.View, err = req.Installed.viewFrom(ctx, e.survey, req.Tree); err != nil {
 		return nil, err
 	}
 	if !req.Agent {
@@ -98,7 +108,9 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 		return nil, err
 	}
 	e.Temp, e.Caches, e.Scratch, e.Shared = e.slot.temp, e.slot.caches(), e.slot.scratch(), e.slot.shared
-	steps := []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.carry, e.reachOutside, e.provide, e.setup, e.activate}
+	steps := []func(context.Context) error{
+		e.confine, e.provideCaches, e.withhold, e.carry, e.try, e.reachOutside, e.keepVersions, e.provide, e.supply, e.tryCommands, e.setup, e.activate,
+	}
 	if e.InPlace() {
 		steps = []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.setup}
 	}
@@ -195,7 +207,8 @@ func (e *Env) setup(ctx context.Context) error {
 	if ok || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return &toolchain.SetupError{Command: e.Setup, Output: strings.TrimSpace(output + "\n" + e.ExplainDenial(output))}
+	advice := cmp.Or(e.ExplainDenial(output), e.ExplainIgnored(ctx, Failure{strings.ReplaceAll(output, e.Dir+"/", ""), []string{"."}}))
+	return &toolchain.SetupError{Command: e.Setup, Output: strings.TrimSpace(output + "\n" + advice)}
 }
 
 // run is [toolchain.Tree.Run].

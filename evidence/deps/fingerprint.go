@@ -20,14 +20,19 @@ import (
 // Fingerprint returns a value that changes with anything that c, run on the base, takes from outside that tree.
 // It is made from the state of files, and starts no toolchain that it has asked before.
 func (in *Installed) Fingerprint(ctx context.Context, c runner.Command) (string, error) {
-	v, err := in.view(ctx, in.base)
+	s, err := in.survey(ctx)
+	if err != nil {
+		return "", err
+	}
+	v, err := in.viewFrom(ctx, s, in.base)
 	if err != nil {
 		return "", err
 	}
 	sum, options := sha256.New(), in.options
 	options.Env = nil // the caller knows which variables count
 	fmt.Fprintf(sum, "%#v\n%s\n", options, baseCachesID(in.repo))
-	for _, it := range in.items {
+	fmt.Fprintln(sum, s.needs, versionsAbove(v))
+	for _, it := range s.items {
 		fmt.Fprintln(sum, it.path, it.entry.stamp)
 	}
 	for _, ref := range outsideRefs(v) {

@@ -36,9 +36,8 @@ type Installed struct {
 	options Options
 
 	mu sync.Mutex
-	// surveyed is the base beside the checkout, but for its FS. It and items are set by the first call of view.
-	surveyed toolchain.View
-	items    []item
+	// surveyed is nil until it is first asked for, and again once more is known of the checks' needs.
+	surveyed *survey
 	current  checkpoint.ID // what the user sees
 	// lacking has each [toolchain.Downloads] of which the user's cache is known to lack something.
 	lacking sync.Map
@@ -49,11 +48,17 @@ func NewInstalled(repo *checkpoint.Repo, base checkpoint.ID, options Options) *I
 	return &Installed{repo: repo, base: base, options: options}
 }
 
-// survey is the look at the user's ignored files.
+// survey is the look at the user's ignored files. Once done, it does not change. Its view is of the base, but for its FS.
 type survey struct {
 	toolchain.View
 	items   []item
 	unasked int64 // bytes carried on a guess
+	// leftBehind has the outermost ignored paths that are no item by themselves. secrets has those that would be, but for a credential.
+	leftBehind, secrets []string
+	needs               Needs
+	trust               trust
+	// clean marks the files that are known to hold no credential.
+	clean marks
 	// wanted tests for the paths that the user asked to carry. It is nil if there are none.
 	wanted func(p string, folder bool) bool
 }
@@ -72,14 +77,21 @@ const (
 	asked                 // by .worktreeinclude or "carry"
 	build                 // the build folder of the project above it
 	generated             // any other build product
+	versions              // says which version of a tool to use
+	needed                // by the checks, as was seen
 )
 
 // view returns a tree beside the user's checkout.
 func (in *Installed) view(ctx context.Context, tree checkpoint.ID) (v toolchain.View, err error) {
-	if err := in.survey(ctx); err != nil {
+	s, err := in.survey(ctx)
+	if err != nil {
 		return v, err
 	}
-	if v = in.surveyed; tree != in.base {
+	return in.viewFrom(ctx, s, tree)
+}
+
+func (in *Installed) viewFrom(ctx context.Context, s *survey, tree checkpoint.ID) (v toolchain.View, err error) {
+	if v = s.View; tree != in.base {
 		v, err = in.read(ctx, tree, v.Checkout)
 	}
 	v.FS = in.repo.FS(ctx, tree)
@@ -97,23 +109,24 @@ func (in *Installed) read(ctx context.Context, tree checkpoint.ID, checkout *too
 	return v, err
 }
 
-func (in *Installed) survey(ctx context.Context) (err error) {
+func (in *Installed) survey(ctx context.Context) (_ *survey, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.surveyed.Checkout != nil {
-		return nil
+	if in.surveyed != nil {
+		return in.surveyed, nil
 	}
 	s, checkout := &survey{}, &toolchain.Checkout{
 		Repo: in.repo, Root: fspath.Resolve(in.repo.Root), Environ: in.options.Env,
 		IsDoc: paths.IsDoc, IsSource: paths.IsSource, IsTestPath: paths.IsTestPath, IsNative: origin.IsNative,
 	}
 	if s.View, err = in.read(ctx, in.base, checkout); err != nil {
-		return err
+		return nil, err
 	}
 	ignored, err := in.repo.Ignored(ctx)
 	if err := errors.Join(err, s.readWanted(in.options.Carry)); err != nil {
-		return err
+		return nil, err
 	}
+	s.clean.load(filepath.Join(in.repo.CacheDir, "vetted"))
 	for _, p := range ignored {
 		s.consider(strings.TrimSuffix(p, "/"), true)
 	}
@@ -122,8 +135,11 @@ func (in *Installed) survey(ctx context.Context) (err error) {
 			s.Environments = append(s.Environments, path.Clean(dir)) // one that the user forgot to ignore
 		}
 	}
-	in.surveyed, in.items = s.View, s.items
-	return nil
+	_ = s.clean.save() // or they are read again
+	s.takeNeeds(in.options.Setup)
+	s.trust = readTrust(s.View)
+	in.surveyed = s
+	return s, nil
 }
 
 func (s *survey) readWanted(carry []string) error {
@@ -171,9 +187,14 @@ func (s *survey) consider(p string, guess bool) {
 		it.role, s.Built = build, append(s.Built, path.Dir(p))
 	case s.wanted != nil && s.wanted(p, folder):
 		it.role = asked
+	case guess && !folder && choosesVersions(p):
+		it.role, limit = versions, maxVetted
 	case guess && s.isGenerated(p, folder):
 		limit = max(maxUnasked-s.unasked, 0)
 	default:
+		if guess {
+			s.leftBehind = append(s.leftBehind, p)
+		}
 		// Build tools tag their large folders as caches.
 		link, _ := os.Readlink(source)
 		if folder && s.wanted != nil && link == "" && !holdsAny(source, "CACHEDIR.TAG", ".git") {
@@ -192,6 +213,10 @@ func (s *survey) consider(p string, guess bool) {
 		info = link // a link stays one: it may lead to a whole disk
 	}
 	if it.entry = list(s.Root, p, info, limit, skip); it.entry == nil {
+		s.leftBehind = append(s.leftBehind, p)
+		return
+	}
+	if limit >= 0 && !isMetadata(p, folder) && s.withoutCredentials(p, it.entry) == nil {
 		return
 	}
 	if s.items, s.Carried = append(s.items, it), append(s.Carried, p); limit >= 0 {

@@ -1,14 +1,12 @@
 package deps
 
 import (
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -76,42 +74,25 @@ type mirror struct {
 	// rewriter, if set, returns what the copy of a file needs done to it, or nil.
 	rewriter func(p string) func(string) string
 
-	sealFile string
-	old      []uint64 // the seals in it, sorted
-	group    errgroup.Group
-	mu       sync.Mutex
-	seals    []uint64 // of the copies that are now right
+	seals marks // of the copies that are right
+	group errgroup.Group
 }
 
 // seal stands for a file and its copy as they are. It is the same whichever of the two is the source.
 func seal(p string, a, b uint64) uint64 { return toolchain.Hash(p, min(a, b), max(a, b)) }
 
-// start reads the seals of the earlier copies from a file that no confined program may write.
+// start reads the seals of the earlier copies from a file. Without one, every copy is made anew.
 func (m *mirror) start(sealFile string) {
-	m.sealFile = sealFile
 	m.group.SetLimit(copiers)
-	data, _ := os.ReadFile(sealFile)
-	for ; len(data) >= 8; data = data[8:] {
-		m.old = append(m.old, binary.LittleEndian.Uint64(data))
-	}
+	m.seals.load(sealFile)
 }
 
 // finish waits for the copies, and saves their seals.
 func (m *mirror) finish() error {
-	err := m.group.Wait()
-	if slices.Sort(m.seals); err != nil || slices.Equal(m.seals, m.old) {
+	if err := m.group.Wait(); err != nil || m.seals.file == "" {
 		return err
 	}
-	var data []byte
-	for _, seal := range m.seals {
-		data = binary.LittleEndian.AppendUint64(data, seal)
-	}
-	return os.WriteFile(m.sealFile, data, 0o600) // a torn file only costs copies
-}
-
-func (m *mirror) sealed(seal uint64) bool {
-	_, found := slices.BinarySearch(m.old, seal)
-	return found
+	return m.seals.save()
 }
 
 func (m *mirror) sync(p string, e *entry) error {
@@ -131,7 +112,7 @@ func (m *mirror) sync(p string, e *entry) error {
 	if m.rewriter != nil {
 		rewrite = m.rewriter(p)
 	}
-	if err != nil || rewrite != nil || !m.sealed(seal(p, e.stamp, toolchain.Stamp(info))) {
+	if err != nil || rewrite != nil || !m.seals.has(seal(p, e.stamp, toolchain.Stamp(info))) {
 		if err == nil {
 			if err := checkpoint.RemoveAll(target); err != nil {
 				return err
@@ -148,9 +129,7 @@ func (m *mirror) sync(p string, e *entry) error {
 			return err
 		}
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.seals = append(m.seals, seal(p, e.stamp, toolchain.Stamp(info)))
+	m.seals.add(seal(p, e.stamp, toolchain.Stamp(info)))
 	return nil
 }
 

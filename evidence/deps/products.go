@@ -43,7 +43,7 @@ func (it item) products() []product {
 			return generatedPackages(p, it.path, it.entry)
 		}
 	}
-	if it.role == build || it.role == packages || path.Base(it.path) == "vendor" || isMetadata(it.path, it.entry.mode.IsDir()) {
+	if it.role == build || it.role == packages || it.role == versions || path.Base(it.path) == "vendor" || isMetadata(it.path, it.entry.mode.IsDir()) {
 		return nil
 	}
 	return newProduct(it.path, it.entry, false)

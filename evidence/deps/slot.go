@@ -65,6 +65,7 @@ func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) 
 
 // Clean removes the copies, build folders and downloads that no live tree uses, and returns their folders.
 func Clean(repo *checkpoint.Repo) (removed []string, err error) {
+	err = forgetNeeds(repo)
 	roles, _ := filepath.Glob(filepath.Join(repo.CacheDir, "deps", "*"))
 	for _, role := range roles {
 		locks, _ := filepath.Glob(filepath.Join(role, "*.lock"))

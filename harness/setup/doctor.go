@@ -106,18 +106,28 @@ func (d *Diagnosis) repository(ctx context.Context, dir string, progress harness
 	if err := d.withheld(ctx, repo, files, cfg); err != nil {
 		return err
 	}
+	for _, l := range j.Linters(ctx, checkpoint.Paths(files)) {
+		if l.Obstacle == "" {
+			d.add("linter", OK, "%s, from %s", l.Description(), l.Source)
+		} else {
+			d.add("linter", Warning, "%s, from %s, is not run: %s", l.Name(), l.Source, l.Obstacle)
+		}
+	}
 	list := j.Checks(ctx, checkpoint.Paths(files))
 	if len(list) == 0 {
 		d.add("checks", Problem, `none found, so no change of code can be finalized; name one under "checks" in gateloop.json`)
 		return nil
 	}
 	j.Runner.Follow(progress.OfChecks(0))
-	runs, err := j.Runner.Run(checks.For(ctx, "in a fresh tree"), tree, list) // never the stored result: the question is whether they pass now
+	runs, err := j.Runner.BaseNow(ctx, list) // the question is whether they pass now
 	if err != nil {
 		return err
 	}
 	for _, run := range runs {
 		d.check(j.Policy, run)
+	}
+	for _, note := range j.Runner.Notes() {
+		d.add("ignored", OK, "%s", note)
 	}
 	return nil
 }
@@ -153,21 +163,35 @@ func (d *Diagnosis) withheld(ctx context.Context, repo *checkpoint.Repo, files [
 
 // check says what the gate would make of this run, if a change left it as it is.
 func (d *Diagnosis) check(policy gates.Policy, run checks.Run) {
-	runs := []checks.Run{run}
-	policy.Rules = nil
-	verdict := gates.Judge(gates.Input{Policy: policy, Evidence: &evidence.Evidence{Checks: runs, BaseChecks: runs}})
-	if !verdict.Decision.Blocking {
-		d.add("check", OK, "%s: %s in a fresh tree, %.1f s", run.Check.Name, evidence.TallyOf(run), run.Duration.Seconds())
-		return
+	runs, heading := []checks.Run{run}, fmt.Sprintf("%s: %s in a fresh tree", run.Check.Name, evidence.TallyOf(run))
+	blocking := func(known []string) []gates.Finding {
+		policy.Rules, policy.KnownFailures = nil, known
+		return gates.Judge(gates.Input{Policy: policy, Evidence: &evidence.Evidence{Checks: runs, BaseChecks: runs}}).Blocking()
 	}
-	first := verdict.Blocking()[0]
-	lines := slices.Concat(verdict.Decision.Reasons, first.Evidence)
-	if red := run.Red(); run.Status == checks.Fail && len(red) > 0 { // there is no change to compare with
-		lines = []string{`Until these pass, or are listed under "known_failures" in gateloop.json, no run finalizes:`}
-		for _, t := range red[:min(len(red), 5)] {
+	red := slices.DeleteFunc(run.Red(), policy.Knows)
+	problems := slices.DeleteFunc(blocking(policy.KnownFailures), func(f gates.Finding) bool { return !f.Lacking() })
+	if len(problems) == 0 {
+		problems = blocking([]string{"*"}) // all but the old failures
+	}
+	lines := []string{heading}
+	switch {
+	case len(problems) > 0:
+		for _, f := range problems {
+			lines = append(lines, f.Message)
+		}
+		d.add("check", Problem, "%s", strings.Join(append(lines, problems[0].Evidence...), "\n"))
+	case len(red) > 0:
+		lines = append(lines, `These fail already. A run finalizes beside them only if they do not run the code that it changes, or are listed under "known_failures":`)
+		const most = 10
+		for _, t := range red[:min(len(red), most)] {
 			lines = append(lines, "- "+t.Name)
 		}
+		if len(red) > most {
+			lines = append(lines, fmt.Sprintf("- and %d more", len(red)-most))
+		}
 		lines = slices.DeleteFunc(append(lines, run.Detail, red[0].Message), func(s string) bool { return s == "" })
+		d.add("check", Warning, "%s", strings.Join(lines, "\n"))
+	default:
+		d.add("check", OK, "%s, %.1f s", heading, run.Duration.Seconds())
 	}
-	d.add("check", Problem, "%s: %s in a fresh tree\n%s", run.Check.Name, evidence.TallyOf(run), strings.Join(lines, "\n"))
 }

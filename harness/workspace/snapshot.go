@@ -37,12 +37,9 @@ func (w *Workspace) noteLeftOut(tree checkpoint.ID) {
 	}
 }
 
-// noteProvided remembers what the setup command did to files that git does not ignore, such as a new lockfile.
+// noteProvided remembers what the setup command, or a generator, did to files that git does not ignore, such as a new lockfile.
 // That is not the agent's work, and each check tree gets it from its own setup.
 func (w *Workspace) noteProvided(ctx context.Context) error {
-	if w.Record.State.Config.Setup == "" {
-		return nil
-	}
 	tree, err := w.snapshot(ctx)
 	if err == nil {
 		w.State.Provided, err = w.Record.Repo.Diff(ctx, w.Result.Tree(), tree)

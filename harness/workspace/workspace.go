@@ -49,6 +49,8 @@ type Workspace struct {
 
 	// worktree is nil in place, and while the workspace is not open.
 	worktree *checkpoint.Worktree
+	// runner has provided the dependencies. It is nil until then.
+	runner *checks.Runner
 	// root is the folder of the whole tree.
 	root string
 	// modes is set while code runs that could change those of the user's checkout.
@@ -92,7 +94,33 @@ func (w *Workspace) Open(ctx context.Context, runner *checks.Runner) (err error)
 		w.Env, w.Policy = append(w.Env, w.worktree.Env...), w.Policy.With(w.worktree.GitDir)
 	}
 	w.describeSandbox()
+	w.runner = runner
+	notes, err := w.Deps.LendRules(w.Rules)
+	if w.remark(notes); err != nil {
+		return fmt.Errorf("copy your ignored rules for the agent: %w", err)
+	}
+	if s.Config.Setup == "" && !w.Deps.Brought.HasCommand() {
+		return nil
+	}
 	return w.noteProvided(ctx)
+}
+
+// catchUp gives the worktree what the checks have been seen to need since it was opened.
+func (w *Workspace) catchUp(ctx context.Context) error {
+	if w.runner == nil {
+		return nil
+	}
+	ran, err := w.Deps.CatchUp(ctx)
+	if w.remark(w.runner.Notes()); err != nil || !ran {
+		return err
+	}
+	return w.noteProvided(ctx)
+}
+
+func (w *Workspace) remark(notes []string) {
+	for _, note := range notes {
+		w.Record.Remark("%s", note)
+	}
 }
 
 // Reopen takes over the worktree that a crash left, only to Close it. If that cannot be opened as usual, its error is an fs.ErrNotExist.
@@ -140,6 +168,9 @@ func (w *Workspace) Relative(s string) string {
 // Edit calls edit, which runs a program in the workspace. It then exports what that did, even if ctx has ended, and returns the files changed.
 func (w *Workspace) Edit(ctx context.Context, edit func()) (changed []string, err error) {
 	before := w.Result.Tree()
+	if err := w.catchUp(ctx); err != nil {
+		return nil, err
+	}
 	if err := w.watch(ctx); err != nil {
 		return nil, err
 	}
@@ -184,6 +215,9 @@ func (w *Workspace) Reset(ctx context.Context, tree checkpoint.ID, why string) e
 func (w *Workspace) Close(ctx context.Context) error {
 	if w.Deps != nil {
 		defer w.Deps.Close()
+	}
+	if w.runner != nil {
+		w.remark(w.runner.Notes())
 	}
 	if w.State.Editing && (w.worktree != nil || w.InPlace()) {
 		if err := w.exportEdits(ctx); err != nil {

@@ -5,6 +5,7 @@ package toolchain
 import (
 	"context"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/credentials"
 	"gateloop/executor/proc"
@@ -21,6 +22,8 @@ type Tools struct {
 	Variables []string
 	// SearchPaths name the variables whose paths into the user's checkout are made to lead into the tree.
 	SearchPaths []string
+	// VersionFiles name the files that choose a tool's version, each with the variable that does the same, if there is one.
+	VersionFiles map[string]string
 	// LocalPaths return, by a manifest's name, the folders that it takes code from, as it spells them.
 	LocalPaths map[string]func(manifest []byte) []string
 	// Downloads is set where the tools load sources straight from their download cache.
@@ -41,8 +44,21 @@ type Tools struct {
 
 	// Locate reports whether Prepare would supply a command's program, or why the command could not start.
 	Locate func(context.Context, View, runner.Command) (found bool, err error)
+	// Uninstalled returns those of a project's declared packages that a failure may be for want of, and the command that installs them.
+	Uninstalled func(context.Context, Lack) (packages []string, install runner.Command)
 	// Reads returns the files outside the repository with which a command's result may change.
 	Reads func(context.Context, View, runner.Command) []string
+}
+
+// A Lack is a check that fails on the base, perhaps for want of something.
+type Lack struct {
+	View
+	Base checkpoint.ID
+	// Check is the command, and Output what its failures say.
+	Check  runner.Command
+	Output string
+	// Absent has the paths that they may need, and that a clean tree lacks. Not each need exist anywhere.
+	Absent []string
 }
 
 // Ignored says which of the ignored files in the user's checkout are the language's.
@@ -96,6 +112,8 @@ type Builds struct {
 	Stale func(t *Tree, changed []string, readers func() []string) []string
 	// Generators returns the commands that may make generated files anew, in the order to try them.
 	Generators func(*Tree) []runner.Command
+	// Makers returns the commands that may make the ignored files that a failure is for want of, in the order to run them.
+	Makers func(context.Context, Lack) []runner.Command
 	// Rebuild follows the generators, and makes the builds that Stale returned.
 	Rebuild func(ctx context.Context, t *Tree, stale []string)
 }

@@ -25,14 +25,15 @@ var packageTools = toolchain.Tools{
 	Sources: toolchain.Sources{Generated: []string{".go"}, Commands: map[string]func(string) []string{".go": func(source string) []string {
 		return slices.DeleteFunc(strings.Split(source, "\n"), func(line string) bool { return !strings.HasPrefix(line, "//go:generate") })
 	}}},
-	Builds: toolchain.Builds{Embedding: []string{"go.mod"}},
+	Builds: toolchain.Builds{Embedding: []string{"go.mod"}, Makers: generators},
 	Logins: toolchain.Logins{NeedsGit: func(t *toolchain.Tree) bool {
 		return t.HasProject("go.mod") && goEnv(t.Checkout, "GOPRIVATE")+goEnv(t.Checkout, "GONOPROXY") != ""
 	}},
 
-	Variables:   []string{"GOLANGCI_LINT_CACHE=$caches/golangci-lint", "STATICCHECK_CACHE=$caches/staticcheck"},
-	SearchPaths: []string{"GOWORK"},
-	LocalPaths:  map[string]func([]byte) []string{"go.mod": moduleFolders, "go.work": workspaceFolders},
+	Variables:    []string{"GOLANGCI_LINT_CACHE=$caches/golangci-lint", "STATICCHECK_CACHE=$caches/staticcheck"},
+	SearchPaths:  []string{"GOWORK"},
+	VersionFiles: map[string]string{".go-version": "GOENV_VERSION"},
+	LocalPaths:   map[string]func([]byte) []string{"go.mod": moduleFolders, "go.work": workspaceFolders},
 	Downloads: &toolchain.Downloads{
 		UseOwn: useOwnModules, Manifest: "go.mod", Fetch: []string{"go", "list", "-buildvcs=false", "-deps", "-test", "-f", "{{/**/}}", "./..."},
 		Lacks: func(t *toolchain.Tree, output string) bool {

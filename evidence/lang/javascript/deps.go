@@ -35,12 +35,13 @@ var packageTools = toolchain.Tools{
 			return slices.Collect(maps.Values(npm.Parse(embed.FS{}, ".", []byte(manifest)).Scripts))
 		}},
 	},
-	Builds: toolchain.Builds{IsLoaded: isLoadedBuild, Stale: staleBuilds, Generators: generators, Rebuild: rebuild},
+	Builds: toolchain.Builds{IsLoaded: isLoadedBuild, Stale: staleBuilds, Generators: generators, Makers: makers, Rebuild: rebuild},
 	Logins: toolchain.Logins{Settings: []string{".npmrc", ".yarnrc.yml", "bunfig.toml"}, Ignorable: []string{".npmrc"}, LendSettings: lendSettings},
 
-	Variables:   []string{"npm_config_cache=$downloads/npm", "NPM_CONFIG_CACHE", "BUN_INSTALL_CACHE_DIR=$downloads/bun", "YARN_GLOBAL_FOLDER=$downloads/yarn"},
-	SearchPaths: []string{"NODE_PATH"},
-	Caches:      provideCaches, Provide: installChanged,
+	Variables:    []string{"npm_config_cache=$downloads/npm", "NPM_CONFIG_CACHE", "BUN_INSTALL_CACHE_DIR=$downloads/bun", "YARN_GLOBAL_FOLDER=$downloads/yarn"},
+	SearchPaths:  []string{"NODE_PATH"},
+	VersionFiles: map[string]string{".node-version": "NODENV_VERSION", ".nvmrc": ""},
+	Caches:       provideCaches, Provide: installChanged, Uninstalled: uninstalled,
 	Reads: func(_ context.Context, v toolchain.View, _ runner.Command) []string {
 		return []string{v.Home(".volta/tools/user/platform.json")} // Volta's programs stay the same when its choice changes
 	},

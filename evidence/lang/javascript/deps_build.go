@@ -3,6 +3,7 @@ package javascript
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +17,9 @@ import (
 	"gateloop/evidence/lang/runner"
 )
 
+// buildFolders are the usual names of a package's build.
+var buildFolders = []string{"dist", "build", "out", "lib"}
+
 // isLoadedBuild reports whether importers are led into a package's folder, or it has a build's name and the test script or a program may take it.
 func isLoadedBuild(v toolchain.View, folder string, mayBeEmbedded bool) bool {
 	p, name := npm.Read(v.FS, path.Dir(folder)), path.Base(folder)
@@ -23,10 +27,10 @@ func isLoadedBuild(v toolchain.View, folder string, mayBeEmbedded bool) bool {
 		return false
 	}
 	isEntry := slices.ContainsFunc(p.Entries, func(entry string) bool { return runner.IsWithin(entry, folder) })
-	return isEntry || slices.Contains([]string{"dist", "build", "out", "lib"}, name) && (mayBeEmbedded || strings.Contains(p.Script("test"), name+"/"))
+	return isEntry || slices.Contains(buildFolders, name) && (mayBeEmbedded || strings.Contains(p.Script("test"), name+"/"))
 }
 
-func packagesOf(t *toolchain.Tree) (packages []*npm.Package) {
+func packagesOf(t toolchain.View) (packages []*npm.Package) {
 	for _, dir := range t.Projects("package.json") {
 		if p := npm.Read(t.FS, dir); p != nil {
 			packages = append(packages, p)
@@ -36,7 +40,7 @@ func packagesOf(t *toolchain.Tree) (packages []*npm.Package) {
 }
 
 func staleBuilds(t *toolchain.Tree, changed []string, readers func() []string) (dirs []string) {
-	packages := packagesOf(t)
+	packages := packagesOf(t.View)
 	if len(packages) > 1 || !slices.Contains(t.Built, ".") {
 		changed = slices.Concat(changed, readers()) // a build may read data outside its package
 	}
@@ -50,14 +54,19 @@ func staleBuilds(t *toolchain.Tree, changed []string, readers func() []string) (
 
 // generators returns those of the innermost packages first.
 func generators(t *toolchain.Tree) (commands []runner.Command) {
-	for _, p := range slices.Backward(packagesOf(t)) {
-		for _, name := range []string{"generate", "codegen", "postinstall"} {
-			if p.Script(name) != "" {
-				commands = append(commands, runner.In(p.Dir, p.Manager(t.FS), "run", name)...)
-			}
-		}
+	for _, p := range slices.Backward(packagesOf(t.View)) {
+		commands = append(commands, generatorScripts(t.FS, p)...)
 		if prisma := installedAt(t, p.Dir, ".bin/prisma"); prisma != "" && p.Needs["prisma"] != "" {
 			commands = append(commands, runner.In(p.Dir, prisma, "generate")...)
+		}
+	}
+	return commands
+}
+
+func generatorScripts(tree fs.FS, p *npm.Package) (commands []runner.Command) {
+	for _, name := range []string{"generate", "codegen", "postinstall"} {
+		if p.Script(name) != "" {
+			commands = append(commands, runner.In(p.Dir, p.Manager(tree), "run", name)...)
 		}
 	}
 	return commands
@@ -96,7 +105,7 @@ func refreshCopies(t *toolchain.Tree) {
 	if len(t.Changed) == 0 || !t.Carries("node_modules") {
 		return
 	}
-	packages := packagesOf(t)
+	packages := packagesOf(t.View)
 	affected := npm.Affected(packages, slices.DeleteFunc(slices.Clone(t.Changed), t.IsDoc))
 	for _, user := range packages {
 		for name, spec := range user.Needs {

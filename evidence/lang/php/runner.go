@@ -13,6 +13,7 @@ import (
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 	"gateloop/internal/environ"
+	"gateloop/internal/text"
 )
 
 const (
@@ -37,6 +38,12 @@ var runners = runner.Tools{
 	Hook:    installHook,
 	Reports: map[string]func(io.Reader) report.Report{".phpunit": readReport},
 	Messages: runner.Messages{
+		MissingTool: func(output string) string {
+			if strings.Contains(output, "vendor/autoload.php") && text.ContainsOneOf(output, "Failed opening required", "Cannot open bootstrap script", "Cannot open file") {
+				return "the packages are not installed; run `composer install` in your own checkout, or put that under \"setup\" in the config"
+			}
+			return ""
+		},
 		BuildError: `ParseError: |PHP Parse error: `,
 		MissingName: `Call to undefined (?:method|function) (?:[\w\\]+(?:::|\\))?(\w+)|Class ["'](?:\w+\\)*(\w+)["'] not found` +
 			`|Too few arguments to function (?:\S+::)?(\w+)`,

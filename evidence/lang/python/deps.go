@@ -26,8 +26,9 @@ var packageTools = toolchain.Tools{
 	Variables: []string{
 		"PIP_CACHE_DIR=$downloads/pip", "UV_CACHE_DIR=$downloads/uv", "PIPENV_CACHE_DIR=$downloads/pipenv", "PDM_CACHE_DIR=$downloads/pdm", "PDM_LOG_DIR=$temp",
 	},
-	SearchPaths: []string{"PYTHONPATH"},
-	Provide:     provideVenvs, Prepare: useVenvs, Activate: activate, Locate: locateProgram, Reads: installedFiles,
+	SearchPaths:  []string{"PYTHONPATH"},
+	VersionFiles: map[string]string{".python-version": "PYENV_VERSION"},
+	Provide:      provideVenvs, Prepare: useVenvs, Activate: activate, Locate: locateProgram, Uninstalled: uninstalled, Reads: installedFiles,
 }
 
 // usesPython reports whether a tree has a Python project or Python tests.

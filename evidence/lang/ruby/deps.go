@@ -12,8 +12,9 @@ var packageTools = toolchain.Tools{
 		Installed: []string{"*/ruby/*/specifications", "vendor/bundle/ruby/*/specifications", ".bundle/config"},
 		Rewrite:   withoutLogins,
 	},
-	Sources:     toolchain.Sources{Scripts: []string{".rb"}},
-	SearchPaths: []string{"RUBYLIB"},
+	Sources:      toolchain.Sources{Scripts: []string{".rb"}},
+	VersionFiles: map[string]string{".ruby-version": "RBENV_VERSION", ".ruby-gemset": ""},
+	SearchPaths:  []string{"RUBYLIB"},
 }
 
 // withoutLogins keeps those of Bundler's settings that say where the gems are, and which. The rest may be logins.
