@@ -42,7 +42,7 @@ document.addEventListener("click", (event) => {
     goToPlace();
   }
 });
-goToPlace();
+addEventListener("load", goToPlace); // the browser's own jump comes before, and takes the focus
 
 const nearby = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && load(entry.target)), { rootMargin: "1500px" });
 const watch = () => all(document, ".part:has(.more)").forEach((part) => nearby.observe(part));

@@ -2,7 +2,7 @@
 
 /**
  * What htmx says of a request.
- * @typedef {{xhr: XMLHttpRequest, elt: Element, target: Element, requestConfig: {triggeringEvent?: Event}}} Exchange
+ * @typedef {{xhr: XMLHttpRequest, elt: Element, target: Element, shouldSwap: boolean, requestConfig: {triggeringEvent?: Event}}} Exchange
  */
 
 /**

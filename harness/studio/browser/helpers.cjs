@@ -61,7 +61,7 @@ function testInBoth(name, body) {
       await body(page);
       assert.deepEqual(faults, []);
     } catch (error) {
-      console.error(page.url(), faults, (await page.locator("body").innerText()).slice(0, 3000));
+      console.error(page.url(), faults, (await page.locator("body").innerText()).replace(/\s*\n\s*/g, " | ").slice(0, 3000));
       throw error;
     } finally {
       await context.close();
@@ -134,7 +134,7 @@ function project(files) {
  * Runs a command that must succeed, and returns its output.
  * @param {string[]} args
  */
-const gateloop = (...args) => execFileSync("gateloop", args, { encoding: "utf8", maxBuffer: 1 << 28 });
+const gateloop = (...args) => execFileSync("gateloop", args, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
 
 /**
  * Runs a task to its end, which must be this decision.
