@@ -54,7 +54,9 @@ func holdsOf(rows []diff.Row, functions []strength.Function, whole bool) map[int
 		for _, b := range function.Branches {
 			ranges = append(ranges, b.Code)
 		}
-		//UNJUDGED
+		for _, lines := range function.Unjudged {
+			ranges = append(ranges, strength.Code{Line: lines[0], Last: lines[1]})
+		}
 	}
 	slices.SortStableFunc(ranges, func(a, b strength.Code) int { return (b.Last - b.Line) - (a.Last - a.Line) })
 	innermost := map[int]*strength.Code{}

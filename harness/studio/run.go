@@ -105,7 +105,7 @@ func (s *Server) onRun(handle func(http.ResponseWriter, *http.Request, *runView)
 			v.here = strings.TrimPrefix(page.RequestURI(), s.base())
 		}
 		if err := handle(w, r, v); err != nil && r.Method == http.MethodPost {
-			return v.refusal(err)
+			return errors.New(v.Advice(err.Error()))
 		} else if err != nil {
 			return err
 		}

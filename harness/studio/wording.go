@@ -1,7 +1,6 @@
 package studio
 
 import (
-	"errors"
 	"strings"
 
 	"gateloop/internal/text"
@@ -21,15 +20,21 @@ var recordedAdvice = strings.NewReplacer(
 // worded returns a text of the record's as it holds for a page.
 func worded(message string) string { return text.Printable(recordedAdvice.Replace(message)) }
 
-// refusal returns the error of an action as it holds for the run's page.
-func (v *runView) refusal(err error) error {
+// Advice returns what an action has said, in an error or a note, as it holds for the run's page.
+func (v *runView) Advice(message string) string {
 	forced := "`gateloop apply " + v.Name + " --force`"
-	return errors.New(strings.NewReplacer(
+	return text.Printable(strings.NewReplacer(
 		"add --force", "use "+forced+" in a terminal",
 		"which --force skips", "which "+forced+" skips",
+		"`apply --whole`", "`gateloop apply "+v.Name+" --whole` in a terminal",
 		"use --branch", "name a branch",
 		"without --branch", "with no branch",
 		"without --with-exam", "without the exam's tests",
-		"--drop-test: ", "",
-	).Replace(err.Error()))
+		"add --with-uncommitted", "tick “With your uncommitted changes”",
+		"with --branch", "under “Branch”", "with --base", "under “Into”", "with --remote", "under “Remote”",
+		"with --forge github or --forge gitlab", "under “Forge”", "give --forge", "choose a “Forge”",
+		"without --dry-run this would stop", "it cannot be opened", ", or use --dry-run", "",
+		"run the command again", "open it again",
+		"--drop-test: ", "", "--remote: ", "",
+	).Replace(message))
 }

@@ -1,7 +1,7 @@
 // Approving, rejecting, applying and sending a run, and what the page says when that fails.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
-const { test, testInBoth, write, gateloop, openExport, see, press, tab } = require("./helpers.cjs");
+const { test, testInBoth, outside, write, git, gateloop, openExport, see, press, tab, fits } = require("./helpers.cjs");
 const { played, openRun, review } = require("./samples.cjs");
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -107,4 +107,36 @@ test("the offline banner goes once the studio answers again", async (page) => {
   await page.locator("#offline").waitFor({ state: "hidden" });
   await press(page, "Approve");
   await see(page, ".message", "It is right.");
+});
+
+testInBoth("a pull request is shown, and then opened as shown", async (page) => {
+  // The remote is a folder, and gh a script that notes what it is asked.
+  const gh = `#!/bin/sh\n[ "$2" = list ] && exec echo []\necho "$*" >${outside("call")}\ncat >${outside("body")}\necho https://forge.test/pull/5\n`;
+  write({ [outside("bin/gh")]: gh });
+  fs.chmodSync(outside("bin/gh"), 0o755);
+  process.env.PATH = `${outside("bin")}:${process.env.PATH}`;
+  await openReview(page);
+  await approve(page);
+  await page.getByRole("link", { name: "Pull request…" }).click();
+  await see(page, "#pull-preview .note", /^it cannot be opened, since the repository has no remote/i);
+
+  git("init", "-q", "--bare", "-b", "main", outside("remote.git"));
+  git("remote", "add", "origin", outside("remote.git"));
+  git("push", "-q", "origin", "main");
+  await page.getByLabel("As a draft").check();
+  await see(page, "#pull-preview", "Pushes gateloop/task to origin");
+  await page.getByLabel("Forge").selectOption("github");
+  await page.locator("#pull form:not(.htmx-request)").waitFor();
+  await page.setViewportSize({ width: 390, height: 800 });
+  await fits(page);
+  const body = await page.locator("#pull-preview pre").textContent();
+  assert.match(body ?? "", /Update the docs[^]*It is right\./);
+  assert.equal(git("-C", outside("remote.git"), "branch", "--list", "gateloop/*"), "");
+
+  await press(page, "Push and open");
+  await see(page, "#pull", "Opened https://forge.test/pull/5");
+  await see(page, "#deliveries", /branch gateloop\/task[^]*pull\/5/);
+  assert.equal(fs.readFileSync(outside("body"), "utf8"), body);
+  assert.match(fs.readFileSync(outside("call"), "utf8"), /^pr create .*--draft/);
+  assert.equal(git("-C", outside("remote.git"), "show", "gateloop/task:a.md"), "new\n");
 });

@@ -73,7 +73,7 @@ testInBoth("changed lines say what the tests do for them", async (page) => {
     await see(page, "tr:has-text('total -= 50') + tr .note", "No test runs this branch");
     await see(page, "tr:has-text('n == 7') + tr .note, tr:has-text('total += 3') + tr .note", "All tests still pass if");
     await see(page, ".measures", "changed branches are held by tests");
-    await see(page, ".claim summary", /The agent’s claim\s+No evidence/);
+    await see(page, ".claim h2", /The agent’s claim\s+No evidence/);
   };
   await marked();
   await openExport(page, "task");

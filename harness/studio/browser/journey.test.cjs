@@ -16,7 +16,7 @@ async function build(page) {
   await inert(page, "#preview .prose");
   await page.getByRole("searchbox").fill("");
 
-  await page.locator("li[data-target=writer]").dragTo(page.locator("ol[data-phase=loop]"), { sourcePosition: { x: 10, y: 10 } });
+  await press(page, "Add writer to loop");
   await press(page, "Add reviewer to finalization");
   await page.locator("ol[data-phase=finalization]").getByRole("button", { name: "Move up" }).press("Enter");
   await press(page, "Add script to preparation");
