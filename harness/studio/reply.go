@@ -48,7 +48,7 @@ func (c comment) quote(now checkpoint.ID) string {
 		} else if kept = append(kept, l.New); l.Old == 0 {
 			sign = "+"
 		}
-		code.WriteString("> " + sign + text.Clip(l.Code, maxQuoted) + "\n")
+		code.WriteString("> " + sign + text.Clip(strings.ReplaceAll(l.Code, "\n", " "), maxQuoted) + "\n")
 	}
 	numbers, aside := kept, ""
 	if len(kept) == 0 {

@@ -28,17 +28,24 @@ async function main() {
     console.log(`/${view}: ${costs.sort((a, b) => a - b)[2].toFixed(0)} to load, median of 5`);
   }
   const costs = [];
+  const loaded = await spent();
   const scroll = () =>
     new Promise((done) => {
       document.body.addEventListener("htmx:afterSettle", done, { once: true });
-      document.querySelector(".more")?.scrollIntoView();
+      const next = document.querySelector(".more");
+      if (next) {
+        next.scrollIntoView();
+      } else {
+        done(null); // the last part came meanwhile
+      }
     });
   while (await page.evaluate(() => document.querySelector(".more") !== null)) {
     const before = await spent();
     await page.evaluate(scroll);
     costs.push((await spent()) - before);
   }
-  console.log(`scrolling to the diff's end: ${costs.length} more parts, at most ${Math.max(0, ...costs).toFixed(0)} each`);
+  const all = (await spent()) - loaded;
+  console.log(`scrolling to the diff's end: ${costs.length} steps, at most ${Math.max(0, ...costs).toFixed(0)} each, ${all.toFixed(0)} in all`);
   await browser.close();
 }
 
