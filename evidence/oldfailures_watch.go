@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
@@ -127,27 +126,23 @@ type trial struct {
 }
 
 // sortOut runs the failures until it is known of each whether it meets the change.
-// Once one is known to block, the others no longer decide the verdict, and get only a little more time.
 func (w *watcher) sortOut(ctx context.Context, run checks.Run, failures []failure, note noter) error {
-	const mostTrials, grace = 12, 20 * time.Second
-	var deadline time.Time
+	const mostTrials = 12
 	queue, trials := []trial{{failures: failures}}, 0
 	for ; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
 		if len(t.failures) == 0 {
 			continue
 		}
-		if trials++; trials > mostTrials || !deadline.IsZero() && time.Now().After(deadline) {
-			t.noteAll(note, Unknown, cmp.Or(t.suspicion, "there was no time to see what it runs"))
+		if trials++; trials > mostTrials {
+			t.noteAll(note, Unknown, cmp.Or(t.suspicion, "what it runs was not seen"))
 			continue
 		}
-		next, isBlocked, err := w.try(checks.For(ctx, "to see what the failures from before run"), run.Check, t, note)
+		next, err := w.try(checks.For(ctx, "to see what the failures from before run"), run.Check, t, note)
 		if err != nil {
 			return err
 		}
-		if queue = append(queue, next...); isBlocked && deadline.IsZero() {
-			deadline = time.Now().Add(run.Duration + grace)
-		}
+		queue = append(queue, next...)
 	}
 	return nil
 }
@@ -158,11 +153,11 @@ func (t trial) noteAll(note noter, bearing Bearing, why string) {
 	}
 }
 
-// try notes what one trial shows, and returns the trials that must follow. isBlocked means that one of its failures will not be let pass.
-func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note noter) (next []trial, isBlocked bool, err error) {
+// try notes what one trial shows, and returns the trials that must follow.
+func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note noter) (next []trial, err error) {
 	o, met, err := w.observe(ctx, check, t)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	suspects, cleared, unlike := t, t, t
 	suspects.failures, cleared.failures, unlike.failures = nil, nil, nil
@@ -183,24 +178,24 @@ func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note not
 	}
 	if unlike.isPlain = true; t.isPlain || w.marks.Folder == "" {
 		unlike.noteAll(note, Unknown, cmp.Or(t.suspicion, "it ends otherwise when it runs by itself, so what it runs cannot be seen"))
-		isBlocked = len(unlike.failures) > 0
 	} else {
 		next = append(next, unlike)
 	}
 	if len(suspects.failures) == 0 {
-		return next, isBlocked, nil
+		return next, nil
 	}
 
 	does := met[suspects.failures[0].ID]
 	suspects.suspicion = "it, or a test that ran with it, " + does
 	hadCompany := slices.ContainsFunc(o.Tests, func(other checks.Test) bool {
-		return met[other.ID] != "" && other.Status != checks.Skipped && !slices.ContainsFunc(t.failures, func(f failure) bool { return isOneTest(f.Test, other) })
+		hasRun := other.Status == checks.Passed || other.Status == checks.Failed
+		return hasRun && met[other.ID] != "" && !slices.ContainsFunc(t.failures, func(f failure) bool { return isOneTest(f.Test, other) })
 	})
 	half := len(suspects.failures) / 2
 	switch {
 	case hadCompany && !t.isCut:
 		suspects.isCut = true
-		return append(next, suspects), isBlocked, nil
+		return append(next, suspects), nil
 	case hadCompany:
 		suspects.noteAll(note, Unknown, suspects.suspicion)
 	case t.isPlain:
@@ -212,7 +207,7 @@ func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note not
 		first.failures, second.failures, first.isCut, second.isCut = suspects.failures[:half], suspects.failures[half:], true, true
 		next = append(next, first, second)
 	}
-	return next, true, nil
+	return next, nil
 }
 
 // isOneTest reports whether two results are of one test function: its cases or sub-tests always run together.
