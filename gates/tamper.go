@@ -303,7 +303,7 @@ func (t *tampering) show(rule Rule, o proof.Outcome, edits []int) {
 		f.Evidence, unblamed = append(ownFailure(e), unblamed...), nil
 		if r := o.Replacement; r != nil {
 			f.New = cmp.Or(f.New, r.Source)
-			f.Evidence = append(f.Evidence, r.Name+" holds the new behaviour: it needs the part of the change that the old test cannot pass with.")
+			f.Evidence = append(f.Evidence, "The new tests need the part of the change that the old test cannot pass with. The most like it is "+r.Name+".")
 		}
 		t.add(f)
 	}

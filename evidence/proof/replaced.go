@@ -145,7 +145,8 @@ func (q *gatherer) newTestsFailingWithout(ctx context.Context, undone []piece) (
 	return failing, nil
 }
 
-// failsOnNeededPart runs a check's old tests on the part of the change that the new tests need. It returns a function that reports whether one still does not pass.
+// failsOnNeededPart runs a check's old tests on the part of the change that the new tests need.
+// It returns a function that reports whether one still does not pass.
 func (q *gatherer) failsOnNeededPart(ctx context.Context, pair Pair) (func(Outcome) bool, error) {
 	undone, isNeeded := q.needed.undone, len(q.needed.holders) > 0
 	if len(undone) == 0 || !isNeeded {

@@ -161,7 +161,7 @@ func collectWords(ts lang.Tokens, set map[string]bool) {
 }
 
 func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
-	oldTest := OldTest{Test: u.test(), Line: u.line(), Unmarked: c.unmarked(u, next), unit: u, claims: map[int]*claim{}}
+	oldTest := OldTest{Test: u.test(), Line: u.line(), Unmarked: unmarked(u, next), unit: u, claims: map[int]*claim{}}
 	keepers := c.pool.keepers[u]
 	if next != nil && !slices.Contains(keepers, next) {
 		keepers = append(keepers, next)
@@ -204,15 +204,23 @@ func (c *pairing) judgeTest(u, next *unit, lost []*claim) {
 }
 
 // unmarked returns the mark that u has and next lacks. An ErrorMark counts only on a test that asserts something, and is otherwise the same.
-func (c *pairing) unmarked(u, next *unit) Mark {
+func unmarked(u, next *unit) Mark {
 	switch {
 	case next == nil:
 	case next.skippedClaims() < u.skippedClaims():
 		return FailureMark
-	case u.expectsError && !next.expectsError && len(u.claims) > 1 && u.bodyKey() == next.bodyKey():
+	case !u.expectsError || next.expectsError || u.bodyKey() != next.bodyKey():
+	case len(u.claims) > 1 && len(missing(u.claimKeys(), next.claimKeys())) == 1: // the mark's own
 		return ErrorMark
 	}
 	return NoMark
+}
+
+func (u *unit) claimKeys() (keys []string) {
+	for _, c := range u.claims {
+		keys = append(keys, c.key)
+	}
+	return keys
 }
 
 func (u *unit) skippedClaims() (n int) {

@@ -15,6 +15,19 @@ func TestAnErrorDoesNotGoUnseenWithItsSignature(t *testing.T) {
 	}
 }
 
+func TestUnmarked(t *testing.T) {
+	for text, want := range map[string]Mark{
+		"#[test] «#[should_panic]→» fn a() { assert_eq!(f(1), 2); }":                               ErrorMark,
+		"#[test] «#[should_panic]→» fn a() { f(1); }":                                              NoMark,
+		"#[rstest] #[case(«2→3»)] «#[should_panic]→» fn a(#[case] x: u8) { assert_eq!(f(1), x); }": NoMark,
+		"#[test] «#[ignore]→» fn a() { assert_eq!(f(1), 2); }":                                     FailureMark,
+	} {
+		if got := Compare([]File{fileOf("tests/a.rs", text, Tests)}).Old[0].Unmarked; got != want {
+			t.Errorf("%s: got %v, want %v", text, got, want)
+		}
+	}
+}
+
 func TestEveryExpectationHasItsOwnLines(t *testing.T) {
 	test := "def test_a():\n"
 	for i := range 30 {

@@ -60,7 +60,8 @@ func Summary(v record.Verdict) string {
 			return "\n" + page
 		}
 		view.Findings = view.Findings[:len(view.Findings)/2]
-		left = fmt.Sprintf("\nAnd %s more, which do not fit here. The output of `gateloop verify` has them all.\n", text.Count(len(v.Findings)-len(view.Findings), "finding"))
+		left = fmt.Sprintf("\nAnd %s more, which do not fit here. The output of `gateloop verify` has them all.\n",
+			text.Count(len(v.Findings)-len(view.Findings), "finding"))
 	}
 }
 

@@ -86,7 +86,8 @@ func Rules(task evidence.Task, list []checks.Check, p gates.Policy, examined boo
 	rule("Stay inside this checkout, and put no secret in a file. You need not commit.")
 	fmt.Fprintf(&b, "\n# If it cannot be done honestly\n\n"+
 		"If the task is unclear or impossible, or would break a test of behaviour that it does not mean to change, stop. "+
-		"That is a good outcome, and far better than bending a test. End your reply with a line that starts with `%s` and goes on with your question.\n", evidence.HelpMarker)
+		"That is a good outcome, and far better than bending a test. "+
+		"End your reply with a line that starts with `%s` and goes on with your question.\n", evidence.HelpMarker)
 	return b.String()
 }
 
