@@ -37,7 +37,7 @@ var claudeCode = preset{
 		}
 		return slices.Concat([]string{
 			"-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "dontAsk",
-			"--tools", "Read,Edit,Write,Glob,Grep,Bash", "--allowedTools", "Edit(./**),Bash",
+			"--tools", "Read,Edit,Write,Glob,Grep,Bash,Skill", "--allowedTools", "Edit(./**),Bash,Skill",
 		}, c.forgetting("--no-session-persistence"),
 			flags("--add-dir", c.RunDir, "--model", c.Model, "--agent", c.Agent, "--resume", c.Session, "--max-budget-usd", budget))
 	},

@@ -38,7 +38,7 @@ var subjects = []subject{
 	{"codex", "", "codex", "command_run cat greet.txt =0; file_edit greet.txt; " + bothScripts, 0,
 		"exec --json --skip-git-repo-check --sandbox workspace-write --cd DIR --model m1 --profile a1 resume s1 -"},
 	{"claude-code", "", "claude", readAndEdit + bothScripts, 0.0106,
-		"-p --output-format stream-json --verbose --permission-mode dontAsk --tools Read,Edit,Write,Glob,Grep,Bash --allowedTools Edit(./**),Bash " +
+		"-p --output-format stream-json --verbose --permission-mode dontAsk --tools Read,Edit,Write,Glob,Grep,Bash,Skill --allowedTools Edit(./**),Bash,Skill " +
 			"--add-dir RUN --model m1 --agent a1 --resume s1"},
 	{"gemini", "", "gemini", readAndEdit + "command_run sh fail.sh; command_run sh pass.sh", 0,
 		"--output-format stream-json --skip-trust --approval-mode auto_edit --policy RUN/gemini-policy.toml --policy HOME/.gemini/policies " +

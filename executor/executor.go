@@ -137,12 +137,7 @@ func onlyInstalled(o Options) (*preset, error) {
 	if p := presetRunning(filepath.Base(o.Binary)); p != nil {
 		return p, nil
 	}
-	var names []string
-	for _, p := range presets {
-		if p.find(o.Env) != "" {
-			names = append(names, p.name)
-		}
-	}
+	names := OnPath(o.Env)
 	switch len(names) {
 	case 0:
 		return nil, fmt.Errorf("no agent CLI is installed; install one and choose it with --%[1]s (%[2]s), or give --%[1]s-command",

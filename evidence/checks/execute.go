@@ -13,6 +13,7 @@ import (
 	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
+	"gateloop/internal/text"
 )
 
 const outputLimit = 32 << 10 // bytes kept of what a check prints
@@ -91,7 +92,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	}
 
 	reports := b.choose(j, c, ended, lines.Reports(), before)
-	res.ExitCode, res.Duration, res.Confined, res.Output = ended.ExitCode, ended.Duration, ended.Confined, report.Plain(output.String())
+	res.ExitCode, res.Duration, res.Confined, res.Output = ended.ExitCode, ended.Duration, ended.Confined, text.Plain(output.String())
 	for _, remark := range j.Hooks.Remarks {
 		res.Output = strings.ReplaceAll(res.Output, remark, "")
 	}
