@@ -28,10 +28,20 @@ type call struct {
 // chores are programs that check nothing, so that nobody need be told that they did not run.
 const chores lang.WordSet = ". source export trap command mkdir mktemp rm cp mv ln touch chmod tee sleep date curl wget tar popd commitlint"
 
+// taskRunners start what we cannot read, and may download it.
+var taskRunners = registry.Gather(func(l *lang.Language) []string { return l.Linters.TaskRunners },
+	"task", "mise", "bazel", "docker", "podman", "nix", "earthly", "dagger", "trunk")
+
 var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
 
 // command finds what one command runs.
 func (f *finder) command(c call, s scope) {
+	c.words = slices.Clone(c.words)
+	for i, word := range c.words {
+		if s.dir != "" {
+			c.words[i] = strings.ReplaceAll(word, top, relative(s.dir, "."))
+		}
+	}
 	for len(c.words) > 0 && assignment.MatchString(c.words[0]) {
 		if !strings.Contains(c.words[0], "\x00") && !strings.HasPrefix(c.words[0], "PATH=") {
 			c.env = append(c.env, c.words[0])
@@ -54,7 +64,8 @@ func (f *finder) command(c call, s scope) {
 		f.addTool(t, c, s)
 		return
 	}
-	if !f.followRunner(c, s) && !f.followLauncher(c, s) && !f.followShell(c, s) {
+	isOpaque := slices.Contains(taskRunners, path.Base(c.words[0]))
+	if !f.followRunner(c, s) && (isOpaque || !f.followLauncher(c, s) && !f.followShell(c, s)) {
 		f.addOther(c, s)
 	}
 }
@@ -64,11 +75,9 @@ func (s scope) job(name string) Job {
 }
 
 func (f *finder) cannotRun(name, obstacle string, s scope) {
-	if s.rank != byCheck {
-		j := s.job(name)
-		j.Obstacle = obstacle
-		f.jobs = append(f.jobs, j)
-	}
+	j := s.job(name)
+	j.Obstacle = obstacle
+	f.jobs = append(f.jobs, j)
 }
 
 // addTool adds a run of t with the call's words as its arguments.
@@ -93,7 +102,7 @@ func (f *finder) addTool(t *linter.Tool, c call, s scope) {
 	name[0] = cmp.Or(c.program, name[0])
 	j.tool, j.argv, j.env, j.globs = t, slices.Concat(c.launcher, name), c.env, c.globs
 	for _, arg := range args {
-		if arg = strings.ReplaceAll(arg, top, relative(s.dir, ".")); !strings.Contains(arg, "\x00") {
+		if !strings.Contains(arg, "\x00") {
 			j.argv = append(j.argv, arg)
 		} else if arg[0] != '-' {
 			j.takesFiles = true
@@ -141,7 +150,7 @@ func (f *finder) followShell(c call, s scope) bool {
 			return true
 		}
 		shell, words = slices.Concat([]string{path.Base(words[0])}, words[1:len(words)-len(rest)]), rest
-		if slices.ContainsFunc(shell[1:], func(flag string) bool { return flag[0] == '-' && strings.HasSuffix(flag, "c") }) {
+		if slices.ContainsFunc(shell[1:], func(flag string) bool { return strings.HasPrefix(flag, "-") && strings.HasSuffix(flag, "c") }) {
 			s.args = words[min(2, len(words)):]
 			f.script(strings.ReplaceAll(words[0], unknown, opaque), s, shell...)
 			return true
@@ -176,7 +185,7 @@ func (s scope) entering(name string) scope {
 	return s
 }
 
-// addOther takes a command that is no tool of ours. Only a program of the project's own runs, and only where the project says that it lints.
+// addOther takes a command that is no tool of ours. It runs only where the project says that it lints.
 func (f *finder) addOther(c call, s scope) {
 	program, argv := path.Base(c.words[0]), slices.Concat(c.launcher, c.words)
 	if builtins.Has(program) || readers.Has(program) || chores.Has(program) || strings.Contains(program, "\x00") || runsTests(argv) {
@@ -185,12 +194,13 @@ func (f *finder) addOther(c call, s scope) {
 	file, name := f.programFile(c, s), shortName(argv)
 	p := purposeOf(name)
 	isCheck := p == lints || p == inspects && (s.lints || s.isHook) || p == unsaid && s.lints && s.isSole
+	// Another's program needs more: both names say so, or it is all that a lint script does.
+	isDeclared := s.lints && (p == lints || s.isSole && !s.isHook)
 	isUnknown := func(word string) bool { return word != changedFiles && strings.Contains(word, "\x00") }
 	switch {
 	case p == otherWork, p == mends, !isCheck && !s.lints && !s.isHook, s.isAside && file == "":
-	case file == "" && (!s.lints || purposeOf(program) != lints || program == "lint-staged"):
-		f.cannotRun(name, "not known to only check", s)
-	case !isCheck || s.isBranch || s.dir == "" || slices.ContainsFunc(argv, isUnknown) || hasOtherWork(c.words[1:]):
+	case !isCheck, file == "" && !isDeclared, slices.Contains(taskRunners, program),
+		s.isBranch, s.dir == "", slices.ContainsFunc(argv, isUnknown), hasOtherWork(c.words[1:]):
 		f.cannotRun(name, "not known to only check", s)
 	default:
 		j := s.job(name)
@@ -206,7 +216,7 @@ func hasOtherWork(args []string) bool {
 
 func runsTests(argv []string) bool {
 	c, err := checks.FromCommand(proc.Join(argv), "", checks.Detected)
-	return err == nil && c.Runner != "" && !c.IsScript()
+	return err == nil && c.Runner != "" && !c.IsScript() && purposeOf(shortName(argv)) != lints
 }
 
 // programFile returns the file or the folder of the tree that a command runs, or "".
@@ -234,10 +244,10 @@ func shortName(argv []string) string {
 	if len(rest) > 1 && rest[0] == "run" {
 		words, rest = append(words, rest[0]), linter.SkipFlags(rest[1:])
 	}
-	isOwnFile := strings.Contains(argv[0], "/") && !registry.IsInterpreter(argv[0])
+	isOwnFile := strings.Contains(argv[0], "/") && !registry.IsInterpreter(argv[0]) && !slices.Contains(taskRunners, path.Base(argv[0]))
 	if len(rest) > 0 && !isOwnFile && !strings.Contains(rest[0], "\x00") {
 		words = append(words, rest[0])
 	}
 	const longest = 80
-	return text.Clip(text.Line(strings.NewReplacer(top+"/", "", unknown, "…").Replace(strings.Join(words, " "))), longest)
+	return text.Clip(text.Line(strings.Join(words, " ")), longest)
 }

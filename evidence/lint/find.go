@@ -153,7 +153,7 @@ func (j Job) displaces(t *linter.Tool, dir, file string) bool {
 func distinct(jobs []Job) (kept []Job) {
 	weight := func(j Job) int {
 		switch {
-		case j.Obstacle != "":
+		case j.Obstacle != "" && j.rank != byCheck:
 			return 2 * int(byConfig+1)
 		case j.isAdvisory:
 			return 2*int(j.rank) + 1
@@ -166,7 +166,7 @@ func distinct(jobs []Job) (kept []Job) {
 			if j.Obstacle != "" {
 				return k.name == j.name
 			}
-			return k.dir == j.dir && (slices.Equal(k.argv, j.argv) || k.covers(j.tool) && (weight(k) < weight(j) || k.tool != j.tool))
+			return k.Obstacle == "" && k.dir == j.dir && (slices.Equal(k.argv, j.argv) || k.covers(j.tool) && (weight(k) < weight(j) || k.tool != j.tool))
 		})
 		if i < 0 {
 			kept = append(kept, j)

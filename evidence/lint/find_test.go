@@ -22,9 +22,11 @@ func treeOf(files ...string) fstest.MapFS {
 
 func describe(jobs []Job) (lines []string) {
 	for _, j := range jobs {
-		if j.Obstacle != "" {
+		switch {
+		case j.rank == byCheck:
+		case j.Obstacle != "":
 			lines = append(lines, j.Name()+" ! "+j.Obstacle)
-		} else if j.rank != byCheck {
+		default:
 			lines = append(lines, j.Description())
 		}
 	}

@@ -190,7 +190,8 @@ func (j Job) formats(tree fs.FS, program string, files []string) string {
 		last := argv[len(argv)-1]
 		isValue := strings.HasPrefix(last, "--") && !strings.Contains(last, "=") && arg != "."
 		isSubCommand := slices.Contains(strings.Fields(j.tool.Name), arg)
-		if isOperand := strings.ContainsAny(arg, "*{") || runner.Exists(tree, j.dir, arg); isValue || isSubCommand || arg[0] == '-' || !isOperand {
+		isOperand := !strings.HasPrefix(arg, "-") && (strings.ContainsAny(arg, "*{") || runner.Exists(tree, j.dir, arg))
+		if isValue || isSubCommand || !isOperand {
 			argv = append(argv, arg)
 		}
 	}

@@ -197,9 +197,10 @@ func expandMake(s string, vars map[string]string, depth int) string {
 // closing returns where the bracket that s starts with is closed, or 0.
 func closing(s string) int {
 	for i, open := 0, 0; i < len(s); i++ {
-		if s[i] == '(' || s[i] == '{' {
+		switch s[i] {
+		case '(', '{':
 			open++
-		} else if s[i] == ')' || s[i] == '}' {
+		case ')', '}':
 			open--
 		}
 		if open <= 0 {

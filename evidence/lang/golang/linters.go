@@ -25,7 +25,7 @@ var linters = linter.Tools{
 		{Name: "revive", Extensions: ".go", Project: "go.mod", Whole: allPackages, Settings: []string{"*revive.toml"}, Drops: []string{"-formatter="}},
 		formatter("gofmt", "go-fmt"), formatter("gofumpt", "go-fumpt"), formatter("goimports", "go-imports"),
 	},
-	Read: readLauncher,
+	Read: readLauncher, TaskRunners: []string{"mage"},
 }
 
 var allPackages = []string{"./..."}

@@ -1,11 +1,15 @@
 // Package java is what Gateloop knows of Java.
 package java
 
-import "gateloop/evidence/lang"
+import (
+	"gateloop/evidence/lang"
+	"gateloop/evidence/lang/linter"
+)
 
 // Language is Java.
 var Language = &lang.Language{
 	Name: "java", Extensions: []string{".java"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 	Dependencies: packageTools, Probes: probes,
+	Linters: linter.Tools{TaskRunners: []string{"gradle", "gradlew", "mvn", "mvnw"}},
 }

@@ -42,8 +42,9 @@ var linters = linter.Tools{
 		},
 		{
 			Name: "prettier", Extensions: formattedExtensions, Whole: here,
-			Configs: []string{".prettierrc*", "prettier.config.*", "package.json#prettier"}, Settings: []string{".prettierignore", ".editorconfig", ".gitignore"},
-			Writes: []string{"--write", "-w"}, Drops: []string{"--log-level=", "--loglevel="},
+			Configs:  []string{".prettierrc*", "prettier.config.*", "package.json#prettier"},
+			Settings: []string{".prettierignore", ".editorconfig", ".gitignore"},
+			Writes:   []string{"--write", "-w"}, Drops: []string{"--log-level=", "--loglevel="},
 			Needs: [][]string{{"--check", "-c", "--list-different", "-l"}}, Formats: []string{"--write"},
 			Actions: []string{"creyD/prettier_action"}, HookIDs: map[string]string{"prettier": "--ignore-unknown"},
 		},
@@ -72,7 +73,8 @@ var linters = linter.Tools{
 		},
 	},
 	Read: readLauncher, Scripts: packageScripts, Hooks: commitHooks, Folders: commands.ProgramFolders,
-	Variables: []string{"npm_config_yes=false", "COREPACK_ENABLE_NETWORK=0"},
+	TaskRunners: []string{"grunt", "gulp", "wireit", "moon", "rush", "lint-staged"},
+	Variables:   []string{"npm_config_yes=false", "COREPACK_ENABLE_NETWORK=0"},
 }
 
 func biome(command string, configs ...string) linter.Tool {

@@ -17,6 +17,8 @@ type Tools struct {
 	Scripts func(tree fs.FS, dir string) Scripts
 	// Hooks returns what the project in dir has the language's hook managers run before a commit.
 	Hooks func(tree fs.FS, dir string) []Hook
+	// TaskRunners are the programs whose tasks cannot be read.
+	TaskRunners []string
 	// Folders are where, inside a project, its own tools are installed.
 	Folders []string
 	// Variables keep the language's launchers from downloading a program.

@@ -4,7 +4,8 @@ import "gateloop/evidence/lang/linter"
 
 var shellLinters = linter.Tools{Tools: []linter.Tool{
 	{
-		Name: "shellcheck", Extensions: ".sh .bash", Settings: []string{".shellcheckrc"}, Drops: []string{"-f=", "--format="}, Needs: [][]string{{"--format=gcc"}},
+		Name: "shellcheck", Extensions: ".sh .bash", Settings: []string{".shellcheckrc"}, Drops: []string{"-f=", "--format="},
+		Needs:   [][]string{{"--format=gcc"}},
 		Actions: []string{"ludeeus/action-shellcheck"}, HookIDs: map[string]string{"shellcheck": ""},
 	},
 	{

@@ -13,14 +13,18 @@ import (
 var linters = linter.Tools{
 	Tools: []linter.Tool{
 		{
-			Name: "phpstan analyse", Extensions: ".php", Project: manifest, Configs: []string{"phpstan.neon", "phpstan*.dist*"}, Settings: []string{"phpstan*.neon"},
-			Writes: []string{"--generate-baseline", "-b"}, Drops: []string{"--error-format="}, Needs: [][]string{{"--error-format=raw"}, {"--no-progress"}},
+			Name: "phpstan analyse", Extensions: ".php", Project: manifest, Configs: []string{"phpstan.neon", "phpstan*.dist*"},
+			Settings: []string{"phpstan*.neon"},
+			Writes:   []string{"--generate-baseline", "-b"}, Drops: []string{"--error-format="}, Needs: [][]string{{"--error-format=raw"}, {"--no-progress"}},
 		},
 		{
 			Name: "psalm", Extensions: ".php", Project: manifest, Configs: []string{"psalm.xml*"}, Settings: []string{"psalm-baseline.xml"},
 			Writes: []string{"--alter"}, Drops: []string{"--output-format=", "--shepherd"}, Needs: [][]string{{"--output-format=emacs"}},
 		},
-		{Name: "phpcs", Extensions: ".php", Configs: []string{"phpcs.xml*", ".phpcs.xml*"}, Drops: []string{"--report="}, Needs: [][]string{{"--report=emacs"}}},
+		{
+			Name: "phpcs", Extensions: ".php", Configs: []string{"phpcs.xml*", ".phpcs.xml*"}, Drops: []string{"--report="},
+			Needs: [][]string{{"--report=emacs"}},
+		},
 		{
 			Name: "php-cs-fixer fix", Extensions: ".php", Configs: []string{".php-cs-fixer*.php"},
 			WritesUnasked: true, Drops: []string{"--diff", "--format="}, Needs: [][]string{{"--dry-run"}}, Formats: []string{},

@@ -72,7 +72,7 @@ var linters = linter.Tools{
 			Actions: []string{"jakebailey/pyright-action"}, HookIDs: map[string]string{"pyright": ""},
 		},
 	},
-	Read: readLauncher, Scripts: projectScripts,
+	Read: readLauncher, Scripts: projectScripts, TaskRunners: []string{"nox", "invoke", "inv"},
 	Variables: []string{"UV_OFFLINE=1", "PIP_NO_INDEX=1"},
 }
 

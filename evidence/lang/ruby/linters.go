@@ -16,13 +16,17 @@ var linters = linter.Tools{
 	Tools: []linter.Tool{
 		{
 			Name: "rubocop", Extensions: lintedExtensions, Configs: []string{".rubocop.yml"}, Settings: []string{".rubocop_todo.yml"},
-			Writes: []string{"-a", "-A", "-x", "--autocorrect", "--autocorrect-all", "--auto-correct", "--auto-correct-all", "--fix-layout", "--auto-gen-config"},
-			Drops:  []string{"-f=", "--format=", "-o=", "--out="}, Needs: [][]string{{"--format=emacs"}, {"--force-exclusion"}, {"--cache=false"}},
+			Writes: []string{
+				"-a", "-A", "-x", "--autocorrect", "--autocorrect-all", "--auto-correct", "--auto-correct-all", "--fix-layout", "--auto-gen-config",
+			},
+			Drops: []string{"-f=", "--format=", "-o=", "--out="}, Needs: [][]string{{"--format=emacs"}, {"--force-exclusion"}, {"--cache=false"}},
 			Actions: []string{"reviewdog/action-rubocop"}, HookIDs: map[string]string{"rubocop": ""},
 		},
 		{
-			Name: "standardrb", Extensions: lintedExtensions, Configs: []string{".standard.yml"}, Settings: []string{".standard_todo.yml"}, Covers: []string{"rubocop"},
-			Writes: []string{"--fix", "--fix-unsafely"}, Needs: [][]string{{"--no-fix"}, {"--cache=false"}}, Actions: []string{"standardrb/standard-ruby-action"},
+			Name: "standardrb", Extensions: lintedExtensions, Configs: []string{".standard.yml"}, Settings: []string{".standard_todo.yml"},
+			Covers: []string{"rubocop"},
+			Writes: []string{"--fix", "--fix-unsafely"}, Needs: [][]string{{"--no-fix"}, {"--cache=false"}},
+			Actions: []string{"standardrb/standard-ruby-action"},
 		},
 	},
 	Read: readLauncher, Scripts: rakeTasks,
