@@ -124,9 +124,10 @@ func (e *Executor) Run(ctx context.Context, r Request) (Result, error) {
 		e.transcript.merge(c, ended.Started, w.events)
 	}
 
+	said := string(text.Normalize([]byte(w.decoder.FinalText()))) // a progress bar has carriage returns
 	result := Result{
 		ExitCode:     ended.ExitCode,
-		FinalText:    r.Mask.String(text.Plain(w.decoder.FinalText())),
+		FinalText:    r.Mask.String(text.Plain(said)),
 		Session:      sessionID(w.decoder.Session),
 		Usage:        w.decoder.Usage,
 		Events:       w.events.count,

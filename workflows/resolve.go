@@ -183,7 +183,7 @@ func (s source) step(at string, slot Slot) Step {
 	case workflow != "" && agent == "" && !isScript:
 		step = s.subWorkflow(at, workflow)
 		step.Workflow.Settings = step.Workflow.Settings.With(own)
-	default:
+	case !s.hasError(at + "/script"): // which says why it has none
 		s.fail(at, `a slot needs exactly one of "agent", "script" and "workflow"`)
 	}
 	step.Name = cmp.Or(text.Line(slot.Name), step.Name)
@@ -193,6 +193,10 @@ func (s source) step(at string, slot Slot) Step {
 		step.Agent.CanComplete = step.CanComplete
 	}
 	return step
+}
+
+func (s source) hasError(pointer string) bool {
+	return slices.ContainsFunc(s.problems.Errors, func(p jsonc.Problem) bool { return p.File == s.file && p.Pointer == pointer })
 }
 
 // scriptName prefers the script's file to its interpreter.

@@ -11,18 +11,29 @@ import (
 	"time"
 
 	"gateloop/executor/proc"
-	"gateloop/harness/apply"
 	"gateloop/harness/record"
-	"gateloop/harness/review"
 	"gateloop/harness/runs"
 )
 
-// workRoutes are those of starting and following runs.
+// workRoutes are those of building workflows, and of starting and following runs.
 func (s *Server) workRoutes() map[string]func(http.ResponseWriter, *http.Request) error {
 	return map[string]func(http.ResponseWriter, *http.Request) error{
 		"GET /runs/{name}/follow":    s.onRun(follow),
 		"GET /starting":              s.showStarting,
 		"POST /starting/{name}/stop": s.stopStarting,
+
+		"GET /runs/{name}/pulse":     s.onRun(showPulse),
+		"GET /runs/{name}/log.txt":   s.onRun(wholeLog),
+		"POST /runs/{name}/stop":     s.onRun(s.stop),
+		"POST /runs/{name}/continue": s.onRun(s.resume),
+
+		"GET /start":  s.showStart,
+		"POST /start": s.start,
+
+		"GET /builder":        s.showBuilder,
+		"GET /builder/agent":  s.showAgent,
+		"POST /builder/check": s.checkDraft,
+		"POST /builder/save":  s.saveDraft,
 	}
 }
 
@@ -32,42 +43,6 @@ func uncancelled(r *http.Request) context.Context { return context.WithoutCancel
 // formText returns a form's text with the line ends that a browser gives it undone.
 func formText(r *http.Request, key string) string {
 	return strings.ReplaceAll(r.FormValue(key), "\r\n", "\n")
-}
-
-// unchanged refuses an action on another run, or another ending of it, than the page showed.
-func unchanged(r *http.Request, v *runView) error {
-	if r.FormValue("seen") != v.Stamp() {
-		return fmt.Errorf("%s has changed since this page was loaded; reload it, and look again", v.Name)
-	}
-	return nil
-}
-
-// Stamp differs whenever the run's record has been written again.
-func (v *runView) Stamp() string { return v.UpdatedAt.Format(time.RFC3339Nano) }
-
-func (s *Server) review(w http.ResponseWriter, r *http.Request, v *runView) error {
-	answer := record.Answer(r.FormValue("answer"))
-	if answer != record.Approved && answer != record.Rejected {
-		return errors.New("choose Approve or Reject")
-	}
-	if err := unchanged(r, v); err != nil {
-		return err
-	}
-	if _, err := review.Add(uncancelled(r), s.dir, v.Name, answer, formText(r, "reason")); err != nil {
-		return err
-	}
-	return s.goTo(w, v.Link("overview"))
-}
-
-func (s *Server) apply(w http.ResponseWriter, r *http.Request, v *runView) error {
-	if err := unchanged(r, v); err != nil {
-		return err
-	}
-	result, err := apply.Run(uncancelled(r), s.dir, v.Name, apply.Options{Branch: strings.TrimSpace(r.FormValue("branch"))})
-	if err != nil {
-		return err
-	}
-	return fragment(w, http.StatusOK, "applied", result)
 }
 
 func (s *Server) stop(w http.ResponseWriter, r *http.Request, v *runView) error {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gateloop/gates/cond"
 	"gateloop/harness/flow"
@@ -40,6 +42,9 @@ var formWords = strings.NewReplacer(
 	`a slot needs exactly one of "agent", "script" and "workflow"`, "a step needs one agent, command or workflow",
 )
 
+// slotPath matches how a message names a step, which a note below that step need not.
+var slotPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+_agents?(\[\d+\])?(\.|: )`) })
+
 // check judges data, the text of a workflow that would be saved at path.
 func (s *Server) check(source *flow.Source, path string, data []byte) (c checkResult, err error) {
 	file, err := draft.Read(s.project.relative(path), data)
@@ -56,7 +61,7 @@ func (s *Server) check(source *flow.Source, path string, data []byte) (c checkRe
 		placed := placedProblem{p, file.PlaceOf(p.Pointer), p.Error()}
 		if p.File == filepath.Base(path) {
 			placed.Message = formWords.Replace(p.Message)
-			placed.Note = placed.Message
+			placed.Note = slotPath().ReplaceAllString(placed.Message, "")
 		}
 		c.Errors = append(c.Errors, placed)
 	}

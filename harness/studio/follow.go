@@ -19,7 +19,8 @@ func (v *runView) Follow() followView { return followView{v, v.viewDigest()} }
 
 // Link is the address that answers once the page's head is out of date.
 func (f followView) Link() string {
-	return "runs/" + f.Run.Name + "/follow?" + url.Values{"tab": {f.Run.Tab}, "iteration": {fmt.Sprint(f.Run.Chosen)}, "shown": {f.Shown}, "head": {f.head()}}.Encode()
+	query := url.Values{"tab": {f.Run.Tab}, "iteration": {fmt.Sprint(f.Run.Chosen)}, "shown": {f.Shown}, "head": {f.head()}}
+	return "runs/" + f.Run.Name + "/follow?" + query.Encode()
 }
 
 // Stale reports whether the page's view no longer shows the run as it is.
@@ -28,7 +29,7 @@ func (f followView) Stale() bool { return f.Shown != f.Run.viewDigest() }
 // head changes with what the top of the page says.
 func (f followView) head() string {
 	v := f.Run
-	return digest(v.Status, v.Stamp(), v.Tree, v.Applied, v.Stopping(), f.Stale())
+	return digest(v.Status, v.Seen(), v.UpdatedAt, v.Tree, v.Stopping(), f.Stale())
 }
 
 func digest(parts ...any) string {
@@ -39,11 +40,11 @@ func digest(parts ...any) string {
 func (v *runView) viewDigest() string {
 	switch {
 	case !v.Running():
-		return digest(v.Status, v.Stamp())
+		return digest(v.Status, v.Seen())
 	case v.Tab == "log":
 		return digest(v.StartedAt)
 	case v.Tab == "overview" || v.Tab == "prompts":
-		return digest(v.Stamp(), v.Tree, len(v.callDirs()), v.Usage)
+		return digest(v.UpdatedAt, v.Tree, v.Usage, len(v.callDirs()), len(v.replies()))
 	}
 	return digest(v.StartedAt, v.Tree, len(v.Iterations))
 }

@@ -65,7 +65,10 @@ func (l *listing) all(p project, history bool) ([]entry, error) {
 			if s, err := p.load(rec); err == nil {
 				e.Title, e.Standing, e.Why, e.Executor, e.Usage = cmp.Or(title(s.Task), e.Title), s.Standing(), sentence(s), s.Executor, s.Usage
 				e.Rounds, e.Files, e.UpdatedAt = s.Rounds(), len(s.ChangedFiles), s.UpdatedAt
-				e.words, e.tree = e.words+"\n"+strings.ToLower(s.Asked()), s.Tree
+				e.words, e.tree = e.words+"\n"+strings.ToLower(s.Task), s.Tree
+				for _, reply := range s.Replies {
+					e.words += "\n" + strings.ToLower(reply.Text)
+				}
 			} else {
 				e.Why = "Its summary cannot be read."
 			}

@@ -13,6 +13,7 @@ import (
 	"gateloop/harness/runstate"
 	"gateloop/harness/studio/diff"
 	"gateloop/harness/studio/draft"
+	"gateloop/internal/text"
 	"gateloop/workflows"
 )
 
@@ -144,6 +145,9 @@ func (p *progressView) locate(s *runstate.State) {
 	}
 }
 
+// maxState bounds the state that a live page compares each second. The record has all of it.
+const maxState = 64 << 10
+
 // stateChange compares the state with that before the last step that finished.
 func (v *runView) stateChange(now workflows.State) (rows []diff.Row, step string) {
 	first := now
@@ -159,28 +163,24 @@ func (v *runView) stateChange(now workflows.State) (rows []diff.Row, step string
 		}
 	}
 	bare := strings.NewReplacer(",\n", "\n") // so that a new key does not change the line before it
-	return diff.Texts(bare.Replace(before), bare.Replace(now.JSON())), step
+	return diff.Texts(bare.Replace(text.Clip(before, maxState)), bare.Replace(text.Clip(now.JSON(), maxState))), step
 }
 
 // pulseView is what a page that follows a run gets each second.
 type pulseView struct {
 	Log logView
 	// Panel has no HTML where the page has it already.
-	Panel panel
+	Panel   panel
+	Running bool
 }
 
 // Pulse returns the start of following a run, for a page that shows l and p.
-func (v *runView) Pulse(l logView, p panel) pulseView { return pulseView{l, panel{Digest: p.Digest}} }
+func (v *runView) Pulse(l logView, p panel) pulseView {
+	return pulseView{l, panel{Digest: p.Digest}, v.Running()}
+}
 
 func showPulse(w http.ResponseWriter, r *http.Request, v *runView) (err error) {
-	if !v.Running() || r.Form.Has("stamp") && r.FormValue("stamp") != v.Stamp() {
-		w.Header().Set("HX-Refresh", "true")
-	}
-	if !v.Running() || !r.Form.Has("after") {
-		w.WriteHeader(http.StatusNoContent)
-		return nil
-	}
-	p := pulseView{Log: v.log(int64(formInt(r, "after")))}
+	p := pulseView{Log: v.log(int64(formInt(r, "after"))), Running: v.Running()}
 	if p.Panel, err = v.Progress(); err != nil {
 		return err
 	}

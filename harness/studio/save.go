@@ -103,7 +103,7 @@ func (s *Server) saveDraft(w http.ResponseWriter, r *http.Request) error {
 		if builtIn(other) {
 			whose = "a workflow that ships with Gateloop"
 		}
-		return about(w, "displace", fmt.Errorf("%s is the name of %s; choose another, or tick “Take its place”", e.name, whose))
+		return about(w, "displace", fmt.Errorf("the name %s belongs to %s; choose another, or tick “Take its place”", e.name, whose))
 	default:
 		err = s.project.create(path, e.data)
 	}

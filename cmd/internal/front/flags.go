@@ -45,7 +45,7 @@ func numberFlag[N any](name, usage string, byDefault N) cli.Flag {
 func budgetFlag(name, usage string) cli.Flag {
 	return &cli.Float64Flag{Name: name, Usage: usage, DefaultText: "none", Action: func(_ *cli.Context, n float64) error {
 		if n <= 0 {
-			return fmt.Errorf("--%s must be more than 0, not %g", name, n)
+			return fmt.Errorf("--%s must be more than 0; give an amount, or leave it out", name)
 		}
 		return nil
 	}}

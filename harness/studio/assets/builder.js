@@ -92,11 +92,14 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+// Sortable follows the pointer itself, so that dragging is the same in every browser and by touch.
+const dragging = { forceFallback: true, fallbackOnBody: true, fallbackTolerance: 4 };
 for (const list of all(".pool ul")) {
-  Sortable.create(list, { group: { name: "steps", pull: "clone", put: false }, sort: false, delay: 200, delayOnTouchOnly: true });
+  Sortable.create(list, { ...dragging, group: { name: "steps", pull: "clone", put: false }, sort: false, delay: 200, delayOnTouchOnly: true });
 }
 for (const zone of zones) {
   Sortable.create(zone, {
+    ...dragging,
     group: "steps",
     handle: ".grip",
     animation: 120,

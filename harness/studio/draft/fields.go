@@ -60,26 +60,22 @@ func (Field) show(v *hujson.Value) string {
 	}
 }
 
-// spell returns a form's value as JSON, in the place of old, which may be nil. A list of words stays one.
+// spell returns a form's value as JSON, in the manner of old, which may be nil: a list of words stays one, and a number keeps its quotes.
 // A value that does not fit the type stays a string, for the workflow's check to name.
 func (f Field) spell(s string, old *hujson.Value) hujson.ValueTrimmed {
-	wasList := old != nil && old.Value.Kind() == '['
-	if !wasList {
-		old = nil
-	}
+	was := func(kind hujson.Kind) bool { return old != nil && old.Value.Kind() == kind }
+	number, notNumber := strconv.ParseInt(strings.TrimSpace(s), 10, 64)
+	_, wasNoNumber := strconv.Atoi(f.show(old))
+	words, notWords := proc.Split(s)
 	switch {
-	case f.Type == Number:
-		if n, err := strconv.ParseInt(strings.TrimSpace(s), 10, 64); err == nil {
-			return hujson.Int(n)
-		}
-	case f.Type == Switch:
-		if s == "true" || s == "false" {
-			return hujson.Bool(s == "true")
-		}
-	case f.Type == Words || f.Type == Command && wasList:
-		if words, err := proc.Split(s); err == nil {
-			return listIn(old).withWords(words, "")
-		}
+	case f.Type == Number && notNumber == nil && (!was('"') || wasNoNumber != nil):
+		return hujson.Int(number)
+	case f.Type == Switch && (s == "true" || s == "false"):
+		return hujson.Bool(s == "true")
+	case (f.Type == Words || f.Type == Command) && notWords == nil && was('['):
+		return listIn(old).withWords(words)
+	case f.Type == Words && notWords == nil:
+		return listIn(nil).withWords(words)
 	}
 	return hujson.String(s)
 }

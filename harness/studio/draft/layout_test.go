@@ -28,7 +28,7 @@ func (h *hand) word(format string) string {
 }
 
 func (h *hand) text() string   { return `"` + h.word("v%03dv") + `"` }
-func (h *hand) number() string { return h.word("1%03d") }
+func (h *hand) number() string { return fmt.Sprintf(h.pick("%s", "%s", `"%s"`), h.word("1%03d")) }
 
 func (h *hand) member(key, value string) string {
 	return `"` + key + `"` + h.pick(": ", ": ", ":", " : ", ": /* c */ ") + value
@@ -41,7 +41,8 @@ func (h *hand) enclose(brackets string, depth int, parts ...string) string {
 		if shape == 0 || shape == 1 && h.IntN(2) == 0 {
 			return h.pick(" ", " ", "", " /* c */ ")
 		}
-		return h.pick("", "", "", " ", " // c, /* d", "\t/* c // d */", " /* c\n d */") + h.pick("", "", "", "\n", "\n\n", line+"// above", "\n"+line+"/* above */") + line
+		end := h.pick("", "", "", " ", " // c, /* d", "\t/* c // d */", " /* c\n d */")
+		return end + h.pick("", "", "", "\n", "\n\n", line+"// above", "\n"+line+"/* above */") + line
 	}
 	var b strings.Builder
 	for i, part := range parts {
@@ -101,7 +102,8 @@ func (h *hand) workflow() string {
 }
 
 func (h *hand) encoder() *encoding.Encoder {
-	all := []encoding.Encoding{encoding.Nop, encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
+	little, big := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	all := []encoding.Encoding{encoding.Nop, encoding.Nop, unicode.UTF8BOM, little, big}
 	return all[h.IntN(len(all))].NewEncoder()
 }
 

@@ -16,6 +16,8 @@ type item struct {
 	home *list
 }
 
+func (it item) hasComment() bool { return emptied(it.above+string(it.value.AfterExtra)+it.after) != "" }
+
 // list is the text of a list, taken apart so that put together again it is the same.
 type list struct {
 	// opening follows the bracket on its line, and first leads up to the first item. closing leads up to the other bracket.
@@ -70,7 +72,7 @@ func listIn(v *hujson.Value) *list {
 
 // with returns the list with these items in place of its own. indent starts the line of the key that holds it, if that has a line.
 func (l *list) with(items []item, indent string) hujson.ValueTrimmed {
-	if l.alone && len(items) == 1 && items[0].above+items[0].after == "" {
+	if l.alone && len(items) == 1 && !items[0].hasComment() {
 		return items[0].value.Value
 	}
 	line := l.line(indent)
@@ -111,7 +113,7 @@ func emptied(extra string) string {
 // spaces returns what leads up to the first item, to a later one that is new there, and to the closing bracket.
 // A list keeps its shape. One that had no items gives each a line, unless all are plain strings.
 func (l *list) spaces(items []item, indent string) (first, between, closing string) {
-	needsLine := func(it item) bool { return it.above+it.after != "" || indent != "" && it.value.Value.Kind() == '{' }
+	needsLine := func(it item) bool { return it.hasComment() || indent != "" && it.value.Value.Kind() == '{' }
 	line := l.line(indent)
 	switch had := len(l.items) > 0 && !l.alone; {
 	case had && len(l.items) > 1:
@@ -154,7 +156,7 @@ func join(sameLine, lead, newLine string) hujson.Extra {
 }
 
 // withWords returns the list with these strings. Those that stay keep their text, and one that changes its place and its comments.
-func (l *list) withWords(words []string, indent string) hujson.ValueTrimmed {
+func (l *list) withWords(words []string) hujson.ValueTrimmed {
 	same := func(it item, word string) bool {
 		literal, ok := it.value.Value.(hujson.Literal)
 		return ok && literal.Kind() == '"' && literal.String() == word
@@ -177,5 +179,5 @@ func (l *list) withWords(words []string, indent string) hujson.ValueTrimmed {
 		}
 		items = append(items, it)
 	}
-	return l.with(append(items, l.items[len(l.items)-tail:]...), indent)
+	return l.with(append(items, l.items[len(l.items)-tail:]...), "")
 }
