@@ -72,7 +72,8 @@ func (v *runView) LastLook() *message {
 func (v *runView) since(result []diff.File) ([]diff.File, error) {
 	look, start := v.LastLook(), 0
 	for _, it := range v.Iterations {
-		if it.Iteration <= look.After && it.Decision.Action != gates.Rollback {
+		endedBefore := it.Iteration < look.After || it.Iteration == look.After && cmp.Or(look.tree, it.Tree) == it.Tree
+		if endedBefore && it.Decision.Action != gates.Rollback {
 			start = it.Iteration
 		}
 	}
