@@ -117,7 +117,7 @@ func declares(def lang.Def, t checks.Test) bool {
 // A trial is one run of some failures.
 type trial struct {
 	failures []failure
-	// isCut takes the other tests out of their files, for a runner that runs whole files.
+	// isCut takes the other tests out of their files, and empties the other test files, for a runner that runs whole files or loads them all.
 	isCut bool
 	// isPlain leaves the marks out, since the tests fail otherwise with them. To open a changed source is then to meet it.
 	isPlain bool
@@ -193,7 +193,7 @@ func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note not
 	})
 	half := len(suspects.failures) / 2
 	switch {
-	case hadCompany && !t.isCut:
+	case !t.isCut && (hadCompany || paths.IsInterpreted(suspects.failures[0].File)): // a runner may load the test files that it does not run
 		suspects.isCut = true
 		return append(next, suspects), nil
 	case hadCompany:
@@ -263,7 +263,7 @@ func (w *watcher) observe(ctx context.Context, check checks.Check, t trial) (o c
 	return o, met, err
 }
 
-// withOnly returns tree with all tests but these blanked out of their files. Lines keep their numbers.
+// withOnly returns tree with all tests but these blanked out. Lines keep their numbers.
 func (w *watcher) withOnly(ctx context.Context, tree checkpoint.ID, tests []checks.Test) (checkpoint.ID, error) {
 	byFile := map[string][]checks.Test{}
 	for _, t := range tests {
@@ -272,11 +272,13 @@ func (w *watcher) withOnly(ctx context.Context, tree checkpoint.ID, tests []chec
 		}
 	}
 	var files []checkpoint.File
+	var keptText []byte
 	for name, kept := range byFile {
 		source, err := w.Repo.ReadFile(ctx, tree, name)
 		if err != nil {
 			return "", err
 		}
+		keptText = append(keptText, source...)
 		marked, plain := registry.Of(name).Parse(name, source), w.d.New.Parse(name)[0]
 		blob, err := w.Repo.WriteBlob(ctx, withoutOtherTests(source, marked, plain, kept))
 		if err != nil {
@@ -285,7 +287,27 @@ func (w *watcher) withOnly(ctx context.Context, tree checkpoint.ID, tests []chec
 		entry, _ := w.d.New.File(name)
 		files = append(files, checkpoint.File{Path: name, Blob: blob, Mode: entry.Mode})
 	}
+	empty, err := w.Repo.WriteBlob(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range w.interpretedTestFiles() {
+		if entry, exists := w.d.New.File(name); exists && len(byFile) > 0 && byFile[name] == nil && !text.HasWord(keptText, lang.Stem(name)) {
+			files = append(files, checkpoint.File{Path: name, Blob: empty, Mode: entry.Mode})
+		}
+	}
 	return w.Repo.Overlay(ctx, tree, files)
+}
+
+// interpretedTestFiles returns the files of the tests that ran, where no build needs them.
+func (w *watcher) interpretedTestFiles() (files []string) {
+	for _, run := range w.e.Checks {
+		for _, t := range run.Tests {
+			files = append(files, t.File)
+		}
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return !paths.IsTestPath(file) || !paths.IsInterpreted(file) })
 }
 
 // withoutOtherTests blanks the tests and suites of a file that hold none of kept, and that nothing else in it names.

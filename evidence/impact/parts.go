@@ -138,11 +138,19 @@ func ownersOfLines(defs []lang.Def, lines int) [][]lang.Def {
 func (p *parts) noteImport(imp lang.Import, language *lang.Language, lines code) {
 	isBound := false
 	for _, local := range p.Locals {
+		var meaning string
 		switch {
 		case slices.Contains(imp.Names, local), local == language.LastWord(imp):
-			p.bound[local], isBound = p.bound[local]+" "+imp.Path, true
+			meaning = imp.Path
+		case len(imp.Names) == 0 && strings.HasPrefix(imp.Path, local+"."): // a module inside a package, which goes by the package's name
+			meaning = local
 		case lines.mentions(local):
-			p.bound[local], isBound = p.bound[local]+" "+imp.Path+" "+strings.Join(p.renamedIn(imp), " "), true
+			meaning = imp.Path + " " + strings.Join(p.renamedIn(imp), " ")
+		default:
+			continue
+		}
+		if isBound = true; !strings.Contains(p.bound[local], "<"+meaning+">") {
+			p.bound[local] += "<" + meaning + ">"
 		}
 	}
 	if !isBound {

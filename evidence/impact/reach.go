@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/delta"
@@ -83,8 +84,9 @@ func (r *reacher) compare(file *delta.File) {
 		if old.equals(now) || onlyListsMore {
 			continue
 		}
-		// What no code names may be looked up by a framework, as a setting is.
-		if isUsed := r.touch(name, def); !isUsed && def.Kind == lang.KindVariable && paths.IsInterpreted(name) {
+		// A public variable that no code names may be a setting, which a framework looks up.
+		mayBeSetting := def.Kind == lang.KindVariable && paths.IsInterpreted(name) && !strings.HasPrefix(def.Name, "_")
+		if isUsed := r.touch(name, def); !isUsed && mayBeSetting {
 			r.loads(name)
 		}
 	}

@@ -29,6 +29,7 @@ func TestReach(t *testing.T) {
 		{"calc.py", "LIMIT = 3", "LIMIT = 4", "fits most test:test_limit"},
 		{"calc.py", "from a", "from b", "choose"},
 		{"calc.py", "import pick", "import pick, more", ""},
+		{"shop.py", "import calc", "import calc\nimport calc.more", ""},
 		{"calc.py", "False", "True", "file:calc.py"},
 		{"calc.py", "DEBUG", "print(1)\nDEBUG", "file:calc.py"},
 		{"calc.py", "def fits(n):", "def fits(n:", "file:calc.py"},
