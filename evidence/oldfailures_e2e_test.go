@@ -93,4 +93,3 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
-

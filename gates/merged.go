@@ -20,7 +20,7 @@ func (v Verdict) Objections(e *evidence.Evidence, accepted []Finding) []Finding 
 	}
 	return slices.DeleteFunc(v.Blocking(), func(f Finding) bool {
 		same := func(had Finding) bool {
-			return had.Rule == f.Rule && withoutNoise(had.Message) == withoutNoise(f.Message)
+			return had.Rule == f.Rule && evidence.WithoutNoise(had.Message) == evidence.WithoutNoise(f.Message)
 		}
 		return !f.dependsOnTree() || slices.ContainsFunc(accepted, same)
 	})

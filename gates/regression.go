@@ -137,8 +137,3 @@ func (p Policy) Knows(t checks.Test) bool {
 		return pattern.MatchString(t.ID) || pattern.MatchString(t.Name)
 	})
 }
-
-var (
-	withoutNoise  = evidence.WithoutNoise
-	failsAsBefore = evidence.Result.FailsAlike
-)
