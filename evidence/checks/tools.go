@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"gateloop/checkpoint"
-	"gateloop/evidence/checks/report"
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
 	"gateloop/internal/environ"
+	"gateloop/internal/text"
 	"gateloop/trace"
 )
 
@@ -143,7 +143,7 @@ func (b *testBed) runTool(ctx context.Context, t Tool) (o Outcome, err error) {
 	if err == nil && o.ExitCode != 0 && b.env.Unfetched(o.Output) {
 		o.Failure = "dependencies are missing"
 	}
-	o.Output = b.options.Mask.String(strings.ToValidUTF8(b.relative(report.Plain(o.Output)), "?"))
+	o.Output = b.options.Mask.String(strings.ToValidUTF8(b.relative(text.Plain(o.Output)), "?"))
 	return o, err
 }
 

@@ -7,10 +7,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"gateloop/executor/proc"
@@ -130,7 +128,7 @@ func Trim(message string) string {
 		return ""
 	}
 	tail := proc.NewTail(messageLimit)
-	_, _ = tail.Write([]byte(denoise(Plain(message))))
+	_, _ = tail.Write([]byte(denoise(text.Plain(message))))
 	message = strings.TrimRightFunc(strings.TrimLeft(tail.String(), "\r\n"), unicode.IsSpace)
 	if !strings.Contains(message, "\n") { // among other lines, the first one's indentation has meaning
 		message = strings.TrimSpace(message)
@@ -163,16 +161,6 @@ func denoise(message string) string {
 		message = rest
 	}
 	return kept.String()
-}
-
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b(\[[0-9;]*[A-Za-z]|\(B)`) })
-
-// Plain returns s without a terminal's colour codes.
-func Plain(s string) string {
-	if !strings.Contains(s, "\x1b") {
-		return s
-	}
-	return colours().ReplaceAllString(s, "")
 }
 
 // Parser reads a report line by line.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gateloop/evidence/checks/report"
+	"gateloop/internal/text"
 )
 
 // outputFormat has the root of a target, from its crate, as each test's File.
@@ -42,7 +43,7 @@ type testRun struct {
 
 // Line implements [report.Parser].
 func (c *testOutput) Line(line string) {
-	line = report.Plain(line)
+	line = text.Plain(line)
 	// A binary that exits in the middle of a line leaves Cargo's next heading at the end of it.
 	if c.binary != nil && !c.binary.details {
 		for _, heading := range []string{"     Running ", "   Doc-tests "} {
