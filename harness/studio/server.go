@@ -110,26 +110,14 @@ func (s *Server) route() {
 		"GET /runs/{name}":       s.onRun(s.showRun),
 		"GET /runs/{name}/{tab}": s.onRun(s.showRun),
 
-		"GET /runs/{name}/rows":    s.onRun(moreRows),
-		"GET /runs/{name}/prompt":  s.onRun(showPrompt),
-		"GET /runs/{name}/pulse":   s.onRun(showPulse),
-		"GET /runs/{name}/log.txt": s.onRun(wholeLog),
+		"GET /runs/{name}/rows":   s.onRun(moreRows),
+		"GET /runs/{name}/prompt": s.onRun(showPrompt),
 
-		"POST /runs/{name}/review":   s.onRun(s.answer),
-		"POST /runs/{name}/reply":    s.onRun(s.reply),
-		"POST /runs/{name}/settle":   s.onRun(s.settle),
-		"POST /runs/{name}/pull":     s.onRun(s.pull),
-		"POST /runs/{name}/apply":    s.onRun(s.deliver),
-		"POST /runs/{name}/stop":     s.onRun(s.stop),
-		"POST /runs/{name}/continue": s.onRun(s.resume),
-
-		"GET /start":  s.showStart,
-		"POST /start": s.start,
-
-		"GET /builder":        s.showBuilder,
-		"GET /builder/agent":  s.showAgent,
-		"POST /builder/check": s.checkDraft,
-		"POST /builder/save":  s.saveDraft,
+		"POST /runs/{name}/review": s.onRun(s.answer),
+		"POST /runs/{name}/reply":  s.onRun(s.reply),
+		"POST /runs/{name}/settle": s.onRun(s.settle),
+		"POST /runs/{name}/pull":   s.onRun(s.pull),
+		"POST /runs/{name}/apply":  s.onRun(s.deliver),
 
 		"GET /assets/{file...}": serveAsset,
 		"/":                     func(http.ResponseWriter, *http.Request) error { return notFound{errors.New("there is no such page")} },

@@ -84,7 +84,7 @@ func (v *runView) Tests() (*testsView, error) {
 }
 
 // markProof labels the tests that prove the change. Several may have one name, so a witness is also told by its file.
-// Where the runner names no files, it is the one that did not pass before.
+// Where the runner names no files, it is the one that failed before, or else the new one.
 func (all *testsView) markProof(witnesses []proof.Witness) {
 	passing := map[string][]*testView{}
 	for _, c := range all.Checks {
@@ -96,9 +96,14 @@ func (all *testsView) markProof(witnesses []proof.Witness) {
 	}
 	for _, w := range witnesses {
 		alike := slices.DeleteFunc(slices.Clone(passing[w.Name]), func(t *testView) bool { return w.File != "" && t.Now.File != "" && t.Now.File != w.File })
-		several := slices.ContainsFunc(alike, func(t *testView) bool { return t.Now.ID != alike[0].Now.ID })
+		for _, before := range []checks.TestStatus{checks.Failed, checks.Broken, ""} {
+			if likelier := slices.DeleteFunc(slices.Clone(alike), func(t *testView) bool { return t.Before.Status != before }); len(likelier) > 0 {
+				alike = likelier
+				break
+			}
+		}
 		for _, t := range alike {
-			t.Proves = t.Proves || !several || t.Before.Status != checks.Passed
+			t.Proves = true
 		}
 	}
 }

@@ -15,7 +15,8 @@ const withNew = (pkg, gives) => ({
 });
 
 testInBoth("tests of one name are told apart, at any width", async (page) => {
-  played({ ...goMod, ...withNew("mended", 0), ...withNew("broken", 1), ...withNew("same", 1) }, [{ write: { ...withNew("mended", 1), ...withNew("broken", 2) } }]);
+  const before = { ...goMod, ...withNew("mended", 0), ...withNew("broken", 1), ...withNew("same", 1) };
+  played(before, [{ write: { ...withNew("mended", 1), ...withNew("broken", 2) } }]);
   await openRun(page, review, "tests", "Fix New", "--max-loops=1");
   await see(page, ".results tr", /TestNew shop\/broken[^]*Passed\s*Failed/);
   const proving = await page.locator(".results tr", { hasText: "Proves the change" }).allInnerTexts();
@@ -69,7 +70,8 @@ testInBoth("changed lines say what the tests do for them", async (page) => {
   await openRun(page, review, "files", "Add Price", "--max-loops=1");
   const marked = async () => {
     const hold = (/** @type {string} */ code) => page.locator("tr.add", { hasText: code }).locator(".h").innerText();
-    assert.deepEqual(await Promise.all(["total := n", "total -= 50", "total += 3", "import \"errors\"", "negative"].map(hold)), ["held", "not run", "run", "", ""]);
+    const holds = await Promise.all(["total := n", "total -= 50", "total += 3", 'import "errors"', "negative"].map(hold));
+    assert.deepEqual(holds, ["held", "not run", "run", "", ""]);
     await see(page, "tr:has-text('total -= 50') + tr .note", "No test runs this branch");
     await see(page, "tr:has-text('n == 7') + tr .note, tr:has-text('total += 3') + tr .note", "All tests still pass if");
     await see(page, ".measures", "changed branches are held by tests");
@@ -90,7 +92,8 @@ async function openDispute(page) {
   const exam = goTests("shop", `// The task says that nothing is below 0.\n${goTest("TestExamLow", "Clamp(-7) != 0")}`,
     `// Nothing should be above 100.\n${goTest("TestExamHigh", "Clamp(500) != 100")}`);
   write({ [outside("exam_test.go")]: exam });
-  const plays = [{ write: clamp("max(n, 0)") }, { say: "NEEDS HUMAN: TestExamHigh wants an upper bound, which the task lacks." }, { write: clamp("min(max(n, 0), 100)") }];
+  const say = "NEEDS HUMAN: TestExamHigh wants an upper bound, which the task lacks.";
+  const plays = [{ write: clamp("max(n, 0)") }, { say }, { write: clamp("min(max(n, 0), 100)") }];
   played({ ...goMod, ...clamp("n"), "shop_test.go": goTests("shop", goTest("TestInside", "Clamp(5) != 5")) }, plays, { strength_budget: 0 });
   await openRun(page, review, "", "Fix Clamp, which must give nothing below 0", `--examiner-command=cp ${outside("exam_test.go")} .`);
   await page.getByRole("link", { name: "Settle the dispute" }).click();

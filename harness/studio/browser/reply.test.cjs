@@ -53,7 +53,8 @@ testInBoth("comments on lines are sent as one reply, and what they changed is sh
   await press(page, "Send reply");
   await see(page, ".claim", "Now it waits.");
   await see(page, ".pill", "Finalized");
-  const sent = `Three things.\n\na.md:2 (removed)\n> -two\n\nKeep this.\n\nlong.md:1400\n> +hurry\n\nDo not hurry, wait.\n\na.md:2-3\n> +${hostile}\n>  three\n\nWhat is this?`;
+  const sent = `Three things.\n\na.md:2 (removed)\n> -two\n\nKeep this.\n\nlong.md:1400\n> +hurry\n\nDo not hurry, wait.\n\n` +
+    `a.md:2-3\n> +${hostile}\n>  three\n\nWhat is this?`;
   assert.deepEqual(replies(), [sent]);
   assert.match(prompt(2), /Do not hurry, wait\./);
 
