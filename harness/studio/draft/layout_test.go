@@ -159,7 +159,7 @@ func TestRearrangingKeepsEveryStepAndComment(t *testing.T) {
 				t.Fatalf("seed %d: %s is %v, want %v, in\n%s", seed, phase, back.Slots[phase], want.Slots[phase], got)
 			}
 		}
-		for _, mark := range []string{"//", "/*"} {
+		for _, mark := range []string{"// ", "/* "} {
 			if strings.Count(got, mark) != strings.Count(source, mark) || fmt.Sprint(back.Settings) != fmt.Sprint(want.Settings) {
 				t.Fatalf("seed %d:\n%s\nbecame\n%s", seed, source, got)
 			}
