@@ -60,7 +60,7 @@ func (b *testBed) announce(ctx context.Context, c Check, part selection) (end fu
 			return
 		}
 		b.tell(true, "%s: %s, %s", name, outcomeOf(run), seconds(run.Duration))
-		if isWhole && run.Status.ranToItsEnd() && !b.once {
+		if isUsual := ctx.Value(purposeKey{}) == nil; isWhole && isUsual && run.Status.ranToItsEnd() && !b.once {
 			_ = trace.WriteJSON(b.extentFile(c), extentOf(run)) // or the next run starts without figures
 		}
 	}

@@ -204,6 +204,11 @@ func TestInlineRust(t *testing.T) {
 			t.Errorf("want %q once in:\n%s", want, spliced)
 		}
 	}
+	// A crate may deny missing_docs, so a new example goes and its item stays documented.
+	documented := "//! ```\n//! a::g();\n//! ```\n\n/// ```\n/// a::g();\n/// ```\npub fn g() {}\n"
+	if got := string(SpliceInline("src/g.rs", []byte(documented), nil)); got != "//! Documented.\n\n/// Documented.\npub fn g() {}\n" {
+		t.Errorf("without its examples, the file became:\n%s", got)
+	}
 	sourceOnly := []byte(strings.Replace(string(f.Old), "x * 2", "x + x", 1))
 	if got := SpliceInline(f.NewPath, sourceOnly, f.Old); string(got) != string(sourceOnly) {
 		t.Errorf("the tests are the same, yet the file became:\n%s", got)

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -109,7 +110,9 @@ func splice(host, donor *lang.Node) []lang.Span {
 	}
 	for _, d := range docsOf(to) {
 		if other := donated[d.key]; exampleCode(d.Text) != exampleCode(other.Text) {
-			spans = append(spans, lang.Span{Start: d.Start, End: d.End, Text: other.Text})
+			// What has documentation keeps some, or a crate that denies missing_docs would not build.
+			stub := strings.TrimSpace(d.Text + "///")[:len("///")] + " Documented.\n"
+			spans = append(spans, lang.Span{Start: d.Start, End: d.End, Text: cmp.Or(other.Text, stub)})
 		}
 	}
 	return spans
