@@ -71,6 +71,7 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 	own := slices.DeleteFunc(slices.Clone(e.Changes), func(c checkpoint.Change) bool { return slices.Contains(e.Inherited, c.Path) })
 	switch changed := evidence.PathsOf(own); {
 	case !in.Policy.NeedsChange:
+	case in.missingWork(changed) != "" && e.Agent.Asks() != "": // its question is the reason
 	case in.missingWork(changed) != "":
 		found = append(found, in.missingWorkFinding(in.missingWork(changed)))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:

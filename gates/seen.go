@@ -6,6 +6,7 @@ import (
 
 	"gateloop/evidence"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/hygiene"
 	"gateloop/internal/text"
 )
 
@@ -43,7 +44,9 @@ var seenGuard = Guard{Name: "evidence", Rules: []Rule{checksRewrote, checksUnrea
 	}
 	for _, file := range e.Unchecked.Code {
 		f := checksUnreached.At(file, 0, "No check builds or runs "+file+".")
-		if e.Task.Text == "" {
+		// A script that nothing has a use for, left beside proven work, is a stray and not the work.
+		isStray := slices.ContainsFunc(e.Hygiene, func(fact hygiene.Fact) bool { return fact.Kind == hygiene.Stray && fact.File == file })
+		if e.Task.Text == "" || isStray && len(e.Proving()) > 0 && !e.Task.Names(file) {
 			f.Level = Risk
 		}
 		found = append(found, f)
