@@ -30,7 +30,8 @@ function slowProject() {
 
 test("the log has an agent's standard error and exit code, without colour codes", async (page) => {
   project({ "gateloop.json": { checks: ["true"] } });
-  write({ [outside("agent.sh")]: String.raw`printf '\033[1mworking\033[0m\n10%%\r100%%\n'; printf '\033[31mout of memory\033[0m\n' >&2; echo 1 > n.sh; exit 3` });
+  const agent = String.raw`printf '\033[1mworking\033[0m\n10%%\r100%%\n'; printf '\033[31mout of memory\033[0m\n' >&2; echo 1 > n.sh; exit 3`;
+  write({ [outside("agent.sh")]: agent });
   await run("orchestrate", "crash", "--max-loops", "1", "--executor-command", `sh ${outside("agent.sh")}`);
   const { address } = await openStudio();
   await page.goto(`${address}runs/crash/log`);
@@ -107,7 +108,8 @@ test("a search finds words in any order, in all of the task and its replies", as
   await run("orchestrate", "Raise the limit", "--id", "second");
   await run("reply", "second", "Mention the quota too");
   await page.goto((await openStudio()).address);
-  for (const [search, found] of Object.entries({ "raise timeout": ["first"], "ZÜRICH": ["first"], "quota limit": ["second"], raise: ["second", "first"], "timeout quota": [] })) {
+  const searches = { "raise timeout": ["first"], "ZÜRICH": ["first"], "quota limit": ["second"], raise: ["second", "first"], "timeout quota": [] };
+  for (const [search, found] of Object.entries(searches)) {
     await page.getByRole("searchbox").fill(search);
     await Promise.all([page.waitForURL((url) => url.searchParams.get("q") === search), page.keyboard.press("Enter")]);
     assert.deepEqual(await page.locator(".run-title").evaluateAll((links) => links.map((link) => link.id.replace("run-", ""))), found, search);

@@ -1,7 +1,9 @@
 // New run and Continue: what they offer, what they refuse, and in which words.
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
-const { test, hostile, outside, waitFor, signal, write, project, gateloop, orchestrate, background, openStudio, see, press, inert, fits } = require("./helpers.cjs");
+const {
+  test, hostile, outside, waitFor, signal, write, project, gateloop, orchestrate, background, openStudio, see, press, inert, fits,
+} = require("./helpers.cjs");
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -38,7 +40,10 @@ async function withOpenCode(body) {
 }
 
 test("a workflow that has errors is refused, and no other run takes its place", async (page) => {
-  project({ "gateloop.json": mocked, "mock.json": {}, "workflows/wrong.json": { loop_agents: ["fixer", "chekcer"] }, "workflows/late.json": { loop_agents: "fixer" } });
+  project({
+    "gateloop.json": mocked, "mock.json": {},
+    "workflows/wrong.json": { loop_agents: ["fixer", "chekcer"] }, "workflows/late.json": { loop_agents: "fixer" },
+  });
   const { address } = await openStudio();
   await page.goto(`${address}builder?workflow=wrong`);
   await page.getByRole("link", { name: "Run…" }).click();
@@ -138,7 +143,7 @@ test("New run chooses the agent and the exam, and Continue changes the agent", (
 }));
 
 test("a workflow that lacks a state update says what to do on the page, and goes on without one", async (page) => {
-  project({ "gateloop.json": { executor_command: "true" }, "workflows/mute.json": { gate: false, preparation_agents: { script: "echo {", name: "mute" }, finalization_agents: "fixer" } });
+  project({ "gateloop.json": { executor_command: "true" }, "workflows/mute.json": { gate: false, preparation_agents: "fixer" } });
   await page.goto(`${(await openStudio()).address}start?workflow=mute`);
   await press(page, "Start run");
   await see(page, ".verdict", "set “Without a state update” under More");
