@@ -33,6 +33,8 @@ type neededPart struct {
 	undone []piece
 	// holders are the new tests that did not pass without some other piece.
 	holders []checks.Test
+	// callsAnew has the IDs of those that failed because they call a function as it was not declared before.
+	callsAnew map[string]bool
 }
 
 // findReplacements fills in the Replacement of a check's outcomes.
@@ -51,11 +53,13 @@ func (q *gatherer) findReplacements(ctx context.Context, pair Pair, outcomes []O
 		return err
 	}
 	for i, o := range outcomes {
-		switch {
-		case !q.mayBeReplaced(o):
-		case stillFails(o):
+		if !q.mayBeReplaced(o) {
+			continue
+		}
+		if stillFails(o) {
 			outcomes[i].Replacement = q.replacementOf(o)
-		case q.hasLookalike(o):
+		}
+		if outcomes[i].Replacement == nil && q.hasLookalike(o) {
 			outcomes[i].Now = ""
 			for _, edit := range o.Edits {
 				if e := &q.Edits[edit]; e.Kind == testdiff.Changed || e.Kind == testdiff.Edited {
@@ -94,7 +98,7 @@ func (q *gatherer) mayBeReplaced(o Outcome) bool {
 
 // findNeeded tries to undo all of the change, and then smaller and smaller groups of its pieces.
 func (q *gatherer) findNeeded(ctx context.Context) (*neededPart, error) {
-	needed := &neededPart{}
+	needed := &neededPart{callsAnew: map[string]bool{}}
 	// Half-undone code may do anything, so it runs only where checks are confined.
 	maySplit := !slices.ContainsFunc(q.Runs, func(pair Pair) bool { return !pair.Now.Confined })
 	limited, cancel := context.WithTimeout(ctx, maxUndoTime)
@@ -113,12 +117,14 @@ func (q *gatherer) findNeeded(ctx context.Context) (*neededPart, error) {
 		case maySplit:
 			groups = append(groups, halves(groups[0])...)
 		}
-		needed.holders = append(needed.holders, failing...)
+		for _, t := range failing {
+			needed.holders, needed.callsAnew[t.ID] = append(needed.holders, t), needed.callsAnew[t.ID] || q.isOutdated(t.Message)
+		}
 	}
 	return needed, nil
 }
 
-// newTestsFailingWithout returns the new tests that pass with the change, and not once some of its pieces are undone.
+// newTestsFailingWithout returns the new tests that pass with the change, and not once some of its pieces are undone, with their messages there.
 // A test that failed on the base is not new, whatever was added to it.
 func (q *gatherer) newTestsFailingWithout(ctx context.Context, undone []piece) (failing []checks.Test, err error) {
 	tree, err := q.undo(ctx, q.Tree, undone, func(f changed) []byte { return f.New })
@@ -139,8 +145,12 @@ func (q *gatherer) newTestsFailingWithout(ctx context.Context, undone []piece) (
 		if err != nil {
 			return nil, err
 		}
-		there := statuses(run)
-		failing = append(failing, slices.DeleteFunc(fresh, func(t checks.Test) bool { return there[t.ID] == checks.Passed })...)
+		passed, there := statuses(run), index(run)
+		for _, t := range fresh {
+			if t.Message = there.byID[t.ID].Message; passed[t.ID] != checks.Passed {
+				failing = append(failing, t)
+			}
+		}
 	}
 	return failing, nil
 }
@@ -171,11 +181,14 @@ func (q *gatherer) failsOnNeededPart(ctx context.Context, pair Pair) (func(Outco
 
 // replacementOf returns the holder that is most like an outcome's test.
 // A test that cannot build says nothing of the new behaviour, so only a test of the same function replaces it.
+// Where the old call still works, a test of a new way to call it does not.
 func (q *gatherer) replacementOf(o Outcome) *Replacement {
 	holderOf := func(function testdiff.Test) int {
-		return slices.IndexFunc(q.needed.holders, func(t checks.Test) bool { return Fit(t, function) > 0 })
+		return slices.IndexFunc(q.needed.holders, func(t checks.Test) bool {
+			return Fit(t, function) > 0 && (o.Old == checks.Broken || !q.needed.callsAnew[t.ID])
+		})
 	}
-	hasReport := slices.ContainsFunc(q.diff.Fresh, func(function testdiff.Test) bool { return holderOf(function) >= 0 })
+	hasReport := slices.ContainsFunc(q.needed.holders, q.isFresh)
 	old := q.oldTestOf(checks.Test{Name: o.Name, File: o.File})
 	closest, ok := q.diff.Closest(old, func(function testdiff.Test) bool { return !hasReport || holderOf(function) >= 0 })
 	if !ok || o.Old == checks.Broken && old != nil && !closest.SameCalls {
