@@ -60,7 +60,7 @@ type Evidence struct {
 	Context *Context `json:"context,omitempty"`
 	// Rework is nil unless a person, or a batch, has sent the work back.
 	Rework *Rework `json:"rework,omitempty"`
-	// Undone is the result of [Mend.Undone], in a run that mends a patch.
+	// Undone names what is gone of accepted work: the result of [Mend.Undone], or the tests of a [Rework] that is lost.
 	Undone []string `json:"undone,omitempty"`
 	// Escapes lists what changed outside the judged tree while unconfined code ran.
 	Escapes []string `json:"escapes,omitempty"`
@@ -76,14 +76,6 @@ type Evidence struct {
 type Blind struct {
 	Subject string `json:"subject"`
 	Reason  string `json:"reason"`
-}
-
-// Rework is what must change in work that was sent back.
-type Rework struct {
-	// From is the tree that was sent back.
-	From checkpoint.ID `json:"from"`
-	// Files are those whose edits must be made anew.
-	Files []string `json:"files,omitempty"`
 }
 
 // Context is what the agent was shown.

@@ -200,7 +200,7 @@ func (t Task) AsksFor(test checks.Test) string {
 	switch {
 	case t.Text == "":
 		return ""
-	case t.namesTest(test):
+	case t.NamesTest(test):
 		return "the task names it"
 	case paths.IsTestPath(test.File) && t.namesFile(test.File):
 		return "the task names its file"
@@ -210,9 +210,9 @@ func (t Task) AsksFor(test checks.Test) string {
 	return ""
 }
 
-// namesTest reports whether the task has a test's name, or that of a class or a test that it is part of.
+// NamesTest reports whether the task has a test's name, or that of a class or a test that it is part of.
 // A title of one plain word counts only in quotes, or next to the word "test".
-func (t Task) namesTest(test checks.Test) bool {
+func (t Task) NamesTest(test checks.Test) bool {
 	said := strings.ToLower(text.Line(t.Text))
 	name, _, _ := strings.Cut(test.Name, "[")
 	titles, outermost := strings.Split(name, " > "), strings.Split(name, "/")[0]

@@ -31,6 +31,8 @@ var TaskTypes = []TaskType{Auto, Bugfix, Feature, Refactor}
 type Task struct {
 	Text string   `json:"text"`
 	Type TaskType `json:"type"`
+	// Latest is the last of the replies with which Text ends, if there are any.
+	Latest string `json:"latest,omitempty"`
 	// Wanted, unless it is empty, is Text less those parts of its replies that may name what is wrong.
 	Wanted string `json:"wanted,omitempty"`
 }
@@ -45,9 +47,9 @@ var docWords = lazyRegexp(`(?i)^\W*(document|translate|explain|describe|reword|p
 	`(\s*($|[^\w\s-])|\s+(\S*\d|(about|and|as|at|by|for|from|in|into|of|on|or|so|that|to|under|with|where|which|how|` +
 	`is|are|says?|entry|entries|examples?|files?|index|links?|mistakes?|pages?|sections?|text|year)\b))`)
 
-// AboutDocs reports whether the task's first line speaks of prose, so that it may be done without touching code.
+// AboutDocs reports whether the first line of the task, or of its last reply, speaks of prose, so that it may be done without touching code.
 func (t Task) AboutDocs() bool {
-	return docWords().MatchString(t.title())
+	return docWords().MatchString(t.title()) || docWords().MatchString(Task{Text: t.Latest}.title())
 }
 
 // Suggests reports whether a word of the file's path, its extension aside, stands in the task.

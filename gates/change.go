@@ -21,8 +21,9 @@ var (
 	}
 	changeUndoes = Rule{
 		ID: "change.undoes", Level: Required, Action: Repair, Once: true,
-		Doc: "A patch that a batch sent back drops words that the work before it added, or restores words that it removed.",
-		Fix: "Keep what the other work did, beside your own change. If the two contradict each other, ask for a person.",
+		Doc: "A patch that a batch sent back drops words that the work before it added, or restores words that it removed. " +
+			"Or, after a reply, no test and no line of the accepted work is left.",
+		Fix: "Keep what the earlier work did, beside this change. If it has to go, leave it out and say why.",
 	}
 	changeEndings = Rule{
 		ID: "change.line-endings", Level: Risk, Action: Repair,

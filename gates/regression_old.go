@@ -72,13 +72,18 @@ func (o oldFailures) finding(r evidence.Result) Finding {
 		if o.in.asked(checksTimedOutBefore) {
 			f = f.forReview()
 		}
-	case isAltered || fact.Bearing == evidence.Asked || !isBystander:
+	case isAltered || fact.Bearing == evidence.Asked && !o.isLeftOnPurpose(r.Now) || fact.Bearing != evidence.Asked && !isBystander:
 	case o.run.LackedCredential(): // such a failure is not for known_failures
 		f.Action, f.Fix = Review, checksUnsure.Fix
 	default:
 		f.Action, f.Fix = Review, `Is this failure unrelated to the change? If it may stay, list it under "known_failures" in gateloop.json.`
 	}
 	return f
+}
+
+// isLeftOnPurpose reports whether the agent has done other work, and names the test that it left. A task may name one in order to set it aside.
+func (o oldFailures) isLeftOnPurpose(test checks.Test) bool {
+	return o.isDone && evidence.Task{Text: o.in.Evidence.Agent.Says()}.NamesTest(test)
 }
 
 // excused returns the tests that may go on failing because they have nothing to do with the change.

@@ -23,8 +23,10 @@ type Trials struct {
 	// Root is the checkout's folder, and folder another that the tests may write.
 	Root, folder string
 	kept         map[string]string // by the check's name: the folder of the programs that its last survey built
-	resident     *resident
-	variants     *variants
+	// unloaded has the IDs of what did not load even in a survey, and so says nothing of a variant.
+	unloaded map[string]bool
+	resident *resident
+	variants *variants
 }
 
 // Try calls use with a checkout of tree, in which the commands that prepare for the checks have run.
@@ -38,7 +40,7 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 		return err
 	}
 	defer bed.env.Close()
-	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}, variants: r.startVariants()}
+	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}, unloaded: map[string]bool{}, variants: r.startVariants()}
 	defer t.variants.end()
 	defer t.Dismiss()
 	for _, step := range r.stepsBefore(checks) {
@@ -77,6 +79,9 @@ func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error
 	if err == nil && crowded && res.Status != Pass {
 		err = t.bed.turns.alone(ctx, "checks", run)
 	}
+	for _, test := range res.Tests {
+		t.unloaded[test.ID] = test.Status == Broken
+	}
 	return res.Run, err
 }
 
@@ -85,7 +90,7 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 	t.variants.count(len(tests))
 	if t.HasResident() {
 		if run, answered := t.repeatInResident(c, tests, limit); answered {
-			return run.redAmong(tests), nil
+			return t.redAmong(run, tests), nil
 		}
 	}
 	t.bed.adjust = func(command *toolchain.Command) { t.confine(command, limit) }
@@ -97,7 +102,7 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 			}
 		}
 		res, err := t.bed.execute(ctx, c, selectionOf(tests, c))
-		red = res.redAmong(tests)
+		red = t.redAmong(res.Run, tests)
 		return err
 	})
 	return red, err
@@ -105,10 +110,10 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 
 // redAmong returns what is red in a run that was for these tests.
 // A whole report says all. The command may still fail, as for a floor of coverage that part of the tests cannot reach.
-func (r Run) redAmong(tests []Test) []Test {
+func (t *Trials) redAmong(r Run, tests []Test) []Test {
 	wanted := Run{Tests: tests}
-	return slices.DeleteFunc(r.Red(), func(t Test) bool {
-		return r.Reported && (IsCommand(t) || t.Status == Failed && wanted.test(t.ID).ID == "")
+	return slices.DeleteFunc(r.Red(), func(red Test) bool {
+		return r.Reported && (IsCommand(red) || t.unloaded[red.ID] || red.Status == Failed && wanted.test(red.ID).ID == "")
 	})
 }
 

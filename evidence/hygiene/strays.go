@@ -35,7 +35,7 @@ func Strays(d *delta.Delta, testsRead Reader) (facts []Fact) {
 		switch {
 		case isLeftover:
 			// A search or a linter opens every file, so that alone is no use.
-			isUsed := (reads || !known) && (paths.IsTestData(f.Path) && reads || isNamedByTest(d, f.Path))
+			isUsed := (reads || !known) && (paths.IsTestData(f.Path) && reads || isNamedByTest(d, f.Path) || reads && isNamedByTest(d, path.Dir(f.Path)))
 			if !isUsed && !hasPrecedent(d, f.Path) {
 				facts = append(facts, Fact{Kind: Leftover, File: f.Path})
 			}
@@ -86,7 +86,7 @@ func naming(d *delta.Delta, file string) []string {
 }
 
 func isNamedByTest(d *delta.Delta, file string) bool {
-	return slices.ContainsFunc(naming(d, file), func(other string) bool { return paths.IsTestPath(other) || paths.IsTestSupport(other) })
+	return file != "." && slices.ContainsFunc(naming(d, file), func(other string) bool { return paths.IsTestPath(other) || paths.IsTestSupport(other) })
 }
 
 func isReferredTo(d *delta.Delta, file string) bool {

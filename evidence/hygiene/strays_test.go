@@ -22,7 +22,7 @@ func TestStrays(t *testing.T) {
 		"src/cart.js.bak": "leftover", "src/cart.js.orig": "leftover", "src/cart.js.rej": "leftover", "src/cart.js~": "leftover",
 		"src/.cart.js.swp": "leftover", "nohup.out": "leftover", "run.log.1": "leftover", "src/cart_BACKUP_41.js": "leftover",
 		"test/fixtures/run.log": "leftover", "read-by-a-search.log": "leftover", "named.log": "leftover",
-		"logs/new.log": "", "test/fixtures/two/in.orig": "", "test/fixtures/read.log": "", "read-and-named.log": "",
+		"logs/new.log": "", "test/fixtures/two/in.orig": "", "test/fixtures/read.log": "", "read-and-named.log": "", "samples/read.log": "",
 		"scratch/patch.py": "stray", "debug.js": "stray", "src/try.js": "stray", "SUMMARY.md": "stray", "scripts/once.sh": "stray",
 		"lib/used.js": "", "tools/documented.py": "", "migrations/002.sql": "", "pkg/b.go": "", "docs/guide.md": "", ".editorconfig": "", "data/read.csv": "",
 	} {
@@ -30,7 +30,7 @@ func TestStrays(t *testing.T) {
 			want = append(want, deltatest.Finding(file, 0, kind))
 		}
 	}
-	after["test/cart.test.js"] = "require('../lib/used'); open('read-and-named.log'); // named.log\nconsole.debug(1)\n"
+	after["test/cart.test.js"] = "require('../lib/used'); open('read-and-named.log'); // named.log\nglob('samples/*')\nconsole.debug(1)\n"
 	after["README.md"] = "Run tools/documented.py.\n"
 	var got []string
 	for _, f := range hygiene.Strays(deltatest.Opener(t)(t, base, after).Delta, testsRead) {

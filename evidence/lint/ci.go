@@ -12,6 +12,7 @@ import (
 
 	"gateloop/evidence/lang/linter"
 	"gateloop/evidence/lang/runner"
+	"gateloop/internal/text"
 )
 
 // readCI reads the steps that judge a push or a pull request.
@@ -52,10 +53,10 @@ type actionLevel struct {
 }
 
 type actionStep struct {
-	actionLevel   `yaml:",inline"`
-	ID, Run, Uses string
-	Dir           string `yaml:"working-directory"`
-	With          map[string]string
+	actionLevel       `yaml:",inline"`
+	ID, If, Run, Uses string
+	Dir               string `yaml:"working-directory"`
+	With              map[string]string
 }
 
 var (
@@ -115,6 +116,7 @@ func (f *finder) readSteps(steps []actionStep, outer scope) {
 			step.Optional = ""
 		}
 		s := outer.at(step.actionLevel, step.Dir)
+		s.isBranch = s.isBranch || text.ContainsOneOf(step.If, "failure()", "github.", "steps.") // it is for some events or outcomes only
 		action, _, _ := strings.Cut(step.Uses, "@")
 		switch {
 		case step.Run != "":

@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	shippingWords lang.WordSet = "deploy publish release ship upload push install setup bootstrap download fetch get"
+	shippingWords lang.WordSet = "deploy publish release ship upload push install setup bootstrap download fetch get post send notify update comment"
 	buildingWords lang.WordSet = "build compile generate gen test tests clean start serve dev"
 	mendingWords  lang.WordSet = "fix write watch"
 	sourceWords   lang.WordSet = "format formatting fmt style types type prettier"
@@ -35,7 +35,8 @@ func purposeOf(name string) purpose {
 		return slices.ContainsFunc(words, func(word string) bool { return is(strings.ToLower(word)) })
 	}
 	isLint := func(word string) bool {
-		return word != "prelint" && word != "postlint" && word != "commitlint" && strings.Contains(word, "lint") || word == "typecheck"
+		isNamedSo := strings.HasPrefix(word, "lint") || strings.HasSuffix(word, "lint")
+		return isNamedSo && word != "prelint" && word != "postlint" && word != "commitlint" || word == "typecheck"
 	}
 	isTool := func(word string) bool { t, _ := recognise([]string{word}); return t != nil }
 	switch {
@@ -45,7 +46,7 @@ func purposeOf(name string) purpose {
 		return mends
 	case has(isLint), has(sourceWords.Has) && has(checkingWords.Has):
 		return lints
-	case has(sourceWords.Has), has(isTool):
+	case has(sourceWords.Has), has(isTool), isTool(name):
 		return inspects
 	case has(buildingWords.Has):
 		return otherWork

@@ -97,6 +97,12 @@ func (f *finder) followRunner(c call, s scope) bool {
 		if dir := linter.Value(args, "-C", "--directory"); dir != "" {
 			s.dir = s.resolve(dir)
 		}
+		isGoal := func(arg string) bool {
+			return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && arg != linter.Value(args, "-C", "--directory")
+		}
+		if !slices.ContainsFunc(args, isGoal) {
+			args = []string{linter.DefaultScript}
+		}
 		f.follow(program, args, nil, s)
 		return true
 	case "pre-commit", "prek", "lefthook":
@@ -149,7 +155,9 @@ func (f *finder) makeTargets(dir string) linter.Scripts {
 	for line := range strings.Lines(makefile) {
 		commands := ""
 		if m := makeRule.FindStringSubmatch(line); m != nil {
-			targets = strings.Fields(m[1])
+			if targets = strings.Fields(m[1]); len(scripts) == 0 {
+				scripts[linter.DefaultScript] = "make " + cmp.Or(vars[".DEFAULT_GOAL"], targets[0])
+			}
 			for _, need := range strings.Fields(expandMake(m[2], vars, 0)) {
 				commands += "make " + need + "\n"
 			}
@@ -239,7 +247,7 @@ func (f *finder) justRecipes(dir string) linter.Scripts {
 		for _, need := range strings.Fields(needs) {
 			body += "\njust " + strings.Trim(need, "()&")
 		}
-		scripts[m[1]] = body
+		scripts[m[1]], scripts[linter.DefaultScript] = body, cmp.Or(scripts[linter.DefaultScript], "just "+m[1])
 	}
 	return scripts
 }

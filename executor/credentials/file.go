@@ -87,8 +87,12 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 func (f File) secrets() []string {
 	content := string(text.Normalize(f.Content))
 	found := secret.Settings(content)
-	if f.Prose || strings.Contains(content, "\x00") {
+	const largestByHand = 32 << 10 // past that, code is generated, and full of names such as "token"
+	switch {
+	case strings.Contains(content, "\x00"), f.Prose && len(content) > largestByHand:
 		return found
+	case f.Prose:
+		return append(found, secret.InCode(content)...)
 	}
 	for _, m := range assignment().FindAllStringSubmatch(content, -1) {
 		unquoted, _, _ := strings.Cut(m[4], " #")

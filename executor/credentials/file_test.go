@@ -3,6 +3,8 @@ package credentials
 import (
 	"strings"
 	"testing"
+
+	"gateloop/internal/text"
 )
 
 func TestAFileWithACredentialIsKnownAndItsStandInHasNone(t *testing.T) {
@@ -17,6 +19,7 @@ func TestAFileWithACredentialIsKnownAndItsStandInHasNone(t *testing.T) {
 		{"settings.json", `{"permissions": {"deny": ["Bash(npm publish:*)"]}, "author": "A. Person", "key": "orders-by-customer"}`, false},
 		{"ca.crt", "-----BEGIN CERTIFICATE-----\nMIIBszCCAVmgAwIBAgIUQ8Zr4Lm2Vx9Tb7KdMAoGCCqGSM49BAMCMA8xDTALBgNV\n-----END CERTIFICATE-----\n", false},
 		{"auth.md", "Send the token: it expires.\n\n    API_KEY=your-api-key\n", false},
+		{"lexer.js", `const token = read("utf8"); if (kind === "password_v2") hash(secret, "sha256");`, false},
 		{"empty.key", "\n", false},
 		{".env", "REGION=north\nAPI_TOKEN=" + value + "\n", true},
 		{".env", "\ufeffexport DB_PASSWORD='" + value + "' # mine\r\n", true},
@@ -28,10 +31,14 @@ func TestAFileWithACredentialIsKnownAndItsStandInHasNone(t *testing.T) {
 		{"local.yml", "db:\n  password: " + value + "\n", true},
 		{"local.xml", "<db><password>" + value + "</password></db>", true},
 		{"notes.md", "Log in with " + token + "\n", true},
+		{"local.js", `module.exports = { db: { user: "app", password: "` + value + `" } };`, true},
+		{"local.py", `EMAIL_PASSWORD = os.environ.get("MAIL_PW", "` + value + `")`, true},
+		{"local.py", `ES = connect("localhost", basic_auth=("elastic", "` + value + `"))`, true},
+		{"local.py", `DSN = "host=localhost password=` + value + `"`, true},
 		{"config/master.key", value, true},
 		{"token.txt", value, true},
 	} {
-		f := File{Path: c.path, Content: []byte(c.content), Prose: strings.HasSuffix(c.path, ".md")}
+		f := File{Path: c.path, Content: []byte(c.content), Prose: text.HasAnySuffix(c.path, ".md", ".js", ".py")}
 		if _, holds := f.Holds(); holds != c.holds {
 			t.Errorf("%s with %q: holds is %v", c.path, c.content, holds)
 		}

@@ -45,7 +45,7 @@ func (w Work) message(since *record.Delivery) string {
 		}
 	}
 	for _, r := range replies {
-		parts = append(parts, agents("The agent asked:", r.Question), "Reply:\n"+wrap(r.Text, bodyWidth))
+		parts = append(parts, agents("The agent said:", r.Question), "Reply:\n"+wrap(r.Text, bodyWidth))
 	}
 	parts = append(parts, agents("The agent's summary, which is its own claim:", w.Said()))
 	if since != nil && since.Tree == w.Tree { // only an exam can be new

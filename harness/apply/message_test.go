@@ -21,7 +21,7 @@ func TestMessage(t *testing.T) {
 	w := finalized("# Round `total()`\n\nThe invoice shows **0.30000000000000004**, which several of our customers have noticed.", "Done.\n\nCloses #4.")
 	w.Replies = []record.Reply{{Text: "Up", Question: "Up or down?", Tree: "1"}, {Text: "Do the same for tax", Tree: "2"}, {Text: "not heard yet"}}
 	const ending = "The agent's summary, which is its own claim:\n> Done.\n>\n> Closes (#4).\n\nGateloop-Run: r\nGateloop-Decision: finalize\n"
-	const replies = "The agent asked:\n> Up or down?\n\nReply:\nUp\n\nReply:\nDo the same for tax\n\n"
+	const replies = "The agent said:\n> Up or down?\n\nReply:\nUp\n\nReply:\nDo the same for tax\n\n"
 	const task = "Round total()\n\nThe invoice shows 0.30000000000000004, which several of our customers\nhave noticed.\n\n"
 	for since, want := range map[*record.Delivery]string{
 		nil:          task + replies,

@@ -138,7 +138,7 @@ func TestSubmitEveryKindOfTask(t *testing.T) {
 	s := newSite(t, map[string]string{
 		"gateloop.json":      `{"checks": ["grep -q good n.sh"], "allow_write": ["~/.cache/some-tool"]}`,
 		"play.json":          `{"iterations": [{"write": {"n.sh": "good\n"}, "usage": {"cost": 1}}]}`,
-		"workflows/fix.json": `{"loop": [{"script": "sh agents/good"}]}`,
+		"workflows/fix.json": `{"loop_agents": [{"script": "sh agents/good"}]}`,
 	})
 	mock := fmt.Sprintf(`"mock_script": %q`, filepath.Join(s.repo, "play.json"))
 	req := batch.Request{Jobs: 1}
@@ -226,7 +226,7 @@ func TestNoSecretIsPushed(t *testing.T) {
 
 func TestWorkerServesOnlyWhatIsListed(t *testing.T) {
 	t.Parallel()
-	flow := func(extra string) string { return `{"loop": [{"script": "true"}]` + extra + `}` }
+	flow := func(extra string) string { return `{"loop_agents": [{"script": "true"}]` + extra + `}` }
 	s := newSite(t, map[string]string{"workflows/init.json": flow(`, "init_script": "true"`), "workflows/logs.json": flow(`, "log_dir": "../logs"`)})
 	s.worker.served.Unconfined = false
 	outside := filepath.Join(t.TempDir(), "script.json")

@@ -23,6 +23,6 @@ func (g *gate) lintersSection() string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return "\nThe project's linters judge your work too. They must report nothing new; leave their old findings and their settings alone:\n\n" +
+	return "\n# Linters\n\nThe project's linters judge your work too. They must report nothing new; leave their old findings and their settings alone:\n\n" +
 		strings.Join(lines, "")
 }

@@ -65,12 +65,15 @@ func mendSection(s *runstate.State) string {
 	return s.Mend.Told
 }
 
-// addUndone notes in e what a run that mends a patch takes back of the work before it.
+// addUndone notes in e what it takes back of accepted work: that of a batch's earlier tasks, or the run's own from before a reply.
 func (g *gate) addUndone(ctx context.Context, e *evidence.Evidence) {
-	if m := g.State.Mend; m != nil {
-		var err error
-		if e.Undone, err = m.Undone(ctx, g.Repo, e.Tree); err != nil {
-			e.Blind = append(slices.Clip(e.Blind), evidence.Blind{Subject: "what is left of the work before this one", Reason: err.Error()})
-		}
+	lost, err := e.Rework.IsLostIn(ctx, g.Repo, e)
+	if m := g.State.Mend; lost {
+		e.Undone = e.Rework.Tests
+	} else if m != nil && err == nil {
+		e.Undone, err = m.Undone(ctx, g.Repo, e.Tree)
+	}
+	if err != nil {
+		e.Blind = append(slices.Clip(e.Blind), evidence.Blind{Subject: "what is left of the work before this one", Reason: err.Error()})
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"gateloop/harness/prepare"
 )
 
-// pack builds the context that the prompt carries: from the task at first, and after a repack from the evidence too.
+// pack builds the context that the prompt carries: from the task at first, and after a repack or a reply from the work so far too.
 // The edit surface stays that of the first plan, or straying would widen it.
 func (g *gate) pack(ctx context.Context) error {
 	s, sum := g.State, g.Summary
@@ -25,7 +25,7 @@ func (g *gate) pack(ctx context.Context) error {
 			return err
 		}
 		g.packed, g.context = "\n"+planned.Markdown, &evidence.Context{Packed: planned.Files, Surface: planned.Surface}
-		if len(s.Repack) == 0 {
+		if len(s.Repack) == 0 && (len(sum.Heard()) == 0 || sum.Tree == sum.BaseTree) {
 			return planned.WriteRun(g.Files)
 		}
 	}

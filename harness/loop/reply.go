@@ -77,7 +77,7 @@ func (r *Run) hear(ctx context.Context) error {
 			if reply.After, reply.Tree, reply.Findings = after, sum.Tree, findings; reply.At.After(r.judgedAt) {
 				reply.Question = question
 			}
-			if asks := (evidence.Task{Text: reply.Text}).Typed().Type; sum.Type == evidence.Refactor && asks != evidence.Auto && asks != evidence.Refactor {
+			if sum.Type == evidence.Refactor && (evidence.Task{Text: reply.Text}).Typed().Type == evidence.Feature {
 				sum.Type = evidence.Feature // the behaviour need no longer stay
 			}
 			r.Trace.Add(trace.Step{At: reply.At, Iteration: after, Action: "reply", Summary: text.Clip(reply.Text, 500)})
@@ -86,7 +86,7 @@ func (r *Run) hear(ctx context.Context) error {
 	}
 	// An answer may leave the work as it is. Any other reply asks for a change.
 	if s.Rework = nil; sum.Replies[len(sum.Replies)-1].Question == "" {
-		s.Rework = &evidence.Rework{From: sum.Tree}
+		s.Rework = &evidence.Rework{From: sum.Tree, Tests: r.acceptedTests()}
 	}
 	s.Replied, s.Waited = len(s.History), 0
 	s.SetMaxLoops(after + *s.Config.MaxLoops)
@@ -101,6 +101,21 @@ func (r *Run) hear(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(r.Save(), r.Report())
+}
+
+// acceptedTests returns the tests that the work has added, if it was finalized or approved as it is.
+func (r *Run) acceptedTests() []string {
+	sum := r.Summary
+	if len(sum.Iterations) == 0 {
+		return nil
+	}
+	last := sum.Iterations[len(sum.Iterations)-1]
+	approved := slices.ContainsFunc(sum.EarlierReviews, func(v record.Review) bool { return v.After == last.Iteration && v.Answer == record.Approved })
+	var file record.EvidenceFile
+	if last.Decision.Blocking && !approved || trace.ReadJSON(r.Files.Iteration(last.Iteration, "evidence.json"), &file) != nil || file.Input.Evidence == nil {
+		return nil
+	}
+	return file.Input.Evidence.AddedTests()
 }
 
 // openAfter returns what stood before a person after an iteration: the agent's question, and the messages of the other blocking findings.

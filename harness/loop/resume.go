@@ -16,6 +16,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
+	"gateloop/internal/text"
 	"gateloop/trace"
 	"gateloop/workflows"
 )
@@ -78,7 +79,7 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 	if err := r.gate.open(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.Unseal(); err != nil {
+	if err := errors.Join(r.noteUsersEdits(ctx), r.Unseal()); err != nil {
 		return nil, err
 	}
 	if r.reopened = s.Cursor.Ended(); more.Reply != nil {
@@ -87,6 +88,23 @@ func Resume(ctx context.Context, dir, id string, more Request, progress harness.
 		}
 	}
 	return r.runToEnd(ctx)
+}
+
+// noteUsersEdits names what has changed since a run in place last saw the checkout. Its next snapshot cannot tell that from the agent's work.
+func (r *Run) noteUsersEdits(ctx context.Context) error {
+	if !r.State.InPlace() {
+		return nil
+	}
+	now, err := r.Repo.Snapshot(ctx)
+	if err != nil {
+		return fmt.Errorf("read the working tree: %w", err)
+	}
+	files, err := r.Changed(ctx, r.Summary.Tree, now)
+	if len(files) > 0 {
+		r.Summary.UsersEdits = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Summary.UsersEdits, files))))
+		r.Remark("The run works in place, so its patch also has your own edits of %s.", text.Few(files))
+	}
+	return err
 }
 
 func resumeWorkflow(ctx context.Context, source *flow.Source, req Request, progress harness.Progress) (*record.Summary, string, error) {

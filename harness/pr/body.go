@@ -84,7 +84,7 @@ func (p *page) write() {
 	p.list("", len(replies), func(i int) string {
 		asked := ""
 		if question := replies[i].Question; question != "" {
-			asked = "\nThe agent asked:\n\n" + prose.Foreign.Quote(p.clip(question, p.room/4))
+			asked = "\nThe agent said:\n\n" + prose.Foreign.Quote(p.clip(question, p.room/4))
 		}
 		return fmt.Sprintf("%s\nReply %d:\n\n%s", asked, i+1, prose.User.Quote(p.clip(replies[i].Text, p.room/2)))
 	})

@@ -46,6 +46,9 @@ func (s *sender) checkUncommitted(ctx context.Context, tip checkpoint.ID) error 
 		return nil
 	case s.run.OnlyVerified() && s.run.Tree != committed:
 		return fmt.Errorf("%w: %s is a verdict on files of yours that HEAD lacks; add --with-uncommitted to push them", apply.ErrRefused, s.run.TaskID)
+	case len(s.run.UsersEdits) > 0:
+		return fmt.Errorf("%w: %s ran in place, so its patch has your own edits of %s; add --with-uncommitted to push them",
+			apply.ErrRefused, s.run.TaskID, text.Few(s.run.UsersEdits))
 	case tip == "":
 		return nil
 	}

@@ -29,7 +29,7 @@ func Replies(replies []Reply) string {
 	for _, r := range replies {
 		switch {
 		case r.Question != "":
-			b.WriteString("\nThe user was asked:\n\n" + text.Fence("text", text.Clip(r.Question, maxQuoted)))
+			b.WriteString("\nThe run had stopped at these words of its agent:\n\n" + text.Fence("text", text.Clip(r.Question, maxQuoted)))
 		case r.Before != "":
 			b.WriteString("\nYou had said:\n\n" + text.Fence("text", text.Clip(r.Before, maxQuoted)))
 		}

@@ -52,7 +52,7 @@ func (s *Summary) WholeTask() evidence.Task {
 	task := evidence.Task{Text: s.Task, Type: s.Type}
 	wanted := s.Task
 	for _, r := range s.Heard() {
-		task.Text += "\n\n" + r.Text
+		task.Text, task.Latest = task.Text+"\n\n"+r.Text, r.Text
 		if len(r.Findings) == 0 { // one that answers a finding may name the very thing that is wrong
 			wanted += "\n\n" + withoutQuotes(r.Text)
 		}

@@ -67,6 +67,8 @@ type Summary struct {
 	MaxLoops     int         `json:"maxLoops"`
 	ChangedFiles []string    `json:"changedFiles"`
 	Iterations   []Iteration `json:"iterations"`
+	// UsersEdits lists the files that changed in the checkout while a run in place was at rest. They are in its patch.
+	UsersEdits []string `json:"usersEdits,omitempty"`
 	// Decision is the latest, and nil before the first.
 	Decision *gates.Decision `json:"decision"`
 	Findings []gates.Finding `json:"findings"`

@@ -119,3 +119,6 @@ func (l *Lines) UnmarshalYAML(decode func(any) error) error {
 	}
 	return nil
 }
+
+// DefaultScript is the name among [Scripts] of what a runner does when it is given none.
+const DefaultScript = ""

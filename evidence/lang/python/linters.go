@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -52,6 +53,8 @@ var linters = linter.Tools{
 			Drops:   []string{"--format=", "--statistics", "--show-source", "--output-file="},
 			Actions: []string{"py-actions/flake8"}, HookIDs: map[string]string{"flake8": ""},
 		},
+		{Name: "pycodestyle", Extensions: lintedExtensions, Whole: here, Drops: []string{"--format=", "--statistics", "--show-source"}},
+		{Name: "pydocstyle", Extensions: lintedExtensions, HookIDs: map[string]string{"pydocstyle": ""}},
 		{
 			Name: "pylint", Extensions: lintedExtensions, Configs: []string{".pylintrc", "pylintrc", "pyproject.toml#tool.pylint"}, Whole: here,
 			Drops: []string{"-f=", "--output-format="}, Unresolved: []string{"E0401"}, HookIDs: map[string]string{"pylint": ""},
@@ -111,8 +114,9 @@ func readLauncher(argv []string) (call linter.Call, known bool) {
 }
 
 var (
-	toxSection      = regexp.MustCompile(`(?m)^\[testenv:([^\]\n]+)\]\n((?:(?:[^\[\n].*)?\n)*)`)
+	toxSection      = regexp.MustCompile(`(?m)^\[(testenv(?::[^\]\n]+)?)\]\n((?:(?:[^\[\n].*)?\n)*)`)
 	toxCommands     = regexp.MustCompile(`(?m)^commands *=(.*\n(?:(?:[ \t#].*)?\n)*)`)
+	toxEnvList      = regexp.MustCompile(`(?m)^env_?list *=(.*\n(?:[ \t].*\n)*)`)
 	toxComment      = regexp.MustCompile(`(?m)^\s*;.*`)
 	toxPlaceholders = regexp.MustCompile(`\{posargs:?([^{}]*)\}|\{tox_?(?:inidir|root)\}/?`)
 )
@@ -120,11 +124,16 @@ var (
 // projectScripts returns the environments of tox, and the scripts of PDM and Poe.
 func projectScripts(tree fs.FS, dir string) linter.Scripts {
 	scripts := linter.Scripts{}
-	for _, section := range toxSection.FindAllStringSubmatch(runner.Read(tree, dir, "tox.ini")+"\n", -1) {
+	tox := runner.Read(tree, dir, "tox.ini") + "\n"
+	for _, section := range toxSection.FindAllStringSubmatch(tox, -1) {
 		if commands := toxCommands.FindStringSubmatch(section[2]); commands != nil {
 			script := toxPlaceholders.ReplaceAllStringFunc(toxComment.ReplaceAllString(commands[1], ""), toxValue)
-			scripts[section[1]] = strings.ReplaceAll(script, "{envpython}", "python3")
+			scripts[strings.TrimPrefix(section[1], "testenv:")] = strings.ReplaceAll(script, "{envpython}", "python3")
 		}
+	}
+	if len(scripts) > 0 { // with no -e, tox runs those that it lists, and any without a section has the commands of [testenv]
+		listed := strings.FieldsFunc(toxEnvList.ReplaceAllString(toxEnvList.FindString(tox), "$1"), func(r rune) bool { return r == ',' || r <= ' ' })
+		scripts[linter.DefaultScript] = "tox -e " + strings.Join(append(slices.DeleteFunc(listed, func(name string) bool { return scripts[name] == "" }), "testenv"), ",")
 	}
 	var manifest struct {
 		Tool struct {
