@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
@@ -69,7 +68,7 @@ func sourceLines(tree fs.FS, files []string) map[string]bool {
 		}
 		data, _ := fs.ReadFile(tree, file) // one tree or another may lack it
 		for line := range strings.Lines(string(data)) {
-			if strings.ContainsFunc(line, unicode.IsLetter) {
+			if len(strings.Fields(line)) > 2 { // any file may have a shorter one, such as its package's name
 				lines[strings.TrimSpace(line)] = true
 			}
 		}

@@ -298,7 +298,13 @@ func (t *trial) newProblems(changes []checkpoint.Change) []Problem {
 	for _, p := range t.base.problems {
 		lacked[p.gist()] = t.isUnresolved(p)
 	}
-	return slices.DeleteFunc(found, func(p Problem) bool { return lacked[p.gist()] })
+	blind := map[string]bool{}
+	for _, p := range t.now.problems {
+		blind[p.File] = blind[p.File] || lacked[p.gist()]
+	}
+	return slices.DeleteFunc(found, func(p Problem) bool {
+		return lacked[p.gist()] || blind[p.File] && text.ContainsOneOf(p.Text, t.tool.Untyped...)
+	})
 }
 
 func (j Job) isUnresolved(p Problem) bool {

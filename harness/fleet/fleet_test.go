@@ -138,7 +138,7 @@ func TestSubmitEveryKindOfTask(t *testing.T) {
 	s := newSite(t, map[string]string{
 		"gateloop.json":      `{"checks": ["grep -q good n.sh"], "allow_write": ["~/.cache/some-tool"]}`,
 		"play.json":          `{"iterations": [{"write": {"n.sh": "good\n"}, "usage": {"cost": 1}}]}`,
-		"workflows/fix.json": `{"loop_agents": [{"script": "sh agents/good"}]}`,
+		"workflows/fix.json": `{"loop_agents": [{"script": "sh agents/good"}], "end_state_condition": "True"}`,
 	})
 	mock := fmt.Sprintf(`"mock_script": %q`, filepath.Join(s.repo, "play.json"))
 	req := batch.Request{Jobs: 1}
@@ -183,7 +183,11 @@ func TestRivalAttemptsAgreeOnOneResult(t *testing.T) {
 	o := s.order(jobOf("good", config.Options{ExecutorCommand: agent}))
 	var first Receipt
 	var once sync.Once
-	late := must(s.worker.Do(t.Context(), o, func(harness.Note) { once.Do(func() { first = must(s.worker.Do(t.Context(), o, nil)) }) }))
+	late := must(s.worker.Do(t.Context(), o, func(n harness.Note) {
+		if strings.HasSuffix(n.Text, "is working") { // before that, it holds the lock on the base's results
+			once.Do(func() { first = must(s.worker.Do(t.Context(), o, nil)) })
+		}
+	}))
 	retried := must(s.worker.Do(t.Context(), o, func(harness.Note) { t.Error("a task with a result ran again") }))
 	if first.Commit == "" || late != first || retried != first || gittest.Git(t, s.remote, "rev-parse", o.Ref()) != string(first.Commit) {
 		t.Errorf("results %v, %v and %v", first, late, retried)

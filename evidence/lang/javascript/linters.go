@@ -104,6 +104,7 @@ func typeChecker(name string, configs ...string) linter.Tool {
 	return linter.Tool{
 		Name: name, Extensions: sourceExtensions, Project: "tsconfig.json", Configs: configs, Settings: []string{"tsconfig*.json"}, Covers: []string{"tsc"},
 		Drops: []string{"--watch", "-w", "--pretty"}, Needs: [][]string{{"--noEmit", "--build", "-b", "--emitDeclarationOnly"}}, Unresolved: unresolvedTypes,
+		Untyped: []string{"implicitly has"},
 	}
 }
 

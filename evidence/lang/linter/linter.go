@@ -55,6 +55,8 @@ type Tool struct {
 	FailsByOutput bool
 	// Unresolved are the marks of a complaint that a package is not installed.
 	Unresolved []string
+	// Untyped are texts of the problems that follow from such a one, in the same file.
+	Untyped []string
 	// Variables name those of a CI job's variables that it gets.
 	Variables []string
 
