@@ -23,14 +23,15 @@ func replyCommand() *cli.Command {
 		Description: "The agent goes on from its patch, and the whole is judged against the task and every reply. A live run gets the reply at its next step.\n\n" +
 			`Example: gateloop reply fix-login-timeout-bug "also log each timeout"`,
 		Flags: slices.Concat(front.ExecutorFlags(), front.ExaminerFlags(), limits, []cli.Flag{
-			front.BoolFlag("apply", "apply what is new, if it is finalized"), checkAgainFlag(), front.JSONFlag(),
+			front.BoolFlag("apply", "apply what is new, if it is finalized"),
+			front.BoolFlag("keep-exam", "judge by the exam that the run has, and have none written anew"), checkAgainFlag(), front.JSONFlag(),
 		}),
 		Action: func(c *cli.Context) error {
 			repo, err := front.RepoArg(c, 2)
 			if err != nil {
 				return fmt.Errorf("%w; put a reply of several words in quotes", err)
 			}
-			req := reply.Request{Repo: repo, ID: c.Args().First(), Options: front.Options(c), Apply: c.Bool("apply")}
+			req := reply.Request{Repo: repo, ID: c.Args().First(), Options: front.Options(c), Apply: c.Bool("apply"), KeepExam: c.Bool("keep-exam")}
 			if req.Text, err = front.ReadText(c.Args().Get(1), "reply"); err != nil {
 				return err
 			}

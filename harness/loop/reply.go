@@ -72,6 +72,7 @@ func (r *Run) hear(ctx context.Context) error {
 	s, sum := r.State, r.Summary
 	after := s.Cursor.RoundsBegun()
 	question, findings := openAfter(sum, after)
+	outdatesExam := slices.ContainsFunc(sum.Replies, func(reply record.Reply) bool { return reply.Waits() && !reply.KeepsExam })
 	for i := range sum.Replies {
 		if reply := &sum.Replies[i]; reply.Waits() {
 			if reply.After, reply.Tree, reply.Findings = after, sum.Tree, findings; reply.At.After(r.judgedAt) {
@@ -97,10 +98,12 @@ func (r *Run) hear(ctx context.Context) error {
 		}
 	}
 	r.gate.judge.Task, r.gate.latest, r.gate.context, s.Repack = sum.WholeTask().Typed(), nil, nil, nil
-	if err := errors.Join(r.renewExam(ctx), r.gate.pack(ctx)); err != nil {
-		return err
+	if outdatesExam {
+		if err := r.renewExam(ctx); err != nil {
+			return err
+		}
 	}
-	return errors.Join(r.Save(), r.Report())
+	return errors.Join(r.gate.pack(ctx), r.Save(), r.Report())
 }
 
 // acceptedTests returns the tests that the work has added, if it was finalized or approved as it is.

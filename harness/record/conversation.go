@@ -15,6 +15,8 @@ type Reply struct {
 	// By is the name of the account that gave it.
 	By string    `json:"by"`
 	At time.Time `json:"at"`
+	// KeepsExam says that it asks for nothing new, so that the run's exam stands.
+	KeepsExam bool `json:"keepsExam,omitempty"`
 
 	// What follows is set once the reply joins the task.
 

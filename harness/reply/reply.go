@@ -30,6 +30,8 @@ type Request struct {
 	config.Options
 	// Apply applies what is new, if it is finalized.
 	Apply bool
+	// KeepExam is as in [record.Reply].
+	KeepExam bool
 }
 
 // ErrPosted is no failure: the run is live in another process, and has been given the reply.
@@ -59,7 +61,7 @@ func Send(ctx context.Context, req Request, progress harness.Progress) (*record.
 	if err != nil {
 		return nil, err
 	}
-	reply := record.Reply{Text: harness.Masked(strings.TrimSpace(req.Text)), By: harness.Account(), At: time.Now().UTC()}
+	reply := record.Reply{Text: harness.Masked(strings.TrimSpace(req.Text)), By: harness.Account(), At: time.Now().UTC(), KeepsExam: req.KeepExam}
 	more := loop.Request{Request: harness.Request{Options: req.Options, Apply: req.Apply}, Reply: &reply}
 	// A run that holds its lock with no inbox is just starting or ending, or is being applied.
 	for told := false; ; told = true {

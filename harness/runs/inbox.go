@@ -70,7 +70,7 @@ func (in Inbox) files() iter.Seq2[string, record.Reply] {
 		for _, e := range entries {
 			var r record.Reply
 			file := filepath.Join(string(in), e.Name())
-			if _ = trace.ReadJSON(file, &r); !yield(file, record.Reply{Text: r.Text, By: r.By, At: r.At}) {
+			if _ = trace.ReadJSON(file, &r); !yield(file, record.Reply{Text: r.Text, By: r.By, At: r.At, KeepsExam: r.KeepsExam}) {
 				return
 			}
 		}

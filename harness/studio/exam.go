@@ -95,9 +95,8 @@ func (s *Server) settle(w http.ResponseWriter, r *http.Request, v *runView) erro
 		args := append([]string{"resume", v.Name, "--drop-test=" + test}, flags(r, "max-loops", "max-tokens", "max-cost", "max-time")...)
 		return s.launch(w, r, v.record.ID, args, "", func(sum *record.Summary) bool { return sum.UpdatedAt.After(v.UpdatedAt) })
 	case "keep":
-		// The examiner reads a reply too, so it has the test's reason.
 		stands := "The independent test " + r.FormValue("name") + " stands. Change the code so that it passes. " + formText(r, "reason")
-		return s.tell(w, r, v, strings.TrimSpace(stands)+"\n\n"+formText(r, "why"))
+		return s.tell(w, r, v, strings.TrimSpace(stands)+"\n\n"+formText(r, "why"), "--keep-exam")
 	}
 	return errors.New("choose whether to drop the test or to keep it")
 }

@@ -99,8 +99,8 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request, v *runView) error
 }
 
 // tell runs `gateloop reply`.
-func (s *Server) tell(w http.ResponseWriter, r *http.Request, v *runView, reply string) error {
-	args, asked := append([]string{"reply", v.Name, "-"}, flags(r, "max-tokens", "max-cost", "max-time")...), time.Now()
+func (s *Server) tell(w http.ResponseWriter, r *http.Request, v *runView, reply string, more ...string) error {
+	args, asked := slices.Concat([]string{"reply", v.Name, "-"}, more, flags(r, "max-tokens", "max-cost", "max-time")), time.Now()
 	isNew := func(r record.Reply) bool { return r.At.After(asked) }
 	return s.launch(w, r, v.record.ID, args, reply, func(*record.Summary) bool {
 		posted := runs.InboxOf(v.record).Posted() // read first, as a reply moves from there into the state

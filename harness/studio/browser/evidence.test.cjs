@@ -124,5 +124,7 @@ test("a disputed test is kept", async (page) => {
   await press(page, "Keep the test");
   await see(page, ".pill", "Finalized");
   await see(page, ".measures", "passed 2 of 2");
-  assert.match(JSON.parse(gateloop("show", "task", "--json")).replies[0].text, /TestExamHigh stands.*should be above 100[^]*100 is the most/);
+  const reply = JSON.parse(gateloop("show", "task", "--json")).replies[0];
+  assert.match(reply.text, /TestExamHigh stands.*should be above 100[^]*100 is the most/);
+  assert.equal(reply.keepsExam, true);
 });
