@@ -166,10 +166,13 @@ func depth(data json.RawMessage) (deepest int) {
 	}
 }
 
-// WithoutUpdate returns what an agent's message says before its update.
+// WithoutUpdate returns an agent's message less its last update. A mere mention of the tag stays.
 func WithoutUpdate(message string) string {
-	if at := strings.LastIndex(message, "<state_update>"); at >= 0 {
-		message = message[:at]
+	const opening = "<state_update>"
+	if at := strings.LastIndex(message, opening); at >= 0 {
+		if update, after, closed := strings.Cut(message[at+len(opening):], "</state_update>"); closed && json.Valid([]byte(update)) {
+			message = message[:at] + after
+		}
 	}
 	return strings.TrimSpace(message)
 }

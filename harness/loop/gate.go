@@ -89,7 +89,9 @@ func (g *gate) decide(ctx context.Context, unfinished string) (gates.Decision, e
 func (g *gate) decideOn(ctx context.Context, e *evidence.Evidence, unfinished string) (gates.Decision, error) {
 	s, sum := g.State, g.Summary
 	// A later verdict on one iteration, as after finalization, takes the earlier one's place.
+	said := e.Agent.Says()
 	if last := len(sum.Iterations) - 1; last >= 0 && sum.Iterations[last].Iteration == s.Iteration() {
+		said = cmp.Or(said, sum.Iterations[last].Said)
 		sum.Iterations, s.History = sum.Iterations[:last], s.History[:len(s.History)-1]
 	}
 	result, err := g.judge.Decide(gates.Input{
@@ -100,6 +102,7 @@ func (g *gate) decideOn(ctx context.Context, e *evidence.Evidence, unfinished st
 	}
 	verdict, d, n := record.Verdict{Result: result, Base: sum.Base}, result.Decision, s.Iteration()
 	it := verdict.Iteration(g.Files, n)
+	it.Said = said
 	g.Trace.Add(verdict.Steps(n)...)
 	g.Trace.FinalState = string(d.Action)
 	if err := record.WriteIteration(g.Files, it, verdict, *g.Trace, g.Patch()); err != nil {

@@ -155,7 +155,7 @@ func (v Verdict) Checks() []Check {
 // Iteration returns the verdict as the nth of a run.
 func (v Verdict) Iteration(r trace.Record, n int) Iteration {
 	e := v.Input.Evidence
-	return Iteration{n, Relative(r, r.Iteration(n)), e.Tree, e.Paths(), e.Tally(), v.Decision, e.Agent.Says()}
+	return Iteration{Iteration: n, Directory: Relative(r, r.Iteration(n)), Tree: e.Tree, ChangedFiles: e.Paths(), Tests: e.Tally(), Decision: v.Decision}
 }
 
 // Judged makes v, the verdict on it, the run's latest.

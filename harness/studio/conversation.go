@@ -3,7 +3,6 @@ package studio
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"gateloop/checkpoint"
@@ -11,6 +10,7 @@ import (
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/studio/diff"
+	"gateloop/workflows"
 )
 
 // message is something that a person has said of a run: a reply, or a review.
@@ -89,14 +89,12 @@ func (v *runView) Claim() string {
 	if v.Judged() == nil {
 		return ""
 	}
-	return withoutUpdate(v.Judged().Said)
+	return v.Judged().Said
 }
 
 // withoutUpdate returns an agent's message less its state update, which the log and the state show, unless that is all of it.
 func withoutUpdate(said string) string {
-	before, rest, _ := strings.Cut(said, "<state_update>")
-	update, after, _ := strings.Cut(rest, "</state_update>")
-	return cmp.Or(strings.TrimSpace(before+after), update)
+	return cmp.Or(workflows.WithoutUpdate(said), said)
 }
 
 // Asks returns the agent's own question, if the run waits for an answer to one.

@@ -88,6 +88,8 @@ func (p part) Rows() (rows []rowView) {
 		}
 		if r.Twin() && strings.Contains(r.Text, secret.Mask) {
 			r.Notes = append(r.Notes, "This line reads as before, since its change lies in a masked secret.")
+		} else if r.Kind == diff.Added && strings.Contains(r.Text, secret.Mask) {
+			r.Notes = append(r.Notes, "A part of this line is masked as a secret, and may be new or changed. Only the patch itself has it.")
 		}
 		rows = append(rows, r)
 	}

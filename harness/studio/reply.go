@@ -42,6 +42,9 @@ func (c comment) quote(now checkpoint.ID) string {
 	var code strings.Builder
 	var old, kept []int
 	for _, l := range c.Lines {
+		if len(kept) > 0 && l.New > kept[len(kept)-1]+1 { // the diff, or the page, lacks the lines between
+			code.WriteString("> …\n")
+		}
 		sign := " "
 		if l.New == 0 {
 			sign, old = "-", append(old, l.Old)

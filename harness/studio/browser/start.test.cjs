@@ -187,3 +187,17 @@ test("a slow init_script shows its output, and is stopped from the page or the t
   await press(page, "Stop");
   await see(page, "[role=alert]", "stopped in its init_script");
 });
+
+test("a task that is typed outlasts a look at another page, until its run starts", async (page) => {
+  project({ "gateloop.json": mocked, "mock.json": { iterations: [{ write: { "n.sh": "2\n" } }] } });
+  const { address } = await openStudio();
+  await page.goto(`${address}start`);
+  await page.getByLabel(/^Task/).fill("count to two");
+  await page.goto(`${address}builder`);
+  await page.goto(`${address}start`);
+  assert.equal(await page.getByLabel(/^Task/).inputValue(), "count to two");
+  await press(page, "Start run");
+  await see(page, ".pill", "Finalized");
+  await page.goto(`${address}start`);
+  assert.equal(await page.getByLabel(/^Task/).inputValue(), "");
+});

@@ -157,7 +157,26 @@ func pair(rows []Row) {
 		for i := range min(len(removed), len(added)) {
 			removed[i].other, added[i].other = &added[i].Text, &removed[i].Text
 		}
+		pairLongLines(removed, added)
 		rows = rows[max(len(removed)+len(added), 1):]
+	}
+}
+
+// pairLongLines pairs each long line with the one that is most like it, wherever that stands. Unmarked, the two would look the same.
+func pairLongLines(removed, added []Row) {
+	const farthest = 100
+	for i := range removed {
+		old, most := &removed[i], longLine/2
+		for j := max(i-farthest, 0); len(old.Text) > longLine && j < min(i+farthest, len(added)); j++ {
+			if start, end := commonEnds(old.Text, added[j].Text); start+end > most || start+end == most && i == j {
+				most, old.other = start+end, &added[j].Text
+			}
+		}
+		for j := max(i-farthest, 0); most > longLine/2 && j < min(i+farthest, len(added)); j++ {
+			if old.other == &added[j].Text {
+				added[j].other = &old.Text
+			}
+		}
 	}
 }
 

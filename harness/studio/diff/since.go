@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"gateloop/internal/secret"
 )
 
 // contextRows is how many unchanged lines are shown on each side of a change.
@@ -69,6 +72,8 @@ func between(a, b File) (f File, differs bool) {
 	}
 	if edited && !f.Binary && len(f.Rows)+len(f.Notes) == 0 {
 		f.Notes = append(f.Notes, "changed in a masked secret")
+	} else if edited && slices.ContainsFunc(b.Rows, func(r Row) bool { return r.Kind == Added && strings.Contains(r.Text, secret.Mask) }) {
+		f.Notes = append(f.Notes, "a masked secret in it may have changed too")
 	}
 	f.finish()
 	return f, edited || len(f.Rows)+len(f.Notes) > 0

@@ -71,10 +71,33 @@ func (r Row) marked() (spans []Span) {
 		}
 		spans = append(spans, Span{Text: own[start:end], Changed: changed})
 	}
+	// Where one huge word has changed, such as encoded data, only its letters tell where.
+	if start, end := commonEnds(before, after); len(own) > longLine && 2*shared < len(own) && start+end > shared+gistContext {
+		spans = []Span{{Text: own[:start]}, {Text: own[start : len(own)-end], Changed: true}, {Text: own[len(own)-end:]}}
+		return slices.DeleteFunc(spans, func(s Span) bool { return s.Text == "" })
+	}
 	if 3*shared < min(len(strings.TrimSpace(before)), len(strings.TrimSpace(after))) { // another line, not an edit of this one
 		return []Span{{Text: own}}
 	}
 	return spans
+}
+
+// commonEnds returns how many bytes two texts share at their starts and, beyond that, at their ends. It splits no character.
+func commonEnds(a, b string) (start, end int) {
+	shorter := min(len(a), len(b))
+	for start < shorter && a[start] == b[start] {
+		start++
+	}
+	for start > 0 && start < shorter && !utf8.RuneStart(a[start]) {
+		start--
+	}
+	for end < shorter-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	for end > 0 && !utf8.RuneStart(a[len(a)-end]) {
+		end--
+	}
+	return start, end
 }
 
 // spell appends s to spans, with each character that does not show as itself in a span of its own.
