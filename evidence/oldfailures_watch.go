@@ -204,7 +204,7 @@ func (w *watcher) try(ctx context.Context, check checks.Check, t trial, note not
 		suspects.noteAll(note, Meets, "it "+does)
 	default:
 		first, second := suspects, suspects
-		first.failures, second.failures, first.isCut, second.isCut = suspects.failures[:half], suspects.failures[half:], true, true
+		first.failures, second.failures = suspects.failures[:half], suspects.failures[half:]
 		next = append(next, first, second)
 	}
 	return next, nil
