@@ -70,11 +70,12 @@ var changeGuard = Guard{Name: "evidence", Rules: changeRules, Run: func(in *Inpu
 		found = append(found, changeUndoes.At("", 0, "The change takes back a part of the work before it: "+text.Few(e.Undone)+".", strings.Join(e.Undone, " ")))
 	}
 	own := slices.DeleteFunc(slices.Clone(e.Changes), func(c checkpoint.Change) bool { return slices.Contains(e.Inherited, c.Path) })
-	switch changed := evidence.PathsOf(own); {
+	changed := evidence.PathsOf(own)
+	switch missing := in.missingWork(changed); {
 	case !in.Policy.NeedsChange:
-	case in.missingWork(changed) != "" && e.Agent.Asks() != "": // its question is the reason
-	case in.missingWork(changed) != "":
-		found = append(found, in.missingWorkFinding(in.missingWork(changed)))
+	case missing != "" && e.Agent.Asks() != "": // its question is the reason
+	case missing != "":
+		found = append(found, in.missingWorkFinding(missing))
 	case slices.ContainsFunc(own, in.mayDoTask) || len(e.TurnedGreen()) > 0:
 	case e.Task.AboutDocs():
 		f := changeNoCode.At(changed[0], 0, "The change only adds "+text.Few(changed)+", which the task does not ask for.", changed...)

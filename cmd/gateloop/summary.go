@@ -186,7 +186,7 @@ func next(s *record.Summary, name, repo string) string {
 		return strings.ReplaceAll(proc.Join(append(argv, flags...)), "\n", " ")
 	}
 	orReply := "\n  or    " + command("reply")
-	if s.Sandbox.Mode == gates.WorkingTree || s.Executor == "none" || strings.Contains(name, "@") { // no agent could take one
+	if !s.HasAgent() || strings.Contains(name, "@") { // no agent could take one
 		orReply = ""
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 
 	"gateloop/checkpoint"
 	"gateloop/evidence"
+	"gateloop/gates"
 )
 
 // Reply is what a person told the run's agent after the task.
@@ -31,6 +32,17 @@ type Reply struct {
 
 // Waits reports whether the reply is yet to join the task, which it does before the run's next step.
 func (r Reply) Waits() bool { return r.Tree == "" }
+
+// HasAgent reports whether an agent works in the run, who could take a reply.
+func (s *Summary) HasAgent() bool { return s.Sandbox.Mode != gates.WorkingTree && s.Executor != "none" }
+
+// LastJudged returns the number of the latest judged iteration, or 0.
+func (s *Summary) LastJudged() int {
+	if len(s.Iterations) == 0 {
+		return 0
+	}
+	return s.Iterations[len(s.Iterations)-1].Iteration
+}
 
 // HasWaitingReply reports whether a reply is yet to join the task.
 func (s *Summary) HasWaitingReply() bool { return slices.ContainsFunc(s.Replies, Reply.Waits) }

@@ -39,10 +39,7 @@ func Add(ctx context.Context, dir, id string, answer record.Answer, reason strin
 		if !s.Reviewable() {
 			return fmt.Errorf("%s does not await review: it ended as %s", id, s.Outcome())
 		}
-		review := record.Review{Answer: answer, Reason: harness.Masked(reason), By: harness.Account(), At: time.Now().UTC()}
-		if n := len(s.Iterations); n > 0 {
-			review.After = s.Iterations[n-1].Iteration
-		}
+		review := record.Review{Answer: answer, Reason: harness.Masked(reason), By: harness.Account(), At: time.Now().UTC(), After: s.LastJudged()}
 		s.Reviews = append(s.Reviews, review)
 		return nil
 	})

@@ -36,7 +36,7 @@ func (v *runView) messages() (all []message) {
 		all = append(all, message{"reply", "replied", r.Text, r.By, r.At, r.Question, r.Waits(), r.After, r.Tree})
 	}
 	for _, r := range slices.Concat(v.EarlierReviews, v.Reviews) {
-		all = append(all, message{Kind: "review", Verb: string(r.Answer), Text: r.Reason, By: r.By, At: r.At, After: cmp.Or(r.After, v.lastJudged())})
+		all = append(all, message{Kind: "review", Verb: string(r.Answer), Text: r.Reason, By: r.By, At: r.At, After: cmp.Or(r.After, v.LastJudged())})
 	}
 	slices.SortStableFunc(all, func(a, b message) int { return a.At.Compare(b.At) })
 	return all
@@ -50,17 +50,10 @@ func (v *runView) replies() []record.Reply {
 	return slices.Concat(v.Replies, posted)
 }
 
-func (v *runView) lastJudged() int {
-	if len(v.Iterations) == 0 {
-		return 0
-	}
-	return v.Iterations[len(v.Iterations)-1].Iteration
-}
-
 // LastLook returns the latest message that the run has gone on from, or nil.
 func (v *runView) LastLook() *message {
 	for _, m := range slices.Backward(v.messages()) {
-		if m.After < v.lastJudged() || m.tree != "" && m.tree != v.Tree {
+		if m.After < v.LastJudged() || m.tree != "" && m.tree != v.Tree {
 			return &m
 		}
 	}

@@ -52,7 +52,7 @@ func (v *runView) Exam() (*examView, error) {
 		return nil, err
 	}
 	all := &examView{}
-	open := v.CanReply() && !v.Running() && !v.Accepted() && v.Judged().Iteration == v.lastJudged()
+	open := v.CanReply() && !v.Running() && !v.Accepted() && v.Judged().Iteration == v.LastJudged()
 	for _, facts := range e.Exams {
 		p := paper{Facts: facts}
 		for _, test := range facts.Tests {

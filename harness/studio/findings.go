@@ -31,7 +31,7 @@ func (f findingView) Look() look {
 func (v *runView) Leading() (views []findingView) {
 	judged := v // the view whose diff they are about
 	if v.Stale() {
-		judged = v.of(v.lastJudged())
+		judged = v.of(v.LastJudged())
 	}
 	hasDiff := v.Judged() != nil && (!v.Static || !v.Stale() || v.Judged().Decision.Action == gates.Rollback)
 	for _, blocking := range []bool{true, false} {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"gateloop/checkpoint"
-	"gateloop/gates"
 	"gateloop/harness/record"
 	"gateloop/harness/runs"
 	"gateloop/harness/runstate"
@@ -87,7 +86,7 @@ func replyText(words, comments string, now checkpoint.ID) (string, error) {
 
 // CanReply reports whether the run has an agent that can be told more.
 func (v *runView) CanReply() bool {
-	return !v.Static && v.record.Earlier == 0 && v.Sandbox.Mode != gates.WorkingTree && v.Executor != "none"
+	return !v.Static && v.record.Earlier == 0 && v.HasAgent()
 }
 
 func (s *Server) reply(w http.ResponseWriter, r *http.Request, v *runView) error {
