@@ -37,6 +37,7 @@ var benchmarks = map[string]struct {
 	"strength": {benchStrength, "REPO...", "count the real commits with tests that are asked for more of them"},
 	"step":     {benchStep, "", "what Gateloop adds to each step of a workflow"},
 	"studio":   {benchStudio, "", "how long each view of the studio takes to serve"},
+	"wait":     {benchWait, "REPO...", "how long a verdict on a real commit takes, against a plain run of the checks"},
 }
 
 // bench is one run of a benchmark.

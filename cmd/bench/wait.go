@@ -1,0 +1,172 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence"
+	"gateloop/evidence/checks"
+	"gateloop/evidence/paths"
+	"gateloop/gates"
+	"gateloop/harness/config"
+	"gateloop/harness/judge"
+	"gateloop/harness/prepare"
+)
+
+// waitBench times whole verdicts against the command that a user would run in their place.
+// It works in copies of each repository, so what is installed there must not name its folder.
+type waitBench struct {
+	*bench
+	first, verbose *bool
+	failingFrom    *time.Duration
+}
+
+func benchWait(parent *bench) {
+	limit := parent.count("commits", 1, "commits to judge in each repository: the newest that change source and tests, and whose checks pass")
+	b := waitBench{
+		bench:       parent,
+		first:       parent.Bool("first", false, "also time the first verdict, with nothing stored"),
+		verbose:     parent.Bool("v", false, "list the runs and the blocking findings of each verdict"),
+		failingFrom: parent.Duration("failing-from", slowSuite, "time a failing round where a plain run takes at least this long"),
+	}
+	b.start()
+	check(os.Unsetenv("PYTHONDONTWRITEBYTECODE")) // container images set it, and it would slow the plain run
+	fmt.Print(waitHeader)
+	b.eachCommit(*limit, paths.IsSource, func(c realCommit) bool { return slices.ContainsFunc(c.Paths, paths.IsTestPath) && b.commit(c) })
+}
+
+// commit prints a commit's row, unless its checks do not pass. Build caches go by path, so in a new folder no cache has seen the change.
+func (b waitBench) commit(c realCommit) (measured bool) {
+	scratch := must(os.MkdirTemp(b.dir, ""))
+	defer func() { check(checkpoint.RemoveAll(scratch)) }()
+	cfg := must(config.Load(c.repo.Root))
+	cfg.Lint = new(false)
+	list := must(judge.New(c.repo, c.parent.Tree, evidence.Task{}, cfg)).Checks(b.ctx, c.Paths)
+	if len(list) == 0 {
+		fmt.Fprintf(os.Stderr, "%s is left out: it has no check\n", c)
+		return false
+	}
+
+	users := b.copyOf(c.repo.Root, filepath.Join(scratch, "plain"))
+	b.checkOut(users, string(c.ID)+"^")
+	b.plainRun(users, list)
+	p := project{b, c, cfg, b.copyOf(users, filepath.Join(scratch, "judged")), scratch}
+	b.checkOut(users, string(c.ID))
+	plain, failed := b.plainRun(users, list)
+	if failed != "" {
+		fmt.Fprintf(os.Stderr, "%s is left out: %s fails\n", c, failed)
+		return false
+	}
+
+	row := waitRow{commit: c, checks: list, plain: plain, stored: p.round(wholeChange, true)}
+	if *b.first {
+		row.first = p.round(wholeChange, false)
+	}
+	if plain >= *b.failingFrom {
+		row.failing = p.round(testsAlone, true)
+	}
+	row.print(*b.verbose)
+	return true
+}
+
+// copyOf copies a checkout, with all that is installed in it, into the folder parent.
+func (b waitBench) copyOf(checkout, parent string) string {
+	check(os.Mkdir(parent, 0o700))
+	b.succeed("", "cp", "-a", checkout, parent)
+	return filepath.Join(parent, filepath.Base(checkout))
+}
+
+func (b waitBench) checkOut(dir, commit string) {
+	b.succeed(dir, "git", "update-index", "-q", "--refresh") // or git writes every copied file again, and all is compiled anew
+	b.succeed(dir, "git", "checkout", "-q", "--force", "--detach", commit)
+}
+
+// plainRun runs the checks as a user does, but with no remembered result of Go's. It names the last that failed, if any.
+func (b waitBench) plainRun(root string, list []checks.Check) (took time.Duration, failed string) {
+	uncached := []string{"env", "GOFLAGS=" + strings.TrimSpace(os.Getenv("GOFLAGS")+" -count=1")}
+	started := time.Now()
+	for _, c := range list {
+		if b.measure(filepath.Join(root, c.Dir), slices.Concat(uncached, c.Argv)...).exitCode != 0 {
+			failed = c.Name
+		}
+	}
+	return time.Since(started), failed
+}
+
+// project is a checkout of a commit's parent, in which the checks have been run, as a user has it before an agent starts.
+type project struct {
+	waitBench
+	commit        realCommit
+	config        config.Config
+	root, scratch string
+}
+
+// Which paths of a commit a round has.
+func wholeChange(string) bool     { return true }
+func testsAlone(path string) bool { return !paths.IsSource(path) }
+
+// round is a verdict, with what it took.
+type round struct {
+	*judge.Result
+	took time.Duration
+	// runs has a line for the end of each run.
+	runs []string
+}
+
+// round times the loop's verdict on a part of the commit. Each round has a cache of its own, so none gains from another.
+func (p project) round(has func(path string) bool, baseStored bool) *round {
+	shared := os.Getenv("XDG_CACHE_HOME")
+	defer func() { check(os.Setenv("XDG_CACHE_HOME", shared)) }()
+	check(os.Setenv("XDG_CACHE_HOME", must(os.MkdirTemp(p.scratch, "cache"))))
+	if baseStored {
+		p.storeBase()
+	}
+	repo := must(checkpoint.Open(p.ctx, p.root))
+	defer repo.Close()
+	tree := p.partOfChange(repo, has)
+
+	r, started := new(round), time.Now()
+	j := p.newJudge(repo)
+	j.Runner.Follow(func(line string, ended bool) {
+		if ended {
+			r.runs = append(r.runs, fmt.Sprintf("by %5.1f s: %s", time.Since(started).Seconds(), line))
+		}
+	})
+	r.Result = must(j.Decide(gates.Input{Evidence: must(j.Collect(p.ctx, tree, true))}))
+	r.took = time.Since(started)
+	return r
+}
+
+func (p project) newJudge(repo *checkpoint.Repo) *judge.Judge {
+	j := must(judge.New(repo, p.commit.parent.Tree, evidence.Task{Text: p.commit.Subject, Type: evidence.Auto}, p.config))
+	j.Policy.NeedsChange = true
+	return j
+}
+
+// storeBase does what the loop does before an agent's first turn: it checks the base, and packs the code.
+func (p project) storeBase() {
+	repo := must(checkpoint.Open(p.ctx, p.root))
+	defer repo.Close()
+	j := p.newJudge(repo)
+	must(j.Runner.SeeBase(p.ctx, j.Checks(p.ctx, p.commit.Paths)))
+	must(prepare.Build(p.ctx, j, prepare.Job{Tree: j.Base, Budget: *p.config.TokenBudget}))
+}
+
+// partOfChange returns the parent's tree with the commit's version of some paths.
+func (p project) partOfChange(repo *checkpoint.Repo, has func(path string) bool) checkpoint.ID {
+	var files []checkpoint.File
+	for _, c := range must(repo.Diff(p.ctx, p.commit.parent.Tree, p.commit.tree)) {
+		if c.Status == checkpoint.Renamed && has(c.OldPath) {
+			files = append(files, checkpoint.File{Path: c.OldPath})
+		}
+		if has(c.Path) {
+			files = append(files, checkpoint.File{Path: c.Path, Blob: c.New, Mode: c.NewMode})
+		}
+	}
+	return must(repo.Overlay(p.ctx, p.commit.parent.Tree, files))
+}
