@@ -124,7 +124,7 @@ func TestTheHookSendsRealAgentsBack(t *testing.T) {
 			box := connectedBox(t, c.agent)
 			// The user trusts the folder.
 			box.Env = append(box.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
-			box.MustRun(nil, "sh", "-c", `mkdir -p ~/.codex && printf '[projects."%s"]\ntrust_level = "trusted"\n' "$(pwd)" >>~/.codex/config.toml`)
+			trustInCodex(box)
 			result := box.MustRun([]agenttest.Step{
 				{Read: "stats.go"},
 				{Edit: "stats.go", From: medianBuggy, To: medianWrong},
@@ -139,4 +139,30 @@ func TestTheHookSendsRealAgentsBack(t *testing.T) {
 			box.MustRun(nil, "sh", "-c", `grep -q '"finalState": "finalize"' .agent-context/traces/hook-*.json`)
 		})
 	}
+}
+
+func trustInCodex(box *agenttest.Box) {
+	box.MustRun(nil, "sh", "-c", `mkdir -p ~/.codex && printf '[projects."%s"]\ntrust_level = "trusted"\n' "$(pwd)" >>~/.codex/config.toml`)
+}
+
+// The entry is one that names a single variable, and `init` brings it up to date.
+func TestChecksUnderCodexHaveTheUsersVariables(t *testing.T) {
+	t.Parallel()
+	box := agenttest.New(t, agenttest.Codex)
+	box.InstallSelf("gateloop")
+	box.Commit(map[string]string{
+		"gateloop.json": `{"checks": ["sh check.sh"], "pass_env": ["SHOP_TOKEN"]}`,
+		"check.sh":      `echo "seen: $JAVA_HOME, ${SHOP_TOKEN:+the token}, ${OTHER_TOKEN:-no other}"; exit 1`,
+		".codex/config.toml": `[mcp_servers.gateloop]
+command = "gateloop"
+args = ["mcp"]
+env_vars = ["XDG_CACHE_HOME"]
+default_tools_approval_mode = "approve"
+`,
+	})
+	box.Env = append(box.Env, "JAVA_HOME=/opt/jdk", "SHOP_TOKEN=correct-horse", "OTHER_TOKEN=battery-staple")
+	trustInCodex(box)
+	box.MustRun(nil, "gateloop", "init", "--for", "codex")
+	steps := []agenttest.Step{{Write: "shop.sh", Content: "true\n"}, {MCP: "_evaluate"}, {Text: "Done."}}
+	mustTell(t, box.MustRun(steps, "codex", "exec", "--sandbox", "workspace-write", "add a shop"), 2, "seen: /opt/jdk, the token, no other")
 }

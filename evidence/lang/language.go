@@ -20,6 +20,9 @@ type Language struct {
 	DialectOf Name
 	// Extensions are those of its source files, with the dot.
 	Extensions []string
+	// Environment names the variables by which users tell its tools where things are and how to build, for hosts that pass only those named.
+	// Those in Dependencies are added to them. None may be meant for a credential.
+	Environment WordSet
 
 	Syntax       Syntax
 	Assertions   Assertions

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gateloop/checkpoint"
+	"gateloop/harness/config"
 	"gateloop/harness/setup/initfiles"
 	"gateloop/internal/jsonc"
 	"gateloop/trace"
@@ -35,6 +36,10 @@ func Connect(ctx context.Context, dir string, names []string) ([]Connection, err
 		return nil, err
 	}
 	defer repo.Close()
+	cfg, err := config.Load(repo.Root)
+	if err != nil {
+		return nil, err
+	}
 	var done []Connection
 	edited := map[string][]byte{}
 	for _, name := range names {
@@ -52,7 +57,7 @@ func Connect(ctx context.Context, dir string, names []string) ([]Connection, err
 			if pending, ok := edited[path]; ok { // two agents share the file through a link
 				before = pending
 			}
-			after, err := f.Edit(name, before)
+			after, err := f.Edit(name, before, cfg.PassEnv)
 			switch {
 			case err != nil:
 				return nil, fmt.Errorf("%w; nothing was written", err)

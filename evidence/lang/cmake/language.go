@@ -26,6 +26,7 @@ var hooks embed.FS
 var Language = &lang.Language{
 	Name:         "cmake",
 	Files:        lang.Files{RunnerSettings: []string{"cmakelists.txt", "ctestcustom.cmake"}, NotProse: []string{"cmakelists.txt"}},
+	Environment:  "CMAKE_PREFIX_PATH CMAKE_GENERATOR CMAKE_TOOLCHAIN_FILE VCPKG_ROOT",
 	Dependencies: packageTools,
 	Runners: runner.Tools{
 		Runners:    []runner.Runner{{Name: ctest}},

@@ -9,7 +9,8 @@ import (
 // Language is Java.
 var Language = &lang.Language{
 	Name: "java", Extensions: []string{".java"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
+	Environment: "JAVA_HOME JAVA_TOOL_OPTIONS MAVEN_HOME MAVEN_USER_HOME MAVEN_OPTS MAVEN_ARGS GRADLE_USER_HOME GRADLE_OPTS ANDROID_HOME",
+	Syntax:      syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 	Dependencies: packageTools, Probes: probes,
 	Linters: linter.Tools{TaskRunners: []string{"gradle", "gradlew", "mvn", "mvnw"}},
 }

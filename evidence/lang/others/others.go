@@ -14,7 +14,7 @@ var Languages = []*lang.Language{
 	{Linters: textLinters},
 	{Extensions: strings.Fields(".pyx .pxd .kts .cljs .hh .hxx .cu .m .mm .s .asm .zig .nim .d .fs .vb")},
 	{Extensions: strings.Fields(".dart .ex .exs .erl .hrl .hs .ml .mli .elm .f .f90 .sol")},
-	{Extensions: []string{".kt", ".cs"}, Files: lang.Files{Tests: lang.TestClasses}, Modules: lang.Modules{SeesSiblings: true}},
+	{Extensions: []string{".kt", ".cs"}, Environment: "DOTNET_ROOT", Files: lang.Files{Tests: lang.TestClasses}, Modules: lang.Modules{SeesSiblings: true}},
 	{Extensions: []string{".scala", ".groovy", ".swift"}, Files: lang.Files{Tests: lang.TestClasses}},
 	{Extensions: strings.Fields(".vue .svelte .astro .r .jl .tcl .clj .el .lisp .scm"), Files: lang.Files{Interpreted: true}},
 	{Extensions: strings.Fields(".fish .ps1 .awk .sql .proto .graphql .tf .html .css .scss .sass .less"), Files: lang.Files{Auxiliary: true}},
@@ -23,8 +23,9 @@ var Languages = []*lang.Language{
 
 // c is also C++.
 var c = &lang.Language{
-	Extensions: []string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"},
-	Linters:    cLinters,
+	Extensions:  []string{".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"},
+	Environment: "CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR",
+	Linters:     cLinters,
 	Files: lang.Files{
 		ListedInBuilds: true, NotProse: []string{"meson_options.txt", "conanfile.txt"}, Silencers: []string{"//NOLINT"},
 		MakefileSources: []string{"CMakeLists.txt", "Makefile.am", "Makefile.in", "configure", "configure.ac"},

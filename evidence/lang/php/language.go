@@ -9,6 +9,7 @@ import (
 // Language is PHP.
 var Language = &lang.Language{
 	Name: "php", Extensions: []string{".php"},
+	Environment: "COMPOSER_HOME PHPRC PHP_INI_SCAN_DIR",
 	Files: lang.Files{
 		Tests: lang.TestClasses, Interpreted: true,
 		Manifests: []string{manifest}, Lockfiles: map[string]string{"composer.lock": manifest},

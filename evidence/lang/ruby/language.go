@@ -6,6 +6,7 @@ import "gateloop/evidence/lang"
 // Language is Ruby.
 var Language = &lang.Language{
 	Name: "ruby", Extensions: []string{".rb"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
+	Environment: "GEM_HOME GEM_PATH RUBYOPT RBENV_ROOT BUNDLE_PATH BUNDLE_GEMFILE BUNDLE_APP_CONFIG",
+	Syntax:      syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 	Dependencies: packageTools, Probes: probes, Linters: linters,
 }

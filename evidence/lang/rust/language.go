@@ -6,6 +6,7 @@ import "gateloop/evidence/lang"
 // Language is Rust.
 var Language = &lang.Language{
 	Name: "rust", Extensions: []string{".rs"},
-	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
+	Environment: "CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTDOCFLAGS RUSTC_WRAPPER",
+	Syntax:      syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 	Dependencies: packageTools, Probes: probes, Linters: linters,
 }

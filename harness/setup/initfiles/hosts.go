@@ -21,8 +21,8 @@ type Host struct {
 type hostFile struct {
 	// names are those that it may have: the first that exists is edited, and else the last is made.
 	names []string
-	// Edit returns the content with Gateloop in it.
-	Edit func(name string, data []byte) ([]byte, error)
+	// Edit returns the content with Gateloop in it. passEnv is the config's "pass_env".
+	Edit func(name string, data []byte, passEnv []string) ([]byte, error)
 }
 
 // NameIn returns the name that the file has, or is to get, in the repository at root.

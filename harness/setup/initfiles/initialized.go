@@ -16,7 +16,7 @@ import (
 func Initialized(ctx context.Context, repo *checkpoint.Repo, base, tree checkpoint.ID, changes []checkpoint.Change) (paths []string) {
 	for _, c := range changes {
 		addsConfig := c.Path == evidence.ConfigFile && c.Status == checkpoint.Added
-		if addsConfig && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, c) {
+		if addsConfig && fresh(ctx, repo, c.New, base, tree) || connected(ctx, repo, tree, c) {
 			paths = append(paths, c.Path)
 		}
 	}
@@ -44,7 +44,7 @@ func fresh(ctx context.Context, repo *checkpoint.Repo, blob checkpoint.ID, trees
 }
 
 // connected reports whether a file changed just as `init --for` changes it.
-func connected(ctx context.Context, repo *checkpoint.Repo, c checkpoint.Change) bool {
+func connected(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.ID, c checkpoint.Change) bool {
 	for _, h := range Hosts {
 		for _, f := range h.Files {
 			if !slices.Contains(f.names, c.Path) || c.Status == checkpoint.Deleted || c.Status == checkpoint.Renamed || !c.NewMode.IsRegular() {
@@ -58,7 +58,8 @@ func connected(ctx context.Context, repo *checkpoint.Repo, c checkpoint.Change) 
 			if err != nil {
 				return false
 			}
-			want, err := f.Edit(c.Path, before)
+			cfg, _ := config.LoadFrom(repo.FS(ctx, tree), repo.Root) // an edit of the config is judged by itself
+			want, err := f.Edit(c.Path, before, cfg.PassEnv)
 			return err == nil && bytes.Equal(want, after)
 		}
 	}

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
 	"gateloop/internal/jsonc"
@@ -31,7 +28,7 @@ type document struct {
 
 // jsonFile returns the host's file that change edits.
 func jsonFile(change func(*document), names ...string) hostFile {
-	return hostFile{names, func(name string, data []byte) ([]byte, error) {
+	return hostFile{names, func(name string, data []byte, _ []string) ([]byte, error) {
 		if err := checkUTF8(name, data); err != nil {
 			return nil, err
 		}
@@ -184,45 +181,4 @@ func (d *document) insert(container, last *hujson.Value, key, value string) {
 func indentAt(s string, offset int) string {
 	line := s[strings.LastIndexByte(s[:offset], '\n')+1 : offset]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-}
-
-// addCodexServer appends the server's table to Codex's config, unless it is there.
-func addCodexServer(name string, data []byte) ([]byte, error) {
-	if err := checkUTF8(name, data); err != nil {
-		return nil, err
-	}
-	listed := func(content string) (bool, error) {
-		var config struct {
-			Servers map[string]any `toml:"mcp_servers"`
-		}
-		err := toml.Unmarshal([]byte(strings.TrimPrefix(content, byteOrderMark)), &config)
-		return config.Servers[serverName] != nil, err
-	}
-	if there, err := listed(string(data)); err != nil {
-		problem := jsonc.Problem{File: name, Message: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
-		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-			problem.Line, _ = at.Position()
-		}
-		return nil, problem
-	} else if there {
-		return data, nil
-	}
-	// Codex gives a server few of the user's variables, and without the approval mode `codex exec` cancels every call.
-	table := fmt.Sprintf(`[mcp_servers.gateloop]
-command = "gateloop"
-args = ["mcp"]
-env_vars = ["XDG_CACHE_HOME"]
-tool_timeout_sec = %d
-default_tools_approval_mode = "approve"
-`, HookTimeout/time.Second)
-	newline := newlineOf(data)
-	content := endLine(string(data), newline)
-	if content != "" {
-		content += newline
-	}
-	content += strings.ReplaceAll(table, "\n", newline)
-	if there, err := listed(content); err != nil || !there {
-		return nil, fmt.Errorf("%s: mcp_servers is an inline table, to which nothing can be appended; write each server as [mcp_servers.NAME]", name)
-	}
-	return []byte(content), nil
 }
