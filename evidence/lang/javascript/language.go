@@ -8,6 +8,7 @@ var Language = &lang.Language{
 	Name: "javascript", Extensions: []string{".js", ".jsx", ".mjs", ".cjs"},
 	Syntax: syntax, Assertions: assertions, Cheats: cheats, Files: files, Modules: modules, References: references, Runners: runners,
 	Dependencies: packageTools, Probes: probes, Linters: linters,
+	Environment: "NODE_OPTIONS NODE_ENV NODE_EXTRA_CA_CERTS NVM_DIR VOLTA_HOME COREPACK_HOME PNPM_HOME BUN_INSTALL NPM_CONFIG_REGISTRY PLAYWRIGHT_BROWSERS_PATH",
 }
 
 // TypeScript differs only in its files' names and grammar.
