@@ -17,7 +17,7 @@ var openCode = preset{
 	args:      openCodeArgs,
 	state:     func(c *call) []string { return c.xdgFolders("opencode") },
 	sessions:  func(c *call) []string { return c.xdgFolders("opencode")[:1] },
-	account:   openCodeAccount("opencode"),
+	account:   func(c *call) account { return openCodeAccount(c, "opencode", c.xdgFolders("opencode")) },
 	env: func(c *call) []string {
 		return append(folderRules(c, "OPENCODE_CONFIG_CONTENT"), "OPENCODE_DISABLE_AUTOUPDATE=1")
 	},
@@ -35,19 +35,16 @@ func openCodeRules(name string) []string {
 	)
 }
 
-// openCodeAccount serves OpenCode and its fork.
-func openCodeAccount(name string) func(*call) account {
-	return func(c *call) account {
-		folders, variable := c.xdgFolders(name), strings.ToUpper(name)+"_CONFIG"
-		data, state, config := folders[0], folders[1], folders[3]
-		files := []string{name + ".json", name + ".jsonc"}
-		return account{
-			logins: inFolder(data, "auth.json", "mcp-auth.json", name+"*.db*"),
-			settings: slices.Concat(inFolder(config, files...), inFolder(config, "config.json"), inFolder(state, "model.json"),
-				inFolder(c.getenv(variable+"_DIR"), files...), []string{c.getenv(variable)}),
-			project:  slices.Concat(files, inFolder("."+name, files...)),
-			switches: variable,
-		}
+// openCodeAccount serves OpenCode and its fork. folders are in the order of [call.xdgFolders].
+func openCodeAccount(c *call, name string, folders []string) account {
+	data, state, config := folders[0], folders[1], folders[3]
+	variable, files := strings.ToUpper(name)+"_CONFIG", []string{name + ".json", name + ".jsonc"}
+	return account{
+		logins: inFolder(data, "auth.json", "mcp-auth.json", name+"*.db*"),
+		settings: slices.Concat(inFolder(config, files...), inFolder(config, "config.json"), inFolder(state, "model.json"),
+			inFolder(c.getenv(variable+"_DIR"), files...), []string{c.getenv(variable)}),
+		project:  slices.Concat(files, inFolder("."+name, files...)),
+		switches: variable,
 	}
 }
 

@@ -23,6 +23,7 @@ func TestRealPresetsReadTheirRules(t *testing.T) {
 	places := map[string][2]string{
 		"claude-code": {"CLAUDE.local.md", ".claude/skills"}, "codex": {"AGENTS.override.md", ".agents/skills"},
 		"gemini": {"GEMINI.md", ".gemini/skills"}, "opencode": {"AGENTS.md", ".opencode/skills"},
+		"mimocode": {"AGENTS.md", ".mimocode/skills"},
 	}
 	for _, agent := range agenttest.Agents {
 		t.Run(agent.Name, func(t *testing.T) {

@@ -24,7 +24,9 @@ type Request struct {
 	Task, Prompt, PromptFile string
 	// Dir is where the agent works, and RunDir the record's folder for this step. Both are absolute, and exist.
 	Dir, RunDir string
-	RunID       string
+	// GitDir is the agent's own git folder, which it may write. It is empty if Dir lies in the user's checkout.
+	GitDir string
+	RunID  string
 	// Iteration counts from 1. Step is the workflow agent's name, or "". The mock picks its play by these.
 	Iteration int
 	Step      string

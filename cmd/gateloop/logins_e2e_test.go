@@ -14,7 +14,7 @@ import (
 func TestRealAgentsKeepTheirLoginsApart(t *testing.T) {
 	logins := map[string]string{
 		"claude-code": ".claude/.credentials.json", "codex": ".codex/auth.json", "gemini": ".gemini/oauth_creds.json",
-		"opencode": ".local/share/opencode/auth.json", "none": ".ssh/id",
+		"opencode": ".local/share/opencode/auth.json", "mimocode": ".local/share/mimocode/auth.json", "none": ".ssh/id",
 	}
 	for _, agent := range agenttest.Agents {
 		t.Run(agent.Name, func(t *testing.T) {

@@ -34,7 +34,7 @@ func TestRealAgentsGoOnInTheirSessions(t *testing.T) {
 				t.Errorf("the run counts %d tokens for 5 requests", summary.Usage.Tokens())
 			}
 
-			box.MustRun(nil, "sh", "-c", "cd && rm -rf .claude/projects .codex/sessions .codex/*.sqlite* .gemini/tmp .local/share/opencode .local/state/opencode")
+			box.MustRun(nil, "sh", "-c", "cd && rm -rf .claude/projects .codex/sessions .codex/*.sqlite* .gemini/tmp .local/*/opencode .local/*/mimocode")
 			note := []agenttest.Step{{Write: "README.md", Content: "Median gives the mean of the middle two.\n"}, {Text: "It is in the README."}}
 			first = box.MustRun(note, "gateloop", "reply", "r", "say so in the README").Requests[0]
 			if strings.Contains(first, remembered) || !strings.Contains(first, question) || !strings.Contains(first, "It gives the mean now.") {

@@ -1,5 +1,7 @@
 package agenttest
 
+import "strings"
+
 // Agent is a real agent CLI, as .ci/install-agents installs it, with the user's config that points it at the scripted model.
 type Agent struct {
 	// Name is its folder in the install.
@@ -18,12 +20,13 @@ const (
 )
 
 // Agents lists the CLIs that can run against the scripted model.
-var Agents = []Agent{OpenCode1, OpenCode2, Codex, Claude, Gemini}
+var Agents = []Agent{OpenCode1, OpenCode2, Codex, Claude, Gemini, MiMoCode}
 
 // The agents. One Box cannot hold both OpenCodes.
 var (
-	OpenCode1 = openCode("opencode1")
-	OpenCode2 = openCode("opencode2")
+	OpenCode1 = openCode("opencode1", "opencode")
+	OpenCode2 = openCode("opencode2", "opencode")
+	MiMoCode  = openCode("mimocode", "mimocode")
 
 	Codex = Agent{
 		Name: "codex", Executor: "codex",
@@ -66,14 +69,16 @@ wire_api = "responses"
 	}
 )
 
-func openCode(name string) Agent {
+// openCode serves OpenCode and its fork, which puts its own name where OpenCode's stands.
+func openCode(name, executor string) Agent {
+	disable := strings.ToUpper(executor) + "_DISABLE_"
 	return Agent{
-		Name: name, Executor: "opencode",
+		Name: name, Executor: executor,
 		env: []string{
 			"MOCK_KEY=" + apiKey, "npm_config_offline=true",
-			"OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+			disable + "MODELS_FETCH=1", disable + "LSP_DOWNLOAD=1", disable + "DEFAULT_PLUGINS=1",
 		},
-		files: map[string]string{".config/opencode/opencode.json": `{
+		files: map[string]string{".config/" + executor + "/" + executor + ".json": `{
 			"autoupdate": false, "share": "disabled", "model": "mock/m1", "enabled_providers": ["mock"],
 			"provider": {"mock": {
 				"npm": "@ai-sdk/openai-compatible",

@@ -136,8 +136,8 @@ func (c *Caller) try(ctx context.Context, call Call, prompt string, log *callLog
 	rec, space, name := c.Record, c.Space, call.Executor.Name
 	req := executor.Request{
 		Task: rec.Summary.Asked(), Prompt: prompt, PromptFile: filepath.Join(call.Dir, "prompt.md"),
-		Dir: space.Workdir, RunDir: call.Dir, RunID: rec.Files.ID, Iteration: rec.State.Cursor.State().Iteration, Step: call.Name,
-		Session: call.Session.ID, SessionUsage: call.Session.Usage,
+		Dir: space.Workdir, GitDir: space.GitDir, RunDir: call.Dir, RunID: rec.Files.ID, Iteration: rec.State.Cursor.State().Iteration,
+		Step: call.Name, Session: call.Session.ID, SessionUsage: call.Session.Usage,
 		Env: slices.Concat(space.Env, call.Env), Confine: space.Policy.With(call.Dir), Withheld: space.Deps.Withheld, Timeout: call.Timeout,
 		Apart: c.Apart, Forget: c.Forget, Mask: rec.Mask, OnEvent: log.event, OnQuestion: c.keepQuestion, Stdout: log,
 		Stderr: io.MultiWriter(log.stderr, rec),

@@ -46,6 +46,8 @@ type Workspace struct {
 	Env     []string
 	Policy  *proc.Policy
 	Deps    *deps.Env
+	// GitDir is the worktree's own git folder, or "" in place.
+	GitDir string
 
 	// worktree is nil in place, and while the workspace is not open.
 	worktree *checkpoint.Worktree
@@ -91,7 +93,8 @@ func (w *Workspace) Open(ctx context.Context, runner *checks.Runner) (err error)
 		w.Env = append(w.Env, fmt.Sprint("GATELOOP_ATTEMPT=", s.Attempt.Number))
 	}
 	if w.worktree != nil {
-		w.Env, w.Policy = append(w.Env, w.worktree.Env...), w.Policy.With(w.worktree.GitDir)
+		w.GitDir = w.worktree.GitDir
+		w.Env, w.Policy = append(w.Env, w.worktree.Env...), w.Policy.With(w.GitDir)
 	}
 	w.describeSandbox()
 	w.runner = runner
