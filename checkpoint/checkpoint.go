@@ -6,7 +6,7 @@
 // borrows the user's objects and has no refs, hooks or inherited config.
 //
 // A working tree is compared with an index by one guarded walk (scan.go), and git is
-// asked only about the paths that differ. docs/worktrees.md says what else is not left to git, and why.
+// asked only about the paths that differ. docs/architecture.md says what else is not left to git, and why.
 package checkpoint
 
 import (

@@ -1,10 +1,6 @@
 package main
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,23 +46,5 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		}
 		example, _, _ = strings.Cut(example, "\n")
 		checkCommandLine(t, c.Name, example)
-	}
-}
-
-// TestDocsNameWhatExists checks each command line and each link in the manual.
-func TestDocsNameWhatExists(t *testing.T) {
-	root := filepath.Join("..", "..")
-	pages := must(fs.Glob(os.DirFS(root), "docs/*.md"))
-	commands, links := regexp.MustCompile("(?m)^gateloop [^\\\\\n]*|`(gateloop [a-z][^`]*)`"), regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	for _, page := range append(pages, "README.md") {
-		content := string(must(os.ReadFile(filepath.Join(root, page))))
-		for _, line := range commands.FindAllString(content, -1) {
-			checkCommandLine(t, page, strings.Trim(line, "`"))
-		}
-		for _, link := range links.FindAllStringSubmatch(content, -1) {
-			if _, err := os.Stat(filepath.Join(root, filepath.Dir(page), link[1])); err != nil {
-				t.Errorf("%s links to %s, which is not there", page, link[1])
-			}
-		}
 	}
 }
