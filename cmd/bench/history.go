@@ -38,7 +38,7 @@ func (b *bench) history(repo *checkpoint.Repo, depth int, keep func(checkpoint.C
 func (b *bench) eachCommit(limit int, wanted func(path string) bool, judge func(realCommit) (counted bool)) {
 	for _, dir := range b.Args() {
 		repo, counted := must(checkpoint.Open(b.ctx, dir)), 0
-		for c := range b.history(repo, 20*limit, func(c checkpoint.Commit) bool { return slices.ContainsFunc(c.Paths, wanted) }) {
+		for c := range b.history(repo, 20*max(limit, 10), func(c checkpoint.Commit) bool { return slices.ContainsFunc(c.Paths, wanted) }) {
 			if judge(c) {
 				counted++
 			}

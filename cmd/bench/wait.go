@@ -16,27 +16,31 @@ import (
 	"gateloop/harness/config"
 	"gateloop/harness/judge"
 	"gateloop/harness/prepare"
+	"gateloop/internal/text"
 )
 
 // waitBench times whole verdicts against the command that a user would run in their place.
 // It works in copies of each repository, so what is installed there must not name its folder.
 type waitBench struct {
 	*bench
-	first, verbose *bool
-	failingFrom    *time.Duration
+	onlyPlain, first, verbose *bool
+	failingFrom               *time.Duration
 }
 
 func benchWait(parent *bench) {
 	limit := parent.count("commits", 1, "commits to judge in each repository: the newest that change source and tests, and whose checks pass")
 	b := waitBench{
 		bench:       parent,
+		onlyPlain:   parent.Bool("plain", false, "judge nothing: show which commits are chosen, and how long a plain run takes"),
 		first:       parent.Bool("first", false, "also time the first verdict, with nothing stored"),
-		verbose:     parent.Bool("v", false, "list the runs and the blocking findings of each verdict"),
+		verbose:     parent.Bool("v", false, "list the runs and the blocking findings of each verdict, and the output of a plain run that fails"),
 		failingFrom: parent.Duration("failing-from", slowSuite, "time a failing round where a plain run takes at least this long"),
 	}
 	b.start()
 	check(os.Unsetenv("PYTHONDONTWRITEBYTECODE")) // container images set it, and it would slow the plain run
-	fmt.Print(waitHeader)
+	if !*b.onlyPlain {
+		fmt.Print(waitHeader)
+	}
 	b.eachCommit(*limit, paths.IsSource, func(c realCommit) bool { return slices.ContainsFunc(c.Paths, paths.IsTestPath) && b.commit(c) })
 }
 
@@ -57,10 +61,16 @@ func (b waitBench) commit(c realCommit) (measured bool) {
 	b.plainRun(users, list)
 	p := project{b, c, cfg, b.copyOf(users, filepath.Join(scratch, "judged")), scratch}
 	b.checkOut(users, string(c.ID))
-	plain, failed := b.plainRun(users, list)
-	if failed != "" {
-		fmt.Fprintf(os.Stderr, "%s is left out: %s fails\n", c, failed)
+	var failed string
+	cost := timed(func() { failed = b.plainRun(users, list) })
+	plain := time.Duration(cost.wall * float64(time.Millisecond))
+	switch {
+	case failed != "":
+		fmt.Fprintf(os.Stderr, "%s is left out: %s\n", c, failed)
 		return false
+	case *b.onlyPlain:
+		fmt.Printf("%-28s %5.1f s, %5.1f s of CPU  %s\n", c, plain.Seconds(), cost.cpu/1000, text.Clip(text.Line(c.Subject), 70))
+		return true
 	}
 
 	row := waitRow{commit: c, checks: list, plain: plain, stored: p.round(wholeChange, true)}
@@ -86,16 +96,17 @@ func (b waitBench) checkOut(dir, commit string) {
 	b.succeed(dir, "git", "checkout", "-q", "--force", "--detach", commit)
 }
 
-// plainRun runs the checks as a user does, but with no remembered result of Go's. It names the last that failed, if any.
-func (b waitBench) plainRun(root string, list []checks.Check) (took time.Duration, failed string) {
+// plainRun runs the checks as a user does, but with no remembered result of Go's. It says how the last that failed ended, or returns "".
+func (b waitBench) plainRun(root string, list []checks.Check) (failed string) {
 	uncached := []string{"env", "GOFLAGS=" + strings.TrimSpace(os.Getenv("GOFLAGS")+" -count=1")}
-	started := time.Now()
 	for _, c := range list {
-		if b.measure(filepath.Join(root, c.Dir), slices.Concat(uncached, c.Argv)...).exitCode != 0 {
-			failed = c.Name
+		if s := b.measure(filepath.Join(root, c.Dir), slices.Concat(uncached, c.Argv)...); s.exitCode != 0 {
+			if failed = fmt.Sprintf("%s exits with code %d", c.Name, s.exitCode); *b.verbose {
+				failed += ":\n" + s.output
+			}
 		}
 	}
-	return time.Since(started), failed
+	return failed
 }
 
 // project is a checkout of a commit's parent, in which the checks have been run, as a user has it before an agent starts.
