@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -48,6 +49,7 @@ func runScripts(t *testing.T, folder string) {
 				"GIT_AUTHOR_NAME": "test", "GIT_AUTHOR_EMAIL": "test@example.com", "GIT_COMMITTER_NAME": "test", "GIT_COMMITTER_EMAIL": "test@example.com",
 				// The processes are small and brief, and many run at once: collecting garbage and starting threads only costs time.
 				"GOGC": "off", "GOMEMLIMIT": "256MiB", "GOMAXPROCS": "1",
+				"RUSTUP_HOME":             cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"),
 				"GIT_CEILING_DIRECTORIES": filepath.Dir(env.WorkDir),
 			} {
 				env.Setenv(name, value)

@@ -87,7 +87,7 @@ type Builder struct {
 	Found, Cut bool
 }
 
-// Add appends t. Tests that share an ID are numbered in order.
+// Add appends t.
 func (b *Builder) Add(t Test) {
 	b.Found = true
 	if len(b.tests) == MaxTests {
@@ -98,9 +98,7 @@ func (b *Builder) Add(t Test) {
 		b.repeats = map[string]int{}
 	}
 	t.ID, t.Name = Shorten(t.ID), Shorten(t.Name)
-	if b.repeats[t.ID]++; b.repeats[t.ID] > 1 {
-		t.ID = fmt.Sprintf("%s #%d", t.ID, b.repeats[t.ID])
-	}
+	b.repeats[t.ID]++
 	if t.Status == Passed && !t.Flaky || b.messages > messageBudget {
 		t.Message = ""
 	}
@@ -112,8 +110,21 @@ func (b *Builder) Add(t Test) {
 // Has reports whether a test with this ID was added.
 func (b *Builder) Has(id string) bool { return b.repeats[id] > 0 }
 
-// Finish returns the report.
+// Finish returns the report. Tests that share an ID are numbered by their lines, and else as they came: tests that run side by side end in any order.
 func (b *Builder) Finish(format Format) Report {
+	var namesakes []*Test
+	for i, t := range b.tests {
+		if b.repeats[t.ID] > 1 {
+			namesakes = append(namesakes, &b.tests[i])
+		}
+	}
+	slices.SortStableFunc(namesakes, func(a, b *Test) int { return a.Line - b.Line })
+	seen := map[string]int{}
+	for _, t := range namesakes {
+		if seen[t.ID]++; seen[t.ID] > 1 {
+			t.ID = fmt.Sprintf("%s #%d", t.ID, seen[t.ID])
+		}
+	}
 	return Report{Format: format, Tests: b.tests, Found: b.Found, Whole: b.Found && !b.Cut}
 }
 

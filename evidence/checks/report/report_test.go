@@ -163,3 +163,15 @@ func FuzzTAP(f *testing.F)    { fuzz(f, "tap") }
 func FuzzEvents(f *testing.F) { fuzz(f, "events") }
 func FuzzJUnit(f *testing.F)  { fuzz(f, "junit") }
 func FuzzJest(f *testing.F)   { fuzz(f, "jest") }
+
+func TestNamesakesAreNumberedByTheirLines(t *testing.T) {
+	var b Builder
+	for _, line := range []int{30, 10, 20} {
+		b.Add(Test{ID: "add", Line: line, Status: Passed})
+	}
+	for _, test := range b.Finish(ByFile).Tests {
+		if want := map[int]string{10: "add", 20: "add #2", 30: "add #3"}[test.Line]; test.ID != want {
+			t.Errorf("the test at line %d is %q, want %q", test.Line, test.ID, want)
+		}
+	}
+}
