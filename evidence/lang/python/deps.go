@@ -28,7 +28,19 @@ var packageTools = toolchain.Tools{
 	},
 	SearchPaths:  []string{"PYTHONPATH"},
 	VersionFiles: map[string]string{".python-version": "PYENV_VERSION"},
-	Provide:      provideVenvs, Prepare: useVenvs, Activate: activate, Locate: locateProgram, Uninstalled: uninstalled, Reads: installedFiles,
+	Provide:      provide, Prepare: prepare, Activate: activate, Locate: locateProgram, Uninstalled: uninstalled, Reads: installedFiles,
+}
+
+func provide(ctx context.Context, t *toolchain.Tree) error {
+	if err := provideVenvs(ctx, t); err != nil {
+		return err
+	}
+	return provideUV(ctx, t)
+}
+
+func prepare(ctx context.Context, t *toolchain.Tree, c *toolchain.Command, program, dir string) error {
+	letUVSync(ctx, t, c, program, dir)
+	return useVenvs(ctx, t, c, program, dir)
 }
 
 // usesPython reports whether a tree has a Python project or Python tests.
@@ -80,7 +92,8 @@ func pythonsFor(ctx context.Context, v toolchain.View, program, dir string) (fou
 	if add(interpreterOf(usersFile(v.Checkout, program, dir))) {
 		return found
 	}
-	own := add(nearestVenv(v.Checkout, dir)) || active != "" && add(filepath.Join(active, "bin", "python")) || add(managedVenv(ctx, v.Checkout, dir))
+	own := add(nearestVenv(v.Checkout, dir)) || active != "" && add(filepath.Join(active, "bin", "python"))
+	own = own || add(movedUVPython(v.Checkout)) || add(managedVenv(ctx, v.Checkout, dir))
 	namesVersion := isPython(name) && name != "python" && name != "python3"
 	if namesVersion && (!own || found[0].library != name) {
 		found = nil
