@@ -165,11 +165,11 @@ func FuzzJUnit(f *testing.F)  { fuzz(f, "junit") }
 func FuzzJest(f *testing.F)   { fuzz(f, "jest") }
 
 func TestNamesakesAreNumberedByTheirLines(t *testing.T) {
-	var b Builder
+	var b report.Builder
 	for _, line := range []int{30, 10, 20} {
-		b.Add(Test{ID: "add", Line: line, Status: Passed})
+		b.Add(report.Test{ID: "add", Line: line, Status: report.Passed})
 	}
-	for _, test := range b.Finish(ByFile).Tests {
+	for _, test := range b.Finish(report.ByFile).Tests {
 		if want := map[int]string{10: "add", 20: "add #2", 30: "add #3"}[test.Line]; test.ID != want {
 			t.Errorf("the test at line %d is %q, want %q", test.Line, test.ID, want)
 		}
