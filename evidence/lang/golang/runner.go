@@ -24,7 +24,7 @@ const (
 var hooks embed.FS
 
 var runners = runner.Tools{
-	Runners:    []runner.Runner{{Name: runnerName, Arguments: testArguments, Narrowed: packageCommands, LeavesOut: leavesOut, Replay: replay}},
+	Runners:    []runner.Runner{{Name: runnerName, PicksTests: true, Arguments: testArguments, Narrowed: packageCommands, LeavesOut: leavesOut, Replay: replay}},
 	Extensions: []string{".go"}, Manifests: []string{"go.mod"},
 	Detect: detectChecks, Dependents: dependentChecks, Recognise: recognise, Toolchain: []string{"go"},
 	Linters: []string{"vet", "gofmt", "golangci-lint", "staticcheck"},
@@ -72,6 +72,9 @@ func testArguments(j *runner.Job) []string {
 	argv := runner.Without(narrow(j), "-failfast", "--failfast")
 	if j.Hooks.Has(binaryHook) {
 		argv = runner.After(argv, "test", "-exec='"+path.Join(j.Hooks.Dir, binaryHook)+"'") // one of the user's comes later, and wins
+	}
+	if len(j.Files) > 0 {
+		argv = runner.After(argv, "test", "-vet=off") // the whole check vets the code
 	}
 	return runner.After(argv, "test", "-json", "-failfast=false")
 }

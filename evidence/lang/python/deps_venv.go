@@ -34,6 +34,8 @@ func provideVenvs(ctx context.Context, t *toolchain.Tree) error {
 	if !usesPython(t.View) {
 		return nil
 	}
+	t.SetAll("GATELOOP_BYTECODE=$caches/bytecode") // where a check's hook keeps it instead
+	_ = os.Mkdir(t.Caches+"/bytecode", 0o700)
 	for _, dir := range t.Environments {
 		if python := interpreterAt(ctx, t.Checkout, filepath.Join(t.Root, dir, "bin", "python"), "."); python != nil {
 			if _, err := venvOf(ctx, t, python); err != nil {

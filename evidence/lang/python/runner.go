@@ -2,6 +2,7 @@ package python
 
 import (
 	"embed"
+	"encoding/json"
 	"errors"
 	"path"
 	"path/filepath"
@@ -26,10 +27,10 @@ var hooks embed.FS
 
 var runners = runner.Tools{
 	Runners: []runner.Runner{
-		{Name: pytestRunner, Arguments: pytestArguments, Narrowed: func(j *runner.Job) [][]string {
+		{Name: pytestRunner, PicksTests: true, Arguments: pytestArguments, Narrowed: func(j *runner.Job) [][]string {
 			return [][]string{j.WithOperands("pytest", "-q", "-v", "-x")}
 		}},
-		{Name: unittestRunner, Narrowed: discoverEach},
+		{Name: unittestRunner, PicksTests: true, Narrowed: discoverEach},
 	},
 	Extensions: []string{".py", ".pyi"}, Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg"},
 	Detect: detectChecks, Recognise: recognise, Interpreters: []string{"python"},
@@ -72,14 +73,34 @@ func recognise(l runner.Line) runner.Meaning {
 	return runner.Meaning{}
 }
 
+// keepBytecode is a line of a path file.
+const keepBytecode = `import sys; sys.version_info >= (3, 7) and sys.implementation.name == "cpython" and __import__("gateloop_bytecode")` + "\n"
+
+// functionsOf returns the tests' own names, without classes and parameters, as JSON.
+func functionsOf(tests []report.Test) []byte {
+	var names []string
+	for _, t := range tests {
+		name, _, _ := strings.Cut(t.Name, "[")
+		parts := strings.Split(name, "::")
+		names = append(names, parts[len(parts)-1])
+	}
+	list, _ := json.Marshal(names)
+	return list
+}
+
 func installHooks(j *runner.Job) {
 	j.Hooks.Install(hooks, "python/gateloop_report.py")
+	j.Hooks.Install(hooks, "python/gateloop_bytecode.py")
+	j.Setenv("GATELOOP_TREE", j.Root)
+	if len(j.Tests) > 0 {
+		j.Hooks.Write("functions.json", functionsOf(j.Tests))
+	}
 	j.Hooks.Write("python/gateloop_report-1.dist-info/METADATA", []byte("Metadata-Version: 2.1\nName: gateloop-report\nVersion: 1\n"))
 	j.Hooks.Write("python/gateloop_report-1.dist-info/entry_points.txt", []byte("[pytest11]\ngateloop_report = gateloop_report\n"))
 	for _, site := range j.SitePackages {
 		// An earlier check may have put a link in the folder's place.
 		if resolved, _ := filepath.EvalSymlinks(site); resolved == site {
-			j.Hooks.WriteOutside(site+"/gateloop-report.pth", j.Hooks.Dir+"/python\nimport gateloop_report\n")
+			j.Hooks.WriteOutside(site+"/gateloop-report.pth", j.Hooks.Dir+"/python\nimport gateloop_report\n"+keepBytecode)
 			j.MustReport = !j.IsScript
 		}
 	}

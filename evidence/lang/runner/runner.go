@@ -65,6 +65,8 @@ type Runner struct {
 	Arguments func(*Job) []string
 	// Narrowed returns commands that run the job's Files with no hook. A runner without it always runs whole.
 	Narrowed func(*Job) [][]string
+	// PicksTests means that it runs the job's Tests without the others in their files.
+	PicksTests bool
 	// Replay returns commands that run the job's Tests again, from the programs that the hook has left in the folder kept, which GATELOOP_KEEP named.
 	// It is for a runner that would build them anew, and returns nil if one is missing.
 	Replay func(j *Job, kept string) []Command

@@ -9,8 +9,32 @@ _HERE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _NESTED = "GATELOOP_REPORTING"  # set while a runner reports, so that runners which its tests start do not
 
 
-class _Report:
+def _listed(name):
+    import json
+
+    try:
+        with open(os.path.join(_HERE, name), encoding="utf-8") as listed:
+            return set(json.load(listed))
+    except FileNotFoundError:
+        return set()
+
+
+class _Selection:
+    """The files that a run is narrowed to, and the functions among them. An empty set stands for all."""
+
     def __init__(self):
+        self.files, self.functions = _listed("only.json"), _listed("functions.json")
+
+    def has(self, file, name):
+        return file in self.files and (not self.functions or name.partition("[")[0].rpartition("::")[2] in self.functions)
+
+    def needs(self, path):
+        """Reports whether a file or a folder must be looked at."""
+        return path in self.files or os.path.basename(path) == "__init__.py" or any(file.startswith(path + "/") for file in self.files)
+
+
+class _Report:
+    def __init__(self, root="1"):
         import hashlib
         import json
 
@@ -18,11 +42,7 @@ class _Report:
         self.sum = hashlib.sha256()
         self.pid = os.getpid()
         self.file = open(os.path.join(_HERE, "out", "%s.events" % os.urandom(6).hex()), "w")
-        self.only = set()
-        if os.path.exists(os.path.join(_HERE, "only.json")):
-            with open(os.path.join(_HERE, "only.json"), encoding="utf-8") as only:
-                self.only = set(json.load(only))
-        os.environ[_NESTED] = "1"
+        os.environ[_NESTED] = root
 
     def write(self, **event):
         if os.getpid() == self.pid:
@@ -54,35 +74,54 @@ def _seal(report):
 
 
 def pytest_configure(config):
-    if _NESTED not in os.environ and not hasattr(config, "workerinput") and not config.option.help:
+    if "gateloop_bytecode" in sys.modules:
+        sys.modules["gateloop_bytecode"].keep_rewritten_tests()
+    is_worker, root = hasattr(config, "workerinput"), str(getattr(config, "rootpath", None) or config.rootdir)
+    if _NESTED not in os.environ or is_worker and os.environ[_NESTED] == root:
+        _narrow_pytest(config, root)
+    if _NESTED not in os.environ and not is_worker and not config.option.help:
         # One failure must hide no others. This runs before pytest's own plugins read their options.
         vars(config.option).update(maxfail=0, stepwise=False, stepwise_skip=False, stepwise_reset=False, continue_on_collection_errors=True)
-        config.pluginmanager.register(_Pytest(config), "gateloop_session")
+        config.pluginmanager.register(_Pytest(config, root), "gateloop_session")
+
+
+def _pytest_place(root, nodeid):
+    file, _, name = nodeid.partition("::")
+    return os.path.normpath(os.path.join(root, file)), name
+
+
+def _narrow_pytest(config, root):
+    """Keeps pytest from loading other files than those of the selection, and from running other tests."""
+    selection = _Selection()
+
+    class Narrowing:
+        if hasattr(sys.modules["_pytest"], "version_tuple"):  # from pytest 7
+
+            def pytest_ignore_collect(self, collection_path):
+                return None if selection.needs(str(collection_path)) else True
+
+        def pytest_collection_modifyitems(self, items):
+            items[:] = [item for item in items if selection.has(*_pytest_place(root, item.nodeid))]
+
+    if selection.files:
+        config.pluginmanager.register(Narrowing(), "gateloop_selection")
 
 
 class _Pytest:
-    def __init__(self, config):
+    def __init__(self, config, root):
         self.config = config
-        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        self.root = root
         self.report = None
         self.open = {}  # node id: [status, message]
         self.finished = 0
 
     def pytest_sessionstart(self):
         if not self.config.option.collectonly:
-            self.report = _Report()
-
-    def place(self, nodeid):
-        file, _, name = nodeid.partition("::")
-        return os.path.normpath(os.path.join(self.root, file)), name
-
-    def pytest_collection_modifyitems(self, items):
-        if self.report and self.report.only:
-            items[:] = [item for item in items if self.place(item.nodeid)[0] in self.report.only]
+            self.report = _Report(self.root)
 
     def pytest_collectreport(self, report):
         if self.report and not report.passed:
-            file, name = self.place(report.nodeid)
+            file, name = _pytest_place(self.root, report.nodeid)
             self.report.test(file, 0, name, "broken" if report.failed else "skipped", self.message(report))
 
     def pytest_runtest_logreport(self, report):
@@ -100,7 +139,7 @@ class _Pytest:
         if report.when not in ("setup", "call"):
             status, message = self.open.pop(report.nodeid)
             if status:
-                file, name = self.place(report.nodeid)
+                file, name = _pytest_place(self.root, report.nodeid)
                 self.report.test(file, (report.location[1] or 0) + 1, name, status, message)
                 self.finished += 1
 
@@ -197,9 +236,14 @@ def _patch_unittest(module):
     def run(self, test):
         if _NESTED in os.environ:
             return original(self, test)
-        report, whole = _Report(), False
-        if report.only:
-            test = sys.modules["unittest"].TestSuite(c for c in _cases(test) if _place(c)[0] in report.only)
+        report, selection, whole = _Report(), _Selection(), False
+
+        def is_selected(case):
+            file, _, name = _place(case)
+            return selection.has(file, name) or not name and file in selection.files
+
+        if selection.files:
+            test = sys.modules["unittest"].TestSuite(filter(is_selected, _cases(test)))
         self.failfast = False
         make = self._makeResult
         self._makeResult = lambda: _watch(make(), report)
