@@ -81,7 +81,12 @@ func (t *CheckTree) Snapshot(ctx context.Context, like ID, exclude []string) (ID
 // The first free place is reused, so that paths stay the same from run to run
 // and build caches stay warm.
 func (r *Repo) CheckTree(ctx context.Context, tree ID) (*CheckTree, error) {
-	place, lock, err := r.lockCheckTree()
+	return r.CheckTreeFrom(ctx, tree, 0)
+}
+
+// CheckTreeFrom is [Repo.CheckTree], but leaves the places before first to other callers.
+func (r *Repo) CheckTreeFrom(ctx context.Context, tree ID, first int) (*CheckTree, error) {
+	place, lock, err := r.lockCheckTree(first)
 	if err != nil {
 		return nil, fmt.Errorf("reserve a check tree: %w", err)
 	}
@@ -118,11 +123,11 @@ func (r *Repo) checkTreeAt(place int) checkout {
 }
 
 // lockCheckTree takes the first place that no process holds. The lock ends with its process.
-func (r *Repo) lockCheckTree() (int, *flock.Flock, error) {
+func (r *Repo) lockCheckTree(first int) (int, *flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Join(r.CacheDir, "trees"), 0o700); err != nil {
 		return 0, nil, err
 	}
-	for place := 0; ; place++ {
+	for place := first; ; place++ {
 		lock := flock.New(r.checkTreeAt(place).state + ".lock")
 		if held, err := lock.TryLock(); held || err != nil {
 			return place, lock, err

@@ -16,7 +16,6 @@ import (
 	"gateloop/evidence/lint"
 	"gateloop/evidence/proof"
 	"gateloop/evidence/refs"
-	"gateloop/evidence/strength"
 	"gateloop/internal/environ"
 )
 
@@ -58,9 +57,9 @@ func (c *Collector) Compare(ctx context.Context, tree checkpoint.ID) (*Evidence,
 }
 
 // Collect runs the checks on tree and gathers every other fact about the change.
-// If quick is set, a failure among the tests closest to the change may end it early: see [Evidence.Partial].
+// If quick is set, a failure among the tests likeliest to fail may end it early: see [Evidence.Partial].
 func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*Evidence, error) {
-	e, err := c.gather(ctx, tree, quick, func(e *Evidence, read reading) error { return c.runChecks(ctx, e, read, quick) })
+	e, err := c.gather(ctx, tree, quick, func(e *Evidence, read reading) (*checks.Ahead, error) { return c.runChecks(ctx, e, read, quick) })
 	if err != nil {
 		return nil, err
 	}
@@ -70,13 +69,16 @@ func (c *Collector) Collect(ctx context.Context, tree checkpoint.ID, quick bool)
 
 // Inspect is Collect without running any check.
 func (c *Collector) Inspect(ctx context.Context, tree checkpoint.ID) (*Evidence, error) {
-	return c.gather(ctx, tree, false, func(*Evidence, reading) error { return nil })
+	return c.gather(ctx, tree, false, func(*Evidence, reading) (*checks.Ahead, error) { return nil, nil })
 }
 
 // reading waits for [Collector.read], which goes on while the checks run, and returns its result.
 type reading func() *delta.Delta
 
-func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, runChecks func(*Evidence, reading) error) (*Evidence, error) {
+// checking runs the checks. It returns the runs that it has started beside them, which the caller stops.
+type checking func(*Evidence, reading) (*checks.Ahead, error)
+
+func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, runChecks checking) (*Evidence, error) {
 	e, err := c.Compare(ctx, tree)
 	if err != nil {
 		return nil, err
@@ -86,18 +88,18 @@ func (c *Collector) gather(ctx context.Context, tree checkpoint.ID, quick bool, 
 		defer func() { _ = recover() }() // the next call panics again, where the caller can handle it
 		read()
 	}()
-	err = runChecks(e, read)
+	ahead, err := runChecks(e, read)
+	defer ahead.Stop()
 	d := read()
 	if err != nil {
 		return nil, err
 	}
-	e.Tests, err = proof.Gather(ctx, c.proofRequest(e))
-	e.missed("what the change does to the tests", err)
+	held := c.judgeTests(ctx, e, d, ahead)
 	passing := c.judgeExams(ctx, e, quick)
 	if d != nil {
 		c.judgeSource(ctx, e, d)
 		c.judgeOldFailures(ctx, e, d)
-		c.judgeStrength(ctx, e, d)
+		c.judgeStrength(ctx, e, d, held)
 		c.addExamsStrength(ctx, e, d, passing)
 	}
 	return e, ctx.Err()
@@ -115,20 +117,9 @@ func (c *Collector) proofRequest(e *Evidence) proof.Request {
 	return req
 }
 
-// judgeStrength finds out whether the tests hold the change. That is no use while the work must go back for a failure.
-func (c *Collector) judgeStrength(ctx context.Context, e *Evidence, d *delta.Delta) {
-	mustGoBack := e.failsAnew() || slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
-		return run.Partial || run.Status != checks.Pass && (run.Status != checks.Fail || !run.Reported)
-	})
-	if passed, of := e.Exams.Score(); mustGoBack || passed < of || c.StrengthBudget == 0 {
-		return
-	}
-	var err error
-	e.Strength, err = strength.Gather(ctx, strength.Request{
-		Repo: c.Repo, Runner: c.Runner, Tree: e.Tree, Delta: d, Runs: e.Checks, Closest: e.Impact.TestFiles(), Unchecked: e.Unchecked.Code,
-		Proof: e.Tests, Refactoring: e.Task.Type == Refactor, Budget: c.StrengthBudget,
-	})
-	e.missed("whether the tests hold the change", err)
+// requestAhead is proofRequest before the checks have run on the change, with the base's runs in their place.
+func (c *Collector) requestAhead(e *Evidence) proof.Request {
+	return c.proofRequest(&Evidence{Task: e.Task, Base: e.Base, Tree: e.Tree, Changes: e.Changes, Checks: e.BaseChecks, BaseChecks: e.BaseChecks})
 }
 
 // read gathers the facts that need no code to run. It returns nil if the change cannot be read.
@@ -156,14 +147,14 @@ func (e *Evidence) missed(subject string, err error) bool {
 	return err != nil
 }
 
-func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, quick bool) (err error) {
+func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, quick bool) (ahead *checks.Ahead, err error) {
 	list := c.Checks(ctx, e.Paths())
 	if e.BaseChecks, err = c.Runner.Base(ctx, list); err != nil {
-		return fmt.Errorf("run the checks on the base: %w", err)
+		return ahead, fmt.Errorf("run the checks on the base: %w", err)
 	}
 	if e.Tree == e.Base {
 		e.Checks = e.BaseChecks
-		return nil
+		return nil, nil
 	}
 	if len(list) == 0 {
 		list = checks.Detect(c.Repo.FS(ctx, e.Tree), c.Repo.Sub, e.Paths())
@@ -176,17 +167,20 @@ func (c *Collector) runChecks(ctx context.Context, e *Evidence, read reading, qu
 		e.TestCommands = checks.CommandLines(c.Repo.FS(ctx, e.Tree), list, e.Impact.TestFiles())
 	}()
 	if quick {
-		if failed, err := c.runClosest(ctx, e, read); failed || err != nil {
-			return err
+		if failed, err := c.failsEarly(ctx, e, read); failed || err != nil {
+			return nil, err
 		}
 	}
+	if c.Runner.MayGoAside() {
+		ahead = proof.Anticipate(ctx, c.requestAhead(e))
+	}
 	if e.Checks, err = c.Runner.Run(ctx, e.Tree, list); err != nil {
-		return fmt.Errorf("run the checks: %w", err)
+		return ahead, fmt.Errorf("run the checks: %w", err)
 	}
 	if e.Unchecked, err = c.Runner.FindUnchecked(ctx, e.Tree, e.Checks, e.Changes); err != nil {
-		return fmt.Errorf("find the code that no check reaches: %w", err)
+		return ahead, fmt.Errorf("find the code that no check reaches: %w", err)
 	}
-	return c.confirmBase(ctx, e)
+	return ahead, c.confirmBase(ctx, e)
 }
 
 // confirmBase sees again, now, those of the base's results that the verdict would turn on.
@@ -201,47 +195,6 @@ func (c *Collector) confirmBase(ctx context.Context, e *Evidence) (err error) {
 		}
 	}
 	return nil
-}
-
-// slowSuite is the time on the base from which it pays to run the closest tests first.
-const slowSuite = 10 * time.Second
-
-// runClosest runs the tests closest to the change, and reports whether the change broke one.
-func (c *Collector) runClosest(ctx context.Context, e *Evidence, read reading) (broke bool, err error) {
-	var slow []checks.Check
-	for _, base := range e.BaseChecks {
-		if base.Reported && base.Duration >= slowSuite {
-			slow = append(slow, base.Check)
-		}
-	}
-	if len(slow) == 0 {
-		return false, nil
-	}
-	read()
-	narrowed := e.narrow(slow)
-	if len(narrowed) == 0 {
-		return false, nil
-	}
-	if e.Checks, err = c.Runner.Run(checks.For(ctx, "on the tests closest to the change"), e.Tree, narrowed); err != nil {
-		return false, fmt.Errorf("run the closest tests: %w", err)
-	}
-	if err := c.confirmBase(ctx, e); err != nil {
-		return false, err
-	}
-	// Only a test that passed on the base counts: a selection can fail for reasons of its own.
-	return slices.ContainsFunc(e.Checks, func(run checks.Run) bool {
-		return slices.ContainsFunc(e.Results(run), func(r Result) bool { return r.Now.Status == checks.Failed && r.Before.Status == checks.Passed })
-	}), nil
-}
-
-// narrow returns the checks that can be limited to the tests closest to the change, so limited.
-func (e *Evidence) narrow(list []checks.Check) (narrowed []checks.Check) {
-	for _, check := range list {
-		if n, ok := checks.Narrow(check, e.Impact.TestFiles()); ok {
-			narrowed = append(narrowed, n)
-		}
-	}
-	return narrowed
 }
 
 // ImpactMarkdown returns impact.md.

@@ -78,7 +78,7 @@ func (c *Collector) addExamsStrength(ctx context.Context, e *Evidence, d *delta.
 		}
 		more, err := strength.Gather(ctx, strength.Request{
 			Repo: c.private.Repo(), Runner: c.private, Tree: p.Tree, Delta: d, Runs: p.Runs, Unchecked: e.Unchecked.Code,
-			Proof: proving, Refactoring: e.Task.Type == Refactor, Budget: c.StrengthBudget,
+			Proof: func() proof.Facts { return proving }, Refactoring: e.Task.Type == Refactor, Budget: c.StrengthBudget,
 		})
 		if !e.missed("whether the exam holds the change", err) {
 			e.Strength = e.Strength.With(more)

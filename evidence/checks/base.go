@@ -60,6 +60,7 @@ func (r *Runner) findBase(ctx context.Context, checks []Check) ([]Run, error) {
 		run, _ := r.baseRun(c)
 		runs = append(runs, run)
 	}
+	r.noteSteps(runs)
 	return runs, nil
 }
 

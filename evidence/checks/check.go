@@ -48,6 +48,9 @@ type Check struct {
 	Origin Origin `json:"origin"`
 	// Only has the test files that [Narrow] chose.
 	Only []string `json:"only,omitempty"`
+
+	// picked has the tests among those files that [Pick] chose.
+	picked []Test
 }
 
 // isUsers reports whether the user chose c.
@@ -71,13 +74,23 @@ func (c Check) tools() *runner.Tools {
 
 // whole returns c as it was before it was narrowed.
 func (c Check) whole() Check {
-	c.Only = nil
+	c.Only, c.picked = nil, nil
 	return c
 }
 
+// part returns what c is narrowed to.
+func (c Check) part() selection { return selection{files: c.Only, tests: c.picked} }
+
+// Is reports whether two checks run the same thing.
+func (c Check) Is(other Check) bool { return c.identity() == other.identity() }
+
 // identity is equal for checks that run the same thing.
 func (c Check) identity() string {
-	return strings.Join([]string{c.dir(), proc.Join(c.Argv), string(c.Kind), c.Runner, proc.Join(c.Only)}, "\n")
+	lines := []string{c.dir(), proc.Join(c.Argv), string(c.Kind), c.Runner, proc.Join(c.Only)}
+	for _, t := range c.picked {
+		lines = append(lines, t.Name)
+	}
+	return strings.Join(lines, "\n")
 }
 
 type (

@@ -94,6 +94,16 @@ func Narrow(c Check, testFiles []string) (Check, bool) {
 		return c, false
 	}
 	slices.Sort(only)
-	c.Only = slices.Compact(only)
+	c.Only, c.picked = slices.Compact(only), nil
 	return c, true
+}
+
+// Pick is [Narrow] for the files of some tests. Where the runner allows it, the other tests in those files are left out.
+func Pick(c Check, tests []Test) (Check, bool) {
+	part := selectionOf(tests, c.whole())
+	c, ok := Narrow(c, part.files)
+	if ok && c.runner().PicksTests {
+		c.picked = slices.DeleteFunc(slices.Clone(part.tests), func(t Test) bool { return !slices.Contains(c.Only, t.File) })
+	}
+	return c, ok
 }

@@ -28,7 +28,7 @@ func (b *testBed) run(ctx context.Context, c Check) (result, error) {
 	}
 	part := b.needed
 	if len(part.files) == 0 {
-		part.files = c.Only
+		part = c.part()
 	}
 	res, err := b.executeAsUsual(ctx, c, part)
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
@@ -70,12 +70,15 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	if b.trial != nil {
 		command.Timeout = min(command.Timeout, b.trial.limit)
 	}
+	if b.limit > 0 && res.Partial {
+		command.Timeout = min(command.Timeout, b.limit)
+	}
 	noteRead := b.watchStale()
 	b.env.Precompile(ctx, command.Spec)
 	if b.adjust != nil {
 		b.adjust(&command)
 	}
-	ended, err := proc.Run(ctx, command.Spec)
+	ended, err := b.start(ctx, command.Spec)
 	noteRead()
 	b.env.DropRemade()
 	if ctx.Err() != nil {

@@ -1,16 +1,20 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps"
 	"gateloop/evidence/deps/toolchain"
+	"gateloop/executor/proc"
+	"gateloop/internal/fspath"
 )
 
 // job is checks to run one after another in one new checkout.
@@ -24,6 +28,8 @@ type job struct {
 	skipsLinters bool
 	// part, if set, is all that is needed of the last check.
 	part selection
+	// limit, if set, shortens the time limit of the checks that are narrowed.
+	limit time.Duration
 	// trial is set for a run of the base that is to show what its tree lacks.
 	trial *trial
 }
@@ -41,13 +47,15 @@ type testBed struct {
 	started string
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
+	// folder, if set, is one more that belongs to this checkout alone.
+	folder string
 	// adjust, if set, has the last word on each command.
 	adjust func(*toolchain.Command)
 }
 
 // newTestBed checks out the job's tree. The caller releases that.
 func (r *Runner) newTestBed(ctx context.Context, j job) (*testBed, *checkpoint.CheckTree, error) {
-	checkout, err := r.repo.CheckTree(ctx, j.tree)
+	checkout, err := r.repo.CheckTreeFrom(ctx, j.tree, firstPlace(ctx))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,7 +72,7 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 	if b.options.Deps.Setup != "" {
 		b.tell(false, "running \"setup\" in a clean tree")
 	}
-	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree})
+	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx)})
 	if b.trial != nil {
 		req.Try = b.trial.candidates
 	}
@@ -122,12 +130,16 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		b.finish(&res)
 		results = append(results, res)
 	}
-	r.noteSteps(results)
+	var runs []Run
+	for _, res := range results {
+		runs = append(runs, res.Run)
+	}
+	r.noteSteps(runs)
 	return results[len(steps):], nil
 }
 
 // noteSteps remembers which commands went before each check, and may have built what it needs.
-func (r *Runner) noteSteps(results []result) {
+func (r *Runner) noteSteps(results []Run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var steps []Check
@@ -178,6 +190,19 @@ func (b *testBed) finish(res *result) {
 	for i := range res.Tests {
 		res.Tests[i].Message = clean(res.Tests[i].Message)
 	}
+}
+
+// ownFolders returns a copy of a command's policy that lets it write only what belongs to this checkout.
+func (b *testBed) ownFolders(policy *proc.Policy) *proc.Policy {
+	if policy = policy.WithoutSharedTemp(); policy != nil {
+		policy.Write = slices.DeleteFunc(policy.Write, func(path string) bool {
+			return !slices.ContainsFunc([]string{b.env.Dir, b.env.Temp, b.env.Caches, b.env.Scratch, cmp.Or(b.folder, b.env.Dir)}, func(own string) bool {
+				_, isInside := fspath.Inside(path, own)
+				return isInside
+			})
+		})
+	}
+	return policy
 }
 
 // relative returns s with the checkout's paths made relative to its root.

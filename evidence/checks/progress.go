@@ -3,17 +3,12 @@ package checks
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"gateloop/internal/text"
-	"gateloop/trace"
 )
 
 // Follower is told in a line which run starts, and then how it ended. It is called by one goroutine at a time, and may be nil.
@@ -45,7 +40,7 @@ func (b *testBed) announce(ctx context.Context, c Check, part selection) (end fu
 	}
 	name, isWhole := b.nameOfRun(ctx, c), len(part.files) == 0
 	b.started = c.identity()
-	switch last, known := b.lastTime(c); {
+	switch last, known := b.lastExtent(c); {
 	case len(part.tests) > 0:
 		b.tell(false, "%s: %s", name, text.Count(len(part.tests), "test"))
 	case !isWhole:
@@ -61,7 +56,7 @@ func (b *testBed) announce(ctx context.Context, c Check, part selection) (end fu
 		}
 		b.tell(true, "%s: %s, %s", name, outcomeOf(run), seconds(run.Duration))
 		if isUsual := ctx.Value(purposeKey{}) == nil; isWhole && isUsual && run.Status.ranToItsEnd() && !b.once {
-			_ = trace.WriteJSON(b.extentFile(c), extentOf(run)) // or the next run starts without figures
+			b.noteExtent(run)
 		}
 	}
 }
@@ -84,32 +79,6 @@ func (b *testBed) nameOfRun(ctx context.Context, c Check) string {
 		return "retry of " + name
 	}
 	return name
-}
-
-// extent is the size of a check's last whole run, on whatever tree.
-type extent struct {
-	Tests    int           `json:"tests"`
-	Duration time.Duration `json:"duration"`
-}
-
-func extentOf(run Run) extent {
-	return extent{len(slices.DeleteFunc(slices.Clone(run.Tests), IsCommand)), run.Duration}
-}
-
-func (e extent) String() string {
-	if e.Tests == 0 {
-		return seconds(e.Duration) + " last time"
-	}
-	return fmt.Sprintf("%s, %s last time", text.Count(e.Tests, "test"), seconds(e.Duration))
-}
-
-func (r *Runner) extentFile(c Check) string {
-	return filepath.Join(r.storeDir(), "last", fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.identity()))))
-}
-
-func (r *Runner) lastTime(c Check) (e extent, known bool) {
-	data, _ := os.ReadFile(r.extentFile(c))
-	return e, json.Unmarshal(data, &e) == nil
 }
 
 // outcomeOf counts a run's tests by their result, or else gives its status.

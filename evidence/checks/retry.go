@@ -40,7 +40,7 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 				return nil
 			}
 		default:
-			whole, part, left = true, selection{files: res.Check.Only}, retries+1
+			whole, part, left = true, res.Check.part(), retries+1
 		}
 	}
 	return nil
@@ -66,7 +66,7 @@ func selectionOf(tests []Test, c Check) selection {
 	for _, t := range tests {
 		size += len(t.ID)
 		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
-			return selection{files: c.Only}
+			return c.part()
 		}
 	}
 	if size > mostBytes {

@@ -40,6 +40,7 @@ type Runner struct {
 	installed *deps.Installed
 	turns     turns
 	agentsDir atomic.Pointer[string]
+	lastAside atomic.Pointer[Aside]
 	follower  Follower
 	telling   sync.Mutex
 
@@ -111,6 +112,15 @@ func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([
 	return r.judged(ctx, job{tree: tree, checks: checks})
 }
 
+// RunBriefly is [Runner.Run] for one check, which times out at limit.
+func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, c Check, limit time.Duration) (Run, error) {
+	runs, err := r.judged(ctx, job{tree: tree, checks: []Check{c}, limit: limit})
+	if err != nil {
+		return Run{}, err
+	}
+	return runs[0], nil
+}
+
 // judged does a job on a tree other than the base's own.
 func (r *Runner) judged(ctx context.Context, j job) ([]Run, error) {
 	results, err := r.runUndisturbed(ctx, j)
@@ -125,6 +135,9 @@ func (r *Runner) judged(ctx context.Context, j job) ([]Run, error) {
 			}
 		}
 		runs[i] = result.Run
+		if isOnTheChange := !j.once && ctx.Value(purposeKey{}) == nil; isOnTheChange || j.limit > 0 {
+			r.noteFailures(result.Run)
+		}
 	}
 	return runs, nil
 }

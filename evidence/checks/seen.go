@@ -156,7 +156,7 @@ func (b *testBed) needs(ctx context.Context, res result, files []string) (bool, 
 	err := b.whenAlone(ctx, func() (err error) {
 		watch := openWatch{copies: files}
 		watch.begin()
-		again, err = b.execute(ctx, res.Check, selection{files: res.Check.Only})
+		again, err = b.execute(ctx, res.Check, res.Check.part())
 		reopened = watch.end()
 		return err
 	})

@@ -11,7 +11,6 @@ import (
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/runner"
 	"gateloop/executor/proc"
-	"gateloop/internal/fspath"
 )
 
 // boundMemory starts a command with at most 4 GiB of data for each process: broken code may allocate without end.
@@ -40,6 +39,7 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 		return err
 	}
 	defer bed.env.Close()
+	bed.folder = folder
 	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}, unloaded: map[string]bool{}, variants: r.startVariants()}
 	defer t.variants.end()
 	defer t.Dismiss()
@@ -126,7 +126,7 @@ func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test,
 		output := proc.NewTail(outputLimit)
 		command.Stdout, command.Stderr = output, output
 		t.bed.adjust(&command)
-		switch ended, err := proc.Run(ctx, command.Spec); {
+		switch ended, err := t.bed.start(ctx, command.Spec); {
 		case err != nil:
 			return nil, err
 		case ended.Ending != proc.Exited:
@@ -140,14 +140,6 @@ func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test,
 
 // confine lets a command write only what is Gateloop's own. Broken code may delete whatever else a check may write.
 func (t *Trials) confine(command *toolchain.Command, limit time.Duration) {
-	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), command.Confine.WithoutSharedTemp().With(t.folder)
-	if policy, env := command.Confine, t.bed.env; policy != nil {
-		policy.Write = slices.DeleteFunc(policy.Write, func(path string) bool {
-			return !slices.ContainsFunc([]string{env.Dir, env.Temp, env.Caches, env.Scratch, t.folder}, func(own string) bool {
-				_, isInside := fspath.Inside(path, own)
-				return isInside
-			})
-		})
-	}
+	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), t.bed.ownFolders(command.Confine).With(t.folder)
 	command.Timeout = cmp.Or(limit, t.bed.options.Timeout)
 }

@@ -39,7 +39,10 @@ func turnsOf(repo *checkpoint.Repo, checkTimeout time.Duration) turns {
 
 // beside calls run while other checks may run too, and reports whether one did.
 func (t turns) beside(ctx context.Context, run func() error) (crowded bool, err error) {
-	if info, err := os.Stat(t.file("collided")); err == nil && time.Since(info.ModTime()) < collisionMemory {
+	if asideOf(ctx) != nil {
+		return false, run()
+	}
+	if t.remembers("collided") {
 		return false, t.alone(ctx, "checks", run)
 	}
 	ticket := rand.Text()
@@ -54,11 +57,29 @@ func (t turns) beside(ctx context.Context, run func() error) (crowded bool, err 
 
 // alone calls run once none of the others, "checks" or "agents", is running. None starts until it returns.
 func (t turns) alone(ctx context.Context, others string, run func() error) error {
+	if asideOf(ctx) != nil { // it shares nothing with them
+		return run()
+	}
 	return t.holding(ctx, others, run, own)
 }
 
 // collided makes the project's checks take turns from now on.
 func (t turns) collided() error { return os.WriteFile(t.file("collided"), nil, 0o600) }
+
+// remembers reports whether a file of this name was written lately.
+func (t turns) remembers(name string) bool {
+	info, err := os.Stat(t.file(name))
+	return err == nil && time.Since(info.ModTime()) < collisionMemory
+}
+
+// isQuiet reports whether no check of the project is running.
+func (t turns) isQuiet() bool {
+	lock := flock.New(t.file("checks.lock"))
+	defer lock.Close()
+	_ = os.MkdirAll(t.dir, 0o700)
+	free, _ := lock.TryLock()
+	return free
+}
 
 // holding calls run with the named lock, which take gets once the door is free.
 func (t turns) holding(ctx context.Context, name string, run func() error, take func(context.Context, *flock.Flock) error) error {

@@ -55,6 +55,8 @@ type Request struct {
 	Options
 	// Try has more to put in a tree of the base, to see whether its checks need that.
 	Try []Candidate
+	// FirstSlot leaves the slots before it to other trees.
+	FirstSlot int
 	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed
 }
@@ -104,7 +106,7 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	if req.Setup == "" {
 		e.ToInstall = slices.DeleteFunc(slices.Clone(e.Changed), isForeign)
 	}
-	if e.slot, err = takeSlot(req.Repo, req.Agent, cmp.Or(req.Env.Get("TMPDIR"), "/tmp")); err != nil {
+	if e.slot, err = takeSlot(req.Repo, req.Agent, req.FirstSlot, cmp.Or(req.Env.Get("TMPDIR"), "/tmp")); err != nil {
 		return nil, err
 	}
 	e.Temp, e.Caches, e.Scratch, e.Shared = e.slot.temp, e.slot.caches(), e.slot.scratch(), e.slot.shared

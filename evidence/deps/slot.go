@@ -35,7 +35,7 @@ type slot struct {
 	onBase bool
 }
 
-func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) {
+func takeSlot(repo *checkpoint.Repo, agent bool, first int, tempDir string) (*slot, error) {
 	role := filepath.Join(repo.CacheDir, "deps", "checks")
 	if agent {
 		role = AgentsFolder(repo)
@@ -47,7 +47,7 @@ func takeSlot(repo *checkpoint.Repo, agent bool, tempDir string) (*slot, error) 
 	if err != nil {
 		return nil, err
 	}
-	for n := 0; ; n++ {
+	for n := first; ; n++ {
 		s := &slot{dir: filepath.Join(role, strconv.Itoa(n)), shared: filepath.Join(role, "shared"), kept: n < keptSlots}
 		s.base, s.lock = baseCachesDir(repo), flock.New(s.dir+".lock")
 		if free, err := s.lock.TryLock(); err != nil {

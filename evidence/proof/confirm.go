@@ -27,7 +27,7 @@ func (q *gatherer) confirmProof(ctx context.Context) error {
 		if len(open) == 0 {
 			continue
 		}
-		failing, err := q.failingAgain(ctx, pair.Now.Check, open)
+		failing, err := q.failingAgain(ctx, pair, open)
 		if err != nil {
 			return err
 		}
@@ -40,25 +40,27 @@ func (q *gatherer) confirmProof(ctx context.Context) error {
 }
 
 // failingAgain returns those of the tests that do not pass when the check runs on the change once more.
-func (q *gatherer) failingAgain(ctx context.Context, check checks.Check, tests []checks.Test) ([]checks.Test, error) {
+func (q *gatherer) failingAgain(ctx context.Context, pair Pair, tests []checks.Test) ([]checks.Test, error) {
+	check := pair.Now.Check
 	onBase, _ := q.newScope()
 	files := slices.Clone(onBase)
 	for _, t := range tests {
 		files = append(files, t.File)
 	}
 	tries := []checks.Check{check}
-	if narrow, ok := checks.Narrow(check, files); ok && len(onBase) > 0 {
+	if picked, ok := checks.Pick(check, q.freshTests(pair)); ok && q.onlyFresh {
+		tries = []checks.Check{picked}
+	} else if narrow, ok := checks.Narrow(check, files); ok && len(onBase) > 0 {
 		tries = []checks.Check{narrow}
 	} else if ok { // the whole check ran on the base, so a test may need the others
 		tries = []checks.Check{narrow, check}
 	}
 	for _, try := range tries {
-		run, err := q.Runner.RunAlone(checks.For(ctx, "on the change, to confirm the proof"), q.Tree, try)
+		run, err := q.runAlone(checks.For(ctx, "on the change, to confirm the proof"), q.Tree, try)
 		if err != nil {
 			return nil, err
 		}
-		q.ExtraRuns++
-		again := statuses(namedOnly(run))
+		again := statuses(run)
 		tests = slices.DeleteFunc(tests, func(t checks.Test) bool { return again[t.ID] == checks.Passed })
 		if len(tests) == 0 {
 			break

@@ -17,6 +17,74 @@ func (q *gatherer) seekProof(ctx context.Context) error {
 	if isWanted := q.WantProof && len(q.Proving) == 0 || len(q.unmarked) > 0; !isWanted || !needed {
 		return nil
 	}
+	if len(q.unmarked) == 0 {
+		if isSettled, err := q.tryFreshTests(ctx, files); isSettled || err != nil {
+			return err
+		}
+	}
+	return q.tryNewTests(ctx, files)
+}
+
+// tryFreshTests seeks proof among the fresh tests alone, and reports whether their neighbours could add nothing.
+// One that fails for want of those neighbours does so on the change too.
+func (q *gatherer) tryFreshTests(ctx context.Context, files []string) (isSettled bool, err error) {
+	q.onlyFresh = true
+	if err = q.tryNewTests(ctx, files); err == nil {
+		err = q.confirmProof(ctx)
+	}
+	mayServeOthers := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool {
+		return e.Kind == testdiff.Edited || e.Test == "" && e.Kind != testdiff.Config && e.Kind != testdiff.Setup
+	})
+	if len(q.Unsteady) == 0 && (len(q.Proving) > 0 || !mayServeOthers) {
+		return true, err
+	}
+	q.onlyFresh, q.Proving, q.Unsteady = false, nil, nil
+	return false, err
+}
+
+// newPart returns the part of a pair's check that runs on the base's source.
+func (q *gatherer) newPart(pair Pair, files []string) checks.Check {
+	if q.onlyFresh {
+		if check, ok := checks.Pick(pair.Now.Check, q.freshTests(pair)); ok {
+			return check
+		}
+	}
+	check, _ := checks.Narrow(pair.Now.Check, files)
+	return check
+}
+
+// freshTests returns the tests of a pair that are new or claim something new, or none if some cannot be found in its report.
+func (q *gatherer) freshTests(pair Pair) []checks.Test {
+	base, inFile := index(pair.Base), map[string]bool{}
+	tests := slices.DeleteFunc(slices.Clone(pair.Now.Tests), func(t checks.Test) bool {
+		inFile[t.File] = true
+		return base.byID[t.ID].ID != "" && !q.isFresh(t)
+	})
+	isLost := func(function testdiff.Test) bool {
+		return inFile[function.File] && !slices.ContainsFunc(tests, func(t checks.Test) bool { return Fit(t, function) > 0 })
+	}
+	if len(q.diff.Fresh) == 0 || slices.ContainsFunc(q.diff.Fresh, isLost) {
+		return nil
+	}
+	return tests
+}
+
+// FreshTests names the tests that are new or claim something new, by their syntax. The request is like that of [Anticipate].
+func FreshTests(ctx context.Context, req Request) (tests []checks.Test) {
+	q := newGatherer(ctx, req)
+	if q.readChanges(ctx) != nil {
+		return nil
+	}
+	for _, t := range q.diff.Fresh {
+		if len(t.Path) > 0 && !t.Doc {
+			tests = append(tests, checks.Test{File: t.File, Name: t.Path[len(t.Path)-1]})
+		}
+	}
+	return tests
+}
+
+// tryNewTests runs the change's tests on the base's source. With files, it may run only those.
+func (q *gatherer) tryNewTests(ctx context.Context, files []string) error {
 	tree, err := q.newTestsTree(ctx, false)
 	if err != nil {
 		return err
@@ -60,7 +128,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
-		run, err := q.run(checks.For(ctx, "with the new tests on the old code"), tree, pair, files, true)
+		run, err := q.runPart(checks.For(ctx, "with the new tests on the old code"), tree, pair, q.newPart(pair, files), true)
 		if err != nil {
 			return err
 		}

@@ -19,6 +19,29 @@ import (
 // maxOutcomes is how many outcomes of one check are kept, the gravest first, before those that repeat another are only named.
 const maxOutcomes = 200
 
+const withOldTests = "with the old tests on the new code"
+
+// Anticipate starts the old tests on the new source before the checks have run on the change, and returns nil if there is no need.
+// The request has the base's runs in the place of the change's. If [Gather] turns out to need other runs, it makes its own.
+func Anticipate(ctx context.Context, req Request) *checks.Ahead {
+	q := newGatherer(ctx, req)
+	if q.readChanges(ctx) != nil {
+		return nil
+	}
+	tree, err := q.oldTestsTree(ctx, nil)
+	if err != nil || tree == q.Tree || tree == q.Base {
+		return nil
+	}
+	var list []checks.Check
+	for _, pair := range q.Runs {
+		if files, needed := q.oldScope(pair); needed {
+			check, _ := checks.Narrow(pair.Now.Check, files)
+			list = append(list, check)
+		}
+	}
+	return q.Runner.RunAhead(checks.For(ctx, withOldTests), tree, list)
+}
+
 // judgeByOldTests follows every test of the base into the change.
 func (q *gatherer) judgeByOldTests(ctx context.Context) error {
 	tree, err := q.oldTestsTree(ctx, nil)
@@ -51,7 +74,7 @@ func (q *gatherer) judgeByOldTests(ctx context.Context) error {
 		}
 		old := now
 		if files, needed := q.oldScope(pair); needed {
-			if old, err = q.run(checks.For(ctx, "with the old tests on the new code"), tree, pair, files, false); err != nil {
+			if old, err = q.run(checks.For(ctx, withOldTests), tree, pair, files, false); err != nil {
 				return err
 			}
 		}

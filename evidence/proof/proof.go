@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
@@ -107,6 +106,8 @@ type Request struct {
 	Task       string
 	// WantProof is false where no test could be expected to fail without the change, as in a refactoring.
 	WantProof bool
+	// Ahead is what [Anticipate] has started, or nil.
+	Ahead *checks.Ahead
 }
 
 // gatherer is the work on one change.
@@ -118,9 +119,11 @@ type gatherer struct {
 	diff         *testdiff.Diff
 	baseTree     fs.FS
 	commandLines map[string]string // by check
-	runsAlone    map[runKey]checks.Run
+	runsAlone    []checks.Run
 	needed       *neededPart // nil until it is asked for
 	unmarked     []unmarkedTest
+	// onlyFresh means that of the change's tests, only the fresh ones run on the base's source.
+	onlyFresh bool
 }
 
 // Gather returns the facts about a change.
@@ -189,7 +192,7 @@ func newGatherer(ctx context.Context, req Request) *gatherer {
 	for i, pair := range req.Runs {
 		req.Runs[i] = Pair{namedOnly(pair.Base), namedOnly(pair.Now)}
 	}
-	return &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}, runsAlone: map[runKey]checks.Run{}}
+	return &gatherer{Request: req, baseTree: req.Repo.FS(ctx, req.Base), commandLines: map[string]string{}}
 }
 
 // namedOnly drops the entry that stands for the whole command, which is judged apart.
@@ -203,17 +206,24 @@ func finished(run checks.Run) bool { return run.Status == checks.Pass || run.Sta
 // run returns the result of a pair's check on tree. With files, it may run only the tests in them.
 // A run that is expected to fail goes alone, and once.
 func (q *gatherer) run(ctx context.Context, tree checkpoint.ID, pair Pair, files []string, alone bool) (checks.Run, error) {
-	switch tree {
-	case q.Tree:
-		return pair.Now, nil
-	case q.Base:
-		return pair.Base, nil
-	}
 	check, _ := checks.Narrow(pair.Now.Check, files)
-	if alone {
+	return q.runPart(ctx, tree, pair, check, alone)
+}
+
+// runPart is run for a check that is narrowed already.
+func (q *gatherer) runPart(ctx context.Context, tree checkpoint.ID, pair Pair, check checks.Check, alone bool) (checks.Run, error) {
+	switch {
+	case tree == q.Tree:
+		return pair.Now, nil
+	case tree == q.Base:
+		return pair.Base, nil
+	case alone:
 		return q.runAlone(ctx, tree, check)
 	}
 	q.ExtraRuns++
+	if run, found, err := q.Ahead.Take(ctx, tree, check, pair.Now); found || err != nil {
+		return namedOnly(run), err
+	}
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})
 	if err != nil {
 		return checks.Run{}, err
@@ -221,23 +231,18 @@ func (q *gatherer) run(ctx context.Context, tree checkpoint.ID, pair Pair, files
 	return namedOnly(runs[0]), nil
 }
 
-type runKey struct {
-	tree        checkpoint.ID
-	check, only string
-}
-
 // runAlone runs a check on a tree, unless it has done so before.
 func (q *gatherer) runAlone(ctx context.Context, tree checkpoint.ID, check checks.Check) (checks.Run, error) {
-	key := runKey{tree, check.Name, strings.Join(check.Only, "\n")}
-	if _, ran := q.runsAlone[key]; !ran {
-		q.ExtraRuns++
-		run, err := q.Runner.RunAlone(ctx, tree, check)
-		if err != nil {
-			return run, err
-		}
-		q.runsAlone[key] = namedOnly(run)
+	if i := slices.IndexFunc(q.runsAlone, func(run checks.Run) bool { return run.Tree == tree && run.Check.Is(check) }); i >= 0 {
+		return q.runsAlone[i], nil
 	}
-	return q.runsAlone[key], nil
+	q.ExtraRuns++
+	run, err := q.Runner.RunAlone(ctx, tree, check)
+	if err != nil {
+		return run, err
+	}
+	q.runsAlone = append(q.runsAlone, namedOnly(run))
+	return namedOnly(run), nil
 }
 
 func witness(t checks.Test) Witness { return Witness{t.Name, t.File, t.Line} }

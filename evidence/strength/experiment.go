@@ -121,20 +121,51 @@ func makeFolder(cache string) (string, error) {
 	return os.MkdirTemp(cache, "probes-")
 }
 
-// examine first takes the short cuts: the closest tests where the checks are slow, and a runner that stays.
-// What then speaks against the tests is tried again with neither.
+// A reach says which tests a survey runs.
+type reach int
+
+const (
+	newTests     reach = iota // those that came with the change
+	closestTests              // where the checks are slow; and the runner may stay
+	allTests
+)
+
+// examine first takes the short cuts. What they leave open, or what then speaks against the tests, is tried again with more tests.
 func (x *experiment) examine(ctx context.Context) error {
 	defer x.dismiss()
-	for _, mayCut := range []bool{true, false} {
-		if err := x.survey(ctx, mayCut); err != nil {
+	first := closestTests
+	if len(x.New) > 0 && x.plainTime() >= slowCheck {
+		first = newTests
+	}
+	for r := first; r <= allTests; r++ {
+		if err := x.survey(ctx, r); err != nil {
 			return err
 		}
+		if r == newTests && !x.isSound { // they may need their neighbours
+			x.Untried, x.lostTests = "", false
+			continue
+		}
 		x.judge(ctx)
-		if x.err != nil || x.isWhole && !x.stayed || !slices.ContainsFunc(x.functions, (*function).isInDoubt) {
+		isOpen := (*function).isInDoubt
+		if r == newTests {
+			isOpen = func(fn *function) bool { return !fn.isHeldThroughout() }
+		}
+		if x.err != nil || x.isWhole && !x.stayed || !slices.ContainsFunc(x.functions, isOpen) {
 			break
 		}
 	}
 	return x.err
+}
+
+// narrowed returns the part of a check within a reach, and reports whether that is less than all of it.
+func (x *experiment) narrowed(c checks.Check, r reach) (checks.Check, bool) {
+	if picked, ok := checks.Pick(c, x.New); ok && r == newTests {
+		return picked, true
+	}
+	if r == allTests || x.plainTime() < slowCheck {
+		return c, false
+	}
+	return checks.Narrow(c, x.Closest)
 }
 
 // dismiss lets a runner that has stayed go, and the rest of its command run with no variant on.
@@ -153,15 +184,13 @@ func (x *experiment) plainTime() (sum time.Duration) {
 	return sum
 }
 
-func (x *experiment) survey(ctx context.Context, mayCut bool) error {
+func (x *experiment) survey(ctx context.Context, r reach) error {
 	x.dismiss()
 	x.surveys, x.outcomes, x.failed, x.isWhole, x.isSound = nil, map[string]outcome{}, map[string][]checks.Test{}, true, true
 	for _, plain := range x.Runs {
-		check := plain.Check
-		if narrow, ok := checks.Narrow(check, x.Closest); ok && mayCut && x.plainTime() >= slowCheck {
-			check, x.isWhole = narrow, false
-		}
-		s, err := x.surveyCheck(ctx, check, plain, mayCut && len(x.Runs) == 1 && plain.Confined)
+		check, isPart := x.narrowed(plain.Check, r)
+		x.isWhole = x.isWhole && !isPart
+		s, err := x.surveyCheck(ctx, check, plain, r != allTests && len(x.Runs) == 1 && plain.Confined)
 		if err != nil {
 			return err
 		}
@@ -173,7 +202,7 @@ func (x *experiment) survey(ctx context.Context, mayCut bool) error {
 	// Tests may read the source as text, or run a copy that was built before. A function that nothing calls is untested even then.
 	nothingRan := x.isWhole && !slices.ContainsFunc(x.surveys, func(s *survey) bool { return len(s.hits) > 0 })
 	hasUnused := slices.ContainsFunc(x.functions, func(fn *function) bool { return fn.isNew && fn.user == nil })
-	if nothingRan && len(x.Proof.Proving) > 0 && !hasUnused {
+	if nothingRan && !hasUnused && len(x.Proof().Proving) > 0 {
 		x.isSound, x.Untried = false, "the tests see the change without running these functions"
 	}
 	return nil
@@ -226,7 +255,8 @@ func (x *experiment) noteLost(plain checks.Run, s *survey) error {
 		x.complaint = s.Output
 		return errNotBuilt
 	}
-	x.isSound, x.Untried = false, lost[0].Name+" does not pass with probes in the code, where it may write only its own folders"
+	x.isSound, x.lostTests = false, true
+	x.Untried = lost[0].Name + " does not pass with probes in the code, where it may write only its own folders"
 	return nil
 }
 
@@ -279,12 +309,7 @@ func (x *experiment) try(ctx context.Context, v variant) outcome {
 // tryOn runs chosen tests of each check with a variant on, those closest to the change first, until one fails.
 func (x *experiment) tryOn(ctx context.Context, v variant, choose func(*survey) []checks.Test) (result outcome) {
 	for _, s := range x.surveys {
-		rest := choose(s)
-		parts := [][]checks.Test{rest}
-		if isFar := func(t checks.Test) bool { return x.Delta.Changed(t.File) == nil }; s.Duration >= slowCheck || x.trials.HasResident() {
-			parts = [][]checks.Test{slices.DeleteFunc(slices.Clone(rest), isFar), slices.DeleteFunc(slices.Clone(rest), func(t checks.Test) bool { return !isFar(t) })}
-		}
-		for _, tests := range parts {
+		for _, tests := range x.inTurn(s, choose(s)) {
 			if len(tests) == 0 {
 				continue
 			}
@@ -297,6 +322,22 @@ func (x *experiment) tryOn(ctx context.Context, v variant, choose func(*survey) 
 		}
 	}
 	return result
+}
+
+// inTurn splits tests into the parts that run one after another, the likeliest to notice first. That pays only where a part is quicker than all.
+func (x *experiment) inTurn(s *survey, tests []checks.Test) [][]checks.Test {
+	if s.Duration < slowCheck && !x.trials.HasResident() {
+		return [][]checks.Test{tests}
+	}
+	var near, far []checks.Test
+	for _, t := range tests {
+		if x.Delta.Changed(t.File) != nil {
+			near = append(near, t)
+		} else {
+			far = append(far, t)
+		}
+	}
+	return [][]checks.Test{near, far}
 }
 
 func (x *experiment) mayBreak(s *survey) bool {

@@ -42,7 +42,6 @@ func (x *experiment) judge(ctx context.Context) {
 			fn.Hold, fn.Missed = Crashes, nil
 		}
 	}
-	x.seekProof(ctx)
 	x.limit = min(x.Budget, x.spent+max(x.Budget/countingShare, x.plainTime()))
 	for _, fn := range functions {
 		for _, b := range fn.branches {
@@ -51,6 +50,8 @@ func (x *experiment) judge(ctx context.Context) {
 			}
 		}
 	}
+	x.limit = x.Budget
+	x.seekProof(ctx)
 }
 
 func (x *experiment) judgeFunction(ctx context.Context, fn *function) {
@@ -75,7 +76,7 @@ func (x *experiment) judgeFunction(ctx context.Context, fn *function) {
 			return s.passed
 		}))
 	}
-	if result == unnoticed && !fn.isNew && len(x.among(x.Proof.Proving, []int{fn.body.mark.number})) > 0 {
+	if result == unnoticed && !fn.isNew && len(x.among(x.Proof().Proving, []int{fn.body.mark.number})) > 0 {
 		result = crashed // the test that proves the change fails without it, though it asserts nothing of this
 	}
 	if fn.Hold = holdOf[result]; result == unnoticed {
@@ -260,8 +261,8 @@ func (x *experiment) seekProof(ctx context.Context) {
 				if !v.isNew || v.needsOther && !fn.isNew {
 					continue
 				}
-				for _, w := range x.among(x.Proof.Unbuilt, v.numbers()) {
-					if tries++; tries > mostTries || len(x.Proof.Proving)+len(x.Proving) > 0 {
+				for _, w := range x.among(x.Proof().Unbuilt, v.numbers()) {
+					if tries++; tries > mostTries || len(x.Proof().Proving)+len(x.Proving) > 0 {
 						return
 					}
 					if x.notices(ctx, w, v) {
@@ -293,6 +294,12 @@ func (x *experiment) notices(ctx context.Context, w proof.Witness, v variant) bo
 // isInDoubt reports whether more tests could change what a rule says of the function.
 func (fn *function) isInDoubt() bool {
 	return fn.Hold == NotRun || fn.Hold == Unnoticed || slices.ContainsFunc(fn.branches, func(b *branch) bool { return b.Hold == NotRun })
+}
+
+// isHeldThroughout reports whether no other test could add to what is known of the function.
+func (fn *function) isHeldThroughout() bool {
+	isOpen := func(b *branch) bool { return b.Hold == NotRun || b.Hold == Unnoticed || b.Hold == Crashes }
+	return fn.Hold == Held && !slices.ContainsFunc(fn.branches, isOpen)
 }
 
 // dropDoubtful takes back what is said against the tests, unless all of them have had their chance.

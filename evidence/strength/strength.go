@@ -28,7 +28,12 @@ type Facts struct {
 	// Variants counts those that were run, and Duration is what all of this took.
 	Variants int           `json:"variants,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
+
+	lostTests bool
 }
+
+// LostTests reports whether some tests did not pass with probes in the code, and nothing says why.
+func (f Facts) LostTests() bool { return f.lostTests }
 
 // A Hold says what the tests do for some code.
 type Hold string
@@ -147,8 +152,10 @@ type Request struct {
 	Runs []checks.Run
 	// Closest are the test files that most likely reach the change, and Unchecked the changed files that no check builds.
 	Closest, Unchecked []string
-	// Proof is what is known without breaking anything.
-	Proof proof.Facts
+	// New has the tests of Runs that the change adds or edits, as far as that is known. They are the likeliest to notice.
+	New []checks.Test
+	// Proof returns what is known without breaking anything. It is called as late as may be, since it may have to wait for that.
+	Proof func() proof.Facts
 	// Refactoring leaves out the code that may only rearrange old behaviour.
 	Refactoring bool
 	Budget      time.Duration

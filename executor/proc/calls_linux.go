@@ -28,6 +28,8 @@ const (
 	opens
 	moves
 	connects
+	binds
+	listens
 )
 
 // none stands for an argument that a call does not have.
@@ -55,7 +57,11 @@ var calls = append([]call{
 	{number: unix.SYS_RENAMEAT2, does: moves, fd: 0, path: 1, flags: none, onLink: true},
 	{number: unix.SYS_LINKAT, does: moves, fd: 0, path: 1, flags: none, onLink: true},
 	{number: unix.SYS_CONNECT, does: connects, fd: none, path: 1, flags: none},
+	{number: unix.SYS_BIND, does: binds, fd: none, path: 1, flags: none},
+	{number: unix.SYS_LISTEN, does: listens, fd: none, path: none, flags: none},
 }, olderCalls...)
+
+func (c call) isAboutSocket() bool { return c.does == connects || c.does == binds || c.does == listens }
 
 // callsToVet leaves out the frequent calls unless a needs them.
 func (a access) callsToVet() []call {
@@ -65,7 +71,8 @@ func (a access) callsToVet() []call {
 	})
 	return slices.DeleteFunc(slices.Clone(calls), func(c call) bool {
 		reachesFile := c.does == opens || c.does == moves
-		return reachesFile && !hiddenInWritable || c.does == connects && !a.Sockets
+		needsSockets := a.Closed || c.does == connects && a.Sockets
+		return reachesFile && !hiddenInWritable || c.isAboutSocket() && !needsSockets
 	})
 }
 
@@ -133,6 +140,7 @@ type (
 func (a access) answerCalls(listener int) {
 	defer unix.Close(listener)
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP) // faster, from Linux 6.6
+	own := ownPorts{}
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
@@ -145,7 +153,12 @@ func (a access) answerCalls(listener int) {
 			continue // a signal has taken the call back
 		}
 		reply := answer{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if a.refuses(held) {
+		c := calls[slices.IndexFunc(calls, func(c call) bool { return c.number == held.number })]
+		reaches := a.Closed && c.isAboutSocket() && own.reachesOut(held, c, a)
+		if reaches {
+			reachOut()
+		}
+		if reaches || a.refuses(held, c) {
 			reply = answer{id: held.id, errno: -int32(unix.EACCES)}
 		}
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, uintptr(listener), unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&reply)))
@@ -153,17 +166,13 @@ func (a access) answerCalls(listener int) {
 }
 
 // refuses leaves a call whose file it cannot find to the kernel, which has the right error.
-func (a access) refuses(held heldCall) bool {
-	c := calls[slices.IndexFunc(calls, func(c call) bool { return c.number == held.number })]
-	fd, err := held.open(c)
-	if err != nil {
+func (a access) refuses(held heldCall, c call) bool {
+	if c.does == binds || c.does == listens {
 		return false
 	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
-	if err != nil || !strings.HasPrefix(path, "/") || unix.Fstat(fd, &stat) != nil || stat.Nlink == 0 {
-		return false // a pipe, or a file in no folder
+	path, stat, found := held.file(c)
+	if !found {
+		return false
 	}
 	switch c.does {
 	case setsMode:
@@ -176,6 +185,18 @@ func (a access) refuses(held heldCall) bool {
 	default:
 		return a.hides(path) && stat.Mode&unix.S_IFMT != unix.S_IFDIR
 	}
+}
+
+// file describes what the call is about. A pipe, or a file in no folder, is not found.
+func (held heldCall) file(c call) (path string, stat unix.Stat_t, found bool) {
+	fd, err := held.open(c)
+	if err != nil {
+		return "", stat, false
+	}
+	defer unix.Close(fd)
+	path, err = os.Readlink(fmt.Sprint("/proc/self/fd/", fd))
+	found = err == nil && strings.HasPrefix(path, "/") && unix.Fstat(fd, &stat) == nil && stat.Nlink > 0
+	return path, stat, found
 }
 
 // open finds the file that the call is about, as the caller sees it.
@@ -204,21 +225,28 @@ func (held heldCall) open(c call) (fd int, err error) {
 	return unix.Open(path, flags, 0)
 }
 
-// name reads the call's path from the caller's memory.
-func (held heldCall) name(c call) (string, error) {
-	if c.path == none {
-		return "", nil
-	}
+// read copies the call's path, or a socket's address, from the caller's memory.
+func (held heldCall) read(c call) ([]byte, error) {
 	data := make([]byte, unix.PathMax)
-	if c.does == connects {
+	if c.isAboutSocket() {
 		data = data[:min(max(uint32(held.args[c.path+1]), 1), unix.SizeofSockaddrUnix)]
 	}
 	local := []unix.Iovec{{Base: &data[0]}}
 	local[0].SetLen(len(data))
-	if _, err := unix.ProcessVMReadv(int(held.pid), local, []unix.RemoteIovec{{Base: uintptr(held.args[c.path]), Len: len(data)}}, 0); err != nil {
+	_, err := unix.ProcessVMReadv(int(held.pid), local, []unix.RemoteIovec{{Base: uintptr(held.args[c.path]), Len: len(data)}}, 0)
+	return data, err
+}
+
+// name returns the call's path.
+func (held heldCall) name(c call) (string, error) {
+	if c.path == none {
+		return "", nil
+	}
+	data, err := held.read(c)
+	if err != nil {
 		return "", err
 	}
-	if c.does == connects {
+	if c.isAboutSocket() {
 		if len(data) < 3 || binary.NativeEndian.Uint16(data) != unix.AF_UNIX || data[2] == 0 {
 			return "", errors.ErrUnsupported // the address is no path
 		}

@@ -50,6 +50,8 @@ func execConfined(p program, a access) (pid int, err error) {
 		}
 		if listener, err := holdCalls(a.callsToVet()); err == nil { // or else see GuardsModes
 			go a.answerCalls(listener)
+		} else if a.Closed {
+			reachOut()
 		}
 		pid, err = p.exec()
 	}()

@@ -28,10 +28,11 @@ type access struct {
 	Write, Hide, Read []string
 	// Sockets says that there is one among Hide.
 	Sockets bool
+	Closed  bool
 }
 
 func (p *Policy) access() access {
-	a := access{Write: p.paths(), Read: existing(p.Read)}
+	a := access{Write: p.paths(), Read: existing(p.Read), Closed: p.closed}
 	for _, path := range existing(p.Hide) {
 		if info, err := os.Stat(path); err == nil && !slices.Contains(a.Read, path) && !slices.Contains(a.Write, path) {
 			a.Hide, a.Sockets = append(a.Hide, path), a.Sockets || info.Mode().Type() == fs.ModeSocket

@@ -26,6 +26,7 @@ type Policy struct {
 	guarded    []string // the repository and the cache, without links
 	repository string
 	sharedTemp []string // among Write
+	closed     bool
 }
 
 // NewPolicy allows the given paths and the system's temp folders,
@@ -58,6 +59,15 @@ func (p *Policy) WithoutSharedTemp() *Policy {
 			p.Write = slices.Delete(p.Write, at, at+1)
 		}
 		p.sharedTemp = nil
+	}
+	return p
+}
+
+// Closed returns a copy of p under which a process may use only the servers that it starts itself, on ports that the system chooses.
+// One that tries more is stopped, with the ending [ReachedOut]. Ask [CanClose] first. A nil policy stays nil.
+func (p *Policy) Closed() *Policy {
+	if p = p.plus(Policy{}); p != nil {
+		p.closed = true
 	}
 	return p
 }

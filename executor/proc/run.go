@@ -16,10 +16,11 @@ type Ending string
 
 // The ways for a process to end.
 const (
-	Exited    Ending = "exited"    // by itself
-	TimedOut  Ending = "timed-out" // at Spec.Timeout
-	Idled     Ending = "idled"     // at Spec.Idle
-	Cancelled Ending = "cancelled" // with its context
+	Exited     Ending = "exited"      // by itself
+	TimedOut   Ending = "timed-out"   // at Spec.Timeout
+	Idled      Ending = "idled"       // at Spec.Idle
+	Cancelled  Ending = "cancelled"   // with its context
+	ReachedOut Ending = "reached-out" // beyond a [Policy.Closed]
 )
 
 // Result is how a supervised process ended.
@@ -68,7 +69,9 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if result.Ending != Exited {
 		s.stop()
 	}
-	result.ExitCode = <-code
+	if result.ExitCode = <-code; result.ExitCode == reachedOutCode {
+		result.ExitCode, result.Ending = 128+int(syscall.SIGTERM), ReachedOut
+	}
 	result.Duration, result.Confined = time.Since(result.Started), job.Confined
 	s.close()
 	return result, nil

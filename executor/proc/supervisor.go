@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bufio"
+	"context"
 	"encoding/gob"
 	"errors"
 	"os"
@@ -26,7 +27,12 @@ const (
 	orphanGrace = 200 * time.Millisecond
 	// killPatience bounds the wait for a process that SIGKILL does not end, such as one stuck in the kernel.
 	killPatience = 30 * time.Second
+	// reachedOutCode takes the place of the exit code of a program that has [ReachedOut].
+	reachedOutCode = -1
 )
+
+// withinBounds ends when the program reaches out.
+var withinBounds, reachOut = context.WithCancel(context.Background())
 
 type job struct {
 	Program  program
@@ -83,6 +89,9 @@ func supervise() int {
 	}()
 	tree := tree{root: pid, spooled: job.Spool, reaped: make(chan struct{})}
 	go tree.reap(func(code int) {
+		if withinBounds.Err() != nil {
+			code = reachedOutCode
+		}
 		_ = reports.Encode(code)
 		stop <- job.Grace
 	})
@@ -94,6 +103,9 @@ func supervise() int {
 		select {
 		case <-poll:
 			tree.throttle()
+		case <-withinBounds.Done():
+			tree.end(orphanGrace)
+			return 0
 		case <-signals:
 			tree.end(job.Grace)
 			return 0

@@ -184,7 +184,9 @@ func (g *gate) collect(ctx context.Context) (*evidence.Evidence, error) {
 		return g.judge.Compare(ctx, tree)
 	}
 	if g.forTask || g.latest == nil || g.latest.Tree != tree {
-		quick := g.forTask && g.spent() == ""
+		// An agent that leaves an early failure as it is may have seen the test pass in the whole suite.
+		isRepeated := g.latest != nil && g.latest.Tree == tree
+		quick := g.forTask && g.spent() == "" && !isRepeated
 		err := g.budget.Pool.Checks.Do(ctx, func() (err error) {
 			g.latest, err = g.judge.Collect(ctx, tree, quick)
 			return err

@@ -1,0 +1,67 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gateloop/internal/text"
+	"gateloop/trace"
+)
+
+// This file remembers how a check went last time, on whatever tree. That only says what to expect, and is no evidence.
+
+// extent is the size of a whole run.
+type extent struct {
+	Tests    int           `json:"tests"`
+	Duration time.Duration `json:"duration"`
+}
+
+func (e extent) String() string {
+	if e.Tests == 0 {
+		return seconds(e.Duration) + " last time"
+	}
+	return fmt.Sprintf("%s, %s last time", text.Count(e.Tests, "test"), seconds(e.Duration))
+}
+
+func (r *Runner) lastFile(c Check) string {
+	return filepath.Join(r.storeDir(), "last", fmt.Sprintf("%.16x", sha256.Sum256([]byte(c.whole().identity()))))
+}
+
+func (r *Runner) noteExtent(run Run) {
+	e := extent{len(slices.DeleteFunc(slices.Clone(run.Tests), IsCommand)), run.Duration}
+	_ = trace.WriteJSON(r.lastFile(run.Check), e) // or the next run starts without figures
+}
+
+func (r *Runner) lastExtent(c Check) (e extent, known bool) {
+	data, _ := os.ReadFile(r.lastFile(c))
+	return e, json.Unmarshal(data, &e) == nil
+}
+
+// noteFailures remembers the tests that fail on a change, and did not on the base.
+func (r *Runner) noteFailures(run Run) {
+	file := r.lastFile(run.Check) + ".failed"
+	var failed []Test
+	for _, t := range run.Red() {
+		if t.File != "" && t.Status == Failed && !r.failedOnBase(t.ID) && len(failed) < maxRetried {
+			failed = append(failed, Test{ID: t.ID, Name: t.Name, File: t.File})
+		}
+	}
+	if len(failed) == 0 || trace.WriteJSON(file, failed) != nil {
+		_ = os.Remove(file)
+	}
+}
+
+// LastTime returns what the check of a run on the base took when it last ran whole, and the tests that the last change made fail.
+func (r *Runner) LastTime(base Run) (took time.Duration, failed []Test) {
+	data, _ := os.ReadFile(r.lastFile(base.Check) + ".failed")
+	_ = json.Unmarshal(data, &failed) // there may be none
+	if last, known := r.lastExtent(base.Check); known {
+		return last.Duration, failed
+	}
+	return base.Duration, failed
+}

@@ -1,0 +1,76 @@
+package evidence
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"gateloop/evidence/checks"
+	"gateloop/evidence/proof"
+)
+
+// This file ends a round early where a few tests show that it fails. Only a pass needs the whole suite.
+
+const (
+	// slowSuite is the time of a check from which it pays to run some tests first.
+	slowSuite = 10 * time.Second
+	// The tests close to the change are at most one in earlyShare of all, since a round that passes runs them twice.
+	earlyShare = 8
+)
+
+// failsEarly runs the tests that are likeliest to fail, and reports whether one did in a way that blocks the change.
+func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (bool, error) {
+	var fresh []checks.Test
+	for _, base := range e.BaseChecks {
+		took, failed := c.Runner.LastTime(base)
+		if !base.Reported || took < slowSuite {
+			continue
+		}
+		if read(); fresh == nil {
+			fresh = proof.FreshTests(ctx, c.requestAhead(e))
+		}
+		asked := slices.DeleteFunc(base.Red(), func(t checks.Test) bool { return c.Task.AsksFor(t) == "" })
+		likely, ok := checks.Pick(base.Check, slices.Concat(failed, asked, fresh, closest(base, e.Impact.TestFiles())))
+		if !ok {
+			continue
+		}
+		run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, likely, took/2)
+		if err != nil {
+			return false, fmt.Errorf("run the tests likeliest to fail: %w", err)
+		}
+		if e.Checks = []checks.Run{run}; !c.isStopped(e) {
+			continue
+		}
+		if err := c.confirmBase(ctx, e); err != nil || c.isStopped(e) {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// closest returns the base's tests in the first of the files that fit their share.
+func closest(base checks.Run, files []string) (tests []checks.Test) {
+	inFile := map[string][]checks.Test{}
+	for _, t := range base.Tests {
+		if !t.Status.Red() && t.Name != t.Suite {
+			inFile[t.File] = append(inFile[t.File], t)
+		}
+	}
+	for _, file := range files {
+		if len(tests)+len(inFile[file]) <= len(base.Tests)/earlyShare {
+			tests = append(tests, inFile[file]...)
+		}
+	}
+	return tests
+}
+
+// isStopped reports whether the part of a check that has run has a failure that nothing would excuse.
+// That of the command does not count: a part can fail for reasons of its own, such as a floor of coverage.
+func (c *Collector) isStopped(e *Evidence) bool {
+	run := e.Checks[0]
+	return run.Status == checks.Fail && slices.ContainsFunc(e.Results(run), func(r Result) bool {
+		isExcused := checks.IsCommand(r.Now) || c.Plan.MayFail != nil && c.Plan.MayFail(r.Now)
+		return r.Fails() && !isExcused && (!r.Before.Status.Red() || c.Task.AsksFor(r.Now) != "")
+	})
+}
