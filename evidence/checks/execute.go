@@ -107,6 +107,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	}
 	direct := j.MustReport || c.tools().Printed != nil
 	res.judge(reports, ended, direct, b.options.Timeout)
+	b.steadyIDs(ctx, &res.Run)
 	scriptFailed := !direct && res.ExitCode != 0
 	if scriptFailed && res.Reported && len(s.files) == 0 && b.stoppedEarly(j, res.Run, reports) {
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"

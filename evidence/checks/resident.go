@@ -42,7 +42,7 @@ func (t *Trials) SurveyAndStay(ctx context.Context, c Check, plain Run) (Run, er
 		defer close(r.ended)
 		r.run, r.err = t.survey(staying, c, runner.StayVariable+"="+folder)
 	}()
-	run, stays := t.answer(c, nil)
+	run, stays := t.answer(ctx, c, nil)
 	isLacking := func(test Test) bool {
 		isWanted := test.Status == Passed && (len(c.Only) == 0 || slices.Contains(c.Only, test.File))
 		return isWanted && run.test(test.ID).Status != Passed
@@ -75,14 +75,14 @@ func (t *Trials) Dismiss() {
 }
 
 // repeatInResident returns what the runner says of the tests' files. Without an answer it is gone, and the tests are still to be run.
-func (t *Trials) repeatInResident(c Check, tests []Test, limit time.Duration) (run Run, answered bool) {
+func (t *Trials) repeatInResident(ctx context.Context, c Check, tests []Test, limit time.Duration) (run Run, answered bool) {
 	var files []string
 	for _, test := range tests {
 		files = append(files, path.Join(t.Root, test.File))
 	}
 	slices.Sort(files)
 	if trace.WriteJSON(filepath.Join(t.resident.folder, "files.json"), slices.Compact(files)) == nil {
-		if run, answered = t.answer(c, time.After(limit)); answered {
+		if run, answered = t.answer(ctx, c, time.After(limit)); answered {
 			return run, true
 		}
 	}
@@ -97,7 +97,7 @@ func (t *Trials) repeatInResident(c Check, tests []Test, limit time.Duration) (r
 }
 
 // answer waits for the runner's next report, until its command ends or it is late.
-func (t *Trials) answer(c Check, late <-chan time.Time) (run Run, answered bool) {
+func (t *Trials) answer(ctx context.Context, c Check, late <-chan time.Time) (run Run, answered bool) {
 	poll := time.NewTicker(residentPoll)
 	defer poll.Stop()
 	for {
@@ -117,6 +117,7 @@ func (t *Trials) answer(c Check, late <-chan time.Time) (run Run, answered bool)
 				(&locator{testBed: t.bed, start: c.jobIn(t.bed.files, nil)}).locate(r)
 				res := t.bed.newResult(c)
 				res.judge([]report.Report{r}, proc.Result{Ending: proc.Exited}, true, 0)
+				t.bed.steadyIDs(ctx, &res.Run)
 				return res.Run, true
 			}
 		}

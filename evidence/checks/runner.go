@@ -51,6 +51,7 @@ type Runner struct {
 	diagnoses sync.Map
 	// steps holds, by a check's identity, the earlier commands of the user's list that may prepare the tree for it.
 	steps map[string][]Check
+	names nameHistory
 }
 
 // NewRunner returns a runner for the changes to base. It does no work yet.

@@ -89,7 +89,7 @@ func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error
 func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.Duration) (red []Test, err error) {
 	t.variants.count(len(tests))
 	if t.HasResident() {
-		if run, answered := t.repeatInResident(c, tests, limit); answered {
+		if run, answered := t.repeatInResident(ctx, c, tests, limit); answered {
 			return t.redAmong(run, tests), nil
 		}
 	}
