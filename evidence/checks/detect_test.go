@@ -123,9 +123,9 @@ func TestNarrow(t *testing.T) {
 	sources := tree("go.mod", "a/a_test.go=func TestA(t *testing.T)\nfunc helper()", "b/b_test.go=func TestB(t *testing.T)", "n/go.mod", "n/n_test.go")
 	changed := []string{"a/a_test.go", "b/b_test.go", "n/n_test.go", "tests/api.rs"}
 	for command, want := range map[string]string{
-		"go test -race ./... -v":          "go test -json -failfast=false -race -run=^(TestA|TestB)$ ./a ./b -v",
-		"go test -run X ./a/...":          "go test -json -failfast=false -run X ./a",
-		"go test -failfast example.com/x": "go test -json -failfast=false example.com/x",
+		"go test -race ./... -v":          "go test -json -failfast=false -vet=off -race -run=^(TestA|TestB)$ ./a ./b -v",
+		"go test -run X ./a/...":          "go test -json -failfast=false -vet=off -run X ./a",
+		"go test -failfast example.com/x": "go test -json -failfast=false -vet=off example.com/x",
 		"cargo test":                      "cargo test --no-fail-fast --test api",
 		"make test":                       "",
 		"pytest":                          "",
