@@ -111,7 +111,9 @@ func (e *Executor) giveNeeded(c *call) {
 	c.Withheld = c.Withheld.Where(func(w credentials.Credential) bool { return !slices.Contains(needed, w) })
 	for _, w := range needed {
 		// A cloud's client saves the tokens that it renews.
-		if _, isCloud := cloudSigns[w.Use]; isCloud && w.Path != "" && !isRegular(w.Path) {
+		// So does a CLI on macOS, where the program itself writes the keychain's file. Refused, it would lose its login.
+		_, isCloud := cloudSigns[w.Use]
+		if isCloud && w.Path != "" && !isRegular(w.Path) || strings.HasSuffix(w.Path, "/Library/Keychains") {
 			c.Confine = c.Confine.With(w.Path)
 		}
 	}

@@ -1,10 +1,12 @@
 package executor
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"gateloop/executor/credentials"
+	"gateloop/executor/proc"
 )
 
 func TestAgentGetsOnlyWhatItsCLIUses(t *testing.T) {
@@ -28,6 +30,17 @@ func TestAgentGetsOnlyWhatItsCLIUses(t *testing.T) {
 		env := []string{"HOME=" + home, "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", c.variable}
 		if names, _ := e.needs(&call{Request: Request{Env: env, Withheld: withheld}}).Names(); strings.Join(names, " ") != c.got {
 			t.Errorf("%s with %s gets %q", c.cli.name, c.variable, names)
+		}
+	}
+}
+
+func TestOnlyACLIThatUsesTheKeychainMayWriteIt(t *testing.T) {
+	const keychains = "/Users/u/Library/Keychains"
+	for cli, want := range map[*preset]bool{&cursor: true, &openCode: false} {
+		c := &call{Request: Request{Confine: &proc.Policy{}, Withheld: credentials.Set{{Path: keychains, Use: credentials.Keyring}}}}
+		(&Executor{clis: []*preset{cli}}).giveNeeded(c)
+		if slices.Contains(c.Confine.Write, keychains) != want {
+			t.Errorf("%s may write %q", cli.name, c.Confine.Write)
 		}
 	}
 }

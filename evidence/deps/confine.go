@@ -59,10 +59,13 @@ func (e *Env) provideCaches(context.Context) error {
 	return err
 }
 
-// ExplainDenial returns the config line that would allow the writes that output says were denied, or "".
+// ExplainDenial returns the remedy for what output says that confinement denied, or "".
 func (e *Env) ExplainDenial(output string) string {
 	if _, err := proc.Confinement(); err != nil {
 		return ""
+	}
+	if proc.NestedSandbox(output) {
+		return "A program could not start its own sandbox inside Gateloop's. Turn its own off, as with --disable-sandbox or --no-sandbox."
 	}
 	denied := proc.ExplainDenial(output, e.Policy)
 	if len(denied) == 0 {

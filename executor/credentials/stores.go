@@ -74,9 +74,9 @@ func (o Options) expand(patterns string) (paths []string) {
 		case "~":
 			dirs = []string{o.home()}
 		case "CONFIG":
-			dirs = []string{o.Env.Get("XDG_CONFIG_HOME"), o.home() + "/.config", o.home() + "/Library/Application Support"}
+			dirs = []string{o.Env.Get("XDG_CONFIG_HOME"), o.home() + "/.config", o.home() + "/Library/Application Support", o.home() + "/Library/Preferences"}
 		case "DATA":
-			dirs = []string{o.Env.Get("XDG_DATA_HOME"), o.home() + "/.local/share"}
+			dirs = []string{o.Env.Get("XDG_DATA_HOME"), o.home() + "/.local/share", o.home() + "/Library/Application Support"}
 		case "CACHE":
 			dirs = []string{o.Env.Get("XDG_CACHE_HOME"), o.home() + "/.cache"}
 		default:

@@ -2,67 +2,49 @@ package proc
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
-const sandboxExec = "/usr/bin/sandbox-exec"
+var system = seatbelt("/usr/bin/sandbox-exec")
 
 // devices are writable under every policy.
 var devices = []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/fd", "/dev/dtracehelper"}
 
-// Confinement names the mechanism that enforces a [Policy] here, or says why there is none.
-func Confinement() (mechanism string, err error) {
-	if err := probeSandbox(); err != nil {
-		return "", fmt.Errorf("sandbox-exec does not work here (%w); it cannot run inside another sandbox", err)
-	}
-	return "sandbox-exec", nil
-}
-
 // GuardsModes reports whether a confined process is kept from changing modes where it may not write.
 func GuardsModes() bool { return true }
 
-var (
-	probeOnce sync.Once
-	probeErr  error
-)
-
-func probeSandbox() error {
-	probeOnce.Do(func() {
-		probe := sandboxed(program{Path: "/usr/bin/true", Argv: []string{"true"}}, access{Write: devices})
-		probeErr = runHelper(context.Background(), Spec{Argv: probe.Argv})
-	})
-	return probeErr
-}
-
-// sandboxed wraps p in sandbox-exec. Paths are passed as parameters, so no name can alter the profile.
-func sandboxed(p program, a access) program {
-	profile := `(version 1)
-(allow default)
-(deny signal)
-(allow signal (target same-sandbox))
-(deny file-write*)
-(allow file-write* (regex #"^/dev/ttys[0-9]+$"))
-`
-	argv := []string{sandboxExec}
-	rule := func(form, path string) {
-		name := fmt.Sprint("PATH", len(argv))
-		argv = append(argv, "-D", name+"="+path)
-		profile += fmt.Sprintf(form+"\n", fmt.Sprintf("(subpath (param %q))", name))
-	}
-	for _, path := range a.Write {
-		rule("(allow file-write* %s)", path)
-	}
-	// The last rule that matches decides, and a folder sorts before what is in it.
-	for _, path := range slices.Sorted(slices.Values(slices.Concat(a.Hide, a.Read, a.Write))) {
-		if slices.Contains(a.Hide, path) {
-			rule("(deny file-read-data %[1]s) (deny network-outbound (remote unix-socket %[1]s))", path)
-		} else {
-			rule("(allow file-read-data %s)", path)
+// systemTemp lists the folders that programs use whatever TMPDIR says: Apple's libraries, compilers and mktemp ask the system for the user's two.
+var systemTemp = sync.OnceValue(func() []string {
+	folders := []string{"/tmp", "/var/tmp"}
+	for _, name := range []string{"DARWIN_USER_TEMP_DIR", "DARWIN_USER_CACHE_DIR"} {
+		if out, err := Output(context.Background(), Spec{Argv: []string{"/usr/bin/getconf", name}, Dir: "/"}); err == nil {
+			folders = append(folders, filepath.Clean(strings.TrimSpace(string(out))))
 		}
 	}
-	p.Argv = append(append(argv, "-p", profile, "--", p.Path), p.Argv[1:]...)
-	p.Path = sandboxExec
-	return p
+	return folders
+})
+
+// spelledOnDisk returns a path without links as the kernel names its folders.
+// Other spellings lead to the same place: in another case, in another form of Unicode, or through /System/Volumes/Data.
+func spelledOnDisk(path string) string {
+	if fd, err := unix.Open(path, unix.O_EVTONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+		defer unix.Close(fd)
+		name := new([unix.PathMax]byte) // pinned, because its address travels as an integer
+		var pin runtime.Pinner
+		pin.Pin(name)
+		defer pin.Unpin()
+		if _, err := unix.FcntlInt(uintptr(fd), unix.F_GETPATH, int(uintptr(unsafe.Pointer(name)))); err == nil {
+			return unix.ByteSliceToString(name[:])
+		}
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(spelledOnDisk(parent), filepath.Base(path))
+	}
+	return path
 }

@@ -22,18 +22,28 @@ const (
 	allWrites = folderWrites | ll.AccessFSMakeChar | ll.AccessFSMakeBlock
 )
 
-// Confinement names the mechanism that enforces a [Policy] here, or says why there is none.
-func Confinement() (mechanism string, err error) {
+var system = sandbox{name: "landlock", offered: landlockOffered, confine: func(j job, a access) job {
+	j.Access = &a
+	return j
+}}
+
+// systemTemp lists the folders that programs use whatever TMPDIR says.
+func systemTemp() []string { return []string{"/tmp"} }
+
+// spelledOnDisk has nothing to do, as Landlock's rules go by inodes.
+func spelledOnDisk(path string) string { return path }
+
+func landlockOffered() error {
 	version, err := ll.LandlockGetABIVersion()
 	switch {
 	case errors.Is(err, unix.EOPNOTSUPP):
-		return "", errors.New("the kernel has Landlock switched off; add landlock to its lsm= boot parameter")
+		return errors.New("the kernel has Landlock switched off; add landlock to its lsm= boot parameter")
 	case err != nil:
-		return "", fmt.Errorf("the kernel offers no Landlock (%w); use Linux 5.19 or later, and in a container allow the landlock system calls", err)
+		return fmt.Errorf("the kernel offers no Landlock (%w); use Linux 5.19 or later, and in a container allow the landlock system calls", err)
 	case version < 2:
-		return "", errors.New("this kernel's Landlock forbids all renames across folders, which breaks builds; use Linux 5.19 or later")
+		return errors.New("this kernel's Landlock forbids all renames across folders, which breaks builds; use Linux 5.19 or later")
 	}
-	return "landlock", nil
+	return nil
 }
 
 // execConfined starts p from a thread that confines itself and then ends.

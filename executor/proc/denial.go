@@ -91,7 +91,7 @@ func deniedPath(line, previous string) string {
 		return ""
 	}
 	// Rust programs give the cause on a line of its own, after the one with the path.
-	if strings.HasSuffix(line, "(os error 13)") && !strings.Contains(line, "/") {
+	if strings.Contains(line, "(os error ") && !strings.Contains(line, "/") {
 		line = previous
 	}
 	// The last path is the target: programs and sources come first.
@@ -117,11 +117,17 @@ func deniedPath(line, previous string) string {
 	return strings.TrimRight(line[start:end], ".")
 }
 
+// broadInHome are the folders in the user's home that all programs share.
+var broadInHome = []string{
+	"", ".cache", ".config", ".local", ".local/share", ".local/state",
+	"Library", "Library/Application Support", "Library/Caches", "Library/Logs", "Library/Preferences",
+}
+
 // folderToAllow picks the narrowest folder that lets path be written.
 func (p *Policy) folderToAllow(path string) string {
 	broad := []string{"/", "/dev"}
 	if home, err := os.UserHomeDir(); err == nil {
-		for _, dir := range []string{"", ".cache", ".config", ".local", ".local/share", ".local/state", "Library", "Library/Caches"} {
+		for _, dir := range broadInHome {
 			broad = append(broad, realPath(filepath.Join(home, dir)))
 		}
 	}

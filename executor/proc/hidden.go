@@ -44,7 +44,7 @@ func (p *Policy) access() access {
 func existing(paths []string) (resolved []string) {
 	for _, path := range paths {
 		if path, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(path) {
-			resolved = append(resolved, path)
+			resolved = append(resolved, spelledOnDisk(path))
 		}
 	}
 	return resolved

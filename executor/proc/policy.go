@@ -42,8 +42,7 @@ func NewPolicy(repoRoot string, env environ.Changes, write ...string) *Policy {
 			p.guarded = append(p.guarded, realPath(dir))
 		}
 	}
-	// Many programs use /tmp whatever TMPDIR says.
-	for _, temp := range []string{filepath.Clean(env.Get("TMPDIR")), "/tmp"} {
+	for _, temp := range append([]string{filepath.Clean(env.Get("TMPDIR"))}, systemTemp()...) {
 		if filepath.IsAbs(temp) && !p.exposes(temp) && !slices.Contains(p.Write, temp) {
 			p.Write, p.sharedTemp = append(p.Write, temp), append(p.sharedTemp, temp)
 		}
@@ -122,7 +121,7 @@ func (p *Policy) paths() []string {
 			continue
 		}
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			names, allowed = append(names, path), append(allowed, resolved)
+			names, allowed = append(names, path), append(allowed, spelledOnDisk(resolved))
 		}
 	}
 	return allowed
@@ -133,7 +132,7 @@ func realPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
-	return fspath.Resolve(path)
+	return spelledOnDisk(fspath.Resolve(path))
 }
 
 // within reports whether path is dir or lies under it.

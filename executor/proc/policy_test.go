@@ -52,6 +52,7 @@ func TestExplainDenial(t *testing.T) {
 		"java.nio.file.AccessDeniedException: /people/u/.m2/a.lock":                        {"/people/u/.m2"},
 		"java.io.FileNotFoundException: /data/a.log (Permission denied)":                   {"/data"},
 		"error: failed to open `/data/a`\n\nCaused by:\n  Permission denied (os error 13)": {"/data"},
+		"cannot open `/data/a`\nCaused by:\n  Operation not permitted (os error 1)":        {"/data"},
 		"open /b/c/d: permission denied\nopen /b/e: permission denied\nopen /a/f: EPERM":   {"/a", "/b"},
 		"open " + tree + "/locked: permission denied":                                      nil,
 		"/bin/sh: 1: cannot create out.txt: Permission denied":                             nil,

@@ -44,6 +44,14 @@ var stopGrace = 2 * time.Second
 // The error is nil unless the program could not start: it is missing ([exec.ErrNotFound]),
 // or the system can confine but could not apply the policy.
 func Run(ctx context.Context, spec Spec) (Result, error) {
+	if spec.Confine == nil || confinementFault() != nil {
+		return runIn(ctx, nil, spec)
+	}
+	return runIn(ctx, &system, spec)
+}
+
+// runIn has box enforce spec.Confine. With no box, the program runs unconfined.
+func runIn(ctx context.Context, box *sandbox, spec Spec) (Result, error) {
 	p, err := spec.resolve()
 	if err != nil {
 		return Result{}, err
@@ -54,10 +62,8 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return result, nil
 	}
 	job := job{Program: p, Spool: spec.Spool, Grace: stopGrace}
-	if spec.Confine != nil {
-		if _, err := Confinement(); err == nil {
-			job.Confined, job.Access = true, spec.Confine.access()
-		}
+	if box != nil {
+		job = box.confine(job, spec.Confine.access())
 	}
 	s, err := startSupervised(job, spec)
 	if err != nil {
@@ -72,7 +78,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if result.ExitCode = <-code; result.ExitCode == reachedOutCode {
 		result.ExitCode, result.Ending = 128+int(syscall.SIGTERM), ReachedOut
 	}
-	result.Duration, result.Confined = time.Since(result.Started), job.Confined
+	result.Duration, result.Confined = time.Since(result.Started), box != nil
 	s.close()
 	return result, nil
 }

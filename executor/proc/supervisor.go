@@ -35,11 +35,10 @@ const (
 var withinBounds, reachOut = context.WithCancel(context.Background())
 
 type job struct {
-	Program  program
-	Confined bool
-	Access   access
-	Spool    bool
-	Grace    time.Duration
+	Program program
+	Access  *access // if the supervisor is to enforce it
+	Spool   bool
+	Grace   time.Duration
 }
 
 type startReport struct {

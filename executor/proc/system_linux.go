@@ -25,8 +25,8 @@ func (j job) start() (pid int, err error) {
 	// A file that Gateloop inherited open would be writable under any policy.
 	// Kernels that lack this call lack Landlock too.
 	_ = unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
-	if j.Confined {
-		return execConfined(j.Program, j.Access)
+	if j.Access != nil {
+		return execConfined(j.Program, *j.Access)
 	}
 	return j.Program.exec()
 }

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -58,10 +59,13 @@ func Doctor(ctx context.Context, dir string, progress harness.Progress) (Diagnos
 		d.add("agent", Warning, "no agent CLI is on PATH; install one of %s, or use --executor-command",
 			strings.Join(slices.DeleteFunc(executor.Names(), func(name string) bool { return name == "mock" }), ", "))
 	}
-	if mechanism, err := proc.Confinement(); err != nil {
+	switch mechanism, err := proc.TryConfinement(); {
+	case errors.Is(err, proc.ErrNotTried):
+		d.add("confinement", Warning, "the system offers %s, but %v", mechanism, err)
+	case err != nil:
 		d.add("confinement", Warning, "none (%v); credential files can be read, and your checkout and refs are compared before and after instead", err)
-	} else {
-		d.add("confinement", OK, "%s limits writes and hides credential files; the network is not confined", mechanism)
+	default:
+		d.add("confinement", OK, "%s limits writes and hides credential files, as a trial has just shown; the network is not confined", mechanism)
 	}
 	if err := d.repository(ctx, dir, progress); err != nil && ctx.Err() == nil {
 		d.add("repository", Problem, "%v", err)
