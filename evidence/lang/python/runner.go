@@ -97,6 +97,9 @@ func installHooks(j *runner.Job) {
 	}
 	j.Hooks.Write("python/gateloop_report-1.dist-info/METADATA", []byte("Metadata-Version: 2.1\nName: gateloop-report\nVersion: 1\n"))
 	j.Hooks.Write("python/gateloop_report-1.dist-info/entry_points.txt", []byte("[pytest11]\ngateloop_report = gateloop_report\n"))
+	if j.IsScript { // it may make an environment of its own, as `uv run` does in a fresh clone
+		j.Setenv("PYTHONPATH", strings.TrimPrefix(j.Getenv("PYTHONPATH")+":"+j.Hooks.Dir+"/python", ":"))
+	}
 	for _, site := range j.SitePackages {
 		// An earlier check may have put a link in the folder's place.
 		if resolved, _ := filepath.EvalSymlinks(site); resolved == site {

@@ -41,7 +41,7 @@ class _Report:
         self.dumps = json.dumps
         self.sum = hashlib.sha256()
         self.pid = os.getpid()
-        self.file = open(os.path.join(_HERE, "out", "%s.events" % os.urandom(6).hex()), "w")
+        self.file = open(os.path.join(_HERE, "out", "%s.events" % os.urandom(6).hex()), "w", encoding="utf-8")
         os.environ[_NESTED] = root
 
     def write(self, **event):
@@ -67,7 +67,7 @@ def _seal(report):
     """Leaves the checksum of what the runner itself has reported."""
     if os.getpid() == report.pid:
         try:
-            with open(report.file.name + ".seal", "w") as seal:
+            with open(report.file.name + ".seal", "w", encoding="utf-8") as seal:
                 seal.write(report.sum.hexdigest())
         except OSError:  # a test has left a fake file system in place
             pass
