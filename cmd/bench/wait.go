@@ -23,8 +23,8 @@ import (
 // It works in copies of each repository, so what is installed there must not name its folder.
 type waitBench struct {
 	*bench
-	onlyPlain, first, verbose *bool
-	failingFrom               *time.Duration
+	onlyPlain, onlyBase, first, verbose *bool
+	failingFrom                         *time.Duration
 }
 
 func benchWait(parent *bench) {
@@ -32,6 +32,7 @@ func benchWait(parent *bench) {
 	b := waitBench{
 		bench:       parent,
 		onlyPlain:   parent.Bool("plain", false, "judge nothing: show which commits are chosen, and how long a plain run takes"),
+		onlyBase:    parent.Bool("base-only", false, "time the verdict with the base stored, but as the first in its repository"),
 		first:       parent.Bool("first", false, "also time the first verdict, with nothing stored"),
 		verbose:     parent.Bool("v", false, "list the runs and the blocking findings of each verdict, and the output of a plain run that fails"),
 		failingFrom: parent.Duration("failing-from", slowSuite, "time a failing round where a plain run takes at least this long"),
@@ -62,23 +63,27 @@ func (b waitBench) commit(c realCommit) (measured bool) {
 	p := project{b, c, cfg, b.copyOf(users, filepath.Join(scratch, "judged")), scratch}
 	b.checkOut(users, string(c.ID))
 	var failed string
-	cost := timed(func() { failed = b.plainRun(users, list) })
-	plain := time.Duration(cost.wall * float64(time.Millisecond))
+	plain := timed(func() { failed = b.plainRun(users, list) })
 	switch {
 	case failed != "":
 		fmt.Fprintf(os.Stderr, "%s is left out: %s\n", c, failed)
 		return false
 	case *b.onlyPlain:
-		fmt.Printf("%-28s %5.1f s, %5.1f s of CPU  %s\n", c, plain.Seconds(), cost.cpu/1000, text.Clip(text.Line(c.Subject), 70))
+		fmt.Printf("%-28s %5.1f s, %5.1f s of CPU  %s\n", c, plain.wall/1000, plain.cpu/1000, text.Clip(text.Line(c.Subject), 70))
 		return true
 	}
 
-	row := waitRow{commit: c, checks: list, plain: plain, stored: p.round(wholeChange, true)}
-	if *b.first {
-		row.first = p.round(wholeChange, false)
+	row := waitRow{commit: c, checks: list, plain: plain}
+	if *b.onlyBase {
+		row.stored = p.round(wholeChange, p.storeBase)
+	} else {
+		row.stored = p.round(wholeChange, p.storeBase, p.judgeBlankLines)
 	}
-	if plain >= *b.failingFrom {
-		row.failing = p.round(testsAlone, true)
+	if *b.first {
+		row.first = p.round(wholeChange)
+	}
+	if plain.wall >= milliseconds(*b.failingFrom) {
+		row.failing = p.round(testsAlone, p.storeBase)
 	}
 	row.print(*b.verbose)
 	return true
@@ -124,32 +129,35 @@ func testsAlone(path string) bool { return !paths.IsSource(path) }
 // round is a verdict, with what it took.
 type round struct {
 	*judge.Result
-	took time.Duration
+	cost sample
 	// runs has a line for the end of each run.
 	runs []string
 }
 
-// round times the loop's verdict on a part of the commit. Each round has a cache of its own, so none gains from another.
-func (p project) round(has func(path string) bool, baseStored bool) *round {
+// round times the loop's verdict on a part of the commit. It starts from an empty cache, so it gains from nothing but the untimed steps in before.
+func (p project) round(has func(path string) bool, before ...func(*judge.Judge)) *round {
 	shared := os.Getenv("XDG_CACHE_HOME")
 	defer func() { check(os.Setenv("XDG_CACHE_HOME", shared)) }()
 	check(os.Setenv("XDG_CACHE_HOME", must(os.MkdirTemp(p.scratch, "cache"))))
-	if baseStored {
-		p.storeBase()
+	for _, step := range before {
+		earlier := must(checkpoint.Open(p.ctx, p.root))
+		step(p.newJudge(earlier))
+		check(earlier.Close())
 	}
 	repo := must(checkpoint.Open(p.ctx, p.root))
 	defer repo.Close()
 	tree := p.partOfChange(repo, has)
 
 	r, started := new(round), time.Now()
-	j := p.newJudge(repo)
-	j.Runner.Follow(func(line string, ended bool) {
-		if ended {
-			r.runs = append(r.runs, fmt.Sprintf("by %5.1f s: %s", time.Since(started).Seconds(), line))
-		}
+	r.cost = timed(func() {
+		j := p.newJudge(repo)
+		j.Runner.Follow(func(line string, ended bool) {
+			if ended {
+				r.runs = append(r.runs, fmt.Sprintf("by %5.1f s: %s", time.Since(started).Seconds(), line))
+			}
+		})
+		r.Result = must(j.Decide(gates.Input{Evidence: must(j.Collect(p.ctx, tree, true))}))
 	})
-	r.Result = must(j.Decide(gates.Input{Evidence: must(j.Collect(p.ctx, tree, true))}))
-	r.took = time.Since(started)
 	return r
 }
 
@@ -160,12 +168,32 @@ func (p project) newJudge(repo *checkpoint.Repo) *judge.Judge {
 }
 
 // storeBase does what the loop does before an agent's first turn: it checks the base, and packs the code.
-func (p project) storeBase() {
-	repo := must(checkpoint.Open(p.ctx, p.root))
-	defer repo.Close()
-	j := p.newJudge(repo)
+func (p project) storeBase(j *judge.Judge) {
 	must(j.Runner.SeeBase(p.ctx, j.Checks(p.ctx, p.commit.Paths)))
 	must(prepare.Build(p.ctx, j, prepare.Job{Tree: j.Base, Budget: *p.config.TokenBudget}))
+}
+
+// judgeBlankLines stands for any earlier verdict in the repository, which leaves a second check tree and its dependencies in place.
+// It adds a blank line to the parent's version of the commit's source files and of one test file, and so shows nothing of the change.
+func (p project) judgeBlankLines(j *judge.Judge) {
+	var edited []checkpoint.File
+	var test checkpoint.File
+	for _, f := range must(j.Repo.Files(p.ctx, j.Base)) {
+		switch isChanged := slices.Contains(p.commit.Paths, f.Path); {
+		case isChanged && paths.IsSource(f.Path):
+			edited = append(edited, f)
+		case paths.IsTestPath(f.Path) && (isChanged || test.Path == ""):
+			test = f
+		}
+	}
+	if test.Path != "" {
+		edited = append(edited, test)
+	}
+	for i, f := range edited {
+		edited[i].Blob = must(j.Repo.WriteBlob(p.ctx, []byte(string(must(j.Repo.ReadBlob(p.ctx, f.Blob)))+"\n")))
+	}
+	j.StrengthBudget = 0
+	must(j.Collect(p.ctx, must(j.Repo.Overlay(p.ctx, j.Base, edited)), false))
 }
 
 // partOfChange returns the parent's tree with the commit's version of some paths.

@@ -21,7 +21,7 @@ const waitHeader = `
 type waitRow struct {
 	commit realCommit
 	checks []checks.Check
-	plain  time.Duration
+	plain  sample
 	// first and failing are nil if they were not measured.
 	stored, first, failing *round
 }
@@ -31,14 +31,15 @@ func (w waitRow) print(verbose bool) {
 	for _, c := range w.checks {
 		names = append(names, "`"+strings.ReplaceAll(c.Name, "|", `\|`)+"`")
 	}
-	breaking := w.stored.Input.Evidence.Strength.Duration
+	breaking := milliseconds(w.stored.Input.Evidence.Strength.Duration)
 	cells := []string{
-		w.commit.String(), strings.Join(names, ", "), fmt.Sprintf("%.1f s", w.plain.Seconds()), w.inRuns(w.stored),
-		fmt.Sprintf("%.0f%%", 100*breaking.Seconds()/w.stored.took.Seconds()), w.verdictTarget(breaking), w.stored.decision(),
+		w.commit.String(), strings.Join(names, ", "), fmt.Sprintf("%.1f s", w.plain.wall/1000), w.inRuns(w.stored),
+		fmt.Sprintf("%.0f%%", 100*breaking/w.stored.cost.wall), w.verdictTarget(breaking), w.stored.decision(),
 		w.inRuns(w.first), w.inRuns(w.failing), w.failingTarget(),
 	}
 	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 	if verbose {
+		fmt.Printf("    the plain run, %.1f s, %.1f s of CPU\n", w.plain.wall/1000, w.plain.cpu/1000)
 		w.stored.printRuns("the verdict")
 		w.first.printRuns("the first verdict")
 		w.failing.printRuns("the failing round")
@@ -50,16 +51,16 @@ func (w waitRow) inRuns(r *round) string {
 	if r == nil {
 		return ""
 	}
-	return fmt.Sprintf("%.1f s, %.2f runs", r.took.Seconds(), r.took.Seconds()/w.plain.Seconds())
+	return fmt.Sprintf("%.1f s, %.2f runs", r.cost.wall/1000, r.cost.wall/w.plain.wall)
 }
 
-func (w waitRow) verdictTarget(breaking time.Duration) string {
-	switch target := 2*w.plain + time.Second; {
+func (w waitRow) verdictTarget(breaking float64) string {
+	switch target := 2*w.plain.wall + milliseconds(time.Second); {
 	case w.stored.failure() != "": // it then gathers less evidence
 		return "not counted: " + w.stored.failure()
-	case w.stored.took <= target:
+	case w.stored.cost.wall <= target:
 		return "yes"
-	case w.stored.took-breaking <= target:
+	case w.stored.cost.wall-breaking <= target:
 		return "only without breaking the code"
 	}
 	return "no"
@@ -72,9 +73,9 @@ func (w waitRow) failingTarget() string {
 	switch failure := w.failing.failure(); {
 	case failure == "":
 		return "not counted: the tests pass without the change"
-	case w.plain <= slowSuite:
+	case w.plain.wall <= milliseconds(slowSuite):
 		return "no target: " + failure
-	case w.failing.took <= w.plain/2:
+	case w.failing.cost.wall <= w.plain.wall/2:
 		return "yes: " + failure
 	default:
 		return "no: " + failure
@@ -108,7 +109,7 @@ func (r *round) printRuns(name string) {
 	if r == nil {
 		return
 	}
-	fmt.Printf("    %s, %.1f s: %s\n", name, r.took.Seconds(), r.decision())
+	fmt.Printf("    %s, %.1f s, %.1f s of CPU: %s\n", name, r.cost.wall/1000, r.cost.cpu/1000, r.decision())
 	for _, line := range r.runs {
 		fmt.Printf("      %s\n", line)
 	}
