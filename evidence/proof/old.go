@@ -204,6 +204,7 @@ func whole(run checks.Run) checks.Test {
 
 // follow returns the outcomes of one check's old tests.
 func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
+	oldRun, nowRun = q.renumbered(baseRun, oldRun, nowRun)
 	base, old, now := index(baseRun), index(oldRun), index(nowRun)
 	tests := slices.Clone(base.Tests)
 	for _, t := range old.Tests {
