@@ -21,7 +21,7 @@ var hooks embed.FS
 
 var runners = runner.Tools{
 	Runners: []runner.Runner{{
-		Name: runnerName, Arguments: testArguments,
+		Name: runnerName, PicksTests: true, Arguments: testArguments,
 		Narrowed: func(j *runner.Job) [][]string { return [][]string{slices.Concat(j.Argv, selectTests(j))} },
 		JUnit:    []string{"target/nextest/*/junit.xml"}, Manifests: []string{"Cargo.toml"},
 	}},
@@ -89,27 +89,6 @@ func testArguments(j *runner.Job) []string {
 		argv = runner.After(argv, "test", "--no-fail-fast")
 	}
 	return append(argv, selectTests(j)...)
-}
-
-// selectTests returns the arguments that select failed tests by name, or files that are targets of their own.
-func selectTests(j *runner.Job) (args []string) {
-	if slices.Contains(j.Argv, "--") {
-		return nil
-	}
-	if len(j.Tests) > 0 {
-		args = []string{"--"}
-		for _, t := range j.Tests {
-			args = append(args, strings.Fields(t.Name + " .")[0]) // a doc test is found by its file
-		}
-		return args
-	}
-	for _, file := range j.Files {
-		if path.Base(path.Dir(file)) != "tests" || strings.Contains("/"+file, "/src/") {
-			return nil
-		}
-		args = append(args, "--test", strings.TrimSuffix(path.Base(file), ".rs"))
-	}
-	return args
 }
 
 func missingToolchain(output string) string {

@@ -20,6 +20,7 @@ const logWarning = "warning: `--logfile` is deprecated\n"
 func installHooks(j *runner.Job) {
 	if j.IsScript {
 		j.Shadow(hooks, "cargo")
+		j.Hooks.Install(hooks, "nextest.toml")
 	}
 	// Cargo splits the runner's path at spaces.
 	if variable := runnerVariable(j); variable != "" && j.WantsReceipts && !strings.Contains(j.Hooks.Dir, " ") {
