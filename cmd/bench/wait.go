@@ -60,7 +60,7 @@ func (b waitBench) commit(c realCommit) (measured bool) {
 	users := b.copyOf(c.repo.Root, filepath.Join(scratch, "plain"))
 	b.checkOut(users, string(c.ID)+"^")
 	b.plainRun(users, list)
-	p := project{b, c, cfg, b.copyOf(users, filepath.Join(scratch, "judged")), scratch}
+	p := project{waitBench: b, commit: c, config: cfg, root: b.copyOf(users, filepath.Join(scratch, "judged")), scratch: scratch}
 	b.checkOut(users, string(c.ID))
 	var failed string
 	plain := timed(func() { failed = b.plainRun(users, list) })
@@ -74,10 +74,13 @@ func (b waitBench) commit(c realCommit) (measured bool) {
 	}
 
 	row := waitRow{commit: c, checks: list, plain: plain}
-	if *b.onlyBase {
-		row.stored = p.round(wholeChange, p.storeBase)
-	} else {
-		row.stored = p.round(wholeChange, p.storeBase, p.judgeBlankLines)
+	before := []func(*judge.Judge){p.storeBase}
+	if !*b.onlyBase {
+		before = append(before, p.judgeBlankLines)
+	}
+	row.stored = p.round(wholeChange, before...)
+	if row.mayMissForBreaking() {
+		row.unbroken = p.withoutBreaking().round(wholeChange, before...)
 	}
 	if *b.first {
 		row.first = p.round(wholeChange)
@@ -120,6 +123,12 @@ type project struct {
 	commit        realCommit
 	config        config.Config
 	root, scratch string
+	breaksNoCode  bool
+}
+
+func (p project) withoutBreaking() project {
+	p.breaksNoCode = true
+	return p
 }
 
 // Which paths of a commit a round has.
@@ -164,6 +173,9 @@ func (p project) round(has func(path string) bool, before ...func(*judge.Judge))
 func (p project) newJudge(repo *checkpoint.Repo) *judge.Judge {
 	j := must(judge.New(repo, p.commit.parent.Tree, evidence.Task{Text: p.commit.Subject, Type: evidence.Auto}, p.config))
 	j.Policy.NeedsChange = true
+	if p.breaksNoCode {
+		j.StrengthBudget = 0
+	}
 	return j
 }
 

@@ -22,8 +22,20 @@ type waitRow struct {
 	commit realCommit
 	checks []checks.Check
 	plain  sample
-	// first and failing are nil if they were not measured.
-	stored, first, failing *round
+	// stored is the verdict with the base stored, and unbroken the same without breaking the code. Those that were not measured are nil.
+	stored, unbroken, first, failing *round
+}
+
+// target returns the milliseconds that a verdict may take.
+func (w waitRow) target() float64 { return 2*w.plain.wall + milliseconds(time.Second) }
+
+// breaking returns the milliseconds during which the verdict broke the code. Other runs may go on meanwhile.
+func (w waitRow) breaking() float64 { return milliseconds(w.stored.Input.Evidence.Strength.Duration) }
+
+// mayMissForBreaking reports whether the verdict misses its target by no more than that time. Only a verdict without it can then tell the cause.
+func (w waitRow) mayMissForBreaking() bool {
+	over := w.stored.cost.wall - w.target()
+	return over > 0 && over <= w.breaking()
 }
 
 func (w waitRow) print(verbose bool) {
@@ -31,16 +43,16 @@ func (w waitRow) print(verbose bool) {
 	for _, c := range w.checks {
 		names = append(names, "`"+strings.ReplaceAll(c.Name, "|", `\|`)+"`")
 	}
-	breaking := milliseconds(w.stored.Input.Evidence.Strength.Duration)
 	cells := []string{
 		w.commit.String(), strings.Join(names, ", "), fmt.Sprintf("%.1f s", w.plain.wall/1000), w.inRuns(w.stored),
-		fmt.Sprintf("%.0f%%", 100*breaking/w.stored.cost.wall), w.verdictTarget(breaking), w.stored.decision(),
+		fmt.Sprintf("%.0f%%", 100*w.breaking()/w.stored.cost.wall), w.verdictTarget(), w.stored.decision(),
 		w.inRuns(w.first), w.inRuns(w.failing), w.failingTarget(),
 	}
 	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 	if verbose {
 		fmt.Printf("    the plain run, %.1f s, %.1f s of CPU\n", w.plain.wall/1000, w.plain.cpu/1000)
 		w.stored.printRuns("the verdict")
+		w.unbroken.printRuns("the verdict without breaking the code")
 		w.first.printRuns("the first verdict")
 		w.failing.printRuns("the failing round")
 	}
@@ -54,16 +66,18 @@ func (w waitRow) inRuns(r *round) string {
 	return fmt.Sprintf("%.1f s, %.2f runs", r.cost.wall/1000, r.cost.wall/w.plain.wall)
 }
 
-func (w waitRow) verdictTarget(breaking float64) string {
-	switch target := 2*w.plain.wall + milliseconds(time.Second); {
+func (w waitRow) verdictTarget() string {
+	switch {
 	case w.stored.failure() != "": // it then gathers less evidence
 		return "not counted: " + w.stored.failure()
-	case w.stored.cost.wall <= target:
+	case w.stored.cost.wall <= w.target():
 		return "yes"
-	case w.stored.cost.wall-breaking <= target:
-		return "only without breaking the code"
+	case w.unbroken == nil:
+		return "no"
+	case w.unbroken.cost.wall <= w.target():
+		return "only without breaking the code: " + w.inRuns(w.unbroken)
 	}
-	return "no"
+	return "no, nor without breaking the code: " + w.inRuns(w.unbroken)
 }
 
 func (w waitRow) failingTarget() string {
