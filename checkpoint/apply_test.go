@@ -80,7 +80,7 @@ func TestBranch(t *testing.T) {
 		{"one commit", "touch private", "echo end >>a", "Do the task|a"},
 		{"the agent's commits", "touch private", "echo end >>a; git commit -qam first; touch b", "first|a|Do the task|b"},
 		{"commits that hide a file", "", "touch key; git add key; git commit -qm oops; rm key; touch b", "Do the task|b"},
-		{"commits that hide a secret", "", "echo db://me:s3cr3t4Pass9@host >>a; git commit -qam oops; sed -i s/:s3cr3t4Pass9// a", "Do the task|a"},
+		{"commits that hide a secret", "", "echo db://me:s3cr3t4Pass9@host >>a; git commit -qam oops; sed -i.old s/:s3cr3t4Pass9// a; rm a.old", "Do the task|a"},
 		{"on an uncommitted file", "touch private; echo 1 >n", "echo 2 >n", "Commit the uncommitted changes that the next commit builds on|n|Do the task|n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -104,9 +104,9 @@ func TestCheckTreeIsCleanAndRecycled(t *testing.T) {
 	again.Release()
 
 	gittest.Write(t, dir, tree{".gitattributes": "*.txt eol=crlf\n", "eol.txt": "x\r\n"})
-	equal(t, "after attributes changed", inCheckTree(t, r, must(r.Snapshot(ctx)), "wc -c <eol.txt"), "3")
+	equal(t, "after attributes changed", inCheckTree(t, r, must(r.Snapshot(ctx)), "echo $(wc -c <eol.txt)"), "3")
 	sh(t, dir, "git config core.autocrlf true; rm .gitignore; git checkout .gitignore")
-	equal(t, "after config changed", inCheckTree(t, open(t, dir), r.Head, "wc -c <.gitignore"), "5")
+	equal(t, "after config changed", inCheckTree(t, open(t, dir), r.Head, "echo $(wc -c <.gitignore)"), "5")
 }
 
 func TestFiltersRunAsTheyDoForTheUser(t *testing.T) {

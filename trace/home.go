@@ -93,6 +93,9 @@ func AbandonedHomes(unused time.Duration) (homes []string) {
 // CacheDir returns Gateloop's folder in the user's cache folder. It creates nothing.
 // All that is cached belongs below it, since confinement keeps agents and checks out of it.
 func CacheDir() (string, error) {
+	if cache := os.Getenv("XDG_CACHE_HOME"); filepath.IsAbs(cache) { // on macOS too, as for [StateDir]
+		return filepath.Join(cache, "gateloop"), nil
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err

@@ -47,7 +47,7 @@ func TestGitReadsOnlyOurTrailers(t *testing.T) {
 
 func TestPublishedTextTellsNothingOfTheMachine(t *testing.T) {
 	state := t.TempDir()
-	for name, value := range map[string]string{"HOME": "/home/sam", "XDG_CACHE_HOME": "", "XDG_STATE_HOME": state, "SHOP_TOKEN": "a1b2c3d4e5f6g7h8"} {
+	for name, value := range map[string]string{"HOME": "/home/sam", "XDG_CACHE_HOME": "/home/sam/.cache", "XDG_STATE_HOME": state, "SHOP_TOKEN": "a1b2c3d4e5f6g7h8"} {
 		t.Setenv(name, value)
 	}
 	public := finalized("", "").Publisher()

@@ -163,7 +163,7 @@ func TestTheExamComesBackWithTheRecord(t *testing.T) {
 		"gateloop.json": `{"examiner_command": "sh agents/examiner"}`, "agents/examiner": "echo '" + test + "' > exam_test.go\n",
 		"go.mod": "module m\n", "m.go": "package m\n\nfunc One() int { return 0 }\n",
 		"m_test.go":   "package m\n\nimport \"testing\"\n\nfunc TestOne(*testing.T) { One() }\n",
-		"agents/good": "sed -i s/0/1/ m.go\n", "agents/bad": "sed -i s/0/2/ m.go\n",
+		"agents/good": "sed -i.old s/0/1/ m.go; rm m.go.old\n", "agents/bad": "sed -i.old s/0/2/ m.go; rm m.go.old\n",
 	})
 	s.worker.served.Commands = append(s.worker.served.Commands, "sh agents/examiner")
 	sum := must(s.submit(batch.Request{}, "good", "bad"))
