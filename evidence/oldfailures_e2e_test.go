@@ -16,8 +16,6 @@ import (
 	"gateloop/evidence/checks"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
-
 // TestBearings judges the changes to the project in each archive of testdata/old.
 //
 // A file "CHANGE + path" is added to the end of path, and "CHANGE ~ path" has lines "old => new". A line "CHANGE: test=bearing ..." in the

@@ -161,6 +161,8 @@ type Run struct {
 
 	// opened says of each changed file that was watched whether the check opened it, other than to find that its build leaves it out.
 	opened map[string]bool
+	// reachedOut is set if it ran in an [Aside], and was refused a port or a server.
+	reachedOut bool
 }
 
 // test returns the test with this ID, or the zero value.

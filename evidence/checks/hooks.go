@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -82,7 +83,7 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check)
 			continue
 		}
 		if j.Hooks.Dir == "" {
-			if err := b.makeHookFolder(j); err != nil {
+			if err := b.makeHookFolder(j, c); err != nil {
 				return nil, err
 			}
 			command.Confine = command.Confine.With(j.Hooks.Dir + "/out")
@@ -109,18 +110,25 @@ func mayStart(j *runner.Job, tools *runner.Tools) bool {
 	return len(j.Manifests(tools.Manifests...)) > 0
 }
 
-func (b *testBed) makeHookFolder(j *runner.Job) (err error) {
+func (b *testBed) makeHookFolder(j *runner.Job, c Check) (err error) {
 	if j.Hooks.Dir, err = b.env.NewScratch(); err != nil {
 		return err
 	}
 	if len(j.Files) > 0 {
-		var files []string
+		selected, others := map[string]bool{}, map[string]bool{}
 		for _, file := range j.Files {
-			files = append(files, path.Join(b.dir, file))
+			selected[path.Join(b.dir, file)] = true
 		}
-		slices.Sort(files)
-		list, _ := json.Marshal(slices.Compact(files))
-		j.Hooks.Write("only.json", list)
+		base, _ := b.baseRun(c.whole())
+		for _, t := range base.Tests {
+			if file := path.Join(b.dir, t.File); t.File != "" && !t.Status.Red() && !selected[file] {
+				others[file] = true
+			}
+		}
+		for name, files := range map[string]map[string]bool{"only.json": selected, "others.json": others} {
+			list, _ := json.Marshal(append([]string{}, slices.Sorted(maps.Keys(files))...))
+			j.Hooks.Write(name, list)
+		}
 	}
 	return os.Mkdir(j.Hooks.Dir+"/out", 0o700)
 }

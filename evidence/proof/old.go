@@ -413,3 +413,21 @@ func (s *successors) statusOfAll(functions []testdiff.Test) (worst checks.TestSt
 	}
 	return worst
 }
+
+// editedTestFiles returns the files of a pair's old tests whose own text the change may have edited.
+// That is all of them if it edits anything else on the tests' side, other than by adding a file of tests.
+func (q *gatherer) editedTestFiles(pair Pair) (files []string) {
+	isEdited, holdsTests, editsOthers := map[string]bool{}, q.collected(), false
+	for _, f := range q.files {
+		if f.isTestSide() {
+			isEdited[f.OldPath] = true
+			editsOthers = editsOthers || f.Role != testdiff.Source && !holdsTests[cmp.Or(f.OldPath, f.NewPath)]
+		}
+	}
+	for _, t := range pair.Base.Tests {
+		if editsOthers || t.File == "" || isEdited[t.File] {
+			files = append(files, t.File)
+		}
+	}
+	return files
+}

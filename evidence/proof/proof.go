@@ -221,7 +221,7 @@ func (q *gatherer) runPart(ctx context.Context, tree checkpoint.ID, pair Pair, c
 		return q.runAlone(ctx, tree, check)
 	}
 	q.ExtraRuns++
-	if run, found, err := q.Ahead.Take(ctx, tree, check, pair.Now); found || err != nil {
+	if run, found, err := q.Ahead.Take(ctx, tree, check, pair.Now, q.editedTestFiles(pair)); found || err != nil {
 		return namedOnly(run), err
 	}
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})

@@ -15,7 +15,9 @@ import (
 // renumbered returns the runs of the old tests and of the change, with the base's IDs on the tests that have only moved.
 func (q *gatherer) renumbered(base, old, now checks.Run) (checks.Run, checks.Run) {
 	// With an edit to what runs around the tests, a test that is skipped may well be the old one.
-	if slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool { return e.Test == "" && e.Kind != testdiff.Added && e.Kind != testdiff.Edited }) {
+	if slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool {
+		return e.Test == "" && e.Kind != testdiff.Added && e.Kind != testdiff.Edited
+	}) {
 		return old, now
 	}
 	old.Tests = q.aligned(old.Tests, base.Tests)

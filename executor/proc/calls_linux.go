@@ -156,7 +156,7 @@ func (a access) answerCalls(listener int) {
 		c := calls[slices.IndexFunc(calls, func(c call) bool { return c.number == held.number })]
 		reaches := a.Closed && c.isAboutSocket() && own.reachesOut(held, c, a)
 		if reaches {
-			reachOut()
+			reachedOut.Store(true)
 		}
 		if reaches || a.refuses(held, c) {
 			reply = answer{id: held.id, errno: -int32(unix.EACCES)}

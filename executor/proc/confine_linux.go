@@ -58,10 +58,11 @@ func execConfined(p program, a access) (pid int, err error) {
 			err = fmt.Errorf("cannot confine %q, so it was not started: %s", p.Argv[0], err.Error())
 			return
 		}
-		if listener, err := holdCalls(a.callsToVet()); err == nil { // or else see GuardsModes
+		if listener, unheld := holdCalls(a.callsToVet()); unheld == nil { // or else see GuardsModes
 			go a.answerCalls(listener)
 		} else if a.Closed {
-			reachOut()
+			err = fmt.Errorf("cannot close %q off, so it was not started: %s", p.Argv[0], unheld.Error())
+			return
 		}
 		pid, err = p.exec()
 	}()

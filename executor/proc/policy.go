@@ -63,7 +63,7 @@ func (p *Policy) WithoutSharedTemp() *Policy {
 }
 
 // Closed returns a copy of p under which a process may use only the servers that it starts itself, on ports that the system chooses.
-// One that tries more is stopped, with the ending [ReachedOut]. Ask [CanClose] first. A nil policy stays nil.
+// All else is refused, which [Result.ReachedOut] tells. Ask [CanClose] first. A nil policy stays nil.
 func (p *Policy) Closed() *Policy {
 	if p = p.plus(Policy{}); p != nil {
 		p.closed = true

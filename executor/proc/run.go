@@ -16,11 +16,10 @@ type Ending string
 
 // The ways for a process to end.
 const (
-	Exited     Ending = "exited"      // by itself
-	TimedOut   Ending = "timed-out"   // at Spec.Timeout
-	Idled      Ending = "idled"       // at Spec.Idle
-	Cancelled  Ending = "cancelled"   // with its context
-	ReachedOut Ending = "reached-out" // beyond a [Policy.Closed]
+	Exited    Ending = "exited"    // by itself
+	TimedOut  Ending = "timed-out" // at Spec.Timeout
+	Idled     Ending = "idled"     // at Spec.Idle
+	Cancelled Ending = "cancelled" // with its context
 )
 
 // Result is how a supervised process ended.
@@ -33,6 +32,8 @@ type Result struct {
 	Duration time.Duration `json:"duration"`
 	// Confined is false if no policy was given, or if [Confinement] says that the system has none.
 	Confined bool `json:"confined"`
+	// ReachedOut is set if a [Policy.Closed] refused it something.
+	ReachedOut bool `json:"-"`
 }
 
 // stopGrace is the time between SIGTERM and SIGKILL.
@@ -69,15 +70,14 @@ func runIn(ctx context.Context, box *sandbox, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	code := make(chan int, 1)
-	go func() { code <- s.wait() }()
+	exited := make(chan exitReport, 1)
+	go func() { exited <- s.wait() }()
 	result.Ending = s.watch(ctx, spec)
 	if result.Ending != Exited {
 		s.stop()
 	}
-	if result.ExitCode = <-code; result.ExitCode == reachedOutCode {
-		result.ExitCode, result.Ending = 128+int(syscall.SIGTERM), ReachedOut
-	}
+	exit := <-exited
+	result.ExitCode, result.ReachedOut = exit.Code, exit.ReachedOut
 	result.Duration, result.Confined = time.Since(result.Started), box != nil
 	s.close()
 	return result, nil
@@ -179,16 +179,17 @@ func (s *supervised) stop() {
 	_ = s.cmd.Process.Signal(syscall.SIGCONT)
 }
 
-// wait returns the program's exit code, once the supervisor has ended all its descendants.
-func (s *supervised) wait() int {
-	code := 128 + int(syscall.SIGKILL)
-	_ = s.decoder.Decode(&code)
+// wait says how the program exited, once the supervisor has ended all its descendants.
+func (s *supervised) wait() (exit exitReport) {
+	if s.decoder.Decode(&exit) != nil {
+		exit.Code = 128 + int(syscall.SIGKILL)
+	}
 	close(s.exited)
 	if s.cmd.Wait() != nil {
 		// The supervisor was killed. The program's process group is all that we can still reach.
 		_ = syscall.Kill(-s.child, syscall.SIGKILL)
 	}
-	return code
+	return exit
 }
 
 func (s *supervised) close() {

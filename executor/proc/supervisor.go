@@ -2,11 +2,11 @@ package proc
 
 import (
 	"bufio"
-	"context"
 	"encoding/gob"
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -16,7 +16,7 @@ import (
 // or when the control pipe closes because we died.
 //
 // It reads a job from the control pipe, and then at most one byte, which means stop.
-// It writes a startReport to the report pipe, and then the program's exit code.
+// It writes a startReport to the report pipe, and then an exitReport.
 const (
 	// supervisorName leaves out the product's name, so that killing Gateloop by name spares its supervisors.
 	supervisorName = "child-process-supervisor"
@@ -27,12 +27,10 @@ const (
 	orphanGrace = 200 * time.Millisecond
 	// killPatience bounds the wait for a process that SIGKILL does not end, such as one stuck in the kernel.
 	killPatience = 30 * time.Second
-	// reachedOutCode takes the place of the exit code of a program that has [ReachedOut].
-	reachedOutCode = -1
 )
 
-// withinBounds ends when the program reaches out.
-var withinBounds, reachOut = context.WithCancel(context.Background())
+// reachedOut is set once a [Policy.Closed] has refused the program something.
+var reachedOut atomic.Bool
 
 type job struct {
 	Program program
@@ -45,6 +43,11 @@ type startReport struct {
 	Pid     int
 	Errno   syscall.Errno // why the system would not run the program
 	Failure string        // any other reason for not starting it
+}
+
+type exitReport struct {
+	Code       int
+	ReachedOut bool
 }
 
 // Entering here works in any binary that links this package, tests included,
@@ -88,10 +91,7 @@ func supervise() int {
 	}()
 	tree := tree{root: pid, spooled: job.Spool, reaped: make(chan struct{})}
 	go tree.reap(func(code int) {
-		if withinBounds.Err() != nil {
-			code = reachedOutCode
-		}
-		_ = reports.Encode(code)
+		_ = reports.Encode(exitReport{code, reachedOut.Load()})
 		stop <- job.Grace
 	})
 	var poll <-chan time.Time
@@ -102,9 +102,6 @@ func supervise() int {
 		select {
 		case <-poll:
 			tree.throttle()
-		case <-withinBounds.Done():
-			tree.end(orphanGrace)
-			return 0
 		case <-signals:
 			tree.end(job.Grace)
 			return 0

@@ -111,7 +111,7 @@ func TestChildEndsWithItsSupervisor(t *testing.T) {
 	if err := s.cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	if code := s.wait(); code == 0 || !eventually(func() bool { return lockIsFree(t, dir) }) {
+	if code := s.wait().Code; code == 0 || !eventually(func() bool { return lockIsFree(t, dir) }) {
 		t.Errorf("got code %d, or the child lives on", code)
 	}
 }
