@@ -34,6 +34,9 @@ func (b *testBed) run(ctx context.Context, c Check) (result, error) {
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
 		res, err = b.executeAsUsual(ctx, c, part)
 	}
+	if err == nil && res.Status == Fail {
+		res, err = b.withOwnHome(ctx, c, part, res)
+	}
 	if err != nil || res.Status != Fail {
 		return res, err
 	}

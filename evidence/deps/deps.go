@@ -111,10 +111,11 @@ func Provision(ctx context.Context, req Request) (_ *Env, err error) {
 	}
 	e.Temp, e.Caches, e.Scratch, e.Shared = e.slot.temp, e.slot.caches(), e.slot.scratch(), e.slot.shared
 	steps := []func(context.Context) error{
-		e.confine, e.provideCaches, e.withhold, e.carry, e.try, e.reachOutside, e.keepVersions, e.provide, e.supply, e.tryCommands, e.setup, e.activate,
+		e.confine, e.provideCaches, e.withhold, e.carry, e.try, e.reachOutside, e.keepVersions, e.provide, e.supply, e.tryCommands,
+		e.provideHome, e.setup, e.activate,
 	}
 	if e.InPlace() {
-		steps = []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.setup}
+		steps = []func(context.Context) error{e.confine, e.provideCaches, e.withhold, e.provideHome, e.setup}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
