@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"gateloop/checkpoint"
+	"gateloop/evidence/lang/registry"
 	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 )
@@ -29,6 +30,8 @@ type checkedFile struct{ check, suite, file string }
 type listing struct {
 	tree  checkpoint.ID
 	tests []Test
+	// partial means that the run may have left out some of the file's functions.
+	partial bool
 }
 
 // steadyIDs gives the tests of run whose names differ from run to run the IDs that they had in an earlier one.
@@ -42,8 +45,8 @@ func (r *Runner) steadyIDs(ctx context.Context, run *Run) {
 	}
 	earlierIDs := map[string]string{}
 	for key, tests := range testsByFile(*run) {
-		now := listing{run.Tree, slices.Clone(tests)}
-		if !r.recognise(ctx, key.file, now, append([]listing{{r.base, onBase[key]}}, r.names.byFile[key]...)) {
+		now := listing{run.Tree, slices.Clone(tests), run.Partial}
+		if !r.recognise(ctx, key.file, now, append([]listing{{tree: r.base, tests: onBase[key]}}, r.names.byFile[key]...)) {
 			r.names.byFile[key] = append(r.names.byFile[key], now)
 		}
 		for i, t := range tests {
@@ -90,7 +93,8 @@ func (r *Runner) recognise(ctx context.Context, file string, now listing, earlie
 		if !same {
 			continue
 		}
-		pairs := pairRenamed(declared{gone, oldLines}, declared{lacking(now.tests, before.tests), newLines})
+		byFunction := (now.partial || before.partial) && registry.RunnersOf(file).Tests.IsTitle == nil
+		pairs := pairRenamed(declared{gone, oldLines, byFunction}, declared{lacking(now.tests, before.tests), newLines, byFunction})
 		for i, t := range now.tests {
 			now.tests[i].ID = cmp.Or(pairs[t.ID], t.ID)
 		}
@@ -139,6 +143,8 @@ func hasInOrder(all, some []string) bool {
 type declared struct {
 	tests []Test
 	lines []string
+	// byFunction keeps the cases of different functions apart, whose first lines may be alike.
+	byFunction bool
 }
 
 // pairRenamed returns, by their own IDs, those that the tests of come had among gone.
@@ -177,6 +183,17 @@ func pairAlike(olds, news []Test, pair func(old, t Test)) {
 	}
 }
 
+// functionOf returns a test's name without that of its case. A name with a space may have a path in it.
+func functionOf(name string) string {
+	if end := strings.IndexAny(name, "[("); end >= 0 {
+		name = name[:end]
+	}
+	if !strings.Contains(name, " ") {
+		name, _, _ = strings.Cut(name, "/")
+	}
+	return name
+}
+
 func wordsIn(name string) []string {
 	return strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
@@ -198,6 +215,9 @@ func (d declared) groups(kept func(word string) bool, isPaired func(Test) bool) 
 		key := strings.Join(slices.DeleteFunc(wordsIn(t.Name), func(word string) bool { return !kept(word) }), " ")
 		if t.Line > 0 && t.Line <= len(d.lines) {
 			key += "\n" + d.lines[t.Line-1]
+		}
+		if d.byFunction {
+			key += "\n" + functionOf(t.Name)
 		}
 		groups[key] = append(groups[key], t)
 	}
