@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/javascript/npm"
@@ -22,11 +23,12 @@ import (
 
 var packageTools = toolchain.Tools{
 	Ignored: toolchain.Ignored{
-		Installed: []string{"node_modules"},
+		// Git lists Yarn's folder as a whole if none of it is tracked, and else its parts.
+		Installed: []string{"node_modules", ".yarn/cache", ".yarn/unplugged", "cache/*-npm-*.zip", "unplugged/*/node_modules"},
 		Packages:  &toolchain.Packages{Folder: "node_modules", Manifest: "package.json", Commands: ".bin", Groups: []string{"@*", ".pnpm", ".pnpm/*"}},
 		Metadata:  []string{".yarn/*/", ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".pnp.data.json"},
 		Caches:    []string{"node_modules/.cache", "node_modules/.vite", "node_modules/.vite-temp", "node_modules/.vitest", "node_modules/.tmp"},
-		Rewrite:   retargetPnpmFile,
+		Rewrite:   retargetFile,
 	},
 	Sources: toolchain.Sources{
 		Generated: []string{".js", ".cjs", ".mjs", ".ts"}, Scripts: []string{".js", ".cjs", ".mjs", ".ts"}, Libraries: []string{".node"},
@@ -69,18 +71,41 @@ func provideCaches(t *toolchain.Tree) error {
 			lendTarballs(t, dir)
 		}
 	}
+	if mayUsePnpm && len(dirs) > 0 && t.Policy != nil {
+		return moveRuntimeFolder(t)
+	}
 	return nil
 }
 
-// retargetPnpmFile mends the two kinds of file into which pnpm writes absolute paths.
-func retargetPnpmFile(t *toolchain.Tree, file string) func(string) string {
+// moveRuntimeFolder gives the tree an XDG_RUNTIME_DIR of its own, as pnpm 12 locks its store there or else in /tmp, whatever TMPDIR says.
+// Links lead from it to all else in the user's, such as the socket of a container engine.
+func moveRuntimeFolder(t *toolchain.Tree) error {
+	own, err := os.MkdirTemp(t.Temp, "run")
+	if err != nil {
+		return err
+	}
+	users := t.Environ.Get("XDG_RUNTIME_DIR")
+	entries, _ := os.ReadDir(users)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), "pnpm-") {
+			err = errors.Join(err, os.Symlink(filepath.Join(users, entry.Name()), filepath.Join(own, entry.Name())))
+		}
+	}
+	t.Set("XDG_RUNTIME_DIR", own)
+	return err
+}
+
+// retargetFile mends Yarn's map, and the two kinds of file into which pnpm writes absolute paths.
+func retargetFile(t *toolchain.Tree, file string) func(string) string {
 	switch {
+	case slices.Contains(pnpFiles, path.Base(file)):
+		return func(s string) string { return retargetPnp(t, file, s) }
 	case strings.HasSuffix(path.Dir(file), "node_modules/.bin"):
 		return func(s string) string {
 			if !strings.HasPrefix(s, "#!") {
 				return s
 			}
-			return t.RetargetText(s)
+			return retargetShim(t, file, t.RetargetText(s))
 		}
 	case strings.HasSuffix(file, "node_modules/.modules.yaml"):
 		store := strings.ReplaceAll(t.Vars.Get("npm_config_store_dir"), "$", "$$")
@@ -89,6 +114,24 @@ func retargetPnpmFile(t *toolchain.Tree, file string) func(string) string {
 		}
 	}
 	return nil
+}
+
+var shimTarget = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$basedir\w*(?:"/')?/?)((?:\.\./)+)`) })
+
+// retargetShim mends the relative path by which a package's command leaves the repository, as for pnpm's global virtual store.
+func retargetShim(t *toolchain.Tree, file, content string) string {
+	return shimTarget().ReplaceAllStringFunc(content, func(start string) string {
+		m := shimTarget().FindStringSubmatch(start)
+		above := filepath.Join(t.Root, path.Dir(file), m[2])
+		moved, err := filepath.Rel(t.Path(path.Dir(file)), above)
+		if err != nil || runner.IsWithin(above, t.Root) {
+			return start
+		}
+		if strings.Contains(m[1], "'") {
+			return m[1] + strings.ReplaceAll(moved, "'", `'\''`) + "/"
+		}
+		return m[1] + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(moved) + "/"
+	})
 }
 
 //go:embed deps_settings.cjs
@@ -107,8 +150,9 @@ func lendSettings(t *toolchain.Tree, dir string) error {
 	if len(copies) == 0 || !t.HasProject("package.json") {
 		return nil
 	}
+	dir += "/node_modules" // of which no runner measures the coverage
 	hook := dir + "/settings.cjs"
 	t.AddOption("NODE_OPTIONS", "--require "+strconv.Quote(hook))
 	list, _ := json.Marshal(copies) // text always encodes
-	return errors.Join(os.WriteFile(hook, settingsHook, 0o600), os.WriteFile(dir+"/copies.json", list, 0o600))
+	return errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(hook, settingsHook, 0o600), os.WriteFile(dir+"/copies.json", list, 0o600))
 }

@@ -15,6 +15,7 @@ import (
 	"gateloop/evidence/lang"
 	"gateloop/evidence/lang/javascript/npm"
 	"gateloop/evidence/lang/runner"
+	"gateloop/evidence/shellscript"
 )
 
 // buildFolders are the usual names of a package's build.
@@ -81,6 +82,7 @@ func rebuild(ctx context.Context, t *toolchain.Tree, stale []string) {
 		switch script, root := buildScript(p), p.Root(t.FS); {
 		case script != "":
 			t.Attempt(ctx, []string{p.Manager(t.FS), "run", script}, dir)
+		case root == p && compilesBeforeTests(p):
 		case buildScript(root) == "":
 			t.Gap(`%s has a build but no "build" script to make it from the changed code; put the command under "setup" in the config`, path.Join(dir, "package.json"))
 		case !slices.Contains(roots, root.Dir):
@@ -89,6 +91,14 @@ func rebuild(ctx context.Context, t *toolchain.Tree, stale []string) {
 		}
 	}
 	refreshCopies(t)
+}
+
+// compilesBeforeTests reports whether the test script itself makes the package's build.
+func compilesBeforeTests(p *npm.Package) bool {
+	const compilers lang.WordSet = "tsc tsgo babel swc esbuild rollup tsup tsdown webpack"
+	return slices.ContainsFunc(shellscript.Commands(p.Script("pretest")+"\n"+p.Script("test")), func(c shellscript.Command) bool {
+		return len(c.Words) > 0 && compilers.Has(c.Words[0]) && !runner.HasFlag(c.Words, "--noEmit")
+	})
 }
 
 func buildScript(p *npm.Package) string {

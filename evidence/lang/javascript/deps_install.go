@@ -41,7 +41,7 @@ var installers = map[string]installer{
 	modernYarn: {lockfiles: []string{"yarn.lock"}, frozen: []string{"--immutable"}, loose: []string{"--no-immutable"}, refusals: []string{"YN0028"}},
 }
 
-// installChanged installs each workspace in which the change alters the dependencies or the lockfile.
+// installChanged installs each workspace in which the change alters the dependencies or the lockfile, or whose copy does not work as it is.
 func installChanged(ctx context.Context, t *toolchain.Tree) error {
 	var done []string
 	for _, file := range t.ToInstall {
@@ -62,6 +62,17 @@ func installChanged(ctx context.Context, t *toolchain.Tree) error {
 		done = append(done, root.Dir)
 		if err := t.Install(ctx, installOf(t, file, root)); err != nil {
 			return err
+		}
+	}
+	for _, dir := range t.Projects("package.json") {
+		// Yarn's linker "pnpm" keeps absolute paths in a binary file, which only an install writes.
+		if !t.Tracks(dir, "yarn.lock") || !toolchain.Exists(t.Dir, dir, "node_modules/.store") || t.Setup != "" {
+			continue
+		}
+		if root := npm.Read(t.FS, dir); root != nil && !slices.Contains(done, dir) {
+			if err := t.Install(ctx, installOf(t, path.Join(dir, "yarn.lock"), root)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
