@@ -42,7 +42,8 @@ var probes = lang.Probes{
 }
 
 var failedAssertion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`AssertionError|ERR_ASSERTION|\bexpect\(.*\)\.|Snapshot|Expected values|^(?:Error: )?(?:expected|promise resolved)`)
+	return regexp.MustCompile(`AssertionError|ERR_ASSERTION|\bexpect\(.*\)\.|\bassert[.\w]*\((?:received|function)|Snapshot|` +
+		`Expected values|^(?:Error: )?(?:expected|promise resolved)`)
 })
 
 // passesError reports whether a return hands an error to a callback, which is an argument of a function around it, or to any function from a handler.

@@ -2,6 +2,7 @@ package javascript
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -36,11 +37,11 @@ var runners = runner.Tools{
 	// Results that these tools remember could be of another tree, and come without a report.
 	Env:     map[string]string{"TURBO_FORCE": "true", "TURBO_DAEMON": "false", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"},
 	Hook:    installHooks,
-	Reports: map[string]func(io.Reader) report.Report{".jest": readJest},
+	Reports: map[string]func(io.Reader) report.Report{".jest": readJest, ".bun": readBun},
 	Messages: runner.Messages{
 		DidNotCompile: []string{": error TS", " - error TS"},
 		BuildError:    `error TS\d+`,
-		MissingName: `(\w+)\)? is not (?:a function|a constructor|defined)|(?:does not provide an export named|Named export) '(\w+)'` +
+		MissingName: `(\w+)\)? is not (?:a function|a constructor|defined)|(?:does not provide an export named|Named export|Export named) '(\w+)'` +
 			`|Cannot find module '[^']*?(\w+)(?:\.\w+)?'|Failed to (?:load url|resolve import) "?\S*?(\w+)(?:\.\w+)?"? `,
 		ScriptFailed: []string{"ELIFECYCLE", "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL"},
 		IsNoise:      report.FramesIn("node:", "/node_modules/", "(<anonymous>)"),
@@ -68,9 +69,42 @@ func recognise(l runner.Line) runner.Meaning {
 
 func installHooks(j *runner.Job) {
 	for _, name := range []string{"node-reporter.cjs", "stay.cjs", "vitest-diffs.mjs", "vitest-stay.mjs"} {
-		j.Hooks.Install(hooks, name)
+		installModule(j, name)
 	}
-	j.Setenv("NODE_OPTIONS", strings.TrimSpace(j.Getenv("NODE_OPTIONS")+" --require "+strconv.Quote(j.Hooks.Install(hooks, "node.cjs"))))
+	option := "--require " + strconv.Quote(installModule(j, "node.cjs"))
+	j.Setenv("NODE_OPTIONS", strings.TrimSpace(j.Getenv("NODE_OPTIONS")+" "+option))
+	// A stand-in in PATH costs each start of its program some time, and makes the program look installed.
+	scripts := scriptsInReach(j)
+	if strings.Contains(scripts, "NODE_OPTIONS") {
+		j.Shadow(hooks, "node")
+		j.Hooks.Write("node-options", []byte(option))
+	}
+	if isBunTest(j.Argv) || mayStartBunTest().MatchString(scripts) {
+		hookBun(j)
+	}
+}
+
+// installModule puts a hook where Node and the runners take it for a dependency, and so measure no coverage of it.
+func installModule(j *runner.Job, name string) string {
+	content, err := hooks.ReadFile("hooks/" + name)
+	j.Hooks.Err = errors.Join(j.Hooks.Err, err)
+	return j.Hooks.Write("node_modules/"+name, content)
+}
+
+// scriptsInReach returns the text of the job's command, of the files that this names, and of the Makefile and the manifests in its folder.
+func scriptsInReach(j *runner.Job) string {
+	texts := []string{strings.Join(j.Argv, " "), j.Source(path.Join(j.Dir, "Makefile"))}
+	for _, arg := range j.Argv {
+		if path.Ext(arg) == ".sh" {
+			texts = append(texts, j.Source(path.Join(j.Dir, arg)))
+		}
+	}
+	for _, dir := range j.Manifests("package.json") {
+		if runner.IsWithin(dir, j.Dir) {
+			texts = append(texts, j.Source(path.Join(dir, "package.json")))
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 func filesRunApart(commands string) bool {
@@ -79,7 +113,9 @@ func filesRunApart(commands string) bool {
 
 func withTestFiles(j *runner.Job) [][]string {
 	argv := slices.Clone(j.Argv)
-	if takesFiles(argv) {
+	if isBunTest(argv) {
+		argv = j.WithOperands("test")
+	} else if takesFiles(argv) {
 		argv = j.WithOperands("", "-q", "-v", "-x", "--test")
 	} else if takesFiles(simpleScript(j)) {
 		if path.Base(argv[0]) == "npm" && !slices.Contains(argv, "--") {
@@ -92,7 +128,7 @@ func withTestFiles(j *runner.Job) [][]string {
 
 // takesFiles reports whether argv starts a runner that accepts test files at its end.
 func takesFiles(argv []string) bool {
-	return slices.ContainsFunc(argv, func(arg string) bool {
+	return isBunTest(argv) || slices.ContainsFunc(argv, func(arg string) bool {
 		return slices.Contains([]string{"--test", "jest", "vitest", "mocha", "ava"}, path.Base(arg))
 	})
 }
@@ -100,7 +136,7 @@ func takesFiles(argv []string) bool {
 // simpleScript returns the words of the package script that the job runs, if that is one simple command.
 func simpleScript(j *runner.Job) []string {
 	manifest := npm.Read(j.Tree, j.Dir)
-	if manifest == nil || !slices.Contains([]string{"npm", "pnpm", "yarn"}, path.Base(j.Argv[0])) {
+	if manifest == nil || !slices.Contains(packageManagers, path.Base(j.Argv[0])) {
 		return nil
 	}
 	for _, name := range j.Argv[1:] {
@@ -112,7 +148,7 @@ func simpleScript(j *runner.Job) []string {
 }
 
 func scriptLines(tree fs.FS, c runner.Command) (lines []string, isScript bool) {
-	if !slices.Contains(packageManagers, c.Argv[0]) {
+	if !slices.Contains(packageManagers, c.Argv[0]) || isBunTest(c.Argv) {
 		return nil, false
 	}
 	if p, name := npm.Read(tree, c.Dir), c.Argv[len(c.Argv)-1]; p != nil {
@@ -123,7 +159,7 @@ func scriptLines(tree fs.FS, c runner.Command) (lines []string, isScript bool) {
 
 // scriptIsInstalled returns an error if c is a package's script whose dependencies were never installed.
 func scriptIsInstalled(tree fs.FS, root string, c runner.Command, isOnPath func(string) bool) error {
-	if !slices.Contains(packageManagers, c.Argv[0]) {
+	if !slices.Contains(packageManagers, c.Argv[0]) || isBunTest(c.Argv) {
 		return nil
 	}
 	p := npm.Read(tree, c.Dir)

@@ -36,6 +36,9 @@ func detectChecks(s *runner.Search, dir string) []runner.Command {
 	var checks []runner.Command
 	if p == root {
 		checks = scriptChecks(root, manager, len(members) == 0)
+		if manager == "bun" && needsNoScript(s, append(members, root)) {
+			checks = append(checks, runner.Command{Dir: dir, Argv: []string{"bun", "test"}})
+		}
 	}
 	for _, member := range chosen {
 		if member != root && !s.IsExcluded(member.Dir) {
@@ -43,6 +46,18 @@ func detectChecks(s *runner.Search, dir string) []runner.Command {
 		}
 	}
 	return checks
+}
+
+// needsNoScript reports whether the tests of a workspace, whose root is the last of the packages, are for Bun's own runner and have no script.
+func needsNoScript(s *runner.Search, packages []*npm.Package) bool {
+	if slices.ContainsFunc(packages, func(p *npm.Package) bool { return p.Script("test")+p.Script("test:unit") != "" }) {
+		return false
+	}
+	return slices.ContainsFunc([]string{".ts", ".tsx", ".js", ".jsx"}, func(ext string) bool {
+		return slices.ContainsFunc(s.TestFiles(packages[len(packages)-1].Dir, ext, nil), func(file string) bool {
+			return strings.Contains(runner.Read(s.Tree, file), "bun:test")
+		})
+	})
 }
 
 // scriptChecks returns the checks among a package's scripts. With orBuild, a package without any is at least built.

@@ -70,6 +70,7 @@ func FuzzHookReports(f *testing.F) {
 	f.Add("")
 	f.Add(`<testsuites><testsuite name="A" file="f"><testcase name="a with data set #0"><error type="ParseError"/></testcase>`)
 	f.Add(`{"backtraceGraph":{"nodes":[{"file":1,"line":1,"parent":0}]},"tests":[{"name":"a","backtrace":0}]}<testsuite><testcase name="a" status="run"/>`)
+	f.Add("/app\nended\n" + `<testsuites><testsuite name="a.test.ts"><testsuite name="a"><testcase name="b" line="2"><failure/></testcase>`)
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, tools := range registry.Runners {
 			for ext, read := range tools.Reports {

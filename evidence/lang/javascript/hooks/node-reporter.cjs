@@ -8,13 +8,16 @@ module.exports = async function* report(source) {
   const titles = []; // of the open suites and tests, by depth
   const stderr = new Map();
   const reported = new Set(); // files that gave a result
-  let whole = false;
   for await (const { type, data } of source) {
     if (type === 'test:stderr') {
       const file = path.resolve(data.file);
       stderr.set(file, ((stderr.get(file) || '') + data.message + '\n').slice(-4000));
     }
-    if (type === 'test:plan' && data.nesting === 0) whole = true;
+    if (type === 'test:plan' && data.nesting === 0 && !data.file) {
+      // The last word on the tests. With --test-force-exit, the stream may never end.
+      write({ end: true });
+      seal(write.file, write.lines.join(''));
+    }
     if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name);
     if (type !== 'test:pass' && type !== 'test:fail') continue;
 
@@ -39,6 +42,5 @@ module.exports = async function* report(source) {
     const name = [...titles.slice(0, data.nesting), data.name].join(' > ');
     write({ file, line: data.line, name, status: skipped ? 'skipped' : failed ? 'failed' : 'passed', message });
   }
-  if (whole) write({ end: true });
   seal(write.file, write.lines.join(''));
 };

@@ -8,8 +8,10 @@ const { existsSync, unlinkSync, writeFileSync, writeSync } = fs; // tests may re
 
 const NESTED = 'GATELOOP_REPORTING'; // set by a runner that reports, so that runners which its tests start do not
 
+const hooks = path.dirname(__dirname); // Gateloop's folder for this command
+
 function create(suffix) {
-  const file = path.join(__dirname, 'out', `${process.pid}-${process.hrtime.bigint()}${suffix}`);
+  const file = path.join(hooks, 'out', `${process.pid}-${process.hrtime.bigint()}${suffix}`);
   fs.writeFileSync(file, '');
   return file;
 }
@@ -42,9 +44,15 @@ function describe(error) {
 
 // only returns the test files under the working directory that the run is narrowed to, if it is.
 function only() {
-  const list = path.join(__dirname, 'only.json');
+  const list = path.join(hooks, 'only.json');
   if (!fs.existsSync(list)) return [];
   return JSON.parse(fs.readFileSync(list, 'utf8')).filter((file) => file.startsWith(process.cwd() + path.sep));
+}
+
+// areCompiled reports whether a runner is given other files than the TypeScript ones that the run is narrowed to: a compiler's, with names of their own.
+function areCompiled(files, given) {
+  const isTyped = (file) => /\.[cm]?tsx?$|\{.*ts.*\}/.test(file);
+  return files.some(isTyped) && given.length > 0 && !given.some(isTyped);
 }
 
 // dropOption takes an option out of the arguments, with any number or truth value after it.
@@ -78,7 +86,7 @@ function stayAfterJest(report) {
   const { _load: load } = Module;
   Module._load = function (name, ...rest) {
     const loaded = load.call(this, name, ...rest);
-    if (name !== '@jest/core' || !/\/jest-cli\//.test(rest[0].filename)) return loaded;
+    if (name !== '@jest/core' || !/\/jest-cli[/-]/.test(rest[0].filename)) return loaded;
     Module._load = load;
     const runCLI = async (argv, projects) => {
       const first = await loaded.runCLI(argv, projects);
@@ -98,7 +106,7 @@ function jest() {
   addArguments('--watchAll=false', `--outputFile=${report}`, ...files, '--json', '--testLocationInResults');
   // Jest may run the tests in this process, so it matters who writes the report.
   fs.writeFileSync = function (file, content, ...rest) {
-    if (file === report && /@jest\/core\//.test(String(new Error().stack).split('\n')[2])) seal(report, content);
+    if (file === report && /@jest[/-]core[/-]/.test(String(new Error().stack).split('\n')[2])) seal(report, content);
     return writeFileSync.call(this, file, content, ...rest);
   };
 }
@@ -135,7 +143,7 @@ function mocha(home) {
     prototype.loadFilesAsync = loadFilesAsync;
     begin();
     const files = only();
-    if (files.length) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || !/test|spec/i.test(path.basename(file)));
+    if (files.length && !areCompiled(files, this.files)) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || !/test|spec/i.test(path.basename(file)));
     // One by one, so that a file which does not load hides no others.
     const all = this.files;
     for (const file of all) {
@@ -169,40 +177,58 @@ function mocha(home) {
   };
 }
 
+// configuredOptions returns those that Node has read from a configuration file, as they would be spelled.
+function configuredOptions() {
+  const flag = process.execArgv.findLastIndex((arg) => /^--(experimental-)?(default-)?config-file/.test(arg));
+  if (flag < 0) return [];
+  const names = [/=(.*)/.exec(process.execArgv[flag])?.[1], process.execArgv[flag + 1], 'node.config.json'];
+  const config = JSON.parse(fs.readFileSync(names.find((name) => name && existsSync(name))));
+  const sections = [config, ...(config.configs || []).map((entry) => entry.config)].flatMap((one) => [one.nodeOptions, one.test, one.testRunner]);
+  return sections.flatMap((section) => Object.entries(section || {})).flatMap(([name, values]) => [values].flat().map((value) => `--${name}=${value}`));
+}
+
 // Node has read its options by now, so it is started again with our reporter beside the user's.
 function nodeTest() {
   if (parseInt(process.versions.node, 10) < 20) return;
   const options = process.execArgv.filter((arg) => arg !== '--watch');
-  const given = [...options, ...(process.env.NODE_OPTIONS || '').split(/\s+/)];
+  const given = [...options, ...(process.env.NODE_OPTIONS || '').split(/\s+/), ...configuredOptions()];
   const count = (pattern) => given.filter((arg) => pattern.test(arg)).length;
   if (!count(/^--test-reporter(=|$)/)) options.push('--test-reporter=spec');
   if (!count(/^--test-reporter-destination/)) options.push('--test-reporter-destination=stdout');
-  options.push(`--test-reporter=${path.join(__dirname, 'node-reporter.cjs')}`, '--test-reporter-destination=stdout');
-  const files = only();
-  const args = [...options, ...(files.length ? files : process.argv.slice(1))];
+  // With --test-force-exit, Node waits only for a reporter that has a destination of its own.
+  options.push(`--test-reporter=${path.join(__dirname, 'node-reporter.cjs')}`, `--test-reporter-destination=${create('.empty')}`);
+  const [files, operands] = [only(), process.argv.slice(1)];
+  const args = [...options, ...(files.length && !areCompiled(files, operands) ? files : operands)];
   const env = { ...process.env, [NESTED]: 'node:test' };
   const { status } = require('child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env });
   process.exit(status === null ? 1 : status);
 }
 
+// isForcedExit reports whether it is the runner that is ending this process, after the last test.
+function isForcedExit() {
+  if (!process.execArgv.includes('--test-force-exit')) return false;
+  const frames = String(new Error().stack).split('\n');
+  const exit = frames.findLastIndex((frame) => /\bprocess\.exit\b/.test(frame));
+  return exit < 0 || !frames[exit + 1] || frames[exit + 1].includes('node:internal/test_runner/'); // tests may shorten stacks
+}
+
 // The runner takes a test file that exits with 0 for one that passed, however few of its tests have run.
 function nodeTestFile() {
   process.env[NESTED] = '1';
-  if (process.execArgv.includes('--test-force-exit')) return;
   const cutShort = create('.events');
   let drained = false;
   // Not by listeners, which a test may remove.
   const { emit } = process;
   process.emit = function (event, ...args) {
     if (event === 'beforeExit') drained = true;
-    if (event === 'exit' && (drained || args[0] !== 0) && existsSync(cutShort)) unlinkSync(cutShort);
+    if (event === 'exit' && (drained || args[0] !== 0 || isForcedExit()) && existsSync(cutShort)) unlinkSync(cutShort);
     return emit.call(this, event, ...args);
   };
 }
 
 // isSkippedLinter reports whether this run leaves out a program, by the name of its package or of the script that has started it.
 function isSkippedLinter(program) {
-  const list = path.join(__dirname, 'linters');
+  const list = path.join(hooks, 'linters');
   const [, name] = /.*\/node_modules\/(?:@[^/]+\/)?([^/]+)\//.exec(program) || [];
   const [script] = String(process.env.npm_lifecycle_event).split(':');
   return existsSync(list) && fs.readFileSync(list, 'utf8').split('\n').some((linter) => linter === name || linter === script);
@@ -210,16 +236,19 @@ function isSkippedLinter(program) {
 
 function main() {
   if (!require('worker_threads').isMainThread) return;
+  if (process.permission) return; // Node would refuse us the report's file, so the exit code must do
   if (process.env[NESTED] === 'node:test' && process.env.NODE_TEST_CONTEXT) return nodeTestFile();
   if (process.env[NESTED]) return;
   if (process.execArgv.includes('--test')) return nodeTest();
   if (!process.argv[1] || !fs.existsSync(process.argv[1])) return;
   const program = fs.realpathSync(process.argv[1]);
-  if (isSkippedLinter(program)) process.exit(0);
-  if (/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(program)) return jest();
-  if (/\/vitest\/vitest\.mjs$/.test(program)) return vitest();
-  const home = /^(.*\/mocha)\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.c?js)$/.exec(program);
-  if (home) mocha(home[1]);
+  // Yarn's linker "pnpm" has folders such as .store/mocha-npm-11.0.0-40c88fae42/package.
+  const usual = program.replace(/\/\.store\/([^/]+?)-(?:npm|virtual)-[^/]*\/package\//, '/$1/');
+  if (isSkippedLinter(usual)) process.exit(0);
+  if (/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(usual)) return jest();
+  if (/\/vitest\/vitest\.mjs$/.test(usual)) return vitest();
+  const [, entry] = /\/mocha(\/bin\/_?mocha(\.js)?|\/lib\/cli\/cli\.c?js)$/.exec(usual) || [];
+  if (entry) mocha(program.slice(0, -entry.length));
 }
 
 module.exports = { events, describe, seal };
