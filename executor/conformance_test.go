@@ -34,7 +34,7 @@ var subjects = []subject{
 		"run --format json --title run1 --session s1 --agent a1 --print-logs --dir DIR --model m1 --log-level ERROR"},
 	{"opencode", "opencode v2.2.5", "opencode2", readAndEdit + bothScripts, 0.01605,
 		"run --format json --title run1 --session s1 --agent a1 --standalone --model m1"},
-	{"mimocode", "", "opencode", readAndEdit + bothScripts, 0.01605, "run --format json --title run1 --dir DIR --model m1 --agent a1 --session s1"},
+	{"mimocode", "", "mimocode", readAndEdit + bothScripts, 0.01605, "run --format json --title run1 --dir DIR --model m1 --agent a1 --session s1"},
 	{"codex", "", "codex", "command_run cat greet.txt =0; file_edit greet.txt; " + bothScripts, 0,
 		"exec --json --skip-git-repo-check --sandbox workspace-write --cd DIR --model m1 --profile a1 resume s1 -"},
 	{"claude-code", "", "claude", readAndEdit + bothScripts, 0.0106,

@@ -26,16 +26,17 @@ func TestMiMoCodeDeletesAndLeavesTheRepositoryAlone(t *testing.T) {
 				"gateloop.json": c.config, "sub/old.txt": "old\n", "sub/a.env": "A=b\n",
 				".mimocode/skills/round/SKILL.md": "---\nname: round\ndescription: Keeps money in whole cents.\n---\nUse it.\n",
 			})
-			const marks = `cat .git/info/exclude; find "$HOME" .git -name mimocode-project-id`
+			const marks = `cat .git/info/exclude "$HOME/.gitconfig"; find "$HOME" .git -name mimocode-project-id`
 			before := box.MustRun(nil, "sh", "-c", marks).Stdout
 			result := box.MustRun([]agenttest.Step{
 				{Read: "a.env"}, // it would ask first
+				{Shell: "rm " + box.Home + "/.gitconfig"},
 				{Shell: "rm old.txt && git status --short"},
 				{Text: "Removed it."},
 			}, "sh", "-c", c.start+" 'remove the old file' --id r --check true")
 
-			if len(result.Requests) != 3 || !strings.Contains(result.Requests[2], " D old.txt") {
-				t.Fatalf("%d requests; want 3, with git's word on the deletion in the last", len(result.Requests))
+			if len(result.Requests) != 4 || !strings.Contains(result.Requests[3], " D old.txt") {
+				t.Fatalf("%d requests; want 4, with git's word on the deletion in the last", len(result.Requests))
 			}
 			if !strings.Contains(result.Requests[1], "rejected permission") {
 				t.Error("the model was not told of the refusal")
@@ -48,7 +49,7 @@ func TestMiMoCodeDeletesAndLeavesTheRepositoryAlone(t *testing.T) {
 				t.Errorf("the changed files are %q", summary.ChangedFiles)
 			}
 			if after := box.MustRun(nil, "sh", "-c", marks).Stdout; after != before {
-				t.Errorf("it left its marks:\n%s", after)
+				t.Errorf("it left its marks, or deleted a file outside the project:\n%s", after)
 			}
 		})
 	}
