@@ -24,14 +24,16 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 	var fresh []checks.Test
 	for _, base := range e.BaseChecks {
 		took, failed := c.Runner.LastTime(base)
-		if !base.Reported || took < slowSuite {
+		// An agent that leaves an early failure as it is may have seen the test pass in the whole suite.
+		isRepeated := failed.Partial && failed.Tree == e.Tree
+		if !base.Reported || took < slowSuite || isRepeated {
 			continue
 		}
 		if read(); fresh == nil {
 			fresh = proof.FreshTests(ctx, c.requestAhead(e))
 		}
 		asked := slices.DeleteFunc(base.Red(), func(t checks.Test) bool { return c.Task.AsksFor(t) == "" })
-		likely, ok := checks.Pick(base.Check, slices.Concat(failed, asked, fresh, closest(base, e.Impact.TestFiles())))
+		likely, ok := checks.Pick(base.Check, slices.Concat(failed.Tests, asked, fresh, closest(base, e.Impact.TestFiles())))
 		if !ok {
 			continue
 		}

@@ -186,6 +186,9 @@ func TestSlowSuiteFailsEarly(t *testing.T) {
 		t.Error("a new test that fails does not end the round")
 	}
 	f.ran("on the change")
+	if e := f.collect("", true); e.Partial() {
+		t.Error("the same tree fails early twice")
+	}
 	if e := f.collect(goCalc("n / 4")+withNew("0"), true); e.Partial() || e.Tally().Failed != 1 {
 		t.Errorf("the whole suite did not run: %s", e.Tally())
 	}

@@ -77,7 +77,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 		command.Timeout = min(command.Timeout, b.limit)
 	}
 	noteRead := b.watchStale()
-	b.env.Precompile(ctx, command.Spec)
+	b.precompile(ctx, c, s, command.Spec)
 	if b.adjust != nil {
 		b.adjust(&command)
 	}
@@ -117,6 +117,15 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
 	}
 	return res, nil
+}
+
+// precompile builds what later trees can use, once for each check. A few tests in the first check tree build nothing that the base or the change did not.
+func (b *testBed) precompile(ctx context.Context, c Check, s selection, command proc.Spec) {
+	isCovered := b.once && len(s.files) > 0 && asideOf(ctx) == nil
+	if !isCovered && b.precompiled != c.identity() {
+		b.env.Precompile(ctx, command)
+	}
+	b.precompiled = c.identity()
 }
 
 // readOutput returns the readers of the reports that c may print, and where it is to write so that they and output get it.

@@ -54,7 +54,7 @@ func (c Check) jobIn(tree fs.FS, files []string) *runner.Job {
 func (b *testBed) describe(c Check, s selection) *runner.Job {
 	j := c.jobIn(b.files, s.files)
 	j.Tests, j.Root, j.Manifests = s.tests, b.dir, b.env.Projects
-	j.IsScript = c.IsScript()
+	j.IsScript, j.IsVariant = c.IsScript(), b.env.IsVariant
 	j.WantsReceipts = !b.isBase && !b.once && !s.noReceipts
 	j.Paths = sync.OnceValue(func() (names []string) {
 		for _, f := range b.env.Files {

@@ -43,8 +43,8 @@ type testBed struct {
 	dir   string
 	// needed is the part of the present check that is to run.
 	needed selection
-	// started is the identity of the check that was started last.
-	started string
+	// started is the identity of the check that was started last, and precompiled that of the one that was built last.
+	started, precompiled string
 	// rewrites has what earlier checks did to the tracked files.
 	rewrites map[checkpoint.File]bool
 	// folder, if set, is one more that belongs to this checkout alone.
@@ -79,6 +79,7 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 	if b.env, err = deps.Provision(ctx, req); err == nil {
 		// As in CI, runners then neither watch for changes nor use a server that is already up.
 		b.env.Set("CI", "true")
+		b.env.IsVariant = b.once && !b.isBase
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"gateloop/checkpoint"
 	"gateloop/internal/text"
 	"gateloop/trace"
 )
@@ -42,22 +43,28 @@ func (r *Runner) lastExtent(c Check) (e extent, known bool) {
 	return e, json.Unmarshal(data, &e) == nil
 }
 
-// noteFailures remembers the tests that fail on a change, and did not on the base.
+// Failures are the tests that fail on a change, and did not on the base.
+type Failures struct {
+	Tree  checkpoint.ID `json:"tree"`
+	Tests []Test        `json:"tests"`
+	// Partial is set if only some tests ran.
+	Partial bool `json:"partial"`
+}
+
 func (r *Runner) noteFailures(run Run) {
-	file := r.lastFile(run.Check) + ".failed"
-	var failed []Test
+	file, last := r.lastFile(run.Check)+".failed", Failures{Tree: run.Tree, Partial: run.Partial}
 	for _, t := range run.Red() {
-		if t.File != "" && t.Status == Failed && !r.failedOnBase(t.ID) && len(failed) < maxRetried {
-			failed = append(failed, Test{ID: t.ID, Name: t.Name, File: t.File})
+		if t.File != "" && t.Status == Failed && !r.failedOnBase(t.ID) && len(last.Tests) < maxRetried {
+			last.Tests = append(last.Tests, Test{ID: t.ID, Name: t.Name, File: t.File})
 		}
 	}
-	if len(failed) == 0 || trace.WriteJSON(file, failed) != nil {
+	if run.Status == Pass || trace.WriteJSON(file, last) != nil {
 		_ = os.Remove(file)
 	}
 }
 
-// LastTime returns what the check of a run on the base took when it last ran whole, and the tests that the last change made fail.
-func (r *Runner) LastTime(base Run) (took time.Duration, failed []Test) {
+// LastTime returns what the check of a run on the base took when it last ran whole, and how the last change failed it.
+func (r *Runner) LastTime(base Run) (took time.Duration, failed Failures) {
 	data, _ := os.ReadFile(r.lastFile(base.Check) + ".failed")
 	_ = json.Unmarshal(data, &failed) // there may be none
 	if last, known := r.lastExtent(base.Check); known {

@@ -224,6 +224,7 @@ func (e *event) judge(ctx context.Context, repo *checkpoint.Repo, turn *session.
 	} else if e.Continued && returns == 0 && memory.Turn(e.session()) == nil {
 		c.Spent = "a number of loops that is no longer on record"
 	}
+	c.Quick = c.Spent == "" && !answering
 	v, err := c.Judge(ctx, repo, tree)
 	if err == nil {
 		err = settle(memory, turn, v)

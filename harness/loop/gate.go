@@ -30,7 +30,7 @@ type gate struct {
 	space  *workspace.Workspace
 	budget budget.Run
 	// forTask is set by a [taskStep], which works from a pack, must change something, and has the gate after each turn.
-	// Each tree is then checked afresh, and a failure among the closest tests is enough while loops are left.
+	// Each tree is then checked afresh, and a failure among the likeliest tests is enough while loops are left.
 	forTask bool
 
 	// judge is nil until open. checks are those that every change gets.
@@ -184,9 +184,7 @@ func (g *gate) collect(ctx context.Context) (*evidence.Evidence, error) {
 		return g.judge.Compare(ctx, tree)
 	}
 	if g.forTask || g.latest == nil || g.latest.Tree != tree {
-		// An agent that leaves an early failure as it is may have seen the test pass in the whole suite.
-		isRepeated := g.latest != nil && g.latest.Tree == tree
-		quick := g.forTask && g.spent() == "" && !isRepeated
+		quick := g.forTask && g.spent() == ""
 		err := g.budget.Pool.Checks.Do(ctx, func() (err error) {
 			g.latest, err = g.judge.Collect(ctx, tree, quick)
 			return err

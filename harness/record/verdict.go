@@ -37,7 +37,7 @@ type Check struct {
 	Tests    evidence.Tally `json:"tests"`
 	// Reported is false where the command counts as one test.
 	Reported bool `json:"reported"`
-	// Partial is true where only the tests closest to the change ran.
+	// Partial is true where only the tests likeliest to fail ran.
 	Partial bool    `json:"partial,omitempty"`
 	Seconds float64 `json:"seconds"`
 	// BaseStatus and BaseTests are absent for a check that the base does not have.
@@ -179,7 +179,7 @@ func (v Verdict) Steps(iteration int) []trace.Step {
 func (c Check) Result() string {
 	switch {
 	case c.Partial:
-		return c.Tests.String() + " among the closest tests"
+		return c.Tests.String() + " among the tests likeliest to fail"
 	case c.Reported:
 		return c.Tests.String()
 	}

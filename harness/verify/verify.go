@@ -153,6 +153,8 @@ type Case struct {
 	Approvals   []gates.Approval
 	History     []gates.Pass
 	Spent       string
+	// Quick is for an agent that is sent back on a failure. Some tests may then be enough: see [evidence.Collector.Collect].
+	Quick bool
 
 	// authorIsDone means that no author is at work, who could read the holdout.
 	authorIsDone bool
@@ -215,7 +217,7 @@ func (c Case) Judge(ctx context.Context, repo *checkpoint.Repo, tree checkpoint.
 	for _, a := range c.Approvals {
 		j.Policy.Approvals = append(j.Policy.Approvals, gates.Approval{Rule: a.Rule, Reason: j.Mask.String(a.Reason)})
 	}
-	e, err := j.Collect(ctx, tree, false)
+	e, err := j.Collect(ctx, tree, c.Quick)
 	if err != nil {
 		return record.Verdict{}, err
 	}

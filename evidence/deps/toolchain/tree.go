@@ -23,6 +23,8 @@ type Tree struct {
 	Base fs.FS
 	// Agent is set for an agent's worktree, and OnBase for a check tree of the base, whose caches later trees start from.
 	Agent, OnBase bool
+	// IsVariant is set for a tree that is made for one question, so that no later tree has its changed code.
+	IsVariant bool
 	// Setup is the user's command, which takes the place of our installs and builds.
 	Setup string
 	// Changed has the paths in which a check tree differs from the base. ToInstall has those of them that may call for an install.

@@ -48,7 +48,7 @@ func precompiled(t *toolchain.Tree) string { return t.Shared + "/go-build" }
 // That makes the results fit to keep, so a package that two trees have in common is compiled once.
 func precompile(ctx context.Context, t *toolchain.Tree, test proc.Spec) {
 	args := buildArguments(test.Argv)
-	if args == nil || t.OnBase || len(slices.DeleteFunc(slices.Clone(t.Files), isNotGo)) <= fewFiles {
+	if args == nil || t.OnBase || len(lastingFiles(t)) <= fewFiles {
 		return
 	}
 	program, err := gocache.Program(precompiled(t), goEnv(t.Checkout, "GOCACHE"))
@@ -62,6 +62,15 @@ func precompile(ctx context.Context, t *toolchain.Tree, test proc.Spec) {
 		Env:     slices.Concat(test.Env, []string{"GOCACHEPROG=" + program, "GOTMPDIR=" + work, "PATH=" + t.Environ.Get("PATH")}),
 		Confine: test.Confine.With(precompiled(t), work), Timeout: cmp.Or(test.Timeout, toolchain.StepTimeout),
 	})
+}
+
+// lastingFiles returns the Go files whose packages a later tree may have too.
+func lastingFiles(t *toolchain.Tree) []checkpoint.File {
+	changed := map[string]bool{}
+	for _, p := range t.Changed {
+		changed[path.Dir(p)] = t.IsVariant
+	}
+	return slices.DeleteFunc(slices.Clone(t.Files), func(f checkpoint.File) bool { return isNotGo(f) || changed[path.Dir(f.Path)] })
 }
 
 func isNotGo(f checkpoint.File) bool { return path.Ext(f.Path) != ".go" }

@@ -73,7 +73,7 @@ func testArguments(j *runner.Job) []string {
 	if j.Hooks.Has(binaryHook) {
 		argv = runner.After(argv, "test", "-exec='"+path.Join(j.Hooks.Dir, binaryHook)+"'") // one of the user's comes later, and wins
 	}
-	if len(j.Files) > 0 {
+	if len(j.Files) > 0 || j.IsVariant {
 		argv = runner.After(argv, "test", "-vet=off") // the whole check vets the code
 	}
 	return runner.After(argv, "test", "-json", "-failfast=false")

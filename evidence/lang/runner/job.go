@@ -27,6 +27,8 @@ type Job struct {
 	Paths     func() []string
 	// IsScript means that the command may start any runner.
 	IsScript bool
+	// IsVariant means that the tree is made for one question, which only its tests answer.
+	IsVariant bool
 	// WantsReceipts is false where a run only serves to compare with another, or receipts may have made tests fail.
 	WantsReceipts bool
 	// Getenv and Setenv act on the command's environment.
