@@ -42,12 +42,15 @@ function describe(error) {
   return stack.includes(error.message) ? stack : `${error.message}\n${stack}`;
 }
 
-// only returns the test files under the working directory that the run is narrowed to, if it is.
-function only() {
-  const list = path.join(hooks, 'only.json');
+// listed returns the files under the working directory that one of Gateloop's lists has.
+function listed(name) {
+  const list = path.join(hooks, name);
   if (!fs.existsSync(list)) return [];
-  return JSON.parse(fs.readFileSync(list, 'utf8')).filter((file) => file.startsWith(process.cwd() + path.sep));
+  return (JSON.parse(fs.readFileSync(list, 'utf8')) || []).filter((file) => file.startsWith(process.cwd() + path.sep));
 }
+
+// only returns the test files that the run is narrowed to, if it is.
+const only = () => listed('only.json');
 
 // areCompiled reports whether a runner is given other files than the TypeScript ones that the run is narrowed to: a compiler's, with names of their own.
 function areCompiled(files, given) {
@@ -143,7 +146,9 @@ function mocha(home) {
     prototype.loadFilesAsync = loadFilesAsync;
     begin();
     const files = only();
-    if (files.length && !areCompiled(files, this.files)) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || !/test|spec/i.test(path.basename(file)));
+    const others = new Set(listed('others.json'));
+    const maySetUp = (file) => !others.has(path.resolve(file)) && !/test|spec/i.test(path.basename(file));
+    if (files.length && !areCompiled(files, this.files)) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || maySetUp(file));
     // One by one, so that a file which does not load hides no others.
     const all = this.files;
     for (const file of all) {
