@@ -55,12 +55,22 @@ var contextTasks = []string{
 type commandBench struct {
 	*bench
 	rounds, lines *int
+	only, kept    *string
 }
 
 func benchCommands(parent *bench) {
-	b := commandBench{parent, parent.rounds(3), parent.count("lines", 1, "the size of the change, in added lines")}
+	b := commandBench{
+		bench: parent, rounds: parent.rounds(3), lines: parent.count("lines", 1, "the size of the change, in added lines"),
+		only: parent.String("only", "", "measure only these `COMMANDS`, as in plan,pack"),
+		kept: parent.String("keep", "", "keep the clones, with the peer's cache, in this `FOLDER` for the next time, and show no cold runs"),
+	}
 	gateloop, peer := b.program(), b.String("peer", "", "another tool's `COMMAND`, to run beside those that it shares")
 	b.start()
+	for _, name := range b.chosen() {
+		if !slices.ContainsFunc(everyCommand, func(c command) bool { return strings.Fields(c.args)[0] == name }) {
+			check(fmt.Errorf("-only: %q is not a command that is measured", name))
+		}
+	}
 	program, repos := gateloop(), b.Args()
 	if len(repos) == 0 {
 		repos = []string{"10", "2000", "50000"}
@@ -73,9 +83,20 @@ func benchCommands(parent *bench) {
 	}
 }
 
+// chosen returns the commands that -only names.
+func (b commandBench) chosen() []string {
+	return strings.FieldsFunc(*b.only, func(r rune) bool { return r == ',' })
+}
+
 // clone gives a tool a working tree of its own, with the change in it.
 func (b commandBench) clone(repo, name string) string {
 	dir := filepath.Join(b.dir, name)
+	if *b.kept != "" {
+		dir = filepath.Join(*b.kept, filepath.Base(repo), name)
+		if _, err := os.Stat(dir); err == nil {
+			return dir
+		}
+	}
 	check(os.RemoveAll(dir))
 	b.succeed("", "git", "clone", "-q", repo, dir)
 	b.editLatest(dir)
@@ -113,16 +134,19 @@ func (b commandBench) repository(repo, program, peer string) {
 	fmt.Printf("%-22s %8s %8s %6s %9s %9s %9s %8s %7s\n", "", "wall ms", "CPU ms", "MB", "/ status", "peer ms", "peer CPU", "peer MB", "faster")
 	for _, c := range everyCommand {
 		args := strings.Fields(c.args)
-		name := args[0]
+		name, bothCold := args[0], !c.onRecord && *b.kept == ""
+		if *b.only != "" && !slices.Contains(b.chosen(), name) {
+			continue
+		}
 		if slices.Contains(args, "--html") {
 			name += " --html"
 		}
 		var peerCold, peerWarm sample
 		cold, warm := b.costs(ours, slices.Concat([]string{program}, args, strings.Fields(c.ours)), !c.onRecord)
 		if c.shared && peer != "" {
-			peerCold, peerWarm = b.costs(theirs, append(must(proc.Split(peer)), args...), !c.onRecord)
+			peerCold, peerWarm = b.costs(theirs, append(must(proc.Split(peer)), args...), bothCold)
 		}
-		if !c.onRecord {
+		if bothCold {
 			printRow(name+", cold", cold, peerCold, status)
 		}
 		printRow(name, warm, peerWarm, status)
