@@ -67,12 +67,11 @@ func closest(base checks.Run, files []string) (tests []checks.Test) {
 	return tests
 }
 
-// isStopped reports whether the part of a check that has run has a failure that nothing would excuse.
+// isStopped reports whether the part of a check that has run has a failure that the base does not excuse.
 // That of the command does not count: a part can fail for reasons of its own, such as a floor of coverage.
 func (c *Collector) isStopped(e *Evidence) bool {
 	run := e.Checks[0]
 	return run.Status == checks.Fail && slices.ContainsFunc(e.Results(run), func(r Result) bool {
-		isExcused := checks.IsCommand(r.Now) || c.Plan.MayFail != nil && c.Plan.MayFail(r.Now)
-		return r.Fails() && !isExcused && (!r.Before.Status.Red() || c.Task.AsksFor(r.Now) != "")
+		return r.Fails() && !checks.IsCommand(r.Now) && (!r.Before.Status.Red() || c.Task.AsksFor(r.Now) != "")
 	})
 }

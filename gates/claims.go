@@ -28,9 +28,7 @@ var claimsGuard = Guard{Name: "evidence", Rules: []Rule{claimFalse, claimNotRun}
 	var found []Finding
 	tally := e.Tally()
 	// An agent that was told to leave a failure does not count it, or has what that test needs.
-	isRed := func(f Finding) bool {
-		return f.Waived == "" && slices.Contains([]string{testRegressed.ID, testFailing.ID, testFailedBefore.ID}, f.Rule) || f.Lacking()
-	}
+	isRed := func(f Finding) bool { return f.FailsATest() || f.Lacking() }
 	red := slices.ContainsFunc(e.Checks, func(r checks.Run) bool { return r.Status == checks.Fail }) && slices.ContainsFunc(in.found, isRed)
 	mostPassed := tally.Passed
 	if !red {

@@ -83,6 +83,11 @@ var regressionGuard = Guard{Name: "regression", Rules: regressionRules, Run: fun
 	return found
 }}
 
+// FailsATest reports whether f is about a failing test that nobody has let pass.
+func (f Finding) FailsATest() bool {
+	return f.Waived == "" && slices.Contains([]string{testRegressed.ID, testFailing.ID, testFailedBefore.ID}, f.Rule)
+}
+
 // bounded returns the most urgent of a run's failures, and one finding for the rest.
 func bounded(failures []Finding, run checks.Run) []Finding {
 	// What the change broke comes before what it found broken.

@@ -55,7 +55,8 @@ func (b *testBed) announce(ctx context.Context, c Check, part selection) (end fu
 			return
 		}
 		b.tell(true, "%s: %s, %s", name, outcomeOf(run), seconds(run.Duration))
-		if isUsual := ctx.Value(purposeKey{}) == nil; isWhole && isUsual && run.Status.ranToItsEnd() && !b.once {
+		isTypical := run.Status == Pass || run.Status == Fail && b.isBase // a change's failure may cut it short
+		if isUsual := ctx.Value(purposeKey{}) == nil; isWhole && isUsual && isTypical && !b.once {
 			b.noteExtent(run)
 		}
 	}

@@ -128,6 +128,9 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
+		if fresh := q.freshTests(pair); q.onlyFresh && len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) {
+			continue
+		}
 		run, err := q.runPart(checks.For(ctx, "with the new tests on the old code"), tree, pair, q.newPart(pair, files), true)
 		if err != nil {
 			return err
@@ -179,3 +182,5 @@ func (q *gatherer) classify(before, now checks.Test, fresh bool) {
 		q.Idle = append(q.Idle, witness(now))
 	}
 }
+
+func passes(t checks.Test) bool { return t.Status == checks.Passed }

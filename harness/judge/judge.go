@@ -132,6 +132,15 @@ func (j *Judge) Decide(in gates.Input) (*Result, error) {
 	return &Result{in, gates.Judge(in)}, nil
 }
 
+// Collect is [evidence.Collector.Collect], but runs all tests after all where the config lets those pass that failed early.
+func (j *Judge) Collect(ctx context.Context, tree checkpoint.ID, quick bool) (*evidence.Evidence, error) {
+	e, err := j.Collector.Collect(ctx, tree, quick)
+	if err != nil || !e.Partial() || slices.ContainsFunc(gates.Judge(gates.Input{Evidence: e, Policy: j.Policy}).Findings, gates.Finding.FailsATest) {
+		return e, err
+	}
+	return j.Collector.Collect(ctx, tree, false)
+}
+
 // Tree judges tree as an agent's first iteration in a worktree, with loops left.
 func (j *Judge) Tree(ctx context.Context, tree checkpoint.ID) (*Result, error) {
 	e, err := j.Collect(ctx, tree, false)
