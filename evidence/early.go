@@ -17,6 +17,8 @@ const (
 	slowSuite = 10 * time.Second
 	// The tests close to the change are at most one in earlyShare of all, since a round that passes runs them twice.
 	earlyShare = 8
+	// The neighbours of a failure are at most one in neighbourShare, or fewTests.
+	neighbourShare, fewTests = 3, 20
 )
 
 // failsEarly runs the tests that are likeliest to fail, and reports whether one did in a way that blocks the change.
@@ -26,7 +28,7 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 		took, failed := c.Runner.LastTime(base)
 		// An agent that leaves an early failure as it is may have seen the test pass in the whole suite.
 		isRepeated := failed.Partial && failed.Tree == e.Tree
-		if !base.Reported || took < slowSuite || isRepeated {
+		if !base.Reported || took < slowSuite || isRepeated || c.Runner.PartsMislead() {
 			continue
 		}
 		if read(); fresh == nil {
@@ -37,18 +39,47 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 		if !ok {
 			continue
 		}
-		run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, likely, took/2)
+		if fails, err := c.failsInPart(ctx, e, base, likely, took/2); fails || err != nil {
+			return fails, err
+		}
+	}
+	return false, nil
+}
+
+// failsInPart runs a part of a check, for a limited time. A test that fails without the others in its file gets a chance among them.
+func (c *Collector) failsInPart(ctx context.Context, e *Evidence, base checks.Run, part checks.Check, limit time.Duration) (bool, error) {
+	for isOpen := true; isOpen; {
+		run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, part, limit)
 		if err != nil {
 			return false, fmt.Errorf("run the tests likeliest to fail: %w", err)
 		}
 		if e.Checks = []checks.Run{run}; !c.isStopped(e) {
+			return false, nil
+		}
+		withNeighbours, ok := checks.Narrow(base.Check, cutFiles(base, run))
+		part, isOpen = withNeighbours, ok && !withNeighbours.Is(part)
+	}
+	err := c.confirmBase(ctx, e)
+	return c.isStopped(e), err
+}
+
+// cutFiles returns the files of a run's failures if each lacked some of its tests there, and they are few enough to run whole.
+func cutFiles(base, run checks.Run) (files []string) {
+	count := 0
+	for _, t := range run.Red() {
+		if slices.Contains(files, t.File) || checks.IsCommand(t) {
 			continue
 		}
-		if err := c.confirmBase(ctx, e); err != nil || c.isStopped(e) {
-			return true, err
+		neighbours := slices.DeleteFunc(slices.Clone(base.Tests), func(old checks.Test) bool { return old.File != t.File })
+		if t.Status == checks.Broken || !slices.ContainsFunc(neighbours, func(old checks.Test) bool { return run.Test(old.ID).ID == "" }) {
+			return nil
 		}
+		files, count = append(files, t.File), count+len(neighbours)
 	}
-	return false, nil
+	if count > max(len(base.Tests)/neighbourShare, fewTests) {
+		return nil
+	}
+	return files
 }
 
 // closest returns the base's tests in the first of the files that fit their share.

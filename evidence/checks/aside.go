@@ -59,7 +59,12 @@ func (r *Runner) goAside(ctx context.Context, a *Aside, work func(context.Contex
 	go func() {
 		defer close(a.done)
 		defer func() { _ = recover() }() // the work is then done again, where the caller can handle that
-		before.Wait()
+		if before != nil {
+			select {
+			case <-before.done:
+			case <-a.ctx.Done():
+			}
+		}
 		a.counts = a.ctx.Err() == nil && work(a.ctx) && a.ctx.Err() == nil
 	}()
 	return a
@@ -79,6 +84,13 @@ func (a *Aside) Stop() {
 	if a != nil {
 		a.cancel()
 		<-a.done
+	}
+}
+
+// awaitAhead waits for the runs that were started ahead, which may be what made the machine too busy for a test.
+func (r *Runner) awaitAhead(ctx context.Context) {
+	if a := r.lastAside.Load(); a != nil && a.goesOn && asideOf(ctx) == nil {
+		a.Wait()
 	}
 }
 

@@ -163,7 +163,11 @@ type Run struct {
 	opened map[string]bool
 	// reachedOut is set if it ran in an [Aside], and was refused a port or a server.
 	reachedOut bool
+	ownHome    bool
 }
+
+// HasOwnHome reports whether the check could write in the home folder where it cannot on the base. That alone may mend a test.
+func (r Run) HasOwnHome() bool { return r.ownHome }
 
 // test returns the test with this ID, or the zero value.
 func (r Run) test(id string) Test {

@@ -99,7 +99,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 
 	reports := b.choose(j, c, ended, lines.Reports(), before)
 	res.ExitCode, res.Duration, res.Confined, res.Output = ended.ExitCode, ended.Duration, ended.Confined, text.Plain(output.String())
-	res.reachedOut = ended.ReachedOut
+	res.reachedOut, res.ownHome = ended.ReachedOut, b.env.HasWiderHome
 	for _, remark := range j.Hooks.Remarks {
 		res.Output = strings.ReplaceAll(res.Output, remark, "")
 	}

@@ -53,6 +53,12 @@ type Failures struct {
 
 func (r *Runner) noteFailures(run Run) {
 	file, last := r.lastFile(run.Check)+".failed", Failures{Tree: run.Tree, Partial: run.Partial}
+	failsNow := func(t Test) bool { return run.test(t.ID).Status.Red() }
+	before := r.lastFailures(run.Check)
+	isSecondLook := before.Partial && !run.Partial && before.Tree == run.Tree
+	if isSecondLook && len(before.Tests) > 0 && !slices.ContainsFunc(before.Tests, failsNow) {
+		_ = os.WriteFile(r.turns.file(misled), nil, 0o600) // or it is only found out again
+	}
 	for _, t := range run.Red() {
 		if t.File != "" && t.Status == Failed && !r.failedOnBase(t.ID) && len(last.Tests) < maxRetried {
 			last.Tests = append(last.Tests, Test{ID: t.ID, Name: t.Name, File: t.File})
@@ -63,10 +69,21 @@ func (r *Runner) noteFailures(run Run) {
 	}
 }
 
+func (r *Runner) lastFailures(c Check) (failed Failures) {
+	data, _ := os.ReadFile(r.lastFile(c) + ".failed")
+	_ = json.Unmarshal(data, &failed) // there may be none
+	return failed
+}
+
+// misled names the file that says that tests failed by themselves, and passed in the whole check.
+const misled = "misled"
+
+// PartsMislead reports whether that has happened lately.
+func (r *Runner) PartsMislead() bool { return r.turns.remembers(misled) }
+
 // LastTime returns what the check of a run on the base took when it last ran whole, and how the last change failed it.
 func (r *Runner) LastTime(base Run) (took time.Duration, failed Failures) {
-	data, _ := os.ReadFile(r.lastFile(base.Check) + ".failed")
-	_ = json.Unmarshal(data, &failed) // there may be none
+	failed = r.lastFailures(base.Check)
 	if last, known := r.lastExtent(base.Check); known {
 		return last.Duration, failed
 	}

@@ -17,6 +17,7 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 	if len(suspects) == 0 {
 		return nil
 	}
+	b.awaitAhead(ctx)
 	part := selectionOf(suspects, res.Check)
 	whole := len(part.tests) == 0
 	retries := b.options.Retries

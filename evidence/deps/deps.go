@@ -70,6 +70,8 @@ type Env struct {
 	Brought Needs
 	// Distrusted has the configs of version managers that the user has not approved.
 	Distrusted []Distrusted
+	// HasWiderHome is set where checks may write more of the home folder than those of the base.
+	HasWiderHome bool
 
 	req         Request
 	survey      *survey

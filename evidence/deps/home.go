@@ -39,8 +39,9 @@ func (e *Env) DeniedAtHome(output string) []string {
 
 // TryOwnHome lets the tree's checks write the paths, beside those that they already may, until undo is called.
 func (e *Env) TryOwnHome(paths []string) (undo func(), err error) {
-	before := len(e.Vars)
-	return func() { e.Vars = e.Vars[:before] }, e.standInForHome(append(e.knownHomeWrites(), paths...))
+	before, wasWider := len(e.Vars), e.HasWiderHome
+	e.HasWiderHome = !e.OnBase
+	return func() { e.Vars, e.HasWiderHome = e.Vars[:before], wasWider }, e.standInForHome(append(e.knownHomeWrites(), paths...))
 }
 
 // KeepOwnHome gives later trees the paths from the start.
@@ -71,6 +72,7 @@ func (e *Env) knownHomeWrites() (paths []string) {
 	seen := toolchain.StateOf[homeWrites](&e.Known)
 	seen.mu.Lock()
 	defer seen.mu.Unlock()
+	e.HasWiderHome = e.HasWiderHome || len(seen.paths) > 0
 	return append(paths, seen.paths...)
 }
 

@@ -153,5 +153,5 @@ func showsHang(timedOut, passing checks.Run) bool { return passing.Duration < ti
 
 // canProve reports whether the failures of a run without the change say something about the change.
 func canProve(without, with checks.Run) bool {
-	return without.Status != checks.TimedOut || showsHang(without, with)
+	return without.HasOwnHome() == with.HasOwnHome() && (without.Status != checks.TimedOut || showsHang(without, with))
 }

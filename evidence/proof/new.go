@@ -35,7 +35,9 @@ func (q *gatherer) tryFreshTests(ctx context.Context, files []string) (isSettled
 	mayServeOthers := slices.ContainsFunc(q.Edits, func(e testdiff.Edit) bool {
 		return e.Kind == testdiff.Edited || e.Test == "" && e.Kind != testdiff.Config && e.Kind != testdiff.Setup
 	})
-	if len(q.Unsteady) == 0 && (len(q.Proving) > 0 || !mayServeOthers) {
+	// One that passes there by itself may fail after its neighbours. One that does not build never will.
+	noneBuilds := len(q.Unbuilt) > 0 && len(q.Idle) == 0 && !mayServeOthers
+	if len(q.Unsteady) == 0 && (len(q.Proving) > 0 || noneBuilds) {
 		return true, err
 	}
 	q.onlyFresh, q.Proving, q.Unsteady = false, nil, nil
@@ -128,7 +130,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
-		if fresh := q.freshTests(pair); q.onlyFresh && len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) {
+		if fresh := q.freshTests(pair); len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) && pair.Now.HasNewFailure(pair.Base) {
 			continue
 		}
 		run, err := q.runPart(checks.For(ctx, "with the new tests on the old code"), tree, pair, q.newPart(pair, files), true)

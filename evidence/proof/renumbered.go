@@ -38,7 +38,9 @@ func (q *gatherer) aligned(tests, expected []checks.Test) []checks.Test {
 	tests = slices.Clone(tests)
 	families := familiesOf(tests)
 	for name, olds := range familiesOf(expected) {
-		if family := families[name]; len(family) > len(olds) {
+		// A family that grows with no new test text has its cases from the source, and their numbers are values.
+		isFresh := func(t *checks.Test) bool { return q.isFresh(*t) }
+		if family := families[name]; len(family) > len(olds) && slices.ContainsFunc(family, isFresh) {
 			q.align(family, olds)
 		}
 	}

@@ -138,12 +138,12 @@ func (x *experiment) examine(ctx context.Context) error {
 		first = newTests
 	}
 	for r := first; r <= allTests; r++ {
-		if err := x.survey(ctx, r); err != nil {
-			return err
-		}
-		if r == newTests && !x.isSound { // they may need their neighbours
+		err := x.survey(ctx, r)
+		if r == newTests && (errors.Is(err, errNotBuilt) || err == nil && !x.isSound) { // they may need their neighbours
 			x.Untried, x.lostTests = "", false
 			continue
+		} else if err != nil {
+			return err
 		}
 		x.judge(ctx)
 		isOpen := (*function).isInDoubt

@@ -157,7 +157,7 @@ func (s *server) judge(ctx context.Context, tool string, args gateArgs) (*judged
 			return nil, err
 		}
 		defer repo.Close()
-		c := verify.Case{Base: j.task.Start.Base, Config: j.task.Start.Config, Task: j.task.Task, NeedsChange: j.task.ID != "", Quick: true}
+		c := verify.Case{Base: j.task.Start.Base, Config: j.task.Start.Config, Task: j.task.Task, NeedsChange: j.task.ID != "", Quick: tool != "finalize"}
 		if c.Config.FailOn = j.failOn; !s.asked.IsZero() && s.asked.Equal(j.task.Start.At) {
 			c.History = askedForBranches
 		}

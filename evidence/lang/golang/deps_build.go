@@ -67,8 +67,10 @@ func precompile(ctx context.Context, t *toolchain.Tree, test proc.Spec) {
 // lastingFiles returns the Go files whose packages a later tree may have too.
 func lastingFiles(t *toolchain.Tree) []checkpoint.File {
 	changed := map[string]bool{}
-	for _, p := range t.Changed {
-		changed[path.Dir(p)] = t.IsVariant
+	if t.IsVariant {
+		for _, p := range t.Changed {
+			changed[path.Dir(p)] = true
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(t.Files), func(f checkpoint.File) bool { return isNotGo(f) || changed[path.Dir(f.Path)] })
 }

@@ -24,8 +24,9 @@ def _kept(path, source, compiler, build):
         name = path
     else:
         return build()
-    warnings_fail = any(rule[0] == "error" for rule in getattr(sys.modules.get("warnings"), "filters", ()))
-    file = _FOLDER + "/" + source_hash(0, repr((name, compiler, MAGIC_NUMBER, sys.flags.optimize, warnings_fail)).encode()).hex()
+    filters = getattr(sys.modules.get("warnings"), "filters", ())
+    strictness = any(rule[0] == "error" for rule in filters) and filters  # the compiler's warnings may then fail
+    file = _FOLDER + "/" + source_hash(0, repr((name, compiler, MAGIC_NUMBER, sys.flags.optimize, strictness)).encode()).hex()
     try:
         with FileIO(file) as kept:
             kept_source, code = loads(kept.readall())
@@ -62,6 +63,8 @@ def keep_rewritten_tests():
     rewrite = sys.modules.get("_pytest.assertion.rewrite")
     original = getattr(rewrite, "_rewrite_test", None)
     if not _FOLDER or original is None or original.__module__ == __name__:
+        return
+    if rewrite.__file__.startswith(_TREE) and "-packages/" not in rewrite.__file__:  # the change may be to pytest itself
         return
 
     def rewrite_test(path, config):
