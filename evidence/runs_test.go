@@ -200,3 +200,22 @@ func TestSlowSuiteFailsEarly(t *testing.T) {
 	}
 	f.ran(likely, "2 passed")
 }
+
+func TestEarlyFailureGetsItsNeighbours(t *testing.T) {
+	t.Parallel()
+	const state, first = "var ready bool\nfunc prepare() bool { ready = true; return true }", "First prepare()"
+	f := follow(t, goModule+goCalc("n / 2")+goTests("calc_test.go", state, first))
+	f.isSlow = true
+	if e := f.collect(goTests("calc_test.go", state, first, "Second ready"), true); e.Partial() {
+		t.Error("a test that needs the one before it ends the round")
+	}
+	f.ran(likely, "1 failed", "1 failed", "2 passed")
+
+	// For one that needs another file, it takes a whole run to find that out.
+	needsFile := goTests("calc_test.go", state, first) + goTests("later_test.go", "", "Later ready")
+	for i, want := range []bool{true, false, false} {
+		if e := f.collect(needsFile, true); e.Partial() != want {
+			t.Errorf("verdict %d on one tree: partial is %v", i+1, e.Partial())
+		}
+	}
+}

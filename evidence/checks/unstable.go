@@ -22,6 +22,15 @@ import (
 type nameHistory struct {
 	mu     sync.Mutex
 	byFile map[checkedFile][]listing
+	// isGuess has each ID that was given to a test of another name. It is false once the name has differed between two runs of one tree.
+	isGuess map[string]bool
+}
+
+// IsGuessed reports whether a test of another name has this ID only for standing in its place. The source may have put another case there.
+func (r *Runner) IsGuessed(id string) bool {
+	r.names.mu.Lock()
+	defer r.names.mu.Unlock()
+	return r.names.isGuess[id]
 }
 
 type checkedFile struct{ check, suite, file string }
@@ -41,7 +50,7 @@ func (r *Runner) steadyIDs(ctx context.Context, run *Run) {
 	r.names.mu.Lock()
 	defer r.names.mu.Unlock()
 	if r.names.byFile == nil {
-		r.names.byFile = map[checkedFile][]listing{}
+		r.names.byFile, r.names.isGuess = map[checkedFile][]listing{}, map[string]bool{}
 	}
 	earlierIDs := map[string]string{}
 	for key, tests := range testsByFile(*run) {
@@ -95,6 +104,11 @@ func (r *Runner) recognise(ctx context.Context, file string, now listing, earlie
 		}
 		byFunction := (now.partial || before.partial) && registry.RunnersOf(file).Tests.IsTitle == nil
 		pairs := pairRenamed(declared{gone, oldLines, byFunction}, declared{lacking(now.tests, before.tests), newLines, byFunction})
+		for _, id := range pairs {
+			if _, known := r.names.isGuess[id]; !known || before.tree == now.tree {
+				r.names.isGuess[id] = before.tree != now.tree
+			}
+		}
 		for i, t := range now.tests {
 			now.tests[i].ID = cmp.Or(pairs[t.ID], t.ID)
 		}

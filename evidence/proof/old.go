@@ -246,7 +246,8 @@ func (q *gatherer) follow(baseRun, oldRun, nowRun checks.Run) []Outcome {
 			}
 		}
 		turnedGreen := o.Base == checks.Failed && o.Old != checks.Failed && o.Now == checks.Passed
-		if turnedGreen && !o.Unknown && !now.byID[t.ID].Flaky && canProve(baseRun, nowRun) {
+		isItself := !successors.byPlace[t.ID] && !q.Runner.IsGuessed(t.ID)
+		if turnedGreen && isItself && !o.Unknown && !now.byID[t.ID].Flaky && canProve(baseRun, nowRun) {
 			q.Proving = append(q.Proving, o.Witness)
 		}
 		// Tests that a failing or cut report lacks are not known to be gone.
@@ -359,6 +360,8 @@ type successors struct {
 	now       results
 	unclaimed []checks.Test // new identities
 	settled   map[*testdiff.OldTest]checks.TestStatus
+	// byPlace has the IDs of the cases for which another case of their function stands.
+	byPlace map[string]bool
 }
 
 func (q *gatherer) findSuccessors(old []checks.Test, now results) *successors {
@@ -367,7 +370,7 @@ func (q *gatherer) findSuccessors(old []checks.Test, now results) *successors {
 		known[t.ID] = true
 	}
 	unclaimed := slices.DeleteFunc(slices.Clone(now.Tests), func(t checks.Test) bool { return known[t.ID] })
-	return &successors{q, now, unclaimed, map[*testdiff.OldTest]checks.TestStatus{}}
+	return &successors{q, now, unclaimed, map[*testdiff.OldTest]checks.TestStatus{}, map[string]bool{}}
 }
 
 // status returns the result of the tests that took t's place, or "" if none did.
@@ -386,6 +389,7 @@ func (s *successors) status(t checks.Test) checks.TestStatus {
 	for _, same := range []func(checks.Test) string{own, parentOf} {
 		if i := slices.IndexFunc(s.unclaimed, func(other checks.Test) bool { return same(other) == same(t) }); i >= 0 {
 			status := s.unclaimed[i].Status
+			s.byPlace[t.ID] = own(s.unclaimed[i]) != own(t)
 			s.unclaimed[i] = s.unclaimed[0]
 			s.unclaimed = s.unclaimed[1:]
 			return status
