@@ -132,6 +132,7 @@ func TestOnlyFreshTestsRunForProof(t *testing.T) {
 	f := follow(t, goModule+goCalc("n / 4")+goTests("calc_test.go", "", old...))
 	f.StrengthBudget = time.Hour
 	e := f.collect(goCalc("n / 2")+goTests("calc_test.go", "", append(old, "Two Half(2) == 1")...), true)
+	f.ran("on the change", "3 passed")
 	f.ran(oldOnNew, "2 passed")
 	f.ran(newOnOld, "1 failed")
 	f.ran("to confirm the proof", "1 passed")

@@ -15,7 +15,10 @@ type Aside struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	done   chan struct{}
-	counts bool
+	// checkedOut ends once it has a check tree.
+	checkedOut context.Context
+	hasTree    context.CancelFunc
+	counts     bool
 	// goesOn means that the work itself deals with a check that has tried more.
 	goesOn bool
 }
@@ -55,9 +58,11 @@ func (r *Runner) GoAside(ctx context.Context, work func(context.Context) bool) *
 func (r *Runner) goAside(ctx context.Context, a *Aside, work func(context.Context) bool) *Aside {
 	a.done = make(chan struct{})
 	a.ctx, a.cancel = context.WithCancel(context.WithValue(ctx, asideKey{}, a))
+	a.checkedOut, a.hasTree = context.WithCancel(a.ctx)
 	before := r.lastAside.Swap(a)
 	go func() {
 		defer close(a.done)
+		defer a.hasTree()
 		defer func() { _ = recover() }() // the work is then done again, where the caller can handle that
 		if before != nil {
 			select {
@@ -84,6 +89,13 @@ func (a *Aside) Stop() {
 	if a != nil {
 		a.cancel()
 		<-a.done
+	}
+}
+
+// awaitCheckout waits until the work aside has its tree. Making that may open files in the user's checkout, as a misled check would.
+func (r *Runner) awaitCheckout(ctx context.Context) {
+	if a := r.lastAside.Load(); a != nil && asideOf(ctx) == nil {
+		<-a.checkedOut.Done()
 	}
 }
 

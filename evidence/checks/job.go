@@ -59,6 +59,9 @@ func (r *Runner) newTestBed(ctx context.Context, j job) (*testBed, *checkpoint.C
 	if err != nil {
 		return nil, nil, err
 	}
+	if a := asideOf(ctx); a != nil {
+		a.hasTree()
+	}
 	dir, err := filepath.EvalSymlinks(checkout.Dir)
 	if err != nil {
 		checkout.Release()

@@ -82,6 +82,7 @@ func (r *Runner) watch(ctx context.Context, j job, dir string) (s openWatch, err
 			}
 		}
 	}
+	r.awaitCheckout(ctx)
 	s.begin()
 	return s, nil
 }

@@ -55,20 +55,10 @@ func (q *gatherer) newPart(pair Pair, files []string) checks.Check {
 	return check
 }
 
-// freshTests returns the tests of a pair that are new or claim something new, or none if some cannot be found in its report.
+// freshTests returns the tests of a pair that are new or claim something new.
 func (q *gatherer) freshTests(pair Pair) []checks.Test {
-	base, inFile := index(pair.Base), map[string]bool{}
-	tests := slices.DeleteFunc(slices.Clone(pair.Now.Tests), func(t checks.Test) bool {
-		inFile[t.File] = true
-		return base.byID[t.ID].ID != "" && !q.isFresh(t)
-	})
-	isLost := func(function testdiff.Test) bool {
-		return inFile[function.File] && !slices.ContainsFunc(tests, func(t checks.Test) bool { return Fit(t, function) > 0 })
-	}
-	if len(q.diff.Fresh) == 0 || slices.ContainsFunc(q.diff.Fresh, isLost) {
-		return nil
-	}
-	return tests
+	base := index(pair.Base)
+	return slices.DeleteFunc(slices.Clone(pair.Now.Tests), func(t checks.Test) bool { return base.byID[t.ID].ID != "" && !q.isFresh(t) })
 }
 
 // FreshTests names the tests that are new or claim something new, by their syntax. The request is like that of [Anticipate].

@@ -50,7 +50,9 @@ type experiment struct {
 	failed   map[string][]checks.Test
 	// spent is the time that variants have taken, and limit that after which no other starts.
 	spent, limit time.Duration
-	err          error
+	// spentOnBranches is the part of spent that no rule turns on.
+	spentOnBranches time.Duration
+	err             error
 }
 
 var errNotBuilt = errors.New("the tests do not run with probes in the code")

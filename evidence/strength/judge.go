@@ -42,7 +42,8 @@ func (x *experiment) judge(ctx context.Context) {
 			fn.Hold, fn.Missed = Crashes, nil
 		}
 	}
-	x.limit = min(x.Budget, x.spent+max(x.Budget/countingShare, x.plainTime()))
+	before := x.spent
+	x.limit = min(x.Budget, before+max(x.Budget/countingShare, x.plainTime())-x.spentOnBranches)
 	for _, fn := range functions {
 		for _, b := range fn.branches {
 			if b.isChanged && b.Hold != Held {
@@ -50,7 +51,7 @@ func (x *experiment) judge(ctx context.Context) {
 			}
 		}
 	}
-	x.limit = x.Budget
+	x.limit, x.spentOnBranches = x.Budget, x.spentOnBranches+x.spent-before
 	x.seekProof(ctx)
 }
 
