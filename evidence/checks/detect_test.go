@@ -120,7 +120,8 @@ func TestFromCommand(t *testing.T) {
 }
 
 func TestNarrow(t *testing.T) {
-	sources := tree("go.mod", "a/a_test.go=func TestA(t *testing.T)\nfunc helper()", "b/b_test.go=func TestB(t *testing.T)", "n/go.mod", "n/n_test.go")
+	sources := tree("go.mod", "a/a_test.go=func TestA(t *testing.T)\nfunc helper()", "b/b_test.go=func TestB(t *testing.T)", "n/go.mod", "n/n_test.go",
+		"Cargo.toml=[package]")
 	changed := []string{"a/a_test.go", "b/b_test.go", "n/n_test.go", "tests/api.rs"}
 	for command, want := range map[string]string{
 		"go test -race ./... -v":          "go test -json -failfast=false -vet=off -race -run=^(TestA|TestB)$ ./a ./b -v",
