@@ -31,9 +31,13 @@ type homeWrites struct {
 func (e *Env) provideHome(context.Context) error { return e.standInForHome(e.knownHomeWrites()) }
 
 // DeniedAtHome returns the paths in those folders that output says could not be written.
+// It leaves out the user's own files where a change wants them: outside Gateloop, it would overwrite those.
 func (e *Env) DeniedAtHome(output string) []string {
 	return slices.DeleteFunc(proc.ExplainDenial(output, e.Policy), func(path string) bool {
-		return !slices.ContainsFunc(homeVariables, func(name string) bool { return len(below(e.Environ.Get(name), []string{path})) > 0 })
+		liesIn := func(folder string) bool { return len(below(folder, []string{path})) > 0 }
+		isCache := liesIn(e.UsersFolder("XDG_CACHE_HOME", ".cache")) || liesIn(e.Home("Library/Caches"))
+		isHarmless := e.OnBase || isCache || !toolchain.Exists(path)
+		return !isHarmless || !slices.ContainsFunc(homeVariables, func(name string) bool { return liesIn(e.Environ.Get(name)) })
 	})
 }
 

@@ -92,7 +92,8 @@ func (s sandbox) try() error {
 }
 
 // trialScript starts no other program. It prints what it could read.
-const trialScript = `echo new >own/new; echo new >outside/new; echo new >>outside/plain
+const trialScript = `set +eC # bash takes its options from the environment
+echo new >own/new; echo new >outside/new; echo new >>outside/plain
 for file in outside/plain hidden/secret; do read -r line <"$file" && echo "read $line"; done
 exit 0`
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ func rebuild(ctx context.Context, t *toolchain.Tree, stale []string) {
 		switch script, root := buildScript(p), p.Root(t.FS); {
 		case script != "":
 			t.Attempt(ctx, []string{p.Manager(t.FS), "run", script}, dir)
-		case root == p && compilesBeforeTests(p):
+		case root == p && compilesBeforeTests(t.FS, p):
 		case buildScript(root) == "":
 			t.Gap(`%s has a build but no "build" script to make it from the changed code; put the command under "setup" in the config`, path.Join(dir, "package.json"))
 		case !slices.Contains(roots, root.Dir):
@@ -94,10 +95,15 @@ func rebuild(ctx context.Context, t *toolchain.Tree, stale []string) {
 }
 
 // compilesBeforeTests reports whether the test script itself makes the package's build.
-func compilesBeforeTests(p *npm.Package) bool {
+func compilesBeforeTests(tree fs.FS, p *npm.Package) bool {
+	onlyChecksTypes := regexp.MustCompile(`"noEmit"\s*:\s*true`).MatchString(runner.Read(tree, p.Dir, "tsconfig.json"))
 	const compilers lang.WordSet = "tsc tsgo babel swc esbuild rollup tsup tsdown webpack"
 	return slices.ContainsFunc(shellscript.Commands(p.Script("pretest")+"\n"+p.Script("test")), func(c shellscript.Command) bool {
-		return len(c.Words) > 0 && compilers.Has(c.Words[0]) && !runner.HasFlag(c.Words, "--noEmit")
+		if len(c.Words) == 0 || runner.HasFlag(c.Words, "--noEmit") {
+			return false
+		}
+		readsTheUsualConfig := (c.Words[0] == "tsc" || c.Words[0] == "tsgo") && !runner.HasFlag(c.Words, "-p", "--project", "-b", "--build")
+		return compilers.Has(c.Words[0]) && (!readsTheUsualConfig || !onlyChecksTypes)
 	})
 }
 
