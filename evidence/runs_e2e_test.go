@@ -222,3 +222,16 @@ func TestEarlyFailureGetsItsNeighbours(t *testing.T) {
 		}
 	}
 }
+
+func TestBrokenCodeThatReachesOutIsNotTriedTwice(t *testing.T) {
+	t.Parallel()
+	const serve = "import \"net\"\nfunc serves(port int) bool { l, err := net.ListenTCP(\"tcp\", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); " +
+		"return err == nil && l.Close() == nil && port == 0 }"
+	f := follow(t, goModule+goCalc("n")+goTests("calc_test.go", serve, "Zero Half(0) == 0"))
+	f.needsAside()
+	f.StrengthBudget = time.Hour
+	e := f.collect(goCalc("n / 2")+goTests("calc_test.go", serve, "Zero Half(0) == 0", "Port serves(Half(1))"), false)
+	if tries := slices.DeleteFunc(f.ends, func(line string) bool { return !strings.HasPrefix(line, "variants") }); len(tries) != 1 || e.Strength.Variants == 0 {
+		t.Errorf("%q: %s", tries, e.Strength)
+	}
+}

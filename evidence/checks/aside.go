@@ -112,10 +112,14 @@ func (b *testBed) start(ctx context.Context, command proc.Spec) (proc.Result, er
 	if a == nil {
 		return proc.Run(ctx, command)
 	}
+	command.Confine = b.ownFolders(command.Confine).Closed()
+	if b.isRepeating { // these tests needed nothing more in their survey, so it is the broken code that hangs or reaches out
+		return proc.Run(ctx, command)
+	}
 	// Tests may wait long for a server that they cannot have.
 	patience := 2*b.baseDuration() + 10*time.Second
 	isCut := patience < command.Timeout
-	command.Confine, command.Timeout = b.ownFolders(command.Confine).Closed(), min(command.Timeout, patience)
+	command.Timeout = min(command.Timeout, patience)
 	ended, err := proc.Run(ctx, command)
 	isStuck := isCut && ended.Ending == proc.TimedOut
 	if isStuck && ended.ReachedOut {

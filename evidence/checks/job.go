@@ -49,6 +49,8 @@ type testBed struct {
 	rewrites map[checkpoint.File]bool
 	// folder, if set, is one more that belongs to this checkout alone.
 	folder string
+	// isRepeating is set while [Trials] runs tests again that have passed here.
+	isRepeating bool
 	// adjust, if set, has the last word on each command.
 	adjust func(*toolchain.Command)
 }

@@ -93,7 +93,8 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 			return t.redAmong(run, tests), nil
 		}
 	}
-	t.bed.adjust = func(command *toolchain.Command) { t.confine(command, limit) }
+	t.bed.adjust, t.bed.isRepeating = func(command *toolchain.Command) { t.confine(command, limit) }, true
+	defer func() { t.bed.isRepeating = false }()
 	_, err = t.bed.turns.beside(ctx, func() error {
 		if replay := c.runner().Replay; replay != nil {
 			if commands := replay(&runner.Job{Root: t.Root, Tests: tests}, t.kept[c.Name]); len(commands) > 0 {
