@@ -20,6 +20,9 @@ func (c *Collector) judgeTests(ctx context.Context, e *Evidence, d *delta.Delta,
 	if d != nil && len(c.Exams) == 0 && c.wantsStrength(e) && len(e.newTests()) > 0 && c.Runner.MayGoAside() {
 		req := c.strengthRequest(e, d)
 		aside = c.Runner.GoAside(ctx, func(ctx context.Context) bool {
+			if ahead.ReachedOut() { // so would the tests with probes, and all before that would be in vain
+				return false
+			}
 			req.Proof = func() proof.Facts {
 				select {
 				case <-known:

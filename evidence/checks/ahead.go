@@ -38,6 +38,11 @@ func (a *Ahead) Stop() {
 	}
 }
 
+// ReachedOut waits for the runs, and reports whether one was refused a port or a server. Those of a nil Ahead were not.
+func (a *Ahead) ReachedOut() bool {
+	return a != nil && a.aside.Wait() && slices.ContainsFunc(a.runs, func(run Run) bool { return run.reachedOut })
+}
+
 // Take returns the run of c on tree, if there is one that can be made as good as any other. like is a usual run of the same source.
 //
 // Aside, a test may fail, be skipped or be missing for want of a port or a shared folder. So those that do, and do not in like, run again in the usual way.
