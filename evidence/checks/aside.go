@@ -2,7 +2,6 @@ package checks
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 // An Aside is work that goes on beside a verdict's other runs. Its checks can neither disturb those nor be disturbed:
 // they write only their own folders, and use only servers that they start themselves. If one tries more, the work does not count.
 type Aside struct {
-	ctx    context.Context
 	cancel context.CancelFunc
 	done   chan struct{}
 	// checkedOut ends once it has a check tree.
@@ -38,16 +36,13 @@ func firstPlace(ctx context.Context) int {
 	return 0
 }
 
-// sharing names the file that says that the project's tests need more than an [Aside] allows.
-const sharing = "sharing"
-
 // MayGoAside reports whether an [Aside] can be kept apart here, and is likely to save time. A setup command may start anything.
 func (r *Runner) MayGoAside() bool {
 	if runtime.GOMAXPROCS(0) < 2 || r.options.Deps.Unconfined || r.options.Deps.Setup != "" || !proc.CanClose() {
 		return false
 	}
 	isNearItsLimit := r.baseDuration() > r.options.Timeout/3 // a busier machine may take the checks past it
-	return !isNearItsLimit && !r.turns.remembers("collided") && !r.turns.remembers(sharing) && r.turns.isQuiet()
+	return !isNearItsLimit && !r.turns.remembers(collided) && !r.turns.remembers(sharing) && r.turns.isQuiet()
 }
 
 // GoAside starts work, after any that it was given before. The work reports whether its result is of use.
@@ -57,8 +52,8 @@ func (r *Runner) GoAside(ctx context.Context, work func(context.Context) bool) *
 
 func (r *Runner) goAside(ctx context.Context, a *Aside, work func(context.Context) bool) *Aside {
 	a.done = make(chan struct{})
-	a.ctx, a.cancel = context.WithCancel(context.WithValue(ctx, asideKey{}, a))
-	a.checkedOut, a.hasTree = context.WithCancel(a.ctx)
+	ctx, a.cancel = context.WithCancel(context.WithValue(ctx, asideKey{}, a))
+	a.checkedOut, a.hasTree = context.WithCancel(ctx)
 	before := r.lastAside.Swap(a)
 	go func() {
 		defer close(a.done)
@@ -67,10 +62,10 @@ func (r *Runner) goAside(ctx context.Context, a *Aside, work func(context.Contex
 		if before != nil {
 			select {
 			case <-before.done:
-			case <-a.ctx.Done():
+			case <-ctx.Done():
 			}
 		}
-		a.counts = a.ctx.Err() == nil && work(a.ctx) && a.ctx.Err() == nil
+		a.counts = ctx.Err() == nil && work(ctx) && ctx.Err() == nil
 	}()
 	return a
 }
@@ -141,4 +136,4 @@ func (r *Runner) baseDuration() (sum time.Duration) {
 	return sum
 }
 
-func (r *Runner) noteSharing() { _ = os.WriteFile(r.turns.file(sharing), nil, 0o600) } // or it is only found out again
+func (r *Runner) noteSharing() { _ = r.turns.learn(sharing) } // or it is only found out again

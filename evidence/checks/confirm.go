@@ -30,7 +30,7 @@ func (r *Runner) runUndisturbed(ctx context.Context, j job) (results []result, e
 	} else if errors.Is(run(), errDisturbed) {
 		disturbed := results[len(results)-1]
 		if err = runAlone(); err == nil && slices.ContainsFunc(results, func(again result) bool { return disturbed.differsFrom(again.Run) }) {
-			err = r.turns.collided()
+			err = r.turns.learn(collided)
 		}
 	}
 	if err == nil && slices.ContainsFunc(results, result.lostPort) {
@@ -127,11 +127,7 @@ func (r *Run) takeMessages(later Run) {
 
 // RunAlone runs one check on tree, once, with no other check running.
 func (r *Runner) RunAlone(ctx context.Context, tree checkpoint.ID, c Check) (Run, error) {
-	runs, err := r.judged(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true})
-	if err != nil {
-		return Run{}, err
-	}
-	return runs[0], nil
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true})
 }
 
 // SeeBase is [Runner.Base], with every stored failure seen again.

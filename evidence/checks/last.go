@@ -57,7 +57,7 @@ func (r *Runner) noteFailures(run Run) {
 	before := r.lastFailures(run.Check)
 	isSecondLook := before.Partial && !run.Partial && before.Tree == run.Tree
 	if isSecondLook && len(before.Tests) > 0 && !slices.ContainsFunc(before.Tests, failsNow) {
-		_ = os.WriteFile(r.turns.file(misled), nil, 0o600) // or it is only found out again
+		_ = r.turns.learn(misled) // or it is only found out again
 	}
 	for _, t := range run.Red() {
 		if t.File != "" && t.Status == Failed && !r.failedOnBase(t.ID) && len(last.Tests) < maxRetried {
@@ -75,10 +75,7 @@ func (r *Runner) lastFailures(c Check) (failed Failures) {
 	return failed
 }
 
-// misled names the file that says that tests failed by themselves, and passed in the whole check.
-const misled = "misled"
-
-// PartsMislead reports whether that has happened lately.
+// PartsMislead reports whether tests have lately failed by themselves, and passed in the whole check.
 func (r *Runner) PartsMislead() bool { return r.turns.remembers(misled) }
 
 // LastTime returns what the check of a run on the base took when it last ran whole, and how the last change failed it.

@@ -67,11 +67,7 @@ func (r *Runner) Observe(ctx context.Context, tree checkpoint.ID, c Check, tests
 
 // RepeatOnBase runs some tests of c on the base once more. The result is not stored.
 func (r *Runner) RepeatOnBase(ctx context.Context, c Check, tests []Test) (Run, error) {
-	runs, err := r.judged(ctx, job{tree: r.base, checks: []Check{c}, isBase: true, alone: true, once: true, part: selectionOf(tests, c)})
-	if err != nil {
-		return Run{}, err
-	}
-	return runs[0], nil
+	return r.judgedOne(ctx, job{tree: r.base, checks: []Check{c}, isBase: true, alone: true, once: true, part: selectionOf(tests, c)})
 }
 
 // Test returns the test with this ID, or the zero value.

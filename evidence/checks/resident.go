@@ -30,7 +30,7 @@ type resident struct {
 // SurveyAndStay is [Trials.Survey], but keeps the runner alive for [Trials.Repeat] if it can stay, and has by itself passed all the tests that pass in plain.
 // No other check may be surveyed or repeated until [Trials.Dismiss].
 func (t *Trials) SurveyAndStay(ctx context.Context, c Check, plain Run) (Run, error) {
-	folder, err := os.MkdirTemp(t.folder, "stay")
+	folder, err := os.MkdirTemp(t.bed.folder, "stay")
 	if err != nil {
 		return Run{}, err
 	}

@@ -115,7 +115,12 @@ func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([
 
 // RunBriefly is [Runner.Run] for one check, which times out at limit.
 func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, c Check, limit time.Duration) (Run, error) {
-	runs, err := r.judged(ctx, job{tree: tree, checks: []Check{c}, limit: limit})
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, limit: limit})
+}
+
+// judgedOne is judged for a job of one check.
+func (r *Runner) judgedOne(ctx context.Context, j job) (Run, error) {
+	runs, err := r.judged(ctx, j)
 	if err != nil {
 		return Run{}, err
 	}

@@ -19,9 +19,9 @@ var boundMemory = []string{"sh", "-c", `ulimit -d 4194304 2>/dev/null; exec "$@"
 // Trials is one checkout, built once, in which tests run many times. Its results are not confirmed, stored or fit for a record.
 type Trials struct {
 	bed *testBed
-	// Root is the checkout's folder, and folder another that the tests may write.
-	Root, folder string
-	kept         map[string]string // by the check's name: the folder of the programs that its last survey built
+	// Root is the checkout's folder.
+	Root string
+	kept map[string]string // by the check's name: the folder of the programs that its last survey built
 	// unloaded has the IDs of what did not load even in a survey, and so says nothing of a variant.
 	unloaded map[string]bool
 	resident *resident
@@ -40,7 +40,7 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 	}
 	defer bed.env.Close()
 	bed.folder = folder
-	t := &Trials{bed: bed, Root: bed.dir, folder: folder, kept: map[string]string{}, unloaded: map[string]bool{}, variants: r.startVariants()}
+	t := &Trials{bed: bed, Root: bed.dir, kept: map[string]string{}, unloaded: map[string]bool{}, variants: r.startVariants()}
 	defer t.variants.end()
 	defer t.Dismiss()
 	for _, step := range r.stepsBefore(checks) {
@@ -58,7 +58,7 @@ func (t *Trials) SkipLinters(skip bool) { t.bed.skipsLinters = skip }
 func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) { return t.survey(ctx, c) }
 
 func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error) {
-	kept, err := os.MkdirTemp(t.folder, "kept")
+	kept, err := os.MkdirTemp(t.bed.folder, "kept")
 	if err != nil {
 		return Run{}, err
 	}
@@ -141,6 +141,6 @@ func (t *Trials) replay(ctx context.Context, commands []runner.Command) ([]Test,
 
 // confine lets a command write only what is Gateloop's own. Broken code may delete whatever else a check may write.
 func (t *Trials) confine(command *toolchain.Command, limit time.Duration) {
-	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), t.bed.ownFolders(command.Confine).With(t.folder)
+	command.Argv, command.Confine = slices.Concat(boundMemory, command.Argv), t.bed.ownFolders(command.Confine).With(t.bed.folder)
 	command.Timeout = cmp.Or(limit, t.bed.options.Timeout)
 }

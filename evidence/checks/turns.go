@@ -18,8 +18,8 @@ import (
 
 const (
 	turnPoll = 10 * time.Millisecond
-	// collisionMemory is how long a project's checks take turns once two of them have collided.
-	collisionMemory = 24 * time.Hour
+	// lessonMemory is how long a [lesson] holds.
+	lessonMemory = 24 * time.Hour
 )
 
 // turns orders the checks of one project, in all its checkouts and in every Gateloop process of the user's.
@@ -42,7 +42,7 @@ func (t turns) beside(ctx context.Context, run func() error) (crowded bool, err 
 	if asideOf(ctx) != nil {
 		return false, run()
 	}
-	if t.remembers("collided") {
+	if t.remembers(collided) {
 		return false, t.alone(ctx, "checks", run)
 	}
 	ticket := rand.Text()
@@ -63,13 +63,21 @@ func (t turns) alone(ctx context.Context, others string, run func() error) error
 	return t.holding(ctx, others, run, own)
 }
 
-// collided makes the project's checks take turns from now on.
-func (t turns) collided() error { return os.WriteFile(t.file("collided"), nil, 0o600) }
+// A lesson is something that was found out about the project's checks. It names a file.
+type lesson string
 
-// remembers reports whether a file of this name was written lately.
-func (t turns) remembers(name string) bool {
-	info, err := os.Stat(t.file(name))
-	return err == nil && time.Since(info.ModTime()) < collisionMemory
+const (
+	collided lesson = "collided" // two of them did, so they take turns
+	sharing  lesson = "sharing"  // their tests need more than an [Aside] allows
+	misled   lesson = "misled"   // tests failed by themselves, and passed in the whole check
+)
+
+func (t turns) learn(l lesson) error { return os.WriteFile(t.file(string(l)), nil, 0o600) }
+
+// remembers reports whether the lesson was learnt lately.
+func (t turns) remembers(l lesson) bool {
+	info, err := os.Stat(t.file(string(l)))
+	return err == nil && time.Since(info.ModTime()) < lessonMemory
 }
 
 // isQuiet reports whether no check of the project is running.
