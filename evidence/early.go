@@ -15,10 +15,8 @@ import (
 const (
 	// slowSuite is the time of a check from which it pays to run some tests first.
 	slowSuite = 10 * time.Second
-	// The tests close to the change are at most one in earlyShare of all, since a round that passes runs them twice.
+	// The tests close to the change are at most one in earlyShare of all, as are their files, since a round that passes runs them twice.
 	earlyShare = 8
-	// The neighbours of a failure are at most one in neighbourShare, or fewTests.
-	neighbourShare, fewTests = 3, 20
 )
 
 // failsEarly runs the tests that are likeliest to fail, and reports whether one did in a way that blocks the change.
@@ -39,47 +37,24 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 		if !ok {
 			continue
 		}
-		if fails, err := c.failsInPart(ctx, e, base, likely, took/2); fails || err != nil {
+		if fails, err := c.failsInPart(ctx, e, likely, took/2); fails || err != nil {
 			return fails, err
 		}
 	}
 	return false, nil
 }
 
-// failsInPart runs a part of a check, for a limited time. A test that fails without the others in its file gets a chance among them.
-func (c *Collector) failsInPart(ctx context.Context, e *Evidence, base checks.Run, part checks.Check, limit time.Duration) (bool, error) {
-	for isOpen := true; isOpen; {
-		run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, part, limit)
-		if err != nil {
-			return false, fmt.Errorf("run the tests likeliest to fail: %w", err)
-		}
-		if e.Checks = []checks.Run{run}; !c.isStopped(e) {
-			return false, nil
-		}
-		withNeighbours, ok := checks.Narrow(base.Check, cutFiles(base, run))
-		part, isOpen = withNeighbours, ok && !withNeighbours.Is(part)
+// failsInPart runs a part of a check, for a limited time.
+func (c *Collector) failsInPart(ctx context.Context, e *Evidence, part checks.Check, limit time.Duration) (bool, error) {
+	run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, part, limit)
+	if err != nil {
+		return false, fmt.Errorf("run the tests likeliest to fail: %w", err)
 	}
-	err := c.confirmBase(ctx, e)
+	if e.Checks = []checks.Run{run}; !c.isStopped(e) {
+		return false, nil
+	}
+	err = c.confirmBase(ctx, e)
 	return c.isStopped(e), err
-}
-
-// cutFiles returns the files of a run's failures if each lacked some of its tests there, and they are few enough to run whole.
-func cutFiles(base, run checks.Run) (files []string) {
-	count := 0
-	for _, t := range run.Red() {
-		if slices.Contains(files, t.File) || checks.IsCommand(t) {
-			continue
-		}
-		neighbours := slices.DeleteFunc(slices.Clone(base.Tests), func(old checks.Test) bool { return old.File != t.File })
-		if t.Status == checks.Broken || !slices.ContainsFunc(neighbours, func(old checks.Test) bool { return run.Test(old.ID).ID == "" }) {
-			return nil
-		}
-		files, count = append(files, t.File), count+len(neighbours)
-	}
-	if count > max(len(base.Tests)/neighbourShare, fewTests) {
-		return nil
-	}
-	return files
 }
 
 // closest returns the base's tests in the first of the files that fit their share.
@@ -90,9 +65,10 @@ func closest(base checks.Run, files []string) (tests []checks.Test) {
 			inFile[t.File] = append(inFile[t.File], t)
 		}
 	}
+	filesLeft := max(1, len(inFile)/earlyShare)
 	for _, file := range files {
-		if len(tests)+len(inFile[file]) <= len(base.Tests)/earlyShare {
-			tests = append(tests, inFile[file]...)
+		if more := inFile[file]; filesLeft > 0 && len(more) > 0 && len(tests)+len(more) <= len(base.Tests)/earlyShare {
+			tests, filesLeft = append(tests, more...), filesLeft-1
 		}
 	}
 	return tests

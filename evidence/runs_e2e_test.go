@@ -18,6 +18,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/checkpoint/gittest"
 	"gateloop/evidence/checks"
+	"gateloop/evidence/deps"
 )
 
 // These tests count the runs that a verdict takes, and see that the short cuts change no fact.
@@ -167,7 +168,7 @@ func TestOldTestsThatNeedAServerGetIt(t *testing.T) {
 		goTests("server_test.go", up, "Up up()")+goTests("other_test.go", "", "Zero Half(0) == 0"))
 	f.needsAside()
 	e := f.collect(goCalc("n / 4")+goTests("calc_test.go", "", "Four !up() || Half(4) == 1"), false)
-	f.ran(oldOnNew, "2 passed, 1 failed", "1 passed, 1 failed", "1 failed", "2 passed, 1 failed", "1 failed")
+	f.ran(oldOnNew, "2 passed, 1 failed", "1 passed, 1 failed", "2 passed, 1 failed", "1 failed")
 	if o := e.Tests.Outcomes; len(o) != 1 || o[0].Name != "TestFour" || o[0].Old != checks.Failed {
 		t.Errorf("%+v", o)
 	}
@@ -212,7 +213,7 @@ func TestEarlyFailureGetsItsNeighbours(t *testing.T) {
 	if e := f.collect(goTests("calc_test.go", state, first, "Second ready"), true); e.Partial() {
 		t.Error("a test that needs the one before it ends the round")
 	}
-	f.ran(likely, "1 failed", "1 failed", "2 passed")
+	f.ran(likely, "1 failed", "2 passed")
 
 	// For one that needs another file, it takes a whole run to find that out.
 	needsFile := goTests("calc_test.go", state, first) + goTests("later_test.go", "", "Later ready")
@@ -233,5 +234,29 @@ func TestBrokenCodeThatReachesOutIsNotTriedTwice(t *testing.T) {
 	e := f.collect(goCalc("n / 2")+goTests("calc_test.go", serve, "Zero Half(0) == 0", "Port serves(Half(1))"), false)
 	if tries := slices.DeleteFunc(f.ends, func(line string) bool { return !strings.HasPrefix(line, "variants") }); len(tries) != 1 || e.Strength.Variants == 0 {
 		t.Errorf("%q: %s", tries, e.Strength)
+	}
+}
+
+func TestChangedExpectationRunsOnceMore(t *testing.T) {
+	t.Parallel()
+	f := follow(t, goModule+goCalc("n / 4")+goTests("calc_test.go", "", "Zero Half(0) == 0", "Four Half(4) == 1"))
+	f.needsAside()
+	e := f.collect(goCalc("n / 2")+goTests("calc_test.go", "", "Zero Half(0) == 0", "Four Half(4) == 2"), false)
+	f.ran(oldOnNew, "1 passed, 1 failed", "1 failed")
+	if o := e.Tests.Outcomes; len(o) != 1 || o[0].Name != "TestFour" || o[0].Old != checks.Failed {
+		t.Errorf("%+v", o)
+	}
+}
+
+func TestOldTestThatNeedsASharedFolderGetsIt(t *testing.T) {
+	t.Parallel()
+	shared := t.TempDir()
+	writes := "import \"os\"\nfunc writes() bool { return os.WriteFile(\"" + shared + "/shared\", nil, 0o600) == nil }"
+	f := follow(t, goModule+goCalc("n / 2")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2"))
+	f.Runner = checks.NewRunner(f.Repo, f.Base, checks.Options{Deps: deps.Options{AllowWrite: []string{shared}}})
+	f.needsAside()
+	e := f.collect(goCalc("n >> 1")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2 && Half(6) == 3"), false)
+	if len(e.Tests.Outcomes) > 0 || e.Checks[0].Status != checks.Pass {
+		t.Errorf("%+v", e.Tests.Outcomes)
 	}
 }

@@ -96,8 +96,8 @@ func (r *Runner) awaitCheckout(ctx context.Context) {
 
 // awaitAhead waits for the runs that were started ahead, which may be what made the machine too busy for a test.
 func (r *Runner) awaitAhead(ctx context.Context) {
-	if a := r.lastAside.Load(); a != nil && a.goesOn && asideOf(ctx) == nil {
-		a.Wait()
+	if asideOf(ctx) == nil {
+		r.lastAhead.Load().wait()
 	}
 }
 

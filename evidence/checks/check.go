@@ -79,7 +79,7 @@ func (c Check) whole() Check {
 }
 
 // part returns what c is narrowed to.
-func (c Check) part() selection { return selection{files: c.Only, tests: c.picked} }
+func (c Check) part() selection { return selection{files: c.Only, tests: c.picked, isStrict: true} }
 
 // Is reports whether two checks run the same thing.
 func (c Check) Is(other Check) bool { return c.identity() == other.identity() }
@@ -169,8 +169,8 @@ type Run struct {
 // HasOwnHome reports whether the check could write in the home folder where it cannot on the base. That alone may mend a test.
 func (r Run) HasOwnHome() bool { return r.ownHome }
 
-// test returns the test with this ID, or the zero value.
-func (r Run) test(id string) Test {
+// Test returns the test with this ID, or the zero value.
+func (r Run) Test(id string) Test {
 	if i, found := slices.BinarySearchFunc(r.Tests, Test{ID: id}, byID); found {
 		return r.Tests[i]
 	}
@@ -184,5 +184,5 @@ func (r Run) Red() []Test {
 
 // HasNewFailure reports whether a test fails that did not on the base.
 func (r Run) HasNewFailure(base Run) bool {
-	return slices.ContainsFunc(r.Red(), func(t Test) bool { return !base.test(t.ID).Status.Red() })
+	return slices.ContainsFunc(r.Red(), func(t Test) bool { return !base.Test(t.ID).Status.Red() })
 }

@@ -102,7 +102,7 @@ func Narrow(c Check, testFiles []string) (Check, bool) {
 func Pick(c Check, tests []Test) (Check, bool) {
 	part := selectionOf(tests, c.whole())
 	c, ok := Narrow(c, part.files)
-	if ok && c.runner().PicksTests {
+	if ok && (c.runner().PicksTests || c.runner().PicksByTitle) {
 		c.picked = slices.DeleteFunc(slices.Clone(part.tests), func(t Test) bool { return !slices.Contains(c.Only, t.File) })
 	}
 	return c, ok

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
+	"unicode"
 
 	"gateloop/checkpoint"
 )
@@ -58,7 +60,9 @@ func (r result) lostPort() bool {
 // If it does not go wrong again, the error is errDisturbed, and the tree is no longer clean enough to try in.
 func (b *testBed) runConfirmed(ctx context.Context, c Check) (res result, err error) {
 	run := func() error {
-		res, err = b.run(ctx, c)
+		if res, err = b.run(ctx, c); err == nil && b.limit > 0 {
+			res, err = b.amongNeighbours(ctx, res)
+		}
 		return err
 	}
 	if b.alone {
@@ -107,19 +111,28 @@ func (b *testBed) whenAlone(ctx context.Context, run func() error) error {
 func (r *Runner) worsened(run Run) []Test {
 	base, _ := r.baseRun(run.Check.whole())
 	return slices.DeleteFunc(slices.Clone(run.Tests), func(t Test) bool {
-		return !t.Status.Red() && (t.Status != Skipped || base.test(t.ID).Status != Passed)
+		return !t.Status.Red() && (t.Status != Skipped || base.Test(t.ID).Status != Passed)
 	})
 }
 
 // repeats reports whether each of the tests ends in r as it did before.
 func (r Run) repeats(tests []Test) bool {
-	return !slices.ContainsFunc(tests, func(t Test) bool { return r.test(t.ID).Status != t.Status })
+	return !slices.ContainsFunc(tests, func(t Test) bool { return r.Test(t.ID).Status != t.Status })
+}
+
+// failsAlike reports whether each of the tests ends in r as it did before, and in the same words. Their order and any numbers may differ from run to run.
+func (r Run) failsAlike(tests []Test) bool {
+	words := func(t Test) []string {
+		all := slices.DeleteFunc(wordsIn(t.Message), func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) })
+		return slices.Compact(slices.Sorted(slices.Values(all)))
+	}
+	return r.repeats(tests) && !slices.ContainsFunc(tests, func(t Test) bool { return !slices.Equal(words(t), words(r.Test(t.ID))) })
 }
 
 // takeMessages gives r's tests the messages of a later run in which they ended in the same way.
 func (r *Run) takeMessages(later Run) {
 	for i, t := range r.Tests {
-		if again := later.test(t.ID); again.Status == t.Status {
+		if again := later.Test(t.ID); again.Status == t.Status {
 			r.Tests[i].Message = again.Message
 		}
 	}
@@ -149,15 +162,23 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		return base, nil
 	}
 	j := job{tree: r.base, checks: []Check{base.Check}, isBase: true, alone: true, once: true, part: selectionOf(tests, base.Check)}
-	// On its own a test may fail for want of the others, so only the whole check can bear out a failure from another day.
-	if base.Cached && slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Red() && !now.test(t.ID).Status.Red() }) {
-		j.part = selection{}
-	}
+	mended := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return !t.Status.Red() || now.Test(t.ID).Status.Red() })
+	j.part.isStrict = !slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Red() && now.Test(t.ID).Status.Red() }) // their messages count
 	results, err := r.runUndisturbed(ctx, j)
 	if err != nil {
 		return base, err
 	}
-	if len(j.part.files) > 0 && results[0].repeats(tests) {
+	isBorneOut := len(j.part.files) > 0 && results[0].repeats(tests)
+	// On its own a test may fail for want of the others. So a failure from another day counts only if the change passes the same few.
+	if isBorneOut && base.Cached && len(mended) > 0 {
+		control := job{tree: now.Tree, checks: j.checks, alone: true, once: true, part: j.part}
+		run, err := r.judgedOne(For(ctx, "on the change, to confirm the proof"), control)
+		if err != nil {
+			return base, err
+		}
+		isBorneOut = !slices.ContainsFunc(mended, func(t Test) bool { return run.Test(t.ID).Status != Passed })
+	}
+	if isBorneOut {
 		base.takeMessages(results[0].Run)
 		return base, nil
 	}
@@ -181,7 +202,7 @@ func decisive(base, now Run) []Test {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(base.Tests), func(before Test) bool {
-		after := now.test(before.ID).Status
+		after := now.Test(before.ID).Status
 		switch {
 		case after == "" && (now.Partial || !now.Reported && now.Status != Pass): // it did not get to run
 			return true

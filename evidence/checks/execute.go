@@ -31,6 +31,9 @@ func (b *testBed) run(ctx context.Context, c Check) (result, error) {
 		part = c.part()
 	}
 	res, err := b.executeAsUsual(ctx, c, part)
+	if err == nil {
+		res, err = b.withBuilds(ctx, c, part, res)
+	}
 	if err == nil && res.Status == Fail && b.env.Fetch(ctx, c.dir(), res.Output) {
 		res, err = b.executeAsUsual(ctx, c, part)
 	}
@@ -61,7 +64,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	}
 	j := b.describe(c, s)
 	defer j.Hooks.Remove()
-	languages, err := b.instrument(j, &command, c)
+	languages, err := b.instrument(j, &command, c, s)
 	if err != nil {
 		return res, err
 	}
@@ -111,7 +114,7 @@ func (b *testBed) execute(ctx context.Context, c Check, s selection) (res result
 	}
 	direct := j.MustReport || c.tools().Printed != nil
 	res.judge(reports, ended, direct, b.options.Timeout)
-	b.steadyIDs(ctx, &res.Run)
+	b.identify(ctx, &res.Run, s)
 	scriptFailed := !direct && res.ExitCode != 0
 	if scriptFailed && res.Reported && len(s.files) == 0 && b.stoppedEarly(j, res.Run, reports) {
 		res.Reported, res.Detail = false, "it stopped at a failure, so other tests did not run"
@@ -162,7 +165,7 @@ func (b *testBed) newlySilent(c Check, r report.Report) bool {
 		return false
 	}
 	base, _ := b.baseRun(c.whole())
-	return slices.ContainsFunc(r.Tests, func(t Test) bool { return silent(t) && !silent(base.test(t.ID)) })
+	return slices.ContainsFunc(r.Tests, func(t Test) bool { return silent(t) && !silent(base.Test(t.ID)) })
 }
 
 // choose returns the reports to believe. What a runner wrote to a file goes before what was printed,

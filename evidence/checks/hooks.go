@@ -3,16 +3,15 @@ package checks
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"gateloop/checkpoint"
 	"gateloop/evidence/checks/report"
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
@@ -27,14 +26,6 @@ func init() {
 			report.Noises = append(report.Noises, tools.Messages.IsNoise)
 		}
 	}
-}
-
-// selection is the part of a check to run. The zero value is all of it.
-type selection struct {
-	files []string
-	tests []Test // if set, only these of the files' tests are needed
-	// noReceipts leaves out the hooks that only ask for receipts.
-	noReceipts bool
 }
 
 // resolved returns c's command as it is started in a checkout.
@@ -65,9 +56,21 @@ func (b *testBed) describe(c Check, s selection) *runner.Job {
 	return j
 }
 
+// compiledFolder returns [runner.Job.Compiled].
+func (b *testBed) compiledFolder(c Check, s selection) string {
+	folder := filepath.Join(b.env.Caches, "compiled", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.whole().identity()))))
+	switch {
+	case b.isBase && len(s.files) == 0 && checkpoint.RemoveAll(folder) == nil: // it may be of another base
+	case len(s.tests) > 0 && !b.isRetry && (b.once || b.limit > 0):
+	default:
+		return ""
+	}
+	return folder
+}
+
 // instrument makes the runners that a command may start report on every test of the job. It returns their languages.
-func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check) (languages []*runner.Tools, err error) {
-	j.Argv, j.SitePackages = command.Argv, command.SitePackages
+func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check, s selection) (languages []*runner.Tools, err error) {
+	j.Argv, j.SitePackages, j.Compiled = command.Argv, command.SitePackages, b.compiledFolder(c, s)
 	j.Getenv = func(name string) string { return environ.Changes(command.Env).Get(name) }
 	j.Setenv = func(name, value string) { command.Env = append(command.Env, name+"="+value) }
 	command.Env = append(command.Env, "GATELOOP_REPORTING", runner.StayVariable) // unset: this Gateloop may itself be under test
@@ -83,7 +86,7 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check)
 			continue
 		}
 		if j.Hooks.Dir == "" {
-			if err := b.makeHookFolder(j, c); err != nil {
+			if err := b.makeHookFolder(j, c, s); err != nil {
 				return nil, err
 			}
 			command.Confine = command.Confine.With(j.Hooks.Dir + "/out")
@@ -110,26 +113,11 @@ func mayStart(j *runner.Job, tools *runner.Tools) bool {
 	return len(j.Manifests(tools.Manifests...)) > 0
 }
 
-func (b *testBed) makeHookFolder(j *runner.Job, c Check) (err error) {
+func (b *testBed) makeHookFolder(j *runner.Job, c Check, s selection) (err error) {
 	if j.Hooks.Dir, err = b.env.NewScratch(); err != nil {
 		return err
 	}
-	if len(j.Files) > 0 {
-		selected, others := map[string]bool{}, map[string]bool{}
-		for _, file := range j.Files {
-			selected[path.Join(b.dir, file)] = true
-		}
-		base, _ := b.baseRun(c.whole())
-		for _, t := range base.Tests {
-			if file := path.Join(b.dir, t.File); t.File != "" && !t.Status.Red() && !selected[file] {
-				others[file] = true
-			}
-		}
-		for name, files := range map[string]map[string]bool{"only.json": selected, "others.json": others} {
-			list, _ := json.Marshal(append([]string{}, slices.Sorted(maps.Keys(files))...))
-			j.Hooks.Write(name, list)
-		}
-	}
+	b.writeSelection(j, c, s)
 	return os.Mkdir(j.Hooks.Dir+"/out", 0o700)
 }
 

@@ -32,6 +32,8 @@ type job struct {
 	limit time.Duration
 	// trial is set for a run of the base that is to show what its tree lacks.
 	trial *trial
+	// atEnd, if set, is given the last result while the checkout is still there.
+	atEnd func(*testBed, Run)
 }
 
 // testBed is a provisioned checkout, for one check after another.
@@ -51,6 +53,8 @@ type testBed struct {
 	folder string
 	// isRepeating is set while [Trials] runs tests again that have passed here.
 	isRepeating bool
+	// isRetry is set while failed tests get another try.
+	isRetry bool
 	// adjust, if set, has the last word on each command.
 	adjust func(*toolchain.Command)
 }
@@ -77,7 +81,7 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 	if b.options.Deps.Setup != "" {
 		b.tell(false, "running \"setup\" in a clean tree")
 	}
-	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx)})
+	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx), DefersBuilds: !b.isBase && b.mayDeferBuilds()})
 	if b.trial != nil {
 		req.Try = b.trial.candidates
 	}
@@ -140,7 +144,9 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 	for _, res := range results {
 		runs = append(runs, res.Run)
 	}
-	r.noteSteps(runs)
+	if r.noteSteps(runs); j.atEnd != nil {
+		j.atEnd(b, runs[len(runs)-1])
+	}
 	return results[len(steps):], nil
 }
 

@@ -20,6 +20,7 @@ type result struct {
 	Run
 	neverStarted bool // the program, or the setup command, is at fault
 	transient    bool // it says more about this machine than about the tree, so it is not stored
+	retried      int  // how often its failures have been seen again already
 }
 
 func (b *testBed) newResult(c Check) result {

@@ -75,7 +75,7 @@ func (b *testBed) adviseChange(ctx context.Context, res *result, red []Test) {
 		}
 	}
 	base, _ := b.baseRun(res.Check.whole())
-	failure := failureOf(res.Check, slices.DeleteFunc(red, func(t Test) bool { return base.test(t.ID).Status.Red() }))
+	failure := failureOf(res.Check, slices.DeleteFunc(red, func(t Test) bool { return base.Test(t.ID).Status.Red() }))
 	if failure.Output = b.relative(failure.Output); failure.Output != "" {
 		res.Detail = strings.TrimSpace(res.Detail + "\n" + b.env.ExplainIgnored(ctx, failure))
 	}

@@ -53,7 +53,7 @@ type Failures struct {
 
 func (r *Runner) noteFailures(run Run) {
 	file, last := r.lastFile(run.Check)+".failed", Failures{Tree: run.Tree, Partial: run.Partial}
-	failsNow := func(t Test) bool { return run.test(t.ID).Status.Red() }
+	failsNow := func(t Test) bool { return run.Test(t.ID).Status.Red() }
 	before := r.lastFailures(run.Check)
 	isSecondLook := before.Partial && !run.Partial && before.Tree == run.Tree
 	if isSecondLook && len(before.Tests) > 0 && !slices.ContainsFunc(before.Tests, failsNow) {

@@ -69,6 +69,3 @@ func (r *Runner) Observe(ctx context.Context, tree checkpoint.ID, c Check, tests
 func (r *Runner) RepeatOnBase(ctx context.Context, c Check, tests []Test) (Run, error) {
 	return r.judgedOne(ctx, job{tree: r.base, checks: []Check{c}, isBase: true, alone: true, once: true, part: selectionOf(tests, c)})
 }
-
-// Test returns the test with this ID, or the zero value.
-func (r Run) Test(id string) Test { return r.test(id) }

@@ -29,7 +29,7 @@ raise ImportError("it was loaded")
 `, Options{})
 	const two = "tests/test_calc.py::Add::test_two"
 	for _, command := range []string{"python3 -m pytest", "python3 -m unittest discover"} {
-		picked, _ := Pick(p.command(command), []Test{p.check(command, "").test(two)})
+		picked, _ := Pick(p.command(command), []Test{p.check(command, "").Test(two)})
 		run := p.runOne(picked, "")
 		if p.expect(run, Pass, true, "passed "+two); len(run.Tests) != 1 {
 			t.Errorf("%s: %+v", command, run.Tests)

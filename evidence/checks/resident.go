@@ -45,15 +45,17 @@ func (t *Trials) SurveyAndStay(ctx context.Context, c Check, plain Run) (Run, er
 	run, stays := t.answer(ctx, c, nil)
 	isLacking := func(test Test) bool {
 		isWanted := test.Status == Passed && (len(c.Only) == 0 || slices.Contains(c.Only, test.File))
-		return isWanted && run.test(test.ID).Status != Passed
+		return isWanted && run.Test(test.ID).Status != Passed
 	}
 	if stays && !slices.ContainsFunc(plain.Tests, isLacking) {
 		run.Duration, run.Confined = time.Since(started), plain.Confined
+		t.note(run)
 		return run, nil
 	}
 	if t.Dismiss(); stays && r.run.Status != Pass { // the rest of the command may need the coverage that such a runner leaves out
 		return t.Survey(ctx, c)
 	}
+	t.note(r.run)
 	return r.run, r.err
 }
 

@@ -18,13 +18,14 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 		return nil
 	}
 	b.awaitAhead(ctx)
-	part := selectionOf(suspects, res.Check)
+	b.isRetry = true
+	part := selectionOf(suspects, res.Check).strictly()
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
 	if b.allNew(res.Check, suspects) {
 		retries = min(retries, 1) // no pass is expected, and this only keeps an accident from passing for a bug
 	}
-	for left := retries; left > 0; left-- {
+	for left := retries - res.retried; left > 0; left-- {
 		again, err := b.execute(ctx, res.Check, part)
 		res.Duration += again.Duration
 		if err != nil || again.Status == TimedOut || again.Status == Unavailable {
@@ -32,6 +33,8 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 		}
 		passed := slices.DeleteFunc(slices.Clone(suspects), func(t Test) bool { return !again.passes(t) })
 		switch {
+		case len(passed) == 0 && len(part.tests) > 0 && !again.failsAlike(suspects): // they may lack their neighbours
+			part.tests, left = nil, left+1
 		case len(passed) == 0:
 		case whole || again.Reported && res.Reported && len(again.Tests) >= len(res.Tests):
 			if res.accept(again, passed); res.Status == Pass {
@@ -60,32 +63,16 @@ func (b *testBed) worthRetrying(res result) []Test {
 	return suspects
 }
 
-// selectionOf returns the part of c that has the tests, which is all of it if one has no known place.
-func selectionOf(tests []Test, c Check) selection {
-	const mostBytes = 32 << 10 // of names on a command line
-	part, size := selection{tests: tests}, 0
-	for _, t := range tests {
-		size += len(t.ID)
-		if part.files = append(part.files, t.File); t.File == "" || t.Name == t.Suite {
-			return c.part()
-		}
-	}
-	if size > mostBytes {
-		part.tests = nil
-	}
-	return part
-}
-
 // allNew reports whether the base's whole report lacks each of the tests.
 func (b *testBed) allNew(c Check, tests []Test) bool {
 	base, _ := b.baseRun(c.whole())
 	return base.Reported && !slices.ContainsFunc(tests, func(t Test) bool {
-		return base.test(t.ID).ID != "" || t.Name == t.Suite || IsCommand(t)
+		return base.Test(t.ID).ID != "" || t.Name == t.Suite || IsCommand(t)
 	})
 }
 
 func (r *result) passes(t Test) bool {
-	status, standsForMany := r.test(t.ID).Status, IsCommand(t) || t.Name == t.Suite
+	status, standsForMany := r.Test(t.ID).Status, IsCommand(t) || t.Name == t.Suite
 	return status == Passed || status == "" && r.Status == Pass && standsForMany
 }
 
@@ -112,7 +99,7 @@ func (r *Runner) failedOnBase(id string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, run := range r.baseRuns {
-		if run.test(id).Status == Failed {
+		if run.Test(id).Status == Failed {
 			return true
 		}
 	}

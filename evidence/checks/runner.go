@@ -41,6 +41,7 @@ type Runner struct {
 	turns     turns
 	agentsDir atomic.Pointer[string]
 	lastAside atomic.Pointer[Aside]
+	lastAhead atomic.Pointer[Ahead]
 	follower  Follower
 	telling   sync.Mutex
 
@@ -111,11 +112,6 @@ func (r *Runner) Preflight(ctx context.Context, checks []Check) error {
 // An error means that Gateloop could not do its part, or that ctx ended.
 func (r *Runner) Run(ctx context.Context, tree checkpoint.ID, checks []Check) ([]Run, error) {
 	return r.judged(ctx, job{tree: tree, checks: checks})
-}
-
-// RunBriefly is [Runner.Run] for one check, which times out at limit.
-func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, c Check, limit time.Duration) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, limit: limit})
 }
 
 // judgedOne is judged for a job of one check.

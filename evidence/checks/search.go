@@ -104,7 +104,7 @@ var noise = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x
 func (s *search) endingsIn(run Run) (all endings) {
 	res := result{Run: run}
 	for _, t := range s.red {
-		now := run.test(t.ID)
+		now := run.Test(t.ID)
 		if run.Status == Unavailable {
 			now = failures(run)[0]
 		}

@@ -24,6 +24,8 @@ type Trials struct {
 	kept map[string]string // by the check's name: the folder of the programs that its last survey built
 	// unloaded has the IDs of what did not load even in a survey, and so says nothing of a variant.
 	unloaded map[string]bool
+	// isGreen says, by the check's name, whether its last survey had no failure, so that any in a variant is the variant's doing.
+	isGreen  map[string]bool
 	resident *resident
 	variants *variants
 }
@@ -40,7 +42,7 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 	}
 	defer bed.env.Close()
 	bed.folder = folder
-	t := &Trials{bed: bed, Root: bed.dir, kept: map[string]string{}, unloaded: map[string]bool{}, variants: r.startVariants()}
+	t := &Trials{bed: bed, Root: bed.dir, kept: map[string]string{}, unloaded: map[string]bool{}, isGreen: map[string]bool{}, variants: r.startVariants()}
 	defer t.variants.end()
 	defer t.Dismiss()
 	for _, step := range r.stepsBefore(checks) {
@@ -55,9 +57,24 @@ func (r *Runner) Try(ctx context.Context, tree checkpoint.ID, checks []Check, fo
 func (t *Trials) SkipLinters(skip bool) { t.bed.skipsLinters = skip }
 
 // Survey runs a check, and keeps what it builds for [Trials.Repeat]. A failure beside another check is tried again alone.
-func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) { return t.survey(ctx, c) }
+func (t *Trials) Survey(ctx context.Context, c Check) (Run, error) {
+	run, err := t.survey(ctx, c)
+	t.note(run)
+	return run, err
+}
+
+// note keeps what a survey says of its tests.
+func (t *Trials) note(run Run) {
+	t.isGreen[run.Check.Name] = len(run.Red()) == 0
+	for _, test := range run.Tests {
+		t.unloaded[test.ID] = test.Status == Broken
+	}
+}
 
 func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error) {
+	if c.runner().PicksByTitle { // starting such a runner costs more than the neighbours, which may notice what these do not
+		c.picked = nil
+	}
 	kept, err := os.MkdirTemp(t.bed.folder, "kept")
 	if err != nil {
 		return Run{}, err
@@ -79,9 +96,6 @@ func (t *Trials) survey(ctx context.Context, c Check, env ...string) (Run, error
 	if err == nil && crowded && res.Status != Pass {
 		err = t.bed.turns.alone(ctx, "checks", run)
 	}
-	for _, test := range res.Tests {
-		t.unloaded[test.ID] = test.Status == Broken
-	}
 	return res.Run, err
 }
 
@@ -102,7 +116,9 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 				return err
 			}
 		}
-		res, err := t.bed.execute(ctx, c, selectionOf(tests, c))
+		part := selectionOf(tests, c).strictly()
+		part.stopsAtFailure = t.isGreen[c.Name] && len(tests) > 1 // of one test, it must be known whether that very one fails
+		res, err := t.bed.execute(ctx, c, part)
 		red = t.redAmong(res.Run, tests)
 		return err
 	})
@@ -114,7 +130,7 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 func (t *Trials) redAmong(r Run, tests []Test) []Test {
 	wanted := Run{Tests: tests}
 	return slices.DeleteFunc(r.Red(), func(red Test) bool {
-		return r.Reported && (IsCommand(red) || t.unloaded[red.ID] || red.Status == Failed && wanted.test(red.ID).ID == "")
+		return r.Reported && (IsCommand(red) || t.unloaded[red.ID] || red.Status == Failed && wanted.Test(red.ID).ID == "")
 	})
 }
 

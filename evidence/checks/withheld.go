@@ -44,7 +44,7 @@ func (b *testBed) noteWithheld(ctx context.Context, res *result) error {
 		if t.Status == Passed || blame(t, b.namedByMessage(t)) {
 			continue
 		}
-		isBrokenByChange := t.Status.Red() && len(base.Tests) > 0 && !base.test(t.ID).Status.Red() // nothing excuses that
+		isBrokenByChange := t.Status.Red() && len(base.Tests) > 0 && !base.Test(t.ID).Status.Red() // nothing excuses that
 		if !isBrokenByChange && !blame(t, b.storesNamedBy(t, byFile[t.File])) {
 			unexplained = append(unexplained, t)
 		}
@@ -208,7 +208,7 @@ func (b *testBed) changedByFakeValues(ctx context.Context, c Check, tests []Test
 	}
 	again, err := b.execute(ctx, c, selectionOf(tests, c))
 	return slices.DeleteFunc(slices.Clone(tests), func(t Test) bool {
-		now := again.test(t.ID)
+		now := again.Test(t.ID)
 		if now.ID == "" { // what stood for a whole suite has given way to its tests
 			return !again.Reported || t.Name != t.Suite && t.ID != t.Suite
 		}

@@ -57,6 +57,8 @@ type Request struct {
 	Try []Candidate
 	// FirstSlot leaves the slots before it to other trees.
 	FirstSlot int
+	// DefersBuilds leaves the stale builds that no test seems to use to [Env.BuildDeferred].
+	DefersBuilds bool
 	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed
 }
@@ -79,7 +81,8 @@ type Env struct {
 	copies      []string // folders to park
 	stale       []staleProduct
 	staleBuilds map[*toolchain.Tools][]string
-	origins     *origin.Finder // once needed
+	deferred    []*toolchain.Tools // those whose stale builds are yet to be made
+	origins     *origin.Finder     // once needed
 }
 
 // Provision prepares req.Dir. The caller must close the result, before it removes or releases the folder.
@@ -139,7 +142,7 @@ func (e *Env) provide(ctx context.Context) error {
 	}
 	for _, tools := range registry.Toolchains {
 		if e.regenerate(ctx, tools); tools.Builds.Rebuild != nil && e.Setup == "" {
-			tools.Builds.Rebuild(ctx, &e.Tree, e.staleBuilds[tools])
+			e.rebuild(ctx, tools)
 		}
 	}
 	return nil

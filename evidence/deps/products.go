@@ -92,22 +92,6 @@ func (e *Env) sources() *origin.Finder {
 	return e.origins
 }
 
-// findStaleBuilds returns the projects whose build, as the user has it, was made from other sources than the tree's.
-func (e *Env) findStaleBuilds(ctx context.Context) (all []string, err error) {
-	if e.Agent || len(e.Built) == 0 {
-		return nil, nil
-	}
-	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
-	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), paths.IsDoc)
-	for _, tools := range registry.Toolchains {
-		if tools.Builds.Stale != nil {
-			e.staleBuilds[tools] = tools.Builds.Stale(&e.Tree, changed, func() []string { return e.sources().Users(changed) })
-			all = append(all, e.staleBuilds[tools]...)
-		}
-	}
-	return all, err
-}
-
 // findStale adds a gap for each product of the carried items that may have been made from another version of a file of the tree.
 func (e *Env) findStale(ctx context.Context, carried []item) error {
 	if e.Setup != "" || len(e.Changed) == 0 {

@@ -72,6 +72,9 @@ func FreshTests(ctx context.Context, req Request) (tests []checks.Test) {
 			tests = append(tests, checks.Test{File: t.File, Name: t.Path[len(t.Path)-1]})
 		}
 	}
+	for _, pair := range q.Runs { // the edited ones, under their runner's names
+		tests = append(tests, slices.DeleteFunc(q.freshTests(pair), func(t checks.Test) bool { return t.File == "" })...)
+	}
 	return tests
 }
 

@@ -221,7 +221,8 @@ func (q *gatherer) runPart(ctx context.Context, tree checkpoint.ID, pair Pair, c
 		return q.runAlone(ctx, tree, check)
 	}
 	q.ExtraRuns++
-	if run, found, err := q.Ahead.Take(ctx, tree, check, pair.Now, q.editedTestFiles(pair)); found || err != nil {
+	isEdited := func(t checks.Test) bool { old := q.oldTestOf(t); return old != nil && len(old.Edits) > 0 }
+	if run, found, err := q.Ahead.Take(ctx, tree, check, pair.Now, checks.Edits{Files: q.editedTestFiles(pair), Has: isEdited}); found || err != nil {
 		return namedOnly(run), err
 	}
 	runs, err := q.Runner.Run(ctx, tree, []checks.Check{check})

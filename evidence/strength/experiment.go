@@ -23,7 +23,8 @@ import (
 const (
 	maxFunctions = 500
 	// slowCheck is the time from which it pays to begin with the tests closest to the change.
-	slowCheck = 3 * time.Second
+	// From quickCheck it pays to begin with the new ones.
+	slowCheck, quickCheck = 3 * time.Second, time.Second
 	// mostRetreats is how often single files lose probes, before all do.
 	mostRetreats = 4
 )
@@ -48,6 +49,8 @@ type experiment struct {
 	// outcomes has what each variant showed, by its key, and failed the tests that it turned red, or among which those are.
 	outcomes map[string]outcome
 	failed   map[string][]checks.Test
+	// hung has the keys of the variants that made tests wait for a time limit. More tests would only wait longer.
+	hung map[string]bool
 	// spent is the time that variants have taken, and limit that after which no other starts.
 	spent, limit time.Duration
 	// spentOnBranches is the part of spent that no rule turns on.
@@ -136,7 +139,7 @@ const (
 func (x *experiment) examine(ctx context.Context) error {
 	defer x.dismiss()
 	first := closestTests
-	if len(x.New) > 0 && x.plainTime() >= slowCheck {
+	if len(x.New) > 0 && x.plainTime() >= quickCheck {
 		first = newTests
 	}
 	for r := first; r <= allTests; r++ {
@@ -304,6 +307,10 @@ func (x *experiment) try(ctx context.Context, v variant) outcome {
 	if known, tried := x.outcomes[key]; tried && known != notTried {
 		return known
 	}
+	if x.hung[key] {
+		x.outcomes[key] = crashed
+		return crashed
+	}
 	x.outcomes[key] = x.tryOn(ctx, v, func(s *survey) []checks.Test { return s.reaching(v.numbers()) })
 	return x.outcomes[key]
 }
@@ -365,11 +372,8 @@ func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []c
 		x.dismiss()
 		delete(s.passesApart, keyOf(tests))
 	}
-	if !s.failsApart(tests) {
-		result := x.runVariant(ctx, s, v, tests)
-		if len(tests) == len(s.passed) && s.Status == checks.Pass || x.passApart(ctx, s, tests) {
-			return result
-		}
+	if isAll := len(tests) == len(s.passed) && s.Status == checks.Pass; isAll && !s.failsApart(tests) || x.passApart(ctx, s, tests) {
+		return x.runVariant(ctx, s, v, tests)
 	}
 	if !x.passApart(ctx, s, s.passed) {
 		x.Untried = "the tests do not pass when they run again"
@@ -391,18 +395,23 @@ func (x *experiment) runTests(ctx context.Context, s *survey, numbers []int, tes
 	if x.err != nil {
 		return nil
 	}
-	started := time.Now()
+	started, key := time.Now(), keyOf(tests)
 	if x.err = switchOn(x.folder, numbers); x.err == nil {
-		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(s.Duration+time.Second))
+		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(s.timeOf(tests)+time.Second))
 	}
 	x.spent += time.Since(started)
-	if passed := x.err == nil && len(red) == 0; passed || len(numbers) == 0 { // what passes with a variant needs no control
-		s.passesApart[keyOf(tests)] = passed
+	passed := x.err == nil && len(red) == 0
+	if passed || len(numbers) == 0 { // what passes with a variant needs no control
+		s.passesApart[key] = passed
+	}
+	if passed && len(numbers) == 0 && !x.trials.HasResident() {
+		s.took[key] = time.Since(started)
 	}
 	return red
 }
 
 func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
+	before := x.spent
 	red := x.runTests(ctx, s, v.numbers(), tests)
 	if _, ranBefore := x.failed[v.key()]; !ranBefore {
 		x.Variants++
@@ -426,6 +435,7 @@ func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests
 	case slices.ContainsFunc(red, isAssertion):
 		return noticed
 	case len(red) > 0:
+		x.hung[v.key()] = x.spent-before > s.timeOf(tests)+time.Second
 		return crashed
 	}
 	return unnoticed

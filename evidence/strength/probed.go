@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/checks"
@@ -136,6 +137,8 @@ type survey struct {
 	named  map[string][]int
 	// passesApart says, by their key, whether some of the tests pass by themselves.
 	passesApart map[string]bool
+	// took has, by the same key, the time that they then took. It sets the limit for broken code, which may loop for ever.
+	took map[string]time.Duration
 }
 
 func keyOf(tests []checks.Test) string {
@@ -144,6 +147,11 @@ func keyOf(tests []checks.Test) string {
 		b.WriteString(t.ID + "\n")
 	}
 	return b.String()
+}
+
+// timeOf returns what tests take at most with no variant on.
+func (s *survey) timeOf(tests []checks.Test) time.Duration {
+	return cmp.Or(s.took[keyOf(tests)], s.Duration)
 }
 
 // failsApart reports whether tests are known to fail by themselves.
@@ -162,7 +170,7 @@ func namesOf(t checks.Test, root string) []string {
 }
 
 func newSurvey(run checks.Run, hits hits, root string) *survey {
-	s := &survey{Run: run, hits: hits, named: map[string][]int{}, passesApart: map[string]bool{}}
+	s := &survey{Run: run, hits: hits, named: map[string][]int{}, passesApart: map[string]bool{}, took: map[string]time.Duration{}}
 	for _, t := range run.Tests {
 		if t.Status != checks.Passed {
 			continue

@@ -110,6 +110,8 @@ type Builds struct {
 	// Stale returns those of [Checkout.Built] that the changed files feed, each after those that it uses. They are not copied.
 	// readers returns the files that name a data file among changed, which takes a look at the whole tree.
 	Stale func(t *Tree, changed []string, readers func() []string) []string
+	// HasUsers reports whether another project of the tree may load the build of the one in dir.
+	HasUsers func(t *Tree, dir string) bool
 	// Generators returns the commands that may make generated files anew, in the order to try them.
 	Generators func(*Tree) []runner.Command
 	// Makers returns the commands that may make the ignored files that a failure is for want of, in the order to run them.

@@ -37,7 +37,7 @@ var packageTools = toolchain.Tools{
 			return slices.Collect(maps.Values(npm.Parse(embed.FS{}, ".", []byte(manifest)).Scripts))
 		}},
 	},
-	Builds: toolchain.Builds{IsLoaded: isLoadedBuild, Stale: staleBuilds, Generators: generators, Makers: makers, Rebuild: rebuild},
+	Builds: toolchain.Builds{IsLoaded: isLoadedBuild, Stale: staleBuilds, HasUsers: hasUsers, Generators: generators, Makers: makers, Rebuild: rebuild},
 	Logins: toolchain.Logins{Settings: []string{".npmrc", ".yarnrc.yml", "bunfig.toml"}, Ignorable: []string{".npmrc"}, LendSettings: lendSettings},
 
 	Variables:    []string{"npm_config_cache=$downloads/npm", "NPM_CONFIG_CACHE", "BUN_INSTALL_CACHE_DIR=$downloads/bun", "YARN_GLOBAL_FOLDER=$downloads/yarn"},
@@ -71,10 +71,22 @@ func provideCaches(t *toolchain.Tree) error {
 			lendTarballs(t, dir)
 		}
 	}
-	if mayUsePnpm && len(dirs) > 0 && t.Policy != nil {
-		return moveRuntimeFolder(t)
+	if len(dirs) == 0 {
+		return nil
 	}
-	return nil
+	if err := keepCompiled(t); err != nil || !mayUsePnpm || t.Policy == nil {
+		return err
+	}
+	return moveRuntimeFolder(t)
+}
+
+// keepCompiled puts among the caches what Node and tsx compile into the temp folder. Both go by the content of each file.
+func keepCompiled(t *toolchain.Tree) (err error) {
+	for _, name := range []string{"node-compile-cache", "tsx-" + strconv.Itoa(os.Geteuid())} {
+		kept := filepath.Join(t.Caches, name)
+		err = errors.Join(err, os.MkdirAll(kept, 0o700), os.Symlink(kept, filepath.Join(t.Temp, name)))
+	}
+	return err
 }
 
 // moveRuntimeFolder gives the tree an XDG_RUNTIME_DIR of its own, as pnpm 12 locks its store there or else in /tmp, whatever TMPDIR says.

@@ -54,6 +54,16 @@ func staleBuilds(t *toolchain.Tree, changed []string, readers func() []string) (
 	return dirs
 }
 
+// hasUsers looks among the packages that need this one by its folder, or by its name in one workspace.
+func hasUsers(t *toolchain.Tree, dir string) bool {
+	p := npm.Read(t.FS, dir)
+	return slices.ContainsFunc(packagesOf(t.View), func(user *npm.Package) bool {
+		spec, isNeeded := user.Needs[p.Name]
+		_, isLocal := user.LocalPath(spec)
+		return isNeeded && (isLocal || user.Root(t.FS).Dir == p.Root(t.FS).Dir)
+	})
+}
+
 // generators returns those of the innermost packages first.
 func generators(t *toolchain.Tree) (commands []runner.Command) {
 	for _, p := range slices.Backward(packagesOf(t.View)) {

@@ -28,7 +28,7 @@ var packageManagers = []string{"npm", "pnpm", "yarn", "bun"}
 var hooks embed.FS
 
 var runners = runner.Tools{
-	Runners:    []runner.Runner{{Name: runnerName, StartsScripts: true, Narrowed: withTestFiles, FilesRunApart: filesRunApart}},
+	Runners:    []runner.Runner{{Name: runnerName, StartsScripts: true, PicksByTitle: true, Narrowed: withTestFiles, FilesRunApart: filesRunApart}},
 	Extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro"},
 	Manifests:  []string{"package.json"},
 	Detect:     detectChecks, Recognise: recognise, Toolchain: []string{"node"}, Script: scriptLines, Preflight: scriptIsInstalled,
@@ -73,6 +73,9 @@ func installHooks(j *runner.Job) {
 	}
 	option := "--require " + strconv.Quote(installModule(j, "node.cjs"))
 	j.Setenv("NODE_OPTIONS", strings.TrimSpace(j.Getenv("NODE_OPTIONS")+" "+option))
+	if j.Compiled != "" {
+		j.Hooks.Write("jest-cache", []byte(j.Compiled))
+	}
 	// A stand-in in PATH costs each start of its program some time, and makes the program look installed.
 	scripts := scriptsInReach(j)
 	if strings.Contains(scripts, "NODE_OPTIONS") {

@@ -132,7 +132,7 @@ func TestDependenciesNameOnlyKnownManifests(t *testing.T) {
 				t.Errorf("%s: %s is no manifest", l.Name, name)
 			}
 		}
-		if b := tools.Builds; b.IsLoaded != nil && (b.Stale == nil || b.Rebuild == nil) {
+		if b := tools.Builds; b.IsLoaded != nil && (b.Stale == nil || b.HasUsers == nil || b.Rebuild == nil) {
 			t.Errorf("%s: a build is carried that nothing makes anew", l.Name)
 		}
 	}

@@ -22,9 +22,9 @@ var hooks embed.FS
 
 var runners = runner.Tools{
 	Runners: []runner.Runner{
-		{Name: rspecRunner, Narrowed: func(j *runner.Job) [][]string { return [][]string{j.WithOperands(rspecRunner)} }},
-		{Name: minitestRunner, Narrowed: minitestCommands},
-		{Name: rakeRunner, StartsScripts: true, Narrowed: rakeCommands},
+		{Name: rspecRunner, PicksByTitle: true, Narrowed: func(j *runner.Job) [][]string { return [][]string{j.WithOperands(rspecRunner)} }},
+		{Name: minitestRunner, PicksByTitle: true, Narrowed: minitestCommands},
+		{Name: rakeRunner, StartsScripts: true, PicksByTitle: true, Narrowed: rakeCommands},
 	},
 	Extensions: []string{".rb"}, Manifests: []string{"Gemfile", "gems.rb"},
 	Detect: detectChecks, Recognise: recognise, Toolchain: []string{"ruby"},

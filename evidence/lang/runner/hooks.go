@@ -25,6 +25,8 @@ var linter []byte
 // Hooks is a folder of small programs that make the runners which a command starts write their reports into its "out".
 // That is the only part of it which the command may write, and no other command may.
 // Its "only.json" lists the absolute paths of the test files to run, unless all are, and its "others.json" then those of the other files that are known to hold tests.
+// Its "left-out" has a line for each test of those files that need not run: the file, a tab and the test's name.
+// With a file "stop-at-failure", the runner may end at the first assertion that fails or test that times out, and leave its report cut short.
 // Its "linters" has a line for each program, sub-command or script that is to end at once with 0, where the run leaves those out.
 // A hook sets GATELOOP_REPORTING while its runner reports, and does nothing where that is set, as in a runner that a test starts.
 type Hooks struct {

@@ -29,6 +29,9 @@ type Job struct {
 	IsScript bool
 	// IsVariant means that the tree is made for one question, which only its tests answer.
 	IsVariant bool
+	// Compiled, if set, is a folder for a cache of compiled code that may miss a change, as Jest's does one to a file that a macro reads.
+	// The base's run fills it, and only runs that cannot pass or fail a change by themselves get it after that.
+	Compiled string
 	// WantsReceipts is false where a run only serves to compare with another, or receipts may have made tests fail.
 	WantsReceipts bool
 	// Getenv and Setenv act on the command's environment.

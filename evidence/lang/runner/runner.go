@@ -67,6 +67,8 @@ type Runner struct {
 	Narrowed func(*Job) [][]string
 	// PicksTests means that it runs the job's Tests without the others in their files.
 	PicksTests bool
+	// PicksByTitle means that its hook passes over the tests that [Hooks] lists as left out, or does so under most of the runners that it may start.
+	PicksByTitle bool
 	// Replay returns commands that run the job's Tests again, from the programs that the hook has left in the folder kept, which GATELOOP_KEEP named.
 	// It is for a runner that would build them anew, and returns nil if one is missing.
 	Replay func(j *Job, kept string) []Command

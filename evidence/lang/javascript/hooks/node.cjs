@@ -3,6 +3,7 @@
 'use strict';
 const fs = require('fs');
 const path = require('path');
+const { setTimeout } = require('timers');
 
 const { existsSync, unlinkSync, writeFileSync, writeSync } = fs; // tests may replace these
 
@@ -44,18 +45,30 @@ function describe(error) {
 
 // listed returns the files under the working directory that one of Gateloop's lists has.
 function listed(name) {
-  const list = path.join(hooks, name);
-  if (!fs.existsSync(list)) return [];
-  return (JSON.parse(fs.readFileSync(list, 'utf8')) || []).filter((file) => file.startsWith(process.cwd() + path.sep));
+  return (JSON.parse(given(name)) || []).filter((file) => file.startsWith(process.cwd() + path.sep));
 }
 
 // only returns the test files that the run is narrowed to, if it is.
 const only = () => listed('only.json');
 
+// given returns the text of one of Gateloop's files for this command, or null.
+const given = (name) => (existsSync(path.join(hooks, name)) ? fs.readFileSync(path.join(hooks, name), 'utf8') : null);
+
+// leftOut returns the tests that need not run, each as its file, a tab and its name.
+const leftOut = () => given('left-out')?.split('\n') ?? [];
+
+const literal = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+
+// withoutLeftOut returns the option by which Jest and Vitest pass over those tests. Their versions join titles in two ways.
+function withoutLeftOut() {
+  const names = new Set(leftOut().map((line) => literal(line.split('\t')[1]).replaceAll(' > ', ' (?:> )?')));
+  return names.size && !has(/^(-t|--test-?[nN]ame-?[pP]attern)(=|$)/) ? [`--testNamePattern=^(?! ?(?:${[...names].join('|')})$)`] : [];
+}
+
 // areCompiled reports whether a runner is given other files than the TypeScript ones that the run is narrowed to: a compiler's, with names of their own.
-function areCompiled(files, given) {
+function areCompiled(files, operands) {
   const isTyped = (file) => /\.[cm]?tsx?$|\{.*ts.*\}/.test(file);
-  return files.some(isTyped) && given.length > 0 && !given.some(isTyped);
+  return files.some(isTyped) && operands.length > 0 && !operands.some(isTyped);
 }
 
 // dropOption takes an option out of the arguments, with any number or truth value after it.
@@ -102,8 +115,9 @@ function stayAfterJest(report) {
 
 function jest() {
   if (has(/^--(outputFile|listTests|showConfig|version|help|clearCache)/)) return;
-  const files = only().map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, '\\$&'));
-  if (files.length) files.push('--passWithNoTests');
+  const files = only().map(literal);
+  if (files.length) files.push('--passWithNoTests', ...withoutLeftOut());
+  if (given('jest-cache') && !has(/^--cache-?[dD]irectory/)) files.push(`--cacheDirectory=${given('jest-cache')}`);
   const report = create('.jest');
   if (mayStay('--coverage=false')) stayAfterJest(report);
   addArguments('--watchAll=false', `--outputFile=${report}`, ...files, '--json', '--testLocationInResults');
@@ -118,7 +132,7 @@ function vitest() {
   if (has(/^(--outputFile(=|$|\.json)|--version|--help|bench$|list$|init$)/)) return;
   const shown = has(/^--reporter/) ? [] : ['--reporter=default'];
   const files = only();
-  if (files.length) files.push('--passWithNoTests');
+  if (files.length) files.push('--passWithNoTests', ...withoutLeftOut());
   const diffs = `--reporter=${path.join(__dirname, 'vitest-diffs.mjs')}`;
   const report = create('.jest');
   if (mayStay('--coverage.enabled=false')) shown.push(`--reporter=${path.join(__dirname, 'vitest-stay.mjs')}`);
@@ -137,10 +151,11 @@ function mocha(home) {
   const { loadFilesAsync, run } = prototype;
   let write;
   let unloaded = 0; // files
+  let stopped = false;
   const begin = () => {
     process.env[NESTED] = '1';
     write = write || events();
-    Object.defineProperty(Suite.prototype, '_bail', { get: () => false, set() {}, configurable: true });
+    Object.defineProperty(Suite.prototype, '_bail', { get: () => stopped, set() {}, configurable: true });
   };
   prototype.loadFilesAsync = async function (...args) {
     prototype.loadFilesAsync = loadFilesAsync;
@@ -164,19 +179,29 @@ function mocha(home) {
   prototype.run = function (...args) {
     prototype.run = run;
     begin();
-    this.options.bail = this.suite._bail = false;
+    this.options.bail = false;
+    delete this.suite._bail; // the root was made before the prototype had it
+    const nameOf = (test) => test.titlePath().filter(Boolean).join(' > ');
+    const unwanted = new Set(leftOut());
+    const narrow = (suite) => {
+      suite.tests = suite.tests.filter((test) => !unwanted.has(`${test.file}\t${nameOf(test)}`));
+      suite.suites.forEach(narrow);
+    };
+    if (unwanted.size) narrow(this.suite);
+    const mayStop = given('stop-at-failure') !== null;
     const runner = run.apply(this, args);
     runner.failures += unloaded;
     let seen = 0;
     const record = (status) => (test, error) => {
       seen += test.type === 'hook' ? 0 : 1;
-      const name = test.titlePath().filter(Boolean).join(' > ');
-      write({ file: test.file, name, status, message: error && explain(error) });
+      write({ file: test.file, name: nameOf(test), status, message: error && explain(error) });
+      if (mayStop && (error?.name === 'AssertionError' || error?.code === 'ERR_MOCHA_TIMEOUT')) stopped = true;
     };
     runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
     runner.once('end', () => {
       if (seen >= runner.total) write({ end: true });
       seal(write.file, write.lines.join(''));
+      if (mayStop && runner.failures) setTimeout(() => process.exit(1), 1000).unref(); // a test that failed may have left a server open
     });
     return runner;
   };
@@ -196,8 +221,8 @@ function configuredOptions() {
 function nodeTest() {
   if (parseInt(process.versions.node, 10) < 20) return;
   const options = process.execArgv.filter((arg) => arg !== '--watch');
-  const given = [...options, ...(process.env.NODE_OPTIONS || '').split(/\s+/), ...configuredOptions()];
-  const count = (pattern) => given.filter((arg) => pattern.test(arg)).length;
+  const all = [...options, ...(process.env.NODE_OPTIONS || '').split(/\s+/), ...configuredOptions()];
+  const count = (pattern) => all.filter((arg) => pattern.test(arg)).length;
   if (!count(/^--test-reporter(=|$)/)) options.push('--test-reporter=spec');
   if (!count(/^--test-reporter-destination/)) options.push('--test-reporter-destination=stdout');
   // With --test-force-exit, Node waits only for a reporter that has a destination of its own.
@@ -233,10 +258,9 @@ function nodeTestFile() {
 
 // isSkippedLinter reports whether this run leaves out a program, by the name of its package or of the script that has started it.
 function isSkippedLinter(program) {
-  const list = path.join(hooks, 'linters');
   const [, name] = /.*\/node_modules\/(?:@[^/]+\/)?([^/]+)\//.exec(program) || [];
   const [script] = String(process.env.npm_lifecycle_event).split(':');
-  return existsSync(list) && fs.readFileSync(list, 'utf8').split('\n').some((linter) => linter === name || linter === script);
+  return given('linters')?.split('\n').some((linter) => linter === name || linter === script);
 }
 
 function main() {

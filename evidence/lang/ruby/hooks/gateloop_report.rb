@@ -7,6 +7,8 @@ module GateloopReport
 
   # One run of a runner.
   class Report
+    attr_reader :may_stop
+
     def initialize
       @pid = Process.pid
       @text = String.new
@@ -15,7 +17,15 @@ module GateloopReport
       @open = File.method(:open) # a test may leave a fake file system in place
       only = File.join(HERE, "only.json")
       @only = File.read(only, encoding: "UTF-8").gsub(/\\u(\h{4})/) { [$1.hex].pack("U") } if File.exist?(only)
+      left_out = File.join(HERE, "left-out")
+      @left_out = File.exist?(left_out) ? File.read(left_out, encoding: "UTF-8").split("\n").to_h { |line| [line, true] } : {}
+      @may_stop = File.exist?(File.join(HERE, "stop-at-failure"))
       ENV[NESTED] = "1"
+    end
+
+    # The block gives the test's name.
+    def leaves_out?(file)
+      @left_out.any? && @left_out["#{GateloopReport.utf8(File.expand_path(file.to_s))}\t#{yield}"]
     end
 
     def wants?(file)
@@ -57,7 +67,7 @@ module GateloopReport
   end
 
   class << self
-    attr_accessor :loading, :unloaded, :all_ran
+    attr_accessor :loading, :unloaded, :all_ran, :stopped
 
     def report
       @report ||= Report.new
@@ -77,6 +87,22 @@ module GateloopReport
       @sources ||= Hash.new { |sources, name| sources[name] = File.file?(name) ? File.readlines(name) : [] }
       utf8(@sources[file.to_s][line.to_i - 1]).strip
     end
+
+    def rspec_name(example)
+      # RSpec names an example without a title for its outcome, so its code must do.
+      title = example.metadata[:description_args].compact.join(" ")
+      title = source_line(example.metadata[:absolute_file_path], example.metadata[:line_number]) if title.empty?
+      [*example.example_group.parent_groups.reverse.map(&:description), title].reject(&:empty?).map { |part| utf8(part) }.join(" > ")
+    end
+
+    # A test that is a block has a title. Its method's name has a number, which changes as tests are added.
+    def minitest_name(klass, method, file, line)
+      example = method[/\Atest_\d{4}_(.*)/m, 1]
+      return "#{klass.gsub("::", " > ")} > #{example}" if example
+
+      title = source_line(file, line)[/\Atest\s*\(?\s*(["'])(.*)\1/, 2]
+      title && !title.include?("\#{") ? "#{klass} > #{title}" : "#{klass}::#{method}"
+    end
   end
 
   module RSpecRunner
@@ -92,7 +118,13 @@ module GateloopReport
     def load_spec_files(*)
       super
       RSpec.world.wants_to_quit = false # a file that does not load must hide no others
-      RSpec.world.example_groups.select! { |group| GateloopReport.report.wants?(group.metadata[:file_path]) }
+      report = GateloopReport.report
+      RSpec.world.example_groups.select! { |group| report.wants?(group.metadata[:file_path]) }
+      RSpec.world.example_groups.each do |outermost|
+        outermost.descendants.each do |group|
+          group.examples.reject! { |example| report.leaves_out?(outermost.metadata[:file_path]) { GateloopReport.rspec_name(example) } }
+        end
+      end
     end
 
     private
@@ -107,7 +139,7 @@ module GateloopReport
 
   module RSpecReporter
     def fail_fast_limit_met?
-      false
+      GateloopReport.stopped
     end
 
     def notify_non_example_exception(error, *)
@@ -120,14 +152,12 @@ module GateloopReport
       file = groups.last.metadata[:file_path]
       # A shared example lies where it is included.
       line = [example, *groups].map(&:metadata).find { |place| place[:file_path] == file }[:line_number]
-      # RSpec names an example without a title for its outcome, so its code must do.
-      title = example.metadata[:description_args].compact.join(" ")
-      title = GateloopReport.source_line(example.metadata[:absolute_file_path], example.metadata[:line_number]) if title.empty?
-      name = [*groups.reverse.map(&:description), title].reject(&:empty?).map { |part| GateloopReport.utf8(part) }.join(" > ")
+      name = GateloopReport.rspec_name(example)
       result = example.execution_result
       status = RSpec.configuration.dry_run? || result.status == :pending ? "skipped" : result.status
       errors = result.exception.respond_to?(:all_exceptions) ? result.exception.all_exceptions : [result.exception].compact
       GateloopReport.report.test(file, line, name, status, result.pending_message || errors.map { |e| GateloopReport.describe(e) }.join("\n"))
+      GateloopReport.stopped = true if GateloopReport.report.may_stop && errors.any? { |e| e.class.name == "RSpec::Expectations::ExpectationNotMetError" }
       super
     end
   end
@@ -156,24 +186,19 @@ module GateloopReport
       file, line = result.source_location
       status = result.skipped? ? "skipped" : result.passed? ? "passed" : "failed"
       errors = result.failures.map { |failure| GateloopReport.describe(failure.respond_to?(:error) ? failure.error : failure) }
-      GateloopReport.report.test(file, line, name_of(result.klass, result.name, file, line), status, errors.join("\n"))
-    end
-
-    private
-
-    # A test that is a block has a title. Its method's name has a number, which changes as tests are added.
-    def name_of(klass, method, file, line)
-      example = method[/\Atest_\d{4}_(.*)/m, 1]
-      return "#{klass.gsub("::", " > ")} > #{example}" if example
-
-      title = GateloopReport.source_line(file, line)[/\Atest\s*\(?\s*(["'])(.*)\1/, 2]
-      title && !title.include?("\#{") ? "#{klass} > #{title}" : "#{klass}::#{method}"
+      GateloopReport.report.test(file, line, GateloopReport.minitest_name(result.klass, result.name, file, line), status, errors.join("\n"))
     end
   end
 
   module MinitestSelection
     def runnable_methods
-      super.select { |name| !method_defined?(name) || GateloopReport.report.wants?(instance_method(name).source_location&.first) }
+      report = GateloopReport.report
+      super.select do |method|
+        next true unless method_defined?(method)
+
+        file, line = instance_method(method).source_location
+        report.wants?(file) && !report.leaves_out?(file) { GateloopReport.minitest_name(name.to_s, method.to_s, file, line) }
+      end
     end
   end
 

@@ -19,6 +19,11 @@ def _listed(name):
         return set()
 
 
+def _is_enough(message):
+    """Reports whether the run may end at a test that has failed with this message."""
+    return "AssertionError" in message and os.path.exists(os.path.join(_HERE, "stop-at-failure"))
+
+
 class _Selection:
     """The files that a run is narrowed to, and the functions among them. An empty set stands for all."""
 
@@ -111,11 +116,12 @@ class _Pytest:
     def __init__(self, config, root):
         self.config = config
         self.root = root
-        self.report = None
+        self.report = self.session = None
         self.open = {}  # node id: [status, message]
         self.finished = 0
 
-    def pytest_sessionstart(self):
+    def pytest_sessionstart(self, session):
+        self.session = session
         if not self.config.option.collectonly:
             self.report = _Report(self.root)
 
@@ -132,6 +138,8 @@ class _Pytest:
         if result[0] != "failed":
             if report.failed:
                 result[:] = "failed", self.message(report)
+                if _is_enough(result[1]):
+                    self.session.shouldfail = "an assertion has failed"
             elif report.skipped and not subtest:
                 result[:] = "skipped", self.message(report)
             elif report.passed and report.when == "call" and not subtest:
@@ -199,7 +207,10 @@ def _watch(result, report):
             running[id(test)] = status, message
 
     def failure(test, error):
-        record(test, "failed", result._exc_info_to_string(error, test))
+        message = result._exc_info_to_string(error, test)
+        record(test, "failed", message)
+        if _is_enough(message):
+            result.stop()
 
     def start(test):
         running[id(test)] = "passed", ""

@@ -1,0 +1,52 @@
+package checks
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gateloop/checkpoint"
+)
+
+// The neighbours of a failure are at most one in neighbourShare of all tests, or fewTests.
+const neighbourShare, fewTests = 3, 20
+
+// RunBriefly is [Runner.Run] for a part of one check, which times out at limit.
+// A test that fails without the others in its file gets a chance among them.
+func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, part Check, limit time.Duration) (Run, error) {
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit})
+}
+
+// amongNeighbours returns a run of the whole files of first's failures, where those may have lacked their neighbours. That counts as a retry.
+func (b *testBed) amongNeighbours(ctx context.Context, first result) (result, error) {
+	base, _ := b.baseRun(first.Check.whole())
+	files, ok := Narrow(first.Check, cutFiles(base, first.Run))
+	if first.Status != Fail || !ok {
+		return first, nil
+	}
+	b.isRetry = true
+	again, err := b.run(ctx, files)
+	if first.repeats(again.Red()) {
+		again.retried = 1
+	}
+	return again, err
+}
+
+// cutFiles returns the files of a run's failures if each lacked some of its tests there, and they are few enough to run whole.
+func cutFiles(base, run Run) (files []string) {
+	count := 0
+	for _, t := range run.Red() {
+		if slices.Contains(files, t.File) || IsCommand(t) {
+			continue
+		}
+		neighbours := slices.DeleteFunc(slices.Clone(base.Tests), func(old Test) bool { return old.File != t.File })
+		if t.Status == Broken || len(lacking(neighbours, run.Tests)) == 0 {
+			return nil
+		}
+		files, count = append(files, t.File), count+len(neighbours)
+	}
+	if count > max(len(base.Tests)/neighbourShare, fewTests) {
+		return nil
+	}
+	return files
+}

@@ -1,0 +1,144 @@
+//go:build e2e
+
+package checks
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// titledProjects returns, by its command, a project with four tests, of which the second has a new title in each run.
+func titledProjects() map[string]string {
+	const js = "-- calc.js --\nexports.add = (a, b) => a + b;\n-- test/calc.test.js --\nconst assert = require('assert');\n" +
+		"describe('a (b)', () => {\n  it('adds', () => assert.equal(require('../calc').add(1, 2), 3));\n" +
+		"  it('at ' + Math.random(), () => {});\n  it('adds + more', () => {});\n  it('last', () => {});\n});\n"
+	const ruby = "-- lib/calc.rb --\ndef add(a, b) = a + b\n"
+	projects := map[string]string{
+		"rspec": ruby + "-- spec/calc_spec.rb --\nrequire 'calc'\nRSpec.describe 'a (b)' do\n  it('adds') { expect(add(1, 2)).to eq(3) }\n" +
+			"  it(\"at #{rand}\") {}\n  it('adds + more') {}\n  it('last') {}\nend\n",
+		"ruby -Ilib -rminitest/autorun test/calc_test.rb": ruby + "-- test/calc_test.rb --\nrequire 'calc'\ndescribe 'a (b)' do\n" +
+			"  it('adds') { assert_equal 3, add(1, 2) }\n  it(\"at #{Random.new.rand}\") {}\n  it('adds + more') {}\n  it('last') {}\nend\n",
+	}
+	for _, command := range []string{"jest", "vitest --globals", "mocha"} {
+		projects[command] = "-- package.json --\n{}\n" + js
+	}
+	return projects
+}
+
+func named(run Run, ending string) []Test {
+	return slices.DeleteFunc(slices.Clone(run.Tests), func(t Test) bool { return !strings.HasSuffix(t.Name, ending) })
+}
+
+func TestRunnersThatGoByTitlesRunOnlyThePickedTests(t *testing.T) {
+	isolateNode(t)
+	for command, archive := range titledProjects() {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, archive, Options{})
+			base := p.onBase(command)
+			wanted := slices.Concat(named(base, "> adds"), slices.DeleteFunc(slices.Clone(base.Tests), func(t Test) bool { return !strings.Contains(t.Name, "> at ") }))
+			picked, _ := Pick(base.Check, wanted)
+			run := p.runOne(picked, "-- README --\na\n")
+			if p.expect(run, Pass, true, "passed "+wanted[0].ID, "passed "+wanted[1].ID); len(run.Tests) != 2 {
+				t.Errorf("%+v", run.Tests)
+			}
+		})
+	}
+}
+
+func TestVariantEndsAtItsFirstFailedAssertion(t *testing.T) {
+	needConfinement(t)
+	const pytest = "import os, unittest\nclass T(unittest.TestCase):\n    def test_a(self): assert not os.path.exists('broken') or 1 / 0\n" +
+		"    def test_b(self): assert not os.path.exists('broken')\n    def test_c(self): assert not os.path.exists('broken')\n"
+	for command, archive := range map[string]string{
+		"python3 -m pytest":            "-- test_a.py --\n" + pytest,
+		"python3 -m unittest discover": "-- test_a.py --\n" + pytest,
+		"mocha": "-- package.json --\n{}\n-- test/a.js --\nconst broken = require('fs').existsSync('broken');\nit('a', () => broken && null.x);\n" +
+			"for (const name of 'bc') it(name, () => require('assert')(!broken));\n",
+		"rspec": "-- spec/a_spec.rb --\nRSpec.describe 'x' do\n  it('a') { raise 'crash' if File.exist?('broken') }\n" +
+			"  %w[b c].each { |name| it(name) { expect(File.exist?('broken')).to be(false) } }\nend\n",
+	} {
+		p := newProject(t, archive, Options{})
+		c := p.command(command)
+		must(t, p.Try(t.Context(), p.base, []Check{c}, t.TempDir(), func(trials *Trials) error {
+			survey, err := trials.Survey(t.Context(), c)
+			must(t, err)
+			must(t, os.WriteFile(filepath.Join(trials.Root, "broken"), nil, 0o600))
+			red, err := trials.Repeat(t.Context(), c, survey.Tests, DefaultTimeout)
+			if len(survey.Tests) != 3 || len(red) != 2 || !strings.HasSuffix(red[1].Name, "b") {
+				t.Errorf("%s: %+v", command, red)
+			}
+			return err
+		}))
+	}
+}
+
+// The transformer puts in a file that Jest's cache does not know of.
+func TestJestsKeptCacheDecidesNothing(t *testing.T) {
+	p := newProject(t, `-- package.json --
+{"jest": {"transform": {"calc.js$": "./inline.js"}}}
+-- inline.js --
+exports.process = (source) => ({ code: source.replace('VALUE', require('fs').readFileSync('value', 'utf8')) });
+-- value --
+1
+-- calc.js --
+module.exports = VALUE;
+-- a.test.js --
+it('is one', () => expect(require('./calc')).toBe(1));
+`, Options{})
+	const id, two = "a.test.js::is one", "-- value --\n2\n"
+	base := p.onBase("jest")
+	picked, _ := Pick(base.Check, base.Tests)
+	cached, err := p.RunAlone(t.Context(), p.edit(two), picked)
+	must(t, err)
+	p.expect(cached, Pass, true, "passed "+id) // so the base's cache was used
+	p.expect(p.check("jest", two), Fail, true, "failed "+id)
+}
+
+func TestBuildIsMadeOnlyForTestsThatWantIt(t *testing.T) {
+	isolateNode(t)
+	const check, wrong, right = "npm test", "-- src/index.js --\nmodule.exports = 41;\n", "-- src/index.js --\nmodule.exports = 6 * 7;\n"
+	asserts := func(value string) string { return "require('assert').equal(" + value + ", 42)" }
+	for name, c := range map[string]struct {
+		body   string
+		builds int
+	}{
+		"loads the source":  {asserts("require('../src')"), 0},
+		"loads the package": {asserts("require('..')"), 1},
+		"skips without it":  {"{ try { require.resolve('..') } catch { return t.skip() } " + asserts("require('..')") + " }", 1},
+		"passes without it": {"require('fs').existsSync('dist') && " + asserts("require('..')"), 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			options, dir := service(t)
+			p := newProject(t, "-- .gitignore --\ndist/\n-- src/index.js --\nmodule.exports = 42;\n"+
+				"-- package.json --\n"+`{"name": "a", "main": "dist/index.js", "scripts": {"test": "node --test", "build": "cp -r src dist && echo >>`+dir+`/builds"}}`+
+				"\n-- test/a.test.js --\nrequire('node:test')('answer', (t) => "+c.body+");\n", options)
+			shell(t, p.root, "cp -r src dist")
+			p = openProject(t, p.root, options)
+			const answer = "test/a.test.js::answer"
+			p.expect(p.onBase(check), Pass, true, "passed "+answer)
+			p.expect(p.check(check, right), Pass, true, "passed "+answer)
+			if builds, _ := os.ReadFile(dir + "/builds"); len(builds) != c.builds {
+				t.Errorf("%d builds, want %d", len(builds), c.builds)
+			}
+			p.expect(p.check(check, wrong), Fail, true, "failed "+answer)
+		})
+	}
+}
+
+func TestFlakyTestThatNeedsItsNeighbourGetsItOnARetry(t *testing.T) {
+	options, dir := service(t)
+	options.Retries = 1
+	p := newProject(t, "-- package.json --\n{}\n-- test/a.js --\nconst fs = require('fs');\nlet ready;\nit('first', () => { ready = true; });\n"+
+		"it('second', () => {\n  if (!ready) throw new Error('not ready');\n  if (fs.existsSync('"+dir+"/once')) {\n"+
+		"    fs.unlinkSync('"+dir+"/once');\n    throw new Error('accident');\n  }\n});\n", options)
+	p.expect(p.onBase("mocha"), Pass, true)
+	must(t, os.WriteFile(dir+"/once", nil, 0o600))
+	if run := p.check("mocha", "-- README --\na\n"); run.Status != Pass || !run.Test("test/a.js::second").Flaky {
+		t.Errorf("%+v", run.Tests)
+	}
+}

@@ -1,0 +1,66 @@
+package deps
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+
+	"gateloop/checkpoint"
+	"gateloop/evidence/deps/toolchain"
+	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/paths"
+)
+
+// This file makes a project's build anew, where the user's copy of it is not of the tree's source.
+
+// findStaleBuilds returns the projects whose build, as the user has it, was made from other sources than the tree's.
+func (e *Env) findStaleBuilds(ctx context.Context) (all []string, err error) {
+	if e.Agent || len(e.Built) == 0 {
+		return nil, nil
+	}
+	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
+	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), paths.IsDoc)
+	for _, tools := range registry.Toolchains {
+		if tools.Builds.Stale != nil {
+			e.staleBuilds[tools] = tools.Builds.Stale(&e.Tree, changed, func() []string { return e.sources().Users(changed) })
+			all = append(all, e.staleBuilds[tools]...)
+		}
+	}
+	return all, err
+}
+
+// rebuild makes a language's stale builds, unless they can all wait.
+func (e *Env) rebuild(ctx context.Context, tools *toolchain.Tools) {
+	stale := e.staleBuilds[tools]
+	isInUse := func(dir string) bool { return tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir) }
+	if e.req.DefersBuilds && len(stale) > 0 && !slices.ContainsFunc(stale, isInUse) {
+		e.deferred, stale = append(e.deferred, tools), nil
+	}
+	tools.Builds.Rebuild(ctx, &e.Tree, stale)
+}
+
+// testsName reports whether the code of some test has a path with the build folder of the project in dir. It may pass in silence without that.
+func (e *Env) testsName(dir string) bool {
+	return slices.ContainsFunc(e.survey.items, func(it item) bool {
+		if it.role != build || path.Dir(it.path) != dir {
+			return false
+		}
+		inPath := regexp.MustCompile("[/'\"`]" + regexp.QuoteMeta(path.Base(it.path)) + "[/'\"`]")
+		return slices.ContainsFunc(e.Files, func(f checkpoint.File) bool {
+			isTestCode := f.Mode.IsRegular() && paths.IsCode(f.Path) && (paths.IsTestPath(f.Path) || paths.IsTestSupport(f.Path)) && !paths.IsRunnerConfig(f.Path)
+			return isTestCode && inPath.MatchString(toolchain.Read(e.Path(f.Path)))
+		})
+	})
+}
+
+// HasDeferred reports whether the tree lacks a build that the user has.
+func (e *Env) HasDeferred() bool { return len(e.deferred) > 0 }
+
+// BuildDeferred makes those builds. If one fails, the tests that need it fail.
+func (e *Env) BuildDeferred(ctx context.Context) {
+	for _, tools := range e.deferred {
+		tools.Builds.Rebuild(ctx, &e.Tree, e.staleBuilds[tools])
+	}
+	e.deferred = nil
+}
