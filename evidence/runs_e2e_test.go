@@ -255,7 +255,8 @@ func TestOldTestThatNeedsASharedFolderGetsIt(t *testing.T) {
 	f := follow(t, goModule+goCalc("n / 2")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2"))
 	f.Runner = checks.NewRunner(f.Repo, f.Base, checks.Options{Deps: deps.Options{AllowWrite: []string{shared}}})
 	f.needsAside()
-	e := f.collect(goCalc("n >> 1")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2 && Half(6) == 3"), false)
+	f.StrengthBudget = time.Hour // which queues more work aside
+	e := f.collect(goCalc("n >> 1")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2 && Half(6) == 3", "Two Half(2) == 1"), false)
 	if len(e.Tests.Outcomes) > 0 || e.Checks[0].Status != checks.Pass {
 		t.Errorf("%+v", e.Tests.Outcomes)
 	}

@@ -47,9 +47,7 @@ func (a *Ahead) keep(ctx context.Context, b *testBed, run Run, of int) {
 	if a.runs = append(a.runs, run); len(a.runs) < of || ctx.Err() != nil {
 		return
 	}
-	if run.Status == Fail || run.reachedOut {
-		a.bed = b
-	} else {
+	if a.bed = b; run.Status != Fail && !run.reachedOut {
 		a.release()
 	}
 	close(a.ran)
@@ -63,9 +61,17 @@ func (a *Ahead) wait() bool {
 	}
 	select {
 	case <-a.ran:
-		return true
 	case <-a.aside.done:
-		return a.aside.counts
+	}
+	return isClosed(a.ran)
+}
+
+func isClosed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
 	}
 }
 

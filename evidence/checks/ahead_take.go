@@ -33,8 +33,8 @@ func (a *Ahead) Take(ctx context.Context, tree checkpoint.ID, c Check, like Run,
 	doubted := slices.DeleteFunc(a.runner.worsened(run), func(t Test) bool { return like.Test(t.ID).Status == t.Status })
 	doubted = append(doubted, a.runner.missing(run)...)
 	var bed *testBed
-	if i == len(a.runs)-1 {
-		bed, a.bed = a.bed, nil
+	if i == len(a.runs)-1 && !isClosed(a.held) {
+		bed = a.bed
 		defer a.release()
 	}
 	if bed != nil && !run.reachedOut {

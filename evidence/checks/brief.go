@@ -11,21 +11,29 @@ import (
 // The neighbours of a failure are at most one in neighbourShare of all tests, or fewTests.
 const neighbourShare, fewTests = 3, 20
 
-// RunBriefly is [Runner.Run] for a part of one check, which times out at limit.
+// RunBriefly is [Runner.Run] for a part of one check, which times out at limit. A script's linters run only in a retry.
 // A test that fails without the others in its file gets a chance among them.
 func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, part Check, limit time.Duration) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit})
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit, skipsLinters: true})
 }
 
-// amongNeighbours returns a run of the whole files of first's failures, where those may have lacked their neighbours. That counts as a retry.
-func (b *testBed) amongNeighbours(ctx context.Context, first result) (result, error) {
-	base, _ := b.baseRun(first.Check.whole())
-	files, ok := Narrow(first.Check, cutFiles(base, first.Run))
-	if first.Status != Fail || !ok {
+// lookAgain runs first's failures once more without the short cuts, and in their whole files where they may have lacked their neighbours.
+// That counts as a retry.
+func (b *testBed) lookAgain(ctx context.Context, first result) (result, error) {
+	if first.Status != Fail {
 		return first, nil
 	}
 	b.isRetry = true
-	again, err := b.run(ctx, files)
+	base, _ := b.baseRun(first.Check.whole())
+	part, isCut := Narrow(first.Check, cutFiles(base, first.Run))
+	if failures, ok := Pick(first.Check, first.Red()); ok && !isCut {
+		part = failures
+	}
+	again, err := b.run(ctx, part)
+	if !isCut && again.repeats(first.Red()) {
+		first.takeMessages(again.Run)
+		again = first
+	}
 	if first.repeats(again.Red()) {
 		again.retried = 1
 	}

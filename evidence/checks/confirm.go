@@ -61,7 +61,7 @@ func (r result) lostPort() bool {
 func (b *testBed) runConfirmed(ctx context.Context, c Check) (res result, err error) {
 	run := func() error {
 		if res, err = b.run(ctx, c); err == nil && b.limit > 0 {
-			res, err = b.amongNeighbours(ctx, res)
+			res, err = b.lookAgain(ctx, res)
 		}
 		return err
 	}
@@ -138,9 +138,9 @@ func (r *Run) takeMessages(later Run) {
 	}
 }
 
-// RunAlone runs one check on tree, once, with no other check running.
+// RunAlone runs one check on tree, once, with no other check running. For single tests, a script's linters do not run.
 func (r *Runner) RunAlone(ctx context.Context, tree checkpoint.ID, c Check) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true})
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: len(c.picked) > 0})
 }
 
 // SeeBase is [Runner.Base], with every stored failure seen again.

@@ -24,7 +24,7 @@ type job struct {
 	isBase bool
 	// alone keeps all other checks from running meanwhile, and once leaves out the retries.
 	alone, once bool
-	// skipsLinters keeps a script's linters and formatters from running, as they would refuse code that is not the user's.
+	// skipsLinters keeps a script's linters and formatters from running, where only its tests count.
 	skipsLinters bool
 	// part, if set, is all that is needed of the last check.
 	part selection
@@ -82,6 +82,7 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 		b.tell(false, "running \"setup\" in a clean tree")
 	}
 	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx), DefersBuilds: !b.isBase && b.mayDeferBuilds()})
+	req.BuildsLackTests = req.DefersBuilds && b.once // or the change's own run would have needed them
 	if b.trial != nil {
 		req.Try = b.trial.candidates
 	}
@@ -124,6 +125,7 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		if i == len(steps)+len(j.checks)-1 {
 			b.needed = j.part
 		}
+		b.isRetry = false
 		res := b.newResult(c)
 		if failed {
 			res.notStarted(setup)

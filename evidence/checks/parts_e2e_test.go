@@ -96,6 +96,9 @@ it('is one', () => expect(require('./calc')).toBe(1));
 	must(t, err)
 	p.expect(cached, Pass, true, "passed "+id) // so the base's cache was used
 	p.expect(p.check("jest", two), Fail, true, "failed "+id)
+	brief, err := p.RunBriefly(t.Context(), p.edit(two+"-- a.test.js --\nit('is one', () => expect(require('./calc')).toBe(2));\n"), picked, DefaultTimeout)
+	must(t, err)
+	p.expect(brief, Pass, true, "passed "+id)
 }
 
 func TestBuildIsMadeOnlyForTestsThatWantIt(t *testing.T) {
@@ -106,10 +109,11 @@ func TestBuildIsMadeOnlyForTestsThatWantIt(t *testing.T) {
 		body   string
 		builds int
 	}{
-		"loads the source":  {asserts("require('../src')"), 0},
-		"loads the package": {asserts("require('..')"), 1},
-		"skips without it":  {"{ try { require.resolve('..') } catch { return t.skip() } " + asserts("require('..')") + " }", 1},
-		"passes without it": {"require('fs').existsSync('dist') && " + asserts("require('..')"), 1},
+		"loads the source":   {asserts("require('../src')"), 0},
+		"loads the package":  {asserts("require('..')"), 1},
+		"skips without it":   {"{ try { require.resolve('..') } catch { return t.skip() } " + asserts("require('..')") + " }", 1},
+		"looks for it first": {"require('fs').existsSync(require('../package.json').main) && " + asserts("require('..')"), 1},
+		"passes without it":  {"require('fs').existsSync('dist') && " + asserts("require('..')"), 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -140,5 +144,34 @@ func TestFlakyTestThatNeedsItsNeighbourGetsItOnARetry(t *testing.T) {
 	must(t, os.WriteFile(dir+"/once", nil, 0o600))
 	if run := p.check("mocha", "-- README --\na\n"); run.Status != Pass || !run.Test("test/a.js::second").Flaky {
 		t.Errorf("%+v", run.Tests)
+	}
+}
+
+func TestScriptsLinterRunsOnlyWithAllOfItsTests(t *testing.T) {
+	isolateNode(t)
+	p := newProject(t, "-- package.json --\n"+`{"scripts": {"lint": "node lint.js", "test": "npm run lint && mocha"}}`+
+		"\n-- lint.js --\n1\n-- test/a.js --\nit('a', () => {});\n", Options{})
+	base, refused := p.onBase("npm test"), p.edit("-- lint.js --\nprocess.exit(1);\n")
+	picked, _ := Pick(base.Check, base.Tests)
+	for status, c := range map[Status]Check{Pass: picked, Fail: base.Check} {
+		run, err := p.RunAlone(t.Context(), refused, c)
+		must(t, err)
+		p.expect(run, status, status == Pass)
+	}
+}
+
+// A run that only serves to compare must not fail for want of the build either.
+func TestFailureOfAMixedTreeIsSeenWithTheBuild(t *testing.T) {
+	isolateNode(t)
+	p := newProject(t, "-- .gitignore --\ndist/\n-- src/index.js --\nmodule.exports = 42;\n-- test/a.test.js --\nrequire('node:test')('old', () => {});\n"+
+		"-- package.json --\n"+`{"name": "a", "main": "dist/index.js", "scripts": {"test": "node --test", "build": "cp -r src dist"}}`, Options{})
+	shell(t, p.root, "cp -r src dist")
+	p = openProject(t, p.root, Options{})
+	const loads = "-- test/b.test.js --\nrequire('node:test')('new', () => require('assert').equal(require('..'), 42));\n"
+	base := p.onBase("npm test")
+	for _, edit := range []string{loads, loads + "-- src/index.js --\nmodule.exports = 6 * 7;\n"} {
+		run, err := p.RunAlone(t.Context(), p.edit(edit), base.Check)
+		must(t, err)
+		p.expect(run, Pass, true, "passed test/b.test.js::new")
 	}
 }

@@ -21,7 +21,9 @@ type Trials struct {
 	bed *testBed
 	// Root is the checkout's folder.
 	Root string
-	kept map[string]string // by the check's name: the folder of the programs that its last survey built
+	// FindsAllFailures keeps [Trials.Repeat] from ending at the first failed assertion, where the runner could.
+	FindsAllFailures bool
+	kept             map[string]string // by the check's name: the folder of the programs that its last survey built
 	// unloaded has the IDs of what did not load even in a survey, and so says nothing of a variant.
 	unloaded map[string]bool
 	// isGreen says, by the check's name, whether its last survey had no failure, so that any in a variant is the variant's doing.
@@ -117,7 +119,7 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 			}
 		}
 		part := selectionOf(tests, c).strictly()
-		part.stopsAtFailure = t.isGreen[c.Name] && len(tests) > 1 // of one test, it must be known whether that very one fails
+		part.stopsAtFailure = !t.FindsAllFailures && t.isGreen[c.Name] && len(tests) > 1 // of one test, it must be known whether that very one fails
 		res, err := t.bed.execute(ctx, c, part)
 		red = t.redAmong(res.Run, tests)
 		return err

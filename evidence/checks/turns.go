@@ -67,12 +67,10 @@ func (t turns) alone(ctx context.Context, others string, run func() error) error
 type lesson string
 
 const (
-	collided lesson = "collided" // two of them did, so they take turns
-	sharing  lesson = "sharing"  // their tests need more than an [Aside] allows
-	misled   lesson = "misled"   // tests failed by themselves, and passed in the whole check
-	// A check has needed a deferred build, or passed without it.
-	needsBuild   lesson = "needs-build"
-	needsNoBuild lesson = "needs-no-build"
+	collided   lesson = "collided"    // two of them did, so they take turns
+	sharing    lesson = "sharing"     // their tests need more than an [Aside] allows
+	misled     lesson = "misled"      // tests failed by themselves, and passed in the whole check
+	needsBuild lesson = "needs-build" // one did better once a deferred build was made
 )
 
 func (t turns) learn(l lesson) error { return os.WriteFile(t.file(string(l)), nil, 0o600) }

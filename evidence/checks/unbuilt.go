@@ -20,24 +20,18 @@ func (r *Runner) mayDeferBuilds() bool {
 }
 
 // withBuilds makes the deferred builds if a check has done worse without them than on the base, and returns its result with them.
-// The runs that are only compared with the change's own go without, as that one did.
+// [Trials] go without, as the change's own run did.
 func (b *testBed) withBuilds(ctx context.Context, c Check, part selection, first result) (result, error) {
-	if !b.env.HasDeferred() || b.once {
+	if !b.env.HasDeferred() || b.adjust != nil || first.Status == TimedOut && b.limit > 0 {
 		return first, nil
 	}
-	lost := slices.Concat(b.worsened(first.Run), slices.DeleteFunc(b.missing(first.Run), func(t Test) bool {
-		return len(part.tests) > 0 || slices.Contains(b.env.Changed, t.File)
-	}))
-	allFailed := len(lost) > 0 && !slices.ContainsFunc(lost, func(t Test) bool { return first.Test(t.ID).Status != Failed || IsCommand(t) })
-	switch {
-	case first.Status == Pass && len(lost) == 0:
-		if !first.Partial && c.Kind == KindTest {
-			_ = b.turns.learn(needsNoBuild) // or it is only found out again
-		}
-		return first, nil
-	case b.limit > 0 && (first.Status == TimedOut || allFailed && b.turns.remembers(needsNoBuild)):
+	base, _ := b.baseRun(c.whole())
+	lost := slices.DeleteFunc(slices.Clone(first.Tests), func(t Test) bool { return t.Status == Passed || t.Status == base.Test(t.ID).Status })
+	isCut := len(part.tests) == 0 && slices.ContainsFunc(b.missing(first.Run), func(t Test) bool { return !slices.Contains(b.env.Changed, t.File) })
+	if first.Status == Pass && len(lost) == 0 && !isCut {
 		return first, nil
 	}
+	allFailed := len(lost) > 0 && !isCut && !slices.ContainsFunc(lost, func(t Test) bool { return t.Status != Failed || IsCommand(t) })
 	b.env.BuildDeferred(ctx)
 	if b.isRetry = true; allFailed {
 		again, err := b.execute(ctx, c, selectionOf(lost, c))
@@ -47,7 +41,7 @@ func (b *testBed) withBuilds(ctx context.Context, c Check, part selection, first
 		}
 	}
 	again, err := b.executeAsUsual(ctx, c, part)
-	if again.Status != first.Status || len(again.Tests) != len(first.Tests) || !again.failsAlike(slices.Concat(first.Red(), b.worsened(first.Run))) {
+	if again.Status != first.Status || len(again.Tests) != len(first.Tests) || !again.failsAlike(lost) {
 		_ = b.turns.learn(needsBuild)
 	}
 	return again, err

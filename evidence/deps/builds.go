@@ -2,9 +2,11 @@ package deps
 
 import (
 	"context"
+	"os"
 	"path"
 	"regexp"
 	"slices"
+	"time"
 
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps/toolchain"
@@ -20,7 +22,7 @@ func (e *Env) findStaleBuilds(ctx context.Context) (all []string, err error) {
 		return nil, nil
 	}
 	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
-	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), paths.IsDoc)
+	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), func(p string) bool { return paths.IsDoc(p) || e.req.BuildsLackTests && paths.IsTestPath(p) })
 	for _, tools := range registry.Toolchains {
 		if tools.Builds.Stale != nil {
 			e.staleBuilds[tools] = tools.Builds.Stale(&e.Tree, changed, func() []string { return e.sources().Users(changed) })
@@ -35,9 +37,31 @@ func (e *Env) rebuild(ctx context.Context, tools *toolchain.Tools) {
 	stale := e.staleBuilds[tools]
 	isInUse := func(dir string) bool { return tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir) }
 	if e.req.DefersBuilds && len(stale) > 0 && !slices.ContainsFunc(stale, isInUse) {
+		for _, it := range e.survey.items {
+			if it.role == build && slices.Contains(stale, path.Dir(it.path)) && e.HasPlainParent(it.path) && e.admit(it.path) {
+				e.standIn(it.path, it.entry)
+			}
+		}
 		e.deferred, stale = append(e.deferred, tools), nil
 	}
 	tools.Builds.Rebuild(ctx, &e.Tree, stale)
+}
+
+// notBuilt is no code in any language.
+const notBuilt = ")( Gateloop has not built this yet.\n"
+
+// standIn gives the tree the names of the user's build, with nothing that loads. A test that looks for the build first then fails, and is not left out.
+func (e *Env) standIn(p string, like *entry) {
+	file := e.Path(p)
+	if like.mode.IsDir() && os.Mkdir(file, 0o755) == nil {
+		for _, child := range like.children {
+			e.standIn(p+"/"+child.name, child)
+		}
+	} else if os.WriteFile(file, []byte(notBuilt), 0o755) != nil {
+		return
+	}
+	e.standIns = append(e.standIns, p)
+	_ = os.Chtimes(file, time.Unix(1, 0), time.Unix(1, 0)) // or make takes it for new
 }
 
 // testsName reports whether the code of some test has a path with the build folder of the project in dir. It may pass in silence without that.
@@ -59,8 +83,13 @@ func (e *Env) HasDeferred() bool { return len(e.deferred) > 0 }
 
 // BuildDeferred makes those builds. If one fails, the tests that need it fail.
 func (e *Env) BuildDeferred(ctx context.Context) {
+	for _, p := range e.standIns {
+		if info, err := os.Lstat(e.Path(p)); err == nil && e.HasPlainParent(p) && (info.IsDir() || info.ModTime().Unix() == 1) {
+			_ = os.Remove(e.Path(p)) // what a check has built since stays, and so does its folder
+		}
+	}
 	for _, tools := range e.deferred {
 		tools.Builds.Rebuild(ctx, &e.Tree, e.staleBuilds[tools])
 	}
-	e.deferred = nil
+	e.deferred, e.standIns = nil, nil
 }

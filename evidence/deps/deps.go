@@ -59,6 +59,8 @@ type Request struct {
 	FirstSlot int
 	// DefersBuilds leaves the stale builds that no test seems to use to [Env.BuildDeferred].
 	DefersBuilds bool
+	// BuildsLackTests means that no test runs from a build, so that an edited test makes none stale.
+	BuildsLackTests bool
 	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed
 }
@@ -82,6 +84,7 @@ type Env struct {
 	stale       []staleProduct
 	staleBuilds map[*toolchain.Tools][]string
 	deferred    []*toolchain.Tools // those whose stale builds are yet to be made
+	standIns    []string           // the files in the place of those builds, each before its folder
 	origins     *origin.Finder     // once needed
 }
 

@@ -49,8 +49,6 @@ type experiment struct {
 	// outcomes has what each variant showed, by its key, and failed the tests that it turned red, or among which those are.
 	outcomes map[string]outcome
 	failed   map[string][]checks.Test
-	// hung has the keys of the variants that made tests wait for a time limit. More tests would only wait longer.
-	hung map[string]bool
 	// spent is the time that variants have taken, and limit that after which no other starts.
 	spent, limit time.Duration
 	// spentOnBranches is the part of spent that no rule turns on.
@@ -307,10 +305,6 @@ func (x *experiment) try(ctx context.Context, v variant) outcome {
 	if known, tried := x.outcomes[key]; tried && known != notTried {
 		return known
 	}
-	if x.hung[key] {
-		x.outcomes[key] = crashed
-		return crashed
-	}
 	x.outcomes[key] = x.tryOn(ctx, v, func(s *survey) []checks.Test { return s.reaching(v.numbers()) })
 	return x.outcomes[key]
 }
@@ -397,7 +391,7 @@ func (x *experiment) runTests(ctx context.Context, s *survey, numbers []int, tes
 	}
 	started, key := time.Now(), keyOf(tests)
 	if x.err = switchOn(x.folder, numbers); x.err == nil {
-		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(s.timeOf(tests)+time.Second))
+		red, x.err = x.trials.Repeat(ctx, s.Check, tests, 3*(cmp.Or(s.took[key], s.Duration)+time.Second))
 	}
 	x.spent += time.Since(started)
 	passed := x.err == nil && len(red) == 0
@@ -411,7 +405,6 @@ func (x *experiment) runTests(ctx context.Context, s *survey, numbers []int, tes
 }
 
 func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
-	before := x.spent
 	red := x.runTests(ctx, s, v.numbers(), tests)
 	if _, ranBefore := x.failed[v.key()]; !ranBefore {
 		x.Variants++
@@ -435,7 +428,6 @@ func (x *experiment) runVariant(ctx context.Context, s *survey, v variant, tests
 	case slices.ContainsFunc(red, isAssertion):
 		return noticed
 	case len(red) > 0:
-		x.hung[v.key()] = x.spent-before > s.timeOf(tests)+time.Second
 		return crashed
 	}
 	return unnoticed

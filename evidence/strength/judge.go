@@ -38,7 +38,7 @@ func (x *experiment) judge(ctx context.Context) {
 		}
 	}
 	for _, fn := range functions {
-		if fn.Hold == Unnoticed && x.servesHeld(fn) {
+		if fn.Hold == Unnoticed && x.servesHeld(ctx, fn) {
 			fn.Hold, fn.Missed = Crashes, nil
 		}
 	}
@@ -83,7 +83,7 @@ func (x *experiment) judgeFunction(ctx context.Context, fn *function) {
 	if fn.Hold = holdOf[result]; result == unnoticed {
 		fn.Missed = &missed.Variant
 	} else if result == noticed {
-		fn.heldBy = x.failed[missed.key()]
+		fn.heldBy, fn.noticed = x.failed[missed.key()], &missed
 	}
 }
 
@@ -165,18 +165,39 @@ func (x *experiment) breakCallable(ctx context.Context, fn *function, c *callabl
 
 // servesHeld reports whether a function builds what a test needs in order to hold another one, as a constructor does:
 // its empty value crashes that test. The test of a method may also assert first that there is an object.
-func (x *experiment) servesHeld(fn *function) bool {
+func (x *experiment) servesHeld(ctx context.Context, fn *function) bool {
 	f, empty := fn.file, fn.variantOf("", emptyResult, fn.own.results...)
 	builds := fn.tree.Get("body").Any(func(n *lang.Node) bool {
 		return f.op(n) == lang.OpCall || f.op(n) == lang.OpList && len(n.Kids) > 0 || f.Probes.Calls.Has(n.Kind)
 	})
 	ofEmpty := x.outcomes[empty.key()]
-	return builds && ofEmpty > unnoticed && slices.ContainsFunc(x.functions, func(other *function) bool {
+	serves := func(other *function) bool {
 		isMethod := slices.ContainsFunc(x.Delta.Changed(other.file.path).After.Defs, func(d lang.Def) bool { return d.Name == other.name && d.Parent != "" })
 		return (ofEmpty == crashed || isMethod) && slices.ContainsFunc(other.heldBy, func(t checks.Test) bool {
 			return slices.ContainsFunc(x.failed[empty.key()], func(failed checks.Test) bool { return failed.ID == t.ID })
 		})
+	}
+	if !builds || ofEmpty <= unnoticed {
+		return false
+	}
+	if slices.ContainsFunc(x.functions, serves) {
+		return true
+	}
+	x.allFailures(ctx, empty)
+	return slices.ContainsFunc(x.functions, func(other *function) bool {
+		if other.noticed != nil {
+			other.heldBy, other.noticed = slices.Concat(other.heldBy, x.allFailures(ctx, *other.noticed)), nil
+		}
+		return serves(other)
 	})
+}
+
+// allFailures runs a variant again past its first failure, and returns the tests that it turns red.
+func (x *experiment) allFailures(ctx context.Context, v variant) []checks.Test {
+	x.trials.FindsAllFailures = true
+	x.tryOn(ctx, v, func(s *survey) []checks.Test { return s.reaching(v.numbers()) })
+	x.trials.FindsAllFailures = false
+	return x.failed[v.key()]
 }
 
 func (x *experiment) judgeBranch(ctx context.Context, fn *function, b *branch, random *rand.Rand) {

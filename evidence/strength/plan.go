@@ -35,6 +35,8 @@ type function struct {
 	statements []*probe
 	// heldBy has the tests that notice when it is broken.
 	heldBy []checks.Test
+	// noticed is the variant that they noticed, while heldBy may have only the first of them.
+	noticed *variant
 	// exempt has the lines of the statements that need no test.
 	exempt [][2]int
 

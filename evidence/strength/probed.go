@@ -149,11 +149,6 @@ func keyOf(tests []checks.Test) string {
 	return b.String()
 }
 
-// timeOf returns what tests take at most with no variant on.
-func (s *survey) timeOf(tests []checks.Test) time.Duration {
-	return cmp.Or(s.took[keyOf(tests)], s.Duration)
-}
-
 // failsApart reports whether tests are known to fail by themselves.
 func (s *survey) failsApart(tests []checks.Test) bool {
 	passes, known := s.passesApart[keyOf(tests)]

@@ -172,7 +172,7 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	if len(functions) == 0 {
 		return Facts{}, nil
 	}
-	x := &experiment{Request: req, functions: functions[:min(len(functions), maxFunctions)], hung: map[string]bool{}}
+	x := &experiment{Request: req, functions: functions[:min(len(functions), maxFunctions)]}
 	err := x.run(ctx)
 	if len(functions) > maxFunctions {
 		x.Untried = "the change has more than " + text.Count(maxFunctions, "function")
