@@ -19,7 +19,8 @@ type Ahead struct {
 	// bed is the checkout of the last run if that leaves doubts, which are settled without another build. It stays until release.
 	bed     *testBed
 	release func()
-	held    chan struct{}
+	// held is closed by release.
+	held chan struct{}
 }
 
 // RunAhead starts checks on tree. It returns nil if there are none.

@@ -137,12 +137,19 @@ func TestBuildIsMadeOnlyForTestsThatWantIt(t *testing.T) {
 func TestFlakyTestThatNeedsItsNeighbourGetsItOnARetry(t *testing.T) {
 	options, dir := service(t)
 	options.Retries = 1
-	p := newProject(t, "-- package.json --\n{}\n-- test/a.js --\nconst fs = require('fs');\nlet ready;\nit('first', () => { ready = true; });\n"+
-		"it('second', () => {\n  if (!ready) throw new Error('not ready');\n  if (fs.existsSync('"+dir+"/once')) {\n"+
-		"    fs.unlinkSync('"+dir+"/once');\n    throw new Error('accident');\n  }\n});\n", options)
-	p.expect(p.onBase("mocha"), Pass, true)
+	p := newProject(t, `-- test_a.py --
+import os
+state = []
+def test_first(): state.append(1)
+def test_second():
+    assert state, "not ready"
+    if os.path.exists("`+dir+`/once"):
+        os.remove("`+dir+`/once")
+        raise Exception("accident")
+`, options)
+	p.expect(p.onBase("pytest"), Pass, true)
 	must(t, os.WriteFile(dir+"/once", nil, 0o600))
-	if run := p.check("mocha", "-- README --\na\n"); run.Status != Pass || !run.Test("test/a.js::second").Flaky {
+	if run := p.check("pytest", "-- README --\na\n"); run.Status != Pass || !run.Test("test_a.py::test_second").Flaky {
 		t.Errorf("%+v", run.Tests)
 	}
 }

@@ -19,7 +19,7 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 	}
 	b.awaitAhead(ctx)
 	b.isRetry = true
-	part := selectionOf(suspects, res.Check).strictly()
+	part := selectionOf(suspects, res.Check)
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
 	if b.allNew(res.Check, suspects) {
