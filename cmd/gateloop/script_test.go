@@ -9,10 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,6 +29,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gateloop": m
 func TestScripts(t *testing.T) { runScripts(t, "script") }
 
 func runScripts(t *testing.T, folder string) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // or under nohup the scripts' commands would ignore it too
 	goEnv := []string{"GOCACHE", "GOMODCACHE"}
 	out, err := exec.Command("go", append([]string{"env"}, goEnv...)...).Output()
 	if err != nil {

@@ -90,7 +90,7 @@ func (a *Aside) Stop() {
 // awaitCheckout waits until the work aside has its tree. Making that may open files in the user's checkout, as a misled check would.
 func (r *Runner) awaitCheckout(ctx context.Context) {
 	if a := r.lastAside.Load(); a != nil && asideOf(ctx) == nil {
-		if ahead := r.lastAhead.Load(); ahead != nil && ahead.aside != a { // a is waiting for its checkout to be given up
+		if ahead := r.lastAhead.Load(); ahead != nil && ahead.aside != a { // a waits for the checkout that ahead holds
 			ahead.release()
 		}
 		<-a.checkedOut.Done()

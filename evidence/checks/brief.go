@@ -8,19 +8,19 @@ import (
 	"gateloop/checkpoint"
 )
 
-// The neighbours of a failure are at most one in neighbourShare of all tests, or fewTests.
+// Few neighbours of a failure are at most one in neighbourShare of all tests, or fewTests.
 const neighbourShare, fewTests = 3, 20
 
 // RunBriefly is [Runner.Run] for a part of one check, which times out at limit. A script's linters run only in a retry.
-// A test that fails without the others in its file gets a chance among them.
+// A test that fails without the others in its file may get a chance among them: see [cutFiles].
 func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, part Check, limit time.Duration) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit, skipsLinters: true})
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit, skipsLinters: true, usesKeptCache: true})
 }
 
 // lookAgain runs first's failures once more without the short cuts, and in their whole files where they may have lacked their neighbours.
 // That counts as a retry.
 func (b *testBed) lookAgain(ctx context.Context, first result) (result, error) {
-	if first.Status != Fail {
+	if !slices.ContainsFunc(first.Red(), func(t Test) bool { return !IsCommand(t) }) || first.Status != Fail {
 		return first, nil
 	}
 	b.isRetry = true
@@ -40,20 +40,19 @@ func (b *testBed) lookAgain(ctx context.Context, first result) (result, error) {
 	return again, err
 }
 
-// cutFiles returns the files of a run's failures if each lacked some of its tests there, and they are few enough to run whole.
+// cutFiles returns the files of a run's failures if one lacked some of its tests there, and there is reason to run them whole:
+// they have few tests, or their runner goes by titles, where tests often build on one another.
 func cutFiles(base, run Run) (files []string) {
-	count := 0
+	count, isCut := 0, false
 	for _, t := range run.Red() {
 		if slices.Contains(files, t.File) || IsCommand(t) {
 			continue
 		}
 		neighbours := slices.DeleteFunc(slices.Clone(base.Tests), func(old Test) bool { return old.File != t.File })
-		if t.Status == Broken || len(lacking(neighbours, run.Tests)) == 0 {
-			return nil
-		}
+		isCut = isCut || t.Status != Broken && len(lacking(neighbours, run.Tests)) > 0
 		files, count = append(files, t.File), count+len(neighbours)
 	}
-	if count > max(len(base.Tests)/neighbourShare, fewTests) {
+	if !isCut || count > max(len(base.Tests)/neighbourShare, fewTests) && !run.Check.runner().PicksByTitle {
 		return nil
 	}
 	return files

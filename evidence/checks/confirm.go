@@ -140,7 +140,7 @@ func (r *Run) takeMessages(later Run) {
 
 // RunAlone runs one check on tree, once, with no other check running. For single tests, a script's linters do not run.
 func (r *Runner) RunAlone(ctx context.Context, tree checkpoint.ID, c Check) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: len(c.picked) > 0})
+	return r.judgedOne(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: len(c.picked) > 0, usesKeptCache: true})
 }
 
 // SeeBase is [Runner.Base], with every stored failure seen again.
@@ -169,8 +169,8 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		return base, err
 	}
 	isBorneOut := len(j.part.files) > 0 && results[0].repeats(tests)
-	// On its own a test may fail for want of the others. So a failure from another day counts only if the change passes the same few.
-	if isBorneOut && base.Cached && len(mended) > 0 {
+	// On its own a test may fail for want of the others. So a failure counts only if the change passes the same few.
+	if isBorneOut && len(mended) > 0 {
 		control := job{tree: now.Tree, checks: j.checks, alone: true, once: true, part: j.part}
 		run, err := r.judgedOne(For(ctx, "on the change, to confirm the proof"), control)
 		if err != nil {

@@ -61,7 +61,7 @@ func (b *testBed) compiledFolder(c Check, s selection) string {
 	folder := filepath.Join(b.env.Caches, "compiled", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.whole().identity()))))
 	switch {
 	case b.isBase && len(s.files) == 0 && checkpoint.RemoveAll(folder) == nil: // it may be of another base
-	case len(s.tests) > 0 && !b.isRetry && b.adjust == nil && (b.once || b.limit > 0):
+	case len(s.tests) > 0 && b.usesKeptCache && !b.isRetry:
 	default:
 		return ""
 	}

@@ -26,6 +26,8 @@ type job struct {
 	alone, once bool
 	// skipsLinters keeps a script's linters and formatters from running, where only its tests count.
 	skipsLinters bool
+	// usesKeptCache lets a few tests use [runner.Job.Compiled], until a retry.
+	usesKeptCache bool
 	// part, if set, is all that is needed of the last check.
 	part selection
 	// limit, if set, shortens the time limit of the checks that are narrowed.
@@ -81,7 +83,7 @@ func (b *testBed) prepare(ctx context.Context, checkout *checkpoint.CheckTree) (
 	if b.options.Deps.Setup != "" {
 		b.tell(false, "running \"setup\" in a clean tree")
 	}
-	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx), DefersBuilds: !b.isBase && b.mayDeferBuilds()})
+	req := b.request(deps.Request{Dir: checkout.Dir, Tree: b.tree, FirstSlot: firstPlace(ctx), DefersBuilds: !b.isBase && b.mayDeferBuilds(b.files)})
 	req.BuildsLackTests = req.DefersBuilds && b.once // or the change's own run would have needed them
 	if b.trial != nil {
 		req.Try = b.trial.candidates

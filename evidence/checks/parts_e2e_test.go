@@ -96,6 +96,9 @@ it('is one', () => expect(require('./calc')).toBe(1));
 	must(t, err)
 	p.expect(cached, Pass, true, "passed "+id) // so the base's cache was used
 	p.expect(p.check("jest", two), Fail, true, "failed "+id)
+	observed, err := p.Observe(t.Context(), p.edit(two), base.Check, base.Tests, nil, "")
+	must(t, err)
+	p.expect(observed.Run, Fail, true, "failed "+id)
 	brief, err := p.RunBriefly(t.Context(), p.edit(two+"-- a.test.js --\nit('is one', () => expect(require('./calc')).toBe(2));\n"), picked, DefaultTimeout)
 	must(t, err)
 	p.expect(brief, Pass, true, "passed "+id)
@@ -181,4 +184,70 @@ func TestFailureOfAMixedTreeIsSeenWithTheBuild(t *testing.T) {
 		must(t, err)
 		p.expect(run, Pass, true, "passed test/b.test.js::new")
 	}
+}
+
+// Each check passes on any files of the right names, and fails with the change's build.
+func TestBuildIsMadeForChecksThatDoNotLoadIt(t *testing.T) {
+	isolateNode(t)
+	const unrelated, marked = "-- test/a.test.js --\nrequire('node:test')('a', () => {});\n", "-- src/index.js --\ndebugger;\n"
+	manifest := func(test, build string) string {
+		return "-- package.json --\n" + `{"name": "a", "main": "dist/index.js", "scripts": {"test": "` + test + `", "build": "` + build + `"}}` + "\n"
+	}
+	const copies = "cp -r src dist"
+	for name, c := range map[string]struct{ files, check, change string }{
+		"a step searches it": {manifest("node --test && ! grep -r debugger dist/", copies) + unrelated, "npm test", marked},
+		"Go embeds it": {manifest("true", copies) + "-- go.mod --\nmodule a\ngo 1.22\n-- a.go --\npackage a\nimport _ \"embed\"\n//go:embed dist/index.js\nvar page string\n" +
+			"-- a_test.go --\npackage a\nimport \"testing\"\nfunc TestA(t *testing.T) { if page == \"debugger;\\n\" { t.Fail() } }\n", "go test .", marked},
+		"it gets another name": {
+			manifest("node --test", copies) + "-- test/a.test.js --\nrequire('node:test')('a', () => require('fs').statSync(require('../package.json').main));\n",
+			"npm test", manifest("node --test", "cp -r src out"),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, "-- .gitignore --\ndist/\nout/\n-- src/index.js --\n1;\n"+c.files, Options{})
+			shell(t, p.root, copies)
+			p = openProject(t, p.root, Options{})
+			p.expect(p.onBase(c.check), Pass, true)
+			if run := p.check(c.check, c.change); run.Status != Fail {
+				t.Errorf("%s: %s", run.Status, run.Output)
+			}
+		})
+	}
+}
+
+func TestTestsThatRunFromABuildAreBuiltInAMixedTree(t *testing.T) {
+	isolateNode(t)
+	p := newProject(t, "-- .gitignore --\ndist/\n-- src/a.test.js --\nrequire('node:test')('old', () => require.resolve('../dist/a.test.js'));\n"+
+		"-- package.json --\n"+`{"name": "a", "main": "dist/a.test.js", "scripts": {"test": "node --test dist/a.test.js", "build": "cp -r src dist"}}`, Options{})
+	shell(t, p.root, "cp -r src dist")
+	p = openProject(t, p.root, Options{})
+	base := p.onBase("npm test")
+	run, err := p.RunAlone(t.Context(), p.edit("-- src/a.test.js --\nrequire('node:test')('new', () => require('../dist/missing'));\n"), base.Check)
+	must(t, err)
+	p.expect(run, Fail, true, "failed dist/a.test.js::new")
+}
+
+const buildsOnFirst = "-- package.json --\n{}\n-- test/a.js --\nlet ready;\nit('first', () => { ready = true; });\n"
+
+func TestNewTestOfALargeFileGetsItsNeighboursBeforeItEndsARound(t *testing.T) {
+	isolateNode(t)
+	const many = "for (let i = 0; i < 30; i++) it('n' + i, () => {});\n"
+	p := newProject(t, buildsOnFirst+many, Options{Retries: 2})
+	picked, _ := Pick(p.onBase("mocha").Check, []Test{{File: "test/a.js", Name: "second"}})
+	run, err := p.RunBriefly(t.Context(), p.edit(buildsOnFirst+many+"it('second', () => require('assert')(ready));\n"), picked, DefaultTimeout)
+	must(t, err)
+	p.expect(run, Pass, true, "passed test/a.js::second")
+}
+
+func TestAccidentOnAFreshBaseIsNotBorneOutForWantOfANeighbour(t *testing.T) {
+	isolateNode(t)
+	options, dir := service(t)
+	p := newProject(t, buildsOnFirst+"it('second', () => require('assert')(ready && require('fs').existsSync('"+dir+"/up')));\n", options)
+	fresh := p.onBase("mocha")
+	p.expect(fresh, Fail, true, "failed test/a.js::second")
+	must(t, os.WriteFile(dir+"/up", nil, 0o600))
+	base, err := p.ConfirmBase(t.Context(), fresh, p.check("mocha", "-- README --\na\n"))
+	must(t, err)
+	p.expect(base, Pass, true, "passed test/a.js::second")
 }

@@ -33,7 +33,7 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 		}
 		passed := slices.DeleteFunc(slices.Clone(suspects), func(t Test) bool { return !again.passes(t) })
 		switch {
-		case len(passed) == 0 && len(part.tests) > 0 && !again.failsAlike(suspects): // they may lack their neighbours
+		case len(passed) == 0 && len(part.tests) > 0 && !res.Check.runner().PicksByTitle && !again.failsAlike(suspects): // they may lack their neighbours
 			part.tests, left = nil, left+1
 		case len(passed) == 0:
 		case whole || again.Reported && res.Reported && len(again.Tests) >= len(res.Tests):

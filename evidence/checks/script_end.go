@@ -12,11 +12,13 @@ import (
 	"gateloop/evidence/shellscript"
 )
 
+// deepestScript is how far scripts that start scripts are followed.
+const deepestScript = 8
+
 // EndsWithItsTests reports whether c is known to have nothing left to do once its tests have failed:
 // it is a runner, or a script whose last step is one. Whether that step was reached, [Run.Reported] tells.
 func EndsWithItsTests(tree fs.FS, c Check) bool {
-	const deepest = 8
-	return endsWithRunner(tree, c.dir(), c.Argv, deepest)
+	return endsWithRunner(tree, c.dir(), c.Argv, deepestScript)
 }
 
 func endsWithRunner(tree fs.FS, dir string, argv []string, depth int) bool {

@@ -129,9 +129,9 @@ func lacking(tests, others []Test) []Test {
 }
 
 // sameDeclarations reports whether nobody can have renamed a test of file between two trees: one of them only has more lines there.
-// It returns the file's lines in both. Where the runner names no file, the trees may differ only in their source.
+// It returns the file's lines in both. Where the runner names no file, or one that a build makes, the trees may differ only in their source.
 func (r *Runner) sameDeclarations(ctx context.Context, file string, a, b checkpoint.ID) (inA, inB []string, same bool) {
-	if file == "" {
+	if file == "" || !runner.Exists(r.repo.FS(ctx, a), file) && !runner.Exists(r.repo.FS(ctx, b), file) {
 		changes, err := r.repo.Diff(ctx, a, b)
 		mayHoldTests := func(c checkpoint.Change) bool {
 			return paths.IsTestPath(c.Path) || paths.IsTestSupport(c.Path) || paths.TestNamesOf(c.Path).Inline

@@ -11,6 +11,7 @@ import (
 	"gateloop/checkpoint"
 	"gateloop/evidence/deps/toolchain"
 	"gateloop/evidence/lang/registry"
+	"gateloop/evidence/lang/runner"
 	"gateloop/evidence/paths"
 )
 
@@ -22,21 +23,38 @@ func (e *Env) findStaleBuilds(ctx context.Context) (all []string, err error) {
 		return nil, nil
 	}
 	edits, err := e.req.Installed.edits(ctx, e.req.Tree)
-	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), func(p string) bool { return paths.IsDoc(p) || e.req.BuildsLackTests && paths.IsTestPath(p) })
+	changed := slices.DeleteFunc(slices.Concat(e.Changed, edits), paths.IsDoc)
 	for _, tools := range registry.Toolchains {
-		if tools.Builds.Stale != nil {
-			e.staleBuilds[tools] = tools.Builds.Stale(&e.Tree, changed, func() []string { return e.sources().Users(changed) })
-			all = append(all, e.staleBuilds[tools]...)
+		if tools.Builds.Stale == nil {
+			continue
 		}
+		fedBy := func(files []string) []string {
+			return tools.Builds.Stale(&e.Tree, files, func() []string { return e.sources().Users(files) })
+		}
+		stale := fedBy(changed)
+		if e.req.BuildsLackTests && e.canWait(tools, stale) {
+			stale = fedBy(slices.DeleteFunc(slices.Clone(changed), paths.IsTestPath))
+		}
+		e.staleBuilds[tools], all = stale, append(all, stale...)
 	}
 	return all, err
+}
+
+// canWait reports whether a check would fail, and not pass in silence, for want of the builds of the projects in dirs.
+// A change of data, or of a file beside the manifest, may also give a build other files than those of the user's.
+func (e *Env) canWait(tools *toolchain.Tools, dirs []string) bool {
+	return len(dirs) > 0 && !slices.ContainsFunc(dirs, func(dir string) bool {
+		isSetting := func(p string) bool {
+			return runner.IsWithin(p, dir) && !paths.IsDoc(p) && !paths.IsTestPath(p) && (path.Dir(p) == dir || !paths.IsCode(p))
+		}
+		return slices.ContainsFunc(e.Changed, isSetting) || e.survey.mayBeEmbedded(dir) || tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir)
+	})
 }
 
 // rebuild makes a language's stale builds, unless they can all wait.
 func (e *Env) rebuild(ctx context.Context, tools *toolchain.Tools) {
 	stale := e.staleBuilds[tools]
-	isInUse := func(dir string) bool { return tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir) }
-	if e.req.DefersBuilds && len(stale) > 0 && !slices.ContainsFunc(stale, isInUse) {
+	if e.req.DefersBuilds && e.canWait(tools, stale) {
 		for _, it := range e.survey.items {
 			if it.role == build && slices.Contains(stale, path.Dir(it.path)) && e.HasPlainParent(it.path) && e.admit(it.path) {
 				e.standIn(it.path, it.entry)

@@ -59,7 +59,7 @@ type Request struct {
 	FirstSlot int
 	// DefersBuilds leaves the stale builds that no test seems to use to [Env.BuildDeferred].
 	DefersBuilds bool
-	// BuildsLackTests means that no test runs from a build, so that an edited test makes none stale.
+	// BuildsLackTests means that no test runs from a build that could be deferred, so that an edited test does not make one stale.
 	BuildsLackTests bool
 	// Installed, if set, spares another look at the user's checkout. It has the same Options.
 	Installed *Installed

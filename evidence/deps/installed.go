@@ -249,10 +249,13 @@ func holdsPackages(folder string) bool {
 }
 
 func (s *survey) isBuild(folder string) bool {
-	mayBeEmbedded := slices.ContainsFunc(s.Projects(embedding...), func(project string) bool { return runner.IsWithin(folder, project) })
 	return slices.ContainsFunc(registry.Toolchains, func(t *toolchain.Tools) bool {
-		return t.Builds.IsLoaded != nil && t.Builds.IsLoaded(s.View, folder, mayBeEmbedded)
+		return t.Builds.IsLoaded != nil && t.Builds.IsLoaded(s.View, folder, s.mayBeEmbedded(folder))
 	})
+}
+
+func (s *survey) mayBeEmbedded(folder string) bool {
+	return slices.ContainsFunc(s.Projects(embedding...), func(project string) bool { return runner.IsWithin(folder, project) })
 }
 
 // isGenerated reports whether an ignored path looks like a build product that lies among the sources.

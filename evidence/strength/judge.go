@@ -180,8 +180,8 @@ func (x *experiment) servesHeld(ctx context.Context, fn *function) bool {
 	if !builds || ofEmpty <= unnoticed {
 		return false
 	}
-	if slices.ContainsFunc(x.functions, serves) {
-		return true
+	if found := slices.ContainsFunc(x.functions, serves); found || !x.isWhole || !x.trials.HasEndedEarly {
+		return found
 	}
 	x.allFailures(ctx, empty)
 	return slices.ContainsFunc(x.functions, func(other *function) bool {
