@@ -24,6 +24,7 @@ func TestNodeRunners(t *testing.T) {
 		"jest":                            "",
 		"vitest --globals":                "",
 		"mocha":                           "",
+		"nyc-14 mocha-6":                  "",
 	} {
 		t.Run(script, func(t *testing.T) {
 			p := newProject(t, `

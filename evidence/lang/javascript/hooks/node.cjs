@@ -145,7 +145,7 @@ function mocha(home) {
   const { prototype, reporters, Suite } = loaded.Mocha || loaded.default || loaded;
   // Chai's messages shorten objects. By now Mocha's own reporter has turned both values into text.
   const explain = (error) => {
-    const comparable = error.showDiff && typeof error.actual === 'string' && typeof error.expected === 'string';
+    const comparable = reporters.Base.generateDiff && error.showDiff && typeof error.actual === 'string' && typeof error.expected === 'string';
     return describe(error) + (comparable ? reporters.Base.generateDiff(error.actual, error.expected) : '');
   };
   const { loadFilesAsync, run } = prototype;
@@ -157,31 +157,44 @@ function mocha(home) {
     write = write || events();
     Object.defineProperty(Suite.prototype, '_bail', { get: () => stopped, set() {}, configurable: true });
   };
-  prototype.loadFilesAsync = async function (...args) {
-    prototype.loadFilesAsync = loadFilesAsync;
-    begin();
+  // eachFile has an instance load its files one by one, so that a file which does not load hides no others.
+  function* eachFile(instance) {
     const files = only();
     const others = new Set(listed('others.json'));
     const maySetUp = (file) => !others.has(path.resolve(file)) && !/test|spec/i.test(path.basename(file));
-    if (files.length && !areCompiled(files, this.files)) this.files = this.files.filter((file) => files.includes(path.resolve(file)) || maySetUp(file));
-    // One by one, so that a file which does not load hides no others.
-    const all = this.files;
+    const isNarrowed = files.length && !areCompiled(files, instance.files);
+    const all = instance.files.filter((file) => !isNarrowed || files.includes(path.resolve(file)) || maySetUp(file));
     for (const file of all) {
-      this.files = [file];
-      await loadFilesAsync.apply(this, args).catch((error) => {
-        unloaded++;
-        console.error(error);
-        write({ file: path.resolve(file), status: 'broken', message: describe(error) });
-      });
+      instance.files = [file];
+      yield file;
     }
-    this.files = all;
+    instance.files = all;
+  }
+  const recordUnloaded = (file, error) => {
+    unloaded++;
+    console.error(error);
+    write({ file: path.resolve(file), status: 'broken', message: describe(error) });
+  };
+  prototype.loadFilesAsync = async function (...args) {
+    prototype.loadFilesAsync = loadFilesAsync;
+    begin();
+    for (const file of eachFile(this)) await loadFilesAsync.apply(this, args).catch((error) => recordUnloaded(file, error));
   };
   prototype.run = function (...args) {
     prototype.run = run;
     begin();
+    // Before Mocha 7.1, it is run that loads the files.
+    for (const file of loadFilesAsync ? [] : eachFile(this)) {
+      try {
+        prototype.loadFiles.call(this);
+      } catch (error) {
+        recordUnloaded(file, error);
+      }
+      this.loadFiles = () => {};
+    }
     this.options.bail = false;
     delete this.suite._bail; // the root was made before the prototype had it
-    const nameOf = (test) => test.titlePath().filter(Boolean).join(' > ');
+    const nameOf = (node) => [node.parent && nameOf(node.parent), node.title].filter(Boolean).join(' > ');
     const unwanted = new Set(leftOut());
     const narrow = (suite) => {
       suite.tests = suite.tests.filter((test) => !unwanted.has(`${test.file}\t${nameOf(test)}`));
@@ -269,6 +282,19 @@ function main() {
   if (process.env[NESTED] === 'node:test' && process.env.NODE_TEST_CONTEXT) return nodeTestFile();
   if (process.env[NESTED]) return;
   if (process.execArgv.includes('--test')) return nodeTest();
+  // Istanbul, and nyc before 15, start the program that they cover in their own process.
+  const Module = require('module');
+  const { runMain } = Module;
+  let seen = process.argv[1];
+  Module.runMain = function (...args) {
+    if (process.argv[1] !== seen) hookProgram();
+    seen = process.argv[1];
+    return runMain.apply(this, args);
+  };
+  hookProgram();
+}
+
+function hookProgram() {
   if (!process.argv[1] || !fs.existsSync(process.argv[1])) return;
   const program = fs.realpathSync(process.argv[1]);
   // Yarn's linker "pnpm" has folders such as .store/mocha-npm-11.0.0-40c88fae42/package.
