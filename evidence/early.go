@@ -26,7 +26,7 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 		took, failed := c.Runner.LastTime(base)
 		// An agent that leaves an early failure as it is may have seen the test pass in the whole suite.
 		isRepeated := failed.Partial && failed.Tree == e.Tree
-		if !base.Reported || took < slowSuite || isRepeated || c.Runner.PartsMislead() {
+		if !base.Reported || took < slowSuite || isRepeated || !c.Runner.PartsHelp() {
 			continue
 		}
 		if read(); fresh == nil {
@@ -37,15 +37,15 @@ func (c *Collector) failsEarly(ctx context.Context, e *Evidence, read reading) (
 		if !ok {
 			continue
 		}
-		if fails, err := c.failsInPart(ctx, e, likely, took/2); fails || err != nil {
+		if fails, err := c.failsInPart(ctx, e, likely, fresh, took/2); fails || err != nil {
 			return fails, err
 		}
 	}
 	return false, nil
 }
 
-// failsInPart runs a part of a check, for a limited time.
-func (c *Collector) failsInPart(ctx context.Context, e *Evidence, part checks.Check, limit time.Duration) (bool, error) {
+// failsInPart runs a part of a check, for a limited time. The base's results say nothing of the fresh tests, and need no second look for them.
+func (c *Collector) failsInPart(ctx context.Context, e *Evidence, part checks.Check, fresh []checks.Test, limit time.Duration) (bool, error) {
 	run, err := c.Runner.RunBriefly(checks.For(ctx, "on the tests likeliest to fail"), e.Tree, part, limit)
 	if err != nil {
 		return false, fmt.Errorf("run the tests likeliest to fail: %w", err)
@@ -53,7 +53,12 @@ func (c *Collector) failsInPart(ctx context.Context, e *Evidence, part checks.Ch
 	if e.Checks = []checks.Run{run}; !c.isStopped(e) {
 		return false, nil
 	}
-	err = c.confirmBase(ctx, e)
+	isOldFailure := func(r Result) bool {
+		return r.Fails() && r.Before.ID != "" && !slices.ContainsFunc(fresh, func(t checks.Test) bool { return t.ID == r.Before.ID })
+	}
+	if slices.ContainsFunc(e.Results(run), isOldFailure) {
+		err = c.confirmBase(ctx, e)
+	}
 	return c.isStopped(e), err
 }
 

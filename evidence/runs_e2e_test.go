@@ -43,13 +43,19 @@ func follow(t *testing.T, base string) *followed {
 	t.Cleanup(func() { repo.Close() })
 	tree, err := repo.Snapshot(t.Context())
 	f.must(err)
-	f.Collector = Collector{Repo: repo, Base: tree, Runner: checks.NewRunner(repo, tree, checks.Options{Retries: 1})}
-	f.Runner.Follow(func(line string, ended bool) {
+	f.Collector = Collector{Repo: repo, Base: tree}
+	f.Runner = f.newRunner(checks.Options{Retries: 1})
+	return f
+}
+
+func (f *followed) newRunner(options checks.Options) *checks.Runner {
+	r := checks.NewRunner(f.Repo, f.Base, options)
+	r.Follow(func(line string, ended bool) {
 		if ended {
 			f.ends = append(f.ends, regexp.MustCompile(`, [\d.]+ s$`).ReplaceAllString(line, ""))
 		}
 	})
-	return f
+	return r
 }
 
 func filesOf(archive string) map[string]string {
@@ -253,11 +259,50 @@ func TestOldTestThatNeedsASharedFolderGetsIt(t *testing.T) {
 	shared := t.TempDir()
 	writes := "import \"os\"\nfunc writes() bool { return os.WriteFile(\"" + shared + "/shared\", nil, 0o600) == nil }"
 	f := follow(t, goModule+goCalc("n / 2")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2"))
-	f.Runner = checks.NewRunner(f.Repo, f.Base, checks.Options{Deps: deps.Options{AllowWrite: []string{shared}}})
+	f.Runner = f.newRunner(checks.Options{Deps: deps.Options{AllowWrite: []string{shared}}})
 	f.needsAside()
 	f.StrengthBudget = time.Hour // which queues more work aside
 	e := f.collect(goCalc("n >> 1")+goTests("calc_test.go", writes, "Four writes() && Half(4) == 2 && Half(6) == 3", "Two Half(2) == 1"), false)
 	if len(e.Tests.Outcomes) > 0 || e.Checks[0].Status != checks.Pass {
 		t.Errorf("%+v", e.Tests.Outcomes)
 	}
+}
+
+func TestNewTestsRunOnTheOldCodeOnlyInTheirOwnModule(t *testing.T) {
+	t.Parallel()
+	other := "-- other/go.mod --\nmodule other\n\ngo 1.22\n" + goTests("other/a_test.go", "", "Other true")
+	f := follow(t, goModule+goCalc("n / 4")+goTests("calc_test.go", "", "Zero Half(0) == 0")+other)
+	e := f.collect(goCalc("n / 2")+goTests("calc_test.go", "", "Zero Half(0) == 0", "Two Half(2) == 1")+"-- other/a.go --\npackage calc\n", false)
+	if f.ran(newOnOld, "1 failed"); len(e.Checks) != 2 || !slices.Equal(e.Proving(), []string{"TestTwo"}) {
+		t.Errorf("%d checks, proving: %v", len(e.Checks), e.Proving())
+	}
+}
+
+func TestTestThatIsLostToProbesCostsNoSecondTryWhereAllIsHeld(t *testing.T) {
+	t.Parallel()
+	shared := t.TempDir()
+	writes := "import \"os\"\nfunc writes() bool { return os.WriteFile(\"" + shared + "/shared\", nil, 0o600) == nil }"
+	old := goTests("shared_test.go", writes, "Writes writes()")
+	f := follow(t, goModule+goCalc("n / 4")+old)
+	f.Runner = f.newRunner(checks.Options{Deps: deps.Options{AllowWrite: []string{shared}}})
+	f.needsAside()
+	f.StrengthBudget = time.Hour
+	e := f.collect(goCalc("n / 2")+goTests("shared_test.go", writes, "Writes writes()", "Also writes()", "Two Half(2) == 1"), false)
+	tries := slices.DeleteFunc(f.ends, func(line string) bool { return !strings.HasPrefix(line, "variants") })
+	if len(tries) != 1 || !strings.HasPrefix(e.Strength.String(), "1 of 1 changed branch is held") {
+		t.Errorf("%q: %s", tries, e.Strength)
+	}
+}
+
+func TestEarlyFailureOfAnEditedTestNeedsNoRunOnTheBase(t *testing.T) {
+	t.Parallel()
+	f := follow(t, goModule+goCalc("n / 2")+goTests("calc_test.go", "", "Four Half(4) == 2"))
+	_, err := f.Runner.Base(t.Context(), f.Checks(t.Context(), nil))
+	f.must(err)
+	f.Runner, f.isSlow = f.newRunner(checks.Options{Retries: 2}), true // for which the base is stored
+	if e := f.collect(goTests("calc_test.go", "", "Four Half(4) == 3"), true); !e.Partial() {
+		t.Error("the round does not end early")
+	}
+	f.ran(likely, "1 failed", "1 failed")
+	f.ran("on the base, to confirm")
 }

@@ -33,7 +33,9 @@ func (r *Runner) RunAhead(ctx context.Context, tree checkpoint.ID, checks []Chec
 	a.aside = r.goAside(ctx, &Aside{goesOn: true}, func(ctx context.Context) bool {
 		for _, c := range checks {
 			keep := func(b *testBed, run Run) { a.keep(ctx, b, run, len(checks)) }
-			if _, err := r.runInTree(ctx, job{tree: tree, checks: []Check{c}, alone: true, once: true, atEnd: keep}); err != nil {
+			base, _ := r.baseRun(c.whole())
+			j := job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: base.Reported, atEnd: keep}
+			if _, err := r.runInTree(ctx, j); err != nil {
 				return false
 			}
 		}

@@ -76,7 +76,7 @@ func (a *Ahead) runAsUsual(ctx context.Context, bed *testBed, part Check, isEdit
 // executeAgain runs a part of a check in a checkout that was made aside, with the project's ports and folders to itself.
 func (b *testBed) executeAgain(ctx context.Context, c Check, part selection) (Run, error) {
 	var res result
-	b.isRetry = true
+	b.skipsLinters = false
 	err := b.turns.alone(ctx, "checks", func() (err error) {
 		res, err = b.execute(ctx, c, part)
 		return err
@@ -96,7 +96,7 @@ func (b *testBed) failsAsUsual(ctx context.Context, run Run, doubted []Test, isE
 		return false, nil
 	}
 	tries := 1
-	if slices.ContainsFunc(doubted, func(t Test) bool { return t.Status == Failed && !isEdited(t) }) {
+	if len(doubted) <= maxRetried && slices.ContainsFunc(doubted, func(t Test) bool { return t.Status == Failed && !isEdited(t) }) {
 		tries = max(1, b.options.Retries)
 	}
 	part := selection{isStrict: true}

@@ -11,19 +11,28 @@ import (
 // Few neighbours of a failure are at most one in neighbourShare of all tests, or fewTests.
 const neighbourShare, fewTests = 3, 20
 
-// RunBriefly is [Runner.Run] for a part of one check, which times out at limit. A script's linters run only in a retry.
+// RunBriefly is [Runner.Run] for a part of one check, which times out at limit. A script's linters run only if the tests may need them.
 // A test that fails without the others in its file may get a chance among them: see [cutFiles].
 func (r *Runner) RunBriefly(ctx context.Context, tree checkpoint.ID, part Check, limit time.Duration) (Run, error) {
-	return r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit, skipsLinters: true, usesKeptCache: true})
+	run, err := r.judgedOne(ctx, job{tree: tree, checks: []Check{part}, limit: limit, skipsLinters: true, usesKeptCache: true})
+	if run.Status == TimedOut && !slices.ContainsFunc(run.Tests, func(t Test) bool { return !IsCommand(t) }) {
+		_ = r.turns.learn(slowStart) // or it is only found out again
+	}
+	return run, err
 }
 
 // lookAgain runs first's failures once more without the short cuts, and in their whole files where they may have lacked their neighbours.
 // That counts as a retry.
 func (b *testBed) lookAgain(ctx context.Context, first result) (result, error) {
-	if !slices.ContainsFunc(first.Red(), func(t Test) bool { return !IsCommand(t) }) || first.Status != Fail {
+	if first.Status != Fail || !slices.ContainsFunc(first.Red(), func(t Test) bool { return !IsCommand(t) }) {
+		first.retried = b.options.Retries // the command alone may fail for a floor of coverage, which ends no round
 		return first, nil
 	}
-	b.isRetry = true
+	// Tests that need what a linter writes do not load, or all fail.
+	has := func(status TestStatus) bool {
+		return slices.ContainsFunc(first.Tests, func(t Test) bool { return t.Status == status })
+	}
+	b.usesKeptCache, b.skipsLinters = false, has(Passed) && !has(Broken)
 	base, _ := b.baseRun(first.Check.whole())
 	part, isCut := Narrow(first.Check, cutFiles(base, first.Run))
 	if failures, ok := Pick(first.Check, first.Red()); ok && !isCut {

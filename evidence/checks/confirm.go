@@ -162,8 +162,9 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		return base, nil
 	}
 	j := job{tree: r.base, checks: []Check{base.Check}, isBase: true, alone: true, once: true, part: selectionOf(tests, base.Check)}
-	mended := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return !t.Status.Red() || now.Test(t.ID).Status.Red() })
+	mended := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return !t.Status.Red() || now.Test(t.ID).Status != Passed })
 	j.part.isStrict = !slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Red() && now.Test(t.ID).Status.Red() }) // their messages count
+	j.skipsLinters = j.part.isStrict && len(j.part.files) > 0 && len(tests) < len(base.Tests) && base.Check.IsScript()
 	results, err := r.runUndisturbed(ctx, j)
 	if err != nil {
 		return base, err
@@ -171,7 +172,7 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 	isBorneOut := len(j.part.files) > 0 && results[0].repeats(tests)
 	// On its own a test may fail for want of the others. So a failure counts only if the change passes the same few.
 	if isBorneOut && len(mended) > 0 {
-		control := job{tree: now.Tree, checks: j.checks, alone: true, once: true, part: j.part}
+		control := job{tree: now.Tree, checks: j.checks, alone: true, once: true, part: j.part, skipsLinters: j.skipsLinters}
 		run, err := r.judgedOne(For(ctx, "on the change, to confirm the proof"), control)
 		if err != nil {
 			return base, err
@@ -182,8 +183,8 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		base.takeMessages(results[0].Run)
 		return base, nil
 	}
-	if len(j.part.files) > 0 && len(results[0].Tests) < len(base.Tests) {
-		j.part = selection{}
+	if j.skipsLinters || len(j.part.files) > 0 && len(results[0].Tests) < len(base.Tests) {
+		j.part, j.skipsLinters = selection{}, false
 		if results, err = r.runUndisturbed(ctx, j); err != nil {
 			return base, err
 		}

@@ -61,7 +61,7 @@ func (b *testBed) compiledFolder(c Check, s selection) string {
 	folder := filepath.Join(b.env.Caches, "compiled", fmt.Sprintf("%.8x", sha256.Sum256([]byte(c.whole().identity()))))
 	switch {
 	case b.isBase && len(s.files) == 0 && checkpoint.RemoveAll(folder) == nil: // it may be of another base
-	case len(s.tests) > 0 && b.usesKeptCache && !b.isRetry:
+	case len(s.tests) > 0 && b.usesKeptCache:
 	default:
 		return ""
 	}
@@ -93,7 +93,7 @@ func (b *testBed) instrument(j *runner.Job, command *toolchain.Command, c Check,
 		}
 		tools.Hook(j)
 	}
-	if b.skipsLinters && !b.isRetry && j.IsScript && j.Hooks.Dir != "" {
+	if b.skipsLinters && j.IsScript && j.Hooks.Dir != "" {
 		j.SkipLinters(linters, slices.DeleteFunc(slices.Clone(linterPrograms), func(program string) bool {
 			_, err := proc.LookPath(proc.Spec{Argv: []string{program}, Env: command.Env})
 			return err != nil

@@ -26,7 +26,7 @@ type job struct {
 	alone, once bool
 	// skipsLinters keeps a script's linters and formatters from running, where only its tests count.
 	skipsLinters bool
-	// usesKeptCache lets a few tests use [runner.Job.Compiled], until a retry.
+	// usesKeptCache lets a few tests use [runner.Job.Compiled].
 	usesKeptCache bool
 	// part, if set, is all that is needed of the last check.
 	part selection
@@ -55,8 +55,6 @@ type testBed struct {
 	folder string
 	// isRepeating is set while [Trials] runs tests again that have passed here.
 	isRepeating bool
-	// isRetry is set while failed tests get another try.
-	isRetry bool
 	// adjust, if set, has the last word on each command.
 	adjust func(*toolchain.Command)
 }
@@ -127,7 +125,6 @@ func (r *Runner) runInTree(ctx context.Context, j job) (results []result, err er
 		if i == len(steps)+len(j.checks)-1 {
 			b.needed = j.part
 		}
-		b.isRetry = false
 		res := b.newResult(c)
 		if failed {
 			res.notStarted(setup)

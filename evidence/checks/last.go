@@ -75,8 +75,8 @@ func (r *Runner) lastFailures(c Check) (failed Failures) {
 	return failed
 }
 
-// PartsMislead reports whether tests have lately failed by themselves, and passed in the whole check.
-func (r *Runner) PartsMislead() bool { return r.turns.remembers(misled) }
+// PartsHelp reports whether it may save time to run a few tests first. It does not if that has lately misled, or been slow to start.
+func (r *Runner) PartsHelp() bool { return !r.turns.remembers(misled) && !r.turns.remembers(slowStart) }
 
 // LastTime returns what the check of a run on the base took when it last ran whole, and how the last change failed it.
 func (r *Runner) LastTime(base Run) (took time.Duration, failed Failures) {

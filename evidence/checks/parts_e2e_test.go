@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // titledProjects returns, by its command, a project with four tests, of which the second has a new title in each run.
@@ -250,4 +251,43 @@ func TestAccidentOnAFreshBaseIsNotBorneOutForWantOfANeighbour(t *testing.T) {
 	base, err := p.ConfirmBase(t.Context(), fresh, p.check("mocha", "-- README --\na\n"))
 	must(t, err)
 	p.expect(base, Pass, true, "passed test/a.js::second")
+}
+
+func TestPartThatIsSlowToStartIsNotTriedAgain(t *testing.T) {
+	isolateNode(t)
+	p := newProject(t, "-- package.json --\n"+`{"scripts": {"test": "sh prepare.sh && mocha"}}`+"\n-- prepare.sh --\n-- test/a.js --\nit('a', () => {});\n", Options{})
+	base := p.onBase("npm test")
+	picked, _ := Pick(base.Check, base.Tests)
+	for _, c := range []struct {
+		change string
+		limit  time.Duration
+		helps  bool
+	}{{"-- README --\na\n", DefaultTimeout, true}, {"-- prepare.sh --\nsleep 600\n", time.Second, false}} {
+		run, err := p.RunBriefly(t.Context(), p.edit(c.change), picked, c.limit)
+		if must(t, err); p.PartsHelp() != c.helps {
+			t.Errorf("after %s, parts help: %v", run.Status, !c.helps)
+		}
+	}
+}
+
+func TestEarlyFailureIsSeenAgainWithTheLintersOnlyIfItMayNeedThem(t *testing.T) {
+	isolateNode(t)
+	options, dir := service(t)
+	options.Retries = 2
+	p := newProject(t, "-- .gitignore --\nmade.js\n-- package.json --\n"+`{"scripts": {"lint": "node lint.js", "test": "npm run lint && mocha"}}`+
+		"\n-- lint.js --\nfor (const file of ['made.js', '"+dir+"/linted']) require('fs').writeFileSync(file, '');\n"+
+		"-- test/a.js --\nit('a', () => {});\n-- test/b.js --\nrequire('../made');\nit('b', () => {});\n", options)
+	base := p.onBase("npm test")
+	must(t, os.Remove(dir+"/linted"))
+	brief := func(file, change string) Run {
+		part, _ := Narrow(base.Check, []string{file})
+		run, err := p.RunBriefly(t.Context(), p.edit(change), part, DefaultTimeout)
+		must(t, err)
+		return run
+	}
+	p.expect(brief("test/a.js", "-- test/a.js --\nit('a', () => {});\nit('new', () => null.x);\n"), Fail, true, "failed test/a.js::new")
+	if _, err := os.Stat(dir + "/linted"); err == nil {
+		t.Error("the linter ran")
+	}
+	p.expect(brief("test/b.js", "-- README --\na\n"), Pass, true, "passed test/b.js::b")
 }

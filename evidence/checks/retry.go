@@ -18,11 +18,11 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 		return nil
 	}
 	b.awaitAhead(ctx)
-	b.isRetry = true
 	part := selectionOf(suspects, res.Check)
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
-	if b.allNew(res.Check, suspects) {
+	isInOldFile := func(t Test) bool { return !slices.Contains(b.env.Changed, t.File) }
+	if b.allNew(res.Check, suspects) || b.limit > 0 && !slices.ContainsFunc(suspects, isInOldFile) {
 		retries = min(retries, 1) // no pass is expected, and this only keeps an accident from passing for a bug
 	}
 	for left := retries - res.retried; left > 0; left-- {

@@ -123,7 +123,8 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		if pair.Base.Status == checks.Unavailable || len(pair.Now.Tests) == 0 && pair.Now.Status != checks.Pass {
 			continue
 		}
-		if fresh := q.freshTests(pair); len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) && pair.Now.HasNewFailure(pair.Base) {
+		fresh := q.freshTests(pair)
+		if len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) && pair.Now.HasNewFailure(pair.Base) || len(fresh) == 0 && runsNoneOf(pair.Now, files) {
 			continue
 		}
 		run, err := q.runPart(checks.For(ctx, "with the new tests on the old code"), tree, pair, q.newPart(pair, files), true)
@@ -158,6 +159,12 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 		}
 	}
 	return nil
+}
+
+// runsNoneOf reports whether there are files, and a runner's own report shows that it has no test in any of them.
+func runsNoneOf(run checks.Run, files []string) bool {
+	mayLieThere := func(t checks.Test) bool { return t.File == "" || slices.Contains(files, t.File) }
+	return len(files) > 0 && run.Reported && !run.Check.IsScript() && !slices.ContainsFunc(run.Tests, mayLieThere)
 }
 
 // classify files a test that passes now by its result on the base's source.

@@ -32,8 +32,10 @@ type Facts struct {
 	lostTests bool
 }
 
-// LostTests reports whether some tests did not pass with probes in the code, and nothing says why.
-func (f Facts) LostTests() bool { return f.lostTests }
+// LostTests reports whether some tests that could have settled more did not pass with probes in the code, and nothing says why.
+func (f Facts) LostTests() bool {
+	return f.lostTests && (f.Count(Untried) > 0 || slices.ContainsFunc(f.Functions, func(fn Function) bool { return fn.Hold != Held }))
+}
 
 // A Hold says what the tests do for some code.
 type Hold string
