@@ -306,3 +306,16 @@ func TestEarlyFailureOfAnEditedTestNeedsNoRunOnTheBase(t *testing.T) {
 	f.ran(likely, "1 failed", "1 failed")
 	f.ran("on the base, to confirm")
 }
+
+func TestLinterThatTheChangeDropsRunsWithTheOldTests(t *testing.T) {
+	t.Parallel()
+	manifest := func(test string) string {
+		return "-- package.json --\n" + `{"scripts": {"lint": "node lint.js", "test": "` + test + `"}}` + "\n"
+	}
+	f := follow(t, manifest("npm run lint && node --test")+"-- lint.js --\nprocess.exit(require('./calc'));\n-- calc.js --\nmodule.exports = 0;\n"+
+		"-- a.test.js --\nrequire('node:test')('a', () => {});\n")
+	f.needsAside()
+	if e := f.collect(manifest("node --test")+"-- calc.js --\nmodule.exports = 1;\n", false); len(e.Tests.Outcomes) == 0 {
+		t.Errorf("%q", f.ends)
+	}
+}

@@ -24,7 +24,8 @@ type Ahead struct {
 }
 
 // RunAhead starts checks on tree. It returns nil if there are none.
-func (r *Runner) RunAhead(ctx context.Context, tree checkpoint.ID, checks []Check) *Ahead {
+// With onlyTests, a script that names its tests leaves out its linters.
+func (r *Runner) RunAhead(ctx context.Context, tree checkpoint.ID, checks []Check, onlyTests bool) *Ahead {
 	if len(checks) == 0 {
 		return nil
 	}
@@ -34,7 +35,7 @@ func (r *Runner) RunAhead(ctx context.Context, tree checkpoint.ID, checks []Chec
 		for _, c := range checks {
 			keep := func(b *testBed, run Run) { a.keep(ctx, b, run, len(checks)) }
 			base, _ := r.baseRun(c.whole())
-			j := job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: base.Reported, atEnd: keep}
+			j := job{tree: tree, checks: []Check{c}, alone: true, once: true, skipsLinters: onlyTests && base.Reported, atEnd: keep}
 			if _, err := r.runInTree(ctx, j); err != nil {
 				return false
 			}

@@ -28,17 +28,19 @@ func (b *testBed) lookAgain(ctx context.Context, first result) (result, error) {
 		first.retried = b.options.Retries // the command alone may fail for a floor of coverage, which ends no round
 		return first, nil
 	}
-	// Tests that need what a linter writes do not load, or all fail.
-	has := func(status TestStatus) bool {
-		return slices.ContainsFunc(first.Tests, func(t Test) bool { return t.Status == status })
+	// A test may need what a linter writes. One that the change edits is likelier to fail for itself, if its neighbours pass.
+	mayNeedLinter := func(t Test) bool {
+		return t.Status == Broken || t.Status == Failed && !IsCommand(t) && !b.isInChangedFile(t)
 	}
-	b.usesKeptCache, b.skipsLinters = false, has(Passed) && !has(Broken)
+	somePass := slices.ContainsFunc(first.Tests, func(t Test) bool { return t.Status == Passed })
+	b.usesKeptCache, b.skipsLinters = false, somePass && !slices.ContainsFunc(first.Tests, mayNeedLinter)
 	base, _ := b.baseRun(first.Check.whole())
 	part, isCut := Narrow(first.Check, cutFiles(base, first.Run))
 	if failures, ok := Pick(first.Check, first.Red()); ok && !isCut {
 		part = failures
 	}
 	again, err := b.run(ctx, part)
+	b.skipsLinters = true // what they write is there now, or not needed
 	if !isCut && again.repeats(first.Red()) {
 		first.takeMessages(again.Run)
 		again = first

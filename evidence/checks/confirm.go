@@ -162,7 +162,10 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 		return base, nil
 	}
 	j := job{tree: r.base, checks: []Check{base.Check}, isBase: true, alone: true, once: true, part: selectionOf(tests, base.Check)}
-	mended := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool { return !t.Status.Red() || now.Test(t.ID).Status != Passed })
+	mended := slices.DeleteFunc(slices.Clone(tests), func(t Test) bool {
+		after := now.Test(t.ID).Status // none, if it is renamed
+		return !t.Status.Red() || after.Red() || after == Skipped
+	})
 	j.part.isStrict = !slices.ContainsFunc(tests, func(t Test) bool { return t.Status.Red() && now.Test(t.ID).Status.Red() }) // their messages count
 	j.skipsLinters = j.part.isStrict && len(j.part.files) > 0 && len(tests) < len(base.Tests) && base.Check.IsScript()
 	results, err := r.runUndisturbed(ctx, j)

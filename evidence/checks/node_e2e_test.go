@@ -139,3 +139,19 @@ func TestNodeRunnerMissing(t *testing.T) {
 	p.expect(p.check("", ""), Unavailable, false)
 	p.expect(p.check("pnpm test", ""), Unavailable, false)
 }
+
+func TestMochaNamesTestsInWorkersAndFailsWhenNoFileLoads(t *testing.T) {
+	isolateNode(t)
+	for _, script := range []string{"mocha", "mocha-6", "mocha --parallel --jobs 2"} {
+		p := newProject(t, "-- package.json --\n"+`{"scripts": {"test": "`+script+`"}}`+"\n-- calc.js --\n-- test/a.js --\nrequire('../calc');\n"+
+			"for (const name of ['add', 'sub']) describe(name, () => it('works', () => {}));\n", Options{})
+		p.expect(p.check("", ""), Pass, true, "passed test/a.js::add > works", "passed test/a.js::sub > works")
+		if strings.Contains(script, "parallel") {
+			continue
+		}
+		run := p.check("", "-- calc.js --\nrequire('./gone');\n")
+		if p.expect(run, Fail, true, "broken test/a.js"); run.ExitCode == 0 {
+			t.Errorf("%s exits with 0", script)
+		}
+	}
+}

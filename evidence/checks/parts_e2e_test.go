@@ -194,15 +194,16 @@ func TestBuildIsMadeForChecksThatDoNotLoadIt(t *testing.T) {
 	manifest := func(test, build string) string {
 		return "-- package.json --\n" + `{"name": "a", "main": "dist/index.js", "scripts": {"test": "` + test + `", "build": "` + build + `"}}` + "\n"
 	}
-	const copies = "cp -r src dist"
+	const copies, findsMain = "cp -r src dist", "-- test/a.test.js --\nrequire('node:test')('a', () => require('fs').statSync(require('../package.json').main));\n"
 	for name, c := range map[string]struct{ files, check, change string }{
 		"a step searches it": {manifest("node --test && ! grep -r debugger dist/", copies) + unrelated, "npm test", marked},
 		"Go embeds it": {manifest("true", copies) + "-- go.mod --\nmodule a\ngo 1.22\n-- a.go --\npackage a\nimport _ \"embed\"\n//go:embed dist/index.js\nvar page string\n" +
 			"-- a_test.go --\npackage a\nimport \"testing\"\nfunc TestA(t *testing.T) { if page == \"debugger;\\n\" { t.Fail() } }\n", "go test .", marked},
-		"it gets another name": {
-			manifest("node --test", copies) + "-- test/a.test.js --\nrequire('node:test')('a', () => require('fs').statSync(require('../package.json').main));\n",
-			"npm test", manifest("node --test", "cp -r src out"),
+		"a wrapped script searches it": {
+			strings.Replace(manifest("node --test && env A=1 npm run size", copies), `"build"`, `"size": "! grep -r debugger dist/", "build"`, 1) + unrelated, "npm test", marked,
 		},
+		"it gets another name":  {manifest("node --test", copies) + findsMain, "npm test", manifest("node --test", "cp -r src out")},
+		"its source is renamed": {manifest("node --test", copies) + findsMain, "npm test", "-- src/index.js --\n-- src/main.js --\n1;\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -248,9 +249,11 @@ func TestAccidentOnAFreshBaseIsNotBorneOutForWantOfANeighbour(t *testing.T) {
 	fresh := p.onBase("mocha")
 	p.expect(fresh, Fail, true, "failed test/a.js::second")
 	must(t, os.WriteFile(dir+"/up", nil, 0o600))
-	base, err := p.ConfirmBase(t.Context(), fresh, p.check("mocha", "-- README --\na\n"))
-	must(t, err)
-	p.expect(base, Pass, true, "passed test/a.js::second")
+	for _, change := range []string{"-- README --\na\n", buildsOnFirst + "it('renamed', () => require('assert')(ready));\n"} {
+		base, err := p.ConfirmBase(t.Context(), fresh, p.check("mocha", change))
+		must(t, err)
+		p.expect(base, Pass, true, "passed test/a.js::second")
+	}
 }
 
 func TestPartThatIsSlowToStartIsNotTriedAgain(t *testing.T) {

@@ -21,7 +21,7 @@ func (b *testBed) retry(ctx context.Context, res *result) error {
 	part := selectionOf(suspects, res.Check)
 	whole := len(part.tests) == 0
 	retries := b.options.Retries
-	isInOldFile := func(t Test) bool { return !slices.Contains(b.env.Changed, t.File) }
+	isInOldFile := func(t Test) bool { return !b.isInChangedFile(t) }
 	if b.allNew(res.Check, suspects) || b.limit > 0 && !slices.ContainsFunc(suspects, isInOldFile) {
 		retries = min(retries, 1) // no pass is expected, and this only keeps an accident from passing for a bug
 	}
@@ -62,6 +62,8 @@ func (b *testBed) worthRetrying(res result) []Test {
 	}
 	return suspects
 }
+
+func (b *testBed) isInChangedFile(t Test) bool { return slices.Contains(b.env.Changed, t.File) }
 
 // allNew reports whether the base's whole report lacks each of the tests.
 func (b *testBed) allNew(c Check, tests []Test) bool {

@@ -23,9 +23,7 @@ type Trials struct {
 	Root string
 	// FindsAllFailures keeps [Trials.Repeat] from ending at the first failed assertion, where the runner could.
 	FindsAllFailures bool
-	// HasEndedEarly means that it has done so.
-	HasEndedEarly bool
-	kept          map[string]string // by the check's name: the folder of the programs that its last survey built
+	kept             map[string]string // by the check's name: the folder of the programs that its last survey built
 	// unloaded has the IDs of what did not load even in a survey, and so says nothing of a variant.
 	unloaded map[string]bool
 	// isGreen says, by the check's name, whether its last survey had no failure, so that any in a variant is the variant's doing.
@@ -124,7 +122,6 @@ func (t *Trials) Repeat(ctx context.Context, c Check, tests []Test, limit time.D
 		part.stopsAtFailure = !t.FindsAllFailures && t.isGreen[c.Name] && len(tests) > 1 // of one test, it must be known whether that very one fails
 		res, err := t.bed.execute(ctx, c, part)
 		red = t.redAmong(res.Run, tests)
-		t.HasEndedEarly = t.HasEndedEarly || part.stopsAtFailure && len(red) > 0 && len(lacking(tests, res.Tests)) > 0
 		return err
 	})
 	return red, err

@@ -70,7 +70,7 @@ const (
 	collided   lesson = "collided"    // two of them did, so they take turns
 	sharing    lesson = "sharing"     // their tests need more than an [Aside] allows
 	misled     lesson = "misled"      // tests failed by themselves, and passed in the whole check
-	slowStart  lesson = "slow-start"  // a part of one ran out of time before any test had ended
+	slowStart  lesson = "slow-start"  // a part of one ran out of time with no result
 	needsBuild lesson = "needs-build" // one did better once a deferred build was made
 )
 

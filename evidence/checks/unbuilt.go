@@ -28,8 +28,10 @@ func hasUnknownStep(tree fs.FS, dir string, argv []string, depth int) bool {
 	lines, isTask := taskLines(tree, dir, argv)
 	kind, name := classify(argv)
 	switch {
-	case kind == KindBuild, !isTask && (kind == KindLint || name != "" || wrapped(argv) != nil):
+	case kind == KindBuild, !isTask && (kind == KindLint || name != ""):
 		return false
+	case !isTask && wrapped(argv) != nil:
+		return hasUnknownStep(tree, dir, wrapped(argv), depth)
 	case !isTask:
 		lines = []string{shellText(tree, dir, argv)}
 	}
@@ -47,7 +49,7 @@ func (b *testBed) withBuilds(ctx context.Context, c Check, part selection, first
 	}
 	base, _ := b.baseRun(c.whole())
 	lost := slices.DeleteFunc(slices.Clone(first.Tests), func(t Test) bool { return t.Status == Passed || t.Status == base.Test(t.ID).Status })
-	isCut := len(part.tests) == 0 && slices.ContainsFunc(b.missing(first.Run), func(t Test) bool { return !slices.Contains(b.env.Changed, t.File) })
+	isCut := len(part.tests) == 0 && slices.ContainsFunc(b.missing(first.Run), func(t Test) bool { return !b.isInChangedFile(t) })
 	if first.Status == Pass && len(lost) == 0 && !isCut {
 		return first, nil
 	}

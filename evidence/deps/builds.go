@@ -41,13 +41,14 @@ func (e *Env) findStaleBuilds(ctx context.Context) (all []string, err error) {
 }
 
 // canWait reports whether a check would fail, and not pass in silence, for want of the builds of the projects in dirs.
-// A change of data, or of a file beside the manifest, may also give a build other files than those of the user's.
+// Removing a file, or editing data or a file beside the manifest, may also give a build other files than those of the user's.
 func (e *Env) canWait(tools *toolchain.Tools, dirs []string) bool {
 	return len(dirs) > 0 && !slices.ContainsFunc(dirs, func(dir string) bool {
-		isSetting := func(p string) bool {
-			return runner.IsWithin(p, dir) && !paths.IsDoc(p) && !paths.IsTestPath(p) && (path.Dir(p) == dir || !paths.IsCode(p))
+		mayRename := func(p string) bool {
+			_, stays := e.Find(p)
+			return runner.IsWithin(p, dir) && !paths.IsDoc(p) && !paths.IsTestPath(p) && (path.Dir(p) == dir || !paths.IsCode(p) || !stays)
 		}
-		return slices.ContainsFunc(e.Changed, isSetting) || e.survey.mayBeEmbedded(dir) || tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir)
+		return slices.ContainsFunc(e.Changed, mayRename) || e.survey.mayBeEmbedded(dir) || tools.Builds.HasUsers(&e.Tree, dir) || e.testsName(dir)
 	})
 }
 

@@ -124,7 +124,7 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 			continue
 		}
 		fresh := q.freshTests(pair)
-		if len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) && pair.Now.HasNewFailure(pair.Base) || len(fresh) == 0 && runsNoneOf(pair.Now, files) {
+		if len(fresh) > 0 && !slices.ContainsFunc(fresh, passes) && pair.Now.HasNewFailure(pair.Base) || len(fresh) == 0 && q.leavesToOthers(pair.Now, files) {
 			continue
 		}
 		run, err := q.runPart(checks.For(ctx, "with the new tests on the old code"), tree, pair, q.newPart(pair, files), true)
@@ -161,10 +161,14 @@ func (q *gatherer) tryOnBase(ctx context.Context, tree checkpoint.ID, files []st
 	return nil
 }
 
-// runsNoneOf reports whether there are files, and a runner's own report shows that it has no test in any of them.
-func runsNoneOf(run checks.Run, files []string) bool {
-	mayLieThere := func(t checks.Test) bool { return t.File == "" || slices.Contains(files, t.File) }
-	return len(files) > 0 && run.Reported && !run.Check.IsScript() && !slices.ContainsFunc(run.Tests, mayLieThere)
+// leavesToOthers reports whether there are files, and the reports show that other checks run the tests of each, and this one none.
+func (q *gatherer) leavesToOthers(run checks.Run, files []string) bool {
+	hasTestsIn := func(run checks.Run, file string) bool {
+		return slices.ContainsFunc(run.Tests, func(t checks.Test) bool { return t.File == file })
+	}
+	return len(files) > 0 && run.Reported && !run.Check.IsScript() && !hasTestsIn(run, "") && !slices.ContainsFunc(files, func(file string) bool {
+		return hasTestsIn(run, file) || !slices.ContainsFunc(q.Runs, func(other Pair) bool { return hasTestsIn(other.Now, file) })
+	})
 }
 
 // classify files a test that passes now by its result on the base's source.

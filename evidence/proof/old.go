@@ -39,7 +39,8 @@ func Anticipate(ctx context.Context, req Request) *checks.Ahead {
 			list = append(list, check)
 		}
 	}
-	return q.Runner.RunAhead(checks.For(ctx, withOldTests), tree, list)
+	mayDropLinter := slices.ContainsFunc(q.files, func(f changed) bool { return f.Role == testdiff.Runner || paths.IsRunnerConfig(f.OldPath) })
+	return q.Runner.RunAhead(checks.For(ctx, withOldTests), tree, list, !mayDropLinter)
 }
 
 // judgeByOldTests follows every test of the base into the change.

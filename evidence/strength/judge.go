@@ -180,7 +180,7 @@ func (x *experiment) servesHeld(ctx context.Context, fn *function) bool {
 	if !builds || ofEmpty <= unnoticed {
 		return false
 	}
-	if found := slices.ContainsFunc(x.functions, serves); found || !x.isWhole || !x.trials.HasEndedEarly {
+	if found := slices.ContainsFunc(x.functions, serves); found || !x.isWhole {
 		return found
 	}
 	x.allFailures(ctx, empty)

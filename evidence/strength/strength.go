@@ -33,9 +33,7 @@ type Facts struct {
 }
 
 // LostTests reports whether some tests that could have settled more did not pass with probes in the code, and nothing says why.
-func (f Facts) LostTests() bool {
-	return f.lostTests && (f.Count(Untried) > 0 || slices.ContainsFunc(f.Functions, func(fn Function) bool { return fn.Hold != Held }))
-}
+func (f Facts) LostTests() bool { return f.lostTests }
 
 // A Hold says what the tests do for some code.
 type Hold string
@@ -187,6 +185,16 @@ func Gather(ctx context.Context, req Request) (Facts, error) {
 	} else {
 		x.Untried = cmp.Or(x.Untried, "there is no way to break it")
 	}
+	x.lostTests = x.lostTests && x.isOpen()
 	x.Duration = time.Since(started)
 	return x.Facts, err
+}
+
+// isOpen reports whether more tests could change what a rule says of the facts.
+func (x *experiment) isOpen() bool {
+	if x.Count(Untried) > 0 || slices.ContainsFunc(x.Functions, func(fn Function) bool { return fn.Hold != Held }) {
+		return true
+	}
+	known := x.Proof()
+	return len(known.Unbuilt) > 0 && len(known.Proving)+len(x.Proving) == 0
 }

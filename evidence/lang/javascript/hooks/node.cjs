@@ -180,7 +180,7 @@ function mocha(home) {
     begin();
     for (const file of eachFile(this)) await loadFilesAsync.apply(this, args).catch((error) => recordUnloaded(file, error));
   };
-  prototype.run = function (...args) {
+  prototype.run = function (done) {
     prototype.run = run;
     begin();
     // Before Mocha 7.1, it is run that loads the files.
@@ -194,7 +194,8 @@ function mocha(home) {
     }
     this.options.bail = false;
     delete this.suite._bail; // the root was made before the prototype had it
-    const nameOf = (node) => [node.parent && nameOf(node.parent), node.title].filter(Boolean).join(' > ');
+    const titlesOf = (node) => node?.titlePath?.() ?? (node ? [...titlesOf(node.parent), node.title] : []); // Mocha 3 has no titlePath
+    const nameOf = (test) => titlesOf(test).filter(Boolean).join(' > ');
     const unwanted = new Set(leftOut());
     const narrow = (suite) => {
       suite.tests = suite.tests.filter((test) => !unwanted.has(`${test.file}\t${nameOf(test)}`));
@@ -202,8 +203,11 @@ function mocha(home) {
     };
     if (unwanted.size) narrow(this.suite);
     const mayStop = given('stop-at-failure') !== null;
-    const runner = run.apply(this, args);
-    runner.failures += unloaded;
+    let hasEnded = false; // with no tests, Mocha before 7 ends before run returns
+    const runner = run.call(this, (failures) => {
+      hasEnded = true;
+      done?.(failures + unloaded);
+    });
     let seen = 0;
     const record = (status) => (test, error) => {
       seen += test.type === 'hook' ? 0 : 1;
@@ -211,11 +215,13 @@ function mocha(home) {
       if (mayStop && (error?.name === 'AssertionError' || error?.code === 'ERR_MOCHA_TIMEOUT')) stopped = true;
     };
     runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
-    runner.once('end', () => {
+    const end = () => {
       if (seen >= runner.total) write({ end: true });
       seal(write.file, write.lines.join(''));
       if (mayStop && runner.failures) setTimeout(() => process.exit(1), 1000).unref(); // a test that failed may have left a server open
-    });
+    };
+    if (hasEnded) end();
+    else runner.once('end', end);
     return runner;
   };
 }
