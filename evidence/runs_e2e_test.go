@@ -19,6 +19,7 @@ import (
 	"gateloop/checkpoint/gittest"
 	"gateloop/evidence/checks"
 	"gateloop/evidence/deps"
+	"gateloop/evidence/strength"
 )
 
 // These tests count the runs that a verdict takes, and see that the short cuts change no fact.
@@ -317,5 +318,29 @@ func TestLinterThatTheChangeDropsRunsWithTheOldTests(t *testing.T) {
 	f.needsAside()
 	if e := f.collect(manifest("node --test")+"-- calc.js --\nmodule.exports = 1;\n", false); len(e.Tests.Outcomes) == 0 {
 		t.Errorf("%q", f.ends)
+	}
+}
+
+// The slow test makes the new one go first, and the branch that never runs calls for all.
+func TestVariantThatCrashesIsNotRunAgainOnTheSameTests(t *testing.T) {
+	t.Parallel()
+	const slow = "import \"time\"\nfunc slow() bool { time.Sleep(time.Second); return true }"
+	const code = "-- calc.go --\npackage calc\n\nfunc Index() int { return 0 }\n"
+	counts := map[bool]int{}
+	for _, hasUnrun := range []bool{false, true} {
+		old, change := goModule+"-- calc.go --\npackage calc\n", code+goTests("calc_test.go", "", "Picks []bool{true}[Index()]")
+		if hasUnrun {
+			old += goTests("slow_test.go", slow, "Slow slow()")
+			change += "-- unrun.go --\npackage calc\n\nfunc Unrun(n int) int { return n + 1 }\n"
+		}
+		f := follow(t, old+goTests("old_test.go", "", "Old true"))
+		f.StrengthBudget = time.Hour
+		e := f.collect(change, false)
+		if counts[hasUnrun] = e.Strength.Variants; e.Strength.Count(strength.Crashes) != 1 {
+			t.Errorf("%s", e.Strength)
+		}
+	}
+	if counts[true] >= 2*counts[false] {
+		t.Errorf("%d variants in one round, and %d in two", counts[false], counts[true])
 	}
 }
