@@ -321,26 +321,14 @@ func TestLinterThatTheChangeDropsRunsWithTheOldTests(t *testing.T) {
 	}
 }
 
-// The slow test makes the new one go first, and the branch that never runs calls for all.
+// The slow test makes the new one go first, and a function that is held only by a crash calls for all.
 func TestVariantThatCrashesIsNotRunAgainOnTheSameTests(t *testing.T) {
 	t.Parallel()
 	const slow = "import \"time\"\nfunc slow() bool { time.Sleep(time.Second); return true }"
-	const code = "-- calc.go --\npackage calc\n\nfunc Index() int { return 0 }\n"
-	counts := map[bool]int{}
-	for _, hasUnrun := range []bool{false, true} {
-		old, change := goModule+"-- calc.go --\npackage calc\n", code+goTests("calc_test.go", "", "Picks []bool{true}[Index()]")
-		if hasUnrun {
-			old += goTests("slow_test.go", slow, "Slow slow()")
-			change += "-- unrun.go --\npackage calc\n\nfunc Unrun(n int) int { return n + 1 }\n"
-		}
-		f := follow(t, old+goTests("old_test.go", "", "Old true"))
-		f.StrengthBudget = time.Hour
-		e := f.collect(change, false)
-		if counts[hasUnrun] = e.Strength.Variants; e.Strength.Count(strength.Crashes) != 1 {
-			t.Errorf("%s", e.Strength)
-		}
-	}
-	if counts[true] >= 2*counts[false] {
-		t.Errorf("%d variants in one round, and %d in two", counts[false], counts[true])
+	f := follow(t, goModule+"-- calc.go --\npackage calc\n"+goTests("slow_test.go", slow, "Slow slow()"))
+	f.StrengthBudget = time.Hour
+	e := f.collect("-- calc.go --\npackage calc\n\nfunc Key() int { return 7 }\n"+goTests("calc_test.go", "", "Picks map[int][]bool{7: {true}}[Key()][0]"), false)
+	if e.Strength.Count(strength.Crashes) != 1 || e.Strength.Variants != 2 { // another value, and doing nothing
+		t.Errorf("%d variants: %s", e.Strength.Variants, e.Strength)
 	}
 }

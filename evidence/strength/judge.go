@@ -180,7 +180,7 @@ func (x *experiment) servesHeld(ctx context.Context, fn *function) bool {
 	if !builds || ofEmpty <= unnoticed {
 		return false
 	}
-	if found := slices.ContainsFunc(x.functions, serves); found || !x.isWhole {
+	if found := slices.ContainsFunc(x.functions, serves); found || !x.isWhole || x.trials.HasResident() { // which never ends early
 		return found
 	}
 	x.allFailures(ctx, empty)

@@ -99,7 +99,7 @@ func (x *experiment) repeatUnlessKnown(ctx context.Context, s *survey, v variant
 		return crashed
 	}
 	result := x.repeat(ctx, s, v, tests)
-	if result == crashed {
+	if result == crashed && !s.failsApart(tests) { // or it was other tests that ran
 		x.crashes[key] = x.failed[v.key()]
 	}
 	return result
@@ -109,7 +109,7 @@ func (x *experiment) repeatUnlessKnown(ctx context.Context, s *survey, v variant
 func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []checks.Test) outcome {
 	if x.trials.HasResident() {
 		// Each failure has its own control, since earlier runs may have left state that only the whole command resets.
-		if result := x.runVariant(ctx, s, v, tests); len(x.failed[v.key()]) == 0 || len(x.runTests(ctx, s, nil, inFilesOf(x.failed[v.key()], tests))) == 0 {
+		if result := x.runVariant(ctx, s, v, tests); len(x.failed[v.key()]) == 0 || len(x.runTests(ctx, s, nil, tests)) == 0 {
 			return result
 		}
 		x.dismiss()
@@ -123,18 +123,6 @@ func (x *experiment) repeat(ctx context.Context, s *survey, v variant, tests []c
 		return notTried
 	}
 	return x.runVariant(ctx, s, v, s.passed)
-}
-
-// inFilesOf returns those of the tests that share a file with a red one, or all where that is not known.
-func inFilesOf(red, tests []checks.Test) []checks.Test {
-	isRed := map[string]bool{}
-	for _, t := range red {
-		isRed[t.File] = true
-	}
-	if some := slices.DeleteFunc(slices.Clone(tests), func(t checks.Test) bool { return !isRed[t.File] }); len(some) > 0 && !isRed[""] {
-		return some
-	}
-	return tests
 }
 
 // passApart reports whether tests pass by themselves, with no variant on.
