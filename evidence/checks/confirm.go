@@ -172,7 +172,8 @@ func (r *Runner) ConfirmBase(ctx context.Context, base, now Run) (Run, error) {
 	if err != nil {
 		return base, err
 	}
-	isBorneOut := len(j.part.files) > 0 && results[0].repeats(tests)
+	isRenamed := func(t Test) bool { return now.Test(t.ID).Status == "" } // so that no control can find it
+	isBorneOut := len(j.part.files) > 0 && results[0].repeats(tests) && !slices.ContainsFunc(mended, isRenamed)
 	// On its own a test may fail for want of the others. So a failure counts only if the change passes the same few.
 	if isBorneOut && len(mended) > 0 {
 		control := job{tree: now.Tree, checks: j.checks, alone: true, once: true, part: j.part, skipsLinters: j.skipsLinters}

@@ -218,7 +218,7 @@ function mocha(home) {
     const end = () => {
       if (seen >= runner.total) write({ end: true });
       seal(write.file, write.lines.join(''));
-      if (mayStop && runner.failures) setTimeout(() => process.exit(1), 1000).unref(); // a test that failed may have left a server open
+      if (mayStop && runner.failures + unloaded) setTimeout(() => process.exit(1), 1000).unref(); // a test that failed may have left a server open
     };
     if (hasEnded) end();
     else runner.once('end', end);
