@@ -79,7 +79,7 @@ func (b waitBench) commit(c realCommit) (measured bool) {
 		before = append(before, p.judgeBlankLines)
 	}
 	row.stored = p.round(wholeChange, before...)
-	if row.mayMissForBreaking() {
+	if row.stored.Input.Evidence.Strength.Duration > 0 {
 		row.unbroken = p.withoutBreaking().round(wholeChange, before...)
 	}
 	if *b.first {

@@ -29,13 +29,12 @@ type waitRow struct {
 // target returns the milliseconds that a verdict may take.
 func (w waitRow) target() float64 { return 2*w.plain.wall + milliseconds(time.Second) }
 
-// breaking returns the milliseconds during which the verdict broke the code. Other runs may go on meanwhile.
-func (w waitRow) breaking() float64 { return milliseconds(w.stored.Input.Evidence.Strength.Duration) }
-
-// mayMissForBreaking reports whether the verdict misses its target by no more than that time. Only a verdict without it can then tell the cause.
-func (w waitRow) mayMissForBreaking() bool {
-	over := w.stored.cost.wall - w.target()
-	return over > 0 && over <= w.breaking()
+// breaking returns the share of the verdict's time that is saved without breaking the code. Its own time would say too much, as other runs overlap it.
+func (w waitRow) breaking() float64 {
+	if w.unbroken == nil {
+		return 0
+	}
+	return max(0, 1-w.unbroken.cost.wall/w.stored.cost.wall)
 }
 
 func (w waitRow) print(verbose bool) {
@@ -45,7 +44,7 @@ func (w waitRow) print(verbose bool) {
 	}
 	cells := []string{
 		w.commit.String(), strings.Join(names, ", "), fmt.Sprintf("%.1f s", w.plain.wall/1000), w.inRuns(w.stored),
-		fmt.Sprintf("%.0f%%", 100*w.breaking()/w.stored.cost.wall), w.verdictTarget(), w.stored.decision(),
+		fmt.Sprintf("%.0f%%", 100*w.breaking()), w.verdictTarget(), w.stored.decision(),
 		w.inRuns(w.first), w.inRuns(w.failing), w.failingTarget(),
 	}
 	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
